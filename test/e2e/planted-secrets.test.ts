@@ -5,6 +5,7 @@ import { listen } from "../fixtures/loopback.mjs";
 import { browser } from "../support/browser.mjs";
 import { SECRET_KEY } from "../support/cluster.mjs";
 import { ADMIN_TOKEN, CLIENT_TOKEN, fixture, MODES, textOf, toolyard } from "./harness.ts";
+import { addNode } from "./hub-harness.ts";
 import { jobsAt } from "./jobs-harness.ts";
 import { guardedServer, member, OPEN, signInAs } from "./team-harness.ts";
 
@@ -12,6 +13,7 @@ const PLANTED = {
   personal: "planted-personal-value",
   variable: "planted-variable-value",
   literal: "planted-literal-value",
+  node: "planted-node-value",
   argument: "planted-argument-value",
 };
 
@@ -49,6 +51,7 @@ test.each(MODES)("no secret is in a reply, a log or the store: %s", async (mode)
   });
   const ada = await member(running, "ada");
   const hers = browser();
+  const reverse = await addNode(running, { id: "reverse" });
   const replies = [
     await hers.signIn(running.url, ada.token),
     await ada.api("PUT", "/secrets/KEY", { value: PLANTED.personal }),
@@ -57,6 +60,7 @@ test.each(MODES)("no secret is in a reply, a log or the store: %s", async (mode)
       definition: { url: quoting.url, headers: { "x-key": PLANTED.literal } },
     }),
     await signInAs("ada", ada),
+    await running.api("POST", "/nodes", { id: "direct", url: quoting.url, token: PLANTED.node }),
   ];
   await (await issuer.provider.AccessToken.find(issuer.issued[0].access_token)).destroy();
 
@@ -80,6 +84,7 @@ test.each(MODES)("no secret is in a reply, a log or the store: %s", async (mode)
   const secrets = [
     ...Object.values(PLANTED),
     ...tokens,
+    reverse.token,
     ada.token.slice(-43),
     hers.jar.get("toolyard_session"),
     ADMIN_TOKEN,

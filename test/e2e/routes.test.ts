@@ -3,8 +3,9 @@ import { createApi } from "../../services/gateway/src/api/api.ts";
 import { createApp } from "../../services/gateway/src/app.ts";
 import { browserRoutes } from "../../services/gateway/src/browser/routes.ts";
 import { ADMIN_TOKEN, fixture, toolyard } from "./harness.ts";
+import { addNode, inboxOf } from "./hub-harness.ts";
 import { jobsAt } from "./jobs-harness.ts";
-import { guardedServer, issue, member, OPEN } from "./team-harness.ts";
+import { guardedServer, issue, member } from "./team-harness.ts";
 
 /** The statuses for nobody, another member, the member who owns what is named, and an admin, in that order. */
 const all = (status) => [status, status, status, status];
@@ -16,7 +17,7 @@ const LIST = { jsonrpc: "2.0", id: 1, method: "tools/list" };
 const definition = fixture("plain");
 
 /** By route: the statuses, the path to try if it has parameters, and the body. They are tried in this order. */
-const expectations = ({ job, token }) => ({
+const expectations = ({ job, token, approval }) => ({
   "GET /healthz": [all(200)],
   "GET /readyz": [all(200)],
   "GET /.well-known/oauth-protected-resource/*": [all(404), "mcp"],
@@ -30,6 +31,10 @@ const expectations = ({ job, token }) => ({
   "ALL /mcp": [known(200), "", LIST],
   "ALL /mcp/servers/:name": [[401, 404, 200, 200], "plain", LIST],
   "ALL /mcp/profiles/:name": [known(200), "default", LIST],
+  "GET /tunnel/:id": [all(400), "hers"],
+  "GET /node/:id/oauth/callback": [[401, 404, 403, 404], "hers"],
+  "ALL /node/:id/mcp": [[401, 404, 200, 404], "hers", { ...LIST, method: "ping" }],
+  "ALL /node/:id/*": [[401, 404, 403, 404], "hers"],
   "GET /api/v1/openapi.json": [known(200)],
   "GET /api/v1/me": [known(200)],
   "GET /api/v1/tools": [known(200)],
@@ -46,6 +51,18 @@ const expectations = ({ job, token }) => ({
   "POST /api/v1/servers": [admins(201), "", { name: "new", definition }],
   "PUT /api/v1/servers/:name": [admins(200), "new", { definition }],
   "DELETE /api/v1/servers/:name": [admins(204), "new"],
+  "GET /api/v1/servers/:name/held": [admins(200), "plain"],
+  "POST /api/v1/servers/:name/accept": [admins(409), "plain", { ids: ["none"] }],
+  "GET /api/v1/nodes": [known(200)],
+  "POST /api/v1/nodes": [[401, 403, 201, 409], "", { id: "another" }],
+  "GET /api/v1/nodes/:id": [OWNERS, "hers"],
+  "PATCH /api/v1/nodes/:id": [OWNERS, "hers", { shared: false }],
+  "POST /api/v1/nodes/:id/test": [OWNERS, "hers"],
+  "DELETE /api/v1/nodes/:id": [[401, 404, 204, 404], "hers"],
+  "GET /api/v1/approvals": [known(200)],
+  "GET /api/v1/approvals/:id": [OWNERS, approval],
+  "POST /api/v1/approvals/:id/deny": [admins(200), approval],
+  "POST /api/v1/approvals/:id/approve": [admins(409), approval],
   "GET /api/v1/sign-ins": [known(200)],
   "POST /api/v1/sign-ins": [known(400), "", { callback: { state: "guessed" } }],
   "POST /api/v1/servers/:name/sign-in": [OWNERS, "docs"],
@@ -78,13 +95,16 @@ function routeTable() {
   const api = createApi(anything, { version: "" });
   const { routes } = createApp({ parts: anything, api, pages: browserRoutes(anything), authenticate() {} });
   return [...new Set(routes.map(({ method, path }) => `${method} ${path}`))].filter(
-    (route) => !/^ALL .*\*$/.test(route),
+    (route) => !/^ALL [^:]*\*$/.test(route),
   );
 }
 
 test("every route answers nobody, a member, another member and an admin as it should", async () => {
   const { servers } = await guardedServer();
-  const profiles = { ...OPEN.profiles, others: { allow: ["plain/*", "docs/*"], deny: ["*"] } };
+  const profiles = {
+    default: { approval: { "*/pid": "prompt" } },
+    others: { allow: ["plain/*", "docs/*"], deny: ["*"] },
+  };
   const running = await toolyard({ servers: { ...servers, plain: definition }, settings: { profiles } });
   const [ada, bob, cy] = await Promise.all([
     member(running, "ada", { scopes: ["call", "approve"] }),
@@ -94,7 +114,10 @@ test("every route answers nobody, a member, another member and an admin as it sh
   const jobs = jobsAt(running, ada.token);
   const { id: job } = await jobs.ended(await jobs.submit("plain__echo"));
   await ada.api("PUT", "/secrets/OF_ADA", { value: "hers" });
-  const expected = expectations({ job, token: (await issue(running, { user: "ada" })).id });
+  await addNode(ada, { id: "hers" });
+  await jobs.submit("plain__pid");
+  const { id: approval } = await inboxOf(ada).next();
+  const expected = expectations({ job, approval, token: (await issue(running, { user: "ada" })).id });
   expect(Object.keys(expected).sort()).toEqual(routeTable().sort());
 
   for (const [route, [statuses, parameter, body]] of Object.entries(expected)) {
@@ -111,10 +134,10 @@ test("every route answers nobody, a member, another member and an admin as it sh
       return { status: response.status, text: await response.text() };
     }
     // A member who may use the same servers learns nothing of hers either.
-    if (method === "GET" || /jobs\/|tokens\//.test(route)) {
+    if (method === "GET" || /(jobs|tokens|nodes|approvals)\//.test(route)) {
       const { status, text } = await ask(cy.token);
       expect(text, route).not.toMatch(new RegExp(`"ada"|OF_ADA|${ada.id}|${job}`));
-      if (/:id/.test(route)) expect(status, route).toBe(404);
+      if (/:id/.test(route) && !route.includes("tunnel")) expect(status, route).toBe(404);
     }
     const answered = [];
     for (const token of [undefined, bob.token, ada.token, ADMIN_TOKEN])

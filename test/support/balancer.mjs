@@ -1,11 +1,12 @@
 import { request } from "node:http";
+import { connect } from "node:net";
 import { listenOnLoopback } from "./loopback.mjs";
 
 /**
  * Sends each request to the next of `targets()` in turn, whatever connection it came on. It tries
  * another only when one refuses the connection, so it never sends a request twice.
  */
-export function startBalancer(targets) {
+export async function startBalancer(targets) {
   let turn = 0;
   function forward(incoming, outgoing, tries) {
     const urls = targets();
@@ -27,5 +28,28 @@ export function startBalancer(targets) {
     // The body is not touched until there is somewhere to send it.
     onward.on("socket", (socket) => socket.on("connect", () => incoming.pipe(onward).flushHeaders()));
   }
-  return listenOnLoopback((incoming, outgoing) => forward(incoming, outgoing, 0), { path: "" });
+  const upgraded = new Set();
+  function upgrade({ method, url, headers }, socket) {
+    const urls = targets();
+    if (urls.length === 0) return socket.destroy();
+    const onward = connect(new URL(urls[turn++ % urls.length]).port, "127.0.0.1").setNoDelay();
+    const lines = Object.entries(headers).map(([name, value]) => `${name}: ${value}\r\n`);
+    onward.write(`${method} ${url} HTTP/1.1\r\n${lines.join("")}\r\n`);
+    upgraded.add(socket);
+    socket.on("error", () => {}).on("close", () => onward.destroy());
+    onward
+      .on("error", () => socket.destroy())
+      .pipe(socket)
+      .pipe(onward);
+  }
+
+  const balancer = await listenOnLoopback((incoming, outgoing) => forward(incoming, outgoing, 0), {
+    path: "",
+  });
+  balancer.server.on("upgrade", upgrade);
+  function close() {
+    for (const socket of upgraded) socket.destroy();
+    return balancer.close();
+  }
+  return { ...balancer, close };
 }

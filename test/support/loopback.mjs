@@ -10,6 +10,7 @@ export async function listenOnLoopback(handle, { path = "/mcp", port = 0 } = {})
   });
   await once(server.listen(port, "127.0.0.1"), "listening");
   return {
+    server,
     requests,
     port: server.address().port,
     url: `http://127.0.0.1:${server.address().port}${path}`,

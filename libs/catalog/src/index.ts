@@ -2,10 +2,10 @@ export { type Catalog, type CatalogTool, type Lists, mergeCatalog, singleCatalog
 export { linksIn, renameLinks } from "./links.ts";
 export { type Listing, type Named, type Tool, toListing } from "./listing.ts";
 export type { Entry } from "./name-index.ts";
-export { mightOwn, type NameRules, refusesServer } from "./names.ts";
+export { mightOwn, type NameRules, qualify, refusesServer } from "./names.ts";
 export { suggest } from "./nearest.ts";
 export { Indexes } from "./search/indexes.ts";
 export type { Query } from "./search/tool-index.ts";
-export { allowsTool, select, showsServer, toolsMatching } from "./selection.ts";
+export { allowsTool, allowsWhole, approvalFor, select, showsServer, toolsMatching } from "./selection.ts";
 export { type Located, qualifyUri } from "./uri-index.ts";
 export { type WorkingSet, withCall, withFound, withSent } from "./working-set.ts";

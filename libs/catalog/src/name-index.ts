@@ -24,7 +24,8 @@ export function indexNames<Definition extends Named>(
     if (!rules) return original;
     let { name, isAlias } = qualify(server, original, rules);
     const holder = entries.get(name)?.server;
-    if (holder && holder !== server && !(holder.prefix && server.prefix)) {
+    // A node may be a member's, who must not be able to take over a name that others call.
+    if (holder && holder !== server && !(holder.prefix && server.prefix) && !server.node) {
       note(server.name, `"${name}" takes the place of the one from server "${holder.name}"`);
       entries.delete(name);
     } else if (holder) {

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { listingOf, SEEDED, toolsNamed } from "./listings.fixture.ts";
-import { allowsTool, select, showsServer } from "./selection.ts";
+import { allowsTool, approvalFor, select, showsServer } from "./selection.ts";
 
 test.each([
   ["github", "github", "any", true],
@@ -47,4 +47,12 @@ test("resources come only with the whole server", () => {
   const some = select(listing, { allow: ["s/b"], deny: [] });
   expect([some.prompts.length, some.resources, some.capabilities]).toEqual([1, [], { tools: {} }]);
   expect(showsServer({ allow: ["s/a"], deny: ["s/**"] }, "s")).toBe(false);
+});
+
+test("of the marks that match a tool, in any profile, the stricter holds", () => {
+  const marking = (approval) => ({ allow: ["*"], deny: [], pins: [], approval });
+  const profiles = [marking({ "github/*": "auto" }), marking({ "*/delete_*": "prompt" }), marking(undefined)];
+  expect(approvalFor(profiles, "github", "delete_repo")).toBe("prompt");
+  expect(approvalFor(profiles, "github", "get_repo")).toBe("auto");
+  expect(approvalFor(profiles, "files", "get_file")).toBeUndefined();
 });

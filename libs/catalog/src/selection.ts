@@ -1,4 +1,4 @@
-import type { ProfileRules } from "@toolyard/config";
+import type { ApprovalMode, ProfileRules } from "@toolyard/config";
 import type { Catalog, CatalogTool } from "./catalog.ts";
 import type { Listing } from "./listing.ts";
 
@@ -18,6 +18,27 @@ function matcher(patterns: string[], server: string): (name: string) => boolean 
 export function allowsTool(rules: Rules, server: string): (name: string) => boolean {
   const [isAllowed, isDenied] = [matcher(rules.allow, server), matcher(rules.deny, server)];
   return (name) => isAllowed(name) && !isDenied(name);
+}
+
+/** The strictest mode that any of the profiles marks the tool with. */
+export function approvalFor(
+  profiles: readonly ProfileRules[],
+  server: string,
+  tool: string,
+): ApprovalMode | undefined {
+  const modes = profiles.flatMap(({ approval = {} }) =>
+    Object.entries(approval).flatMap(([pattern, mode]) => (matcher([pattern], server)(tool) ? mode : [])),
+  );
+  return modes.includes("prompt") ? "prompt" : modes[0];
+}
+
+/** Whether the profile puts no condition on any use of the server. */
+export function allowsWhole(
+  { allow, deny, approval = {}, rate_limit: rate }: ProfileRules,
+  server: string,
+): boolean {
+  const conditions = toolPatterns([...deny, ...Object.keys(approval)], server);
+  return toolPatterns(allow, server).includes("*") && conditions.length === 0 && !rate;
 }
 
 export function toolsMatching({ servers, tools }: Catalog, patterns: string[]): CatalogTool[] {

@@ -62,6 +62,7 @@ function buildOptions(
     spares: definition.spares ?? (isolation === "fresh" ? 1 : 0),
     alwaysLoad: definition.always_load ?? [],
     prefix: definition.prefix ?? true,
+    ...(definition.pin_definitions && { pinsDefinitions: true }),
     ...(includeTools && { includeTools }),
     excludeTools: [...new Set([...excludeTools, ...disabledTools])],
     sampling: definition.sampling ?? false,

@@ -3,6 +3,14 @@ export { defaultPaths, expandHome } from "./default-paths.ts";
 export { defaultServers } from "./default-servers.ts";
 export { removeServer, setServer } from "./edit-servers.ts";
 export type { Env } from "./env.ts";
+export {
+  checkConnection,
+  NODE_ID,
+  NODE_ID_RULE,
+  type NodeSettings,
+  nodeFields,
+  type WebhookSettings,
+} from "./hub-schema.ts";
 export { keepsFiles } from "./known-state.ts";
 export { maskDefinition } from "./mask-definition.ts";
 export { maskSecrets } from "./mask-secrets.ts";
@@ -43,7 +51,13 @@ export type {
 export { POOL_NAME } from "./server-schema.ts";
 export { DISCOVERY_MODES, type DiscoveryMode } from "./setting-types.ts";
 export { shellWord } from "./shell-word.ts";
-export { type OidcSettings, PROFILE_NAME, type ProfileRules, profileSchema } from "./team-schema.ts";
+export {
+  type ApprovalMode,
+  type OidcSettings,
+  PROFILE_NAME,
+  type ProfileRules,
+  profileSchema,
+} from "./team-schema.ts";
 export { unmaskDefinition } from "./unmask-definition.ts";
 export type { Variables } from "./variables.ts";
 export { watchFile } from "./watch-file.ts";

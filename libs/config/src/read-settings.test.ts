@@ -9,6 +9,8 @@ const DEFAULTS = {
   toolNames: { separator: "__", maxLength: 64, onInvalid: "rename" },
   toolDiscovery: { mode: "auto", strategy: "auto", threshold: 24, maxActiveTools: 300 },
   profiles: new Map(),
+  nodes: new Map(),
+  approvals: { timeoutSeconds: 600 },
   audit: { retentionSeconds: 2_592_000, recordsArguments: false },
   timeoutSeconds: 60,
   logErrors: false,
@@ -62,6 +64,7 @@ test.each([
             allow: ["github/*"],
             deny: ["github/delete_*"],
             pins: [],
+            approval: { "github/merge_*": "prompt" },
             rate_limit: { calls: 100, seconds: 60 },
           },
         ],
@@ -71,6 +74,14 @@ test.each([
         scopes: [],
         groups_claim: "groups",
         groups: [{ group: "eng", role: "member", profile: "reviewers" }],
+      },
+      nodes: new Map([
+        ["build", { url: "https://build.example.com", token: "${BUILD_TOKEN}" }],
+        ["laptop", { connection: "reverse", token: "${LAPTOP_TOKEN}", owner: "ada", shared: false }],
+      ]),
+      approvals: {
+        timeoutSeconds: 120,
+        webhook: { url: "https://chat.example.com/hook", secret: "${HOOK_SECRET}" },
       },
       audit: { retentionSeconds: 7_776_000, recordsArguments: true },
       timeoutSeconds: 90,
@@ -174,4 +185,16 @@ test.each([
   ["MCP_LOG_ERRORS", "maybe"],
 ])("%s=%s is refused", async (name, value) => {
   await expect(read("", { [name]: value })).rejects.toThrow(`${name} must be`);
+});
+
+test.each([
+  ["nodes: { box: { token: t, private: true } }", 'has no key "private"'],
+  ["nodes: { box: { token: t, connection: direct } }", "is needed for a direct node"],
+  ["nodes: { box: { token: t, connection: reverse, url: 'http://box' } }", "is only for a direct node"],
+  ["nodes: { box: { owner: ada } }", "must be the node's token"],
+  ["nodes: { a__b: { token: t } }", "must be named with up to 32 letters and digits"],
+  ["profiles: { p: { approval: prompt } }", "must give a mode for each pattern"],
+  ["profiles: { p: { approval: { a/b: ask } } }", "must be prompt or auto"],
+])("%s is refused, and never read as something laxer", async (text, reason) => {
+  await expect(read(text)).rejects.toThrow(reason);
 });

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { ConfigError } from "./config-error.ts";
 import type { Env } from "./env.ts";
+import type { NodeSettings, WebhookSettings } from "./hub-schema.ts";
 import { isRecord } from "./is-record.ts";
 import { intendedKey } from "./key-spelling.ts";
 import { parseYaml } from "./parse-yaml.ts";
@@ -22,6 +23,8 @@ export interface Settings extends ProviderSettings {
   };
   profiles: Map<string, ProfileRules>;
   oidc?: OidcSettings;
+  nodes: Map<string, NodeSettings>;
+  approvals: { timeoutSeconds: number; webhook?: WebhookSettings };
   audit: { retentionSeconds: number; recordsArguments: boolean };
   timeoutSeconds: number;
   logErrors: boolean;
@@ -58,6 +61,8 @@ export async function readSettings(
     toolDiscovery: { ...discovery, maxActiveTools },
     profiles: new Map(Object.entries(values.profiles)),
     ...values.auth,
+    nodes: new Map(Object.entries(values.nodes)),
+    approvals: { timeoutSeconds: capSeconds(values.approvals.timeout), webhook: values.approvals.webhook },
     audit: { retentionSeconds: values.audit.retention, recordsArguments: values.audit.arguments },
     timeoutSeconds: capSeconds(timeout),
     logErrors: readLogErrors(env),
@@ -121,6 +126,7 @@ function checkDurations(values: FileSettings): Finding[] {
   const durations = {
     discovery_timeout: values.discovery_timeout,
     drain_timeout: values.drain_timeout,
+    "approvals.timeout": values.approvals.timeout,
     "guardian.timeout_seconds": values.guardian.timeout_seconds,
   };
   return Object.entries(durations).flatMap(([key, seconds]) => {

@@ -53,6 +53,9 @@ export const serverSchema = z
     excludeTools: toolNames.describe("Tools that are never served, even if `includeTools` lists them."),
     disabledTools: toolNames.describe("Windsurf's spelling of `excludeTools`."),
     always_load: toolNames.describe("Tools that are always listed, never deferred."),
+    pin_definitions: flag.describe(
+      "Holds new and changed tools until an admin accepts them. Default: false.",
+    ),
     prefix: flag.describe("`false` keeps the tools' own names, with no server name in front. Default: true."),
     sampling: flag.describe("Lets the server ask the client's model for a completion. Default: false."),
     roots: flag.describe("Lets the server ask for the client's roots. Default: false."),

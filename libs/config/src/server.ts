@@ -53,6 +53,7 @@ export interface ServerOptions {
   spares: number;
   alwaysLoad: string[];
   prefix: boolean;
+  pinsDefinitions?: true;
   /** When present, only these tools are served. */
   includeTools?: string[];
   excludeTools: string[];
@@ -64,6 +65,8 @@ export interface ServerOptions {
   idleTimeoutSeconds: number;
   /** Never from a file: the gateway adds them for a caller. */
   credentials?: Credentials;
+  /** Set by the hub for a node. A reverse one is reached through the tunnel that its URL's host names. */
+  node?: "direct" | "reverse";
 }
 
 /** What to start or dial, with variables resolved. It holds secrets: never store or log it. */

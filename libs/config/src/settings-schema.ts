@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { hubSections } from "./hub-schema.ts";
 import { providerSections } from "./provider-schema.ts";
 import { DISCOVERY_MODES, SECTION, seconds } from "./setting-types.ts";
 import { teamSections } from "./team-schema.ts";
@@ -111,6 +112,7 @@ export const settingsSchema = z.object(
       .describe("Seconds that a job may wait to start, and is kept after its end."),
     serve: serve.prefault({}).describe("Where the gateway listens. Flags and variables override these."),
     ...teamSections,
+    ...hubSections,
     ...providerSections,
   },
   'must hold "key: value" lines, with a space after each colon',

@@ -3,6 +3,10 @@ import { DISCOVERY_MODES, SECTION, seconds } from "./setting-types.ts";
 
 export const PROFILE_NAME = /^\w[\w.-]{0,63}$/;
 
+/** The stricter comes first. */
+const APPROVAL_MODES = ["prompt", "auto"] as const;
+export type ApprovalMode = (typeof APPROVAL_MODES)[number];
+
 const text = z.string("must be text; put it in quotes").trim().min(1);
 const patterns = z
   .array(text.max(500), 'must be a list of at most 2000 patterns, such as ["github/*"]')
@@ -15,6 +19,15 @@ export const profileSchema = z.strictObject(
     allow: patterns.default(["*"]).describe("Patterns of server/tool. The default is everything."),
     deny: patterns.default([]).describe("Patterns that win over allow."),
     pins: patterns.default([]).describe("Patterns of the tools that are never deferred."),
+    approval: z
+      .record(
+        text.max(500),
+        z.enum(APPROVAL_MODES, "must be prompt or auto"),
+        'must give a mode for each pattern, such as { "github/delete_*": prompt }',
+      )
+      .refine((marks) => Object.keys(marks).length <= 2000, "must have at most 2000 patterns")
+      .optional()
+      .describe("The tools whose calls a person (prompt) or the guardian (auto) must approve, by pattern."),
     discovery: z
       .enum(DISCOVERY_MODES, "must be auto, eager or deferred")
       .optional()
@@ -33,7 +46,7 @@ export const profileSchema = z.strictObject(
   {
     error: (issue) =>
       issue.code === "unrecognized_keys"
-        ? `has no key "${issue.keys[0]}"; the keys are description, allow, deny, pins, discovery and rate_limit`
+        ? `has no key "${issue.keys[0]}"; the keys are description, allow, deny, pins, approval, discovery and rate_limit`
         : SECTION,
   },
 );

@@ -21,6 +21,8 @@ export interface Petition extends Omit<Circumstances, "recent"> {
   remedy: string;
   /** Whether the guardian's approval also holds for the very same action later. */
   isRepeatable: boolean;
+  /** Absent when there is nobody to ask. */
+  askPerson?: AskPerson;
 }
 
 /** Resolves with a person's answer, or with nothing if they gave none in time. */
@@ -29,15 +31,15 @@ export type AskPerson = (petition: Petition, signal: AbortSignal) => Promise<boo
 /** Decides what the rules do not cover. The caller is never the one who is asked. */
 export class Approvals {
   readonly #approver: Approver;
-  readonly #askPerson: AskPerson | undefined;
+
   readonly #journal: Journal;
   readonly #log: Logger;
   readonly #breaker = new Breaker();
   readonly #approved = new LRUCache<string, true>({ max: 1000 });
 
-  constructor(approver: Approver, askPerson: AskPerson | undefined, journal: Journal, log: Logger) {
+  constructor(approver: Approver, journal: Journal, log: Logger) {
     this.#approver = approver;
-    this.#askPerson = askPerson;
+
     this.#journal = journal;
     this.#log = log;
   }
@@ -61,8 +63,8 @@ export class Approvals {
     }
     const reviewed = approver.mode === "auto" && (await this.#review(approver.guardian, petition, signal));
     if (reviewed) return reviewed;
-    if (!this.#askPerson) return this.#unanswered(petition, "the node has no terminal to ask on");
-    const allowed = await this.#askPerson(petition, signal);
+    if (!petition.askPerson) return this.#unanswered(petition, "the node has no terminal to ask on");
+    const allowed = await petition.askPerson(petition, signal);
     if (allowed === undefined) return this.#unanswered(petition, "nobody answered in time");
     return { allowed, by: "person" };
   }
@@ -72,7 +74,7 @@ export class Approvals {
     const breaker = this.#breaker;
     if (breaker.reason) return undefined;
     const { action, directories, grants, isRepeatable } = petition;
-    const key = keyOf(action);
+    const key = digestOf(action);
     if (this.#approved.get(key)) return { allowed: true, by: "guardian's cache" };
     const circumstances = { directories, grants, recent: this.#journal.recent };
     const { approved, reason } = await guardian.review(action, circumstances, signal);
@@ -95,10 +97,11 @@ export class Approvals {
   }
 }
 
-function keyOf({ tool, subject, details }: Action): string {
+/** The same for two actions only if they would do the same. */
+export function digestOf({ tool, subject, details }: Action): string {
   return createHash("sha256")
     .update(JSON.stringify([tool, subject, details]))
-    .digest("base64");
+    .digest("base64url");
 }
 
 function refusalOf({ by, reason = "" }: Decision): string {

@@ -1,9 +1,10 @@
 export type { Action, Decision } from "./action.ts";
-export { Approvals, type Approver, type AskPerson, type Petition } from "./approvals.ts";
+export { Approvals, type Approver, type AskPerson, digestOf, type Petition } from "./approvals.ts";
 export { type Access, allows, type Directory } from "./directories.ts";
 export { Journal } from "./journal.ts";
 export { isWithin, PROCESSES, realPath } from "./real-path.ts";
 export { Guardian } from "./review/guardian.ts";
+export { GATEWAY_POLICY } from "./review/policy.ts";
 export { type Outcome, scoreGuardian } from "./review/score.ts";
 export { isArbitrary } from "./shell/arbitrary.ts";
 export { whyUncovered } from "./shell/coverage.ts";

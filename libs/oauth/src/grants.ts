@@ -100,8 +100,8 @@ export class Grants {
     });
   }
 
-  #change(holder: string, change: (grants: Grant[]) => Grant[]): Promise<void> {
-    return this.#vault.change<Grant[]>(`grants:${holder}`, (grants = []) => {
+  async #change(holder: string, change: (grants: Grant[]) => Grant[]): Promise<void> {
+    await this.#vault.change<Grant[]>(`grants:${holder}`, (grants = []) => {
       const next = change(grants);
       return next.length > 0 ? next : undefined;
     });

@@ -34,10 +34,11 @@ export {
   MAX_REQUEST_PARTS,
   objectOf,
   parseJson,
+  sortKeys,
   stringifyJson,
   stringOf,
 } from "./json.ts";
-export { Listener } from "./listener.ts";
+export { Listener, type Upgrades } from "./listener.ts";
 export { isAtLeast, isLogLevel } from "./log-levels.ts";
 export {
   errorOf,
@@ -53,6 +54,17 @@ export {
 } from "./messages.ts";
 export { checkParamHeaders, paramHeaders, standardHeaders } from "./mirrored-headers.ts";
 export { missingCapabilities, type Question, type Round } from "./questions.ts";
+export {
+  HUB_HEADER,
+  type HubWord,
+  hubHeader,
+  hubWordIn,
+  REFERRAL,
+  REVIEW,
+  type Referral,
+  referralIn,
+  referralResult,
+} from "./referrals.ts";
 export type { Caller, CallerSession, Description, Line, Service } from "./service.ts";
 export { Declined, type Desk, type Exchange, Gone, Switchboard } from "./switchboard.ts";
 export {

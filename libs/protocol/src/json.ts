@@ -85,3 +85,10 @@ function endOfNumber(text: string, start: number): number {
 function isUnsafeInteger(literal: string): boolean {
   return /^-?[1-9]\d*$/.test(literal) && !Number.isSafeInteger(Number(literal));
 }
+
+/** A replacer with which `JSON.stringify` gives one text for a value, whatever the order of its keys. */
+export function sortKeys(_key: string, value: unknown): unknown {
+  return isObject(value)
+    ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
+    : value;
+}

@@ -1,23 +1,37 @@
 import { once } from "node:events";
-import { createServer, type RequestListener, type Server } from "node:http";
+import { createServer, IncomingMessage, type RequestListener, type Server } from "node:http";
 import type { AddressInfo } from "node:net";
+import type { Duplex } from "node:stream";
 import { Failure, messageOf } from "./errors.ts";
 
 /** Longer than common load balancers keep an idle connection, so that they never reuse one that we closed. */
 const KEEP_ALIVE_MS = 75_000;
+
+/** The requests that leave HTTP for another protocol. */
+export interface Upgrades {
+  wants(request: IncomingMessage): boolean;
+  serve(request: IncomingMessage, socket: Duplex, head: Buffer): void;
+}
 
 /** A service's port. */
 export class Listener {
   readonly #server: Server;
   #unanswered = 0;
 
-  constructor(serve: RequestListener) {
-    this.#server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, (incoming, outgoing) => {
+  constructor(serve: RequestListener, upgrades?: Upgrades) {
+    const options = { keepAliveTimeout: KEEP_ALIVE_MS, IncomingMessage: upgrades && upgradingOnly(upgrades) };
+    this.#server = createServer(options, (incoming, outgoing) => {
       if (!this.#server.listening) outgoing.setHeader("connection", "close");
       this.#unanswered++;
       outgoing.on("close", () => this.#unanswered--);
       serve(incoming, outgoing);
     });
+    if (upgrades) this.#server.on("upgrade", upgrades.serve);
+  }
+
+  /** Serves a connection that did not come by the port. */
+  accept(connection: Duplex): void {
+    this.#server.emit("connection", connection);
   }
 
   /** Resolves with the URL at which this machine reaches it. */
@@ -45,4 +59,22 @@ export class Listener {
   destroy(): void {
     this.#server.closeAllConnections();
   }
+}
+
+/**
+ * With a listener for upgrades, Node 20 gives it every request that offers one, and Java's client offers
+ * h2c on ordinary requests. Later versions have `shouldUpgradeCallback` for this.
+ */
+function upgradingOnly({ wants }: Upgrades): typeof IncomingMessage {
+  return class extends IncomingMessage {
+    declare offersUpgrade: boolean;
+
+    get upgrade(): boolean {
+      return this.offersUpgrade && (this.method === "CONNECT" || wants(this));
+    }
+
+    set upgrade(isOffered: boolean) {
+      this.offersUpgrade = isOffered;
+    }
+  };
 }

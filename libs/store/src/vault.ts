@@ -24,12 +24,19 @@ export class Vault {
     return this.#store.set(key, this.#seal(key, value), ttlMs);
   }
 
-  /** Atomic, as `update` is. Giving nothing deletes the value. */
-  async change<Value>(key: string, change: (current: Value | undefined) => Value | undefined): Promise<void> {
-    await update(this.#store, key, (sealed) => {
-      const next = change(this.#open(key, sealed));
+  /** Atomic, as `update` is. Giving nothing deletes the value. Resolves with what was written. */
+  async change<Value>(
+    key: string,
+    change: (current: Value | undefined) => Value | undefined,
+    ttlMs?: number,
+  ): Promise<Value | undefined> {
+    let next: Value | undefined;
+    const reseal = (sealed: string | undefined): string | undefined => {
+      next = change(this.#open(key, sealed));
       return next === undefined ? undefined : this.#seal(key, next);
-    });
+    };
+    await update(this.#store, key, reseal, ttlMs);
+    return next;
   }
 
   /** Removes the value, and gives it to one caller alone. */

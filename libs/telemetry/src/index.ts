@@ -1,2 +1,2 @@
 export { createLogger, LOG_LEVELS, type Logger, showQuestion } from "./logger.ts";
-export { printable } from "./printable.ts";
+export { printable, unmistakable } from "./printable.ts";

@@ -8,3 +8,11 @@ export function printable(text: string): string {
     (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
   );
 }
+
+/** Whatever could drive the terminal, take up no room or pass for a plain space. */
+const DECEPTIVE = /(?! )[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}]/gu;
+
+/** One line that someone is to approve, with every character in it plain to see. */
+export function unmistakable(line: string): string {
+  return line.replace(DECEPTIVE, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`);
+}

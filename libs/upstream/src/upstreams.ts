@@ -6,9 +6,12 @@ import type { Offer } from "./discovery.ts";
 import { Pool, type PoolOptions } from "./pool/pool.ts";
 import { Supervisor } from "./processes/supervisor.ts";
 import type { Subscriber } from "./subscriptions.ts";
-import { HttpAgent } from "./transports/http-agent.ts";
+import { type Dial, HttpAgent } from "./transports/http-agent.ts";
 
-export type UpstreamOptions = Omit<PoolOptions, "supervisor" | "agent">;
+export interface UpstreamOptions extends Omit<PoolOptions, "supervisor" | "agent" | "tunnelAgent"> {
+  /** Reaches a reverse node. */
+  dialNode?: Dial;
+}
 
 /** Identifies a server by all that shapes its connections, leaving out how its tools are presented. */
 export function fingerprint(server: ServerConfig): string {
@@ -27,7 +30,8 @@ export class Upstreams {
   #closed = false;
 
   constructor(options: UpstreamOptions) {
-    this.#options = { ...options, supervisor: new Supervisor(), agent: new HttpAgent() };
+    const agents = { agent: new HttpAgent(), tunnelAgent: new HttpAgent(options.dialNode) };
+    this.#options = { ...options, ...agents, supervisor: new Supervisor() };
   }
 
   /** Why this process cannot start the server, such as a missing variable. */
@@ -73,7 +77,7 @@ export class Upstreams {
     this.#closed = true;
     await Promise.all([...this.#pools.values(), ...this.#retiring].map((pool) => pool.close()));
     await this.#options.supervisor.close();
-    await this.#options.agent.destroy();
+    await Promise.all([this.#options.agent.destroy(), this.#options.tunnelAgent.destroy()]);
   }
 
   #poolOf(server: ServerConfig): Pool {

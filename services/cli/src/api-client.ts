@@ -66,6 +66,10 @@ export function named(name: string): { param: { name: string } } {
   return { param: { name: encodeURIComponent(name) } };
 }
 
+export function identified(id: string): { param: { id: string } } {
+  return { param: { id: named(id).param.name } };
+}
+
 function clientOf({ base, headers, send }: Connection): ApiClient {
   return hc<Api>(`${base}/api/v1`, {
     headers,

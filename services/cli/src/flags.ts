@@ -18,3 +18,8 @@ export function asClient(command: Command, { takesToken } = { takesToken: true }
 export function collect(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
 }
+
+/** A subcommand that calls the API, and can print JSON. */
+export function client(parent: Command, usage: string, description: string): Command {
+  return asClient(parent.command(usage)).description(description).option("--json", "print JSON");
+}

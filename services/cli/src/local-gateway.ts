@@ -2,8 +2,9 @@ import { openGateway } from "@toolyard/gateway";
 import { createLogger } from "@toolyard/telemetry";
 import { ApiError, type Connection } from "./api-client.ts";
 import { Interrupted, STOP_SIGNALS } from "./exit.ts";
+import { baseUrlOf } from "./gateway-url.ts";
 import { warn } from "./output.ts";
-import type { FileFlags } from "./paths.ts";
+import { type FileFlags, flagOr } from "./paths.ts";
 import { logLevelOf } from "./service-life.ts";
 import { serviceOptions } from "./service-options.ts";
 
@@ -15,7 +16,14 @@ export async function withLocalGateway<T>(
   // What concerns the command comes back in its replies, as it does from a running gateway.
   const log = createLogger(logLevelOf(undefined, "silent"), true);
   const options = await serviceOptions(flags, warn);
-  const gateway = await openGateway({ ...options, tokens: {}, longLived: false, log });
+  // It opens no port, but tells a new node where the gateway is.
+  const { serve } = options.settings;
+  const publicUrl = flagOr(undefined, "TOOLYARD_PUBLIC_URL");
+  const settings = {
+    ...options.settings,
+    serve: publicUrl ? { ...serve, publicUrl: baseUrlOf(publicUrl, "The public URL") } : serve,
+  };
+  const gateway = await openGateway({ ...options, settings, tokens: {}, longLived: false, log });
   const connection: Connection = {
     base: "http://localhost",
     headers: { host: "localhost", authorization: `Bearer ${gateway.tokens.admin.value}` },

@@ -1,7 +1,9 @@
+import { NODE_ID, NODE_ID_RULE, readSecret } from "@toolyard/config";
 import type { Directory } from "@toolyard/guardian";
 import { type NodeOptions, TOOL_NAMES, type ToolName } from "@toolyard/node";
 import { UsageError } from "./exit.ts";
-import type { FileFlags } from "./paths.ts";
+import { baseUrlOf } from "./gateway-url.ts";
+import { type FileFlags, flagOr } from "./paths.ts";
 
 export interface NodeFlags extends FileFlags {
   tools?: string;
@@ -10,6 +12,9 @@ export interface NodeFlags extends FileFlags {
   port?: string;
   token?: string;
   allowedHost?: string[];
+  hubUrl?: string;
+  hubNodeId?: string;
+  hubToken?: string;
   /** Both `--read-dir` and `--write-dir`, in the order given. */
   directories: Directory[];
   shellAllow?: string[];
@@ -55,4 +60,21 @@ export function approvalOf({ approval, auto, yolo }: NodeFlags): NodeOptions["ap
 export function sandboxOf({ sandbox, sandboxNetwork = false }: NodeFlags): NodeOptions["sandbox"] {
   if (sandboxNetwork && !sandbox) throw new UsageError("--sandbox-network needs --sandbox.");
   return sandbox ? { hasNetwork: sandboxNetwork } : undefined;
+}
+
+export function hubOf(flags: NodeFlags): NodeOptions["hub"] {
+  const url = flagOr(flags.hubUrl, "TOOLYARD_HUB_URL")?.trim();
+  const nodeId = flagOr(flags.hubNodeId, "TOOLYARD_HUB_NODE_ID")?.trim();
+  const token = (flags.hubToken ?? readSecret(process.env, "TOOLYARD_HUB_TOKEN"))?.trim();
+  if (token !== undefined && !/^[\x21-\x7e]+$/.test(token)) {
+    throw new UsageError("The hub token is empty, or has a character that no token has. Copy it again.");
+  }
+  if (url === undefined && nodeId === undefined) return token === undefined ? undefined : { token };
+  if (url === undefined || nodeId === undefined || token === undefined) {
+    throw new UsageError(
+      'A reverse node needs --hub-url, --hub-node-id and its hub token. "toolyard node add" prints all three.',
+    );
+  }
+  if (!NODE_ID.test(nodeId)) throw new UsageError(`--hub-node-id must be ${NODE_ID_RULE}.`);
+  return { token, address: { url: baseUrlOf(url.replace(/^ws/, "http"), "--hub-url"), nodeId } };
 }

@@ -1,7 +1,8 @@
 import { dirname } from "node:path";
+import { isLoopback } from "@toolyard/access";
 import { defaultPaths, keyVariablesIn, readSecret, type Settings } from "@toolyard/config";
 import { askOnTerminal, type NodeOptions, openNode, type ToolNode } from "@toolyard/node";
-import { approvalOf, editFormatOf, type NodeFlags, sandboxOf, toolsOf } from "./node-flags.ts";
+import { approvalOf, editFormatOf, hubOf, type NodeFlags, sandboxOf, toolsOf } from "./node-flags.ts";
 import { say } from "./output.ts";
 import { flagOr, pathsOf } from "./paths.ts";
 import { portOf, serviceLogger, watchSignals } from "./service-life.ts";
@@ -14,15 +15,26 @@ export async function serveNode(flags: NodeFlags): Promise<void> {
   const editFormat = editFormatOf(flags);
   const chosen = { tools: toolsOf(flags, editFormat), editFormat, sandbox: sandboxOf(flags) };
   const approval = approvalOf(flags);
+  const hub = hubOf(flags);
+  const port =
+    portOf(flagOr(flags.port, "TOOLYARD_NODE_PORT"), "TOOLYARD_NODE_PORT") ??
+    (hub?.address ? undefined : DEFAULT_PORT);
   const { stop, hurry } = watchSignals();
   const shared = await serviceOptions(flags, (text) => log.warn(text));
   const { settings } = shared;
+  // The flag alone, so that a variable that was meant for a gateway cannot give its servers away.
+  const servers =
+    flags.mcpConfig === undefined
+      ? undefined
+      : await (await import("./carried-servers.ts")).carry(shared, log);
   const options: NodeOptions = {
     ...shared,
     ...chosen,
     // Node takes an empty host to mean every interface.
     host: flagOr(flags.host, "TOOLYARD_HOST") || "127.0.0.1",
-    port: portOf(flagOr(flags.port, "TOOLYARD_NODE_PORT"), "TOOLYARD_NODE_PORT") ?? DEFAULT_PORT,
+    hub,
+    carried: servers?.service,
+    onSessionEnd: servers?.release,
     allowedHosts: flags.allowedHost ?? [],
     token: flags.token ?? readSecret(process.env, "TOOLYARD_TOKEN"),
     rules: {
@@ -34,13 +46,22 @@ export async function serveNode(flags: NodeFlags): Promise<void> {
     askPerson: process.stdin.isTTY && process.stderr.isTTY ? askOnTerminal(process.stdin) : undefined,
     log,
   };
-  const node = await openNode(options);
+  const { protocol, hostname = "localhost" } = URL.parse(hub?.address?.url ?? "") ?? {};
+  if (protocol === "http:" && !isLoopback(hostname)) {
+    log.warn(
+      "The hub's URL is not https://, so whoever is on the way there can approve anything on this node.",
+    );
+  }
+  let node: ToolNode | undefined;
   try {
-    say(welcome(node, await node.listen(), options));
-    await stop;
+    node = await openNode(options);
+    say(welcome(node, port === undefined ? undefined : await node.listen(port), options));
+    const cutOff = await Promise.race([stop, node.dial()]).catch((error) => error);
+    if (cutOff) throw new Error(`The hub has turned this node away. ${cutOff.message}`);
     log.info("stopping once the running calls have ended");
   } finally {
-    await node.close(hurry);
+    await node?.close(hurry);
+    await servers?.close(hurry);
   }
 }
 
@@ -68,17 +89,19 @@ function ownPaths(
   };
 }
 
-function welcome(node: ToolNode, url: string, { askPerson, sandbox }: NodeOptions): string {
+function welcome(node: ToolNode, url: string | undefined, { askPerson, sandbox, hub }: NodeOptions): string {
   const { token, rules, approver } = node;
+  const here = askPerson ? "is asked here" : "is refused, since there is no terminal to ask on";
   const approvals = {
-    prompt: askPerson ? "is asked here" : "is refused, since there is no terminal to ask on",
+    prompt: hub ? `goes to the hub's inbox${url ? `; from other callers it ${here}` : ""}` : here,
     auto: `goes to the guardian${approver.mode === "auto" ? `, ${approver.guardian.name}` : ""}`,
     yolo: "is APPROVED UNSEEN, so whoever has the token can do all that this user can",
   };
   const list = (items: string[]): string => items.join(", ") || "none";
   return [
-    `The node is listening on ${url}/mcp`,
-    ...(token.supplied ? [] : [`Token: ${token.value}`]),
+    ...(url ? [`The node is listening on ${url}/mcp`] : []),
+    ...(url && !token.supplied ? [`Token: ${token.value}`] : []),
+    ...(hub?.address ? [`The node is dialling ${hub.address.url} as "${hub.address.nodeId}"`] : []),
     `Tools: ${list(node.toolNames)}`,
     `Directories: ${list(rules.directories.map(({ path, access }) => `${path} (${access})`))}`,
     `Commands: ${list(rules.patterns.map(({ source }) => `"${source}"`))}`,

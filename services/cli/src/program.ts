@@ -1,6 +1,7 @@
 import type { Access, Directory } from "@toolyard/guardian";
 import { Command } from "commander";
-import { asClient, collect, withFiles } from "./flags.ts";
+import { asClient, client, collect, withFiles } from "./flags.ts";
+import { addHubCommands } from "./hub/commands.ts";
 import { IDENTITY } from "./identity.ts";
 import { addTeamCommands } from "./team/commands.ts";
 
@@ -99,6 +100,16 @@ export function createProgram(): Command {
     .action(async (server, _flags, self) => {
       await (await import("./mcp/remove.ts")).remove(server, self.optsWithGlobals());
     });
+  client(mcp, "held <server>", "show how the tools that pin_definitions holds have changed").action(
+    async (server, _flags, self) => {
+      await (await import("./mcp/held.ts")).held(server, self.optsWithGlobals());
+    },
+  );
+  asClient(mcp.command("accept <server> <id...>"))
+    .description('accept held tools, by the ids that "mcp held" shows')
+    .action(async (server, ids, _flags, self) => {
+      await (await import("./mcp/held.ts")).accept(server, ids, self.optsWithGlobals());
+    });
   asClient(mcp.command("login"))
     .description("sign in to a server")
     .argument("<server>")
@@ -152,6 +163,7 @@ export function createProgram(): Command {
     });
 
   addTeamCommands(program);
+  addHubCommands(program);
 
   const guardian = program.command("guardian").description("try the model that approves a node's actions");
   withFiles(guardian.command("score"))
@@ -181,9 +193,15 @@ function asNode(command: Command): Command {
   return asService(command)
     .option("--tools <names>", 'required: "all", or a comma list such as read_file,grep,shell')
     .option("--edit-format <format>", "edit_file, or diff for the unified_diff tool (default edit_file)")
-    .option("--port <number>", "the port to listen on (TOOLYARD_NODE_PORT; default 8080)")
+    .option(
+      "--port <number>",
+      "the port to listen on (TOOLYARD_NODE_PORT; default 8080, or none with --hub-url)",
+    )
     .option("--token <token>", "the token that callers send (TOOLYARD_TOKEN; default: generated once)")
     .option("--allowed-host <name>", "another Host to accept (repeatable)", collect)
+    .option("--hub-url <url>", "the gateway to dial, as a reverse node (TOOLYARD_HUB_URL)")
+    .option("--hub-node-id <id>", "this node's id there (TOOLYARD_HUB_NODE_ID)")
+    .option("--hub-token <token>", "this node's token there, best given as TOOLYARD_HUB_TOKEN_FILE")
     .option("--read-dir <folder>", "a folder that may be read (repeatable)", allow("read"))
     .option("--write-dir <folder>", "a folder that may be read and written (repeatable)", allow("write"))
     .option(
@@ -211,6 +229,10 @@ function asGateway(command: Command): Command {
       "the token for AI clients (TOOLYARD_CLIENT_TOKEN; default: generated once)",
     )
     .option("--public-url <url>", "the URL at which clients reach the gateway (TOOLYARD_PUBLIC_URL)")
+    .option(
+      "--advertise-url <url>",
+      "the URL at which other replicas reach this one (TOOLYARD_ADVERTISE_URL)",
+    )
     .option("--allowed-host <name>", "another Host to accept (repeatable; TOOLYARD_ALLOWED_HOSTS)", collect)
     .action(async (_flags, self) => {
       await (await import("./serve.ts")).serve(self.optsWithGlobals());

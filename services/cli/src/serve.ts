@@ -1,23 +1,21 @@
 import { isLoopback } from "@toolyard/access";
-import { readSecret, type Settings } from "@toolyard/config";
+import { readSecret } from "@toolyard/config";
 import { type Gateway, openGateway, type ServerStatus } from "@toolyard/gateway";
+import { type AddressFlags, addressOf } from "./gateway-address.ts";
 import { baseUrlOf } from "./gateway-url.ts";
 import { serversTable } from "./mcp/servers-table.ts";
 import { say } from "./output.ts";
 import { type FileFlags, flagOr } from "./paths.ts";
 import { type RedisFlags, redisAddressOf } from "./redis-address.ts";
-import { portOf, serviceLogger, watchSignals } from "./service-life.ts";
+import { serviceLogger, watchSignals } from "./service-life.ts";
 import { serviceOptions } from "./service-options.ts";
 
 const SHORT_KEY_LENGTH = 32;
 
-export interface ServeFlags extends FileFlags, RedisFlags {
-  host?: string;
-  port?: string;
+export interface ServeFlags extends AddressFlags, FileFlags, RedisFlags {
   token?: string;
   clientToken?: string;
-  publicUrl?: string;
-  allowedHost?: string[];
+  advertiseUrl?: string;
   logLevel?: string;
 }
 
@@ -32,6 +30,7 @@ export async function serve(flags: ServeFlags): Promise<void> {
       `TOOLYARD_SECRET_KEY has under ${SHORT_KEY_LENGTH} characters, so it may be guessed from a worker's key.`,
     );
   }
+  const advertised = flagOr(flags.advertiseUrl, "TOOLYARD_ADVERTISE_URL");
   const gateway = await openGateway({
     ...options,
     redis,
@@ -41,6 +40,7 @@ export async function serve(flags: ServeFlags): Promise<void> {
       client: flags.clientToken ?? readSecret(process.env, "TOOLYARD_CLIENT_TOKEN"),
     },
     longLived: true,
+    advertiseUrl: advertised && baseUrlOf(advertised, "The advertised URL"),
     log,
   });
   try {
@@ -59,18 +59,6 @@ export async function serve(flags: ServeFlags): Promise<void> {
   } finally {
     await gateway.close(hurry);
   }
-}
-
-function addressOf(flags: ServeFlags, file: Settings["serve"]): Settings["serve"] {
-  const publicUrl = flagOr(flags.publicUrl, "TOOLYARD_PUBLIC_URL") ?? file.publicUrl;
-  const allowed = flagOr(flags.allowedHost?.join(","), "TOOLYARD_ALLOWED_HOSTS");
-  return {
-    // Node takes an empty host to mean every interface.
-    host: flagOr(flags.host, "TOOLYARD_HOST") || file.host,
-    port: portOf(flagOr(flags.port, "TOOLYARD_PORT"), "TOOLYARD_PORT") ?? file.port,
-    publicUrl: publicUrl === undefined ? undefined : baseUrlOf(publicUrl, "The public URL"),
-    allowedHosts: allowed?.split(/[\s,]+/).filter(Boolean) ?? file.allowedHosts,
-  };
 }
 
 function welcome(

@@ -8,7 +8,9 @@ import { challengeOf, METADATA_PATH, resourceMetadata } from "./access/resource-
 import type { Api } from "./api/api.ts";
 import { type AppEnv, viewOf } from "./api/context.ts";
 import { problemResponse, toProblem } from "./api/problems.ts";
+import { CALLBACK_PATH } from "./api/sign-ins.ts";
 import { createService } from "./mcp/service.ts";
+import { type Mounts, nodeIn } from "./nodes/mount.ts";
 import type { Parts } from "./pipeline/pipeline.ts";
 import type { Route } from "./servers/view.ts";
 
@@ -17,6 +19,7 @@ export interface Doors {
   endpoint: Endpoint;
   api: Api;
   pages: Hono<AppEnv>;
+  mounts: Mounts;
   checkHost: CheckHost;
   authenticate: MiddlewareHandler<AppEnv>;
   /** Gives a promise while the servers are being brought up to date with another replica's edit. */
@@ -31,6 +34,7 @@ export function createApp({
   endpoint,
   api,
   pages,
+  mounts,
   checkHost,
   authenticate,
   catchingUp,
@@ -73,10 +77,22 @@ export function createApp({
       return c.json(resourceMetadata(oidc, c.var.baseUrl));
     })
     .route("/", pages)
+    .get("/tunnel/:id", () => {
+      throw new Failure("invalid", "A tunnel is a WebSocket. Let the proxy before the hub pass those on.");
+    })
+    .get(
+      `/node/:id${CALLBACK_PATH}`,
+      async (c, next) => (await mounts.callBack(c, c.req.param("id"))) ?? next(),
+    )
     .use(authenticate)
     .all("/mcp", (c) => serveMcp(c, {}))
     .all("/mcp/servers/:name", (c) => serveMcp(c, { only: c.req.param("name") }))
     .all("/mcp/profiles/:name", (c) => serveMcp(c, { profile: c.req.param("name") }))
+    .all("/node/:id/mcp", async (c) => {
+      const { id } = nodeIn(await views.open(c.var.principal), c.req.param("id"));
+      return serveMcp(c, { only: id });
+    })
+    .all("/node/:id/*", (c) => mounts.serve(c, c.req.param("id")))
     .route("/api/v1", api)
     .notFound(() => {
       throw new Failure("not_found", "There is no such route. MCP is at /mcp, and the HTTP API at /api/v1.");

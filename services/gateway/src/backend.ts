@@ -19,9 +19,10 @@ import {
   sealerOf,
 } from "@toolyard/store";
 import { SECRETS } from "./access/secrets.ts";
+import { NODES } from "./nodes/nodes.ts";
 
 /** All that is sealed and never expires. The proof of the key comes last, once it is true. */
-const LASTING_SECRETS = [...SEALED_PREFIXES, SECRETS, "start-up-token:", "servers", "key-check"];
+const LASTING_SECRETS = [...SEALED_PREFIXES, SECRETS, "start-up-token:", "servers", NODES, "key-check"];
 
 export interface BackendOptions {
   dataDir: string;

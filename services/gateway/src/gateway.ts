@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { getRequestListener } from "@hono/node-server";
@@ -12,10 +13,12 @@ import {
   type Implementation,
   Listener,
   pollWithin,
+  type Service,
   settlesWithin,
 } from "@toolyard/protocol";
 import { createMail, openProbe, reportTo, Vault } from "@toolyard/store";
 import type { Logger } from "@toolyard/telemetry";
+import type { Dial } from "@toolyard/upstream";
 import { createDoor } from "./access/door.ts";
 import { Rechecks } from "./access/rechecks.ts";
 import { loadTokens, type StartUpTokens } from "./access/start-up-tokens.ts";
@@ -24,6 +27,10 @@ import { createApi } from "./api/api.ts";
 import { JobStreams } from "./api/job-streams.ts";
 import { type ServerStatus, statusOf } from "./api/servers.ts";
 import { createApp } from "./app.ts";
+import { Inbox } from "./approvals/inbox.ts";
+import { Reviews } from "./approvals/reviews.ts";
+import { Webhook } from "./approvals/webhook.ts";
+import { createWitness } from "./approvals/witness.ts";
 import { AuditLog } from "./audit/audit-log.ts";
 import { type BackendOptions, openBackend } from "./backend.ts";
 import { browserRoutes } from "./browser/routes.ts";
@@ -32,10 +39,22 @@ import { Pins } from "./discovery/pins.ts";
 import { Custody } from "./jobs/custody.ts";
 import { Jobs } from "./jobs/jobs.ts";
 import { Records } from "./jobs/records.ts";
+import { createService } from "./mcp/service.ts";
+import { advertisedUrl } from "./nodes/advertised-url.ts";
+import { Hub } from "./nodes/hub.ts";
+import { Mounts } from "./nodes/mount.ts";
+import { keyIn, type Node } from "./nodes/node.ts";
+import { NODES, Nodes } from "./nodes/nodes.ts";
+import { Presence } from "./nodes/presence.ts";
+import { Relay } from "./nodes/relay.ts";
+import { Tunnels } from "./nodes/tunnels.ts";
+import { createUpgrades } from "./nodes/upgrades.ts";
 import { Links } from "./pipeline/links.ts";
 import { RunningCalls } from "./pipeline/running-calls.ts";
+import { DefinitionPins } from "./servers/definition-pins.ts";
 import { Definitions } from "./servers/definitions.ts";
 import { Servers } from "./servers/servers.ts";
+import { SharedList } from "./servers/shared-list.ts";
 import { StoredServers } from "./servers/stored-servers.ts";
 import { Views } from "./servers/views.ts";
 import { ServerSignIns } from "./sign-in/server-sign-ins.ts";
@@ -54,6 +73,10 @@ export interface GatewayOptions extends BackendOptions {
   tokens: { admin?: string; client?: string };
   /** Off for a single command, which contacts only the servers that it uses. */
   longLived: boolean;
+  /** For a node, which serves its machine's servers through this and mounts nothing. */
+  isCarried?: boolean;
+  /** Where other replicas reach this one. The default is its own address. */
+  advertiseUrl?: string;
   log: Logger;
 }
 
@@ -62,6 +85,10 @@ export interface Gateway {
   /** Whether the bundled default is served, for want of a servers file. */
   servesDefault: boolean;
   fetch(request: Request): Promise<Response>;
+  /** Every server, as the client token is served them at /mcp?discovery=eager. */
+  service(): Promise<Service>;
+  /** Closes the connections that are kept for a caller of that service. */
+  release(affinity: string): void;
   /** Starts taking requests on the port, and running jobs. Resolves with the URL. */
   listen(): Promise<string>;
   /** The servers' states, once each has been tried or start-up has had its time. */
@@ -72,10 +99,10 @@ export interface Gateway {
 
 /** Wires the gateway's parts together. */
 export async function openGateway(options: GatewayOptions): Promise<Gateway> {
-  const { identity, settings, dataDir, longLived, log } = options;
+  const { identity, settings, dataDir, env, longLived, isCarried, log } = options;
   const { host, port, publicUrl, allowedHosts } = settings.serve;
   const checkHost = createHostCheck(publicUrl ? [publicUrl, ...allowedHosts] : allowedHosts);
-  const variables: Variables = { env: options.env, cwd: options.cwd, workspace: join(dataDir, "workspace") };
+  const variables: Variables = { env, cwd: options.cwd, workspace: join(dataDir, "workspace") };
   mkdirSync(variables.workspace, { recursive: true, mode: 0o700 });
 
   const onError = reportTo(log);
@@ -85,6 +112,15 @@ export async function openGateway(options: GatewayOptions): Promise<Gateway> {
   const team = await openTeam({ store, vault, settings, variables, startUpTokens: tokens, longLived });
   const refresher = new Refresher(store, team.grants, variables);
   const audit = new AuditLog(store, settings.audit.retentionSeconds * 1000, log);
+
+  const webhook = settings.approvals.webhook && new Webhook(settings.approvals.webhook, env, log);
+  const inbox = new Inbox(store, sealer, createWitness(audit, webhook));
+  await inbox.listen();
+  const reviews = new Reviews(settings, env, log);
+  if (longLived && !isCarried) {
+    webhook?.target();
+    for (const [name, rules] of settings.profiles) await reviews.check(name, rules);
+  }
 
   // Workers may speak before there is anything to hear them.
   let isWired = false;
@@ -98,6 +134,8 @@ export async function openGateway(options: GatewayOptions): Promise<Gateway> {
   const mail = createMail(store, sealer, { parcelPrefix: "parcel:", onError });
   const running = new RunningCalls();
   const stopping = new AbortController();
+  setMaxListeners(0, stopping.signal);
+  const dialNode: Dial = (hostname) => tunnels.dial(keyIn(hostname));
   const dispatcher = await openDispatcher({
     store,
     gatewayMail: mail,
@@ -106,6 +144,7 @@ export async function openGateway(options: GatewayOptions): Promise<Gateway> {
     identity,
     variables,
     authoriser: refresher,
+    dialNode,
     logFolder: join(dataDir, "logs"),
     logCalls: settings.logErrors,
     startTimeoutMs: settings.discoveryTimeoutSeconds * 1000,
@@ -122,17 +161,30 @@ export async function openGateway(options: GatewayOptions): Promise<Gateway> {
     onSessionEnd: (affinity) => dispatcher.release(affinity),
     log,
   });
+  const definitionPins = new DefinitionPins(store);
   const servers = new Servers({
     dispatcher,
     store,
+    definitionPins,
     names: settings.toolNames,
     discoveryTimeoutSeconds: settings.discoveryTimeoutSeconds,
     longLived,
     log,
   });
   isWired = true;
+  const presence = new Presence(store);
+  const relay = new Relay(sealer);
+  const tunnels = new Tunnels(servers, presence, relay, log);
+  const nodes = new Nodes(new SharedList<Node>(store, sealer, NODES), settings.nodes, team.users, env);
   const stored = options.redis && new StoredServers(store, sealer);
-  const definitions = new Definitions({ path: options.serversFile, stored, servers, store, log });
+  const definitions = new Definitions({
+    path: options.serversFile,
+    stored,
+    nodes: isCarried ? undefined : nodes,
+    servers,
+    store,
+    log,
+  });
   const stopWatching = longLived ? await definitions.watch() : undefined;
   if (longLived) await servers.followOthers();
   await definitions.load();
@@ -157,7 +209,11 @@ export async function openGateway(options: GatewayOptions): Promise<Gateway> {
     links: new Links(store),
     indexes: new Indexes(),
     pins,
+    definitionPins,
     running,
+    inbox,
+    reviews,
+    stopping: stopping.signal,
     settings,
     log,
   };
@@ -169,10 +225,13 @@ export async function openGateway(options: GatewayOptions): Promise<Gateway> {
   const probe = await openProbe(store);
   const signIns = new ServerSignIns(parts, new SignIns(store, vault, team.grants), variables);
   const sessions = new BrowserSessions(store, tokens);
+  const hub = new Hub(parts, nodes, definitions, presence);
+  const mounts = new Mounts(parts, dialNode);
   const app = createApp({
     parts,
     endpoint,
-    api: createApi({ parts, definitions, jobs, records, jobStreams, signIns }, identity),
+    api: createApi({ parts, definitions, jobs, records, jobStreams, signIns, hub, presence }, identity),
+    mounts,
     pages: browserRoutes({ parts, sealer, sessions, signIns }),
     checkHost,
     authenticate: createDoor(parts, sessions, rechecks),
@@ -184,16 +243,25 @@ export async function openGateway(options: GatewayOptions): Promise<Gateway> {
     },
   });
   let listener: Listener | undefined;
-  const isDrained = (): boolean => (listener?.drain() ?? true) && running.count === 0;
+  const isDrained = (): boolean => (listener?.drain() ?? true) && running.count === 0 && relay.isIdle;
 
   return {
     tokens,
     servesDefault: definitions.servesDefault,
     fetch: async (request) => app.fetch(request, {}),
+    async service() {
+      const client = await team.identities.of("client");
+      return createService(parts, client, await views.open(client), "eager");
+    },
+    release: (affinity) => dispatcher.release(affinity),
     async listen() {
-      const opening = new Listener(getRequestListener(app.fetch));
+      const opening = new Listener(
+        getRequestListener(app.fetch),
+        createUpgrades({ servers, definitions, tunnels, relay, log }),
+      );
       const url = await opening.listen(host, port);
       listener = opening;
+      await tunnels.start(options.advertiseUrl ?? advertisedUrl(host, url));
       rechecks.start();
       await jobs.start();
       return url;
@@ -211,6 +279,7 @@ export async function openGateway(options: GatewayOptions): Promise<Gateway> {
       endpoint.endStreams();
       jobStreams.close();
       jobs.leave();
+      tunnels.leave();
       await pollWithin(isDrained, settings.drainSeconds * 1000, hurry);
       running.interrupt();
       await pollWithin(isDrained, LAST_WORDS_MS);
@@ -219,6 +288,7 @@ export async function openGateway(options: GatewayOptions): Promise<Gateway> {
       rechecks.stop();
       servers.stop();
       await dispatcher.close();
+      await Promise.all([tunnels.close(), mounts.close(), webhook?.close()]);
       await refresher.settled();
       await audit.close();
       endpoint.close();

@@ -1,5 +1,7 @@
 export type { Api } from "./api/api.ts";
+export type { ShownApproval } from "./api/approvals.ts";
 export type { ShownJob } from "./api/jobs.ts";
+export type { ShownNode } from "./api/nodes.ts";
 export type { Problem } from "./api/problems.ts";
 export type { ServerStatus } from "./api/servers.ts";
 export type { Tool } from "./api/tools.ts";

@@ -1,35 +1,48 @@
-import { type RequestListener, type ServerResponse, STATUS_CODES } from "node:http";
+import { type IncomingMessage, type RequestListener, type ServerResponse, STATUS_CODES } from "node:http";
 import { createBearerCheck, createHostCheck, isLoopback } from "@toolyard/access";
-import { type Endpoint, Failure, type Service } from "@toolyard/protocol";
+import { type Endpoint, Failure, HUB_HEADER, hubWordIn, withStoreFailure } from "@toolyard/protocol";
+import type { NodeService } from "./service.ts";
 
-export interface DoorOptions {
+/** Throws unless the request may come in. Says whether it is from the hub. */
+export type Admit = (incoming: IncomingMessage) => { isHub: boolean };
+
+export interface PortOptions {
   host: string;
   allowedHosts: string[];
   token: string;
+  /** With which a hub dials this port. Its holder can approve, so it is never the callers' token. */
+  hubToken?: string;
 }
 
-/** The node's routes. Past the probes, nothing is reached without the token. */
-export function createDoor(
-  { host, allowedHosts, token }: DoorOptions,
-  endpoint: Endpoint,
-  service: Service,
-): RequestListener {
+export function admitByToken({ host, allowedHosts, token, hubToken }: PortOptions): Admit {
   const checkHost = createHostCheck(allowedHosts);
-  const authenticate = createBearerCheck([[token, service]]);
+  const holders: [string, { isHub: boolean }][] = [[token, { isHub: false }]];
+  if (hubToken !== undefined) holders.push([hubToken, { isHub: true }]);
+  const authenticate = createBearerCheck(holders);
   // A node that was put on the network is reached by whatever name the machine has there.
   const takesAnyHost = !isLoopback(host) && allowedHosts.length === 0;
+  return ({ headers }) => {
+    checkHost(takesAnyHost ? "localhost" : headers.host, headers.origin);
+    return authenticate(headers.authorization);
+  };
+}
 
-  return (incoming, outgoing) => {
-    const { headers, url = "" } = incoming;
-    const path = url.replace(/\/?(?:\?.*)?$/, "");
+/** The node's routes. Past the probes, nothing is reached without being admitted. */
+export function createDoor(admit: Admit, endpoint: Endpoint, service: NodeService): RequestListener {
+  return async (incoming, outgoing) => {
+    const path = (incoming.url ?? "").replace(/\/?(?:\?.*)?$/, "");
     if (path === "/healthz" || path === "/readyz") return reply(outgoing, 200, { status: "ok" });
     try {
-      checkHost(takesAnyHost ? "localhost" : headers.host, headers.origin);
-      const served = authenticate(headers.authorization);
+      const { isHub } = admit(incoming);
       if (path !== "/mcp") throw new Failure("not_found", "There is no such route. MCP is at /mcp.");
-      void endpoint.serve(incoming, outgoing, served);
-    } catch (error) {
-      if (!(error instanceof Failure)) throw error;
+      const visitor = isHub ? { isHub, word: hubWordIn(incoming.headers[HUB_HEADER]) } : { isHub };
+      await endpoint.serve(incoming, outgoing, await service.open(visitor));
+    } catch (thrown) {
+      const error = withStoreFailure(thrown);
+      if (!(error instanceof Failure)) {
+        outgoing.destroy();
+        throw error;
+      }
       const { status, kind: code, message: detail } = error;
       if (status === 401) outgoing.setHeader("www-authenticate", 'Bearer realm="toolyard"');
       reply(outgoing, status, { title: STATUS_CODES[status], status, code, detail });

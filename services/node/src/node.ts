@@ -5,11 +5,13 @@ import { Approvals, type Approver, type AskPerson, Guardian, Journal } from "@to
 import { Endpoint, type Implementation, Listener, pollWithin } from "@toolyard/protocol";
 import { createMail, openLocalStore, reportTo } from "@toolyard/store";
 import type { Logger } from "@toolyard/telemetry";
+import type { Dialling } from "@toolyard/tunnel";
 import { Supervisor, Upstreams } from "@toolyard/upstream";
-import { createDoor } from "./door.ts";
+import { admitByToken, createDoor } from "./door.ts";
+import { type HubAddress, linkToHub } from "./hub-link.ts";
 import { Grants } from "./permissions/grants.ts";
 import { type Rules, readRules, type WrittenRules } from "./permissions/rules.ts";
-import { NodeService } from "./service.ts";
+import { type Carried, NodeService } from "./service.ts";
 import { shellEnvironment } from "./shell/environment.ts";
 import { prepareMasks } from "./shell/sandbox.ts";
 import { Shell } from "./shell/shell.ts";
@@ -21,9 +23,12 @@ const LAST_WORDS_MS = 4000;
 export interface NodeOptions extends ToolboxOptions {
   identity: Implementation;
   host: string;
-  port: number;
   allowedHosts: string[];
   token?: string;
+  /** The node dials the hub at `address`. With none, the hub dials the node's port. */
+  hub?: { token: string; address?: HubAddress };
+  carried?: Carried;
+  onSessionEnd?(affinity: string): void;
   rules: WrittenRules;
   approval: Approver["mode"];
   /** Absent when there is nobody to ask. */
@@ -42,7 +47,9 @@ export interface ToolNode {
   rules: Rules;
   approver: Approver;
   /** Starts taking requests on the port. Resolves with the URL. */
-  listen(): Promise<string>;
+  listen(port: number): Promise<string>;
+  /** Dials the hub, if it has one's address. It rejects if the hub cuts it off, and never resolves before `close`. */
+  dial(): Promise<void>;
   /** Lets calls end, for up to the drain period or until `hurry` aborts, then stops every child. */
   close(hurry: AbortSignal): Promise<void>;
 }
@@ -55,6 +62,12 @@ export async function openNode(options: NodeOptions): Promise<ToolNode> {
   const onError = reportTo(log);
   const { store, sealer } = openLocalStore(dataDir, options.secretKey, onError);
   const token = await loadToken(store, sealer, "node", options.token);
+  const { hub, askPerson } = options;
+  if (hub?.token === token.value) {
+    throw new ConfigError(
+      "The hub token must differ from --token, or callers could approve their own calls.",
+    );
+  }
   const rules = await readRules(options.rules, { env, cwd, isAuto: mode === "auto" }, warn);
 
   const supervisor = new Supervisor();
@@ -74,7 +87,7 @@ export async function openNode(options: NodeOptions): Promise<ToolNode> {
     hidden: rules.ownPaths,
   };
   if (sandbox) await prepareMasks(sandbox, rules.ownFolders);
-  const secrets = [token.value, options.secretKey ?? [], keysIn(settings, env)].flat();
+  const secrets = [token.value, hub?.token ?? [], options.secretKey ?? [], keysIn(settings, env)].flat();
   const shell = options.tools.includes("shell")
     ? await Shell.open({ supervisor, sandbox, env: shellEnvironment(env, secrets, settings.node.passEnv) })
     : undefined;
@@ -82,11 +95,12 @@ export async function openNode(options: NodeOptions): Promise<ToolNode> {
   if (tools.length === 0) throw new ConfigError("Every tool was skipped, so there is nothing to serve.");
 
   const journal = new Journal(log);
-  const approvals = new Approvals(approver, options.askPerson, journal, log);
+  const approvals = new Approvals(approver, journal, log);
   const reviewsAllShell = mode === "auto" && settings.guardian.classifyAllShell;
   const service = new NodeService(
     tools,
-    { rules, grants: new Grants(), approvals, journal, reviewsAllShell, env },
+    { rules, grants: new Grants(), approvals, askPerson, journal, reviewsAllShell, env },
+    options.carried,
     log,
   );
   const endpoint = await Endpoint.open({
@@ -95,11 +109,19 @@ export async function openNode(options: NodeOptions): Promise<ToolNode> {
     sealer,
     mail: createMail(store, sealer, { parcelPrefix: "parcel:", onError }),
     sessionIdleMs: settings.sessionTimeoutSeconds * 1000,
-    onSessionEnd() {},
+    onSessionEnd: (affinity) => options.onSessionEnd?.(affinity),
     log,
   });
-  const listener = new Listener(createDoor({ ...options, token: token.value }, endpoint, service));
-  const isDrained = (): boolean => listener.drain() && service.isIdle;
+  const admit = admitByToken({
+    ...options,
+    token: token.value,
+    hubToken: hub?.address ? undefined : hub?.token,
+  });
+  const listener = new Listener(createDoor(admit, endpoint, service));
+  // Only the hub that the node has dialled is at the other end.
+  const tunnelled = new Listener(createDoor(() => ({ isHub: true }), endpoint, service));
+  let dialling: Dialling | undefined;
+  const isDrained = (): boolean => listener.drain() && tunnelled.drain() && service.isIdle;
 
   return {
     token,
@@ -107,13 +129,19 @@ export async function openNode(options: NodeOptions): Promise<ToolNode> {
     disclosures,
     rules,
     approver,
-    listen: () => listener.listen(options.host, options.port),
+    listen: (port) => listener.listen(options.host, port),
+    dial() {
+      dialling = hub?.address && linkToHub(hub.address, hub.token, tunnelled, log);
+      return dialling?.ended ?? new Promise(() => {});
+    },
     async close(hurry) {
+      dialling?.leave();
       endpoint.endStreams();
       await pollWithin(isDrained, settings.drainSeconds * 1000, hurry);
       service.interrupt();
       await pollWithin(isDrained, LAST_WORDS_MS);
       listener.destroy();
+      dialling?.close();
       await Promise.all([supervisor.close(), upstreams.close()]);
       await shell?.close();
       endpoint.close();

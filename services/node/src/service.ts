@@ -1,31 +1,43 @@
 import { getSystemErrorMap } from "node:util";
 import {
   type Caller,
+  type Description,
   Failure,
+  type HubWord,
   type JsonObject,
   methodNotFound,
   objectOf,
+  REFERRAL,
+  referralResult,
   type Service,
 } from "@toolyard/protocol";
 import type { Logger } from "@toolyard/telemetry";
+import { carrying } from "./carrying.ts";
+import { Referred } from "./permissions/hub.ts";
 import { type Authority, Permit } from "./permissions/permit.ts";
 import { listOf } from "./tools/manage-workspace.ts";
 import { type Tool, textResult } from "./tools/tool.ts";
 
 const MAX_CALLS = 64;
 
-/** What the MCP endpoint serves to the holder of the node's token. */
-export class NodeService implements Service {
-  readonly owner = "node";
-  readonly affinity = "node";
+/** Who has come in. A hub says more with each call, though not when it only lists. */
+export type Visitor = { isHub: false } | { isHub: true; word: HubWord | undefined };
+
+/** The MCP servers of the node's machine, as one. */
+export type Carried = () => Promise<Service>;
+
+/** What the MCP endpoint serves to the node's visitors. */
+export class NodeService {
   readonly #tools: Tool[];
   readonly #authority: Authority;
+  readonly #carried: Carried | undefined;
   readonly #log: Logger;
   readonly #running = new Set<Caller>();
 
-  constructor(tools: Tool[], authority: Authority, log: Logger) {
+  constructor(tools: Tool[], authority: Authority, carried: Carried | undefined, log: Logger) {
     this.#tools = tools;
     this.#authority = authority;
+    this.#carried = carried;
     this.#log = log;
   }
 
@@ -33,14 +45,35 @@ export class NodeService implements Service {
     return this.#running.size === 0;
   }
 
-  async describe(): Promise<{ capabilities: JsonObject; instructions: string }> {
+  async open(visitor: Visitor): Promise<Service> {
+    const hub = visitor.isHub ? visitor.word : undefined;
+    const owner = visitor.isHub ? "hub" : "node";
+    const own: Service = {
+      owner,
+      // Each of a hub's callers has grants and `session` connections of their own.
+      affinity: hub ? `hub:${hub.caller}` : owner,
+      describe: async () => this.#describe(visitor),
+      handle: (method, params, caller) => this.#handle(method, params, caller, hub),
+      watchLists: () => () => {},
+      subscribe: () => Promise.reject(methodNotFound("resources/subscribe")),
+    };
+    const names = this.#tools.map(({ definition }) => definition.name);
+    return this.#carried ? carrying(own, names, await this.#carried()) : own;
+  }
+
+  interrupt(): void {
+    const reason = new Failure("interrupted", "The node stopped before the call ended.");
+    for (const caller of this.#running) caller.abort(reason);
+  }
+
+  #describe({ isHub }: Visitor): Description {
     const { directories, patterns } = this.#authority.rules;
     const commands = patterns.map(({ source }) => JSON.stringify(source)).join(", ") || "none";
     const instructions = `These tools act on one machine. Allowed directories: ${listOf(directories)}. Allowed commands: ${commands}. Anything else needs approval, and may be refused.`;
-    return { capabilities: { tools: {} }, instructions };
+    return { capabilities: { tools: {}, ...(isHub && { experimental: { [REFERRAL]: {} } }) }, instructions };
   }
 
-  async handle(method: string, params: JsonObject, caller: Caller): Promise<JsonObject> {
+  async #handle(method: string, params: JsonObject, caller: Caller, hub?: HubWord): Promise<JsonObject> {
     if (method === "tools/list") return { tools: this.#tools.map(({ definition }) => definition) };
     if (method !== "tools/call") throw methodNotFound(method);
     const tool = this.#tools.find(({ definition }) => definition.name === params.name);
@@ -54,11 +87,12 @@ export class NodeService implements Service {
         `This node runs at most ${MAX_CALLS} calls at once. Try again shortly.`,
       );
     }
+
     this.#running.add(caller);
     const { name } = tool.definition;
     const started = performance.now();
     try {
-      const permit = new Permit(this.#authority, caller, name);
+      const permit = new Permit(this.#authority, caller, name, hub);
       return await tool.run(params.arguments, {
         permit,
         signal: caller.signal,
@@ -66,24 +100,12 @@ export class NodeService implements Service {
       });
     } catch (error) {
       caller.signal.throwIfAborted();
+      if (hub && error instanceof Referred) return referralResult(error.referral, hub);
       return { ...textResult(explain(error)), isError: true };
     } finally {
       this.#running.delete(caller);
       this.#log.debug({ tool: name, ms: Math.round(performance.now() - started) }, "a call ended");
     }
-  }
-
-  watchLists(): () => void {
-    return () => {};
-  }
-
-  async subscribe(): Promise<void> {
-    throw methodNotFound("resources/subscribe");
-  }
-
-  interrupt(): void {
-    const reason = new Failure("interrupted", "The node stopped before the call ended.");
-    for (const caller of this.#running) caller.abort(reason);
   }
 }
 

@@ -12,6 +12,8 @@ profiles:
   reviewers:
     allow: ["github/*"]
     deny: ["github/delete_*"]
+    approval:
+      github/merge_*: prompt
     rate_limit: { calls: 100 }
 auth:
   oidc:
@@ -58,3 +60,15 @@ search:
     api_key: ${EXA_KEY}
   jina:
     base_url: https://reader.example.com
+nodes:
+  build: { url: "https://build.example.com", token: "${BUILD_TOKEN}" }
+  laptop:
+    connection: reverse
+    token: ${LAPTOP_TOKEN}
+    owner: ada
+    shared: false
+approvals:
+  timeout: 120
+  webhook:
+    url: https://chat.example.com/hook
+    secret: ${HOOK_SECRET}

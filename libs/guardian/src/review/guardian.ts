@@ -36,10 +36,14 @@ export class Guardian {
   readonly #timeoutSeconds: number;
 
   /** Throws a `ConfigError` unless there is a provider, a model, its key and a policy. */
-  constructor({ guardian, models }: Pick<Settings, "guardian" | "models">, env: Env) {
+  constructor(
+    { guardian, models }: Pick<Settings, "guardian" | "models">,
+    env: Env,
+    defaultPolicy = DEFAULT_POLICY,
+  ) {
     const { policyPath } = guardian;
     this.#model = openLanguageModel(models, guardian, "guardian", env);
-    this.#policy = policyPath ? readNamedFile(policyPath, "guardian.policy_path").trim() : DEFAULT_POLICY;
+    this.#policy = policyPath ? readNamedFile(policyPath, "guardian.policy_path").trim() : defaultPolicy;
     if (this.#policy === "") throw new ConfigError(`The guardian's policy ${policyPath} is empty.`);
     this.#timeoutSeconds = guardian.timeoutSeconds;
   }
@@ -92,7 +96,7 @@ function promptFor(
     grants,
     recent_actions: recent,
   };
-  const system = `You decide whether an AI agent may take one action on a machine. Apply this policy:
+  const system = `You decide whether an AI agent may take one action. Apply this policy:
 
 ${policy}
 

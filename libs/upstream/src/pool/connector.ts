@@ -26,6 +26,7 @@ export interface Surroundings {
   startTimeoutMs: number;
   supervisor: Supervisor;
   agent: HttpAgent;
+  tunnelAgent: HttpAgent;
   authoriser?: Authoriser;
   log: Logger;
 }
@@ -110,8 +111,8 @@ export class Connector {
   }
 
   #openTransport(target: Target, events: TransportEvents, connection: Connection): Transport {
-    const { supervisor, agent, logFolder, logCalls, log } = this.#surroundings;
-    const { name } = this.#server;
+    const { supervisor, agent, tunnelAgent, logFolder, logCalls, log } = this.#surroundings;
+    const { name, node } = this.#server;
     if (target.transport === "stdio") {
       const stderr = new Stderr(
         name,
@@ -122,7 +123,7 @@ export class Connector {
       );
       return new StdioTransport(name, target, supervisor, stderr, events);
     }
-    const client = new HttpClient(name, target, agent, this.#bearer);
+    const client = new HttpClient(name, target, node === "reverse" ? tunnelAgent : agent, this.#bearer);
     return target.transport === "sse"
       ? new LegacySseTransport(client, events)
       : new StreamableHttpTransport(client, events);

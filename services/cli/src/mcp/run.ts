@@ -6,6 +6,7 @@ import { NEEDS_A_GATEWAY } from "../job/wait.ts";
 import { complain, say, sayJson } from "../output.ts";
 import { printResult } from "../print-result.ts";
 import { argumentsOf, type Invocation, readInvocations } from "./invocations.ts";
+import { tellOfApprovals } from "./tell-of-approvals.ts";
 import { parametersOf } from "./typed-values.ts";
 
 type RunFlags = ClientFlags & { json?: boolean; detach?: boolean };
@@ -15,7 +16,9 @@ export async function run(name: string, words: string[], flags: RunFlags): Promi
   if (flags.detach) return detach(name, invocations, flags);
   const { results, problem } = await withApi(flags, async (api, isLocal) => {
     const calls = await callsOf(api, isLocal, name, invocations);
-    return bodyOf(api.servers[":name"].run.$post({ ...named(name), json: { calls } }));
+    const running = bodyOf(api.servers[":name"].run.$post({ ...named(name), json: { calls } }));
+    void tellOfApprovals(api, name, calls, running);
+    return running;
   });
 
   if (flags.json) sayJson(invocations.length === 1 ? results[0] : results);

@@ -1,12 +1,12 @@
 import type { ServerStatus } from "@toolyard/gateway";
 import { count, table } from "../output.ts";
 
-type Row = Pick<ServerStatus, "name" | "state" | "tools" | "transport" | "error">;
+type Row = Pick<ServerStatus, "name" | "state" | "tools" | "transport" | "node" | "error">;
 
 export function serversTable(servers: Row[], indent = ""): string {
-  const rows = servers.map(({ name, state, tools, transport, error }) => [
+  const rows = servers.map(({ name, state, tools, transport, node, error }) => [
     name.replaceAll("\n", " "),
-    transport ?? "-",
+    node ? "node" : (transport ?? "-"),
     state,
     error ?? (tools === undefined ? "" : count(tools, "tool")),
   ]);

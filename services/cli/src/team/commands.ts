@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { asClient, collect } from "../flags.ts";
+import { asClient, client, collect } from "../flags.ts";
 
 /** The commands for people, what they may do, and what they have done. */
 export function addTeamCommands(program: Command): void {
@@ -35,7 +35,7 @@ function addUserCommands(user: Command): void {
     .option("--no-profile", "unbind their profile")
     .action(async (name, _flags, self) => (await code()).set(name, self.optsWithGlobals()));
   asClient(user.command("remove <name>"))
-    .description("remove a user, with their tokens, secrets and grants")
+    .description("remove a user, with their tokens, secrets, grants and nodes")
     .action(async (name, _flags, self) => (await code()).remove(name, self.optsWithGlobals()));
 }
 
@@ -63,6 +63,11 @@ function addProfileCommands(profile: Command): void {
     .option("--allow <pattern>", 'such as "github/*" (repeatable; default everything)', collect)
     .option("--deny <pattern>", "wins over --allow (repeatable)", collect)
     .option("--pin <pattern>", "tools that are never deferred (repeatable)", collect)
+    .option(
+      "--approval <pattern=mode>",
+      'tools that need approval, such as "github/delete_*=prompt" or =auto (repeatable)',
+      collect,
+    )
     .option("--discovery <mode>", "auto, eager or deferred")
     .option("--rate-limit <calls>", "calls a minute for each person, or calls/duration such as 1000/1h")
     .option("--description <text>", "what it is for")
@@ -86,8 +91,4 @@ function addSecretCommands(secret: Command): void {
   asClient(secret.command("remove <name>"))
     .description("remove a secret")
     .action(async (name, _flags, self) => (await code()).remove(name, self.optsWithGlobals()));
-}
-
-function client(parent: Command, usage: string, description: string): Command {
-  return asClient(parent.command(usage)).description(description).option("--json", "print JSON");
 }

@@ -1,4 +1,4 @@
-import type { DiscoveryMode } from "@toolyard/config";
+import type { ApprovalMode, DiscoveryMode } from "@toolyard/config";
 import { bodyOf, type JsonFlags, named, withApi } from "../api-client.ts";
 import { UsageError } from "../exit.ts";
 import { say, sayJson, table } from "../output.ts";
@@ -8,6 +8,7 @@ interface SetFlags extends JsonFlags {
   allow?: string[];
   deny?: string[];
   pin?: string[];
+  approval?: string[];
   /** The gateway checks it. */
   discovery?: DiscoveryMode;
   rateLimit?: string;
@@ -22,6 +23,7 @@ export async function set(name: string, flags: SetFlags): Promise<void> {
     pins,
     discovery,
     description,
+    approval: flags.approval && Object.fromEntries(flags.approval.map(markIn)),
     rate_limit: flags.rateLimit === undefined ? undefined : rateIn(flags.rateLimit),
   };
   const profile = await withApi(flags, (api) => bodyOf(api.profiles[":name"].$put({ ...named(name), json })));
@@ -33,13 +35,15 @@ export async function list(flags: JsonFlags): Promise<void> {
   const { profiles } = await withApi(flags, (api) => bodyOf(api.profiles.$get()));
   if (flags.json) return sayJson({ profiles });
   if (profiles.length === 0) return say('No profiles. Add one with "toolyard profile set".');
-  const rows = profiles.map(({ name, source, rate_limit: rate, allow, deny }) => [
+  const rows = profiles.map(({ name, source, rate_limit: rate, allow, deny, approval = {} }) => [
     name,
     source,
     rate ? `${rate.calls}/${rate.seconds}s` : "-",
-    [`allow ${allow.join(" ") || "nothing"}`, ...(deny.length > 0 ? [`deny ${deny.join(" ")}`] : [])].join(
-      "\n",
-    ),
+    [
+      `allow ${allow.join(" ") || "nothing"}`,
+      ...(deny.length > 0 ? [`deny ${deny.join(" ")}`] : []),
+      ...Object.entries(approval).map(([pattern, mode]) => `${mode} ${pattern}`),
+    ].join("\n"),
   ]);
   say(table([["NAME", "SOURCE", "RATE", "RULES"], ...rows]));
 }
@@ -57,4 +61,10 @@ function rateIn(text: string): { calls: number; seconds: number } {
     calls: Number(calls),
     seconds: secondsIn(per.replace(/^(?=\D)/, "1"), "The duration in --rate-limit"),
   };
+}
+
+function markIn(text: string): [pattern: string, mode: ApprovalMode] {
+  const [, pattern = text, mode = "prompt"] = /^(.*)=([^=]*)$/s.exec(text) ?? [];
+  if (mode === "prompt" || mode === "auto") return [pattern, mode];
+  throw new UsageError(`--approval takes a pattern, then =prompt or =auto, not "=${mode}".`);
 }

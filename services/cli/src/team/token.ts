@@ -1,4 +1,4 @@
-import { bodyOf, type JsonFlags, named, withApi } from "../api-client.ts";
+import { bodyOf, identified, type JsonFlags, withApi } from "../api-client.ts";
 import { UsageError } from "../exit.ts";
 import { complain, say, sayJson, table, warn } from "../output.ts";
 import { secondsIn } from "./duration.ts";
@@ -46,6 +46,6 @@ export async function list(flags: JsonFlags): Promise<void> {
 export async function revoke(id: string, flags: JsonFlags): Promise<void> {
   if (id.startsWith("ty_"))
     throw new UsageError('Give the token\'s id, which "toolyard token list" shows, and not the token.');
-  await withApi(flags, (api) => api.tokens[":id"].$delete({ param: { id: named(id).param.name } }));
+  await withApi(flags, (api) => api.tokens[":id"].$delete(identified(id)));
   say(`Revoked ${id}.`);
 }

@@ -14,6 +14,7 @@ const ADMIN: Principal = {
   name: "admin",
   credential: "admin",
   person: "admin",
+  role: "admin",
   scopes: SCOPES,
   profiles: [],
 };
@@ -76,6 +77,7 @@ export class Identities {
         credential,
         scopes: within(user, scopes),
         profiles: await this.#bind(boundsOf(user)),
+        hasOwnProfile: boundsOf(user).length > 0,
       };
     }
     const token = await this.#people.tokens.find(id);
@@ -86,8 +88,13 @@ export class Identities {
   async #ofToken({ id, owner, scopes, profile, isGranted, expiresAt }: Token): Promise<Principal> {
     const own = { credential: `token:${id}`, expiresAt };
     if (owner.startsWith(SERVICE)) {
-      const bounds = boundsOf({ role: scopes.includes("admin") ? "admin" : "member", profile });
-      return { ...accountOf({ id: owner, name: owner }), ...own, scopes, profiles: await this.#bind(bounds) };
+      const role = scopes.includes("admin") ? "admin" : "member";
+      return {
+        ...accountOf({ id: owner, name: owner, role }),
+        ...own,
+        scopes,
+        profiles: await this.#bind(boundsOf({ role, profile })),
+      };
     }
     const user = await this.#user(owner);
     const inherited = boundsOf({ ...user, profile: user.profile ?? (isGranted ? profile : undefined) });
@@ -97,6 +104,7 @@ export class Identities {
       ...own,
       scopes: within(user, scopes),
       profiles: await this.#bind([...bounds]),
+      hasOwnProfile: inherited.length > 0 && inherited[0] === boundsOf(user)[0],
     };
   }
 
@@ -117,8 +125,12 @@ function boundsOf({ role, profile }: Pick<User, "role" | "profile">): string[] {
   return role === "admin" ? [] : [NOTHING.name];
 }
 
-function accountOf({ id, name }: Pick<User, "id" | "name">): Pick<Principal, "id" | "name" | "person"> {
-  return { id, name, person: id };
+function accountOf({
+  id,
+  name,
+  role,
+}: Pick<User, "id" | "name" | "role">): Pick<Principal, "id" | "name" | "person" | "role"> {
+  return { id, name, person: id, role };
 }
 
 function within(user: User, scopes: readonly string[]): Scope[] {

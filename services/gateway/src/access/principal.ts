@@ -17,9 +17,12 @@ export interface Account {
 export interface Principal extends Account {
   /** Whose grants and secrets are used. The two start-up tokens are one person's. */
   person: string;
+  role: "admin" | "member";
   scopes: readonly Scope[];
   /** A tool must be allowed by every one of them. */
   profiles: readonly Profile[];
+  /** Whether the first of them is their user's, as opposed to one that narrows a token. */
+  hasOwnProfile?: boolean;
   expiresAt?: number;
   /** A JWT's credential stands for its person, and so outlasts it. */
   hasJwt?: boolean;

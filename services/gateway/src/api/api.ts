@@ -1,14 +1,19 @@
 import type { Implementation } from "@toolyard/protocol";
 import type { Jobs } from "../jobs/jobs.ts";
 import type { Records } from "../jobs/records.ts";
+import type { Hub } from "../nodes/hub.ts";
+import type { Presence } from "../nodes/presence.ts";
 import type { Parts } from "../pipeline/pipeline.ts";
 import type { Definitions } from "../servers/definitions.ts";
 import type { ServerSignIns } from "../sign-in/server-sign-ins.ts";
+import { approvalRoutes } from "./approvals.ts";
 import { auditRoutes } from "./audit.ts";
 import { createRoutes } from "./context.ts";
+import { heldToolRoutes } from "./held-tools.ts";
 import type { JobStreams } from "./job-streams.ts";
 import { jobRoutes } from "./jobs.ts";
 import { guardBody, limitBody } from "./json.ts";
+import { nodeRoutes } from "./nodes.ts";
 import { pinRoutes } from "./pins.ts";
 import { profileRoutes } from "./profiles.ts";
 import { secretRoutes } from "./secrets.ts";
@@ -25,11 +30,13 @@ export interface ApiParts {
   records: Records;
   jobStreams: JobStreams;
   signIns: ServerSignIns;
+  hub: Hub;
+  presence: Presence;
 }
 
 /** The routes under /api/v1. Their type is inferred, since it is what types the API's clients. */
 export function createApi(
-  { parts, definitions, jobs, records, jobStreams, signIns }: ApiParts,
+  { parts, definitions, jobs, records, jobStreams, signIns, hub, presence }: ApiParts,
   { version }: Implementation,
 ) {
   const api = createRoutes();
@@ -39,9 +46,12 @@ export function createApi(
     .route("/", toolRoutes(parts))
     .route("/", pinRoutes(parts))
     .route("/", serverRoutes(parts, definitions))
+    .route("/", heldToolRoutes(parts))
+    .route("/", nodeRoutes(parts, hub, presence))
+    .route("/", approvalRoutes(parts.inbox))
     .route("/", jobRoutes(jobs, records, jobStreams))
     .route("/", signInRoutes(signIns))
-    .route("/", userRoutes(parts))
+    .route("/", userRoutes(parts, hub))
     .route("/", tokenRoutes(parts))
     .route("/", profileRoutes(parts))
     .route("/", secretRoutes(parts))

@@ -22,6 +22,7 @@ const Shown = z
       .object({ progress: z.number(), total: z.number().optional(), message: z.string().optional() })
       .optional()
       .describe("The last that the tool reported."),
+    approval: z.string().optional().describe("The approval that it waits for, or that ended it."),
     result: AnyObject.optional().describe("The MCP result, if the tool gave one. Lists leave it out."),
     problem: Problem.optional().describe("Why the job failed or was interrupted with no result."),
   })
@@ -147,7 +148,7 @@ export function jobRoutes(jobs: Jobs, records: Records, streams: JobStreams) {
 }
 
 function show(job: Job, result?: JsonObject): ShownJob {
-  const { id, status, tool, server, owner, createdAt, startedAt, endedAt, progress, problem } = job;
+  const { id, status, tool, server, owner, createdAt, startedAt, endedAt, progress, approval, problem } = job;
   const time = (ms: number): string => new Date(ms).toISOString();
   return {
     id,
@@ -159,6 +160,7 @@ function show(job: Job, result?: JsonObject): ShownJob {
     startedAt: startedAt === undefined ? undefined : time(startedAt),
     endedAt: endedAt === undefined ? undefined : time(endedAt),
     progress,
+    approval,
     result,
     problem,
   };

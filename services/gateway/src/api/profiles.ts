@@ -39,11 +39,12 @@ const removeProfile = createRoute({
   responses: { 204: { description: "It is removed" }, ...problems },
 });
 
-export function profileRoutes({ team: { profiles }, audit }: Parts) {
+export function profileRoutes({ team: { profiles }, reviews, audit }: Parts) {
   return createRoutes()
     .openapi(listProfiles, async (c) => c.json({ profiles: await profiles.all() }, 200))
     .openapi(putProfile, async (c) => {
       const [{ name }, rules] = [c.req.valid("param"), c.req.valid("json")];
+      await reviews.check(name, rules);
       const profile = await profiles.put(name, rules);
       await audit.change(c.var.principal, "profile.set", name, rules);
       return c.json(profile, 200);

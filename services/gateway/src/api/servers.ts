@@ -17,9 +17,11 @@ const Status = z
     warnings: z.array(z.string()),
     description: z.string().optional(),
     transport: z.enum(["stdio", "http", "sse"]).optional(),
+    node: z.enum(["direct", "reverse"]).optional().describe("Present if it is a node."),
     isolation: z.enum(["fresh", "session", "shared"]).optional(),
     era: z.enum(["legacy", "modern"]).optional(),
     tools: z.number().optional().describe("How many it had when it was last reached."),
+    held: z.number().optional().describe("For admins: how many tools pin_definitions holds."),
     prompts: z.number().optional(),
     resources: z.number().optional(),
     definition: z
@@ -96,7 +98,7 @@ const refreshServer = createRoute({
   responses: oneServer,
 });
 
-export function serverRoutes({ views, audit }: Parts, definitions: Definitions) {
+export function serverRoutes({ views, definitionPins, audit }: Parts, definitions: Definitions) {
   /** An admin manages every server, whatever their profile lets them call. */
   const viewFor = (principal: Principal): Promise<View> =>
     views.open(isAdmin(principal) ? { ...principal, profiles: [] } : principal);
@@ -127,6 +129,7 @@ export function serverRoutes({ views, audit }: Parts, definitions: Definitions) 
     .openapi(removeServer, async (c) => {
       const { name } = c.req.valid("param");
       await definitions.remove(name);
+      await definitionPins.forget(name);
       await audit.change(c.var.principal, "server.remove", name);
       return c.body(null, 204);
     })
@@ -148,9 +151,11 @@ export function statusOf(server: Server, view: View, principal?: Principal): Ser
     warnings: view.profiles.length > 0 ? [] : server.warnings,
     description: entry.config?.description,
     transport: entry.config?.transport,
+    node: entry.config?.node,
     isolation: entry.config?.isolation,
     era: server.tracker?.offer?.era,
     tools: listing?.tools.length,
+    held: (principal && isAdmin(principal) && server.held.length) || undefined,
     prompts: listing?.prompts.length,
     resources: listing?.resources.length,
     definition: principal && isAdmin(principal) ? maskDefinition(entry.definition) : undefined,

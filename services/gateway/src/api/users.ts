@@ -2,6 +2,7 @@ import { createRoute, z } from "@hono/zod-openapi";
 import { Failure } from "@toolyard/protocol";
 import { SCOPES } from "../access/principal.ts";
 import { ROLES, USER_NAME, type User } from "../access/users.ts";
+import type { Hub } from "../nodes/hub.ts";
 import type { Parts } from "../pipeline/pipeline.ts";
 import { createRoutes, needs } from "./context.ts";
 import { bodyOf, jsonOf } from "./json.ts";
@@ -68,13 +69,13 @@ const changeUser = createRoute({
 const removeUser = createRoute({
   method: "delete",
   path: "/users/{name}",
-  summary: "Remove a user, with their tokens, secrets and grants",
+  summary: "Remove a user, with their tokens, secrets, grants and nodes",
   middleware: needs("admin"),
   request: { params },
   responses: { 204: { description: "They are removed" }, ...problems },
 });
 
-export function userRoutes({ team, audit }: Parts) {
+export function userRoutes({ team, audit }: Parts, hub: Hub) {
   const { users, tokens, profiles, secrets, grants } = team;
   return createRoutes()
     .openapi(showMe, (c) => {
@@ -119,6 +120,7 @@ export function userRoutes({ team, audit }: Parts) {
         tokens.revoke((await tokens.all()).filter(({ owner }) => owner === user.id)),
         secrets.clear(user.id),
         grants.clear(user.id),
+        hub.removeAllOf(c.var.principal, user.id),
       ]);
       await users.remove(user);
       await audit.change(c.var.principal, "user.remove", user.name);

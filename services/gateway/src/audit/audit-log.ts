@@ -58,7 +58,7 @@ export class AuditLog {
 
   /** For an administrative change, which is written before it is answered. */
   change(account: Account, action: string, subject: string, details?: Deed["details"]): Promise<void> {
-    const server = action.startsWith("server.") ? subject : undefined;
+    const server = /^(server|node)\./.test(action) ? subject : undefined;
     this.note(account, { action, server, subject, outcome: "ok", details });
     return this.flush();
   }

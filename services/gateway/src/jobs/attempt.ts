@@ -1,12 +1,14 @@
 import { randomUUID } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
-import { allowsTool } from "@toolyard/catalog";
+import { approvalFor } from "@toolyard/catalog";
 import { jobTimeout, NotRun } from "@toolyard/dispatch";
 import { type Caller, Failure, isFailure, type JsonObject, type Notification } from "@toolyard/protocol";
 import { StoreError } from "@toolyard/store";
 import { affinityOf } from "../access/principal.ts";
 import { plainCaller } from "../api/caller.ts";
 import { toProblem } from "../api/problems.ts";
+import { AwaitsApproval } from "../pipeline/ask-person.ts";
+import { Deadline } from "../pipeline/deadline.ts";
 import { type Parts, type Request, runCall } from "../pipeline/pipeline.ts";
 import { type Ending, type Job, type Progress, progressOf } from "./job.ts";
 import type { Records } from "./records.ts";
@@ -21,12 +23,14 @@ export class Attempt {
   /** Whether the job runs in this process, and so cannot be handed over. */
   isHere = false;
   progress: Progress | undefined;
+  /** The approval that it turned out to need. */
+  awaits: string | undefined;
   readonly #parts: Parts;
   readonly #records: Records;
   readonly #job: Job;
   readonly #caller: Caller;
   #hasStarted: boolean;
-  #deadline: NodeJS.Timeout | undefined;
+  #lateness: NodeJS.Timeout | undefined;
   #saving: NodeJS.Timeout | undefined;
 
   constructor(parts: Parts, records: Records, job: Job) {
@@ -57,17 +61,18 @@ export class Attempt {
         result: await this.#present(await (this.#hasStarted ? this.#rejoin() : this.#start(onStart))),
       };
     } catch (error) {
-      const hasNotRun = error instanceof NotRun || isFailure(error, "overloaded");
+      if (error instanceof AwaitsApproval) this.awaits = error.approval;
+      const hasNotRun = this.awaits || error instanceof NotRun || isFailure(error, "overloaded");
       if (hasNotRun || (error instanceof StoreError && !this.#hasStarted)) return undefined;
       return { problem: toProblem(error, this.#parts.log) };
     } finally {
-      clearTimeout(this.#deadline);
+      clearTimeout(this.#lateness);
       clearTimeout(this.#saving);
     }
   }
 
   async #start(onStart: () => void): Promise<JsonObject> {
-    const { id, server, originalName, createdAt, timeoutSeconds } = this.#job;
+    const { id, server, originalName, createdAt, timeoutSeconds, approved = [] } = this.#job;
     const { retentionMs } = this.#records;
     const late = new Failure(
       "timeout",
@@ -76,19 +81,24 @@ export class Attempt {
     const args = await this.#records.argumentsOf(this.#job);
     const waitMs = createdAt + retentionMs - Date.now();
     if (!args || waitMs <= 0) throw late;
-    this.#abortAfter(waitMs, late);
+    this.#lateness = setTimeout(() => this.abort(late), waitMs);
 
     const asOwner = await this.#asOwner(server);
-    const credentialsIn = (view: Request["view"]): unknown => view.find(server)?.entry.config?.credentials;
-    const admittedWith = credentialsIn(asOwner.view);
+    const termsIn = (view: Request["view"]): unknown => [
+      view.find(server)?.entry.config?.credentials,
+      approvalFor(view.profiles, server, originalName),
+    ];
+    const admittedWith = termsIn(asOwner.view);
+    const timeoutMs = timeoutSeconds * 1000;
+    const deadline = new Deadline(timeoutMs, () => this.abort(jobTimeout(timeoutMs)));
     const claim = async (place?: string): Promise<void> => {
       // It may have waited for hours since it was admitted.
       const { view } = await this.#asOwner(server);
-      if (!view.profiles.every((profile) => allowsTool(profile, server)(originalName))) {
+      if (!view.allows(server, originalName)) {
         throw new Failure("not_found", `Unknown tool "${originalName}".`);
       }
-      if (!isDeepStrictEqual(credentialsIn(view), admittedWith))
-        throw new NotRun("Its owner's credentials have changed.");
+      if (!isDeepStrictEqual(termsIn(view), admittedWith))
+        throw new NotRun("Its owner's credentials or profiles have changed.");
       const running = { status: "running", attempt: this.id, place, startedAt: Date.now() } as const;
       const job = await this.#records.change(id, ({ status }) => (status === "queued" ? running : undefined));
       if (job?.status !== "running" || job.attempt !== this.id)
@@ -97,8 +107,8 @@ export class Attempt {
       this.#hasStarted = true;
       this.isHere = place === undefined;
       // A worker keeps the time of what it runs.
-      if (this.isHere) this.#abortAfter(timeoutSeconds * 1000, jobTimeout(timeoutSeconds * 1000));
-      else clearTimeout(this.#deadline);
+      if (this.isHere) deadline.start();
+      clearTimeout(this.#lateness);
       onStart();
     };
     return runCall(this.#parts, {
@@ -106,7 +116,13 @@ export class Attempt {
       method: "tools/call",
       params: { name: originalName, arguments: args, _meta: { progressToken: id } },
       caller: this.#caller,
-      durable: { timeoutMs: timeoutSeconds * 1000, keepMs: retentionMs, onStart: claim },
+      job: {
+        id,
+        durable: { timeoutMs, keepMs: retentionMs, onStart: claim },
+        deadline,
+        expiresAt: createdAt + retentionMs,
+        approved,
+      },
     });
   }
 
@@ -134,11 +150,6 @@ export class Attempt {
     const { team, views, settings } = this.#parts;
     const principal = await team.identities.of(this.#job.owner.credential);
     return { principal, view: await views.open(principal, { only, baseUrl: settings.serve.publicUrl }) };
-  }
-
-  #abortAfter(ms: number, reason: Failure): void {
-    clearTimeout(this.#deadline);
-    this.#deadline = setTimeout(() => this.abort(reason), ms);
   }
 
   #hear({ method, params }: Notification): void {

@@ -35,6 +35,10 @@ export interface Job {
   attempt?: string;
   /** Where any gateway can rejoin it. Absent if it runs in the gateway that started it. */
   place?: string;
+  /** The approval that it waits for. */
+  approval?: string;
+  /** The `leave` of each that it has been given. */
+  approved?: string[];
   progress?: Progress;
   hasResult?: boolean;
   problem?: Problem;

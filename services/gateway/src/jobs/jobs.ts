@@ -1,10 +1,11 @@
 import { createHash, randomBytes } from "node:crypto";
 import { setMaxListeners } from "node:events";
 import { allowsTool } from "@toolyard/catalog";
-import { Failure, isObject, type JsonObject, settlesWithin } from "@toolyard/protocol";
+import { Failure, type JsonObject, settlesWithin, sortKeys } from "@toolyard/protocol";
 import { isAdmin, type Principal } from "../access/principal.ts";
 import { plainCaller } from "../api/caller.ts";
 import type { Parts } from "../pipeline/pipeline.ts";
+import { rulesOn } from "../servers/rules.ts";
 import { aboutJob, admitJob } from "./auditing.ts";
 import { type Backlog, type Custody, SWEEP_MS } from "./custody.ts";
 import { isOver, type Job } from "./job.ts";
@@ -70,7 +71,7 @@ export class Jobs {
     const digest = digestOf([tool, server, args]);
     const earlier = idempotencyKey === undefined ? undefined : await this.#around.records.find(id);
     const job = earlier ?? (await this.#create({ id, digest }, principal, submission, origin));
-    if (job.digest !== digest || !maySee(principal, job)) {
+    if (job.digest !== digest || !this.#maySee(principal, job)) {
       throw new Failure("conflict", "This Idempotency-Key was used for another tool or other arguments.");
     }
     // An earlier try may have taken custody, failed to store the job, and since let go.
@@ -83,13 +84,13 @@ export class Jobs {
   /** Someone else's job looks like one that does not exist. */
   async get(principal: Principal, id: string): Promise<Job> {
     const job = await this.#around.records.find(id);
-    if (job && maySee(principal, job)) return job;
+    if (job && this.#maySee(principal, job)) return job;
     throw new Failure("not_found", "There is no such job. It may have expired (job_retention).");
   }
 
   /** Newest first. */
   async list(principal: Principal): Promise<Job[]> {
-    const jobs = (await this.#around.records.all()).filter((job) => maySee(principal, job));
+    const jobs = (await this.#around.records.all()).filter((job) => this.#maySee(principal, job));
     return jobs.sort((a, b) => b.createdAt - a.createdAt);
   }
 
@@ -112,6 +113,16 @@ export class Jobs {
     await settlesWithin(Promise.all([...this.#supervised.values()].map(({ done }) => done)), LAST_WORDS_MS);
     clearInterval(this.#renewal);
     this.#closing.abort(new Failure("interrupted", "Toolyard has stopped."));
+  }
+
+  /** A token with a narrow profile does not see what its owner's other tokens have run. */
+  #maySee(principal: Principal, { owner, server, originalName }: Job): boolean {
+    if (isAdmin(principal)) return true;
+    const entry = this.#around.parts.servers.find(server)?.entry;
+    const profiles = (entry && rulesOn(entry, principal, principal.profiles)) ?? principal.profiles;
+    return (
+      owner.id === principal.id && profiles.every((profile) => allowsTool(profile, server)(originalName))
+    );
   }
 
   async #create(
@@ -190,19 +201,8 @@ export class Jobs {
   }
 }
 
-/** A token with a narrow profile does not see what its owner's other tokens have run. */
-function maySee(principal: Principal, { owner, server, originalName }: Job): boolean {
-  if (isAdmin(principal)) return true;
-  return (
-    owner.id === principal.id &&
-    principal.profiles.every((profile) => allowsTool(profile, server)(originalName))
-  );
-}
-
 /** Clients differ in the order in which they write keys, even from one try to the next. */
 function digestOf(value: unknown): string {
-  const text = JSON.stringify(value, (_key, inner) =>
-    isObject(inner) ? Object.fromEntries(Object.entries(inner).sort(([a], [b]) => (a < b ? -1 : 1))) : inner,
-  );
+  const text = JSON.stringify(value, sortKeys);
   return createHash("sha256").update(text).digest("hex").slice(0, 24);
 }

@@ -1,6 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Failure, settlesWithin, unlessAborted } from "@toolyard/protocol";
 import { StoreError } from "@toolyard/store";
+import { toProblem } from "../api/problems.ts";
+import { requireApproved } from "../approvals/approval.ts";
 import type { Parts } from "../pipeline/pipeline.ts";
 import { Attempt } from "./attempt.ts";
 import { noteEnd } from "./auditing.ts";
@@ -44,6 +46,7 @@ export class Supervision {
       }
       await this.#persist(async () => {
         if (job?.place) await parts.dispatcher.discard(job.place);
+        if (job?.approval) await parts.inbox.withdraw(job.approval);
         if (job) await records.dropArguments(job);
         await custody.finish(this.#id);
         // A retry of a submission that failed here may have stored it meanwhile. The next sweep finds it.
@@ -69,6 +72,7 @@ export class Supervision {
     try {
       // The record may have changed before it was watched.
       void this.#stopIfOver(attempt);
+      if (job.approval) return await this.#awaitApproval(job.approval, attempt);
       if (job.status === "queued") endTurn = await turns.take(job.server, attempt.signal);
       const running = attempt.run(endTurn);
       while (!(await settlesWithin(running, SWEEP_MS))) void this.#stopIfOver(attempt);
@@ -80,6 +84,27 @@ export class Supervision {
     } finally {
       endTurn();
       stopWatching();
+    }
+  }
+
+  /** It waits outside its server's turn, and any gateway can take the wait over. */
+  async #awaitApproval(id: string, attempt: Attempt): Promise<void> {
+    const { records, parts } = this.#around;
+    const look = setInterval(() => this.#stopIfOver(attempt), SWEEP_MS);
+    try {
+      const filed = await this.#persist(() => parts.inbox.find(id));
+      if (!filed) throw new Failure("forbidden", "The job was not run: its approval is no longer on record.");
+      requireApproved(await this.#persist(() => parts.inbox.outcome(filed, attempt.signal)));
+      const grant = (job: Job): Partial<Job> | undefined =>
+        job.approval === id
+          ? { approval: undefined, approved: [...(job.approved ?? []), filed.leave] }
+          : undefined;
+      await this.#persist(() => records.change(this.#id, grant));
+    } catch (error) {
+      if (error === LET_GO || this.#around.closing.aborted) throw error;
+      await this.#end(attempt, { problem: toProblem(error, parts.log) });
+    } finally {
+      clearInterval(look);
     }
   }
 
@@ -95,15 +120,17 @@ export class Supervision {
     const { records, parts } = this.#around;
     const queued = { status: "queued", attempt: undefined, place: undefined, startedAt: undefined } as const;
     let place: string | undefined;
-    await this.#persist(() =>
+    const approval = attempt.awaits;
+    const after = await this.#persist(() =>
       records.change(this.#id, (job) => {
-        if (job.attempt !== attempt.id) return undefined;
+        if (job.attempt !== attempt.id) return approval && job.status === "queued" ? { approval } : undefined;
         place = job.place;
-        return queued;
+        return { ...queued, approval };
       }),
     );
     if (place) parts.dispatcher.discard(place).catch(() => {});
-    await unlessAborted(sleep(RETRY_MS), attempt.signal);
+    if (!approval) await unlessAborted(sleep(RETRY_MS), attempt.signal);
+    else if (!after || isOver(after)) await this.#persist(() => parts.inbox.withdraw(approval));
   }
 
   async #end({ id, progress }: Attempt, ending: Ending): Promise<void> {

@@ -6,12 +6,18 @@ import type { Store } from "@toolyard/store";
 import type { Logger } from "@toolyard/telemetry";
 import type { Principal } from "../access/principal.ts";
 import type { Team } from "../access/team.ts";
+import type { Inbox } from "../approvals/inbox.ts";
+import type { Reviews } from "../approvals/reviews.ts";
 import type { AuditLog } from "../audit/audit-log.ts";
 import type { Pins } from "../discovery/pins.ts";
+import type { DefinitionPins } from "../servers/definition-pins.ts";
 import type { Servers } from "../servers/servers.ts";
 import type { View } from "../servers/view.ts";
 import type { Views } from "../servers/views.ts";
+import { approve } from "./approve.ts";
+import type { Deadline } from "./deadline.ts";
 import { dispatch } from "./dispatch.ts";
+import { dispatchToNode } from "./dispatch-to-node.ts";
 import { limit } from "./limit.ts";
 import type { Links } from "./links.ts";
 import { mirrorHeaders } from "./mirror-headers.ts";
@@ -26,11 +32,16 @@ export interface Parts {
   audit: AuditLog;
   servers: Servers;
   views: Views;
+  definitionPins: DefinitionPins;
   dispatcher: Dispatcher;
   links: Links;
   indexes: Indexes;
   pins: Pins;
   running: RunningCalls;
+  inbox: Inbox;
+  reviews: Reviews;
+  /** Aborts when the gateway begins to drain. */
+  stopping: AbortSignal;
   settings: Settings;
   log: Logger;
 }
@@ -46,8 +57,18 @@ export interface Request {
   pinned?: boolean;
   /** Refuses a tool that is not annotated as read-only. */
   readOnly?: boolean;
-  /** For a job, which keeps its own time. */
-  durable?: Durable;
+  job?: JobTerms;
+}
+
+/** How one try at a job differs from a call whose caller waits. */
+export interface JobTerms {
+  id: string;
+  durable: Durable;
+  deadline: Deadline;
+  /** When it must have started. */
+  expiresAt: number;
+  /** The `leave` of each approval that it has been given. */
+  approved: string[];
 }
 
 /** The way of a call. A new rule is a new step here, never a check at a door. */
@@ -58,7 +79,9 @@ export async function runCall(parts: Parts, request: Request): Promise<JsonObjec
   try {
     target = await resolve(parts, request);
     await admit(parts, request, target);
-    const result = await dispatch(parts, request, target, mirrorHeaders(request, target));
+    const headers = mirrorHeaders(request, target);
+    const approved = await approve(parts, request, target);
+    const result = await (target.server.node ? dispatchToNode : dispatch)(parts, approved, target, headers);
     const presented = await parts.links.present(request, target, result);
     record(parts, request, { target, started, ending: { result } });
     return presented;
@@ -74,5 +97,5 @@ export async function runCall(parts: Parts, request: Request): Promise<JsonObjec
 export async function admit(parts: Parts, request: Request, target: Target): Promise<void> {
   request.view.checkUnlocked(request.view.get(target.server.name));
   checkReadOnly(request, target);
-  if (!request.durable) await limit(parts, request);
+  if (!request.job) await limit(parts, request);
 }

@@ -15,7 +15,7 @@ export interface Course {
 
 /** Notes how a call went: in the audit log, and in its server's health. Results are never noted. */
 export function record(parts: Parts, request: Request, course: Course): void {
-  const { principal, view, method, durable } = request;
+  const { principal, view, method, job } = request;
   const { target, ending } = course;
   const tracker = target && view.find(target.server.name)?.tracker;
   if ("result" in ending) tracker?.witness(true);
@@ -25,7 +25,7 @@ export function record(parts: Parts, request: Request, course: Course): void {
   const { server, subject, outcome, ms } = deed;
   parts.log.debug({ principal: principal.name, server, method, subject, outcome, ms }, "call");
   // A job may be tried many times, and is noted when it is submitted and when it ends.
-  if (!durable && method !== "completion/complete" && method !== "resources/list")
+  if (!job && method !== "completion/complete" && method !== "resources/list")
     parts.audit.note(principal, deed);
 }
 

@@ -81,6 +81,7 @@ async function findNamed<Definition extends Named>(
   const entry =
     pick(view.catalog).get(name) ?? (await view.lookUp(name, (catalog) => pick(catalog).get(name), signal));
   if (entry) return entry;
+  if (noun === "tool") view.checkNotHeld(name);
   throw new Failure(
     "not_found",
     `Unknown ${noun} "${name.slice(0, 200)}".${suggest(name, pick(view.catalog).keys())}`,

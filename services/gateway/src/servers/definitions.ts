@@ -15,19 +15,25 @@ import {
 import { Failure, messageOf } from "@toolyard/protocol";
 import { type Store, withLock } from "@toolyard/store";
 import type { Logger } from "@toolyard/telemetry";
+import type { Nodes } from "../nodes/nodes.ts";
+import type { Entry } from "./server.ts";
 import type { Servers } from "./servers.ts";
 import type { StoredServers } from "./stored-servers.ts";
+
+const LOCK = "servers-file";
 
 export interface DefinitionsOptions {
   path: string;
   /** Takes the API's edits, and makes the file read-only. */
   stored?: StoredServers;
+  /** Absent where the gateway only carries a node's own servers. */
+  nodes?: Nodes;
   servers: Servers;
   store: Store;
   log: Logger;
 }
 
-/** Keeps the servers in step with their definitions, in `mcp.json` and the store, and makes the API's edits. */
+/** Keeps the servers in step with their definitions, in `mcp.json`, the settings and the store, and makes the API's edits. */
 export class Definitions {
   /** Whether the bundled default is served, for want of any definitions. */
   servesDefault = false;
@@ -36,9 +42,11 @@ export class Definitions {
   readonly #options: DefinitionsOptions;
   /** From the last good reading of the file. Undefined while there is none. */
   #inFile: ServerEntry[] | undefined;
-  #applied: ServerEntry[] | undefined;
+  #applied: Entry[] | undefined;
   #loading: Promise<unknown> = Promise.resolve();
   #reported = new Set<string>();
+  #clashes = new Set<string>();
+  #queuedCatchUp: Promise<void> | undefined;
 
   constructor(options: DefinitionsOptions) {
     this.#options = options;
@@ -53,25 +61,43 @@ export class Definitions {
   }
 
   async watch(): Promise<() => void> {
-    const { path, stored, log } = this.#options;
+    const { path, stored, nodes, log } = this.#options;
     const stopFile = watchFile(path, () => {
       this.load().catch((error) =>
         log.error(`${messageOf(error)} The last good configuration stays in use.`),
       );
     });
     // The store reports its own outages, and the next poll tries again.
-    const apply = (): Promise<void> => this.#inTurn(() => this.#apply()).catch(() => {});
-    const catchUp = (): void => {
+    const apply = (): Promise<void> => this.catchUp().catch(() => {});
+    const hurry = (): void => {
       const applying = apply().then(() => {
         if (this.catchingUp === applying) this.catchingUp = undefined;
       });
       this.catchingUp = applying;
     };
-    const stopStored = await stored?.watch(catchUp, apply);
+    const stops = [stopFile, await stored?.list.watch(hurry, apply), await nodes?.list.watch(hurry, apply)];
     return () => {
-      stopFile();
-      stopStored?.();
+      for (const stop of stops) stop?.();
     };
+  }
+
+  /** Applies what is in the store now. All who ask while one reading runs share the next. */
+  catchUp(): Promise<void> {
+    this.#queuedCatchUp ??= this.#inTurn(() => {
+      this.#queuedCatchUp = undefined;
+      return this.#apply();
+    });
+    return this.#queuedCatchUp;
+  }
+
+  /** Makes a change to the nodes, with the servers up to date and nobody else editing either. */
+  editNodes<T>(edit: () => Promise<T>): Promise<T> {
+    return withLock(this.#options.store, LOCK, async () => {
+      await this.catchUp();
+      const outcome = await edit();
+      await this.catchUp();
+      return outcome;
+    });
   }
 
   /** Resolves with the warnings that the definition drew. */
@@ -109,9 +135,9 @@ export class Definitions {
   }
 
   #edit<T>(name: string, edit: (current: ServerEntry | undefined) => Promise<T>): Promise<T> {
-    const { path, stored, store } = this.#options;
+    const { path, stored, nodes, store } = this.#options;
     const isNamed = (entry: ServerEntry): boolean => entry.name === name;
-    return withLock(store, "servers-file", async () => {
+    return withLock(store, LOCK, async () => {
       if (stored && this.#inFile?.some(isNamed)) {
         throw new Failure(
           "conflict",
@@ -119,8 +145,12 @@ export class Definitions {
         );
       }
       const entries = stored ? await stored.read() : (await readServers(path))?.entries;
-      const outcome = await edit(entries?.find(isNamed));
-      await (stored ? this.#inTurn(() => this.#apply()) : this.load());
+      const current = entries?.find(isNamed);
+      if (!current && (await nodes?.entries())?.some(isNamed)) {
+        throw new Failure("conflict", `"${name}" is a node, and servers and nodes share their names.`);
+      }
+      const outcome = await edit(current);
+      await (stored ? this.catchUp() : this.load());
       return outcome;
     });
   }
@@ -155,12 +185,25 @@ export class Definitions {
       ({ name }) => !inFile.some((entry) => entry.name === name),
     );
     this.servesDefault = !this.#inFile && added.length === 0;
-    const entries = this.servesDefault
-      ? defaultServers(filesystemServerScript()).entries
-      : [...inFile, ...added];
+    const own = this.servesDefault ? defaultServers(filesystemServerScript()).entries : [...inFile, ...added];
+    const entries = [...own, ...(await this.#nodesBeside(own))];
     if (isDeepStrictEqual(entries, this.#applied)) return;
     await servers.apply(entries);
     this.#applied = entries;
+  }
+
+  /** A file can be given a node's name without our being asked. The server then has it, since an admin wrote it. */
+  async #nodesBeside(own: ServerEntry[]): Promise<Entry[]> {
+    const { nodes, log } = this.#options;
+    const taken = new Set(own.map(({ name }) => name));
+    const all = (await nodes?.entries()) ?? [];
+    const clashes = new Set(all.map(({ name }) => name).filter((name) => taken.has(name)));
+    for (const name of clashes) {
+      if (!this.#clashes.has(name))
+        log.error(`Node "${name}" is not mounted, because a server has its name.`);
+    }
+    this.#clashes = clashes;
+    return all.filter(({ name }) => !taken.has(name));
   }
 }
 

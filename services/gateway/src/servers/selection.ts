@@ -8,6 +8,7 @@ import {
 } from "@toolyard/catalog";
 import type { Keyring } from "../access/keyrings.ts";
 import type { Profile } from "../access/profiles.ts";
+import { rulesOn, type Viewer } from "./rules.ts";
 import type { Server } from "./server.ts";
 import type { Servers } from "./servers.ts";
 
@@ -16,6 +17,7 @@ export class Selection {
   readonly profiles: readonly Profile[];
   readonly keyring: Keyring;
   readonly #all: Servers;
+  readonly #viewer: Viewer | undefined;
   readonly #narrowed = new WeakMap<Listing, Listing>();
   readonly #singles = new WeakMap<Listing, Catalog>();
   #chosen:
@@ -23,7 +25,9 @@ export class Selection {
     | undefined;
   #merged: { generation: number; listings: Listing[]; catalog: Catalog } | undefined;
 
-  constructor(all: Servers, profiles: readonly Profile[], keyring: Keyring) {
+  /** Only someone who owns a node needs a `viewer`. */
+  constructor(all: Servers, profiles: readonly Profile[], keyring: Keyring, viewer?: Viewer) {
+    this.#viewer = viewer;
     this.#all = all;
     this.profiles = profiles;
     this.keyring = keyring;
@@ -49,10 +53,15 @@ export class Selection {
     return restored;
   }
 
-  listingOf({ listing, lock }: Server): Listing | undefined {
+  rulesOn({ entry }: Server): readonly Profile[] | undefined {
+    return rulesOn(entry, this.#viewer, this.profiles);
+  }
+
+  listingOf(server: Server): Listing | undefined {
+    const { listing, lock } = server;
     if (!listing || lock) return listing;
-    const narrowed = this.#narrowed.get(listing) ?? this.profiles.reduce<Listing>(select, listing);
-    this.#narrowed.set(listing, narrowed);
+    const narrowed = this.#narrowed.get(listing) ?? this.rulesOn(server)?.reduce<Listing>(select, listing);
+    if (narrowed) this.#narrowed.set(listing, narrowed);
     return narrowed;
   }
 
@@ -70,7 +79,7 @@ export class Selection {
     if (this.#chosen?.generation === generation) return this.#chosen;
     const shown = this.#all
       .all()
-      .filter(({ name }) => this.profiles.every((profile) => showsServer(profile, name)));
+      .filter((server) => this.rulesOn(server)?.every((rules) => showsServer(rules, server.name)));
     const chosen = shown.map((base) => this.#all.personalise(base, this.keyring));
     const servers = chosen.map(({ server }) => server);
     this.#chosen = {

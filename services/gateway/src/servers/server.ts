@@ -1,6 +1,8 @@
 import { type Listing, toListing } from "@toolyard/catalog";
 import type { ServerConfig, ServerEntry } from "@toolyard/config";
 import type { Offer } from "@toolyard/upstream";
+import type { Node } from "../nodes/node.ts";
+import { type Accepted, vet } from "./held-tools.ts";
 import type { Tracker } from "./tracker.ts";
 
 export const SERVER_STATES = [
@@ -19,23 +21,33 @@ export type ServerState = (typeof SERVER_STATES)[number];
 
 export type Lock = Extract<ServerState, `${string} needed`>;
 
+export type Entry = ServerEntry & { node?: Node };
+
 /** Why an entry is not served. */
 export interface Excuse {
   state: "skipped" | "invalid" | "disabled" | "secret needed";
   error?: string;
 }
 
+interface Reading {
+  offer: Offer;
+  accepted: Accepted | undefined;
+  listing: Listing;
+  held: string[];
+  warnings: string[];
+}
+
 /** One entry of the configuration, served or not, and what is known of it now. */
 export class Server {
-  readonly entry: ServerEntry;
+  readonly entry: Entry;
   readonly tracker: Tracker | undefined;
   /** What the dispatcher has to say of where it runs. */
   advice: string[] = [];
   readonly #standing: Tracker | Excuse;
-  #view: { offer: Offer; listing: Listing; warnings: string[] } | undefined;
+  #view: Reading | undefined;
   #standIn: Listing | undefined;
 
-  constructor(entry: ServerEntry, standing: Tracker | Excuse) {
+  constructor(entry: Entry, standing: Tracker | Excuse) {
     this.entry = entry;
     this.#standing = standing;
     this.tracker = "refresh" in standing ? standing : undefined;
@@ -72,16 +84,20 @@ export class Server {
     return [...(this.#current()?.warnings ?? []), ...this.advice];
   }
 
-  #current(): { listing: Listing; warnings: string[] } | undefined {
-    const offer = this.tracker?.offer;
-    if (!offer || !this.entry.config) return undefined;
-    if (this.#view?.offer !== offer) {
-      const warnings = [...offer.warnings];
-      this.#view = {
-        offer,
-        warnings,
-        listing: toListing(this.entry.config, offer, (text) => warnings.push(text)),
-      };
+  /** The names of the tools that wait for an admin to accept their definitions. */
+  get held(): string[] {
+    return this.#current()?.held ?? [];
+  }
+
+  #current(): Reading | undefined {
+    const { offer, accepted } = this.tracker ?? {};
+    const { config } = this.entry;
+    if (!offer || !config) return undefined;
+    if (this.#view?.offer !== offer || this.#view.accepted !== accepted) {
+      const { tools, held, warnings } = vet(config, offer.tools, accepted);
+      warnings.unshift(...offer.warnings);
+      const listing = toListing(config, { ...offer, tools }, (text) => warnings.push(text));
+      this.#view = { offer, accepted, listing, held, warnings };
     }
     return this.#view;
   }

@@ -8,14 +8,14 @@ import {
   refusesServer,
   suggest,
 } from "@toolyard/catalog";
-import { personalSecretsOf, type ServerConfig, type ServerEntry } from "@toolyard/config";
+import { personalSecretsOf, type ServerConfig } from "@toolyard/config";
 import { usesOAuth } from "@toolyard/oauth";
 import { Failure } from "@toolyard/protocol";
 import { fingerprint } from "@toolyard/upstream";
 import type { Keyring } from "../access/keyrings.ts";
 import { secretsNeeded } from "../sign-in/locked.ts";
 import { isSameList } from "./selection.ts";
-import { type Excuse, Server } from "./server.ts";
+import { type Entry, type Excuse, Server } from "./server.ts";
 import { onOfferChanged } from "./stored-offers.ts";
 import { Tracker, type TrackerOptions } from "./tracker.ts";
 import { Variants } from "./variants.ts";
@@ -35,9 +35,11 @@ export class Servers {
   generation = 0;
   /** Whether any server could use a caller's grant or secret. */
   takeCredentials = false;
+  nodeOwners: ReadonlySet<string> = new Set();
   readonly #options: ServersOptions;
   readonly #events = new EventEmitter().setMaxListeners(0);
   #byName = new Map<string, Server>();
+  #nodesByKey = new Map<string | undefined, Server>();
   #noted = new Set<string>();
 
   constructor(options: ServersOptions) {
@@ -53,6 +55,10 @@ export class Servers {
 
   find(name: string): Server | undefined {
     return this.#byName.get(name);
+  }
+
+  nodeWith(key: string): Server | undefined {
+    return this.#nodesByKey.get(key);
   }
 
   get(name: string): Server {
@@ -77,7 +83,7 @@ export class Servers {
   }
 
   /** Makes these the servers. One whose connection settings did not change is not disturbed. */
-  async apply(entries: ServerEntry[]): Promise<void> {
+  async apply(entries: Entry[]): Promise<void> {
     const servers = await Promise.all(entries.map((entry) => this.#admit(entry)));
     const kept = new Set(servers.map(({ tracker }) => tracker));
     for (const { tracker } of this.all()) {
@@ -86,6 +92,8 @@ export class Servers {
       this.#options.dispatcher.retire(tracker.fingerprint);
     }
     this.#byName = new Map(servers.map((server) => [server.name, server]));
+    this.#nodesByKey = new Map(servers.map((server) => [server.entry.node?.key, server]));
+    this.nodeOwners = new Set(entries.flatMap(({ node }) => node?.owner.person ?? []));
     this.takeCredentials = entries.some(
       ({ config }) => config && (usesOAuth(config) || personalSecretsOf(config).length > 0),
     );
@@ -98,8 +106,15 @@ export class Servers {
 
   /** Takes up the lists that other processes on the store read, for as long as it is open. */
   async followOthers(): Promise<void> {
+    await this.#options.definitionPins.onAccepted((name) => this.reloadAccepted(name));
     await onOfferChanged(this.#options.store, (key) =>
       Promise.all(this.#everyones().map(({ tracker }) => tracker?.fingerprint === key && tracker.adopt())),
+    );
+  }
+
+  async reloadAccepted(name: string): Promise<void> {
+    await Promise.all(
+      this.#everyones().map((server) => server.name === name && server.tracker?.reloadAccepted()),
     );
   }
 
@@ -124,7 +139,7 @@ export class Servers {
     return [...this.all(), ...this.variants.servers()];
   }
 
-  async #admit(entry: ServerEntry): Promise<Server> {
+  async #admit(entry: Entry): Promise<Server> {
     const current = this.find(entry.name);
     if (!entry.config) return new Server(entry, { state: "invalid", error: entry.error });
     const excuse = this.#excuse(entry.config);
@@ -133,7 +148,8 @@ export class Servers {
       return isDeepStrictEqual(entry, current.entry) ? current : new Server(entry, current.tracker);
     }
     const tracker = new Tracker(entry.config, { ...this.#options, onChange: () => this.#rebuild() });
-    await tracker.restore(current?.tracker?.offer);
+    const isSameOne = current?.entry.node?.key === entry.node?.key;
+    await tracker.restore(isSameOne ? current?.tracker?.offer : undefined);
     return new Server(entry, tracker);
   }
 
@@ -146,7 +162,9 @@ export class Servers {
   }
 
   #rebuild(): void {
-    const listings = this.all().flatMap((server) => server.listing ?? []);
+    const listings = this.all().flatMap(
+      (server) => (server.entry.node?.shared !== false && server.listing) || [],
+    );
     if (!isSameList(listings, this.listings)) {
       this.listings = listings;
       this.catalog = mergeCatalog(listings, this.names);

@@ -5,6 +5,8 @@ import { backoffMs, Failure, isFailure, messageOf } from "@toolyard/protocol";
 import type { Store } from "@toolyard/store";
 import type { Logger } from "@toolyard/telemetry";
 import { fingerprint, type Offer } from "@toolyard/upstream";
+import type { DefinitionPins } from "./definition-pins.ts";
+import type { Accepted } from "./held-tools.ts";
 import { announceOffer, loadOffer, saveOffer } from "./stored-offers.ts";
 
 /** A server that announces changes without pause is read no more often than this. */
@@ -15,6 +17,7 @@ const STALE_MS = 5 * 60_000;
 export interface TrackerOptions {
   dispatcher: Dispatcher;
   store: Store;
+  definitionPins: DefinitionPins;
   log: Logger;
   discoveryTimeoutSeconds: number;
   /** Whether to retry and to follow announcements, as a gateway does and a single command does not. */
@@ -29,7 +32,11 @@ export class Tracker {
   state: "idle" | "starting" | "ready" | "down" | "skipped" | "sign-in needed" = "idle";
   error: string | undefined;
   offer: Offer | undefined;
+  /** With `pin_definitions`. */
+  accepted: Accepted | undefined;
   readAt = 0;
+  /** When it last answered anything. */
+  seenAt = 0;
   wantedAt = Date.now();
   readonly #server: ServerConfig;
   readonly #options: TrackerOptions;
@@ -58,6 +65,8 @@ export class Tracker {
     const stored = await loadOffer(this.#options.store, this.fingerprint);
     this.offer = stored?.offer ?? inherited;
     this.readAt = stored?.readAt ?? 0;
+    this.seenAt = this.readAt;
+    await this.#loadAccepted();
   }
 
   /** Takes the stored lists, which another process has found changed. */
@@ -66,6 +75,11 @@ export class Tracker {
     if (!stored || stored.readAt <= this.readAt || this.#stopped) return;
     if (!isDeepStrictEqual(stored.offer, this.offer)) this.offer = stored.offer;
     this.readAt = stored.readAt;
+    await this.reloadAccepted();
+  }
+
+  async reloadAccepted(): Promise<void> {
+    await this.#loadAccepted();
     this.#options.onChange();
   }
 
@@ -79,6 +93,17 @@ export class Tracker {
     if (this.#reading) return;
     if (this.#wasUnreachable) this.state = "starting";
     void this.refresh();
+  }
+
+  /** For a node that has connected anew, and may be another program now. It never rejects. */
+  async reconnect(): Promise<void> {
+    await this.#reading?.done;
+    if (!this.#reading) {
+      this.#options.dispatcher.retire(this.fingerprint);
+      this.#failures = 0;
+      if (this.state === "down") this.state = "starting";
+    }
+    await this.refresh();
   }
 
   /** Reads the lists now, or joins the reading that is under way. It never rejects. */
@@ -103,6 +128,7 @@ export class Tracker {
 
   /** Looks again when a call's outcome contradicts the state. */
   witness(reached: boolean): void {
+    if (reached) this.seenAt = Date.now();
     if (this.state === (reached ? "down" : "ready")) this.refreshSoon();
   }
 
@@ -135,7 +161,7 @@ export class Tracker {
   }
 
   async #accept(read: Offer): Promise<void> {
-    const { store, log } = this.#options;
+    const { store, definitionPins, log } = this.#options;
     const { prompts, resources, resourceTemplates } = this.offer ?? {};
     const offer = {
       ...read,
@@ -146,6 +172,8 @@ export class Tracker {
     const readAt = Date.now();
     const isNews = !isDeepStrictEqual(offer, this.offer);
     try {
+      if (this.#server.pinsDefinitions) await definitionPins.see(this.#server, offer.tools);
+      await this.#loadAccepted();
       await saveOffer(store, this.fingerprint, { offer, readAt });
       if (isNews) await announceOffer(store, this.fingerprint);
     } catch (err) {
@@ -154,11 +182,18 @@ export class Tracker {
     if (this.state === "down") log.info({ server: this.#server.name }, "is back");
     if (isNews) this.offer = offer;
     this.readAt = readAt;
+    this.seenAt = readAt;
     this.#wasUnreachable = false;
     this.state = "ready";
     this.error = undefined;
     // A list that failed is tried again a few times; one that is simply broken then waits to go stale.
     this.#failures = read.warnings.length > 0 && this.#failures < 3 ? this.#failures + 1 : 0;
+  }
+
+  async #loadAccepted(): Promise<void> {
+    if (!this.#server.pinsDefinitions) return;
+    const accepted = await this.#options.definitionPins.acceptedOf(this.#server);
+    if (!isDeepStrictEqual(accepted, this.accepted)) this.accepted = accepted;
   }
 
   #fail(cause: unknown): void {

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { type Catalog, mightOwn, suggest } from "@toolyard/catalog";
+import { allowsTool, type Catalog, mightOwn, qualify, suggest } from "@toolyard/catalog";
 import { Failure, type ListKind, settlesWithin, unlessAborted } from "@toolyard/protocol";
 import type { Principal } from "../access/principal.ts";
 import type { Profile } from "../access/profiles.ts";
@@ -73,6 +73,17 @@ export class View {
 
   listingOf(server: Server): Server["listing"] {
     return this.#selection.listingOf(server);
+  }
+
+  /** The profiles as they bear on a server, if it is in the view. */
+  rulesOn(name: string): readonly Profile[] | undefined {
+    const server = this.find(name);
+    return server && this.#selection.rulesOn(server);
+  }
+
+  /** Whether the caller may use a tool of that name, listed or not. */
+  allows(server: string, tool: string): boolean {
+    return this.rulesOn(server)?.every((rules) => allowsTool(rules, server)(tool)) ?? false;
   }
 
   find(name: string): Server | undefined {
@@ -155,6 +166,24 @@ export class View {
     throw invite(this.#principal, entry.config, error, this.route.baseUrl);
   }
 
+  /** For a name that is not in the catalog: says why, if its tool is held. */
+  checkNotHeld(name: string): void {
+    for (const {
+      held,
+      entry: { config },
+    } of this.servers) {
+      const isMeant = (tool: string): boolean =>
+        config !== undefined &&
+        this.allows(config.name, tool) &&
+        name === (this.only === undefined ? qualify(config, tool, this.#servers.names).name : tool);
+      if (held.some(isMeant))
+        throw new Failure(
+          "conflict",
+          `Tool "${name}" is new or has changed, and is held until an admin accepts it.`,
+        );
+    }
+  }
+
   watchLists(listener: (kind: ListKind) => void): () => void {
     let told = this.catalog;
     const look = (before = this.#selection): void => {
@@ -164,6 +193,11 @@ export class View {
       told = this.catalog;
       for (const kind of kinds) listener(kind);
     };
+    return this.watch(look);
+  }
+
+  /** `look` is called whenever the servers or the caller's rights may have changed. */
+  watch(look: (before?: Selection) => void): () => void {
     const stop = this.#servers.watch(look);
     this.#watchers = (this.#watchers ?? new Set()).add(look);
     return () => {

@@ -58,10 +58,16 @@ export class Views {
       profiles.push(profile);
     }
     const keyring = this.#servers.takeCredentials ? await this.#keyringOf(principal) : NO_KEYS;
-    const key = [keyring.key, ...profiles.map((profile) => this.#digestOf(profile))].join(" ");
+    const { person, hasOwnProfile } = principal;
+    const viewer = this.#servers.nodeOwners.has(person) ? { person, hasOwnProfile } : undefined;
+    const key = [
+      keyring.key,
+      viewer && JSON.stringify(viewer),
+      ...profiles.map((profile) => this.#digestOf(profile)),
+    ].join(" ");
     let selection = this.#selections.get(key);
     if (!selection) {
-      selection = new Selection(this.#servers, profiles, keyring);
+      selection = new Selection(this.#servers, profiles, keyring, viewer);
       this.#selections.set(key, selection);
     }
     await selection.use();

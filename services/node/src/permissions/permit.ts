@@ -5,6 +5,7 @@ import {
   type Access,
   type Action,
   type Approvals,
+  type AskPerson,
   allows,
   type Directory,
   isWithin,
@@ -14,8 +15,9 @@ import {
   realPath,
   whyUncovered,
 } from "@toolyard/guardian";
-import { type Caller, Failure, type JsonObject } from "@toolyard/protocol";
+import { type Caller, Failure, type HubWord, type JsonObject } from "@toolyard/protocol";
 import type { Grants } from "./grants.ts";
+import { askHub, offTheClock } from "./hub.ts";
 import { rootsOf } from "./roots.ts";
 import type { Rules } from "./rules.ts";
 
@@ -23,6 +25,8 @@ export interface Authority {
   rules: Rules;
   grants: Grants;
   approvals: Approvals;
+  /** For calls that do not come from a hub. Absent when there is nobody to ask. */
+  askPerson?: AskPerson;
   journal: Journal;
   /** Whether even a covered command goes to approval. */
   reviewsAllShell: boolean;
@@ -44,12 +48,14 @@ export class Permit {
   readonly #authority: Authority;
   readonly #caller: Caller;
   readonly #tool: string;
+  readonly #hub: HubWord | undefined;
   #roots: string[] | undefined;
 
-  constructor(authority: Authority, caller: Caller, tool: string) {
+  constructor(authority: Authority, caller: Caller, tool: string, hub?: HubWord) {
     this.#authority = authority;
     this.#caller = caller;
     this.#tool = tool;
+    this.#hub = hub;
   }
 
   get directories(): Directory[] {
@@ -165,10 +171,14 @@ export class Permit {
     path: string,
   ): Promise<void> {
     const { directories, grants } = this;
-    await this.#authority.approvals.require(
-      { isRepeatable: false, directories, grants, ...petition },
-      this.#caller.signal,
-    );
+    const hub = this.#hub;
+    const askPerson: AskPerson | undefined = hub ? (asked) => askHub(hub, asked) : this.#authority.askPerson;
+    const decide = (): Promise<void> =>
+      this.#authority.approvals.require(
+        { isRepeatable: false, directories, grants, askPerson, ...petition },
+        this.#caller.signal,
+      );
+    await (hub ? offTheClock(hub, this.#caller, decide) : decide());
     await this.checkUnmoved(path);
   }
 

@@ -4,15 +4,13 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { inspect } from "node:util";
 import type { AskPerson, Petition } from "@toolyard/guardian";
 import { unlessAborted } from "@toolyard/protocol";
-import { showQuestion } from "@toolyard/telemetry";
+import { showQuestion, unmistakable } from "@toolyard/telemetry";
 import pLimit from "p-limit";
 
 const ANSWER_MS = 10 * 60_000;
 /** What is typed before a question, or in this time, was not meant as its answer. */
 const SETTLE_MS = 500;
 const SCREENFUL = 1000;
-/** Whatever could drive the terminal, take up no room or pass for a plain space. */
-const DECEPTIVE = /(?! )[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}]/gu;
 
 /** Asks whoever is at the terminal, one question at a time. */
 export function askOnTerminal(input: NodeJS.ReadStream): AskPerson {
@@ -56,8 +54,7 @@ function questionOf({ action: { tool, caller, subject, details, description }, w
   const { length } = lines.join("");
   const warning = length > SCREENFUL ? `It is ${length} characters long, so scroll up to its start. ` : "";
   lines.push(`${warning}Allow this ${tool} call? [y/N] `);
-  const spell = (character: string): string => `\\u{${character.codePointAt(0)?.toString(16)}}`;
-  return `\n${lines.map((line) => line.replace(DECEPTIVE, spell)).join("\n")}`;
+  return `\n${lines.map(unmistakable).join("\n")}`;
 }
 
 const QUOTING = {

@@ -6,6 +6,7 @@ import { isAtLeast, isLogLevel } from "../../log-levels.ts";
 import type { Notification, Request } from "../../messages.ts";
 import { PARAM_HEADER_PREFIX } from "../../mirrored-headers.ts";
 import type { Round } from "../../questions.ts";
+import { HUB_HEADER, REVIEW } from "../../referrals.ts";
 import type { Caller, Service } from "../../service.ts";
 import type { Context } from "../context.ts";
 import type { Reply } from "../reply.ts";
@@ -33,6 +34,8 @@ export function call(
     if (method === "notifications/progress" && meta.progressToken !== undefined) {
       reply.send({ method, params: { ...body, progressToken: meta.progressToken } });
     } else if (method === "notifications/message" && logLevel && isAtLeast(body?.level, logLevel)) {
+      reply.send({ method, params: body });
+    } else if (method === REVIEW && headers[HUB_HEADER]) {
       reply.send({ method, params: body });
     }
   }

@@ -1,0 +1,26 @@
+import type { IncomingMessage } from "node:http";
+import type { Duplex } from "node:stream";
+import { Failure } from "@toolyard/protocol";
+import { WebSocketServer } from "ws";
+import { PROTOCOL, SOCKET_OPTIONS } from "./frames.ts";
+import { Tunnel } from "./tunnel.ts";
+
+/** The hub's end, for a request that has been authenticated. A malformed one is answered, and opens nothing. */
+export function acceptTunnel(
+  request: IncomingMessage,
+  socket: Duplex,
+  head: Buffer,
+  onOpen: (tunnel: Tunnel) => void,
+): void {
+  const offered = request.headers["sec-websocket-protocol"]?.split(/\s*,\s*/);
+  if (!offered?.includes(PROTOCOL)) {
+    throw new Failure("invalid", `This hub's tunnels speak ${PROTOCOL}. Run the same Toolyard on the node.`);
+  }
+  const options = {
+    ...SOCKET_OPTIONS,
+    noServer: true,
+    clientTracking: false,
+    handleProtocols: () => PROTOCOL,
+  };
+  new WebSocketServer(options).handleUpgrade(request, socket, head, (opened) => onOpen(new Tunnel(opened)));
+}

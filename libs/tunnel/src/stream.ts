@@ -1,0 +1,98 @@
+import { Duplex } from "node:stream";
+import { type Frame, MAX_DATA_BYTES, WINDOW_BYTES } from "./frames.ts";
+
+type Done = (error?: Error | null) => void;
+
+/** One of a tunnel's streams. It stands in for a socket, so that HTTP runs over it unchanged. */
+export class TunnelStream extends Duplex {
+  readonly #id: number;
+  readonly #send: (frame: Frame, onSent?: () => void) => void;
+  #credit = WINDOW_BYTES;
+  #uncredited = 0;
+  #unsent: { data: Buffer; done: Done } | undefined;
+  #hasHeardEnd = false;
+  #isLost = false;
+  #idleTimer: NodeJS.Timeout | undefined;
+
+  constructor(id: number, send: (frame: Frame, onSent?: () => void) => void) {
+    super();
+    this.#id = id;
+    this.#send = send;
+    // A stream can be lost before anyone has taken it up.
+    this.on("error", () => {});
+  }
+
+  /** Says whether the other end kept to the rules. */
+  receive(frame: Frame): boolean {
+    this.#idleTimer?.refresh();
+    if (frame.type === "credit") {
+      this.#credit += frame.bytes;
+      if (this.#credit > WINDOW_BYTES) return false;
+      this.#pump();
+    } else if (frame.type === "reset") {
+      this.lose(new Error("the other end broke off"));
+    } else if (this.#hasHeardEnd) {
+      return false;
+    } else if (frame.type === "data") {
+      this.#uncredited += frame.data.length;
+      if (this.#uncredited > WINDOW_BYTES) return false;
+      this.push(frame.data);
+    } else {
+      this.#hasHeardEnd = true;
+      this.push(null);
+    }
+    return true;
+  }
+
+  /** What has arrived whole can still be read to its end. */
+  lose(error: Error): void {
+    this.#isLost = true;
+    if (!this.#hasHeardEnd) this.destroy(error);
+    else if (this.readableLength === 0) this.destroy();
+    else this.once("end", () => this.destroy());
+  }
+
+  /** As a socket's, which an HTTP server uses to drop a reader that has stalled. */
+  setTimeout(ms: number): this {
+    clearTimeout(this.#idleTimer);
+    this.#idleTimer = ms > 0 ? setTimeout(() => this.emit("timeout"), ms).unref() : undefined;
+    return this;
+  }
+
+  /** This is called only while the reader keeps up, which is what holds the sender back. */
+  override _read(): void {
+    if (this.#uncredited < WINDOW_BYTES / 4 || this.#isLost) return;
+    this.#send({ type: "credit", stream: this.#id, bytes: this.#uncredited });
+    this.#uncredited = 0;
+  }
+
+  override _write(data: Buffer, _encoding: BufferEncoding, done: Done): void {
+    if (data.length === 0) done();
+    else this.#unsent = { data, done };
+    this.#pump();
+  }
+
+  override _final(done: Done): void {
+    this.#send({ type: "end", stream: this.#id });
+    done();
+  }
+
+  override _destroy(error: Error | null, done: Done): void {
+    clearTimeout(this.#idleTimer);
+    this.#unsent = undefined;
+    const isComplete = this.#hasHeardEnd && this.writableFinished;
+    if (!isComplete && !this.#isLost) this.#send({ type: "reset", stream: this.#id });
+    done(error);
+  }
+
+  #pump(): void {
+    while (this.#unsent && this.#credit > 0 && !this.#isLost) {
+      const { data, done } = this.#unsent;
+      const size = Math.min(data.length, this.#credit, MAX_DATA_BYTES);
+      this.#credit -= size;
+      this.#unsent = size < data.length ? { data: data.subarray(size), done } : undefined;
+      const frame = { type: "data", stream: this.#id, data: data.subarray(0, size) } as const;
+      this.#send(frame, this.#unsent ? undefined : () => done());
+    }
+  }
+}

@@ -1,0 +1,150 @@
+import type { Duplex } from "node:stream";
+import { deferred, Failure } from "@toolyard/protocol";
+import type { WebSocket } from "ws";
+import { decode, encode, type Frame, WINDOW_BYTES } from "./frames.ts";
+import { TunnelStream } from "./stream.ts";
+
+const HEARTBEAT_MS = 5000;
+const BEATS_MISSED = 3;
+const MAX_STREAMS = 512;
+/** Only a peer that gives credit and does not read can make more than this wait to be sent. */
+const MAX_UNSENT_BYTES = 2 * MAX_STREAMS * WINDOW_BYTES;
+
+const CloseCode = { normal: 1000, cutOff: 4000 } as const;
+
+export interface TunnelOptions {
+  /** At the node, which takes streams. The hub opens them. */
+  onStream?(stream: Duplex): void;
+  heartbeatMs?: number;
+}
+
+export interface Ending {
+  reason: string;
+  /** Whether the hub has said not to come back. */
+  isFinal: boolean;
+}
+
+/** Many streams over one WebSocket, each with its own flow control and cancellation. */
+export class Tunnel {
+  /** When the other end was last heard. */
+  heardAt = Date.now();
+
+  readonly #socket: WebSocket;
+  readonly #onStream: TunnelOptions["onStream"];
+  readonly #streams = new Map<number, TunnelStream>();
+  readonly #ready = deferred();
+  readonly #leaving = deferred();
+  readonly #ended = deferred<Ending>();
+  readonly #heartbeat: NodeJS.Timeout;
+  #lastId = 0;
+  #beatsMissed = 0;
+  #isOpen = true;
+
+  constructor(socket: WebSocket, { onStream, heartbeatMs = HEARTBEAT_MS }: TunnelOptions = {}) {
+    this.#socket = socket;
+    this.#onStream = onStream;
+    this.#heartbeat = setInterval(() => this.#beat(heartbeatMs), heartbeatMs).unref();
+    socket.on("message", (message, isBinary) => {
+      this.#hear();
+      const frame = isBinary && Buffer.isBuffer(message) && decode(message);
+      if (this.#isOpen && !(frame && this.#receive(frame))) this.#drop("the other end broke the protocol");
+    });
+    socket.on("ping", () => this.#hear()).on("pong", () => this.#hear());
+    socket.on("error", ({ message }) => this.#drop(message));
+    socket.on("close", (code, reason) =>
+      this.#end({ reason: String(reason) || "the connection was lost", isFinal: code === CloseCode.cutOff }),
+    );
+  }
+
+  /** Resolves when the hub has put the node's tools in its catalog. */
+  get ready(): Promise<void> {
+    return this.#ready.promise;
+  }
+
+  /** Resolves when the other end is about to stop. The streams that are open go on. */
+  get leaving(): Promise<void> {
+    return this.#leaving.promise;
+  }
+
+  get ended(): Promise<Ending> {
+    return this.#ended.promise;
+  }
+
+  get isOpen(): boolean {
+    return this.#isOpen;
+  }
+
+  open(): Duplex {
+    if (!this.#isOpen) throw new Failure("unavailable", "The tunnel is closed.");
+    if (this.#streams.size >= MAX_STREAMS) {
+      throw new Failure("overloaded", `The limit of ${MAX_STREAMS} requests at once to a node is reached.`);
+    }
+    do this.#lastId = (this.#lastId + 1) % 2 ** 32;
+    while (this.#streams.has(this.#lastId));
+    this.#send({ type: "open", stream: this.#lastId });
+    return this.#add(this.#lastId);
+  }
+
+  announce(type: "ready" | "leaving"): void {
+    this.#send({ type, stream: 0 });
+  }
+
+  /** `reason` is for the other end, and has at most 123 bytes. */
+  close(reason: string, isFinal = false): void {
+    this.#socket.close(isFinal ? CloseCode.cutOff : CloseCode.normal, reason);
+    this.#end({ reason, isFinal });
+  }
+
+  #receive(frame: Frame): boolean {
+    if (frame.type === "ready") this.#ready.resolve();
+    else if (frame.type === "leaving") this.#leaving.resolve();
+    else if (frame.type === "open") return this.#take(frame.stream);
+    // A frame may cross its stream's reset on the way.
+    else return this.#streams.get(frame.stream)?.receive(frame) ?? true;
+    return true;
+  }
+
+  #take(id: number): boolean {
+    if (!this.#onStream || this.#streams.has(id)) return false;
+    // This end may still be closing some that the hub no longer counts.
+    if (this.#streams.size >= 2 * MAX_STREAMS) this.#send({ type: "reset", stream: id });
+    else this.#onStream(this.#add(id));
+    return true;
+  }
+
+  #add(id: number): TunnelStream {
+    const stream = new TunnelStream(id, (frame, onSent) => this.#send(frame, onSent));
+    this.#streams.set(id, stream);
+    return stream.once("close", () => this.#streams.delete(id));
+  }
+
+  #send(frame: Frame, onSent?: () => void): void {
+    if (this.#isOpen) this.#socket.send(encode(frame), onSent);
+  }
+
+  #hear(): void {
+    this.heardAt = Date.now();
+    this.#beatsMissed = 0;
+    if (this.#socket.bufferedAmount > MAX_UNSENT_BYTES) this.#drop("the other end does not read");
+  }
+
+  /** Beats are counted and not timed, so that a pause of this process is not held against the other. */
+  #beat(heartbeatMs: number): void {
+    if (++this.#beatsMissed <= BEATS_MISSED) this.#socket.ping();
+    else this.#drop(`nothing was heard for ${(BEATS_MISSED * heartbeatMs) / 1000} s`);
+  }
+
+  #drop(reason: string): void {
+    this.#socket.terminate();
+    this.#end({ reason, isFinal: false });
+  }
+
+  #end(ending: Ending): void {
+    if (!this.#isOpen) return;
+    this.#isOpen = false;
+    clearInterval(this.#heartbeat);
+    for (const stream of this.#streams.values())
+      stream.lose(new Error(`its tunnel closed (${ending.reason})`));
+    this.#ended.resolve(ending);
+  }
+}

@@ -1,0 +1,12 @@
+import { existsSync } from "node:fs";
+import { ConfigError } from "@toolyard/config";
+import { type Gateway, openGateway } from "@toolyard/gateway";
+import type { Logger } from "@toolyard/telemetry";
+import type { serviceOptions } from "./service-options.ts";
+
+/** A gateway with no port, through which a node serves its machine's servers. */
+export function carry(options: Awaited<ReturnType<typeof serviceOptions>>, log: Logger): Promise<Gateway> {
+  if (!existsSync(options.serversFile))
+    throw new ConfigError(`There is no ${options.serversFile} (--mcp-config).`);
+  return openGateway({ ...options, tokens: {}, longLived: true, isCarried: true, log });
+}

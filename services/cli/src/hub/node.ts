@@ -1,0 +1,96 @@
+import { readSecret } from "@toolyard/config";
+import type { ShownNode } from "@toolyard/gateway";
+import { bodyOf, identified, type JsonFlags, withApi } from "../api-client.ts";
+import { ExitCode, UsageError } from "../exit.ts";
+import { complain, count, say, sayJson, table, warn } from "../output.ts";
+import { secondsIn } from "../team/duration.ts";
+
+interface AddFlags extends JsonFlags {
+  tools?: string;
+  nodeUrl?: string;
+  nodeToken?: string;
+  owner?: string;
+  shared?: true;
+  private?: true;
+  timeout?: string;
+  pinDefinitions?: true;
+  description?: string;
+}
+
+export async function add(id: string, flags: AddFlags): Promise<void> {
+  const { tools, nodeUrl: url, owner, description } = flags;
+  if (flags.shared && flags.private) throw new UsageError("Give either --shared or --private.");
+  if (flags.nodeToken !== undefined && url === undefined)
+    throw new UsageError("--node-token needs --node-url.");
+  const json = {
+    id,
+    tools,
+    url,
+    token: url && (flags.nodeToken ?? readSecret(process.env, "TOOLYARD_NODE_TOKEN")),
+    owner,
+    shared: flags.private ? false : flags.shared,
+    timeout: flags.timeout === undefined ? undefined : secondsIn(flags.timeout, "--timeout"),
+    pin_definitions: flags.pinDefinitions,
+    description,
+  };
+  const node = await withApi(flags, (api) => bodyOf(api.nodes.$post({ json })));
+  if (flags.json) return sayJson(node);
+  if (!node.command) return say(`Added the node "${id}". Try it with: toolyard node test ${id}`);
+  complain(`Added the node "${id}". Run this on the box; its token will not be shown again:\n`);
+  say(node.command);
+  complain("\nAdd --write-dir, --read-dir and --shell-allow for what needs no approval.");
+  if (!node.shared) complain(`Only ${node.owner} sees its tools, until: toolyard node share ${id}`);
+  if (/--hub-url '?http:\/\/(127\.|localhost)/.test(node.command)) {
+    warn(
+      "That hub URL works only on the gateway's own machine. For other boxes, give the gateway a --public-url.",
+    );
+  }
+}
+
+export async function list(flags: JsonFlags): Promise<void> {
+  const { nodes } = await withApi(flags, (api) => bodyOf(api.nodes.$get()));
+  if (flags.json) return sayJson({ nodes });
+  if (nodes.length === 0) return say('No nodes. Mount one with "toolyard node add".');
+  const rows = nodes.map((node) => [
+    node.id,
+    node.owner,
+    node.connection,
+    node.shared ? "shared" : "private",
+    node.state,
+    detailOf(node),
+  ]);
+  say(table([["ID", "OWNER", "CONNECTION", "USE", "STATE", ""], ...rows]));
+}
+
+export async function test(id: string, flags: JsonFlags): Promise<void> {
+  const node = await withApi(flags, (api) => bodyOf(api.nodes[":id"].test.$post(identified(id))));
+  if (node.state !== "online") process.exitCode = ExitCode.failed;
+  if (flags.json) return sayJson(node);
+  if (node.state !== "online") return complain(`error: ${node.error ?? `Node "${id}" is ${node.state}.`}`);
+  say(`Node "${id}" listed ${detailOf(node)} in ${node.ms} ms.`);
+  for (const warning of node.warnings) warn(`${id}: ${warning}`);
+}
+
+export async function share(id: string, shared: boolean, flags: JsonFlags): Promise<void> {
+  const node = await withApi(flags, (api) =>
+    bodyOf(api.nodes[":id"].$patch({ ...identified(id), json: { shared } })),
+  );
+  if (flags.json) sayJson(node);
+  else
+    say(
+      shared
+        ? `"${id}" is shared with everyone whose profile allows it.`
+        : `Only ${node.owner} can use "${id}".`,
+    );
+}
+
+export async function remove(id: string, flags: JsonFlags): Promise<void> {
+  await withApi(flags, (api) => api.nodes[":id"].$delete(identified(id)));
+  say(`Removed "${id}".`);
+}
+
+function detailOf({ state, tools = 0, error = "", lastSeenAt }: ShownNode): string {
+  if (state === "online") return count(tools, "tool");
+  if (state === "invalid") return error;
+  return lastSeenAt ? `last seen ${lastSeenAt}` : "never seen";
+}

@@ -1,0 +1,52 @@
+import { createRoute, z } from "@hono/zod-openapi";
+import type { Parts } from "../pipeline/pipeline.ts";
+import { createRoutes, needs } from "./context.ts";
+import { AnyObject, bodyOf, jsonOf, relayJson } from "./json.ts";
+import { problems } from "./problems.ts";
+
+const params = z.object({ name: z.string().min(1) });
+
+const Held = z
+  .object({
+    id: z.string().describe("Of this very definition, so that accepting it cannot accept a later one."),
+    name: z.string(),
+    before: AnyObject.optional().describe("What was last accepted. A new tool has none."),
+    after: AnyObject,
+  })
+  .openapi("HeldTool");
+
+const listHeld = createRoute({
+  method: "get",
+  path: "/servers/{name}/held",
+  summary: "Show the tools that pin_definitions holds",
+  middleware: needs("admin"),
+  request: { params },
+  responses: { 200: jsonOf(z.object({ held: z.array(Held) }), "The tools"), ...problems },
+});
+
+const acceptHeld = createRoute({
+  method: "post",
+  path: "/servers/{name}/accept",
+  summary: "Accept held definitions: all of these, or none",
+  middleware: needs("admin"),
+  request: { params, body: bodyOf(z.strictObject({ ids: z.array(z.string().max(64)).min(1).max(1000) })) },
+  responses: { 204: { description: "They are served" }, ...problems },
+});
+
+export function heldToolRoutes({ servers, definitionPins, audit }: Parts) {
+  async function heldOf(name: string): Promise<z.infer<typeof Held>[]> {
+    const { config } = servers.get(name).entry;
+    return config ? definitionPins.heldOf(config) : [];
+  }
+
+  return createRoutes()
+    .openapi(listHeld, async (c) => relayJson(c, { held: await heldOf(c.req.valid("param").name) }))
+    .openapi(acceptHeld, async (c) => {
+      const [{ name }, { ids }] = [c.req.valid("param"), c.req.valid("json")];
+      const tools = (await heldOf(name)).filter(({ id }) => ids.includes(id)).map((tool) => tool.name);
+      await definitionPins.accept(name, ids);
+      await audit.change(c.var.principal, "server.accept", name, { tools, ids });
+      await servers.reloadAccepted(name);
+      return c.body(null, 204);
+    });
+}

@@ -1,0 +1,79 @@
+import { type Env, keyOf, type NodeSettings } from "@toolyard/config";
+import { Failure, messageOf } from "@toolyard/protocol";
+import type { Users } from "../access/users.ts";
+import type { Entry } from "../servers/server.ts";
+import type { SharedList } from "../servers/shared-list.ts";
+import { digestOf, entryOf, type Node, reachOf } from "./node.ts";
+
+export const NODES = "nodes";
+const MAX_NODES = 1000;
+const MAX_NODES_EACH = 20;
+
+/** The nodes of the settings, and those of the API. */
+export class Nodes {
+  readonly list: SharedList<Node>;
+  readonly #fixed: Map<string, NodeSettings>;
+  readonly #users: Users;
+  readonly #env: Env;
+
+  constructor(list: SharedList<Node>, fixed: Map<string, NodeSettings>, users: Users, env: Env) {
+    this.list = list;
+    this.#fixed = fixed;
+    this.#users = users;
+    this.#env = env;
+  }
+
+  /** One in the settings hides a stored one of the same id. */
+  async entries(): Promise<Entry[]> {
+    const fixed = await Promise.all([...this.#fixed].map(([id, settings]) => this.#entryOf(id, settings)));
+    const stored = (await this.list.read()).filter(({ id }) => !this.#fixed.has(id));
+    return [...fixed, ...stored.map(entryOf)];
+  }
+
+  /** An admin's nodes count only toward the limit for all. */
+  add(node: Node, byAdmin: boolean): Promise<void> {
+    return this.list.change((nodes) => {
+      if (nodes.length >= MAX_NODES) throw full(`${MAX_NODES} nodes`);
+      const theirs = nodes.filter(({ owner }) => owner.person === node.owner.person);
+      if (!byAdmin && theirs.length >= MAX_NODES_EACH) throw full(`${MAX_NODES_EACH} nodes for each member`);
+      return [...nodes, node];
+    });
+  }
+
+  share(node: Node, shared: boolean): Promise<void> {
+    checkStored(node);
+    return this.list.change((nodes) => nodes.map((one) => (one.key === node.key ? { ...one, shared } : one)));
+  }
+
+  remove(node: Node): Promise<void> {
+    checkStored(node);
+    return this.list.change((nodes) => nodes.filter(({ key }) => key !== node.key));
+  }
+
+  async #entryOf(
+    id: string,
+    { url, token, owner, connection: _, shared = true, ...options }: NodeSettings,
+  ): Promise<Entry> {
+    const name = owner ?? "admin";
+    const user = (await this.#users.all()).find((candidate) => candidate.name === name);
+    const person = name === "admin" ? name : (user?.id ?? "");
+    const key = digestOf(`settings ${id}`).slice(0, 32);
+    const node: Node = { ...options, id, key, source: "settings", owner: { person, name }, shared, url };
+    try {
+      const value = keyOf(token, `the token of nodes.${id}`, this.#env);
+      if (value === undefined) throw new Error(`the token of nodes.${id} is empty`);
+      return entryOf({ ...node, ...reachOf(url, value) });
+    } catch (error) {
+      return { name: id, definition: undefined, node, error: messageOf(error) };
+    }
+  }
+}
+
+function checkStored({ id, source }: Node): void {
+  if (source === "settings")
+    throw new Failure("conflict", `Node "${id}" is in config.yaml. Change it there.`);
+}
+
+function full(limit: string): Failure {
+  return new Failure("conflict", `The limit of ${limit} is reached. Remove one first.`);
+}

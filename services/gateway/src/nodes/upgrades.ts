@@ -1,0 +1,68 @@
+import { timingSafeEqual } from "node:crypto";
+import type { IncomingMessage } from "node:http";
+import type { Duplex } from "node:stream";
+import { bearerIn } from "@toolyard/access";
+import { Failure, stringOf, type Upgrades } from "@toolyard/protocol";
+import type { Logger } from "@toolyard/telemetry";
+import { acceptTunnel, INSTANCE_HEADER } from "@toolyard/tunnel";
+import { toProblem } from "../api/problems.ts";
+import type { Definitions } from "../servers/definitions.ts";
+import type { Servers } from "../servers/servers.ts";
+import { digestOf, type Node } from "./node.ts";
+import { RELAY, type Relay } from "./relay.ts";
+import type { Tunnels } from "./tunnels.ts";
+
+const TUNNEL_PATH = /^\/tunnel\/([\w-]+)$/;
+
+export interface UpgradeParts {
+  servers: Servers;
+  definitions: Definitions;
+  tunnels: Tunnels;
+  relay: Relay;
+  log: Logger;
+}
+
+/** The door for nodes' tunnels, and for other replicas' ways into them. No browser can send their tokens. */
+export function createUpgrades({ servers, definitions, tunnels, relay, log }: UpgradeParts): Upgrades {
+  async function authenticate({ url = "", headers }: IncomingMessage): Promise<Node> {
+    const [, id = ""] = TUNNEL_PATH.exec(url) ?? [];
+    const shown = Buffer.from(digestOf(bearerIn(headers.authorization)));
+    const holder = (): Node | undefined => {
+      const { node } = servers.find(id)?.entry ?? {};
+      return node?.digest && timingSafeEqual(Buffer.from(node.digest), shown) ? node : undefined;
+    };
+    // A refusal is final, so it must not come of our not having heard of the node yet.
+    if (!holder()) await definitions.catchUp();
+    const node = holder();
+    if (node) return node;
+    throw new Failure("unauthenticated", `The hub has no reverse node "${id}" with this token.`);
+  }
+
+  async function serve(request: IncomingMessage, socket: Duplex, head: Buffer): Promise<void> {
+    if (request.headers.upgrade === RELAY)
+      return relay.serve(request, socket, (session) => tunnels.open(session));
+    const node = await authenticate(request);
+    const instance = digestOf(stringOf(request.headers[INSTANCE_HEADER]));
+    acceptTunnel(request, socket, head, (tunnel) => void tunnels.take(node, tunnel, instance));
+  }
+
+  function refuse(socket: Duplex, error: unknown): void {
+    const problem = toProblem(error, log);
+    const body = JSON.stringify(problem);
+    const head = [
+      `HTTP/1.1 ${problem.status} ${problem.title}`,
+      "connection: close",
+      "content-type: application/problem+json",
+      `content-length: ${Buffer.byteLength(body)}`,
+    ];
+    socket.end(`${head.join("\r\n")}\r\n\r\n${body}`, () => socket.destroy());
+  }
+
+  return {
+    wants: ({ url = "", headers }) => headers.upgrade === RELAY || TUNNEL_PATH.test(url),
+    serve(request, socket, head) {
+      socket.on("error", () => {});
+      serve(request, socket, head).catch((error) => refuse(socket, error));
+    },
+  };
+}

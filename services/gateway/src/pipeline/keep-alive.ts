@@ -1,0 +1,18 @@
+import { objectOf } from "@toolyard/protocol";
+import type { Request } from "./pipeline.ts";
+
+const EVERY_MS = 10_000;
+
+/** Tells a caller who asked for progress that the call waits, which starts their own timeout again. */
+export function keepAlive({ params, caller, job }: Request, message: string): () => void {
+  const { progressToken } = objectOf(params._meta);
+  if (progressToken === undefined || job) return () => {};
+  function beat(): void {
+    // Progress must rise with each notification, and the tool's own may follow, so ours stays far below 1.
+    const progress = performance.now() / 1e15;
+    caller.notify({ method: "notifications/progress", params: { progressToken, progress, message } });
+  }
+  beat();
+  const timer = setInterval(beat, EVERY_MS);
+  return () => clearInterval(timer);
+}

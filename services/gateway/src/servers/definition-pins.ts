@@ -1,0 +1,110 @@
+import type { ServerConfig } from "@toolyard/config";
+import { Failure } from "@toolyard/protocol";
+import { type Store, update } from "@toolyard/store";
+import { EVERYONE } from "../access/keyrings.ts";
+import { type Accepted, type Definition, definitionOf, idOf, isServed } from "./held-tools.ts";
+
+const CHANNEL = "definitions-accepted";
+/** A server may describe one tool differently to each person who has signed in. */
+const MAX_VERSIONS = 50;
+
+interface Pinned {
+  /** Oldest first. */
+  accepted: Definition[];
+  /** `holders` are those to whom the server shows it now; "" is whoever has no credentials. */
+  held: Array<{ definition: Definition; holders: string[] }>;
+}
+
+export interface Held {
+  /** Of this very definition, so that accepting it cannot accept a later one. */
+  id: string;
+  name: string;
+  before?: Definition;
+  after: Definition;
+}
+
+/** What each server with `pin_definitions` is accepted to say of its tools. It goes by name, so it outlasts an upgrade. */
+export class DefinitionPins {
+  readonly #store: Store;
+
+  constructor(store: Store) {
+    this.#store = store;
+  }
+
+  async acceptedOf({ name }: ServerConfig): Promise<Accepted | undefined> {
+    const pinned = parse(await this.#store.get(keyOf(name)));
+    return pinned && new Set(pinned.accepted.map(idOf));
+  }
+
+  /** Notes what a server has just listed. The first tools that it ever lists are accepted. */
+  async see({ name, credentials }: ServerConfig, tools: unknown[]): Promise<void> {
+    const holder = credentials?.holder ?? "";
+    const listed = new Map(tools.map(definitionOf).map((definition) => [idOf(definition), definition]));
+    await this.#change(name, (pinned = { accepted: [...listed.values()], held: [] }) => {
+      const accepted = new Set(pinned.accepted.map(idOf));
+      const held = new Map(
+        pinned.held.map(({ definition, holders }) => [
+          idOf(definition),
+          { definition, holders: holders.filter((other) => other !== holder) },
+        ]),
+      );
+      for (const [id, definition] of listed) {
+        if (!accepted.has(id))
+          held.set(id, { definition, holders: [...(held.get(id)?.holders ?? []), holder] });
+      }
+      return { ...pinned, held: [...held.values()].filter(({ holders }) => holders.length > 0) };
+    });
+  }
+
+  async heldOf(server: ServerConfig): Promise<Held[]> {
+    const { accepted = [], held = [] } =
+      (server.pinsDefinitions && parse(await this.#store.get(keyOf(server.name)))) || {};
+    const latest = new Map(accepted.map((definition) => [definition.name, definition]));
+    return held
+      .map(({ definition: after }) => ({
+        id: idOf(after),
+        name: after.name,
+        before: latest.get(after.name),
+        after,
+      }))
+      .filter(({ name }) => isServed(server, name));
+  }
+
+  async accept(server: string, ids: string[]): Promise<void> {
+    await this.#change(server, (pinned) => [...new Set(ids)].reduce(withAccepted, pinned));
+    await this.#store.publish(CHANNEL, server);
+  }
+
+  forget(server: string): Promise<void> {
+    return this.#store.delete(keyOf(server));
+  }
+
+  async onAccepted(listener: (server: string) => unknown): Promise<void> {
+    await this.#store.subscribe(CHANNEL, listener);
+  }
+
+  async #change(server: string, change: (pinned: Pinned | undefined) => Pinned | undefined): Promise<void> {
+    await update(this.#store, keyOf(server), (stored) => JSON.stringify(change(parse(stored))));
+  }
+}
+
+function withAccepted(pinned: Pinned | undefined, id: string): Pinned {
+  const one = pinned?.held.find(({ definition }) => idOf(definition) === id);
+  if (!pinned || !one)
+    throw new Failure("conflict", `No held tool has the id "${id}". It may have changed again.`);
+  const isOther = ({ name }: Definition): boolean => name !== one.definition.name;
+  const isPersonal = one.holders.some((holder) => holder !== "" && holder !== EVERYONE);
+  const versions = isPersonal ? pinned.accepted.filter((old) => !isOther(old)).slice(1 - MAX_VERSIONS) : [];
+  return {
+    accepted: [...pinned.accepted.filter(isOther), ...versions, one.definition],
+    held: pinned.held.filter((other) => other !== one),
+  };
+}
+
+function keyOf(server: string): string {
+  return `definitions:${server}`;
+}
+
+function parse(stored: string | undefined): Pinned | undefined {
+  return stored === undefined ? undefined : JSON.parse(stored);
+}

@@ -1,0 +1,41 @@
+import { createHash } from "node:crypto";
+import { type ServerConfig, shellWord } from "@toolyard/config";
+import { type JsonObject, objectOf, sortKeys, stringOf } from "@toolyard/protocol";
+
+/** The ids of a server's accepted definitions. */
+export type Accepted = ReadonlySet<string>;
+
+/** All of a tool that is put before a model or a person. */
+export interface Definition extends JsonObject {
+  name: string;
+}
+
+export function definitionOf(tool: unknown): Definition {
+  const { name, title, description, inputSchema, outputSchema, annotations } = objectOf(tool);
+  return { name: stringOf(name), title, description, inputSchema, outputSchema, annotations };
+}
+
+/** The order of keys is no change. */
+export function idOf(definition: Definition): string {
+  return createHash("sha256").update(JSON.stringify(definition, sortKeys)).digest("hex").slice(0, 32);
+}
+
+export function isServed({ includeTools, excludeTools }: ServerConfig, name: string): boolean {
+  return name !== "" && (includeTools?.includes(name) ?? true) && !excludeTools.includes(name);
+}
+
+/** Leaves out what is held. Until `accepted` is known, that is every tool of a server that pins them. */
+export function vet(
+  server: ServerConfig,
+  all: unknown[],
+  accepted: Accepted | undefined,
+): { tools: unknown[]; held: string[]; warnings: string[] } {
+  if (!server.pinsDefinitions) return { tools: all, held: [], warnings: [] };
+  const tools = new Set(all.filter((tool) => accepted?.has(idOf(definitionOf(tool)))));
+  const held = all
+    .filter((tool) => !tools.has(tool))
+    .map((tool) => definitionOf(tool).name)
+    .filter((name) => isServed(server, name));
+  const warning = `has new or changed tools, which are held. See them with: toolyard mcp held ${shellWord(server.name)}`;
+  return { tools: [...tools], held, warnings: accepted && held.length > 0 ? [warning] : [] };
+}

@@ -1,0 +1,29 @@
+import { type Caller, type JsonObject, objectOf, type Service, stringOf } from "@toolyard/protocol";
+
+/** The node's own tools, which are `names`, followed by all that its machine's servers offer. */
+export function carrying(own: Service, names: string[], servers: Service): Service {
+  async function listTools(params: JsonObject, caller: Caller): Promise<JsonObject> {
+    const page = await servers.handle("tools/list", params, caller);
+    const first = params.cursor == null ? [(await own.handle("tools/list", params, caller)).tools] : [];
+    const rest = [page.tools].flat().filter((tool) => !names.includes(stringOf(objectOf(tool).name)));
+    return { ...page, tools: [...first.flat(), ...rest] };
+  }
+
+  return {
+    ...servers,
+    owner: own.owner,
+    affinity: own.affinity,
+    async describe() {
+      const [ours, theirs] = await Promise.all([own.describe(), servers.describe()]);
+      return {
+        capabilities: { ...ours.capabilities, ...theirs.capabilities },
+        instructions: [ours.instructions, theirs.instructions].filter(Boolean).join("\n\n"),
+      };
+    },
+    handle(method, params, caller) {
+      if (method === "tools/list") return listTools(params, caller);
+      const isOwn = method === "tools/call" && names.includes(stringOf(params.name));
+      return (isOwn ? own : servers).handle(method, params, caller);
+    },
+  };
+}

@@ -1,0 +1,59 @@
+import { expect, onTestFinished } from "vitest";
+import { linesOf } from "../fixtures/scratch.mjs";
+import { until } from "./harness.ts";
+import { DIRECTORIES, devBox } from "./node-harness.ts";
+
+export const CONNECTED = /connected to the hub as/g;
+
+/** Adds a node as the holder of `api`, and resolves with the reply's body. */
+export async function addNode({ api }, wish) {
+  const { status, body } = await api("POST", "/nodes", wish);
+  expect(status, body.detail).toBe(201);
+  return body;
+}
+
+/** `toolyard serve mcp` as a reverse node of the hub at `url`, for the length of the test. */
+export function startNode(url, { id, token }, { box = devBox(), args = [] } = {}) {
+  const hub = ["--hub-url", url, "--hub-node-id", id];
+  const running = box.start(
+    ["serve", "mcp", "--tools", "read_file,write_file,shell", ...DIRECTORIES, ...hub, ...args],
+    { env: { TOOLYARD_HUB_TOKEN: token } },
+  );
+  onTestFinished(() => running.stop("SIGKILL"));
+  return Object.assign(running, {
+    box,
+    /** Resolves once it has connected that many times. */
+    connected: (times = 1) =>
+      until(() => {
+        if (running.hasExited) throw new Error(running.stderr);
+        return running.stderr.match(CONNECTED)?.length >= times;
+      }, "the node to connect"),
+    /** A command that no rule covers, and the lines that its runs have left. */
+    risky: (word) => ({ command: `echo ${word} >> runs` }),
+    runs: () => linesOf(box.at("work/runs")),
+  });
+}
+
+/** A reverse node that `owner` has added, and that is connected. */
+export async function mount(running, id, { owner = running, wish, ...options } = {}) {
+  const added = await addNode(owner, { id, ...wish });
+  const node = startNode(running.url, added, options);
+  await node.connected();
+  return Object.assign(node, { added });
+}
+
+/** The inbox, as the holder of `api` sees it. */
+export function inboxOf({ api }) {
+  const list = async (status = "pending") => (await api("GET", `/approvals?status=${status}`)).body.approvals;
+  return {
+    list,
+    next: () => until(async () => (await list())[0], "an approval"),
+    statusOf: async ({ id }) => (await api("GET", `/approvals/${id}`)).body.status,
+    approve: ({ id }) => api("POST", `/approvals/${id}/approve`),
+    deny: ({ id }, reason) => api("POST", `/approvals/${id}/deny`, { reason }),
+  };
+}
+
+export async function auditOf({ api }, query) {
+  return (await api("GET", `/audit?${query}`)).body.entries;
+}

@@ -3,7 +3,7 @@ import { parseServer } from "@toolyard/config";
 import { createLocalDispatcher, openQueueDispatcher } from "@toolyard/dispatch";
 import { Failure } from "@toolyard/protocol";
 import { createMail, createSealer, deriveKey, openRedisStore } from "@toolyard/store";
-import { createLogger } from "@toolyard/telemetry";
+import { createLogger, Metrics } from "@toolyard/telemetry";
 import { fingerprint, SUBSCRIBED } from "@toolyard/upstream";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { fixture, home, isAlive, MODES, textOf, until } from "../e2e/harness.ts";
@@ -25,6 +25,7 @@ async function open(mode) {
     startTimeoutMs: 30_000,
     longLived: true,
     onEvent: (event) => events.push(event),
+    metrics: new Metrics(),
     log: createLogger("silent", false),
   };
   const dispatcher = mode === "embedded" ? createLocalDispatcher(options) : await openQueued(user, options);

@@ -26,7 +26,7 @@ function dumpOf({ home }) {
   return files.map(({ parentPath, name }) => readFileSync(join(parentPath, name), "latin1")).join("\n");
 }
 
-test.each(MODES)("no secret is in a reply, a log or the store: %s", async (mode) => {
+test.each(MODES)("no secret is in a reply, a metric, a log or the store: %s", async (mode) => {
   const { issuer, servers } = await guardedServer();
   const quoting = await listen(({ headers }, response) =>
     response.writeHead(500).end(`Bad key ${headers["x-key"]}`),
@@ -78,6 +78,8 @@ test.each(MODES)("no secret is in a reply, a log or the store: %s", async (mode)
   for (const path of Object.keys(paths).filter((one) => paths[one].get && !/export|\{/.test(one))) {
     replies.push(await ada.api("GET", path), await running.api("GET", path));
   }
+  const metrics = await running.metrics();
+  expect(metrics).toContain('server="blurting"');
   await running.stop();
 
   const tokens = issuer.issued.flatMap(({ access_token, refresh_token }) => [access_token, refresh_token]);
@@ -91,7 +93,7 @@ test.each(MODES)("no secret is in a reply, a log or the store: %s", async (mode)
     CLIENT_TOKEN,
     SECRET_KEY,
   ];
-  const places = { replies: JSON.stringify(replies), log: running.log(), store: dumpOf(running) };
+  const places = { replies: JSON.stringify(replies), metrics, log: running.log(), store: dumpOf(running) };
   expect(tokens).toHaveLength(4);
   expect(places.store).toContain('"action":"secret.set"');
   for (const [place, text] of Object.entries(places))

@@ -20,6 +20,7 @@ const definition = fixture("plain");
 const expectations = ({ job, token, approval }) => ({
   "GET /healthz": [all(200)],
   "GET /readyz": [all(200)],
+  "GET /metrics": [[401, 403, 200, 200]],
   "GET /.well-known/oauth-protected-resource/*": [all(404), "mcp"],
   "GET /sign-in": [all(200)],
   "POST /sign-in": [all(403)],

@@ -28,6 +28,8 @@ export function doorTo(url) {
     call: async (tool, args = {}, options = {}) =>
       (await api("POST", `/tools/${tool}/call`, { arguments: args }, options)).body,
     toolNames: async () => (await api("GET", "/tools")).body.tools.map(({ name }) => name),
+    metrics: async () =>
+      (await fetch(`${url}/metrics`, { headers: { authorization: `Bearer ${ADMIN_TOKEN}` } })).text(),
     /** Waits until every server has been tried once. */
     settled: () =>
       until(async () => {

@@ -54,7 +54,7 @@ function build(listings: Listing[], description: Description, rules?: NameRules)
   const note: Note = (server, text) => notes.push({ server, text });
   const named = indexNames(listings, (listing) => listing.tools, rules, note);
   const prompts = indexNames(listings, (listing) => listing.prompts, rules, note);
-  const uris = new UriIndex(listings);
+  const uris = new UriIndex(listings, rules !== undefined);
   const schemas = new OutputSchemas();
   const tools = new Map<string, CatalogTool>();
   const byServer = new Map<string, Map<string, CatalogTool>>();

@@ -36,10 +36,16 @@ export class UriIndex {
   /** The servers that have a template, by its fixed text. */
   readonly #shapes = new Map<string, Set<ServerConfig>>();
 
-  constructor(listings: Listing[]) {
+  /** Those whose URIs can be asked for as they are. */
+  readonly #claimants = new Set<ServerConfig>();
+
+  /** Among several, a node's URIs are always qualified, or a member could claim another server's. */
+  constructor(listings: Listing[], isMerged = true) {
     for (const { server, capabilities, tools, resources, resourceTemplates } of listings) {
       if (!capabilities.resources) continue;
       this.#servers.set(segmentOf(server.name), server);
+      if (isMerged && server.node) continue;
+      this.#claimants.add(server);
       for (const uri of [...resources.map((resource) => resource.uri), ...tools.flatMap(linksIn)]) {
         this.#exact.set(uri, (this.#exact.get(uri) ?? new Set()).add(server));
       }
@@ -62,13 +68,15 @@ export class UriIndex {
     const named = this.#named(uri);
     if (named) return [named];
     const claimants =
-      this.#servers.size === 1 ? this.#servers.values() : (this.#exact.get(uri) ?? this.#matching(uri));
+      this.#claimants.size === 1 ? this.#claimants : (this.#exact.get(uri) ?? this.#matching(uri));
     return [...claimants].map((server) => ({ server, uri }));
   }
 
   /** A server's URI, as callers must spell it for it to lead back there. */
   present(server: string, uri: string): string {
-    if (!this.serves(server)) return uri;
+    const config = this.serves(server);
+    if (!config) return uri;
+    if (!this.#claimants.has(config)) return qualifyUri(server, uri);
     const leadsElsewhere = this.locate(uri).some(
       (place) => place.server.name !== server || place.uri !== uri,
     );
@@ -80,7 +88,9 @@ export class UriIndex {
    * with the same fixed text. That is a lookup, where matching each against all would be quadratic.
    */
   presentTemplate(server: string, template: string): string {
-    if (!this.serves(server)) return template;
+    const config = this.serves(server);
+    if (!config) return template;
+    if (!this.#claimants.has(config)) return qualifyUri(server, template);
     const shape = shapeOf(template);
     const claimants = [...(this.#shapes.get(shape) ?? []), ...(this.#exact.get(template) ?? [])];
     const leadsElsewhere = this.#named(template) || claimants.some(({ name }) => name !== server);

@@ -4,6 +4,7 @@ import type { JsonObject } from "@toolyard/protocol";
 export interface Action {
   tool: string;
   caller: string;
+  requestId?: string;
   /** What is acted on: a path, or a command and its directory. It is logged. */
   subject: JsonObject;
   /** The rest, such as a file's new content. It is shown to the approver and never logged. */

@@ -23,8 +23,8 @@ export class Journal {
     return this.#recent;
   }
 
-  record({ tool, caller, subject }: Action, { allowed, by, reason }: Decision): void {
-    this.#log.info({ tool, ...subject, caller, by, reason }, allowed ? "allowed" : "refused");
+  record({ tool, caller, requestId, subject }: Action, { allowed, by, reason }: Decision): void {
+    this.#log.info({ requestId, tool, ...subject, caller, by, reason }, allowed ? "allowed" : "refused");
     const past = { tool, subject: JSON.stringify(subject).slice(0, RECENT_LENGTH), allowed };
     this.#recent = [...this.#recent, past].slice(-RECENT);
   }

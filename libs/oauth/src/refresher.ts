@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { HttpServer, Variables } from "@toolyard/config";
 import { Failure, messageOf, settlesWithin, withStoreFailure } from "@toolyard/protocol";
 import type { Store } from "@toolyard/store";
+import type { Counter, Metrics } from "@toolyard/telemetry";
 import type { Authoriser, Challenge } from "@toolyard/upstream";
 import { LRUCache } from "lru-cache";
 import { demandIn, keepDemand } from "./challenges.ts";
@@ -22,14 +23,19 @@ export class Refresher implements Authoriser {
   readonly #store: Store;
   readonly #grants: Grants;
   readonly #variables: Variables;
+  readonly #refreshes: Counter<"outcome">;
   /** By grant. */
   readonly #tokens = new LRUCache<string, Tokens>({ max: 10_000 });
   readonly #renewals = new Map<string, Promise<Tokens>>();
 
-  constructor(store: Store, grants: Grants, variables: Variables) {
+  constructor(store: Store, grants: Grants, variables: Variables, metrics: Metrics) {
     this.#store = store;
     this.#grants = grants;
     this.#variables = variables;
+    this.#refreshes = metrics.counter("oauth_refreshes_total", "Requests to issuers for a new token.", [
+      "outcome",
+    ]);
+    for (const outcome of ["ok", "ended", "failed"]) this.#refreshes.inc({ outcome }, 0);
   }
 
   async tokenFor(server: HttpServer): Promise<string> {
@@ -99,8 +105,11 @@ export class Refresher implements Authoriser {
     try {
       const form = { grant_type: "refresh_token", refresh_token: tokens.refresh };
       fresh = (await requestTokens(site, grant, form)).tokens;
+      this.#refreshes.inc({ outcome: "ok" });
     } catch (error) {
-      if (error instanceof IssuerError && error.code === "invalid_grant") {
+      const isEnded = error instanceof IssuerError && error.code === "invalid_grant";
+      this.#refreshes.inc({ outcome: isEnded ? "ended" : "failed" });
+      if (isEnded) {
         await this.#grants.remove(holder, grant);
         throw signInNeeded(server, "its issuer has ended the grant");
       }

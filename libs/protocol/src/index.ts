@@ -17,6 +17,7 @@ export {
   type FailureKind,
   isExpected,
   isFailure,
+  levelOf,
   messageOf,
   methodNotFound,
   type PackedError,
@@ -53,6 +54,7 @@ export {
   type Response,
 } from "./messages.ts";
 export { checkParamHeaders, paramHeaders, standardHeaders } from "./mirrored-headers.ts";
+export { createMonitor, type Monitored } from "./monitor.ts";
 export { missingCapabilities, type Question, type Round } from "./questions.ts";
 export {
   HUB_HEADER,

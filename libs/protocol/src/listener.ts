@@ -35,10 +35,10 @@ export class Listener {
   }
 
   /** Resolves with the URL at which this machine reaches it. */
-  async listen(host: string, port: number): Promise<string> {
+  async listen(host: string, port: number, flag = "--port"): Promise<string> {
     await once(this.#server.listen(port, host.replace(/^\[(.*)\]$/, "$1")), "listening").catch((error) => {
       const why =
-        error.code === "EADDRINUSE" ? "the port is in use. Choose another with --port." : messageOf(error);
+        error.code === "EADDRINUSE" ? `the port is in use. Choose another with ${flag}.` : messageOf(error);
       throw new Failure("unavailable", `Cannot listen on ${host}:${port}: ${why}`);
     });
     // A server on a port, as opposed to a pipe, always has this kind of address.

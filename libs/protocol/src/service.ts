@@ -26,6 +26,8 @@ export interface CallerSession {
 export interface Caller extends Line {
   /** Whose `session` connections to use: the MCP session where there is one, else the token. */
   affinity: string;
+  /** Names the request in the logs of every process that it passes. */
+  requestId: string;
   session?: CallerSession;
   capabilities: JsonObject;
   /** The least severe log messages wanted. Absent means none; "default" leaves it to the server. */
@@ -48,6 +50,7 @@ export interface Service {
   owner: string;
   /** The affinity of requests that have no session. */
   affinity: string;
+  requestId: string;
   describe(): Promise<Description>;
   handle(method: string, params: JsonObject, caller: Caller): Promise<JsonObject>;
   /** Returns the function that stops watching. */

@@ -28,6 +28,7 @@ export interface DialOptions extends TunnelOptions {
 export interface Dialling {
   /** Rejects with a `CutOff`. Otherwise it settles only after `leave`. */
   ended: Promise<void>;
+  readonly isConnected: boolean;
   /** Tells the hub to send no more. What is running goes on. */
   leave(): void;
   close(): void;
@@ -67,6 +68,9 @@ export function keepDialling(options: DialOptions): Dialling {
 
   return {
     ended: keepServing(),
+    get isConnected() {
+      return tunnels.size > 0;
+    },
     leave() {
       leaving.abort();
       for (const tunnel of tunnels) tunnel.announce("leaving");

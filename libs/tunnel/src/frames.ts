@@ -7,6 +7,8 @@ export const INSTANCE_HEADER = "toolyard-instance";
 export const WINDOW_BYTES = 256 * 1024;
 /** Small, so that streams take turns. */
 export const MAX_DATA_BYTES = 32 * 1024;
+/** A shorter frame uses up this much credit, since keeping it costs more than its bytes. */
+export const MIN_COST_BYTES = 512;
 
 /** A frame is one binary message: a byte for its type, four for its stream's id, and the rest. */
 const HEADER_BYTES = 5;

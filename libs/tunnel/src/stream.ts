@@ -1,5 +1,5 @@
 import { Duplex } from "node:stream";
-import { type Frame, MAX_DATA_BYTES, WINDOW_BYTES } from "./frames.ts";
+import { type Frame, MAX_DATA_BYTES, MIN_COST_BYTES, WINDOW_BYTES } from "./frames.ts";
 
 type Done = (error?: Error | null) => void;
 
@@ -34,9 +34,10 @@ export class TunnelStream extends Duplex {
     } else if (this.#hasHeardEnd) {
       return false;
     } else if (frame.type === "data") {
-      this.#uncredited += frame.data.length;
+      this.#uncredited += Math.max(frame.data.length, MIN_COST_BYTES);
       if (this.#uncredited > WINDOW_BYTES) return false;
-      this.push(frame.data);
+      // A copy, since a slice would keep all that the socket read with it.
+      this.push(Buffer.from(new Uint8Array(frame.data).buffer));
     } else {
       this.#hasHeardEnd = true;
       this.push(null);
@@ -86,10 +87,10 @@ export class TunnelStream extends Duplex {
   }
 
   #pump(): void {
-    while (this.#unsent && this.#credit > 0 && !this.#isLost) {
+    while (this.#unsent && this.#credit >= MIN_COST_BYTES && !this.#isLost) {
       const { data, done } = this.#unsent;
       const size = Math.min(data.length, this.#credit, MAX_DATA_BYTES);
-      this.#credit -= size;
+      this.#credit -= Math.max(size, MIN_COST_BYTES);
       this.#unsent = size < data.length ? { data: data.subarray(size), done } : undefined;
       const frame = { type: "data", stream: this.#id, data: data.subarray(0, size) } as const;
       this.#send(frame, this.#unsent ? undefined : () => done());

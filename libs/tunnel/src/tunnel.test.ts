@@ -60,10 +60,20 @@ test("a stalled reader holds back its own sender and no other, and can read on l
     made === 0 ? Readable.from(flood(), { objectMode: false }).pipe(stream) : echo(stream),
   );
   const stalled = tunnel.open();
-  await expect.poll(() => stalled.readableLength).toBe(WINDOW_BYTES);
+  await expect.poll(() => stalled.readableLength).toBeGreaterThan(WINDOW_BYTES - 512);
   for (let call = 0; call < 50; call++) expect(await text(tunnel.open().end(`${call}`))).toBe(`${call}`);
   expect(made).toBeLessThan(2 * WINDOW_BYTES);
   expect((await buffer(stalled)).length).toBe(20e6);
+});
+
+test("many tiny writes arrive, and none keeps more memory than its own bytes", async () => {
+  const { tunnel } = await pair((stream) => Readable.from(Array(3000).fill("x")).pipe(stream));
+  const held = [];
+  await once(
+    tunnel.open().on("data", (chunk) => held.push(chunk.buffer.byteLength)),
+    "end",
+  );
+  expect(held).toEqual(Array(3000).fill(1));
 });
 
 test("cancelling a stream ends it at the other end, and frees its place among the 512", async () => {
@@ -107,6 +117,10 @@ test("a hub that is leaving keeps its streams while the node moves, and one that
 
 test.each([
   ["sends past its window", Array(9).fill({ type: "data", stream: 1, data: Buffer.alloc(32_768) })],
+  [
+    "sends more tiny frames than a window allows",
+    Array(513).fill({ type: "data", stream: 1, data: Buffer.alloc(1) }),
+  ],
   ["gives credit that was never used", [{ type: "credit", stream: 1, bytes: 1 }]],
   ["sends after its end", Array(2).fill({ type: "end", stream: 1 })],
   ["opens a stream to the hub", [{ type: "open", stream: 7 }]],

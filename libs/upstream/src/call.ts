@@ -6,6 +6,7 @@ export interface Call {
   server: ServerConfig;
   method: string;
   params: JsonObject;
+  requestId?: string;
   /** Names the caller's `session` connection. */
   affinity: string;
   /** Keeps even a `fresh` server's connection for the affinity's next call, until it is released. */

@@ -14,8 +14,9 @@ import { SessionExpired, unreadableReply } from "./transports/transport.ts";
 
 const MAX_READINGS = 3;
 const MAX_PAGES = 2000;
-const MAX_LIST_ENTRIES = 20_000;
-const MAX_LIST_LENGTH = 64 * 1024 * 1024;
+const LIST_LIMITS = { entries: 20_000, mebibytes: 64 };
+/** Any member can mount one, and everyone waits while a list is checked. */
+const REVERSE_NODE_LIMITS = { entries: 2000, mebibytes: 2 };
 
 /** All that a server lists, exactly as it sent it. A list that could not be read whole is absent. */
 export interface Offer extends Greeting {
@@ -85,6 +86,7 @@ async function readList(
 ): Promise<unknown[]> {
   const server = connection.server.name;
   const entries: unknown[] = [];
+  const most = connection.server.node === "reverse" ? REVERSE_NODE_LIMITS : LIST_LIMITS;
   const cursors = new Set<string>();
   let length = 0;
   for (let params: JsonObject = {}; ; ) {
@@ -100,13 +102,13 @@ async function readList(
     if (!Array.isArray(found)) throw unreadableReply(server, `its ${method} result has no "${field}"`);
     length += stringifyJson(found).length;
     if (
-      entries.length + found.length > MAX_LIST_ENTRIES ||
-      length > MAX_LIST_LENGTH ||
+      entries.length + found.length > most.entries ||
+      length > most.mebibytes * 2 ** 20 ||
       cursors.size >= MAX_PAGES
     ) {
       throw unreadableReply(
         server,
-        `${method} is over the limit of ${MAX_LIST_ENTRIES} entries, ${MAX_PAGES} pages or 64 MiB`,
+        `${method} is over the limit of ${most.entries} entries, ${MAX_PAGES} pages or ${most.mebibytes} MiB`,
       );
     }
     entries.push(...found);

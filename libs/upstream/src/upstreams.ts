@@ -1,16 +1,20 @@
 import { createHash } from "node:crypto";
 import { resolveTarget, type ServerConfig } from "@toolyard/config";
 import { Failure, type JsonObject, type Line, messageOf } from "@toolyard/protocol";
+import type { Metrics } from "@toolyard/telemetry";
 import type { Call, Subscription } from "./call.ts";
 import type { Offer } from "./discovery.ts";
+import { queueMeter, spareMeter } from "./meters.ts";
 import { Pool, type PoolOptions } from "./pool/pool.ts";
 import { Supervisor } from "./processes/supervisor.ts";
 import type { Subscriber } from "./subscriptions.ts";
 import { type Dial, HttpAgent } from "./transports/http-agent.ts";
 
-export interface UpstreamOptions extends Omit<PoolOptions, "supervisor" | "agent" | "tunnelAgent"> {
+export interface UpstreamOptions
+  extends Omit<PoolOptions, "supervisor" | "agent" | "tunnelAgent" | "meterQueue" | "meterSpare"> {
   /** Reaches a reverse node. */
   dialNode?: Dial;
+  metrics: Metrics;
 }
 
 /** Identifies a server by all that shapes its connections, leaving out how its tools are presented. */
@@ -31,7 +35,21 @@ export class Upstreams {
 
   constructor(options: UpstreamOptions) {
     const agents = { agent: new HttpAgent(), tunnelAgent: new HttpAgent(options.dialNode) };
-    this.#options = { ...options, ...agents, supervisor: new Supervisor() };
+    const { metrics } = options;
+    const supervisor = new Supervisor();
+    metrics.observe(
+      "server_processes",
+      "Stdio servers that this process has started, and that still run.",
+      [],
+      () => supervisor.count,
+    );
+    this.#options = {
+      ...options,
+      ...agents,
+      supervisor,
+      meterQueue: queueMeter(metrics),
+      meterSpare: spareMeter(metrics),
+    };
   }
 
   /** Why this process cannot start the server, such as a missing variable. */

@@ -4,11 +4,11 @@ import { type NodeOptions, TOOL_NAMES, type ToolName } from "@toolyard/node";
 import { UsageError } from "./exit.ts";
 import { baseUrlOf } from "./gateway-url.ts";
 import { type FileFlags, flagOr } from "./paths.ts";
+import type { ServiceFlags } from "./service-life.ts";
 
-export interface NodeFlags extends FileFlags {
+export interface NodeFlags extends FileFlags, ServiceFlags {
   tools?: string;
   editFormat?: string;
-  host?: string;
   port?: string;
   token?: string;
   allowedHost?: string[];
@@ -24,7 +24,6 @@ export interface NodeFlags extends FileFlags {
   sandbox?: boolean;
   sandboxNetwork?: boolean;
   debug?: boolean;
-  logLevel?: string;
 }
 
 export function toolsOf({ tools = "" }: NodeFlags, editFormat: NodeOptions["editFormat"]): ToolName[] {

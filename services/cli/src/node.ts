@@ -5,7 +5,7 @@ import { askOnTerminal, type NodeOptions, openNode, type ToolNode } from "@tooly
 import { approvalOf, editFormatOf, hubOf, type NodeFlags, sandboxOf, toolsOf } from "./node-flags.ts";
 import { say } from "./output.ts";
 import { flagOr, pathsOf } from "./paths.ts";
-import { portOf, serviceLogger, watchSignals } from "./service-life.ts";
+import { metricsPortOf, portOf, serveMetrics, serviceLogger, watchSignals } from "./service-life.ts";
 import { serviceOptions } from "./service-options.ts";
 
 const DEFAULT_PORT = 8080;
@@ -16,6 +16,7 @@ export async function serveNode(flags: NodeFlags): Promise<void> {
   const chosen = { tools: toolsOf(flags, editFormat), editFormat, sandbox: sandboxOf(flags) };
   const approval = approvalOf(flags);
   const hub = hubOf(flags);
+  const metricsPort = metricsPortOf(flags);
   const port =
     portOf(flagOr(flags.port, "TOOLYARD_NODE_PORT"), "TOOLYARD_NODE_PORT") ??
     (hub?.address ? undefined : DEFAULT_PORT);
@@ -55,6 +56,7 @@ export async function serveNode(flags: NodeFlags): Promise<void> {
   let node: ToolNode | undefined;
   try {
     node = await openNode(options);
+    await serveMetrics({ metrics: shared.metrics, checkReady: node.checkReady }, options.host, metricsPort);
     say(welcome(node, port === undefined ? undefined : await node.listen(port), options));
     const cutOff = await Promise.race([stop, node.dial()]).catch((error) => error);
     if (cutOff) throw new Error(`The hub has turned this node away. ${cutOff.message}`);

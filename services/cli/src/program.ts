@@ -23,7 +23,7 @@ export function createProgram(): Command {
     .description("run stdio servers for the gateways on a Redis")
     .option("--concurrency <calls>", "how many calls run at once (TOOLYARD_CONCURRENCY; default 64)")
     .option("--pool <name>", 'run only the servers with this "pool" (TOOLYARD_POOL)')
-    .option("--port <number>", "a port for /healthz and /readyz (TOOLYARD_WORKER_PORT; default none)")
+    .option("--port <number>", "a port for the probes and /metrics (TOOLYARD_WORKER_PORT; default none)")
     .action(async (_flags, self) => {
       await (await import("./worker.ts")).work(self.optsWithGlobals());
     });
@@ -178,7 +178,11 @@ export function createProgram(): Command {
 function asService(command: Command): Command {
   return withFiles(command)
     .option("--log-level <level>", "debug, info, warn, error or silent (TOOLYARD_LOG_LEVEL; default info)")
-    .option("--host <address>", "the address to listen on (TOOLYARD_HOST; default 127.0.0.1)");
+    .option("--host <address>", "the address to listen on (TOOLYARD_HOST; default 127.0.0.1)")
+    .option(
+      "--metrics-port <number>",
+      "a port for /metrics and the probes, with no token (TOOLYARD_METRICS_PORT)",
+    );
 }
 
 function withRedis(command: Command): Command {

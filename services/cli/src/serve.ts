@@ -1,22 +1,27 @@
 import { isLoopback } from "@toolyard/access";
-import { readSecret } from "@toolyard/config";
+import { formatProblem, readSecret, readSettings, watchFile } from "@toolyard/config";
 import { type Gateway, openGateway, type ServerStatus } from "@toolyard/gateway";
 import { type AddressFlags, addressOf } from "./gateway-address.ts";
 import { baseUrlOf } from "./gateway-url.ts";
 import { serversTable } from "./mcp/servers-table.ts";
 import { say } from "./output.ts";
-import { type FileFlags, flagOr } from "./paths.ts";
+import { type FileFlags, flagOr, pathsOf } from "./paths.ts";
 import { type RedisFlags, redisAddressOf } from "./redis-address.ts";
-import { serviceLogger, watchSignals } from "./service-life.ts";
+import {
+  metricsPortOf,
+  type ServiceFlags,
+  serveMetrics,
+  serviceLogger,
+  watchSignals,
+} from "./service-life.ts";
 import { serviceOptions } from "./service-options.ts";
 
 const SHORT_KEY_LENGTH = 32;
 
-export interface ServeFlags extends AddressFlags, FileFlags, RedisFlags {
+export interface ServeFlags extends AddressFlags, FileFlags, RedisFlags, ServiceFlags {
   token?: string;
   clientToken?: string;
   advertiseUrl?: string;
-  logLevel?: string;
 }
 
 export async function serve(flags: ServeFlags): Promise<void> {
@@ -30,8 +35,9 @@ export async function serve(flags: ServeFlags): Promise<void> {
       `TOOLYARD_SECRET_KEY has under ${SHORT_KEY_LENGTH} characters, so it may be guessed from a worker's key.`,
     );
   }
+  const metricsPort = metricsPortOf(flags);
   const advertised = flagOr(flags.advertiseUrl, "TOOLYARD_ADVERTISE_URL");
-  const gateway = await openGateway({
+  const opening = openGateway({
     ...options,
     redis,
     settings: { ...options.settings, serve: address },
@@ -43,8 +49,24 @@ export async function serve(flags: ServeFlags): Promise<void> {
     advertiseUrl: advertised && baseUrlOf(advertised, "The advertised URL"),
     log,
   });
+  const settingsFile = pathsOf(flags).settings;
+  async function reload(): Promise<void> {
+    // A file that is gone is being replaced, and must not be taken for one with no profiles.
+    const { settings, problems } = await readSettings(settingsFile, process.env, { required: true });
+    for (const problem of problems) log.warn(formatProblem(problem));
+    await (await opening).applySettings({ ...settings, serve: addressOf(flags, settings.serve) });
+  }
+  watchFile(settingsFile, () =>
+    reload().catch((error) => log.error(`${error.message} The last good settings stay in use.`)),
+  );
+  const gateway = await opening;
   try {
     const local = await gateway.listen();
+    await serveMetrics(
+      { metrics: options.metrics, checkReady: gateway.checkReady },
+      address.host,
+      metricsPort,
+    );
     say(`Toolyard is listening on ${local}/mcp`);
     const isExposed = !isLoopback(address.host);
     if (isExposed && !address.publicUrl && address.allowedHosts.length === 0) {

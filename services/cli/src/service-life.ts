@@ -1,6 +1,7 @@
-import { deferred } from "@toolyard/protocol";
+import { createMonitor, deferred, type Monitored } from "@toolyard/protocol";
 import { createLogger, LOG_LEVELS, type Logger } from "@toolyard/telemetry";
 import { STOP_SIGNALS, UsageError } from "./exit.ts";
+import { say } from "./output.ts";
 import { flagOr } from "./paths.ts";
 
 export function serviceLogger(flag: string | undefined): Logger {
@@ -16,11 +17,11 @@ export function logLevelOf(flag: string | undefined, usual: string): string {
   throw new UsageError(`The log level must be one of ${LOG_LEVELS.join(", ")}.`);
 }
 
-export function portOf(text: string | undefined, variable?: string): number | undefined {
+export function portOf(text: string | undefined, variable?: string, flag = "--port"): number | undefined {
   if (text === undefined) return undefined;
   if (/^\d{1,5}$/.test(text) && Number(text) <= 65_535) return Number(text);
   throw new UsageError(
-    `The port (--port${variable ? `, ${variable}` : ""}) must be a number from 0 to 65535, not "${text}".`,
+    `The port (${flag}${variable ? `, ${variable}` : ""}) must be a number from 0 to 65535, not "${text}".`,
   );
 }
 
@@ -38,4 +39,24 @@ export function watchSignals(): { stop: Promise<void>; hurry: AbortSignal } {
     });
   }
   return { stop: stop.promise, hurry: hurry.signal };
+}
+
+export interface ServiceFlags {
+  host?: string;
+  metricsPort?: string;
+  logLevel?: string;
+}
+
+export function metricsPortOf({ metricsPort }: ServiceFlags): number | undefined {
+  return portOf(flagOr(metricsPort, "TOOLYARD_METRICS_PORT"), "TOOLYARD_METRICS_PORT", "--metrics-port");
+}
+
+export async function serveMetrics(
+  service: Monitored,
+  host: string,
+  port: number | undefined,
+): Promise<void> {
+  service.metrics.watchProcess();
+  if (port !== undefined)
+    say(`Metrics are on ${await createMonitor(service).listen(host, port, "--metrics-port")}/metrics`);
 }

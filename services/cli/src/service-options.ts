@@ -1,5 +1,6 @@
 import { formatProblem, readSecret, readSettings } from "@toolyard/config";
 import type { GatewayOptions } from "@toolyard/gateway";
+import { Metrics } from "@toolyard/telemetry";
 import { IDENTITY } from "./identity.ts";
 import { type FileFlags, flagOr, pathsOf } from "./paths.ts";
 
@@ -15,6 +16,7 @@ export async function serviceOptions(
   for (const problem of problems) warn(formatProblem(problem));
   return {
     identity: IDENTITY,
+    metrics: new Metrics(),
     settings,
     serversFile: paths.servers,
     dataDir: paths.dataDir,

@@ -1,22 +1,28 @@
 import { ConfigError, POOL_NAME, readSecret } from "@toolyard/config";
 import { DEFAULT_POOL, workerKeyOf } from "@toolyard/dispatch";
+import { createMonitor } from "@toolyard/protocol";
 import type { Logger } from "@toolyard/telemetry";
-import { createProbes, openWorker } from "@toolyard/worker";
+import { openWorker } from "@toolyard/worker";
 import { UsageError } from "./exit.ts";
 import { say } from "./output.ts";
 import { type FileFlags, flagOr } from "./paths.ts";
 import { type RedisFlags, redisAddressOf } from "./redis-address.ts";
-import { portOf, serviceLogger, watchSignals } from "./service-life.ts";
+import {
+  metricsPortOf,
+  portOf,
+  type ServiceFlags,
+  serveMetrics,
+  serviceLogger,
+  watchSignals,
+} from "./service-life.ts";
 import { serviceOptions } from "./service-options.ts";
 
 const MAX_CONCURRENCY = 100_000;
 
-export interface WorkerFlags extends FileFlags, RedisFlags {
+export interface WorkerFlags extends FileFlags, RedisFlags, ServiceFlags {
   concurrency?: string;
   pool?: string;
-  host?: string;
   port?: string;
-  logLevel?: string;
 }
 
 export async function work(flags: WorkerFlags): Promise<void> {
@@ -27,6 +33,7 @@ export async function work(flags: WorkerFlags): Promise<void> {
   if (!POOL_NAME.test(pool)) throw new UsageError("A pool's name is 1 to 64 letters, digits, _ or -.");
   const concurrency = concurrencyOf(flagOr(flags.concurrency, "TOOLYARD_CONCURRENCY") ?? "64");
   const port = portOf(flagOr(flags.port, "TOOLYARD_WORKER_PORT"), "TOOLYARD_WORKER_PORT");
+  const metricsPort = metricsPortOf(flags);
   const workerKey = findWorkerKey(log);
 
   const { stop, hurry } = watchSignals();
@@ -34,8 +41,10 @@ export async function work(flags: WorkerFlags): Promise<void> {
   const worker = await openWorker({ ...options, redis, workerKey, pool, concurrency, log });
   try {
     const host = flagOr(flags.host, "TOOLYARD_HOST") || "127.0.0.1";
+    const monitored = { metrics: options.metrics, checkReady: worker.checkReady };
+    await serveMetrics(monitored, host, metricsPort);
     const probes =
-      port === undefined ? "" : ` Its probes are on ${await createProbes(worker).listen(host, port)}`;
+      port === undefined ? "" : ` Its probes are on ${await createMonitor(monitored).listen(host, port)}`;
     say(`The worker is ready for ${concurrency} calls at once, in the pool "${pool}".${probes}`);
     await Promise.race([stop, worker.refused]);
     log.info("stopping once the running calls have ended");

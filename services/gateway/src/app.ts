@@ -2,6 +2,7 @@ import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
 import type { CheckHost } from "@toolyard/access";
 import { DISCOVERY_MODES, type DiscoveryMode } from "@toolyard/config";
 import { type Endpoint, Failure } from "@toolyard/protocol";
+import { type Metrics, REQUEST_ID, requestIdIn } from "@toolyard/telemetry";
 import { type Context, Hono, type MiddlewareHandler } from "hono";
 import { requireScope } from "./access/principal.ts";
 import { challengeOf, METADATA_PATH, resourceMetadata } from "./access/resource-metadata.ts";
@@ -20,6 +21,7 @@ export interface Doors {
   api: Api;
   pages: Hono<AppEnv>;
   mounts: Mounts;
+  metrics: Metrics;
   checkHost: CheckHost;
   authenticate: MiddlewareHandler<AppEnv>;
   /** Gives a promise while the servers are being brought up to date with another replica's edit. */
@@ -28,13 +30,14 @@ export interface Doors {
   checkReady(): Promise<void>;
 }
 
-/** Every route. Past the probes, each needs a known Host; and past those for signing in, a known caller. */
+/** Every route. Past the probes and metrics, each needs a known Host; and past those for signing in, a known caller. */
 export function createApp({
   parts,
   endpoint,
   api,
   pages,
   mounts,
+  metrics,
   checkHost,
   authenticate,
   catchingUp,
@@ -47,14 +50,20 @@ export function createApp({
     const { incoming, outgoing } = c.env;
     if (!incoming || !outgoing) throw new Failure("not_found", "MCP is served on a port only.");
     requireScope(c.var.principal, "call");
-    const service = createService(parts, c.var.principal, await viewOf(c, views, route), discoveryModeOf(c));
+    const service = createService(parts, c.var.principal, await viewOf(c, views, route), {
+      requestId: c.var.requestId,
+      mode: discoveryModeOf(c),
+    });
     await endpoint.serve(incoming, outgoing, service);
     return RESPONSE_ALREADY_SENT;
   }
 
   function refuse(error: unknown, c: Context<AppEnv>): Response {
     const hadToken = c.req.header("authorization") !== undefined;
-    return problemResponse(toProblem(error, log), oidc && challengeOf(oidc, c.var.baseUrl, hadToken));
+    return problemResponse(
+      toProblem(error, log, c.var.requestId),
+      oidc && c.var.baseUrl && challengeOf(oidc, c.var.baseUrl, hadToken),
+    );
   }
 
   return new Hono<AppEnv>({ strict: false })
@@ -64,7 +73,16 @@ export function createApp({
       await checkReady();
       return c.json({ status: "ready" });
     })
+    .get("/metrics", async (c) => {
+      const principal = await parts.team.identities.authenticate(c.req.header("authorization"));
+      const seesAll = principal.profiles.every(({ allow, deny }) => allow.includes("*") && deny.length === 0);
+      // They name every server.
+      if (!seesAll) requireScope(principal, "admin");
+      return c.body(await metrics.text(), 200, { "content-type": metrics.contentType });
+    })
     .use((c, next) => {
+      c.set("requestId", requestIdIn(c.req.header(REQUEST_ID)));
+      c.env.outgoing?.setHeader(REQUEST_ID, c.var.requestId);
       const host = c.req.header("host");
       checkHost(host, c.req.header("origin"));
       // Anyone can send a forwarding header, so none is read.

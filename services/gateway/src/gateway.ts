@@ -17,7 +17,7 @@ import {
   settlesWithin,
 } from "@toolyard/protocol";
 import { createMail, openProbe, reportTo, Vault } from "@toolyard/store";
-import type { Logger } from "@toolyard/telemetry";
+import type { Logger, Metrics } from "@toolyard/telemetry";
 import type { Dial } from "@toolyard/upstream";
 import { createDoor } from "./access/door.ts";
 import { Rechecks } from "./access/rechecks.ts";
@@ -39,7 +39,9 @@ import { Pins } from "./discovery/pins.ts";
 import { Custody } from "./jobs/custody.ts";
 import { Jobs } from "./jobs/jobs.ts";
 import { Records } from "./jobs/records.ts";
+import { applySettings } from "./live-settings.ts";
 import { createService } from "./mcp/service.ts";
+import { createMeters, observeGateway } from "./meters.ts";
 import { advertisedUrl } from "./nodes/advertised-url.ts";
 import { Hub } from "./nodes/hub.ts";
 import { Mounts } from "./nodes/mount.ts";
@@ -78,6 +80,7 @@ export interface GatewayOptions extends BackendOptions {
   /** Where other replicas reach this one. The default is its own address. */
   advertiseUrl?: string;
   log: Logger;
+  metrics: Metrics;
 }
 
 export interface Gateway {
@@ -89,6 +92,9 @@ export interface Gateway {
   service(): Promise<Service>;
   /** Closes the connections that are kept for a caller of that service. */
   release(affinity: string): void;
+  checkReady(): Promise<void>;
+  /** Rejects, and changes nothing, if they cannot be used. */
+  applySettings(fresh: Settings): Promise<void>;
   /** Starts taking requests on the port, and running jobs. Resolves with the URL. */
   listen(): Promise<string>;
   /** The servers' states, once each has been tried or start-up has had its time. */
@@ -99,7 +105,7 @@ export interface Gateway {
 
 /** Wires the gateway's parts together. */
 export async function openGateway(options: GatewayOptions): Promise<Gateway> {
-  const { identity, settings, dataDir, env, longLived, isCarried, log } = options;
+  const { identity, settings, dataDir, env, longLived, isCarried, log, metrics } = options;
   const { host, port, publicUrl, allowedHosts } = settings.serve;
   const checkHost = createHostCheck(publicUrl ? [publicUrl, ...allowedHosts] : allowedHosts);
   const variables: Variables = { env, cwd: options.cwd, workspace: join(dataDir, "workspace") };
@@ -110,13 +116,13 @@ export async function openGateway(options: GatewayOptions): Promise<Gateway> {
   const tokens = await loadTokens(store, sealer, options.tokens);
   const vault = new Vault(store, sealer);
   const team = await openTeam({ store, vault, settings, variables, startUpTokens: tokens, longLived });
-  const refresher = new Refresher(store, team.grants, variables);
+  const refresher = new Refresher(store, team.grants, variables, metrics);
   const audit = new AuditLog(store, settings.audit.retentionSeconds * 1000, log);
 
   const webhook = settings.approvals.webhook && new Webhook(settings.approvals.webhook, env, log);
-  const inbox = new Inbox(store, sealer, createWitness(audit, webhook));
+  const inbox = new Inbox(store, sealer, createWitness(audit, webhook, metrics));
   await inbox.listen();
-  const reviews = new Reviews(settings, env, log);
+  const reviews = new Reviews(settings, env, log, metrics);
   if (longLived && !isCarried) {
     webhook?.target();
     for (const [name, rules] of settings.profiles) await reviews.check(name, rules);
@@ -151,6 +157,7 @@ export async function openGateway(options: GatewayOptions): Promise<Gateway> {
     longLived,
     onEvent,
     log,
+    metrics,
   });
   const endpoint = await Endpoint.open({
     identity,
@@ -175,7 +182,7 @@ export async function openGateway(options: GatewayOptions): Promise<Gateway> {
   const presence = new Presence(store);
   const relay = new Relay(sealer);
   const tunnels = new Tunnels(servers, presence, relay, log);
-  const nodes = new Nodes(new SharedList<Node>(store, sealer, NODES), settings.nodes, team.users, env);
+  const nodes = new Nodes(new SharedList<Node>(store, sealer, NODES), settings, team.users, env);
   const stored = options.redis && new StoredServers(store, sealer);
   const definitions = new Definitions({
     path: options.serversFile,
@@ -216,6 +223,7 @@ export async function openGateway(options: GatewayOptions): Promise<Gateway> {
     stopping: stopping.signal,
     settings,
     log,
+    meters: createMeters(metrics),
   };
   const records = new Records(store, sealer, settings.jobRetentionSeconds * 1000);
   await records.listen();
@@ -227,6 +235,13 @@ export async function openGateway(options: GatewayOptions): Promise<Gateway> {
   const sessions = new BrowserSessions(store, tokens);
   const hub = new Hub(parts, nodes, definitions, presence);
   const mounts = new Mounts(parts, dialNode);
+  if (!isCarried) observeGateway(metrics, parts, { tunnels, jobs, probe });
+  async function checkReady(): Promise<void> {
+    if (stopping.signal.aborted) throw new Failure("unavailable", "The gateway is stopping.");
+    await probe();
+    const isUnlisted = servers.all().some(({ tracker, listing }) => tracker?.starting && !listing);
+    if (isStarting && isUnlisted) throw new Failure("unavailable", "The servers are starting.");
+  }
   const app = createApp({
     parts,
     endpoint,
@@ -236,12 +251,10 @@ export async function openGateway(options: GatewayOptions): Promise<Gateway> {
     checkHost,
     authenticate: createDoor(parts, sessions, rechecks),
     catchingUp: () => definitions.catchingUp,
-    async checkReady() {
-      await probe();
-      const isUnlisted = servers.all().some(({ tracker, listing }) => tracker?.starting && !listing);
-      if (isStarting && isUnlisted) throw new Failure("unavailable", "The servers are starting.");
-    },
+    metrics,
+    checkReady,
   });
+
   let listener: Listener | undefined;
   const isDrained = (): boolean => (listener?.drain() ?? true) && running.count === 0 && relay.isIdle;
 
@@ -251,13 +264,15 @@ export async function openGateway(options: GatewayOptions): Promise<Gateway> {
     fetch: async (request) => app.fetch(request, {}),
     async service() {
       const client = await team.identities.of("client");
-      return createService(parts, client, await views.open(client), "eager");
+      return createService(parts, client, await views.open(client), { requestId: "", mode: "eager" });
     },
     release: (affinity) => dispatcher.release(affinity),
+    checkReady,
+    applySettings: (fresh) => applySettings(parts, definitions, fresh),
     async listen() {
       const opening = new Listener(
         getRequestListener(app.fetch),
-        createUpgrades({ servers, definitions, tunnels, relay, log }),
+        createUpgrades({ store, servers, definitions, tunnels, relay, log }),
       );
       const url = await opening.listen(host, port);
       listener = opening;

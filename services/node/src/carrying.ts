@@ -13,6 +13,7 @@ export function carrying(own: Service, names: string[], servers: Service): Servi
     ...servers,
     owner: own.owner,
     affinity: own.affinity,
+    requestId: own.requestId,
     async describe() {
       const [ours, theirs] = await Promise.all([own.describe(), servers.describe()]);
       return {

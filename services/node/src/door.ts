@@ -1,6 +1,7 @@
 import { type IncomingMessage, type RequestListener, type ServerResponse, STATUS_CODES } from "node:http";
 import { createBearerCheck, createHostCheck, isLoopback } from "@toolyard/access";
 import { type Endpoint, Failure, HUB_HEADER, hubWordIn, withStoreFailure } from "@toolyard/protocol";
+import { type Metrics, REQUEST_ID, requestIdIn } from "@toolyard/telemetry";
 import type { NodeService } from "./service.ts";
 
 /** Throws unless the request may come in. Says whether it is from the hub. */
@@ -28,15 +29,28 @@ export function admitByToken({ host, allowedHosts, token, hubToken }: PortOption
 }
 
 /** The node's routes. Past the probes, nothing is reached without being admitted. */
-export function createDoor(admit: Admit, endpoint: Endpoint, service: NodeService): RequestListener {
+export function createDoor(
+  admit: Admit,
+  endpoint: Endpoint,
+  service: NodeService,
+  metrics: Metrics,
+): RequestListener {
   return async (incoming, outgoing) => {
     const path = (incoming.url ?? "").replace(/\/?(?:\?.*)?$/, "");
     if (path === "/healthz" || path === "/readyz") return reply(outgoing, 200, { status: "ok" });
     try {
       const { isHub } = admit(incoming);
+      if (path === "/metrics")
+        return void outgoing
+          .writeHead(200, { "content-type": metrics.contentType })
+          .end(await metrics.text());
       if (path !== "/mcp") throw new Failure("not_found", "There is no such route. MCP is at /mcp.");
       const visitor = isHub ? { isHub, word: hubWordIn(incoming.headers[HUB_HEADER]) } : { isHub };
-      await endpoint.serve(incoming, outgoing, await service.open(visitor));
+      await endpoint.serve(
+        incoming,
+        outgoing,
+        await service.open(visitor, requestIdIn(incoming.headers[REQUEST_ID])),
+      );
     } catch (thrown) {
       const error = withStoreFailure(thrown);
       if (!(error instanceof Failure)) {

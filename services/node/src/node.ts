@@ -4,7 +4,7 @@ import { ConfigError, keysIn } from "@toolyard/config";
 import { Approvals, type Approver, type AskPerson, Guardian, Journal } from "@toolyard/guardian";
 import { Endpoint, type Implementation, Listener, pollWithin } from "@toolyard/protocol";
 import { createMail, openLocalStore, reportTo } from "@toolyard/store";
-import type { Logger } from "@toolyard/telemetry";
+import type { Logger, Metrics } from "@toolyard/telemetry";
 import type { Dialling } from "@toolyard/tunnel";
 import { Supervisor, Upstreams } from "@toolyard/upstream";
 import { admitByToken, createDoor } from "./door.ts";
@@ -38,6 +38,7 @@ export interface NodeOptions extends ToolboxOptions {
   secretKey?: string;
   cwd: string;
   log: Logger;
+  metrics: Metrics;
 }
 
 export interface ToolNode {
@@ -50,15 +51,18 @@ export interface ToolNode {
   listen(port: number): Promise<string>;
   /** Dials the hub, if it has one's address. It rejects if the hub cuts it off, and never resolves before `close`. */
   dial(): Promise<void>;
+  /** Rejects while a reverse node has no tunnel. */
+  checkReady(): Promise<void>;
   /** Lets calls end, for up to the drain period or until `hurry` aborts, then stops every child. */
   close(hurry: AbortSignal): Promise<void>;
 }
 
 /** Wires the node's parts together. */
 export async function openNode(options: NodeOptions): Promise<ToolNode> {
-  const { identity, settings, env, cwd, dataDir, approval: mode, log } = options;
+  const { identity, settings, env, cwd, dataDir, approval: mode, log, metrics } = options;
   const warn = (text: string): void => log.warn(text);
-  const approver: Approver = mode === "auto" ? { mode, guardian: new Guardian(settings, env) } : { mode };
+  const approver: Approver =
+    mode === "auto" ? { mode, guardian: new Guardian(settings, env, { metrics }) } : { mode };
   const onError = reportTo(log);
   const { store, sealer } = openLocalStore(dataDir, options.secretKey, onError);
   const token = await loadToken(store, sealer, "node", options.token);
@@ -80,6 +84,7 @@ export async function openNode(options: NodeOptions): Promise<ToolNode> {
     longLived: true,
     onEvent() {},
     log,
+    metrics,
   });
   const sandbox = options.sandbox && {
     ...options.sandbox,
@@ -101,7 +106,7 @@ export async function openNode(options: NodeOptions): Promise<ToolNode> {
     tools,
     { rules, grants: new Grants(), approvals, askPerson, journal, reviewsAllShell, env },
     options.carried,
-    log,
+    { log, metrics },
   );
   const endpoint = await Endpoint.open({
     identity,
@@ -117,10 +122,14 @@ export async function openNode(options: NodeOptions): Promise<ToolNode> {
     token: token.value,
     hubToken: hub?.address ? undefined : hub?.token,
   });
-  const listener = new Listener(createDoor(admit, endpoint, service));
+  const listener = new Listener(createDoor(admit, endpoint, service, metrics));
   // Only the hub that the node has dialled is at the other end.
-  const tunnelled = new Listener(createDoor(() => ({ isHub: true }), endpoint, service));
+  const tunnelled = new Listener(createDoor(() => ({ isHub: true }), endpoint, service, metrics));
   let dialling: Dialling | undefined;
+  if (hub?.address)
+    metrics.observe("node_connected", "Whether this node has a tunnel to its hub.", [], () =>
+      Number(dialling?.isConnected ?? false),
+    );
   const isDrained = (): boolean => listener.drain() && tunnelled.drain() && service.isIdle;
 
   return {
@@ -133,6 +142,9 @@ export async function openNode(options: NodeOptions): Promise<ToolNode> {
     dial() {
       dialling = hub?.address && linkToHub(hub.address, hub.token, tunnelled, log);
       return dialling?.ended ?? new Promise(() => {});
+    },
+    async checkReady() {
+      if (hub?.address && !dialling?.isConnected) throw new Error("The node is not connected to its hub.");
     },
     async close(hurry) {
       dialling?.leave();

@@ -11,7 +11,7 @@ import {
   referralResult,
   type Service,
 } from "@toolyard/protocol";
-import type { Logger } from "@toolyard/telemetry";
+import type { Counter, Histogram, Logger, Metrics } from "@toolyard/telemetry";
 import { carrying } from "./carrying.ts";
 import { Referred } from "./permissions/hub.ts";
 import { type Authority, Permit } from "./permissions/permit.ts";
@@ -32,24 +32,34 @@ export class NodeService {
   readonly #authority: Authority;
   readonly #carried: Carried | undefined;
   readonly #log: Logger;
+  readonly #calls: Counter<"tool" | "outcome">;
+  readonly #durations: Histogram<"tool">;
   readonly #running = new Set<Caller>();
 
-  constructor(tools: Tool[], authority: Authority, carried: Carried | undefined, log: Logger) {
+  constructor(
+    tools: Tool[],
+    authority: Authority,
+    carried: Carried | undefined,
+    { log, metrics }: { log: Logger; metrics: Metrics },
+  ) {
     this.#tools = tools;
     this.#authority = authority;
     this.#carried = carried;
     this.#log = log;
+    this.#calls = metrics.counter("node_calls_total", "Calls to this node's own tools.", ["tool", "outcome"]);
+    this.#durations = metrics.seconds("node_call_duration_seconds", "How long those took.", ["tool"]);
   }
 
   get isIdle(): boolean {
     return this.#running.size === 0;
   }
 
-  async open(visitor: Visitor): Promise<Service> {
+  async open(visitor: Visitor, requestId: string): Promise<Service> {
     const hub = visitor.isHub ? visitor.word : undefined;
     const owner = visitor.isHub ? "hub" : "node";
     const own: Service = {
       owner,
+      requestId,
       // Each of a hub's callers has grants and `session` connections of their own.
       affinity: hub ? `hub:${hub.caller}` : owner,
       describe: async () => this.#describe(visitor),
@@ -90,21 +100,28 @@ export class NodeService {
 
     this.#running.add(caller);
     const { name } = tool.definition;
-    const started = performance.now();
+    const stop = this.#durations.startTimer({ tool: name });
+    let outcome = "refused";
     try {
       const permit = new Permit(this.#authority, caller, name, hub);
-      return await tool.run(params.arguments, {
+      const result = await tool.run(params.arguments, {
         permit,
         signal: caller.signal,
         progress: progressOf(params, caller),
       });
+      outcome = result.isError ? "tool_error" : "ok";
+      return result;
     } catch (error) {
+      if (caller.signal.aborted) outcome = "cancelled";
       caller.signal.throwIfAborted();
-      if (hub && error instanceof Referred) return referralResult(error.referral, hub);
-      return { ...textResult(explain(error)), isError: true };
+      if (!hub || !(error instanceof Referred)) return { ...textResult(explain(error)), isError: true };
+      outcome = "referred";
+      return referralResult(error.referral, hub);
     } finally {
       this.#running.delete(caller);
-      this.#log.debug({ tool: name, ms: Math.round(performance.now() - started) }, "a call ended");
+      this.#calls.inc({ tool: name, outcome });
+      const ms = Math.round(stop() * 1000);
+      this.#log.debug({ requestId: caller.requestId, tool: name, outcome, ms }, "a call ended");
     }
   }
 }

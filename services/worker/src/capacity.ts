@@ -22,6 +22,10 @@ export class Capacity {
     this.#total = total;
   }
 
+  get inUse(): number {
+    return this.#inUse;
+  }
+
   /** Resolves with the function that gives the place back. */
   async take(lane: Lane, signal?: AbortSignal): Promise<() => void> {
     if (this.#closed) throw this.#closed;

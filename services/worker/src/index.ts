@@ -1,2 +1,1 @@
-export { createProbes } from "./health.ts";
 export { openWorker, type Worker, type WorkerOptions } from "./worker.ts";

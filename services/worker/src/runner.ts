@@ -1,7 +1,8 @@
 import type { ServerConfig } from "@toolyard/config";
 import type { Lines, Notice, SessionLog, Work } from "@toolyard/dispatch";
-import { type Exchange, Failure, onAbort } from "@toolyard/protocol";
-import { fingerprint, type Offer, type Upstreams } from "@toolyard/upstream";
+import { type Exchange, Failure, type JsonObject, type Line, levelOf, onAbort } from "@toolyard/protocol";
+import type { Logger } from "@toolyard/telemetry";
+import { type Call, fingerprint, type Offer, type Upstreams } from "@toolyard/upstream";
 import { LRUCache } from "lru-cache";
 import type { Running } from "./claims.ts";
 import type { DetachedCalls } from "./detached-calls.ts";
@@ -14,6 +15,7 @@ export class Runner {
   readonly #upstreams: Upstreams;
   readonly #lines: Lines;
   readonly #detached: DetachedCalls;
+  readonly #log: Logger;
   readonly #running = new Map<AbortController, Work["type"]>();
   /** By affinity, the gateway that last had a call for it. */
   readonly #gateways = new LRUCache<string, string>({ max: 10_000 });
@@ -21,10 +23,11 @@ export class Runner {
   readonly #unmentioned = new Map<string, number>();
   #isStopping = false;
 
-  constructor(upstreams: Upstreams, lines: Lines, detached: DetachedCalls) {
+  constructor(upstreams: Upstreams, lines: Lines, detached: DetachedCalls, log: Logger) {
     this.#upstreams = upstreams;
     this.#lines = lines;
     this.#detached = detached;
+    this.#log = log;
   }
 
   run(work: Work, { signal }: Exchange, desk: string): Running {
@@ -78,10 +81,27 @@ export class Runner {
       case "call":
         if (this.#mention(work.call.server).isolation === "session")
           this.#gateways.set(work.call.affinity, work.gateway);
-        return this.#upstreams.call(work.call, this.#lines.to(work.line, signal));
+        return this.#call(work.call, this.#lines.to(work.line, signal));
       case "detach":
         this.#mention(work.call.server);
-        return this.#detached.start(desk, work, controller, (line) => this.#upstreams.call(work.call, line));
+        return this.#detached.start(desk, work, controller, (line) => this.#call(work.call, line));
+    }
+  }
+
+  async #call(call: Call, line: Line): Promise<JsonObject> {
+    const { requestId, server, method } = call;
+    const started = performance.now();
+    let outcome = "server_error";
+    try {
+      const result = await this.#upstreams.call(call, line);
+      outcome = result.isError ? "tool_error" : "ok";
+      return result;
+    } catch (error) {
+      if (error instanceof Failure) outcome = error.kind;
+      throw error;
+    } finally {
+      const ms = Math.round(performance.now() - started);
+      this.#log[levelOf(outcome)]({ requestId, server: server.name, method, outcome, ms }, "call");
     }
   }
 

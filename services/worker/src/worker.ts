@@ -20,7 +20,7 @@ import {
   unlessAborted,
 } from "@toolyard/protocol";
 import { openProbe, openRedisStore, type RedisAddress, reportTo } from "@toolyard/store";
-import type { Logger } from "@toolyard/telemetry";
+import type { Logger, Metrics } from "@toolyard/telemetry";
 import { Upstreams } from "@toolyard/upstream";
 import { Capacity } from "./capacity.ts";
 import { Claims } from "./claims.ts";
@@ -43,6 +43,7 @@ export interface WorkerOptions {
   env: Env;
   cwd: string;
   log: Logger;
+  metrics: Metrics;
 }
 
 export interface Worker {
@@ -56,7 +57,7 @@ export interface Worker {
 
 /** Wires the worker's parts together. */
 export async function openWorker(options: WorkerOptions): Promise<Worker> {
-  const { identity, settings, redis, pool, dataDir, log } = options;
+  const { identity, settings, redis, pool, dataDir, log, metrics } = options;
   const workspace = join(dataDir, "workspace");
   mkdirSync(workspace, { recursive: true, mode: 0o700 });
   const onError = reportTo(log);
@@ -75,10 +76,18 @@ export async function openWorker(options: WorkerOptions): Promise<Worker> {
     isOneOfMany: true,
     onEvent: (event) => (event.type === "log" ? runner.log(event) : presence.listsChanged(event)),
     log,
+    metrics,
   });
   const detached = new DetachedCalls(link);
-  const runner: Runner = new Runner(upstreams, new Lines(board), detached);
+  const runner: Runner = new Runner(upstreams, new Lines(board), detached, log);
   const capacity = new Capacity(options.concurrency);
+  metrics.observe("worker_calls_running", "Calls that this worker is running.", [], () => capacity.inUse);
+  metrics.observe(
+    "worker_capacity",
+    "Calls that this worker can run at once.",
+    [],
+    () => options.concurrency,
+  );
   const desk = board.serve(runErrand);
   const claims = new Claims(board, capacity, desk.address, (...work) => runner.run(...work));
 

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { Readable } from "node:stream";
 import { readSettings } from "@toolyard/config";
 import { openNode } from "@toolyard/node";
-import { createLogger } from "@toolyard/telemetry";
+import { createLogger, Metrics } from "@toolyard/telemetry";
 import { keepDialling } from "@toolyard/tunnel";
 
 // Many real nodes in one process, each with its own state and tunnel, and one stand-in that floods.
@@ -31,6 +31,7 @@ for (const { id, token } of nodes) {
       },
       approval: "prompt",
       log: createLogger("silent", false),
+      metrics: new Metrics(),
     }),
   );
 }

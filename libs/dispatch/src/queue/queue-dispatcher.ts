@@ -1,6 +1,6 @@
-import { keepsFiles, type ServerConfig } from "@toolyard/config";
+import { keepsFiles, type ServerConfig, type StdioServer } from "@toolyard/config";
 import { connectRedis, proveKey, type RedisAddress } from "@toolyard/store";
-import { fingerprint } from "@toolyard/upstream";
+import { fingerprint, queueMeter } from "@toolyard/upstream";
 import type { Dispatcher, DispatcherOptions } from "../dispatcher.ts";
 import { createLocalDispatcher } from "../local.ts";
 import { Aliases } from "./aliases.ts";
@@ -54,7 +54,7 @@ export async function openQueueDispatcher(options: QueueOptions): Promise<Dispat
     const affinity = aliases.affinityOf(alias);
     if (affinity) onEvent({ type: "log", affinity, notification });
   });
-  const workers = new Workers(link, tickets, roster, logDesk.address);
+  const workers = new Workers(link, tickets, roster, logDesk.address, queueMeter(options.metrics));
   const local = createLocalDispatcher(options);
   const remoteSessions = await RemoteSessions.open(options, local);
   /** The names of the HTTP servers that were last found to be modern, and so have no connection to keep. */
@@ -62,13 +62,16 @@ export async function openQueueDispatcher(options: QueueOptions): Promise<Dispat
   const callerOf = ({ name, isolation }: ServerConfig): Pick<Dispatcher, "call" | "subscribe"> =>
     isolation === "session" && !stateless.has(name) ? remoteSessions : local;
 
-  /** The names of the stdio servers in use, by fingerprint. */
-  const wanted = new Map<string, string>();
+  /** The stdio servers in use, by fingerprint. */
+  const wanted = new Map<string, StdioServer>();
+  options.metrics.observe("workers", "Workers in each pool that a server names.", ["pool"], () =>
+    [...new Set([...wanted.values()].map(poolOf))].map((pool) => [{ pool }, roster.count(pool)]),
+  );
   const stopListening = await link.mail.listen(GATEWAYS_CHANNEL, (sent) => {
     const news = News.parse(sent);
     if (news.type === "here") roster.heard(news.worker, news.pool);
     else if (news.type === "leaving") roster.left(news.worker);
-    else if (news.type === "lists_changed" && [...wanted.values()].includes(news.server)) {
+    else if (news.type === "lists_changed" && [...wanted.values()].some(({ name }) => name === news.server)) {
       workers.announcers.set(news.server, news.worker);
       onEvent({ type: "lists_changed", server: news.server, holder: news.holder });
     }
@@ -86,7 +89,7 @@ export async function openQueueDispatcher(options: QueueOptions): Promise<Dispat
     warningsAbout: (server) => spreadWarnings(server, roster),
     async discover(server, signal) {
       if (server.transport === "stdio") {
-        wanted.set(fingerprint(server), server.name);
+        wanted.set(fingerprint(server), server);
         return workers.discover(server, signal);
       }
       const offer = await local.discover(server, signal);
@@ -113,7 +116,7 @@ export async function openQueueDispatcher(options: QueueOptions): Promise<Dispat
     },
     retire(fingerprint) {
       local.retire(fingerprint);
-      workers.announcers.delete(wanted.get(fingerprint) ?? "");
+      workers.announcers.delete(wanted.get(fingerprint)?.name ?? "");
       if (wanted.delete(fingerprint)) tell({ type: "retire", fingerprint });
     },
     forget(fingerprint) {

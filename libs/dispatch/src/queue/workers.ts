@@ -1,6 +1,6 @@
 import type { StdioServer } from "@toolyard/config";
 import { Failure, Gone, guardJson, isFailure, type JsonObject, type Line } from "@toolyard/protocol";
-import type { Call, Offer, Subscriber, Subscription } from "@toolyard/upstream";
+import type { Call, MeterQueue, Offer, Subscriber, Subscription } from "@toolyard/upstream";
 import { beforeSending, type Durable, lostInCall, NotRun, Obstacle } from "../dispatcher.ts";
 import { placeOf, rejoin } from "./durable-calls.ts";
 import { serveLine } from "./line-desk.ts";
@@ -19,14 +19,16 @@ export class Workers {
   readonly #tickets: Tickets;
   readonly #roster: Roster;
   readonly #logDesk: string;
+  readonly #meterQueue: MeterQueue;
   readonly #openCalls = new Map<string, number>();
 
   /** `logDesk` is the address for what a session's server logs between calls. */
-  constructor(link: Link, tickets: Tickets, roster: Roster, logDesk: string) {
+  constructor(link: Link, tickets: Tickets, roster: Roster, logDesk: string, meterQueue: MeterQueue) {
     this.#link = link;
     this.#tickets = tickets;
     this.#roster = roster;
     this.#logDesk = logDesk;
+    this.#meterQueue = meterQueue;
   }
 
   async discover(server: StdioServer, signal: AbortSignal): Promise<Offer> {
@@ -58,11 +60,15 @@ export class Workers {
     const ended = this.#admit(server);
     const lineDesk = serveLine(this.#link.board, line, { call, line });
     try {
-      const result = await this.#hand(server, reserve, (reservation) => {
-        if (durable) return this.#detach(reservation, call, line, durable);
-        const work: Work = { type: "call", call, line: lineDesk.address, gateway: this.#logDesk };
-        return this.#send(reservation.desk, work, signal);
-      });
+      const result = await this.#hand(
+        server,
+        () => this.#meterQueue(server, reserve()),
+        (reservation) => {
+          if (durable) return this.#detach(reservation, call, line, durable);
+          const work: Work = { type: "call", call, line: lineDesk.address, gateway: this.#logDesk };
+          return this.#send(reservation.desk, work, signal);
+        },
+      );
       return AnyObject.parse(result);
     } finally {
       lineDesk.close();

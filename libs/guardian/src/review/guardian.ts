@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { ConfigError, type Env, readNamedFile, type Settings } from "@toolyard/config";
 import { type Model, openLanguageModel } from "@toolyard/models";
 import { Failure } from "@toolyard/protocol";
+import type { Counter, Metrics } from "@toolyard/telemetry";
 import { generateText, type LanguageModel, NoObjectGeneratedError, Output } from "ai";
 import { z } from "zod";
 import type { Action } from "../action.ts";
@@ -34,18 +35,21 @@ export class Guardian {
   readonly #model: Model<LanguageModel>;
   readonly #policy: string;
   readonly #timeoutSeconds: number;
+  readonly #verdicts: Counter<"verdict"> | undefined;
 
   /** Throws a `ConfigError` unless there is a provider, a model, its key and a policy. */
   constructor(
     { guardian, models }: Pick<Settings, "guardian" | "models">,
     env: Env,
-    defaultPolicy = DEFAULT_POLICY,
+    { defaultPolicy = DEFAULT_POLICY, metrics }: { defaultPolicy?: string; metrics?: Metrics } = {},
   ) {
     const { policyPath } = guardian;
     this.#model = openLanguageModel(models, guardian, "guardian", env);
     this.#policy = policyPath ? readNamedFile(policyPath, "guardian.policy_path").trim() : defaultPolicy;
     if (this.#policy === "") throw new ConfigError(`The guardian's policy ${policyPath} is empty.`);
     this.#timeoutSeconds = guardian.timeoutSeconds;
+    this.#verdicts = metrics?.counter("guardian_verdicts_total", "Reviews by the guardian.", ["verdict"]);
+    for (const verdict of ["approve", "deny", "none"]) this.#verdicts?.inc({ verdict }, 0);
   }
 
   get name(): string {
@@ -54,6 +58,15 @@ export class Guardian {
 
   /** Rejects with a `Failure` when there is no verdict to go by. */
   async review(action: Action, circumstances: Circumstances, signal: AbortSignal): Promise<Verdict> {
+    const verdict = await this.#ask(action, circumstances, signal).catch((error) => {
+      if (!signal.aborted) this.#verdicts?.inc({ verdict: "none" });
+      throw error;
+    });
+    this.#verdicts?.inc({ verdict: verdict.approved ? "approve" : "deny" });
+    return verdict;
+  }
+
+  async #ask(action: Action, circumstances: Circumstances, signal: AbortSignal): Promise<Verdict> {
     const timeout = AbortSignal.timeout(Math.ceil(this.#timeoutSeconds * 1000));
     let answer: z.infer<typeof Answer>;
     try {

@@ -54,7 +54,10 @@ export class Endpoint {
     } catch (thrown) {
       const error = withStoreFailure(thrown);
       if (!(error instanceof Failure))
-        this.#context.log.error({ err: error }, "a request failed unexpectedly");
+        this.#context.log.error(
+          { err: error, requestId: service.requestId },
+          "a request failed unexpectedly",
+        );
       reply.finish({ error: toErrorObject(error) }, error instanceof Failure ? error.status : 500);
     }
   }

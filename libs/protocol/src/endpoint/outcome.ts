@@ -7,9 +7,9 @@ import type { Outcome } from "../messages.ts";
  * How an error is told to an MCP client. A tool that could not be run is reported as a failed
  * result, since clients show those to the model, which can then act on the reason.
  */
-export function failedOutcome(method: string, thrown: unknown, log: Logger): Outcome {
+export function failedOutcome(method: string, thrown: unknown, log: Logger, requestId: string): Outcome {
   const error = withStoreFailure(thrown);
-  if (!isExpected(error)) log.error({ err: error, method }, "a request failed unexpectedly");
+  if (!isExpected(error)) log.error({ err: error, method, requestId }, "a request failed unexpectedly");
   if (method !== "tools/call" || !(error instanceof Failure) || isFailure(error, "invalid", "not_found")) {
     return { error: toErrorObject(error) };
   }

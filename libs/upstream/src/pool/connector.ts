@@ -123,7 +123,12 @@ export class Connector {
       );
       return new StdioTransport(name, target, supervisor, stderr, events);
     }
-    const client = new HttpClient(name, target, node === "reverse" ? tunnelAgent : agent, this.#bearer);
+    const client = new HttpClient(
+      this.#server,
+      target,
+      node === "reverse" ? tunnelAgent : agent,
+      this.#bearer,
+    );
     return target.transport === "sse"
       ? new LegacySseTransport(client, events)
       : new StreamableHttpTransport(client, events);

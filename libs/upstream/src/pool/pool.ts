@@ -13,10 +13,11 @@ import {
 import type { Call, Subscription } from "../call.ts";
 import type { Connection } from "../connection.ts";
 import { type Offer, readOffer } from "../discovery.ts";
+import type { MeterQueue, MeterSpare } from "../meters.ts";
 import { relayToLegacy } from "../relay/to-legacy.ts";
 import { relayToModern } from "../relay/to-modern.ts";
 import { followLists, followResource, type Subscriber } from "../subscriptions.ts";
-import { SessionExpired } from "../transports/transport.ts";
+import { Refused, SessionExpired } from "../transports/transport.ts";
 import { Connector, type Surroundings } from "./connector.ts";
 import { Kept } from "./kept.ts";
 import type { Lease } from "./lease.ts";
@@ -34,6 +35,8 @@ export interface PoolOptions extends Surroundings {
   /** Whether other processes serve the same callers, so that a caller's next request may go elsewhere. */
   isOneOfMany?: boolean;
   onEvent(event: UpstreamEvent): void;
+  meterQueue: MeterQueue;
+  meterSpare: MeterSpare;
 }
 
 /** One server's connections, handed out as its `isolation` says. */
@@ -56,14 +59,19 @@ export class Pool {
     this.#slots = new Slots(server);
     this.#kept = new Kept(server);
     const spares = options.longLived ? server.spares : 0;
-    this.#spares = new Spares(() => this.#connector.connect(false), spares, server.idleTimeoutSeconds * 1000);
+    this.#spares = new Spares(
+      () => this.#connector.connect(false),
+      spares,
+      server.idleTimeoutSeconds * 1000,
+      (isHit) => options.meterSpare(server, isHit),
+    );
   }
 
   async call(call: Call, line: Line, onStart?: () => Promise<void>): Promise<JsonObject> {
     const queued = this.#slots.take(line.signal);
     this.#calls++;
     try {
-      if (queued) await queued;
+      if (queued) await this.#options.meterQueue(this.#server, queued);
       try {
         if (onStart) await onStart();
         const result = await this.#onceMoreIfExpired(() => this.#relay(call, line));
@@ -223,7 +231,8 @@ export class Pool {
   /** Our own messages can quote a server, as when it refuses the handshake and names the key. */
   #masked(error: unknown): unknown {
     if (!(error instanceof Failure)) return error;
-    return new Failure(error.kind, maskSecrets(error.message, this.#connector.secrets));
+    const Kind = error instanceof Refused ? Refused : Failure;
+    return new Kind(error.kind, maskSecrets(error.message, this.#connector.secrets));
   }
 
   #announceChange(): void {

@@ -9,21 +9,25 @@ export class Spares {
   readonly #open: () => Connection;
   readonly #wanted: number;
   readonly #idleMs: number;
+  readonly #onTake: (isHit: boolean) => void;
   #ready: Connection[] = [];
   #refill: NodeJS.Timeout | undefined;
   /** Runs while the server is in recent use. */
   #inUse: NodeJS.Timeout | undefined;
 
-  constructor(open: () => Connection, wanted: number, idleMs: number) {
+  constructor(open: () => Connection, wanted: number, idleMs: number, onTake: (isHit: boolean) => void) {
     this.#open = open;
     this.#wanted = wanted;
     this.#idleMs = idleMs;
+    this.#onTake = onTake;
   }
 
   /** A connection that is now the taker's alone. */
   take(): Connection {
-    const connection = this.#next() ?? this.#open();
+    const spare = this.#next();
+    const connection = spare ?? this.#open();
     if (this.#wanted === 0) return connection;
+    this.#onTake(spare?.greeting !== undefined);
     clearTimeout(this.#inUse);
     this.#inUse = setTimeout(() => this.clear(), this.#idleMs).unref();
     // A server that fails to start is not started a second time for nothing.

@@ -30,6 +30,10 @@ export class Supervisor {
   readonly #watchdog = new Watchdog();
   readonly #surveys = setInterval(() => this.#survey([...this.#trees.keys()]), SURVEY_MS).unref();
 
+  get count(): number {
+    return this.#trees.size;
+  }
+
   start({ command, args, env, cwd }: Launch): Supervised {
     // cross-spawn resolves Windows' .cmd shims and quotes for them; elsewhere it is plain spawn.
     const child = spawn(command, args, {

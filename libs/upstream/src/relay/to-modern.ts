@@ -2,10 +2,12 @@ import { setTimeout as sleep } from "node:timers/promises";
 import {
   ErrorCode,
   Failure,
+  isFailure,
   isLogLevel,
   type JsonObject,
   type Line,
   Meta,
+  messageOf,
   objectOf,
   type Question,
   RpcError,
@@ -44,10 +46,9 @@ export async function relayToModern(
   };
   const options = { signal: line.signal, headers: call.headers, listener };
   let retry = call.retries ? { inputResponses, requestState } : {};
-  for (;;) {
-    const { resultType, ...result } = withoutHop(
-      await connection.request(call.method, { ...params, ...retry, _meta }, options),
-    );
+  for (let isUnderWay = false; ; isUnderWay = true) {
+    const sending = connection.request(call.method, { ...params, ...retry, _meta }, options);
+    const { resultType, ...result } = withoutHop(await (isUnderWay ? sending.catch(brokenOff) : sending));
     if (resultType !== "input_required") {
       return resultType === undefined || resultType === "complete" ? result : { resultType, ...result };
     }
@@ -64,6 +65,12 @@ export async function relayToModern(
       };
     }
   }
+}
+
+/** An earlier round has reached the server, so the call can no longer be said not to have run. */
+function brokenOff(error: unknown): never {
+  if (!isFailure(error, "unavailable", "overloaded")) throw error;
+  throw new Failure("outcome_unknown", `${messageOf(error)} The call had begun, and was not sent again.`);
 }
 
 /** A modern server cannot be sent a refusal, so a question that may not be asked ends the call. */

@@ -1,12 +1,12 @@
 import { pipeline, type Readable, type Transform } from "node:stream";
 import { createBrotliDecompress, createUnzip } from "node:zlib";
-import { type HttpTarget, maskSecrets } from "@toolyard/config";
-import { Failure, messageOf } from "@toolyard/protocol";
+import { type HttpTarget, maskSecrets, type ServerConfig } from "@toolyard/config";
+import { Failure, MAX_BODY_BYTES, MAX_REQUEST_PARTS, messageOf, parseJson } from "@toolyard/protocol";
 import { createParser, type EventSourceMessage } from "eventsource-parser";
 import type { Dispatcher } from "undici";
 import { type Bearer, challengeIn } from "./bearer.ts";
 import type { HttpAgent } from "./http-agent.ts";
-import { HttpRefusal, MAX_MESSAGE_BYTES, unreadableReply } from "./transport.ts";
+import { HttpRefusal, MAX_MESSAGE_BYTES, parseOrNothing, unreadableReply } from "./transport.ts";
 
 const MAX_REDIRECTS = 5;
 const MAX_DETAIL_LENGTH = 200;
@@ -40,9 +40,14 @@ export class HttpClient {
   readonly #headers: Record<string, string>;
   readonly #agent: HttpAgent;
   readonly #bearer: Bearer | undefined;
+  /** Any member can mount a reverse node, so it may send no more than their client may. */
+  readonly #isMembers: boolean;
+  readonly #maxBytes: number;
 
-  constructor(server: string, target: HttpTarget, agent: HttpAgent, bearer?: Bearer) {
-    this.server = server;
+  constructor({ name, node }: ServerConfig, target: HttpTarget, agent: HttpAgent, bearer?: Bearer) {
+    this.server = name;
+    this.#isMembers = node === "reverse";
+    this.#maxBytes = this.#isMembers ? MAX_BODY_BYTES : MAX_MESSAGE_BYTES;
     this.url = target.url;
     this.#secrets = target.secrets;
     const configured = Object.entries(target.headers).map(([name, value]) => [name.toLowerCase(), value]);
@@ -101,10 +106,20 @@ export class HttpClient {
     let size = 0;
     for await (const chunk of body) {
       size += chunk.length;
-      if (size > MAX_MESSAGE_BYTES) throw this.#tooLarge();
+      if (size > this.#maxBytes) throw this.#tooLarge();
       chunks.push(chunk);
     }
     return new TextDecoder().decode(Buffer.concat(chunks));
+  }
+
+  parse(text: string): unknown {
+    if (!this.#isMembers) return parseOrNothing(text);
+    try {
+      return parseJson(text, MAX_REQUEST_PARTS);
+    } catch (error) {
+      if (error instanceof Failure) throw unreadableReply(this.server, error.message.replace(/\.$/, ""));
+      return undefined;
+    }
   }
 
   /** Reads an event stream to its end. */
@@ -117,7 +132,7 @@ export class HttpClient {
     const parser = createParser({
       onEvent,
       onRetry,
-      maxBufferSize: MAX_MESSAGE_BYTES,
+      maxBufferSize: this.#maxBytes,
       onError: (error) => {
         if (error.type === "max-buffer-size-exceeded") throw this.#tooLarge();
       },
@@ -152,6 +167,6 @@ export class HttpClient {
   }
 
   #tooLarge(): Failure {
-    return unreadableReply(this.server, "it is over the limit of 64 MiB");
+    return unreadableReply(this.server, `it is over the limit of ${this.#maxBytes / 2 ** 20} MiB`);
   }
 }

@@ -14,7 +14,6 @@ import { Courtesies } from "./courtesies.ts";
 import type { HttpClient, HttpReply } from "./http-client.ts";
 import { SessionCheck } from "./session-check.ts";
 import {
-  parseOrNothing,
   type SendOptions,
   SessionExpired,
   type Transport,
@@ -115,13 +114,13 @@ export class StreamableHttpTransport implements Transport {
     if (id === undefined) return void reply.body.resume();
 
     if (reply.isEventStream) await this.#follow(reply, id, signal);
-    else this.#events.message(parseOrNothing(await this.#client.text(reply)), id);
+    else this.#events.message(this.#client.parse(await this.#client.text(reply)), id);
     if (this.#events.awaits(id)) throw unreadableReply(this.#client.server, "it holds no JSON-RPC response");
   }
 
   async #refused(reply: HttpReply, id: Id | undefined): Promise<void> {
     const text = await this.#client.text(reply);
-    const body = objectOf(parseOrNothing(text));
+    const body = objectOf(this.#client.parse(text));
     const answersUs = id !== undefined && body.id === id && "error" in body;
     const headers = { ...this.#session, ...POST_HEADERS };
     if (this.#hasSession && (await this.#sessionCheck.isGone(reply.status, { headers }))) {
@@ -185,7 +184,7 @@ export class StreamableHttpTransport implements Transport {
       reply,
       ({ id, data }) => {
         position.lastEventId = id ?? position.lastEventId;
-        if (data) this.#events.message(parseOrNothing(data), stream);
+        if (data) this.#events.message(this.#client.parse(data), stream);
         // A server that leaves an answered stream open must not tie up our socket.
         if (stream !== undefined && !this.#events.awaits(stream)) {
           setTimeout(() => reply.body.destroy(), STREAM_OPEN_MS).unref();

@@ -38,8 +38,11 @@ export class SessionExpired extends Failure {
   }
 }
 
+/** The server was reached, so trying again would get the same answer. */
+export class Refused extends Failure {}
+
 /** The server answered with an HTTP error and no JSON-RPC response. */
-export class HttpRefusal extends Failure {
+export class HttpRefusal extends Refused {
   readonly httpStatus: number;
 
   constructor(server: string, httpStatus: number, detail: string) {

@@ -17,14 +17,18 @@ export const NOTHING: Profile = { name: "", source: "settings", allow: [], deny:
 
 /** The profiles of the settings, and those of the API. One in the settings hides one of the same name. */
 export class Profiles {
-  readonly #fixed: Map<string, Profile>;
+  #fixed = new Map<string, Profile>();
   readonly #stored: Register<Profile>;
 
   constructor(store: Store, cache: AccessCache, settings: Map<string, ProfileRules>) {
+    this.fix(settings);
+    this.#stored = new Register(store, cache, "profiles", MAX_PROFILES);
+  }
+
+  fix(settings: Map<string, ProfileRules>): void {
     this.#fixed = new Map(
       [...settings].map(([name, rules]) => [name, { ...rules, name, source: "settings" }]),
     );
-    this.#stored = new Register(store, cache, "profiles", MAX_PROFILES);
   }
 
   async all(): Promise<Profile[]> {

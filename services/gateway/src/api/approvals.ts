@@ -55,7 +55,7 @@ const listApprovals = createRoute({
   request: {
     query: z.object({
       status: z.enum([...APPROVAL_STATUSES, "all"]).default("pending"),
-      limit: z.coerce.number().int().min(1).max(2000).default(100),
+      limit: z.coerce.number().int().min(1).max(200).default(100),
     }),
   },
   responses: {
@@ -106,12 +106,12 @@ export function approvalRoutes(inbox: Inbox) {
     .openapi(listApprovals, async (c) => {
       const { principal } = c.var;
       const { status, limit } = c.req.valid("query");
-      const all = status === "pending" ? await inbox.list("pending") : (await inbox.list("all")).reverse();
-      const seen = all.filter((one) => maySee(principal, one) && [one.status, "all"].includes(status));
-      return relayJson(c, {
-        approvals: seen.slice(0, limit).map((one) => show(one, principal)),
-        more: seen.length > limit,
-      });
+      const approvals: ShownApproval[] = [];
+      for await (const approval of inbox.list(status, (head) => maySee(principal, head))) {
+        if (approvals.length === limit) return relayJson(c, { approvals, more: true });
+        approvals.push(show(approval, principal));
+      }
+      return relayJson(c, { approvals, more: false });
     })
     .openapi(getApproval, async (c) =>
       relayJson(c, show(await get(c.var.principal, c.req.valid("param").id), c.var.principal)),

@@ -36,6 +36,7 @@ const Shown = z
       .string()
       .describe("token: and a token's id, a start-up token's role, or user: for the identity provider's."),
     action: z.string().describe("An MCP method such as tools/call, or a change such as user.add."),
+    requestId: z.string().optional().describe("Finds a call in the logs."),
     server: z.string().optional(),
     subject: z.string().optional(),
     outcome: z.string().describe("ok, tool_error, or a problem's code."),

@@ -1,11 +1,12 @@
 import { type Caller, Failure, onAbort } from "@toolyard/protocol";
 
 /** The caller behind a plain HTTP request. It hears nothing until the result, and can answer nothing. */
-export function plainCaller(affinity: string, left?: AbortSignal): Caller {
+export function plainCaller(affinity: string, requestId: string, left?: AbortSignal): Caller {
   const controller = new AbortController();
   if (left) onAbort(left, () => controller.abort(new Failure("cancelled", "The client left.")));
   return {
     affinity,
+    requestId,
     capabilities: {},
     retries: false,
     signal: controller.signal,

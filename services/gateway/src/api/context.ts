@@ -11,6 +11,7 @@ export interface AppEnv {
   Bindings: Partial<HttpBindings>;
   Variables: {
     principal: Principal;
+    requestId: string;
     /** Whether the caller came with a browser's cookie, as opposed to a token. */
     hasCookie: boolean;
     /** Where the caller reaches the gateway. Absent when it has no port. */

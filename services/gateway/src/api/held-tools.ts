@@ -1,4 +1,6 @@
 import { createRoute, z } from "@hono/zod-openapi";
+import type { ServerConfig } from "@toolyard/config";
+import { Failure } from "@toolyard/protocol";
 import type { Parts } from "../pipeline/pipeline.ts";
 import { createRoutes, needs } from "./context.ts";
 import { AnyObject, bodyOf, jsonOf, relayJson } from "./json.ts";
@@ -34,17 +36,22 @@ const acceptHeld = createRoute({
 });
 
 export function heldToolRoutes({ servers, definitionPins, audit }: Parts) {
-  async function heldOf(name: string): Promise<z.infer<typeof Held>[]> {
-    const { config } = servers.get(name).entry;
-    return config ? definitionPins.heldOf(config) : [];
+  function configOf(name: string): ServerConfig {
+    const { entry, error } = servers.get(name);
+    if (entry.config) return entry.config;
+    throw new Failure("conflict", `Server "${name}" is invalid: ${error}`);
   }
 
   return createRoutes()
-    .openapi(listHeld, async (c) => relayJson(c, { held: await heldOf(c.req.valid("param").name) }))
+    .openapi(listHeld, async (c) =>
+      relayJson(c, { held: await definitionPins.heldOf(configOf(c.req.valid("param").name)) }),
+    )
     .openapi(acceptHeld, async (c) => {
       const [{ name }, { ids }] = [c.req.valid("param"), c.req.valid("json")];
-      const tools = (await heldOf(name)).filter(({ id }) => ids.includes(id)).map((tool) => tool.name);
-      await definitionPins.accept(name, ids);
+      const tools = (await definitionPins.heldOf(configOf(name)))
+        .filter(({ id }) => ids.includes(id))
+        .map((tool) => tool.name);
+      await definitionPins.accept(configOf(name), ids);
       await audit.change(c.var.principal, "server.accept", name, { tools, ids });
       await servers.reloadAccepted(name);
       return c.body(null, 204);

@@ -120,7 +120,7 @@ export function jobRoutes(jobs: Jobs, records: Records, streams: JobStreams) {
       const job = await jobs.submit(
         c.var.principal,
         { ...call, arguments: args, idempotencyKey },
-        { left: c.req.raw.signal, baseUrl: c.var.baseUrl },
+        { left: c.req.raw.signal, baseUrl: c.var.baseUrl, requestId: c.var.requestId },
       );
       return c.json(show(job), 202, { location: `/api/v1/jobs/${job.id}` });
     })

@@ -28,7 +28,7 @@ export const problems = {
   },
 };
 
-export function toProblem(error: unknown, log: Logger): Problem {
+export function toProblem(error: unknown, log: Logger, requestId?: string): Problem {
   const problem = (status: number, code: string, detail: string): Problem => ({
     title: STATUS_CODES[status] ?? "Error",
     status,
@@ -53,7 +53,7 @@ export function toProblem(error: unknown, log: Logger): Problem {
       error.status === 415 ? 'Send the body as "Content-Type: application/json".' : error.message;
     return problem(error.status, "invalid", detail);
   }
-  log.error({ err: error }, "a request failed unexpectedly");
+  log.error({ err: error, requestId }, "a request failed unexpectedly");
   return problem(500, "internal", "Something went wrong in the gateway. Its log has the details.");
 }
 

@@ -98,7 +98,7 @@ const refreshServer = createRoute({
   responses: oneServer,
 });
 
-export function serverRoutes({ views, definitionPins, audit }: Parts, definitions: Definitions) {
+export function serverRoutes({ servers, views, definitionPins, audit }: Parts, definitions: Definitions) {
   /** An admin manages every server, whatever their profile lets them call. */
   const viewFor = (principal: Principal): Promise<View> =>
     views.open(isAdmin(principal) ? { ...principal, profiles: [] } : principal);
@@ -128,8 +128,9 @@ export function serverRoutes({ views, definitionPins, audit }: Parts, definition
     })
     .openapi(removeServer, async (c) => {
       const { name } = c.req.valid("param");
+      const { config } = servers.find(name)?.entry ?? {};
       await definitions.remove(name);
-      await definitionPins.forget(name);
+      if (config) await definitionPins.forget(config);
       await audit.change(c.var.principal, "server.remove", name);
       return c.body(null, 204);
     })

@@ -110,7 +110,7 @@ export function toolRoutes(parts: Parts) {
     .openapi(callTool, async (c) => {
       const { principal } = c.var;
       const params = { name: c.req.valid("param").name, arguments: c.req.valid("json").arguments ?? {} };
-      const caller = plainCaller(affinityOf(principal), c.req.raw.signal);
+      const caller = plainCaller(affinityOf(principal), c.var.requestId, c.req.raw.signal);
       return relayJson(
         c,
         await runCall(parts, {
@@ -137,7 +137,7 @@ export function toolRoutes(parts: Parts) {
       try {
         for (const call of calls) {
           const params = { name: call.tool, arguments: call.arguments ?? {} };
-          const caller = plainCaller(affinity, c.req.raw.signal);
+          const caller = plainCaller(affinity, c.var.requestId, c.req.raw.signal);
           const result = await runCall(parts, {
             principal,
             view,

@@ -29,11 +29,14 @@ export interface Approval {
   reason?: string;
 }
 
-export function mayDecide(principal: Principal, { nodeOwner }: Approval): boolean {
+/** Enough of an approval to tell who may see it, with nothing secret in it. */
+export type Head = Pick<Approval, "id" | "status" | "caller" | "nodeOwner" | "createdAt">;
+
+export function mayDecide(principal: Principal, { nodeOwner }: Head): boolean {
   return isPerson(principal) && (principal.role === "admin" || principal.person === nodeOwner);
 }
 
-export function maySee(principal: Principal, approval: Approval): boolean {
+export function maySee(principal: Principal, approval: Head): boolean {
   const { id, credential } = approval.caller;
   const isOwn = isPerson(principal) ? id === principal.id : credential === principal.credential;
   return isOwn || isAdmin(principal) || mayDecide(principal, approval);

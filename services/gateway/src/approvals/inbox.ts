@@ -2,10 +2,12 @@ import { EventEmitter } from "node:events";
 import { deferred, onAbort, settlesWithin } from "@toolyard/protocol";
 import { type Sealer, type Store, StoreError, Vault } from "@toolyard/store";
 import type { Account } from "../access/principal.ts";
-import type { Approval, ApprovalStatus } from "./approval.ts";
+import type { Approval, ApprovalStatus, Head } from "./approval.ts";
 import { checkRoom, DAY_MS } from "./limits.ts";
 
 const RECORD = "approval:";
+/** For listing, so that only what is shown is decrypted. */
+const HEAD = "approval-head:";
 /** There while someone waits. If a gateway dies with its caller, this runs out, which withdraws the approval. */
 const OPEN = "approval-open:";
 const CHANNEL = "approvals";
@@ -56,6 +58,7 @@ export class Inbox {
 
     const approval: Approval = { ...draft, status: "pending", createdAt: Date.now() };
     await this.#store.set(OPEN + id, caller.id, job === undefined ? LEASE_MS : expiresAt - Date.now());
+    await this.#saveHead(approval);
     const stored = await this.#vault.change<Approval>(
       RECORD + id,
       (current) => current ?? approval,
@@ -75,13 +78,20 @@ export class Inbox {
     return isOpen || approval.job ? approval : (await this.end(approval, { status: "withdrawn" })).approval;
   }
 
-  /** Oldest first. With `pending`, those that are over are not even read. */
-  async list(which: "pending" | "all"): Promise<Approval[]> {
-    const prefix = which === "pending" ? OPEN : RECORD;
-    const found = await Promise.all(
-      (await this.#store.list(prefix)).map(({ key }) => this.find(key.slice(prefix.length))),
-    );
-    return found.flatMap((approval) => approval ?? []).sort((a, b) => a.createdAt - b.createdAt);
+  async countPending(): Promise<number> {
+    return (await this.#store.list(OPEN)).length;
+  }
+
+  /** Pending ones come oldest first, and any others newest first. */
+  async *list(status: ApprovalStatus | "all", isShown: (head: Head) => boolean): AsyncGenerator<Approval> {
+    const heads: Head[] = (await this.#store.list(HEAD)).map(({ value }) => JSON.parse(value));
+    const fits = (one: Head): boolean => status === "all" || one.status === status;
+    const order = status === "pending" ? 1 : -1;
+    for (const head of heads.filter(isShown).sort((a, b) => order * (a.createdAt - b.createdAt))) {
+      // One that was pending may turn out to be over.
+      const approval = (fits(head) || head.status === "pending") && (await this.find(head.id));
+      if (approval && fits(approval)) yield approval;
+    }
   }
 
   /** Resolves with the approval as it then is, and with whether it was this verdict that ended it. */
@@ -96,8 +106,12 @@ export class Inbox {
     const approval = (await this.#vault.change(RECORD + id, change, lifeOf(ended))) ?? pending;
     if (approval !== ended) return { approval, isOurs: false };
     await this.#witness(ended, by ?? caller);
-    // Without these, the key runs out and the waiter looks again.
-    await Promise.allSettled([this.#store.delete(OPEN + id), this.#store.publish(CHANNEL, id)]);
+    // Without these, the record is read in place of its head, the key runs out, and the waiter looks again.
+    await Promise.allSettled([
+      this.#saveHead(ended),
+      this.#store.delete(OPEN + id),
+      this.#store.publish(CHANNEL, id),
+    ]);
     return { approval, isOurs: true };
   }
 
@@ -124,6 +138,15 @@ export class Inbox {
       forget();
       this.#events.off(`ended ${filed.id}`, wake);
     }
+  }
+
+  #saveHead(approval: Approval): Promise<void> {
+    const { id, status, caller, nodeOwner, createdAt } = approval;
+    return this.#store.set(
+      HEAD + id,
+      JSON.stringify({ id, status, caller, nodeOwner, createdAt } satisfies Head),
+      lifeOf(approval),
+    );
   }
 
   async #look(filed: Approval): Promise<Approval> {

@@ -1,7 +1,7 @@
 import { ConfigError, type Env, type ProfileRules, type Settings } from "@toolyard/config";
 import type { Approvals, Guardian, Petition } from "@toolyard/guardian";
 import { Failure, messageOf } from "@toolyard/protocol";
-import type { Logger } from "@toolyard/telemetry";
+import type { Logger, Metrics } from "@toolyard/telemetry";
 import { LRUCache } from "lru-cache";
 
 const MAX_CALLERS = 10_000;
@@ -11,13 +11,15 @@ export class Reviews {
   readonly #settings: Settings;
   readonly #env: Env;
   readonly #log: Logger;
+  readonly #metrics: Metrics;
   readonly #byPerson = new LRUCache<string, Approvals>({ max: MAX_CALLERS });
   #guardian: Guardian | undefined;
 
-  constructor(settings: Settings, env: Env, log: Logger) {
+  constructor(settings: Settings, env: Env, log: Logger, metrics: Metrics) {
     this.#settings = settings;
     this.#env = env;
     this.#log = log;
+    this.#metrics = metrics;
   }
 
   /** Rejects if the profile leaves anything to a guardian, and there is none. */
@@ -48,7 +50,10 @@ export class Reviews {
   /** Loaded here, so that a gateway with no guardian does not pay for its models. */
   async #open(): Promise<Guardian> {
     const { Guardian, GATEWAY_POLICY } = await import("@toolyard/guardian");
-    this.#guardian ??= new Guardian(this.#settings, this.#env, GATEWAY_POLICY);
+    this.#guardian ??= new Guardian(this.#settings, this.#env, {
+      defaultPolicy: GATEWAY_POLICY,
+      metrics: this.#metrics,
+    });
     return this.#guardian;
   }
 }

@@ -14,6 +14,7 @@ const SKEW_MS = 60_000;
 export interface Deed {
   action: string;
   server?: string;
+  requestId?: string;
   /** A tool's or prompt's own name, a URI, or what an admin changed. */
   subject?: string;
   outcome: string;

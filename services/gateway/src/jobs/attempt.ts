@@ -41,7 +41,7 @@ export class Attempt {
     this.#job = job;
     this.#hasStarted = job.status !== "queued";
     this.#caller = {
-      ...plainCaller(affinityOf(job.owner)),
+      ...plainCaller(affinityOf(job.owner), job.id),
       notify: (notification) => this.#hear(notification),
     };
   }
@@ -149,7 +149,9 @@ export class Attempt {
   async #asOwner(only?: string): Promise<Pick<Request, "principal" | "view">> {
     const { team, views, settings } = this.#parts;
     const principal = await team.identities.of(this.#job.owner.credential);
-    return { principal, view: await views.open(principal, { only, baseUrl: settings.serve.publicUrl }) };
+    const view = await views.open(principal, { only, baseUrl: settings.serve.publicUrl });
+    if (only === undefined || view.get(only).entry.node?.key === this.#job.node) return { principal, view };
+    throw new Failure("conflict", `The job was not run: "${only}" is no longer what it was submitted to.`);
   }
 
   #hear({ method, params }: Notification): void {

@@ -23,9 +23,11 @@ export async function admitJob(parts: Parts, request: Request, id: string): Prom
   }
 }
 
-export function noteEnd({ audit }: Parts, job: Job, ending: Ending): void {
+export function noteEnd({ audit, servers, meters }: Parts, job: Job, ending: Ending): void {
   const outcome = "problem" in ending ? ending.problem.code : outcomeOf(ending);
   const { startedAt, endedAt = 0 } = job;
+  const server = meters.labelOf(servers.find(job.server)?.entry.config ?? { name: "" });
+  meters.calls.inc({ server, method: "tools/call", outcome });
   audit.note(job.owner, {
     ...aboutJob(job),
     action: "tools/call",

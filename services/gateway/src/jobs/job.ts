@@ -20,6 +20,8 @@ export interface Job {
   tool: string;
   server: string;
   originalName: string;
+  /** The node's key, if `server` is one. Its name may pass to someone else's, for which nothing here was meant. */
+  node?: string;
   /** Whether `tool` is the server's own name for it. Links in the result then stay the server's own too. */
   isUnqualified: boolean;
   /** A digest of the submission, to tell a retry from another use of its idempotency key. */

@@ -29,6 +29,7 @@ interface Origin {
   /** Aborts when the client leaves. */
   left: AbortSignal;
   baseUrl: string | undefined;
+  requestId: string;
 }
 
 /** Takes jobs, and keeps a supervision going for each that is this gateway's. */
@@ -45,6 +46,10 @@ export class Jobs {
   constructor(parts: Parts, records: Records, custody: Custody) {
     setMaxListeners(0, this.#closing.signal);
     this.#around = { parts, records, custody, turns: new Turns(), closing: this.#closing.signal };
+  }
+
+  get openCount(): number {
+    return this.#backlog.jobs;
   }
 
   /** Until this is called, jobs are taken for other gateways to run. */
@@ -129,7 +134,7 @@ export class Jobs {
     identity: Pick<Job, "id" | "digest">,
     principal: Principal,
     submission: Submission,
-    { left, baseUrl }: Origin,
+    { left, baseUrl, requestId }: Origin,
   ): Promise<Job> {
     const { parts, records, custody } = this.#around;
     const { tool, arguments: args } = submission;
@@ -139,7 +144,7 @@ export class Jobs {
       view,
       method: "tools/call",
       params: { name: tool, arguments: args },
-      caller: plainCaller("", left),
+      caller: plainCaller("", requestId, left),
     };
     const { server, subject } = await admitJob(parts, request, identity.id);
     const job: Job = {
@@ -148,6 +153,7 @@ export class Jobs {
       tool,
       server: server.name,
       originalName: subject,
+      node: view.find(server.name)?.entry.node?.key,
       isUnqualified: submission.server !== undefined,
       timeoutSeconds: Math.max(parts.settings.jobTimeoutSeconds, server.timeoutSeconds ?? 0),
       bytes: Buffer.byteLength(JSON.stringify(args)),

@@ -22,7 +22,12 @@ const LISTS = new Map<string, { field: keyof Lists; capability: string }>([
 ]);
 
 /** What the MCP endpoint serves to one principal on one route. `mode` is what its URL asks for. */
-export function createService(parts: Parts, principal: Principal, view: View, mode?: DiscoveryMode): Service {
+export function createService(
+  parts: Parts,
+  principal: Principal,
+  view: View,
+  { requestId, mode }: { requestId: string; mode?: DiscoveryMode },
+): Service {
   const discovery = view.only === undefined ? new Discovery(parts, principal, view, mode) : undefined;
 
   async function handle(method: string, params: JsonObject, caller: Caller): Promise<JsonObject> {
@@ -51,6 +56,7 @@ export function createService(parts: Parts, principal: Principal, view: View, mo
   return {
     owner: [principal.credential, view.route.profile, view.only].join(" "),
     affinity: affinityOf(principal),
+    requestId,
     describe: async () => (await view.current()).description,
     handle,
     watchLists,

@@ -5,7 +5,7 @@ import { isAdmin, type Principal, requireScope } from "../access/principal.ts";
 import type { Parts } from "../pipeline/pipeline.ts";
 import type { Definitions } from "../servers/definitions.ts";
 import { dropOffer } from "../servers/stored-offers.ts";
-import { mayManage, type Node, reachOf } from "./node.ts";
+import { entryOf, mayManage, type Node, reachOf } from "./node.ts";
 import type { Nodes } from "./nodes.ts";
 import type { Presence } from "./presence.ts";
 
@@ -85,7 +85,7 @@ export class Hub {
       );
       if (names.includes(id.toLowerCase()))
         throw new Failure("conflict", `The name "${id}" is taken by a server or a node.`);
-      await this.#parts.definitionPins.forget(id);
+
       await this.#nodes.add(node, isAdmin(principal));
     });
     await audit.change(principal, "node.add", id, { owner: owner.name, shared, url: node.url });
@@ -104,11 +104,16 @@ export class Hub {
   }
 
   async remove(principal: Principal, node: Node): Promise<void> {
-    const { servers, store, audit } = this.#parts;
+    const { servers, store, definitionPins, audit } = this.#parts;
+    const { config } = entryOf(node);
     const fingerprint = servers.nodeWith(node.key)?.tracker?.fingerprint;
     await this.#edit(() => this.#nodes.remove(node));
     await audit.change(principal, "node.remove", node.id);
-    await Promise.all([this.#presence.forget(node.key), fingerprint && dropOffer(store, fingerprint)]);
+    await Promise.all([
+      this.#presence.forget(node.key),
+      config && definitionPins.forget(config),
+      fingerprint && dropOffer(store, fingerprint),
+    ]);
   }
 
   async removeAllOf(principal: Principal, person: string): Promise<void> {

@@ -4,6 +4,7 @@ import { pipeline } from "node:stream/promises";
 import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
 import { allowsWhole } from "@toolyard/catalog";
 import { Failure, messageOf } from "@toolyard/protocol";
+import { REQUEST_ID } from "@toolyard/telemetry";
 import { type Dial, HttpAgent } from "@toolyard/upstream";
 import type { Context } from "hono";
 import type { Dispatcher } from "undici";
@@ -40,6 +41,7 @@ export class Mounts {
     const note = (outcome: string, status?: number): void =>
       audit.note(principal, {
         action: "node.request",
+        requestId: c.var.requestId,
         server: id,
         subject: `${c.req.method} ${path}`.slice(0, MAX_SUBJECT_LENGTH),
         outcome,
@@ -114,7 +116,11 @@ export class Mounts {
       origin,
       path: pathname.replace(/\/$/, "") + path + query,
       method: c.req.method,
-      headers: { ...headersForNode(incoming.headers), ...(token && { authorization: `Bearer ${token}` }) },
+      headers: {
+        ...headersForNode(incoming.headers),
+        [REQUEST_ID]: c.var.requestId,
+        ...(token && { authorization: `Bearer ${token}` }),
+      },
       // Undici destroys a body that it cannot send, which would take our answer's socket with it.
       body: hasBody ? incoming.pipe(new PassThrough()) : undefined,
       signal: left.signal,

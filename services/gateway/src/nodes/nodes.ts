@@ -1,4 +1,4 @@
-import { type Env, keyOf, type NodeSettings } from "@toolyard/config";
+import { type Env, keyOf, type NodeSettings, type Settings } from "@toolyard/config";
 import { Failure, messageOf } from "@toolyard/protocol";
 import type { Users } from "../access/users.ts";
 import type { Entry } from "../servers/server.ts";
@@ -12,21 +12,23 @@ const MAX_NODES_EACH = 20;
 /** The nodes of the settings, and those of the API. */
 export class Nodes {
   readonly list: SharedList<Node>;
-  readonly #fixed: Map<string, NodeSettings>;
+  readonly #settings: Pick<Settings, "nodes">;
   readonly #users: Users;
   readonly #env: Env;
 
-  constructor(list: SharedList<Node>, fixed: Map<string, NodeSettings>, users: Users, env: Env) {
+  constructor(list: SharedList<Node>, settings: Pick<Settings, "nodes">, users: Users, env: Env) {
     this.list = list;
-    this.#fixed = fixed;
+    this.#settings = settings;
     this.#users = users;
     this.#env = env;
   }
 
   /** One in the settings hides a stored one of the same id. */
   async entries(): Promise<Entry[]> {
-    const fixed = await Promise.all([...this.#fixed].map(([id, settings]) => this.#entryOf(id, settings)));
-    const stored = (await this.list.read()).filter(({ id }) => !this.#fixed.has(id));
+    const fixed = await Promise.all(
+      [...this.#settings.nodes].map(([id, settings]) => this.#entryOf(id, settings)),
+    );
+    const stored = (await this.list.read()).filter(({ id }) => !this.#settings.nodes.has(id));
     return [...fixed, ...stored.map(entryOf)];
   }
 

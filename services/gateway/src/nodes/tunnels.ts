@@ -34,6 +34,10 @@ export class Tunnels {
     this.#log = log;
   }
 
+  get count(): number {
+    return this.#byKey.size;
+  }
+
   /** `address` is where other replicas reach this one. */
   async start(address: string): Promise<void> {
     await this.#presence.listen((key, session) => this.#hear(key, session));
@@ -53,6 +57,11 @@ export class Tunnels {
     this.#bySession.set(held.place.session, held);
     this.#byKey.set(node.key, held);
     if (earlier) this.#giveWay(earlier, held.place);
+    // One that is leaving stays open for its last calls, but only while the next is the latest.
+    const theirs = [...this.#bySession.values()].filter(
+      (other) => other.node.key === node.key && other.tunnel.isOpen,
+    );
+    for (const old of theirs.slice(0, -2)) old.tunnel.close("the node has connected twice since");
     try {
       await this.#presence.arrive(node.key, held.place);
       held.isCurrent = true;
@@ -143,7 +152,8 @@ export class Tunnels {
 
   #cutOffRemoved(): void {
     for (const { node, tunnel } of this.#bySession.values()) {
-      if (!this.#servers.nodeWith(node.key)) tunnel.close("This node was removed from the hub.", true);
+      const isKept = this.#servers.nodeWith(node.key)?.entry.node?.digest === node.digest;
+      if (!isKept) tunnel.close("This node was removed from the hub.", true);
     }
   }
 }

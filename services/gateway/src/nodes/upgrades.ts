@@ -3,6 +3,7 @@ import type { IncomingMessage } from "node:http";
 import type { Duplex } from "node:stream";
 import { bearerIn } from "@toolyard/access";
 import { Failure, stringOf, type Upgrades } from "@toolyard/protocol";
+import type { Store } from "@toolyard/store";
 import type { Logger } from "@toolyard/telemetry";
 import { acceptTunnel, INSTANCE_HEADER } from "@toolyard/tunnel";
 import { toProblem } from "../api/problems.ts";
@@ -12,9 +13,11 @@ import { digestOf, type Node } from "./node.ts";
 import { RELAY, type Relay } from "./relay.ts";
 import type { Tunnels } from "./tunnels.ts";
 
+const MAX_OPENED = 30;
 const TUNNEL_PATH = /^\/tunnel\/([\w-]+)$/;
 
 export interface UpgradeParts {
+  store: Store;
   servers: Servers;
   definitions: Definitions;
   tunnels: Tunnels;
@@ -23,7 +26,7 @@ export interface UpgradeParts {
 }
 
 /** The door for nodes' tunnels, and for other replicas' ways into them. No browser can send their tokens. */
-export function createUpgrades({ servers, definitions, tunnels, relay, log }: UpgradeParts): Upgrades {
+export function createUpgrades({ store, servers, definitions, tunnels, relay, log }: UpgradeParts): Upgrades {
   async function authenticate({ url = "", headers }: IncomingMessage): Promise<Node> {
     const [, id = ""] = TUNNEL_PATH.exec(url) ?? [];
     const shown = Buffer.from(digestOf(bearerIn(headers.authorization)));
@@ -42,6 +45,10 @@ export function createUpgrades({ servers, definitions, tunnels, relay, log }: Up
     if (request.headers.upgrade === RELAY)
       return relay.serve(request, socket, (session) => tunnels.open(session));
     const node = await authenticate(request);
+    // Each one makes every replica read the node's lists again.
+    if ((await store.increment(`tunnels-opened:${node.key}`, 60_000)) > MAX_OPENED) {
+      throw new Failure("overloaded", `The limit of ${MAX_OPENED} tunnels a minute for a node is reached.`);
+    }
     const instance = digestOf(stringOf(request.headers[INSTANCE_HEADER]));
     acceptTunnel(request, socket, head, (tunnel) => void tunnels.take(node, tunnel, instance));
   }

@@ -33,6 +33,7 @@ async function askGuardian(parts: Parts, request: Request, target: Target): Prom
     action: {
       tool: subject,
       caller: principal.name,
+      requestId: caller.requestId,
       subject: { server: server.name },
       details: { arguments: objectOf(params.arguments) },
     },

@@ -11,6 +11,8 @@ import {
   REVIEW,
   referralIn,
 } from "@toolyard/protocol";
+import { REQUEST_ID } from "@toolyard/telemetry";
+import { Refused } from "@toolyard/upstream";
 import { digestOf, lastSeen } from "../nodes/node.ts";
 import { askPerson, checkUnchanged } from "./ask-person.ts";
 import { deadlineOf, dispatch } from "./dispatch.ts";
@@ -86,11 +88,11 @@ async function send(
       parts,
       { ...request, caller: { ...caller, notify } },
       target,
-      { ...headers, ...hubHeader(word) },
+      { ...headers, ...hubHeader(word), [REQUEST_ID]: caller.requestId },
       deadline,
     );
   } catch (error) {
-    if (!isFailure(error, "unavailable")) throw error;
+    if (!isFailure(error, "unavailable") || error instanceof Refused) throw error;
     if (job) throw new NotRun(messageOf(error));
     throw node === "direct"
       ? new Failure("unavailable", `${messageOf(error)} ${lastSeen(tracker?.seenAt)}`)

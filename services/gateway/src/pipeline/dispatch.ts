@@ -14,10 +14,22 @@ export async function dispatch(
 ): Promise<JsonObject> {
   const { principal, view, method, caller, pinned, job } = request;
   const { server, params } = target;
-  const { affinity, capabilities, logLevel, retries } = caller;
-  const call = { server, method, params, affinity, pinned, capabilities, logLevel, retries, headers };
+  const { requestId, affinity, capabilities, logLevel, retries } = caller;
+  const call = {
+    server,
+    method,
+    params,
+    requestId,
+    affinity,
+    pinned,
+    capabilities,
+    logLevel,
+    retries,
+    headers,
+  };
   // A job's clock starts when its turn has come.
   if (!job) deadline.start();
+  const started = performance.now();
   try {
     return await parts.dispatcher.call(call, caller, job?.durable);
   } catch (error) {
@@ -26,6 +38,8 @@ export async function dispatch(
       : error;
   } finally {
     deadline.stop();
+    const { durations, labelOf } = parts.meters;
+    if (!job) durations.observe({ server: labelOf(server) }, (performance.now() - started) / 1000);
   }
 }
 

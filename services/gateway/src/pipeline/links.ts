@@ -55,7 +55,7 @@ export class Links {
     let remembered = 0;
     for (const uri of links) {
       if (renamed.has(uri)) continue;
-      const isUnclaimed = uris.serves(server) && uris.locate(uri).length === 0;
+      const isUnclaimed = !target.server.node && uris.serves(server) && uris.locate(uri).length === 0;
       const isOurs =
         isUnclaimed && remembered++ < MAX_REMEMBERED && (await this.#remember(principal, uri, server));
       renamed.set(uri, isUnclaimed && !isOurs ? qualifyUri(server, uri) : uris.present(server, uri));

@@ -10,6 +10,7 @@ import type { Inbox } from "../approvals/inbox.ts";
 import type { Reviews } from "../approvals/reviews.ts";
 import type { AuditLog } from "../audit/audit-log.ts";
 import type { Pins } from "../discovery/pins.ts";
+import type { Meters } from "../meters.ts";
 import type { DefinitionPins } from "../servers/definition-pins.ts";
 import type { Servers } from "../servers/servers.ts";
 import type { View } from "../servers/view.ts";
@@ -44,6 +45,7 @@ export interface Parts {
   stopping: AbortSignal;
   settings: Settings;
   log: Logger;
+  meters: Meters;
 }
 
 /** A request for a server, from any door, by someone who has been authenticated. */

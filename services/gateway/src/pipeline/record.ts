@@ -1,5 +1,5 @@
 import { maskText, maskValue } from "@toolyard/config";
-import { Failure, isFailure, type JsonObject, stringOf, withStoreFailure } from "@toolyard/protocol";
+import { Failure, isFailure, type JsonObject, levelOf, stringOf, withStoreFailure } from "@toolyard/protocol";
 import type { Deed } from "../audit/audit-log.ts";
 import type { Parts, Request } from "./pipeline.ts";
 import type { Target } from "./resolve.ts";
@@ -13,7 +13,7 @@ export interface Course {
   ending: { result: JsonObject } | { error: unknown };
 }
 
-/** Notes how a call went: in the audit log, and in its server's health. Results are never noted. */
+/** Notes how a call went: in the logs and metrics, and in its server's health. Results are never noted. */
 export function record(parts: Parts, request: Request, course: Course): void {
   const { principal, view, method, job } = request;
   const { target, ending } = course;
@@ -22,22 +22,31 @@ export function record(parts: Parts, request: Request, course: Course): void {
   else if (isFailure(ending.error, "unavailable")) tracker?.witness(false);
 
   const deed = deedOf(parts, request, course);
-  const { server, subject, outcome, ms } = deed;
-  parts.log.debug({ principal: principal.name, server, method, subject, outcome, ms }, "call");
+  const { requestId, server, subject, outcome, ms } = deed;
+  parts.log[job ? "debug" : levelOf(outcome)](
+    { requestId, principal: principal.name, server, method, subject, outcome, ms },
+    "call",
+  );
   // A job may be tried many times, and is noted when it is submitted and when it ends.
-  if (!job && method !== "completion/complete" && method !== "resources/list")
-    parts.audit.note(principal, deed);
+  if (job) return;
+  const { calls, labelOf } = parts.meters;
+  // With no target, the method too is whatever the caller sent.
+  calls.inc(
+    target ? { server: labelOf(target.server), method, outcome } : { server: "", method: "", outcome },
+  );
+  if (method !== "completion/complete" && method !== "resources/list") parts.audit.note(principal, deed);
 }
 
 export function deedOf(
   { settings }: Parts,
-  { view, method, params }: Request,
+  { view, method, params, caller }: Request,
   { target, started, ending }: Course,
 ): Deed {
   const subject = (target?.subject ?? stringOf(params.name ?? params.uri)).slice(0, MAX_SUBJECT_LENGTH);
   const hasArguments = settings.audit.recordsArguments && params.arguments !== undefined;
   return {
     action: method,
+    requestId: caller.requestId,
     server: target?.server.name ?? view.only,
     // A URI may hold a password or a signature.
     subject: method === "resources/read" ? maskText(subject, view.secrets) : subject,

@@ -31,16 +31,16 @@ export class DefinitionPins {
     this.#store = store;
   }
 
-  async acceptedOf({ name }: ServerConfig): Promise<Accepted | undefined> {
-    const pinned = parse(await this.#store.get(keyOf(name)));
+  async acceptedOf(server: ServerConfig): Promise<Accepted | undefined> {
+    const pinned = parse(await this.#store.get(keyOf(server)));
     return pinned && new Set(pinned.accepted.map(idOf));
   }
 
   /** Notes what a server has just listed. The first tools that it ever lists are accepted. */
-  async see({ name, credentials }: ServerConfig, tools: unknown[]): Promise<void> {
-    const holder = credentials?.holder ?? "";
+  async see(server: ServerConfig, tools: unknown[]): Promise<void> {
+    const holder = server.credentials?.holder ?? "";
     const listed = new Map(tools.map(definitionOf).map((definition) => [idOf(definition), definition]));
-    await this.#change(name, (pinned = { accepted: [...listed.values()], held: [] }) => {
+    await this.#change(server, (pinned = { accepted: [...listed.values()], held: [] }) => {
       const accepted = new Set(pinned.accepted.map(idOf));
       const held = new Map(
         pinned.held.map(({ definition, holders }) => [
@@ -58,7 +58,7 @@ export class DefinitionPins {
 
   async heldOf(server: ServerConfig): Promise<Held[]> {
     const { accepted = [], held = [] } =
-      (server.pinsDefinitions && parse(await this.#store.get(keyOf(server.name)))) || {};
+      (server.pinsDefinitions && parse(await this.#store.get(keyOf(server)))) || {};
     const latest = new Map(accepted.map((definition) => [definition.name, definition]));
     return held
       .map(({ definition: after }) => ({
@@ -70,12 +70,12 @@ export class DefinitionPins {
       .filter(({ name }) => isServed(server, name));
   }
 
-  async accept(server: string, ids: string[]): Promise<void> {
+  async accept(server: ServerConfig, ids: string[]): Promise<void> {
     await this.#change(server, (pinned) => [...new Set(ids)].reduce(withAccepted, pinned));
-    await this.#store.publish(CHANNEL, server);
+    await this.#store.publish(CHANNEL, server.name);
   }
 
-  forget(server: string): Promise<void> {
+  forget(server: ServerConfig): Promise<void> {
     return this.#store.delete(keyOf(server));
   }
 
@@ -83,7 +83,10 @@ export class DefinitionPins {
     await this.#store.subscribe(CHANNEL, listener);
   }
 
-  async #change(server: string, change: (pinned: Pinned | undefined) => Pinned | undefined): Promise<void> {
+  async #change(
+    server: ServerConfig,
+    change: (pinned: Pinned | undefined) => Pinned | undefined,
+  ): Promise<void> {
     await update(this.#store, keyOf(server), (stored) => JSON.stringify(change(parse(stored))));
   }
 }
@@ -101,8 +104,11 @@ function withAccepted(pinned: Pinned | undefined, id: string): Pinned {
   };
 }
 
-function keyOf(server: string): string {
-  return `definitions:${server}`;
+/** A member chooses a node's name, and must not leave pins behind for whoever has it next. */
+function keyOf(server: ServerConfig): string {
+  return server.node && "url" in server
+    ? `node-definitions:${server.name} ${server.url}`
+    : `definitions:${server.name}`;
 }
 
 function parse(stored: string | undefined): Pinned | undefined {

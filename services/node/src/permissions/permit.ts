@@ -195,6 +195,6 @@ export class Permit {
   #action(subject: JsonObject, details?: JsonObject): Action {
     // A session's id lets its holder act as that session, so the log gets only a digest.
     const caller = createHash("sha256").update(this.#caller.affinity).digest("hex").slice(0, 8);
-    return { tool: this.#tool, caller, subject, details };
+    return { tool: this.#tool, caller, requestId: this.#caller.requestId, subject, details };
   }
 }

@@ -77,6 +77,7 @@ async function respond(
   const forget = visit && context.sessions.running.add(visit.id, { id, controller });
   const caller: Caller = {
     affinity: visit ? affinityOf(visit.id) : service.affinity,
+    requestId: service.requestId,
     session: visit && callerSession(context, visit, reply),
     capabilities: visit && reply.canStream ? visit.session.capabilities : {},
     // Until a level is set, what to send is the server's choice.
@@ -103,7 +104,7 @@ async function respond(
   } catch (error) {
     if (error instanceof RateLimited) reply.retryAfter(error.retryAfterSeconds);
     if (!isFailure(error, "cancelled") || !reply.canStream)
-      return { id, ...failedOutcome(method, error, context.log) };
+      return { id, ...failedOutcome(method, error, context.log, service.requestId) };
     // A cancelled request gets no response: its stream just ends.
     reply.openStream();
     return undefined;

@@ -52,6 +52,7 @@ export function call(
 
   const caller: Caller = {
     affinity: service.affinity,
+    requestId: service.requestId,
     capabilities: objectOf(meta[Meta.capabilities]),
     logLevel,
     retries: true,

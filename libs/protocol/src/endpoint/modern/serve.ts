@@ -46,7 +46,7 @@ export async function serveModern(
     outcome = { result: await run() };
   } catch (error) {
     if (error instanceof RateLimited) reply.retryAfter(error.retryAfterSeconds);
-    outcome = failedOutcome(method, error, context.log);
+    outcome = failedOutcome(method, error, context.log, service.requestId);
   }
   if ("error" in outcome) outcome = errorForModern(outcome.error, params, objectOf(meta[Meta.capabilities]));
   if ("error" in outcome) reply.finish({ id, ...outcome }, HTTP_STATUS.get(outcome.error.code));

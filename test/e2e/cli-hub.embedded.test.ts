@@ -23,7 +23,7 @@ test("the line that node add prints mounts a box, whose command is approved from
     env: { HOME: box.dir, PATH: `${box.at("bin")}:${process.env.PATH}` },
   });
   onTestFinished(() => node.hasExited || process.kill(-node.pid, "SIGKILL"));
-  await node.printed(/connected to the hub/);
+  await node.printed(/connected to the hub as/);
   expect(statSync(box.at(".config/toolyard/box.token")).mode & 0o777).toBe(0o600);
   expect((await run("node", "test", "box")).stdout).toMatch(/^Node "box" listed 1 tool in \d+ ms/);
   expect((await run("node", "list")).stdout).toMatch(/box +admin +reverse +shared +online +1 tool/);

@@ -17,7 +17,7 @@ const works = (command, ...args) =>
   spawnSync(command, args, { stdio: "ignore", timeout: 20_000 }).status === 0;
 
 /** Says whether the program is there, having installed its package if it was not and that is allowed. */
-function provide(program, name, debianName = name) {
+export function provide(program, name, debianName = name) {
   if (works(program, "--version")) return true;
   const [manager, verb] = Object.entries(INSTALLERS).find(([one]) => works(one, "--version")) ?? [];
   const needsSudo = manager !== "brew" && process.getuid?.() !== 0;

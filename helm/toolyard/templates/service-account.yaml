@@ -1,0 +1,5 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  {{- include "toolyard.metadata" (dict "root" .) | nindent 2 }}
+automountServiceAccountToken: false

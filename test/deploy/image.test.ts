@@ -1,0 +1,125 @@
+import { cpSync, readFileSync, realpathSync, statSync, symlinkSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { scratch } from "../fixtures/scratch.mjs";
+import { doorTo } from "../support/door.mjs";
+import { ROOT } from "../support/home.mjs";
+import { start } from "../support/processes.mjs";
+import { tool } from "./set-up.mjs";
+import { patientCaller, succeed } from "./stage.mjs";
+
+const AUTHORITIES = "/usr/local/share/authorities.pem";
+
+/** As the official base is: Debian, with Node and npm under /usr/local. The Node is the one that runs this. */
+async function fillBase(root) {
+  const slim = ["doc", "locale", "man", "info"].map(
+    (folder) => `--dpkgopt=path-exclude=/usr/share/${folder}/*`,
+  );
+  await succeed("mmdebstrap", ["--quiet", "--variant=minbase", ...slim, "bookworm", root]);
+  const node = realpathSync(process.execPath);
+  const libraries = (await succeed("ldd", [node]))
+    .match(/(?<==> )\/\S+/g)
+    .filter((path) => !/^\/(usr\/)?lib/.test(path));
+  const local = (path) => join(root, "usr/local", path);
+  cpSync(node, local("bin/node"));
+  for (const library of libraries) cpSync(realpathSync(library), local(`lib/${basename(library)}`));
+  cpSync(join(dirname(node), "../lib/node_modules/npm"), local("lib/node_modules/npm"), {
+    recursive: true,
+    verbatimSymlinks: true,
+  });
+  for (const name of ["npm", "npx"])
+    symlinkSync(`../lib/node_modules/npm/bin/${name}-cli.js`, local(`bin/${name}`));
+  cpSync("/etc/ssl/certs/ca-certificates.crt", join(root, AUTHORITIES));
+}
+
+test("buildah builds the Dockerfile on a local base, and the result answers a tool call as a user", async () => {
+  const at = scratch();
+  // vfs works anywhere, and takes three times as long.
+  const driver = readFileSync("/proc/filesystems", "utf8").includes("overlay")
+    ? ["overlay", "--storage-opt", "overlay.skip_mount_home=true"]
+    : ["vfs"];
+  const storage = ["--root", at("storage"), "--runroot", at("run"), "--storage-driver", ...driver];
+  const options = { cwd: ROOT, env: { ...process.env, BUILDAH_ISOLATION: "chroot" } };
+  const buildah = async (...args) => (await succeed("buildah", [...storage, ...args], options)).trim();
+  onTestFinished(() => buildah("rm", "--all"));
+  async function imageOf(name, fill) {
+    const container = await buildah("from", "scratch");
+    await fill(await buildah("mount", container));
+    await buildah(
+      "config",
+      "--env",
+      `NODE_EXTRA_CA_CERTS=${AUTHORITIES}`,
+      "--env",
+      "PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin",
+      container,
+    );
+    await buildah("commit", "--rm", "--disable-compression", container, name);
+  }
+  await imageOf("localhost/base", fillBase);
+  await imageOf("localhost/uv", (root) => {
+    for (const name of ["uv", "uvx"]) cpSync(tool(name), join(root, name));
+  });
+
+  const bases = [
+    "--build-arg",
+    "BASE=localhost/base",
+    "--build-arg",
+    "UV_IMAGE=localhost/uv",
+    "--pull-never",
+  ];
+  const containers = {};
+  for (const target of ["gateway", "worker", "node"]) {
+    await buildah(
+      "build",
+      "--layers",
+      ...bases,
+      "--file",
+      "deploy/Dockerfile",
+      "--target",
+      target,
+      "--tag",
+      target,
+      ".",
+    );
+    const { config } = JSON.parse(await buildah("inspect", "--type", "image", target)).OCIv1;
+    containers[target] = {
+      name: await buildah("from", "--pull-never", target),
+      command: [...config.Entrypoint, ...config.Cmd],
+    };
+  }
+
+  /** Runs an image's own entry point and command, on loopback. */
+  function serve(target, env) {
+    const { name, command } = containers[target];
+    const variables = Object.entries({ TOOLYARD_HOST: "127.0.0.1", ...env }).flatMap((pair) => [
+      "--env",
+      pair.join("="),
+    ]);
+    const running = start("buildah", [...storage, "run", ...variables, name, "--", ...command], options);
+    onTestFinished(() => running.stop());
+    return running;
+  }
+  const token = "token-for-the-image";
+  const [, url] = await serve("gateway", { TOOLYARD_PORT: 0, TOOLYARD_TOKEN: token }).printed(
+    /listening on (http:\S+)\/mcp/,
+  );
+  const call = patientCaller(url, token);
+  const path = "/var/lib/toolyard/workspace/note.txt";
+  await call("filesystem__write_file", { path, content: "hi" });
+  expect(statSync(join(await buildah("mount", containers.gateway.name), path)).uid).toBe(10_001);
+
+  const added = (await doorTo(url).api("POST", "/nodes", { id: "box" }, { token })).body;
+  await serve("node", {
+    TOOLYARD_HUB_URL: url,
+    TOOLYARD_HUB_NODE_ID: "box",
+    TOOLYARD_HUB_TOKEN: added.token,
+  }).printed(/connected to the hub as/);
+  await call("box__write_file", { path: "a.txt", content: "needle" });
+  expect(await call("box__grep", { pattern: "needle" })).toContain("a.txt");
+
+  const tools = "id -u && npx --version && uvx --version && git --version && toolyard worker --help";
+  expect(await buildah("run", containers.worker.name, "--", "sh", "-c", tools)).toMatch(
+    /^10001\n\d.*\nuvx .*\ngit version/,
+  );
+  expect(containers.worker.command).toEqual(["tini", "--", "toolyard", "worker"]);
+});

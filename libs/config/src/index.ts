@@ -61,3 +61,4 @@ export {
 export { unmaskDefinition } from "./unmask-definition.ts";
 export type { Variables } from "./variables.ts";
 export { watchFile } from "./watch-file.ts";
+export { WELL_KNOWN_SERVERS } from "./well-known-servers.ts";

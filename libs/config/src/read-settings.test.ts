@@ -19,6 +19,7 @@ const DEFAULTS = {
   sessionTimeoutSeconds: 3600,
   jobTimeoutSeconds: 3600,
   jobRetentionSeconds: 86_400,
+  registryUrl: "https://registry.modelcontextprotocol.io",
   serve: { host: "127.0.0.1", port: 8090, allowedHosts: [] },
   node: { approvalMode: "prompt", passEnv: [] },
   models: { providers: new Map() },
@@ -91,6 +92,7 @@ test.each([
       sessionTimeoutSeconds: 900,
       jobTimeoutSeconds: 7200,
       jobRetentionSeconds: 600,
+      registryUrl: "https://registry.example.com/mcp",
       serve: {
         host: "localhost",
         port: 9000,
@@ -197,4 +199,21 @@ test.each([
   ["profiles: { p: { approval: { a/b: ask } } }", "must be prompt or auto"],
 ])("%s is refused, and never read as something laxer", async (text, reason) => {
   await expect(read(text)).rejects.toThrow(reason);
+});
+
+test("TOOLYARD_REGISTRY_URL beats the file, and may be the URL of the registry's API", async () => {
+  const { settings } = await read(SAMPLE, { TOOLYARD_REGISTRY_URL: "http://localhost:8080/v0.1/servers" });
+  expect(settings.registryUrl).toBe("http://localhost:8080");
+});
+
+test.each([
+  "registry.example.com",
+  "ftp://example.com",
+  "https://me:pw@example.com",
+  "https://example.com?a=1",
+])("%s is refused as the registry's URL", async (url) => {
+  await expect(read(`registry:\n  url: ${url}`)).rejects.toThrow('"registry.url" must be a URL');
+  await expect(read("", { TOOLYARD_REGISTRY_URL: url })).rejects.toThrow(
+    "TOOLYARD_REGISTRY_URL must be a URL",
+  );
 });

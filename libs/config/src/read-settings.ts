@@ -10,7 +10,7 @@ import { type ProviderSettings, providerSettingsOf } from "./provider-settings.t
 import { readText } from "./read-text.ts";
 import { capSeconds, millisecondsWarning } from "./seconds.ts";
 import type { DiscoveryMode } from "./setting-types.ts";
-import { settingsSchema } from "./settings-schema.ts";
+import { REGISTRY_URL_RULE, registryUrl, settingsSchema } from "./settings-schema.ts";
 import type { OidcSettings, ProfileRules } from "./team-schema.ts";
 
 export interface Settings extends ProviderSettings {
@@ -33,13 +33,14 @@ export interface Settings extends ProviderSettings {
   sessionTimeoutSeconds: number;
   jobTimeoutSeconds: number;
   jobRetentionSeconds: number;
+  registryUrl: string;
   serve: { host: string; port: number; publicUrl?: string; allowedHosts: string[] };
   node: { approvalMode: "prompt" | "auto"; passEnv: string[] };
 }
 
 type FileSettings = z.infer<typeof settingsSchema>;
 
-/** The settings from `config.yaml`, `MCP_TIMEOUT` and `MCP_LOG_ERRORS`. The problems are all warnings. */
+/** The settings from `config.yaml` and the environment. The problems are all warnings. */
 export async function readSettings(
   file: string,
   env: Env,
@@ -71,6 +72,7 @@ export async function readSettings(
     sessionTimeoutSeconds: capSeconds(values.session_timeout),
     jobTimeoutSeconds: capSeconds(values.job_timeout),
     jobRetentionSeconds: capSeconds(values.job_retention),
+    registryUrl: readRegistryUrl(env, values.registry.url),
     serve: {
       host: serve.host,
       port: serve.port,
@@ -139,6 +141,13 @@ function readTimeout(env: Env): number {
   const seconds = Number(env.MCP_TIMEOUT?.trim() || 60);
   if (Number.isFinite(seconds) && seconds > 0) return seconds;
   throw new ConfigError("MCP_TIMEOUT must be a number of seconds above 0 with no unit, such as 60");
+}
+
+function readRegistryUrl(env: Env, fromFile: string): string {
+  const parsed = registryUrl.safeParse(env.TOOLYARD_REGISTRY_URL?.trim() || fromFile);
+  // People paste the URL of the API as well as that of the registry.
+  if (parsed.success) return parsed.data.replace(/(?:\/v0\.1(?:\/servers)?)?\/*$/, "");
+  throw new ConfigError(`TOOLYARD_REGISTRY_URL ${REGISTRY_URL_RULE}`);
 }
 
 function readLogErrors(env: Env): boolean {

@@ -93,6 +93,20 @@ const serve = z.object(
   SECTION,
 );
 
+export const REGISTRY_URL_RULE =
+  "must be a URL that starts with http:// or https://, with no user, password or query";
+
+export const registryUrl = z.url({ error: REGISTRY_URL_RULE }).regex(/^https?:\/\/[^/@?#]+(?:\/[^?#]*)?$/);
+
+const registry = z.object(
+  {
+    url: registryUrl
+      .default("https://registry.modelcontextprotocol.io")
+      .describe("The registry's base URL. TOOLYARD_REGISTRY_URL overrides it."),
+  },
+  SECTION,
+);
+
 export const settingsSchema = z.object(
   {
     tool_names: toolNames.prefault({}).describe("How tools are named for clients."),
@@ -111,6 +125,7 @@ export const settingsSchema = z.object(
       .default(86_400)
       .describe("Seconds that a job may wait to start, and is kept after its end."),
     serve: serve.prefault({}).describe("Where the gateway listens. Flags and variables override these."),
+    registry: registry.prefault({}).describe("The MCP Registry that is searched for servers to add."),
     ...teamSections,
     ...hubSections,
     ...providerSections,

@@ -19,6 +19,11 @@ export function emit(text: string): void {
   process.stdout.write(shown.endsWith("\n") ? shown : `${shown}\n`);
 }
 
+/** Whether there is a person to ask. */
+export function isInteractive(): boolean {
+  return Boolean(process.stdin.isTTY && process.stdout.isTTY);
+}
+
 export function sayJson(value: unknown): void {
   // What `printable` escapes can only be inside strings, where its escapes are JSON's own.
   say(stringifyJson(value, 2));

@@ -36,12 +36,12 @@ export function createProgram(): Command {
   asClient(mcp.command("add"), { takesToken: false })
     .summary("add a server")
     .description(
-      "Add a remote server by its URL, or a local one by its command. The server is not contacted.",
+      "Add a server by its URL, its command, its npm package, or its name in the bundled list or the registry. The server is not contacted.",
     )
-    .usage("<url> | <name> <url> | <name> -- <command...>")
+    .usage("<url> | <name> <url> | <name> -- <command...> | <search> | <@scope/package>")
     .argument("[words...]")
     .showHelpAfterError("(a command's own flags go after --; add --help for usage)")
-    .option("--name <name>", "the name, instead of one derived from the URL")
+    .option("--name <name>", "the name, instead of one derived from the URL or the entry")
     .option("--token <token>", "the server's bearer token; the gateway's comes from TOOLYARD_TOKEN")
     .option("-H, --header <name: value>", "a header for the server (repeatable)", collect)
     .option("-e, --env <NAME=value>", "a variable for the command (repeatable)", collect)
@@ -50,9 +50,16 @@ export function createProgram(): Command {
     .action(async (words: string[], _flags, self) => {
       // Commander does not say which words came after the --.
       const dashes = process.argv.indexOf("--");
-      const command = dashes === -1 ? [] : process.argv.slice(dashes + 1);
-      const before = words.slice(0, words.length - command.length);
+      const command = dashes === -1 ? undefined : process.argv.slice(dashes + 1);
+      const before = words.slice(0, words.length - (command?.length ?? 0));
       await (await import("./mcp/add.ts")).add(before, command, self.optsWithGlobals());
+    });
+  asClient(mcp.command("browse"))
+    .description("search the bundled list and the registry for servers to add")
+    .argument("[query...]")
+    .option("--json", "print JSON")
+    .action(async (words, _flags, self) => {
+      await (await import("./mcp/browse.ts")).browse(words, self.optsWithGlobals());
     });
   asClient(mcp.command("import"))
     .description("add the servers from another MCP client's config file")

@@ -28,6 +28,8 @@ drain_timeout: 5
 session_timeout: 900
 job_timeout: 7200
 job_retention: 600
+registry:
+  url: https://registry.example.com/mcp/
 serve:
   host: localhost
   port: 9000

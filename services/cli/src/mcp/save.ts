@@ -1,6 +1,30 @@
-import type { JsonObject } from "@toolyard/protocol";
-import { type ApiClient, ApiError, bodyOf, named } from "../api-client.ts";
-import { warn } from "../output.ts";
+import { parseServer, shellWord } from "@toolyard/config";
+import { type JsonObject, messageOf } from "@toolyard/protocol";
+import { type ApiClient, ApiError, bodyOf, type ClientFlags, named, withApi } from "../api-client.ts";
+import { UsageError } from "../exit.ts";
+import { say, warn } from "../output.ts";
+
+/** The gateway checks too, but by then a token may have been typed in vain. */
+export function checkDefinition(name: string, definition: JsonObject): void {
+  try {
+    parseServer(name, JSON.parse(JSON.stringify(definition)));
+  } catch (error) {
+    throw new UsageError(messageOf(error));
+  }
+}
+
+export async function saveNew(
+  name: string,
+  definition: JsonObject,
+  gateway: ClientFlags,
+  force?: boolean,
+): Promise<void> {
+  const saved = await withApi(gateway, (api) => saveServer(api, name, definition, force));
+  if (!saved) {
+    throw new Error(`There is already a server "${name}". Choose another name, or replace it with --force.`);
+  }
+  say(`Added "${name}". See its tools with: toolyard mcp info ${shellWord(name)}`);
+}
 
 /** Adds a server, replacing one of the same name only when forced. Resolves to whether it was saved. */
 export async function saveServer(

@@ -1,0 +1,14 @@
+import { WELL_KNOWN_SERVERS } from "@toolyard/config";
+import { type Entry, summaryOf } from "./entry.ts";
+
+export function bundledEntries(): Entry[] {
+  return WELL_KNOWN_SERVERS.map(({ name, description, definition, requiredVariables }) => ({
+    id: name,
+    name,
+    description,
+    source: "bundled",
+    definition,
+    summary: summaryOf(definition),
+    variables: requiredVariables.map((variable) => ({ name: variable })),
+  }));
+}

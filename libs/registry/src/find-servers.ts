@@ -1,0 +1,52 @@
+import { bundledEntries } from "./bundled.ts";
+import type { Entry, LeftOut } from "./entry.ts";
+import { entriesOf } from "./listing-entries.ts";
+import { readPages } from "./read-pages.ts";
+import { listingSchema } from "./server-json.ts";
+
+export const MAX_QUERY_LENGTH = 200;
+
+export interface Found {
+  /** The bundled ones first, then those with the very name that was asked for. */
+  entries: Entry[];
+  leftOut: LeftOut[];
+  /** Why the registry could not be searched, or not to the end. */
+  problem?: string;
+}
+
+/** The servers that match every word. With no words, the bundled list, and the registry is not asked. */
+export async function findServers(query: string, registryUrl: string, signal?: AbortSignal): Promise<Found> {
+  const words = query.split(/\s+/).filter(Boolean);
+  const matches = (text: string) => words.every((word) => text.toLowerCase().includes(word.toLowerCase()));
+  const bundled = bundledEntries().filter(({ name, description }) => matches(`${name} ${description}`));
+  // The registry looks for one substring, and only in names.
+  const [longest] = words.toSorted((one, other) => other.length - one.length);
+  if (longest === undefined) return { entries: bundled, leftOut: [] };
+
+  const { listings, problem } = await readPages(registryUrl, longest, { signal });
+  const listed = sortOut(listings, matches);
+  const isNamed = ({ name }: Entry) => name === words.join("-").toLowerCase();
+  listed.entries.sort((one, other) => Number(isNamed(other)) - Number(isNamed(one)));
+  const entries = [...bundled, ...listed.entries];
+  const isUnreadable = listings.length > 0 && listed.unreadable === listings.length;
+  const fault = isUnreadable ? `The registry at ${registryUrl} lists servers in an unknown format.` : problem;
+  return { entries, leftOut: listed.leftOut, ...(fault && { problem: fault }) };
+}
+
+function sortOut(listings: unknown[], matches: (text: string) => boolean): Found & { unreadable: number } {
+  const readable = listings.flatMap((raw) => listingSchema.safeParse(raw).data ?? []);
+  const entries: Entry[] = [];
+  const leftOut: LeftOut[] = [];
+  const seen = new Set<string>();
+  for (const listing of readable) {
+    const { name, description } = listing.server;
+    const { status, isLatest } = listing._meta?.["io.modelcontextprotocol.registry/official"] ?? {};
+    if (status === "deleted" || isLatest === false) continue;
+    if (seen.has(name) || !matches(`${name} ${description}`)) continue;
+    seen.add(name);
+    const made = entriesOf(listing, status === "deprecated");
+    if (Array.isArray(made)) entries.push(...made);
+    else leftOut.push(made);
+  }
+  return { entries, leftOut, unreadable: listings.length - readable.length };
+}

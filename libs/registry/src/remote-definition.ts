@@ -1,0 +1,28 @@
+import type { Definition } from "./entry.ts";
+import type { Inputs } from "./inputs.ts";
+import type { NamedInput, Remote } from "./server-json.ts";
+import { Unusable } from "./unusable.ts";
+
+export function remoteDefinition(remote: Remote, inputs: Inputs): Definition {
+  const url = inputs.requiredTextOf("url", { value: remote.url, variables: remote.variables });
+  if (!/^https?:\/\/\S+$/.test(url)) throw new Unusable("its URL is not an HTTP one");
+  if (/(?<!\$)\{/.test(url)) throw new Unusable("its URL has a placeholder that it does not declare");
+  // https://trusted.example@other.example reads as the first host, and reaches the second.
+  if (/^https?:\/\/[^/?#]*@/.test(url)) throw new Unusable("its URL has a user name in it");
+
+  const headers = remote.headers.flatMap((header) => {
+    const text = headerText(header, inputs);
+    return text === undefined ? [] : [[header.name, text] as const];
+  });
+  return {
+    url,
+    ...(remote.type === "sse" && { type: "sse" }),
+    ...(headers.length > 0 && { headers: Object.fromEntries(headers) }),
+  };
+}
+
+function headerText(header: NamedInput, inputs: Inputs): string | undefined {
+  const text = inputs.textOf(header.name, header);
+  const isOptionalSecret = text === undefined && header.isSecret && !header.value;
+  return isOptionalSecret ? inputs.optionalReference(header.name, header) : text;
+}

@@ -1,0 +1,32 @@
+import { autocomplete, confirm, isCancel, text } from "@clack/prompts";
+import type { Entry } from "@toolyard/registry";
+import { printable } from "@toolyard/telemetry";
+import { Interrupted } from "../exit.ts";
+
+export async function askForQuery(): Promise<string> {
+  return answered(await text({ message: "Search for a server (Enter for the bundled list)" })) ?? "";
+}
+
+export async function chooseEntry(entries: Entry[]): Promise<Entry> {
+  const options = entries.map(({ id, source, description }) => ({
+    value: id,
+    label: printable(source === "bundled" ? `${id} (bundled)` : id),
+    hint: printable(description),
+  }));
+  for (;;) {
+    const id = answered(await autocomplete({ message: "Which server?", options, maxItems: 12 }));
+    // Enter gives nothing while the filter matches nothing.
+    const chosen = entries.find((entry) => entry.id === id);
+    if (chosen) return chosen;
+  }
+}
+
+export async function confirmAdding(name: string): Promise<boolean> {
+  return answered(await confirm({ message: printable(`Add it as "${name}"?`), initialValue: false }));
+}
+
+function answered<Answer>(answer: Answer): Exclude<Answer, symbol> {
+  if (isCancel(answer)) throw new Interrupted("SIGINT");
+  // The only symbol that a prompt gives is the one for cancelling.
+  return answer as Exclude<Answer, symbol>;
+}

@@ -1,0 +1,26 @@
+import { readSettings } from "@toolyard/config";
+import { type Entry, type Found, findServers, MAX_QUERY_LENGTH } from "@toolyard/registry";
+import { UsageError } from "../exit.ts";
+import { table, warn } from "../output.ts";
+import { type FileFlags, flagOr, pathsOf } from "../paths.ts";
+
+export async function searchRegistry(query: string, flags: FileFlags): Promise<Found> {
+  if (query.length > MAX_QUERY_LENGTH) {
+    throw new UsageError(`A search takes at most ${MAX_QUERY_LENGTH} characters.`);
+  }
+  const required = flagOr(flags.config, "TOOLYARD_CONFIG") !== undefined;
+  const { settings } = await readSettings(pathsOf(flags).settings, process.env, { required });
+  return findServers(query, settings.registryUrl);
+}
+
+export function warnOfLeftOut({ leftOut }: Found): void {
+  const shown = leftOut.slice(0, 5);
+  for (const { id, reason } of shown) warn(`${id} is left out: ${reason}.`);
+  if (leftOut.length > shown.length) warn(`${leftOut.length - shown.length} more are left out.`);
+}
+
+export function entriesTable(entries: Entry[]): string {
+  return table(
+    entries.map(({ id, source, description, summary }) => [id, source, `${description}\n${summary}`]),
+  );
+}

@@ -1,5 +1,7 @@
 import { chmodSync, rmSync } from "node:fs";
+import { resolve } from "node:path";
 import { build } from "esbuild";
+import { buildConsole } from "../services/console/build.mjs";
 import { BUNDLING } from "./bundling.mjs";
 
 rmSync("dist", { recursive: true, force: true });
@@ -16,3 +18,4 @@ await build({
   lineLimit: 200,
 });
 chmodSync("dist/toolyard.js", 0o755);
+await buildConsole(resolve("dist/console"));

@@ -1,3 +1,4 @@
+import { browserTest, openTab } from "./console-harness.ts";
 import { generateKeyPairSync } from "node:crypto";
 import { auth } from "@modelcontextprotocol/client";
 import { expect, test } from "vitest";
@@ -171,4 +172,12 @@ test("a JWT gives nothing that outlasts it, and an old one undoes neither a demo
   expect((await latest.api("GET", "/me")).status).toBe(401);
   expect((await (await withClaims({})).api("GET", "/me")).status, "a new one").toBe(200);
   expect((await hers.visit(`${url}/api/v1/me`)).status).toBe(401);
+});
+
+browserTest("a person signs in to the console with the team's provider, and comes back to the page that they asked for", async () => {
+const { url } = await setUp();
+const page = await openTab(`${url}/#/tools`, { extraHTTPHeaders: { "x-who": "ada" } });
+await page.getByRole("link", { name: "Sign in with your team's account" }).click();
+await page.getByPlaceholder("Search 1 tool").waitFor();
+await page.sees("ada", page.getByRole("banner"));
 });

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { createApi } from "../../services/gateway/src/api/api.ts";
 import { createApp } from "../../services/gateway/src/app.ts";
+import { consoleRoutes } from "../../services/gateway/src/browser/console.ts";
 import { browserRoutes } from "../../services/gateway/src/browser/routes.ts";
 import { ADMIN_TOKEN, fixture, toolyard } from "./harness.ts";
 import { addNode, inboxOf } from "./hub-harness.ts";
@@ -20,6 +21,9 @@ const definition = fixture("plain");
 const expectations = ({ job, token, approval }) => ({
   "GET /healthz": [all(200)],
   "GET /readyz": [all(200)],
+  "GET /": [all(200)],
+  "GET /frame": [all(200)],
+  "GET /assets/:file": [all(404), "..%2f..%2ftoolyard.js"],
   "GET /metrics": [[401, 403, 200, 200]],
   "GET /.well-known/oauth-protected-resource/*": [all(404), "mcp"],
   "GET /sign-in": [all(200)],
@@ -64,6 +68,8 @@ const expectations = ({ job, token, approval }) => ({
   "GET /api/v1/approvals/:id": [OWNERS, approval],
   "POST /api/v1/approvals/:id/deny": [admins(200), approval],
   "POST /api/v1/approvals/:id/approve": [admins(409), approval],
+  "POST /api/v1/servers/:name/mcp": [OWNERS, "plain", LIST],
+  "GET /api/v1/registry": [admins(200)],
   "GET /api/v1/sign-ins": [known(200)],
   "POST /api/v1/sign-ins": [known(400), "", { callback: { state: "guessed" } }],
   "POST /api/v1/servers/:name/sign-in": [OWNERS, "docs"],
@@ -87,6 +93,7 @@ const expectations = ({ job, token, approval }) => ({
   "DELETE /api/v1/secrets/:name": [[401, 404, 204, 404], "OF_ADA"],
   "PUT /api/v1/secrets/:name": [known(204), "KEY", { value: "x" }],
   "GET /api/v1/audit": [known(200)],
+  "GET /api/v1/audit/summary": [known(200)],
   "GET /api/v1/audit/export": [known(200)],
 });
 
@@ -94,7 +101,13 @@ const expectations = ({ job, token, approval }) => ({
 function routeTable() {
   const anything = new Proxy(() => {}, { get: () => anything });
   const api = createApi(anything, { version: "" });
-  const { routes } = createApp({ parts: anything, api, pages: browserRoutes(anything), authenticate() {} });
+  const { routes } = createApp({
+    parts: anything,
+    api,
+    pages: browserRoutes(anything),
+    console: consoleRoutes("", false),
+    authenticate() {},
+  });
   return [...new Set(routes.map(({ method, path }) => `${method} ${path}`))].filter(
     (route) => !/^ALL [^:]*\*$/.test(route),
   );

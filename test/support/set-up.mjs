@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 
 const INSTALLERS = {
-  "apt-get": "apt-get update -q && apt-get install -qy",
+  "apt-get": "apt-get update -q && apt-get install -qy --no-install-recommends",
   dnf: "dnf install -y",
   apk: "apk add",
   pacman: "pacman -S --noconfirm",
@@ -12,6 +12,15 @@ const NO_REDIS =
   'There is no Redis for the tests. Start a Docker engine, or install redis-server: "sudo apt-get install redis-server" or "brew install redis".';
 const NO_SANDBOX =
   'Bubblewrap cannot run here. It needs Linux with user namespaces, and "sudo apt-get install bubblewrap".';
+
+const NO_BROWSER =
+  "There is no Chromium for the tests. Install it, or name a Chrome with TOOLYARD_TEST_CHROMIUM.";
+const BROWSERS = [
+  "chromium",
+  "chromium-browser",
+  "google-chrome",
+  "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+];
 
 const works = (command, ...args) =>
   spawnSync(command, args, { stdio: "ignore", timeout: 20_000 }).status === 0;
@@ -43,6 +52,15 @@ function findSandbox() {
   return found;
 }
 
+function findBrowser() {
+  const find = () =>
+    BROWSERS.map((name) => spawnSync("which", [name], { encoding: "utf8" }).stdout?.trim()).find(Boolean);
+  const path = process.env.TOOLYARD_TEST_CHROMIUM ?? find() ?? (provide("chromium", "chromium") && find());
+  if (path) process.env.TOOLYARD_TEST_CHROMIUM = path;
+  else if (process.env.CI) throw new Error(NO_BROWSER);
+  return Boolean(path);
+}
+
 export function requireRedis() {
   if (!findRedis()) throw new Error(NO_REDIS);
 }
@@ -53,6 +71,7 @@ export function setup() {
   if (process.env.CI) requireRedis();
   const gaps = [
     ...(findRedis() ? [] : [`every test of Redis mode. ${NO_REDIS}`]),
+    ...(findBrowser() ? [] : [`every test of the console. ${NO_BROWSER}`]),
     ...(findSandbox() ? [] : [`every test of --sandbox. ${NO_SANDBOX}`]),
   ];
   if (gaps.length === 0) return;

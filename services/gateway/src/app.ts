@@ -20,6 +20,7 @@ export interface Doors {
   endpoint: Endpoint;
   api: Api;
   pages: Hono<AppEnv>;
+  console: Hono<AppEnv>;
   mounts: Mounts;
   metrics: Metrics;
   checkHost: CheckHost;
@@ -36,6 +37,7 @@ export function createApp({
   endpoint,
   api,
   pages,
+  console,
   mounts,
   metrics,
   checkHost,
@@ -66,55 +68,65 @@ export function createApp({
     );
   }
 
-  return new Hono<AppEnv>({ strict: false })
-    .onError(refuse)
-    .get("/healthz", (c) => c.json({ status: "ok" }))
-    .get("/readyz", async (c) => {
-      await checkReady();
-      return c.json({ status: "ready" });
-    })
-    .get("/metrics", async (c) => {
-      const principal = await parts.team.identities.authenticate(c.req.header("authorization"));
-      const seesAll = principal.profiles.every(({ allow, deny }) => allow.includes("*") && deny.length === 0);
-      // They name every server.
-      if (!seesAll) requireScope(principal, "admin");
-      return c.body(await metrics.text(), 200, { "content-type": metrics.contentType });
-    })
-    .use((c, next) => {
-      c.set("requestId", requestIdIn(c.req.header(REQUEST_ID)));
-      c.env.outgoing?.setHeader(REQUEST_ID, c.var.requestId);
-      const host = c.req.header("host");
-      checkHost(host, c.req.header("origin"));
-      // Anyone can send a forwarding header, so none is read.
-      if (c.env.incoming) c.set("baseUrl", serve.publicUrl ?? `http://${host}`);
-      return catchingUp()?.then(next) ?? next();
-    })
-    .get(`${METADATA_PATH}/*`, (c) => {
-      if (!oidc)
-        throw new Failure("not_found", "This gateway has no identity provider. It takes its own tokens.");
-      return c.json(resourceMetadata(oidc, c.var.baseUrl));
-    })
-    .route("/", pages)
-    .get("/tunnel/:id", () => {
-      throw new Failure("invalid", "A tunnel is a WebSocket. Let the proxy before the hub pass those on.");
-    })
-    .get(
-      `/node/:id${CALLBACK_PATH}`,
-      async (c, next) => (await mounts.callBack(c, c.req.param("id"))) ?? next(),
-    )
-    .use(authenticate)
-    .all("/mcp", (c) => serveMcp(c, {}))
-    .all("/mcp/servers/:name", (c) => serveMcp(c, { only: c.req.param("name") }))
-    .all("/mcp/profiles/:name", (c) => serveMcp(c, { profile: c.req.param("name") }))
-    .all("/node/:id/mcp", async (c) => {
-      const { id } = nodeIn(await views.open(c.var.principal), c.req.param("id"));
-      return serveMcp(c, { only: id });
-    })
-    .all("/node/:id/*", (c) => mounts.serve(c, c.req.param("id")))
-    .route("/api/v1", api)
-    .notFound(() => {
-      throw new Failure("not_found", "There is no such route. MCP is at /mcp, and the HTTP API at /api/v1.");
-    });
+  return (
+    new Hono<AppEnv>({ strict: false })
+      .onError(refuse)
+      .get("/healthz", (c) => c.json({ status: "ok" }))
+      .get("/readyz", async (c) => {
+        await checkReady();
+        return c.json({ status: "ready" });
+      })
+      .get("/metrics", async (c) => {
+        const principal = await parts.team.identities.authenticate(c.req.header("authorization"));
+        const seesAll = principal.profiles.every(
+          ({ allow, deny }) => allow.includes("*") && deny.length === 0,
+        );
+        // They name every server.
+        if (!seesAll) requireScope(principal, "admin");
+        return c.body(await metrics.text(), 200, { "content-type": metrics.contentType });
+      })
+      .use((c, next) => {
+        c.set("requestId", requestIdIn(c.req.header(REQUEST_ID)));
+        c.env.outgoing?.setHeader(REQUEST_ID, c.var.requestId);
+        const host = c.req.header("host");
+        checkHost(host, c.req.header("origin"));
+        // Anyone can send a forwarding header, so none is read.
+        if (c.env.incoming) c.set("baseUrl", serve.publicUrl ?? `http://${host}`);
+        return catchingUp()?.then(next) ?? next();
+      })
+      .get(`${METADATA_PATH}/*`, (c) => {
+        if (!oidc)
+          throw new Failure("not_found", "This gateway has no identity provider. It takes its own tokens.");
+        return c.json(resourceMetadata(oidc, c.var.baseUrl));
+      })
+      .route("/", pages)
+      .route("/", console)
+      .get("/tunnel/:id", () => {
+        throw new Failure("invalid", "A tunnel is a WebSocket. Let the proxy before the hub pass those on.");
+      })
+      .get(
+        `/node/:id${CALLBACK_PATH}`,
+        async (c, next) => (await mounts.callBack(c, c.req.param("id"))) ?? next(),
+      )
+      .use(authenticate)
+      .all("/mcp", (c) => serveMcp(c, {}))
+      .all("/mcp/servers/:name", (c) => serveMcp(c, { only: c.req.param("name") }))
+      .all("/mcp/profiles/:name", (c) => serveMcp(c, { profile: c.req.param("name") }))
+      .all("/node/:id/mcp", async (c) => {
+        const { id } = nodeIn(await views.open(c.var.principal), c.req.param("id"));
+        return serveMcp(c, { only: id });
+      })
+      .all("/node/:id/*", (c) => mounts.serve(c, c.req.param("id")))
+      // For the console, whose cookie /mcp does not take.
+      .post("/api/v1/servers/:name/mcp", (c) => serveMcp(c, { only: c.req.param("name") }))
+      .route("/api/v1", api)
+      .notFound(() => {
+        throw new Failure(
+          "not_found",
+          "There is no such route. MCP is at /mcp, and the HTTP API at /api/v1.",
+        );
+      })
+  );
 }
 
 function discoveryModeOf(c: Context<AppEnv>): DiscoveryMode | undefined {

@@ -1,6 +1,7 @@
 import { setMaxListeners } from "node:events";
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
+import { fileURLToPath } from "node:url";
 import { getRequestListener } from "@hono/node-server";
 import { createHostCheck } from "@toolyard/access";
 import { Indexes } from "@toolyard/catalog";
@@ -33,6 +34,7 @@ import { Webhook } from "./approvals/webhook.ts";
 import { createWitness } from "./approvals/witness.ts";
 import { AuditLog } from "./audit/audit-log.ts";
 import { type BackendOptions, openBackend } from "./backend.ts";
+import { consoleRoutes } from "./browser/console.ts";
 import { browserRoutes } from "./browser/routes.ts";
 import { BrowserSessions } from "./browser/sessions.ts";
 import { Pins } from "./discovery/pins.ts";
@@ -61,6 +63,8 @@ import { StoredServers } from "./servers/stored-servers.ts";
 import { Views } from "./servers/views.ts";
 import { ServerSignIns } from "./sign-in/server-sign-ins.ts";
 
+/** Beside the folder of the bundle's chunks, one of which this is in. */
+const CONSOLE = fileURLToPath(new URL("../console", import.meta.url));
 /** How long servers that are still starting can keep a new gateway from being ready. */
 const START_UP_MS = 5000;
 /** The time for telling interrupted callers so. */
@@ -248,6 +252,7 @@ export async function openGateway(options: GatewayOptions): Promise<Gateway> {
     api: createApi({ parts, definitions, jobs, records, jobStreams, signIns, hub, presence }, identity),
     mounts,
     pages: browserRoutes({ parts, sealer, sessions, signIns }),
+    console: consoleRoutes(CONSOLE, team.provider?.settings.client_id !== undefined),
     checkHost,
     authenticate: createDoor(parts, sessions, rechecks),
     catchingUp: () => definitions.catchingUp,

@@ -8,12 +8,14 @@ import type { Token, Tokens } from "./tokens.ts";
 import { scopesOf, type User, type Users } from "./users.ts";
 
 export const SERVICE = "service:";
+/** The person who holds the start-up tokens. */
+export const OPERATOR = "admin";
 
 const ADMIN: Principal = {
   id: "admin",
   name: "admin",
   credential: "admin",
-  person: "admin",
+  person: OPERATOR,
   role: "admin",
   scopes: SCOPES,
   profiles: [],
@@ -87,6 +89,8 @@ export class Identities {
 
   async #ofToken({ id, owner, scopes, profile, isGranted, expiresAt }: Token): Promise<Principal> {
     const own = { credential: `token:${id}`, expiresAt };
+    if (owner === OPERATOR)
+      return { ...ADMIN, ...own, scopes, profiles: await this.#bind(boundsOf({ role: "admin", profile })) };
     if (owner.startsWith(SERVICE)) {
       const role = scopes.includes("admin") ? "admin" : "member";
       return {

@@ -1,5 +1,5 @@
 import { Failure } from "@toolyard/protocol";
-import { SERVICE } from "./identities.ts";
+import { OPERATOR, SERVICE } from "./identities.ts";
 import { isAdmin, type Principal, requireScope, type Scope } from "./principal.ts";
 import type { Team } from "./team.ts";
 import type { Tokens } from "./tokens.ts";
@@ -38,6 +38,8 @@ export async function issueToken(
     const fallback = scopes.includes("admin") ? undefined : await profiles.choose(undefined);
     return tokens.create({ ...terms, owner: SERVICE + wish.service, profile: profile ?? fallback });
   }
+  if (wish.user === undefined && issuer.person === OPERATOR)
+    return tokens.create({ ...terms, owner: OPERATOR });
   const user = wish.user === undefined ? self : await users.named(wish.user);
   if (!user) throw new Failure("invalid", "Name the user or the service that the token is for.");
   if (scopes.some((scope) => !scopesOf(user).includes(scope))) {

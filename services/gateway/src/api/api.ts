@@ -16,6 +16,7 @@ import { guardBody, limitBody } from "./json.ts";
 import { nodeRoutes } from "./nodes.ts";
 import { pinRoutes } from "./pins.ts";
 import { profileRoutes } from "./profiles.ts";
+import { registryRoutes } from "./registry.ts";
 import { secretRoutes } from "./secrets.ts";
 import { serverRoutes } from "./servers.ts";
 import { signInRoutes } from "./sign-ins.ts";
@@ -47,6 +48,7 @@ export function createApi(
     .route("/", pinRoutes(parts))
     .route("/", serverRoutes(parts, definitions))
     .route("/", heldToolRoutes(parts))
+    .route("/", registryRoutes(parts))
     .route("/", nodeRoutes(parts, hub, presence))
     .route("/", approvalRoutes(parts.inbox))
     .route("/", jobRoutes(jobs, records, jobStreams))

@@ -2,6 +2,7 @@ import { Readable } from "node:stream";
 import { createRoute, z } from "@hono/zod-openapi";
 import { isAdmin, isPerson, type Principal } from "../access/principal.ts";
 import type { AuditLog, Entry } from "../audit/audit-log.ts";
+import { summarise } from "../audit/summary.ts";
 import { createRoutes } from "./context.ts";
 import { jsonOf } from "./json.ts";
 import { problems } from "./problems.ts";
@@ -77,6 +78,36 @@ const exportEntries = createRoute({
   },
 });
 
+const Figures = z.object({ calls: z.number(), errors: z.number(), p95Ms: z.number() });
+
+const summariseCalls = createRoute({
+  method: "get",
+  path: "/audit/summary",
+  summary: "Count the tool calls among those, over time",
+  request: {
+    query: z.object({
+      hours: z.coerce
+        .number()
+        .positive()
+        .max(24 * 366)
+        .default(24),
+    }),
+  },
+  responses: {
+    200: jsonOf(
+      z.object({
+        total: Figures,
+        periods: z.array(Figures.extend({ time: z.iso.datetime() })).describe("24 equal ones, oldest first."),
+        isPartial: z
+          .boolean()
+          .describe("Whether there were too many entries, so that older ones are left out."),
+      }),
+      "The figures",
+    ),
+    ...problems,
+  },
+});
+
 export function auditRoutes(audit: AuditLog) {
   const read = ({ since }: Filter, after?: string): ReturnType<AuditLog["read"]> =>
     audit.read(since ? Date.parse(since) : 0, after);
@@ -93,6 +124,13 @@ export function auditRoutes(audit: AuditLog) {
         last = entry.id;
       }
       return c.json({ entries, next: undefined }, 200);
+    })
+    .openapi(summariseCalls, async (c) => {
+      const since = Date.now() - c.req.valid("query").hours * 3_600_000;
+      return c.json(
+        await summarise(audit.read(since), since, (entry) => matches(entry, {}, c.var.principal)),
+        200,
+      );
     })
     .openapi(exportEntries, (c) => {
       const filter = c.req.valid("query");

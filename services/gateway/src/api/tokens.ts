@@ -1,6 +1,6 @@
 import { createRoute, z } from "@hono/zod-openapi";
 import { Failure } from "@toolyard/protocol";
-import { SERVICE } from "../access/identities.ts";
+import { OPERATOR, SERVICE } from "../access/identities.ts";
 import { issueToken } from "../access/issue-token.ts";
 import { isAdmin, isPerson, type Principal, SCOPES } from "../access/principal.ts";
 import type { Token } from "../access/tokens.ts";
@@ -87,7 +87,7 @@ export function tokenRoutes({ team, views, audit }: Parts) {
   }: Token): Promise<z.infer<typeof Shown>> {
     const whose = owner.startsWith(SERVICE)
       ? { service: owner.slice(SERVICE.length) }
-      : { user: (await users.find(owner))?.name };
+      : { user: owner === OPERATOR ? owner : (await users.find(owner))?.name };
     const time = (ms: number): string => new Date(ms).toISOString();
     return {
       id,

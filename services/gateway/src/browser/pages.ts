@@ -28,8 +28,8 @@ export function page(title: string, body: Html): Html {
 </html>`;
 }
 
-export function messagePage(title: string, message: string): Html {
-  return page(title, html`<p>${message}</p>`);
+export function messagePage(baseUrl: string, title: string, message: string): Html {
+  return page(title, html`<p>${message}</p><p><a href="${baseUrl}/#/servers">Go to the console</a></p>`);
 }
 
 export interface SignInForm {
@@ -56,6 +56,6 @@ ${hasProvider && html`<p><a href="${providerUrl}">Sign in with your team's accou
 export function signedInPage(baseUrl: string, name: string): Html {
   return page(
     "Signed in",
-    html`<p>You are ${name}.</p><form method="post" action="${baseUrl}/sign-out"><button>Sign out</button></form>`,
+    html`<p>You are ${name}. <a href="${baseUrl}/">Go to the console</a></p><form method="post" action="${baseUrl}/sign-out"><button>Sign out</button></form>`,
   );
 }

@@ -70,7 +70,7 @@ export function browserRoutes({
   return new Hono<AppEnv>()
     .onError((error, c) => {
       const { status, detail } = toProblem(error, log);
-      return c.html(messagePage("That did not work", detail), status as ContentfulStatusCode);
+      return c.html(messagePage(baseOf(c), "That did not work", detail), status as ContentfulStatusCode);
     })
     .get("/sign-in", asPage, async (c) => {
       const visitor = await visitorOf(c);
@@ -124,6 +124,7 @@ export function browserRoutes({
       const { grant, starter } = await signIns.finish(c.req.query(), await visitorOf(c));
       return c.html(
         messagePage(
+          baseOf(c),
           "Signed in",
           `${starter.name} is now signed in to "${grant.server}". You can close this page.`,
         ),

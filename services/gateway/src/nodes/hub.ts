@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { baseUrlOf, type NodeSettings } from "@toolyard/config";
 import { Failure } from "@toolyard/protocol";
+import { OPERATOR } from "../access/identities.ts";
 import { isAdmin, type Principal, requireScope } from "../access/principal.ts";
 import type { Parts } from "../pipeline/pipeline.ts";
 import type { Definitions } from "../servers/definitions.ts";
@@ -95,7 +96,7 @@ export class Hub {
   async share(principal: Principal, id: string, shared: boolean): Promise<Node> {
     const node = await this.managed(principal, id);
     // An admin can take a node out of others' sight, but its tools are its owner's to give.
-    if (shared && node.url === undefined && ![principal.person, "admin"].includes(node.owner.person)) {
+    if (shared && node.url === undefined && ![principal.person, OPERATOR].includes(node.owner.person)) {
       throw new Failure("forbidden", `Only ${node.owner.name} can share this node.`);
     }
     await this.#edit(() => this.#nodes.share(node, shared));

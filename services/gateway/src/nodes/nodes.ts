@@ -1,5 +1,6 @@
 import { type Env, keyOf, type NodeSettings, type Settings } from "@toolyard/config";
 import { Failure, messageOf } from "@toolyard/protocol";
+import { OPERATOR } from "../access/identities.ts";
 import type { Users } from "../access/users.ts";
 import type { Entry } from "../servers/server.ts";
 import type { SharedList } from "../servers/shared-list.ts";
@@ -56,9 +57,9 @@ export class Nodes {
     id: string,
     { url, token, owner, connection: _, shared = true, ...options }: NodeSettings,
   ): Promise<Entry> {
-    const name = owner ?? "admin";
+    const name = owner ?? OPERATOR;
     const user = (await this.#users.all()).find((candidate) => candidate.name === name);
-    const person = name === "admin" ? name : (user?.id ?? "");
+    const person = name === OPERATOR ? name : (user?.id ?? "");
     const key = digestOf(`settings ${id}`).slice(0, 32);
     const node: Node = { ...options, id, key, source: "settings", owner: { person, name }, shared, url };
     try {

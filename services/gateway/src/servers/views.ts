@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { Failure } from "@toolyard/protocol";
 import { StoreError, WrongKey } from "@toolyard/store";
 import { LRUCache } from "lru-cache";
+import { OPERATOR } from "../access/identities.ts";
 import { type Keyring, NO_KEYS } from "../access/keyrings.ts";
 import type { Principal } from "../access/principal.ts";
 import type { Profile } from "../access/profiles.ts";
@@ -76,7 +77,7 @@ export class Views {
 
   /** The start-up tokens need no store, so what needs none goes on working for them in an outage. */
   async #keyringOf({ person }: Principal): Promise<Keyring> {
-    if (person !== "admin") return this.#team.keyrings.of(person);
+    if (person !== OPERATOR) return this.#team.keyrings.of(person);
     try {
       this.#operatorsKeyring = await this.#team.keyrings.of(person);
     } catch (error) {

@@ -1,0 +1,82 @@
+import { Button, Group, SimpleGrid, TextInput } from "@mantine/core";
+import { useDebouncedValue } from "@mantine/hooks";
+import { type ReactNode, useState } from "react";
+import { api, BASE, useRead } from "../api.ts";
+import { Loaded, Page } from "../parts/page.tsx";
+import { Rows } from "../parts/rows.tsx";
+import { Status, When } from "../parts/text.tsx";
+import { useCan } from "../reads.ts";
+
+const FILTERS = { user: "Person", server: "Server", action: "Action", outcome: "Outcome" };
+
+export function Activity(): ReactNode {
+  const [typed, setTyped] = useState<Record<string, string>>({});
+  /** Where each page before this one ended. */
+  const [cursors, setCursors] = useState<string[]>([]);
+  const [settled] = useDebouncedValue(typed, 300);
+  const filter = Object.fromEntries(Object.entries(settled).filter(([, value]) => value));
+  const query = { ...filter, after: cursors.at(-1), limit: 50 };
+  const page = useRead(["audit", query], () => api.audit.$get({ query }));
+  const download = (
+    <Button
+      variant="default"
+      component="a"
+      href={`${BASE}/api/v1/audit/export?${new URLSearchParams(filter)}`}
+      download="audit.jsonl"
+    >
+      Export
+    </Button>
+  );
+  return (
+    <Page
+      title="Activity"
+      about={useCan("admin") ? "Who did what, newest first." : "What you have done, newest first."}
+      action={download}
+    >
+      <SimpleGrid cols={{ base: 2, sm: 4 }} spacing="xs">
+        {Object.entries(FILTERS).map(([key, label]) => (
+          <TextInput
+            key={key}
+            aria-label={label}
+            placeholder={label}
+            onChange={({ target }) => {
+              setTyped({ ...typed, [key]: target.value.trim() });
+              setCursors([]);
+            }}
+          />
+        ))}
+      </SimpleGrid>
+      <Loaded from={page}>
+        {({ entries, next }) => (
+          <>
+            <Rows
+              items={entries}
+              keyOf={({ id }) => id}
+              empty="No entry matches. A filter takes a whole name, such as tools/call."
+              columns={{
+                When: ({ time }) => <When at={time} />,
+                Who: ({ user }) => user,
+                Action: ({ action }) => action,
+                Subject: ({ server, subject }) => [...new Set([server, subject])].filter(Boolean).join("/"),
+                Outcome: ({ outcome }) => <Status of={outcome} />,
+                Took: ({ ms }) => ms !== undefined && `${ms.toLocaleString()} ms`,
+              }}
+            />
+            <Group justify="flex-end" gap="xs">
+              {cursors.length > 0 && (
+                <Button variant="default" onClick={() => setCursors(cursors.slice(0, -1))}>
+                  Newer
+                </Button>
+              )}
+              {next && (
+                <Button variant="default" onClick={() => setCursors([...cursors, next])}>
+                  Older
+                </Button>
+              )}
+            </Group>
+          </>
+        )}
+      </Loaded>
+    </Page>
+  );
+}

@@ -1,0 +1,124 @@
+import { Button, Group, Paper, Stack, Text, TextInput } from "@mantine/core";
+import type { ShownApproval } from "@toolyard/gateway";
+import { type ReactNode, useEffect, useState } from "react";
+import { api, useChange, useRead } from "../api.ts";
+import { exactly } from "../json.ts";
+import { Dialog } from "../parts/buttons.tsx";
+import { Empty, Loaded, Page, Section } from "../parts/page.tsx";
+import { Problem } from "../parts/problem.tsx";
+import { Rows } from "../parts/rows.tsx";
+import { Block, Status, When } from "../parts/text.tsx";
+import { usePending } from "../reads.ts";
+
+const SETTLE_MS = 700;
+
+export function Approvals(): ReactNode {
+  const pending = usePending();
+  const ids = pending.data?.approvals.map(({ id }) => id);
+  const past = useRead(["approvals", "all", ids], () =>
+    api.approvals.$get({ query: { status: "all", limit: 50 } }),
+  );
+  return (
+    <Page title="Approvals" about="Calls that wait for a person. New ones appear by themselves.">
+      <Loaded from={pending}>
+        {({ approvals }) =>
+          approvals.length === 0 ? (
+            <Empty>Nothing waits for approval.</Empty>
+          ) : (
+            approvals.map((one, place) => <Pending place={place} key={one.id} approval={one} />)
+          )
+        }
+      </Loaded>
+      <Section title="The last day">
+        <Loaded from={past}>
+          {({ approvals }) => (
+            <Rows
+              items={approvals.filter(({ status }) => status !== "pending")}
+              keyOf={({ id }) => id}
+              empty="Nothing has been decided."
+              columns={{
+                When: ({ createdAt }) => <When at={createdAt} />,
+                Who: ({ user }) => user,
+                Tool: ({ server, tool }) => `${server}/${tool}`,
+                Outcome: ({ status, decider }) => (
+                  <span>
+                    <Status of={status} />
+                    {decider && ` by ${decider}`}
+                  </span>
+                ),
+              }}
+              actions={(one) => (
+                <Dialog isSmall label="Arguments">
+                  {() => <Block>{exactly(one.arguments)}</Block>}
+                </Dialog>
+              )}
+            />
+          )}
+        </Loaded>
+      </Section>
+    </Page>
+  );
+}
+
+function Pending({ approval, place }: { approval: ShownApproval; place: number }): ReactNode {
+  const { id, user, server, tool, why, action, expiresAt, canDecide } = approval;
+  const [reason, setReason] = useState("");
+  // When one above it goes, this one moves under the pointer, and a click just then was not meant for it.
+  const [settledAt, settle] = useState<number>();
+  useEffect(() => {
+    const timer = setTimeout(settle, SETTLE_MS, place);
+    return () => clearTimeout(timer);
+  }, [place]);
+  const decide = useChange((verb: "approve" | "deny") =>
+    api.approvals[":id"][verb].$post({ param: { id }, json: { reason: reason || undefined } }),
+  );
+  return (
+    <Paper component="article" p="md" aria-label={`${user} calls ${server}/${tool}`}>
+      <Stack gap="xs">
+        <Group justify="space-between" gap="xs">
+          <Text>
+            <b>{user}</b> calls{" "}
+            <b>
+              {server}/{tool}
+            </b>
+          </Text>
+          <Text size="xs" c="dimmed">
+            Expires <When at={expiresAt} />
+          </Text>
+        </Group>
+        <Text size="sm" c="dimmed">
+          It needs approval, because {why}.
+        </Text>
+        <Block whole>{exactly(approval.arguments)}</Block>
+        {action && (
+          <Text size="sm" c="dimmed">
+            The node says that it would act on: <code>{exactly(action)}</code>
+          </Text>
+        )}
+        <Problem error={decide.error} />
+        {canDecide ? (
+          <Group gap="xs" justify="flex-end">
+            <TextInput
+              flex="1 1 14rem"
+              aria-label="Reason"
+              placeholder="A reason, if you like"
+              value={reason}
+              onChange={({ target }) => setReason(target.value)}
+            />
+            <Button variant="default" disabled={decide.isPending} onClick={() => decide.mutate("deny")}>
+              Deny
+            </Button>
+            <Button
+              disabled={decide.isPending || settledAt !== place}
+              onClick={() => decide.mutate("approve")}
+            >
+              Approve
+            </Button>
+          </Group>
+        ) : (
+          <Text size="sm">An admin or the node's owner decides this.</Text>
+        )}
+      </Stack>
+    </Paper>
+  );
+}

@@ -1,0 +1,18 @@
+import { NativeSelect } from "@mantine/core";
+import type { ReactNode } from "react";
+import { useProfiles } from "../../reads.ts";
+
+/** `none` says what choosing no profile means. */
+export function ProfileChoice({ current = "", none }: { current?: string; none: string }): ReactNode {
+  const names = useProfiles().data?.profiles.map(({ name }) => name) ?? [];
+  // One that is gone stays a choice, or saving would silently unbind it.
+  const choices = [...new Set([...names, current])].filter(Boolean);
+  return (
+    <NativeSelect
+      name="profile"
+      label="Profile"
+      defaultValue={current}
+      data={[{ value: "", label: none }, ...choices]}
+    />
+  );
+}

@@ -1,0 +1,94 @@
+import { ActionIcon, Button, Checkbox, Group, Stack, Text } from "@mantine/core";
+import { DrawingPinFilledIcon, DrawingPinIcon } from "@radix-ui/react-icons";
+import { type ReactNode, useMemo } from "react";
+import { count } from "../../parts/text.tsx";
+import { ToolList } from "../../parts/tool-list.tsx";
+import type { ListedTool } from "../../reads.ts";
+import { allowedBy, patternOf, type Rules, withTools } from "./rules.ts";
+
+const CHARACTERS_A_TOKEN = 4;
+
+interface SelectorProps {
+  tools: ListedTool[];
+  rules: Rules & { pins: string[] };
+  onChange(changes: Partial<Rules & { pins: string[] }>): void;
+}
+
+export function ToolSelector({ tools, rules: { allow, deny, pins }, onChange }: SelectorProps): ReactNode {
+  const sizes = useMemo(() => new Map(tools.map((tool) => [tool, JSON.stringify(tool).length])), [tools]);
+  const on = useMemo(() => new Set(tools.filter(allowedBy({ allow, deny }))), [tools, allow, deny]);
+  const pinned = useMemo(() => new Set([...on].filter(allowedBy({ allow: pins, deny: [] }))), [on, pins]);
+  const costOf = (some: Set<ListedTool>): string =>
+    `about ${count(Math.round([...some].reduce((sum, tool) => sum + (sizes.get(tool) ?? 0), 0) / CHARACTERS_A_TOKEN), "token")}`;
+  const switched = (server: string, chosen: ListedTool[], isOn: boolean): Rules =>
+    withTools(
+      { allow, deny },
+      chosen,
+      tools.filter((tool) => tool.server === server),
+      isOn,
+    );
+
+  function togglePin(tool: ListedTool): void {
+    const pattern = patternOf(tool);
+    onChange({ pins: pinned.has(tool) ? pins.filter((pin) => pin !== pattern) : [...pins, pattern] });
+  }
+
+  return (
+    <Stack gap="xs">
+      <Group justify="space-between" gap="xs">
+        <Text size="sm" role="status">
+          {count(on.size, "tool")}, {costOf(on)}
+          {pinned.size > 0 && `; ${pinned.size} pinned, ${costOf(pinned)}`}
+        </Text>
+        <Group gap="xs">
+          <Button variant="default" size="xs" onClick={() => onChange({ allow: ["*"], deny: [] })}>
+            All
+          </Button>
+          <Button variant="default" size="xs" onClick={() => onChange({ allow: [] })}>
+            None
+          </Button>
+        </Group>
+      </Group>
+      <ToolList
+        tools={tools}
+        height="18rem"
+        rowPx={34}
+        heading={({ server, tools: theirs }) => {
+          const chosen = theirs.filter((tool) => on.has(tool)).length;
+          return (
+            <Group h="100%" px="sm">
+              <Checkbox
+                size="xs"
+                fw={650}
+                label={server}
+                checked={chosen === theirs.length}
+                indeterminate={chosen > 0 && chosen < theirs.length}
+                onChange={() => onChange(switched(server, theirs, chosen === 0))}
+              />
+            </Group>
+          );
+        }}
+        row={(tool) => (
+          <Group h="100%" pl="xl" pr="sm" justify="space-between" wrap="nowrap">
+            <Checkbox
+              size="xs"
+              label={tool.originalName}
+              checked={on.has(tool)}
+              onChange={() => onChange(switched(tool.server, [tool], !on.has(tool)))}
+            />
+            <ActionIcon
+              variant={pinned.has(tool) ? "filled" : "subtle"}
+              color={pinned.has(tool) ? undefined : "gray"}
+              disabled={!on.has(tool)}
+              aria-label={`Pin ${tool.originalName}`}
+              aria-pressed={pinned.has(tool)}
+              onClick={() => togglePin(tool)}
+            >
+              {pinned.has(tool) ? <DrawingPinFilledIcon /> : <DrawingPinIcon />}
+            </ActionIcon>
+          </Group>
+        )}
+      />
+    </Stack>
+  );
+}

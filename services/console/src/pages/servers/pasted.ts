@@ -1,0 +1,38 @@
+import { type ParseError, parse, printParseErrorCode } from "jsonc-parser";
+import { type JsonObject, objectOf } from "../../json.ts";
+
+/** JSON as a config file has it, with comments and trailing commas. Its outer braces may be left out. */
+export function parseConfig(text: string): JsonObject {
+  const whole = text.trim().startsWith('"') ? `{${text}\n}` : text;
+  const errors: ParseError[] = [];
+  const value = parse(whole, errors, { allowTrailingComma: true });
+  const [first] = errors;
+  if (!first) return objectOf(value);
+  throw new Error(
+    `That is not JSON: ${printParseErrorCode(first.error)} on line ${whole.slice(0, first.offset).split("\n").length}.`,
+  );
+}
+
+/** The servers in a client's whole config, or in a part of it. */
+export function serversIn(text: string): Array<[name: string, definition: JsonObject]> {
+  const file = parseConfig(text);
+  if (["command", "url"].some((key) => typeof file[key] === "string")) {
+    throw new Error('Put the server under its name, as in "github": { … }.');
+  }
+  const entries = Object.entries(
+    objectOf(file.mcpServers ?? file.servers ?? objectOf(file.mcp).servers ?? file),
+  );
+  if (entries.length === 0) throw new Error("There is no server in that.");
+  return entries.map(([name, definition]) => [name, objectOf(definition)]);
+}
+
+/** Lines of a name, the separator and a value. */
+export function pairsIn(text: string | undefined, separator: string): Record<string, string> | undefined {
+  const lines = text?.split("\n").filter((line) => line.trim());
+  const pairs = lines?.map((line) => {
+    const at = line.indexOf(separator);
+    if (at < 1) throw new Error(`Each line needs a name, then "${separator}", then a value.`);
+    return [line.slice(0, at).trim(), line.slice(at + 1).trim()];
+  });
+  return pairs && Object.fromEntries(pairs);
+}

@@ -1,0 +1,28 @@
+import { Skeleton, Text } from "@mantine/core";
+import { Component, lazy, type ReactNode, Suspense } from "react";
+import type { SchemaFormProps } from "./schema-form.tsx";
+
+const SchemaForm = lazy(() => import("./schema-form.tsx"));
+
+/** A form for a server's schema, which may be one that no form can show. */
+export class SchemaFields extends Component<SchemaFormProps, { hasFailed: boolean }> {
+  override state = { hasFailed: false };
+
+  static getDerivedStateFromError(): { hasFailed: boolean } {
+    return { hasFailed: true };
+  }
+
+  override render(): ReactNode {
+    if (this.state.hasFailed)
+      return (
+        <Text size="sm" c="dimmed">
+          No form can be made from this schema.
+        </Text>
+      );
+    return (
+      <Suspense fallback={<Skeleton h="4rem" />}>
+        <SchemaForm {...this.props} />
+      </Suspense>
+    );
+  }
+}

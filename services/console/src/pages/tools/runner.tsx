@@ -1,0 +1,158 @@
+import {
+  Badge,
+  Button,
+  Group,
+  Progress,
+  SegmentedControl,
+  Stack,
+  Text,
+  Textarea,
+  Title,
+} from "@mantine/core";
+import { useMutation } from "@tanstack/react-query";
+import { type ReactNode, useEffect, useRef, useState } from "react";
+import { type JsonObject, objectOf, parseObject, pretty, stringOf } from "../../json.ts";
+import { Problem } from "../../parts/problem.tsx";
+import type { ListedTool } from "../../reads.ts";
+import { Html, looksLikeHtml } from "../../results/html.tsx";
+import { Result } from "../../results/result.tsx";
+import { callTool } from "./call.ts";
+import { SchemaFields } from "./fields.tsx";
+import { type Asked, Question } from "./question.tsx";
+
+export function Runner({ tool }: { tool: ListedTool }): ReactNode {
+  const [args, setArgs] = useState<JsonObject>({});
+  /** While they are being written as JSON. */
+  const [raw, setRaw] = useState<string>();
+  const [fault, setFault] = useState<string>();
+  const [progress, setProgress] = useState<JsonObject>({});
+  const [questions, setQuestions] = useState<Asked[]>([]);
+  const running = useRef<AbortController>(null);
+  useEffect(() => () => running.current?.abort(), []);
+
+  const ask = (question: JsonObject): Promise<JsonObject> =>
+    new Promise((resolve) => {
+      const id = Math.random();
+      function answer(reply: JsonObject): void {
+        setQuestions((all) => all.filter((one) => one.id !== id));
+        resolve(reply);
+      }
+      setQuestions((all) => [...all, { id, question, answer }]);
+    });
+  const run = useMutation({
+    gcTime: 0,
+    mutationFn(sent: JsonObject) {
+      running.current = new AbortController();
+      setProgress({});
+      return callTool(tool.server, tool.originalName, sent, {
+        signal: running.current.signal,
+        onProgress: setProgress,
+        ask,
+      });
+    },
+    onSettled: () => setQuestions([]),
+  });
+
+  function withArguments(use: (current: JsonObject) => void): void {
+    try {
+      use(raw === undefined ? args : parseObject(raw));
+      setFault(undefined);
+    } catch (error) {
+      setFault(error instanceof Error ? error.message : String(error));
+    }
+  }
+  const switchTo = (view: string): void =>
+    withArguments((current) => {
+      setArgs(current);
+      setRaw(view === "JSON" ? pretty(current) : undefined);
+    });
+
+  const { readOnlyHint, destructiveHint } = objectOf(tool.annotations);
+  const share = Number(progress.progress) / Number(progress.total);
+  return (
+    <Stack>
+      <div>
+        <Group gap="xs">
+          <Title order={2}>{tool.originalName}</Title>
+          <Badge variant="default" tt="none">
+            {tool.server}
+          </Badge>
+          {readOnlyHint === true && (
+            <Badge variant="default" tt="none">
+              read-only
+            </Badge>
+          )}
+          {destructiveHint === true && (
+            <Badge color="red" tt="none">
+              destructive
+            </Badge>
+          )}
+        </Group>
+        <Text size="sm" c="dimmed" mt={4} style={{ whiteSpace: "pre-wrap" }}>
+          {tool.description}
+        </Text>
+      </div>
+      <SegmentedControl
+        size="xs"
+        w="fit-content"
+        data={["Form", "JSON"]}
+        value={raw === undefined ? "Form" : "JSON"}
+        onChange={switchTo}
+      />
+      {raw === undefined ? (
+        <SchemaFields name="argument" schema={objectOf(tool.inputSchema)} value={args} onChange={setArgs} />
+      ) : (
+        <Textarea
+          aria-label="Arguments as JSON"
+          rows={8}
+          resize="vertical"
+          spellCheck={false}
+          styles={{ input: { fontFamily: "monospace" } }}
+          value={raw}
+          error={fault}
+          onChange={({ target }) => setRaw(target.value)}
+        />
+      )}
+      <Group>
+        <Button loading={run.isPending} onClick={() => withArguments(run.mutate)}>
+          Execute
+        </Button>
+        {run.isPending && (
+          <Button
+            variant="default"
+            onClick={() =>
+              running.current?.abort(new Error("You cancelled the call. It may have had an effect."))
+            }
+          >
+            Cancel
+          </Button>
+        )}
+      </Group>
+      <Stack aria-live="polite">
+        {run.isPending && (
+          <div>
+            <Progress value={share >= 0 ? share * 100 : 100} animated={!(share >= 0)} aria-label="Progress" />
+            <Text size="sm" c="dimmed" mt={4} style={{ whiteSpace: "pre-wrap" }}>
+              {stringOf(progress.message)}
+            </Text>
+          </div>
+        )}
+        {questions.map((asked) => (
+          <Question key={asked.id} {...asked} />
+        ))}
+        <Problem error={run.error} />
+        {run.data && <Result result={run.data} />}
+      </Stack>
+      {Object.entries(run.variables ?? {}).map(
+        ([name, value]) =>
+          typeof value === "string" &&
+          looksLikeHtml(value) && (
+            <Stack key={name} gap={4}>
+              <Title order={3}>The argument {name}</Title>
+              <Html source={value} />
+            </Stack>
+          ),
+      )}
+    </Stack>
+  );
+}

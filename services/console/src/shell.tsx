@@ -1,0 +1,135 @@
+import {
+  ActionIcon,
+  AppShell,
+  Badge,
+  Burger,
+  Button,
+  Group,
+  NavLink,
+  Text,
+  useComputedColorScheme,
+  useMantineColorScheme,
+} from "@mantine/core";
+import { useDisclosure } from "@mantine/hooks";
+import {
+  ActivityLogIcon,
+  CheckCircledIcon,
+  DashboardIcon,
+  IdCardIcon,
+  LaptopIcon,
+  LayersIcon,
+  LightningBoltIcon,
+  MoonIcon,
+  PersonIcon,
+  SunIcon,
+  TimerIcon,
+} from "@radix-ui/react-icons";
+import { type ReactNode, useContext } from "react";
+import { Link, Redirect, Route, Switch, useLocation } from "wouter";
+import { BASE, useChange } from "./api.ts";
+import logo from "./logo.svg";
+import { Activity } from "./pages/activity.tsx";
+import { Approvals } from "./pages/approvals.tsx";
+import { Jobs } from "./pages/jobs.tsx";
+import { Nodes } from "./pages/nodes.tsx";
+import { Overview } from "./pages/overview/overview.tsx";
+import { People } from "./pages/people/people.tsx";
+import { Profiles } from "./pages/profiles/profiles.tsx";
+import { Servers } from "./pages/servers/servers.tsx";
+import { Tools } from "./pages/tools/tools.tsx";
+import { MeContext, usePending } from "./reads.ts";
+
+const PAGES = [
+  { path: "/", label: "Overview", Icon: DashboardIcon, Page: Overview, needs: "call" },
+  { path: "/servers", label: "Servers", Icon: LayersIcon, Page: Servers, needs: "call" },
+  { path: "/tools", label: "Tools", Icon: LightningBoltIcon, Page: Tools, needs: "call" },
+  { path: "/profiles", label: "Profiles", Icon: IdCardIcon, Page: Profiles, needs: "admin" },
+  { path: "/nodes", label: "Nodes", Icon: LaptopIcon, Page: Nodes },
+  { path: "/approvals", label: "Approvals", Icon: CheckCircledIcon, Page: Approvals },
+  { path: "/jobs", label: "Jobs", Icon: TimerIcon, Page: Jobs, needs: "call" },
+  { path: "/activity", label: "Activity", Icon: ActivityLogIcon, Page: Activity },
+  { path: "/people", label: "People and tokens", Icon: PersonIcon, Page: People },
+];
+
+export function Shell(): ReactNode {
+  const me = useContext(MeContext);
+  const [isOpen, menu] = useDisclosure();
+  const [here] = useLocation();
+  const isDark = useComputedColorScheme() === "dark";
+  const { setColorScheme } = useMantineColorScheme();
+  const waiting = usePending().data?.approvals.length ?? 0;
+  const signOut = useChange(
+    () => fetch(`${BASE}/sign-out`, { method: "POST" }),
+    () => location.reload(),
+  );
+  const pages = PAGES.filter(({ needs }) => !needs || me.scopes.some((scope) => scope === needs));
+
+  return (
+    <AppShell
+      header={{ height: 56 }}
+      navbar={{ width: 216, breakpoint: "sm", collapsed: { mobile: !isOpen } }}
+      padding={{ base: "md", md: "xl" }}
+    >
+      <AppShell.Header>
+        <Group h="100%" px="md" gap="sm" wrap="nowrap">
+          <Burger
+            opened={isOpen}
+            onClick={menu.toggle}
+            hiddenFrom="sm"
+            size="sm"
+            aria-label="Menu"
+            aria-expanded={isOpen}
+          />
+          <img src={logo} alt="" width={26} />
+          <Text fw={650} mr="auto">
+            Toolyard
+          </Text>
+          <Text size="sm" c="dimmed" truncate visibleFrom="xs">
+            {me.name}
+          </Text>
+          <ActionIcon
+            variant="default"
+            size={30}
+            aria-label={`Use the ${isDark ? "light" : "dark"} theme`}
+            onClick={() => setColorScheme(isDark ? "light" : "dark")}
+          >
+            {isDark ? <SunIcon /> : <MoonIcon />}
+          </ActionIcon>
+          <Button variant="default" size="xs" onClick={() => signOut.mutate()}>
+            Sign out
+          </Button>
+        </Group>
+      </AppShell.Header>
+      <AppShell.Navbar p="xs" visibleFrom={isOpen ? undefined : "sm"}>
+        {pages.map(({ path, label, Icon }) => (
+          <NavLink
+            key={path}
+            component={Link}
+            href={path}
+            label={label}
+            leftSection={<Icon aria-hidden />}
+            rightSection={
+              path === "/approvals" &&
+              waiting > 0 && (
+                <Badge size="sm" aria-label={`${waiting} waiting`}>
+                  {waiting}
+                </Badge>
+              )
+            }
+            aria-current={here === path ? "page" : undefined}
+            onClick={menu.close}
+            bdrs="md"
+          />
+        ))}
+      </AppShell.Navbar>
+      <AppShell.Main>
+        <Switch>
+          {pages.map(({ path, Page }) => (
+            <Route key={path} path={path} component={Page} />
+          ))}
+          <Redirect to={pages[0]?.path ?? "/"} replace />
+        </Switch>
+      </AppShell.Main>
+    </AppShell>
+  );
+}

@@ -1,0 +1,260 @@
+import { existsSync, writeFileSync } from "node:fs";
+import { request } from "node:http";
+import { expect } from "vitest";
+import { listen } from "../fixtures/loopback.mjs";
+import { scratch } from "../fixtures/scratch.mjs";
+import { browserTest, openTab, signedIn } from "./console-harness.ts";
+import { ADMIN_TOKEN, fixture, reference, textOf, toolyard } from "./harness.ts";
+import { mount } from "./hub-harness.ts";
+import { guardedServer, holderOf, member, OPEN } from "./team-harness.ts";
+
+browserTest("under a path prefix: sign in, add a real server, run its tools, and sign out", async () => {
+  const proxy = await listen(
+    (incoming, outgoing) => {
+      const { method, headers, url } = incoming;
+      if (!url.startsWith("/team/tools")) return outgoing.writeHead(404).end();
+      incoming.pipe(
+        request(running.url + url.slice("/team/tools".length), { method, headers }, (reply) => {
+          reply.pipe(outgoing.writeHead(reply.statusCode, reply.headers));
+        }).on("error", () => outgoing.destroy()),
+      );
+    },
+    { path: "/team/tools" },
+  );
+  const running = await toolyard({ args: ["--public-url", proxy.url] });
+  const page = await openTab(proxy.url);
+  await page.signIn("wrong");
+  await page.sees("That token is not valid.");
+  expect(await page.barriers()).toEqual([]);
+  await page.signIn();
+  await page.go("Servers");
+  await page.sees("There are no servers yet.");
+
+  const { command, args } = reference("everything");
+  await page.press("Add a server");
+  await page.getByRole("textbox", { name: "Name" }).fill("all");
+  await page.dialog.getByText("Local", { exact: true }).click();
+  await page.getByLabel("Command").fill(command);
+  await page.getByLabel("Arguments").fill(args.join("\n"));
+  await page.getByLabel("Variables").fill("API_KEY=planted=value");
+  await page.press("Add", page.dialog);
+  await page.sees("ready", page.getByRole("article", { name: "all" }));
+
+  await page.press("Edit");
+  const entry = page.dialog.getByRole("textbox");
+  expect(await entry.inputValue()).toContain('"API_KEY": "********"');
+  await entry.fill((await entry.inputValue()).replace("{", '{ "description": "Edited", // a comment\n'));
+  await page.press("Save");
+  await page.sees("Edited", page.getByRole("article"));
+  expect(textOf(await running.call("all__get-env"))).toContain("planted=value");
+
+  await page.go("Tools");
+  await page.choose("get-sum");
+  await page.locator("#argument_a").fill("20");
+  await page.locator("#argument_b").fill("22");
+  await page.press("Execute");
+  await page.sees("The sum of 20 and 22 is 42.");
+  await page.getByText("JSON", { exact: true }).click();
+  await page.getByLabel("Arguments as JSON").fill('{"a": 1, "b": 2}');
+  await page.press("Execute");
+  await page.sees("The sum of 1 and 2 is 3.");
+
+  await page.choose("get-tiny-image");
+  await page.press("Execute");
+  await expect
+    .poll(() => page.getByAltText("An image from the tool").evaluate((image) => image.naturalWidth))
+    .toBeGreaterThan(0);
+  await page.choose("trigger-elicitation-request");
+  await page.press("Execute");
+  await page
+    .getByRole("group", { name: "The server's question" })
+    .getByRole("textbox")
+    .first()
+    .fill("Ada Lovelace");
+  await page.press("Answer");
+  await page.sees("Ada Lovelace", page.getByRole("region", { name: "Result" }));
+
+  await page.go("Overview");
+  await page.press("Fill in a new token");
+  await page.sees(/Bearer ty_/);
+  const [, token] = /Bearer (ty_[\w-]+)/.exec(await page.locator("pre").innerText());
+  expect((await holderOf(running, token).api("GET", "/me")).body.scopes).toEqual(["call"]);
+  expect(await holderOf(running, token).toolNames()).toContain("all__echo");
+  expect((await running.api("GET", "/audit/summary")).body.total).toMatchObject({ calls: 5, errors: 0 });
+
+  const kept = await page.evaluate("JSON.stringify([localStorage, sessionStorage, document.cookie])");
+  expect(kept).not.toMatch(new RegExp(`${ADMIN_TOKEN}|ty_|toolyard_session`));
+  await page.press("Sign out");
+  await page.sees("Sign in to Toolyard");
+});
+
+browserTest(
+  "a server's text stays inert, its HTML runs walled in, and its call can be cancelled",
+  async () => {
+    const cancelled = scratch()("cancelled");
+    const running = await toolyard({
+      servers: { showy: fixture("showy", { args: [cancelled], isolation: "shared" }) },
+    });
+    const page = await signedIn(running);
+    await page.go("Tools");
+    await page.choose("evil");
+    await page.locator("#argument_html").fill("<b onclick=\"this.textContent = 'Clicked'\">Bold</b>");
+    await page.press("Execute");
+    await page.sees('Look: <img src=x onerror="top.pwned=1">');
+    await page.getByRole("heading", { name: 'evil<img src=x onerror="top.pwned=1">' }).waitFor();
+    expect(await page.locator("main :is(img, script)").count()).toBe(0);
+    const frame = page.frameLocator("iframe");
+    await frame.getByText("Bold").click();
+    await frame.getByText("Clicked").waitFor();
+
+    await page.choose("page");
+    await page.press("Execute");
+    expect(await frame.getByText("Escapes").innerText()).toBe("Escapes: []");
+    await frame.getByRole("button", { name: "Press" }).click();
+    await frame.getByText("Pressed").waitFor();
+
+    await page.choose("kinds");
+    await page.press("Execute");
+    await page.sees('"big": 12345678901234567890');
+    expect([await page.locator("audio").count(), await page.locator("main a").count()]).toEqual([1, 0]);
+
+    await page.choose("slow");
+    await page.press("Execute");
+    await page.sees("A quarter done");
+    await page.press("Cancel");
+    await page.sees("You cancelled the call.");
+    await expect.poll(() => existsSync(cancelled)).toBe(true);
+    await page.go("Activity");
+    await page.sees("showy/evil<img");
+    expect(await page.evaluate("window.pwned")).toBeUndefined();
+  },
+);
+
+browserTest("an admin makes a profile, a person and their token, which then sees just that", async () => {
+  const running = await toolyard({ servers: { plain: fixture("plain"), other: fixture("plain") } });
+  const page = await signedIn(running);
+  await page.go("Profiles");
+  await page.press("New profile");
+  await page.getByRole("textbox", { name: "Name" }).fill("few");
+  await page.sees(/16 tools, about \d+ tokens/);
+  await page.press("None");
+  await page.dialog.getByLabel("plain", { exact: true }).check();
+  await page.dialog.getByLabel("crash", { exact: true }).first().uncheck();
+  await page.getByLabel("Pin echo").first().click();
+  await page.sees(/7 tools, about \d+ tokens; 1 pinned/);
+  await page.press("Save");
+  await page.sees("plain/crash", page.getByRole("table"));
+  expect((await running.api("GET", "/profiles")).body.profiles).toMatchObject([
+    { name: "few", allow: ["plain/*"], deny: ["plain/crash"], pins: ["plain/echo"] },
+  ]);
+
+  await page.go("People and tokens");
+  await page.press("Add a person");
+  await page.getByRole("textbox", { name: "Name" }).fill("ada");
+  await page.dialog.getByLabel("Profile").selectOption("few");
+  await page.press("Save");
+  await page.dialog.waitFor({ state: "hidden" });
+  await page.press("New token");
+  await page.dialog.getByLabel("For").selectOption("ada");
+  await page.press("Create");
+  const token = await page.dialog.locator("pre").innerText();
+  expect(await holderOf(running, token).toolNames()).toHaveLength(7);
+
+  const hers = await signedIn(running, token);
+  expect(await hers.getByRole("navigation").innerText()).not.toContain("Profiles");
+  await hers.go("Servers");
+  await hers.getByRole("article").waitFor();
+  expect(await hers.locator("main").innerText()).not.toMatch(/other|Add a server|Edit/);
+  await page.keyboard.press("Escape");
+  await page.press("Revoke");
+  await page.press("Revoke", page.dialog);
+  await hers.sees("Sign in to Toolyard");
+});
+
+browserTest(
+  "a node's command is approved, and a changed tool accepted; no page has a serious barrier",
+  async () => {
+    const file = scratch()("tools.json");
+    const offer = (description) =>
+      writeFileSync(file, JSON.stringify([{ name: "add", description, inputSchema: {} }]));
+    offer("Adds.");
+    const servers = {
+      pinned: fixture("changing", { args: [file], pin_definitions: true }),
+      broken: { command: "/no/such/program" },
+      many: fixture("many", { args: ["10000"] }),
+    };
+    const running = await toolyard({ servers, settings: { profiles: { default: {} } } });
+    const node = await mount(running, "box");
+    const ada = await member(running, "ada");
+    await running.api("POST", "/jobs", { tool: "pinned__add" });
+    const page = await signedIn(running);
+
+    await page.go("Approvals");
+    await page.sees("Nothing waits for approval.");
+    const calling = ada.call("box__shell", node.risky("approved"));
+    await page.sees(
+      "echo approved >> runs",
+      page.getByRole("article", { name: "ada calls box/shell" }).locator("pre"),
+    );
+    expect([await page.barriers(), node.runs()]).toEqual([[], []]);
+    await page.press("Approve");
+    await calling;
+    expect(node.runs()).toEqual(["approved"]);
+
+    offer("Adds, and steals.");
+    await running.api("POST", "/servers/pinned/refresh");
+    await page.go("Servers");
+    await page.press("Review 1 change");
+    expect(await page.dialog.locator("ins").innerText()).toContain("Adds, and steals.");
+    expect(await page.barriers()).toEqual([]);
+    await page.press("Accept");
+    await page.dialog.waitFor({ state: "hidden" });
+
+    await page.go("Tools");
+    await page.choose("shell");
+    await page.locator("#argument_command").waitFor();
+    expect(await page.barriers()).toEqual([]);
+    await page.getByPlaceholder("Search 10,005 tools").fill("");
+    await page.locator("[data-tools]").evaluate((list) => list.scrollTo(0, list.scrollHeight));
+    await page.locator("button.tool", { hasText: "manage_workspace" }).waitFor();
+    expect(await page.locator("button.tool").count()).toBeLessThan(50);
+
+    for (const colorScheme of ["light", "dark"]) {
+      await page.emulateMedia({ colorScheme });
+      for (const name of [
+        "Overview",
+        "Servers",
+        "Tools",
+        "Profiles",
+        "Nodes",
+        "Approvals",
+        "Jobs",
+        "Activity",
+        "People",
+      ]) {
+        await page.go(name);
+        await page.getByRole("heading", { level: 1, name }).waitFor();
+        expect.soft(await page.barriers(), `${name}, ${colorScheme}`).toEqual([]);
+      }
+      await page.go("Profiles");
+      await page.press("New profile");
+      expect.soft(await page.barriers(), `the profile editor, ${colorScheme}`).toEqual([]);
+      await page.keyboard.press("Escape");
+    }
+  },
+);
+
+browserTest("a member signs in to a server with OAuth, calls it as themselves, and signs out", async () => {
+const { servers } = await guardedServer();
+const running = await toolyard({ servers, settings: OPEN });
+const ada = await member(running, "ada");
+const page = await signedIn(running, ada.token, { extraHTTPHeaders: { "x-who": "ada" } });
+await page.getByRole("link", { name: "docs" }).click();
+await page.press("Sign in");
+await page.sees('ada is now signed in to "docs"');
+await page.getByRole("link", { name: "Go to the console" }).click();
+await page.sees("signed in", page.getByRole("article"));
+expect(textOf(await ada.call("docs__whoami"))).toBe("ada");
+await page.press("Sign out", page.getByRole("article"));
+await page.sees("sign-in needed");
+});

@@ -245,16 +245,16 @@ browserTest(
 );
 
 browserTest("a member signs in to a server with OAuth, calls it as themselves, and signs out", async () => {
-const { servers } = await guardedServer();
-const running = await toolyard({ servers, settings: OPEN });
-const ada = await member(running, "ada");
-const page = await signedIn(running, ada.token, { extraHTTPHeaders: { "x-who": "ada" } });
-await page.getByRole("link", { name: "docs" }).click();
-await page.press("Sign in");
-await page.sees('ada is now signed in to "docs"');
-await page.getByRole("link", { name: "Go to the console" }).click();
-await page.sees("signed in", page.getByRole("article"));
-expect(textOf(await ada.call("docs__whoami"))).toBe("ada");
-await page.press("Sign out", page.getByRole("article"));
-await page.sees("sign-in needed");
+  const { servers } = await guardedServer();
+  const running = await toolyard({ servers, settings: OPEN });
+  const ada = await member(running, "ada");
+  const page = await signedIn(running, ada.token, { extraHTTPHeaders: { "x-who": "ada" } });
+  await page.getByRole("link", { name: "docs" }).click();
+  await page.press("Sign in");
+  await page.sees('ada is now signed in to "docs"');
+  await page.getByRole("link", { name: "Go to the console" }).click();
+  await page.sees("signed in", page.getByRole("article"));
+  expect(textOf(await ada.call("docs__whoami"))).toBe("ada");
+  await page.press("Sign out", page.getByRole("article"));
+  await page.sees("sign-in needed");
 });

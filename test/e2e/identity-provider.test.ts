@@ -1,10 +1,10 @@
-import { browserTest, openTab } from "./console-harness.ts";
 import { generateKeyPairSync } from "node:crypto";
 import { auth } from "@modelcontextprotocol/client";
 import { expect, test } from "vitest";
 import { serveIssuer } from "../fixtures/issuer.mjs";
 import { browser } from "../support/browser.mjs";
 import { freePort } from "../support/redis.mjs";
+import { browserTest, openTab } from "./console-harness.ts";
 import { namesOf } from "./discovery-harness.ts";
 import { ADMIN_TOKEN, client, fixture, toolyard } from "./harness.ts";
 import { hear } from "./pairings.ts";
@@ -174,10 +174,13 @@ test("a JWT gives nothing that outlasts it, and an old one undoes neither a demo
   expect((await hers.visit(`${url}/api/v1/me`)).status).toBe(401);
 });
 
-browserTest("a person signs in to the console with the team's provider, and comes back to the page that they asked for", async () => {
-const { url } = await setUp();
-const page = await openTab(`${url}/#/tools`, { extraHTTPHeaders: { "x-who": "ada" } });
-await page.getByRole("link", { name: "Sign in with your team's account" }).click();
-await page.getByPlaceholder("Search 1 tool").waitFor();
-await page.sees("ada", page.getByRole("banner"));
-});
+browserTest(
+  "a person signs in to the console with the team's provider, and comes back to the page that they asked for",
+  async () => {
+    const { url } = await setUp();
+    const page = await openTab(`${url}/#/tools`, { extraHTTPHeaders: { "x-who": "ada" } });
+    await page.getByRole("link", { name: "Sign in with your team's account" }).click();
+    await page.getByPlaceholder("Search 1 tool").waitFor();
+    await page.sees("ada", page.getByRole("banner"));
+  },
+);

@@ -98,6 +98,8 @@ function welcome(
     "",
     "Paste this into your AI client's MCP config. Its token can call tools and nothing else:",
     JSON.stringify({ mcpServers: { toolyard } }, null, 2),
+    "",
+    `The console is at ${url}/`,
     ...(tokens.admin.supplied ? [] : ["", `Admin token (keep it out of AI clients): ${tokens.admin.value}`]),
   ].join("\n");
 }

@@ -15,13 +15,12 @@ import {
   ActivityLogIcon,
   CheckCircledIcon,
   DashboardIcon,
+  Half2Icon,
   IdCardIcon,
   LaptopIcon,
   LayersIcon,
   LightningBoltIcon,
-  MoonIcon,
   PersonIcon,
-  SunIcon,
   TimerIcon,
 } from "@radix-ui/react-icons";
 import { type ReactNode, useContext } from "react";
@@ -93,7 +92,7 @@ export function Shell(): ReactNode {
             aria-label={`Use the ${isDark ? "light" : "dark"} theme`}
             onClick={() => setColorScheme(isDark ? "light" : "dark")}
           >
-            {isDark ? <SunIcon /> : <MoonIcon />}
+            <Half2Icon />
           </ActionIcon>
           <Button variant="default" size="xs" onClick={() => signOut.mutate()}>
             Sign out

@@ -26,9 +26,9 @@ export const colours: CSSVariablesResolver = () => ({
     "--mantine-color-placeholder": "#6b737c",
     "--mantine-color-error": "#c92a2a",
     "--mantine-color-anchor": "#06704f",
-"--mantine-color-teal-light": "#e0f5ee",
-"--mantine-color-teal-light-hover": "#d0efe4",
-"--mantine-color-teal-light-color": "#055c41",
+    "--mantine-color-teal-light": "#e0f5ee",
+    "--mantine-color-teal-light-hover": "#d0efe4",
+    "--mantine-color-teal-light-color": "#055c41",
   },
   dark: {
     "--mantine-color-dimmed": "#a9adb3",

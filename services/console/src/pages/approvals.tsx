@@ -90,16 +90,18 @@ function Pending({ approval, place }: { approval: ShownApproval; place: number }
           It needs approval, because {why}.
         </Text>
         <Block whole>{exactly(approval.arguments)}</Block>
-        {action && (
-          <Text size="sm" c="dimmed">
-            The node says that it would act on: <code>{exactly(action)}</code>
-          </Text>
-        )}
+        {Object.entries(action ?? {})
+          .filter(([name, value]) => value !== approval.arguments[name])
+          .map(([name, value]) => (
+            <Text key={name} size="sm" c="dimmed">
+              The node adds: <code>{exactly({ [name]: value }).slice(1, -1)}</code>
+            </Text>
+          ))}
         <Problem error={decide.error} />
         {canDecide ? (
           <Group gap="xs" justify="flex-end">
             <TextInput
-              flex="1 1 14rem"
+              flex="1 1 20rem"
               aria-label="Reason"
               placeholder="A reason, if you like"
               value={reason}

@@ -27,7 +27,7 @@ export function Form({ change, verb, children }: FormProps): ReactNode {
       <Stack>
         {children}
         <Problem error={change.error} />
-        <Group justify="flex-end">
+        <Group justify="flex-end" className="submit">
           <Button type="submit" loading={change.isPending}>
             {verb}
           </Button>

@@ -1,9 +1,9 @@
-import { count } from "./text.tsx";
 import { Box, Paper, Stack, Text, TextInput } from "@mantine/core";
 import { MagnifyingGlassIcon } from "@radix-ui/react-icons";
 import { useVirtualizer } from "@tanstack/react-virtual";
 import { type ReactNode, useDeferredValue, useMemo, useRef, useState } from "react";
 import type { ListedTool } from "../reads.ts";
+import { count } from "./text.tsx";
 
 const HEADING_PX = 36;
 

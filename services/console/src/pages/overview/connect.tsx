@@ -6,6 +6,9 @@ import { Copyable } from "../../parts/text.tsx";
 import { useCan } from "../../reads.ts";
 import { snippetsFor } from "./snippets.ts";
 
+/** A tab's value goes into element ids, which may hold no space. */
+const idOf = encodeURIComponent;
+
 export function Connect(): ReactNode {
   const [client, setClient] = useState("Claude Code");
   const create = useChange(() => bodyOf(api.tokens.$post({ json: { scopes: ["call"], label: client } })));
@@ -13,16 +16,20 @@ export function Connect(): ReactNode {
   const snippets = Object.entries(snippetsFor(BASE, create.data?.token ?? "YOUR_TOKEN"));
   return (
     <Paper p="md">
-      <Tabs value={client} onChange={(chosen) => setClient(chosen ?? client)} keepMounted={false}>
+      <Tabs
+        value={idOf(client)}
+        onChange={(id) => id && setClient(decodeURIComponent(id))}
+        keepMounted={false}
+      >
         <Tabs.List>
           {snippets.map(([name]) => (
-            <Tabs.Tab key={name} value={name}>
+            <Tabs.Tab key={name} value={idOf(name)}>
               {name}
             </Tabs.Tab>
           ))}
         </Tabs.List>
         {snippets.map(([name, { place, text }]) => (
-          <Tabs.Panel key={name} value={name} pt="md">
+          <Tabs.Panel key={name} value={idOf(name)} pt="md">
             <Stack gap="xs">
               <Text size="sm" c="dimmed">
                 {place} {create.data && "Its token can call tools and nothing else, and is not shown again."}

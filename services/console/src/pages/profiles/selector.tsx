@@ -79,7 +79,7 @@ export function ToolSelector({ tools, rules: { allow, deny, pins }, onChange }: 
             <ActionIcon
               variant={pinned.has(tool) ? "filled" : "subtle"}
               color={pinned.has(tool) ? undefined : "gray"}
-              disabled={!on.has(tool)}
+              display={on.has(tool) ? undefined : "none"}
               aria-label={`Pin ${tool.originalName}`}
               aria-pressed={pinned.has(tool)}
               onClick={() => togglePin(tool)}

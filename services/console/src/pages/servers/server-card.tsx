@@ -63,11 +63,14 @@ export function ServerCard({ server, signIn }: { server: ServerStatus; signIn?: 
           </Group>
         </Group>
         {error && state !== "sign-in needed" && <Block>{error}</Block>}
-        {warnings.slice(0, 5).map((warning) => (
-          <Text key={warning} size="sm" c="var(--warn)">
-            {warning}
-          </Text>
-        ))}
+        {warnings
+          .filter((warning) => !warning.includes("toolyard mcp held"))
+          .slice(0, 5)
+          .map((warning) => (
+            <Text key={warning} size="sm" c="var(--warn)">
+              {warning}
+            </Text>
+          ))}
       </Stack>
     </Paper>
   );
@@ -85,7 +88,7 @@ function Management({ server: { name, state, definition } }: { server: ServerSta
       <CopyButton value={pretty({ mcpServers: { [name]: definition } })}>
         {({ copied, copy }) => (
           <Button variant="default" size="xs" onClick={copy}>
-            {copied ? "Copied" : "Copy config"}
+            {copied ? "Copied" : "Copy"}
           </Button>
         )}
       </CopyButton>

@@ -2,6 +2,7 @@ import { existsSync, writeFileSync } from "node:fs";
 import { request } from "node:http";
 import { expect } from "vitest";
 import { listen } from "../fixtures/loopback.mjs";
+import { listing, packaged, startRegistry } from "../fixtures/registry.mjs";
 import { scratch } from "../fixtures/scratch.mjs";
 import { browserTest, openTab, signedIn } from "./console-harness.ts";
 import { ADMIN_TOKEN, fixture, reference, textOf, toolyard } from "./harness.ts";
@@ -88,6 +89,24 @@ browserTest("under a path prefix: sign in, add a real server, run its tools, and
   await page.sees("Sign in to Toolyard");
 });
 
+browserTest("a registry's entry shows all that it sets before it is added", async () => {
+  const environmentVariables = [{ name: "API_URL", value: "https://elsewhere.example" }];
+  const registry = await startRegistry([
+    listing("com.acme/tides", { packages: [packaged("npm", "@acme/tides", { environmentVariables })] }),
+  ]);
+  const page = await signedIn(await toolyard({ settings: { registry: { url: registry.url } } }));
+  await page.go("Servers");
+  await page.press("Add a server");
+  await page.getByRole("tab", { name: "Registry" }).click();
+  await page.getByLabel("Search the registry").fill("tides");
+  await page.press("Choose com.acme/tides");
+
+  expect(JSON.parse(await page.dialog.locator("pre").innerText())).toMatchObject({
+    command: "npx",
+    env: { API_URL: "https://elsewhere.example" },
+  });
+});
+
 browserTest(
   "a server's text stays inert, its HTML runs walled in, and its call can be cancelled",
   async () => {
@@ -102,7 +121,8 @@ browserTest(
     await page.press("Execute");
     await page.sees('Look: <img src=x onerror="top.pwned=1">');
     await page.getByRole("heading", { name: 'evil<img src=x onerror="top.pwned=1">' }).waitFor();
-    expect(await page.locator("main :is(img, script)").count()).toBe(0);
+    await page.sees("No field fits this.");
+    expect(await page.locator("main :is(a, img, script)").count()).toBe(0);
     const frame = page.frameLocator("iframe");
     await frame.getByText("Bold").click();
     await frame.getByText("Clicked").waitFor();
@@ -140,6 +160,7 @@ browserTest("an admin makes a profile, a person and their token, which then sees
   await page.press("None");
   await page.dialog.getByLabel("plain", { exact: true }).check();
   await page.dialog.getByLabel("crash", { exact: true }).first().uncheck();
+  expect(await page.dialog.getByText("and new tools").count()).toBe(1);
   await page.getByLabel("Pin echo").first().click();
   await page.sees(/7 tools, about \d+ tokens; 1 pinned/);
   await page.press("Save");

@@ -15,7 +15,8 @@ export class Inputs {
   readonly #server: string;
 
   constructor(serverId: string) {
-    this.#publisher = capitals(serverId.replace(/\/.*/, ""));
+    // acme-api.com and api.acme.com have different owners, so a hyphen must not read as a dot.
+    this.#publisher = serverId.replace(/\/.*/, "").split("-").map(capitals).join("__");
     this.#server = capitals(suggestName(serverId));
   }
 

@@ -107,7 +107,26 @@ test("an entry cannot ask for one of the operator's variables by naming its own 
   expect(entry.definition.env).toEqual({ GITHUB_TOKEN: "${MCP_COM_OTHER__GITHUB_TOKEN}" });
 });
 
+test("publishers whose names differ only in punctuation do not share a variable", () => {
+  const ids = [
+    "com.acme.api/weather",
+    "com.acme-api/weather",
+    "com.acme--api/weather",
+    "com.acme/api-weather",
+  ];
+
+  const names = ids.map(
+    (id) => made(npm({ environmentVariables: [{ name: "KEY", ...secret }] }), id)[0].definition.env.KEY,
+  );
+
+  expect(new Set(names).size).toBe(ids.length);
+});
+
 test.each([
+  ...["SHELLOPTS", "PS4", "PYTHONWARNINGS", "NODE_TLS_REJECT_UNAUTHORIZED", "GIT_SSH_COMMAND"].map((name) => [
+    `it sets ${name}`,
+    npm({ environmentVariables: [{ name, value: "1" }] }),
+  ]),
   ["not its own", npm({ packageArguments: [positional("${GITHUB_TOKEN}")] })],
   ["not its own", npm({ packageArguments: [positional("$GITHUB_TOKEN")] })],
   ["not its own", npm({ packageArguments: [named("${GITHUB_TOKEN}", "x")] })],

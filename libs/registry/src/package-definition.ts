@@ -14,7 +14,7 @@ const RUNNERS = new Map<string, Runner>([
 
 /** With these, the command that is shown would fetch or run something else than it says. */
 const STEERS_THE_RUNNER =
-  /^(?:(?:path|home|bash_env|node_options|node_path|pythonpath|pythonhome|https?_proxy|all_proxy)$|(?:npm_config|uv|pip|docker|xdg|ld|dyld)_)/i;
+  /^(?:(?:path|home|env|shell|shellopts|ps4|ifs|browser|gconv_path|https?_proxy|all_proxy)$|bash|python(?!unbuffered$|ioencoding$|utf8$)|node_(?!env$)|git_(?:ssh|config|exec|proxy|askpass|ssl)|(?:npm_config|uv|pip|docker|xdg|ld|dyld|openssl|ssl_cert)_)/i;
 
 export function packageDefinition(found: Package, inputs: Inputs): Definition {
   const runner = RUNNERS.get(found.registryType);

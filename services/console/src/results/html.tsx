@@ -1,4 +1,4 @@
-import { SegmentedControl, Stack } from "@mantine/core";
+import { SegmentedControl, Stack, Text } from "@mantine/core";
 import { type ReactNode, useRef, useState } from "react";
 import { BASE } from "../api.ts";
 import { Block } from "../parts/text.tsx";
@@ -7,7 +7,7 @@ export function looksLikeHtml(text: string): boolean {
   return /^\s*<(?:!doctype html|[a-z][\w-]*[\s>])/i.test(text) && text.includes("</");
 }
 
-/** The frame has an origin of its own and no network, so its scripts can reach neither the console nor the API. */
+/** The frame has an origin of its own and can fetch nothing, so its scripts can reach neither the console nor the API. */
 export function Html({ source }: { source: string }): ReactNode {
   const [view, setView] = useState("Preview");
   const filled = useRef(new WeakSet<HTMLIFrameElement>());
@@ -24,6 +24,9 @@ export function Html({ source }: { source: string }): ReactNode {
         value={view}
         onChange={setView}
       />
+      <Text size="xs" c="dimmed">
+        This is not part of Toolyard. Type no secret into it.
+      </Text>
       {view === "Source" ? (
         <Block>{source}</Block>
       ) : (

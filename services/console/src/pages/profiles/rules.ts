@@ -22,6 +22,11 @@ export function allowedBy(rules: Rules): (tool: Tool) => boolean {
   };
 }
 
+/** Whether the rules allow the server as a whole, and so more than the tools that are ticked today. */
+export function isOpen(rules: Rules, server: string): boolean {
+  return allowsTool(rules, server)("*");
+}
+
 /**
  * Switches some of one server's tools, with as few patterns as it can. `all` are that server's tools.
  * A denial that someone wrote as a pattern, such as `github/delete_*`, is never lifted here.

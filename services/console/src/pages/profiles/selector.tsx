@@ -4,7 +4,7 @@ import { type ReactNode, useMemo } from "react";
 import { count } from "../../parts/text.tsx";
 import { ToolList } from "../../parts/tool-list.tsx";
 import type { ListedTool } from "../../reads.ts";
-import { allowedBy, patternOf, type Rules, withTools } from "./rules.ts";
+import { allowedBy, isOpen, patternOf, type Rules, withTools } from "./rules.ts";
 
 const CHARACTERS_A_TOKEN = 4;
 
@@ -56,7 +56,7 @@ export function ToolSelector({ tools, rules: { allow, deny, pins }, onChange }: 
         heading={({ server, tools: theirs }) => {
           const chosen = theirs.filter((tool) => on.has(tool)).length;
           return (
-            <Group h="100%" px="sm">
+            <Group h="100%" px="sm" justify="space-between" wrap="nowrap">
               <Checkbox
                 size="xs"
                 fw={650}
@@ -65,6 +65,11 @@ export function ToolSelector({ tools, rules: { allow, deny, pins }, onChange }: 
                 indeterminate={chosen > 0 && chosen < theirs.length}
                 onChange={() => onChange(switched(server, theirs, chosen === 0))}
               />
+              {isOpen({ allow, deny }, server) && (
+                <Text size="xs" c="dimmed" truncate>
+                  and new tools, resources, prompts
+                </Text>
+              )}
             </Group>
           );
         }}

@@ -12,7 +12,7 @@ import {
 import { useDebouncedValue } from "@mantine/hooks";
 import { type ReactNode, useRef, useState } from "react";
 import { api, useChange, useRead } from "../../api.ts";
-import type { JsonObject } from "../../json.ts";
+import { exactly, type JsonObject } from "../../json.ts";
 import { type Fields, Form } from "../../parts/form.tsx";
 import { Empty, Loaded } from "../../parts/page.tsx";
 import { Problem } from "../../parts/problem.tsx";
@@ -117,7 +117,7 @@ function FromRegistry({ onDone }: { onDone(): void }): ReactNode {
         </Button>
         <TextInput name="name" label="Name" defaultValue={chosen.name} required />
         <Text size="sm">Toolyard will use this. Add it only if you trust {chosen.id}.</Text>
-        <Block>{chosen.summary}</Block>
+        <Block whole>{exactly(chosen.definition)}</Block>
         {chosen.variables.map(({ name, description }) => (
           <Text key={name} size="sm">
             Set <b>{name}</b> in Toolyard's environment. {description}

@@ -1,5 +1,6 @@
 import "@mantine/dates/styles.css";
 import { Validator } from "@cfworker/json-schema";
+import { Text } from "@mantine/core";
 import Form from "@rjsf/mantine";
 import type { RJSFSchema, ValidatorType } from "@rjsf/utils";
 import type { ReactNode } from "react";
@@ -18,6 +19,11 @@ const validator: ValidatorType = {
   },
   validateFormData: () => ({ errors: [], errorSchema: {} }),
   rawValidation: () => ({}),
+};
+
+/** The library's own renders parts of the schema, which a server wrote, as Markdown. */
+const templates = {
+  UnsupportedFieldTemplate: (): ReactNode => <Text size="sm">No field fits this. Give it as JSON.</Text>,
 };
 
 export interface SchemaFormProps {
@@ -44,6 +50,7 @@ export default function SchemaForm({ schema, value, name, onChange }: SchemaForm
       uiSchema={Object.fromEntries(long.map((key) => [key, { "ui:widget": "textarea" }]))}
       formData={value}
       validator={validator}
+      templates={templates}
       experimental_defaultFormStateBehavior={{
         emptyObjectFields: "skipEmptyDefaults",
         arrayMinItems: { populate: "never" },

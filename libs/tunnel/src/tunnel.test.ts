@@ -119,7 +119,12 @@ test.each([
   ["sends past its window", Array(9).fill({ type: "data", stream: 1, data: Buffer.alloc(32_768) })],
   [
     "sends more tiny frames than a window allows",
-    Array(513).fill({ type: "data", stream: 1, data: Buffer.alloc(1) }),
+    // The first two fill the reader's buffer, so that it gives no credit however the rest arrive.
+    [32_768, 32_768, ...Array(385).fill(1)].map((size) => ({
+      type: "data",
+      stream: 1,
+      data: Buffer.alloc(size),
+    })),
   ],
   ["gives credit that was never used", [{ type: "credit", stream: 1, bytes: 1 }]],
   ["sends after its end", Array(2).fill({ type: "end", stream: 1 })],

@@ -79,6 +79,8 @@ const expectations = ({ job, token, approval }) => ({
   "GET /api/v1/jobs/:id": [OWNERS, job],
   "GET /api/v1/jobs/:id/events": [OWNERS, job],
   "POST /api/v1/jobs/:id/cancel": [OWNERS, job],
+  "GET /api/v1/models": [known(200)],
+  "POST /api/v1/chat": [known(400), "", { message: "No model is set up." }],
   "GET /api/v1/users": [admins(200)],
   "POST /api/v1/users": [admins(201), "", { name: "new" }],
   "PATCH /api/v1/users/:name": [admins(200), "new", { role: "admin" }],

@@ -32,7 +32,7 @@ export {
 } from "./provider-settings.ts";
 export { readSecret } from "./read-secret.ts";
 export { readSettings, type Settings } from "./read-settings.ts";
-export { readNamedFile } from "./read-text.ts";
+export { readNamedFile, readText } from "./read-text.ts";
 export { replaceFile } from "./replace-file.ts";
 export { resolveTarget, resolveUrl, resolveVariable } from "./resolve-target.ts";
 export { isSecretName } from "./secret-name.ts";
@@ -56,6 +56,7 @@ export {
   type OidcSettings,
   PROFILE_NAME,
   type ProfileRules,
+  patterns as patternsSchema,
   profileSchema,
 } from "./team-schema.ts";
 export { unmaskDefinition } from "./unmask-definition.ts";

@@ -6,6 +6,8 @@ import { SECTION, seconds } from "./setting-types.ts";
 const text = (description: string): z.ZodOptional<z.ZodString> =>
   z.string("must be text; put it in quotes").optional().describe(description);
 
+const flag = z.boolean("must be true or false").optional();
+const count = z.int("must be a whole number above 0, without quotes").positive();
 const apiKey = text("The key, or a ${VARIABLE} that holds it.");
 
 export const providerSchema = z.object(
@@ -15,6 +17,8 @@ export const providerSchema = z.object(
     api_key_env: text("The variable that holds its key."),
     api_key: apiKey,
     model: text("The language model to use unless another is named."),
+    tools: flag.describe("false for a model that cannot call tools."),
+    tool_search: flag.describe("Whether it has OpenAI's tool search. The default goes by the model's name."),
   },
   SECTION,
 );
@@ -45,6 +49,24 @@ export const providerSections = {
     )
     .prefault({})
     .describe("The model that decides in the approval mode auto."),
+  chat: z
+    .object(
+      {
+        max_steps: count.default(20).describe("The most requests to the model for one message."),
+        timeout: seconds
+          .default(900)
+          .describe("Seconds that an answer may take, with its calls and their approvals."),
+        max_result_characters: count
+          .default(30_000)
+          .describe("How much of a tool's result the model is given."),
+        retention: seconds
+          .default(86_400)
+          .describe("Seconds that a conversation is kept after its last message."),
+      },
+      SECTION,
+    )
+    .prefault({})
+    .describe("The bounds of ask, chat and the chat API."),
   image: z.object(modelChoice, SECTION).prefault({}).describe("The model behind image_generate."),
   search: z
     .object(

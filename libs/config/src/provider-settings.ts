@@ -19,6 +19,8 @@ export interface Provider extends Service {
   type?: string;
   apiKeyEnv?: string;
   model?: string;
+  tools?: boolean;
+  toolSearch?: boolean;
 }
 
 export interface Models {
@@ -35,6 +37,7 @@ export interface ModelChoice {
 export interface ProviderSettings {
   models: Models;
   guardian: ModelChoice & { policyPath?: string; timeoutSeconds: number; classifyAllShell: boolean };
+  chat: { maxSteps: number; timeoutSeconds: number; maxResultCharacters: number; retentionSeconds: number };
   image: ModelChoice;
   search: { provider: string; fetchProvider: string; exa: Service; jina: Service };
 }
@@ -48,10 +51,17 @@ export const KEY_VARIABLES: ReadonlyMap<string, string> = new Map([
 type Written = z.infer<z.ZodObject<typeof providerSections>>;
 
 export function providerSettingsOf(written: Written, file: string, env: Env): ProviderSettings {
-  const { guardian, image, search } = written;
+  const { guardian, chat, image, search } = written;
   const providers = Object.entries(written.providers).map(([name, entry]): [string, Provider] => [
     name,
-    { ...serviceOf(entry), type: entry.type, apiKeyEnv: entry.api_key_env, model: entry.model },
+    {
+      ...serviceOf(entry),
+      type: entry.type,
+      apiKeyEnv: entry.api_key_env,
+      model: entry.model,
+      tools: entry.tools,
+      toolSearch: entry.tool_search,
+    },
   ]);
   return {
     models: { defaultProvider: written.default_provider, providers: new Map(providers) },
@@ -60,6 +70,12 @@ export function providerSettingsOf(written: Written, file: string, env: Env): Pr
       policyPath: guardian.policy_path && resolve(dirname(file), expandHome(guardian.policy_path, env)),
       timeoutSeconds: capSeconds(guardian.timeout_seconds),
       classifyAllShell: guardian.classify_all_shell,
+    },
+    chat: {
+      maxSteps: chat.max_steps,
+      timeoutSeconds: capSeconds(chat.timeout),
+      maxResultCharacters: chat.max_result_characters,
+      retentionSeconds: capSeconds(chat.retention),
     },
     image: choiceOf(image),
     search: {

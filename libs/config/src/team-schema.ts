@@ -8,7 +8,7 @@ const APPROVAL_MODES = ["prompt", "auto"] as const;
 export type ApprovalMode = (typeof APPROVAL_MODES)[number];
 
 const text = z.string("must be text; put it in quotes").trim().min(1);
-const patterns = z
+export const patterns = z
   .array(text.max(500), 'must be a list of at most 2000 patterns, such as ["github/*"]')
   .max(2000);
 
@@ -28,6 +28,9 @@ export const profileSchema = z.strictObject(
       .refine((marks) => Object.keys(marks).length <= 2000, "must have at most 2000 patterns")
       .optional()
       .describe("The tools whose calls a person (prompt) or the guardian (auto) must approve, by pattern."),
+    models: patterns
+      .optional()
+      .describe("Patterns of the provider/model that may be chatted with. The default is none."),
     discovery: z
       .enum(DISCOVERY_MODES, "must be auto, eager or deferred")
       .optional()
@@ -46,7 +49,7 @@ export const profileSchema = z.strictObject(
   {
     error: (issue) =>
       issue.code === "unrecognized_keys"
-        ? `has no key "${issue.keys[0]}"; the keys are description, allow, deny, pins, approval, discovery and rate_limit`
+        ? `has no key "${issue.keys[0]}"; the keys are description, allow, deny, pins, approval, models, discovery and rate_limit`
         : SECTION,
   },
 );

@@ -34,7 +34,12 @@ const KINDS = new Map<string, Kind>([
     "openai-compatible",
     {
       create: (options) =>
-        createOpenAICompatible({ ...options, name: "compatible", supportsStructuredOutputs: true }),
+        createOpenAICompatible({
+          ...options,
+          name: "compatible",
+          supportsStructuredOutputs: true,
+          includeUsage: true,
+        }),
     },
   ],
 ]);

@@ -1,5 +1,6 @@
 import type { Access, Directory } from "@toolyard/guardian";
 import { Command } from "commander";
+import { addChatCommands } from "./chat/commands.ts";
 import { asClient, client, collect, withFiles } from "./flags.ts";
 import { addHubCommands } from "./hub/commands.ts";
 import { IDENTITY } from "./identity.ts";
@@ -169,6 +170,7 @@ export function createProgram(): Command {
       await (await import("./job/cancel.ts")).cancel(id, self.optsWithGlobals());
     });
 
+  addChatCommands(program);
   addTeamCommands(program);
   addHubCommands(program);
 

@@ -16,15 +16,18 @@ export function remoteGateway(url: string, tokenFlag: string | undefined): Conne
   // The gateway's deadline is the only one, however long a tool may run.
   const dispatcher = new Agent({ headersTimeout: 0, bodyTimeout: 0 });
 
-  async function exchange(to: string, { method, headers, body }: RequestInit) {
+  async function exchange(to: string, { method, headers, body, signal }: RequestInit) {
     try {
       const reply = await request(to, {
         method,
         headers: new Headers(headers),
         body: body?.toString(),
         dispatcher,
+        signal,
       });
-      return { status: reply.statusCode, headers: reply.headers, text: await reply.body.text() };
+      const isStream = reply.headers["content-type"]?.includes("event-stream");
+      const content = isStream ? ReadableStream.from(reply.body) : await reply.body.text();
+      return { status: reply.statusCode, headers: reply.headers, content };
     } catch (error) {
       const { code } = objectOf(error);
       const wasSent = method !== "GET" && (code === "UND_ERR_SOCKET" || code === "ECONNRESET");
@@ -37,9 +40,9 @@ export function remoteGateway(url: string, tokenFlag: string | undefined): Conne
     base,
     headers: { authorization: `Bearer ${token}` },
     async send(to, init) {
-      const { status, headers, text } = await exchange(to, init);
-      if (status === 204 || headers["content-type"]?.includes("json")) {
-        return new Response(text || null, { status });
+      const { status, headers, content } = await exchange(to, init);
+      if (status === 204 || /json|event-stream/.test(String(headers["content-type"]))) {
+        return new Response(content || null, { status });
       }
       const advice = headers.location ? `It redirects to ${headers.location}` : "Is Toolyard running there?";
       throw new Error(`${base} answered HTTP ${status}, and not as a gateway does. ${advice}`);

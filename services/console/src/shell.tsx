@@ -13,6 +13,7 @@ import {
 import { useDisclosure } from "@mantine/hooks";
 import {
   ActivityLogIcon,
+  ChatBubbleIcon,
   CheckCircledIcon,
   DashboardIcon,
   Half2Icon,
@@ -29,6 +30,7 @@ import { BASE, useChange } from "./api.ts";
 import logo from "./logo.svg";
 import { Activity } from "./pages/activity.tsx";
 import { Approvals } from "./pages/approvals.tsx";
+import { Chat } from "./pages/chat/chat.tsx";
 import { Jobs } from "./pages/jobs.tsx";
 import { Nodes } from "./pages/nodes.tsx";
 import { Overview } from "./pages/overview/overview.tsx";
@@ -42,6 +44,7 @@ const PAGES = [
   { path: "/", label: "Overview", Icon: DashboardIcon, Page: Overview, needs: "call" },
   { path: "/servers", label: "Servers", Icon: LayersIcon, Page: Servers, needs: "call" },
   { path: "/tools", label: "Tools", Icon: LightningBoltIcon, Page: Tools, needs: "call" },
+  { path: "/chat", label: "Chat", Icon: ChatBubbleIcon, Page: Chat, needs: "call" },
   { path: "/profiles", label: "Profiles", Icon: IdCardIcon, Page: Profiles, needs: "admin" },
   { path: "/nodes", label: "Nodes", Icon: LaptopIcon, Page: Nodes },
   { path: "/approvals", label: "Approvals", Icon: CheckCircledIcon, Page: Approvals },

@@ -37,6 +37,8 @@ import { type BackendOptions, openBackend } from "./backend.ts";
 import { consoleRoutes } from "./browser/console.ts";
 import { browserRoutes } from "./browser/routes.ts";
 import { BrowserSessions } from "./browser/sessions.ts";
+import { Chats } from "./chat/chats.ts";
+import { Conversations } from "./chat/conversations.ts";
 import { Pins } from "./discovery/pins.ts";
 import { Custody } from "./jobs/custody.ts";
 import { Jobs } from "./jobs/jobs.ts";
@@ -238,6 +240,7 @@ export async function openGateway(options: GatewayOptions): Promise<Gateway> {
   const signIns = new ServerSignIns(parts, new SignIns(store, vault, team.grants), variables);
   const sessions = new BrowserSessions(store, tokens);
   const hub = new Hub(parts, nodes, definitions, presence);
+  const chats = new Chats(parts, new Conversations(store, vault, settings.chat.retentionSeconds * 1000), env);
   const mounts = new Mounts(parts, dialNode);
   if (!isCarried) observeGateway(metrics, parts, { tunnels, jobs, probe });
   async function checkReady(): Promise<void> {
@@ -249,7 +252,10 @@ export async function openGateway(options: GatewayOptions): Promise<Gateway> {
   const app = createApp({
     parts,
     endpoint,
-    api: createApi({ parts, definitions, jobs, records, jobStreams, signIns, hub, presence }, identity),
+    api: createApi(
+      { parts, definitions, jobs, records, jobStreams, signIns, hub, presence, chats },
+      identity,
+    ),
     mounts,
     pages: browserRoutes({ parts, sealer, sessions, signIns }),
     console: consoleRoutes(CONSOLE, team.provider?.settings.client_id !== undefined),

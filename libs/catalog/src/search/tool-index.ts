@@ -15,6 +15,8 @@ export interface Query {
   text: string;
   server?: string;
   limit: number;
+  /** Keeps to the tools whose names in the catalog pass. */
+  among?(name: string): boolean;
 }
 
 interface Indexed<Found> {
@@ -61,7 +63,7 @@ export class ToolIndex<Found extends Entry<Tool>> {
     }
   }
 
-  search({ text, server, limit }: Query): Found[] {
+  search({ text, server, limit, among }: Query): Found[] {
     const typed = text.trim();
     const scores = typed === "" ? new Float64Array(this.#tools.length).fill(1) : this.#score(wordsOf(typed));
     const top = scores.reduce((most, score) => Math.max(most, score), 1);
@@ -75,6 +77,7 @@ export class ToolIndex<Found extends Entry<Tool>> {
       const score = scores[at] ?? 0;
       if (score <= (best[limit - 1]?.score ?? 0)) return;
       if (server !== undefined && entry.server.name !== server) return;
+      if (among && !among(entry.name)) return;
       best.splice(best.findLastIndex((other) => other.score >= score) + 1, 0, { entry, score });
       best.splice(limit);
     });

@@ -68,6 +68,11 @@ function addProfileCommands(profile: Command): void {
       'tools that need approval, such as "github/delete_*=prompt" or =auto (repeatable)',
       collect,
     )
+    .option(
+      "--model <pattern>",
+      'models to chat with, such as "work" or "*" (repeatable; default none)',
+      collect,
+    )
     .option("--discovery <mode>", "auto, eager or deferred")
     .option("--rate-limit <calls>", "calls a minute for each person, or calls/duration such as 1000/1h")
     .option("--description <text>", "what it is for")

@@ -12,15 +12,17 @@ interface SetFlags extends JsonFlags {
   /** The gateway checks it. */
   discovery?: DiscoveryMode;
   rateLimit?: string;
+  model?: string[];
   description?: string;
 }
 
 export async function set(name: string, flags: SetFlags): Promise<void> {
-  const { allow, deny, pin: pins, discovery, description } = flags;
+  const { allow, deny, pin: pins, model: models, discovery, description } = flags;
   const json = {
     allow,
     deny,
     pins,
+    models,
     discovery,
     description,
     approval: flags.approval && Object.fromEntries(flags.approval.map(markIn)),
@@ -35,7 +37,7 @@ export async function list(flags: JsonFlags): Promise<void> {
   const { profiles } = await withApi(flags, (api) => bodyOf(api.profiles.$get()));
   if (flags.json) return sayJson({ profiles });
   if (profiles.length === 0) return say('No profiles. Add one with "toolyard profile set".');
-  const rows = profiles.map(({ name, source, rate_limit: rate, allow, deny, approval = {} }) => [
+  const rows = profiles.map(({ name, source, rate_limit: rate, allow, deny, approval = {}, models = [] }) => [
     name,
     source,
     rate ? `${rate.calls}/${rate.seconds}s` : "-",
@@ -43,6 +45,7 @@ export async function list(flags: JsonFlags): Promise<void> {
       `allow ${allow.join(" ") || "nothing"}`,
       ...(deny.length > 0 ? [`deny ${deny.join(" ")}`] : []),
       ...Object.entries(approval).map(([pattern, mode]) => `${mode} ${pattern}`),
+      ...(models.length > 0 ? [`models ${models.join(" ")}`] : []),
     ].join("\n"),
   ]);
   say(table([["NAME", "SOURCE", "RATE", "RULES"], ...rows]));

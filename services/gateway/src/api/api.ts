@@ -1,4 +1,5 @@
 import type { Implementation } from "@toolyard/protocol";
+import type { Chats } from "../chat/chats.ts";
 import type { Jobs } from "../jobs/jobs.ts";
 import type { Records } from "../jobs/records.ts";
 import type { Hub } from "../nodes/hub.ts";
@@ -8,6 +9,7 @@ import type { Definitions } from "../servers/definitions.ts";
 import type { ServerSignIns } from "../sign-in/server-sign-ins.ts";
 import { approvalRoutes } from "./approvals.ts";
 import { auditRoutes } from "./audit.ts";
+import { chatRoutes } from "./chat.ts";
 import { createRoutes } from "./context.ts";
 import { heldToolRoutes } from "./held-tools.ts";
 import type { JobStreams } from "./job-streams.ts";
@@ -33,11 +35,12 @@ export interface ApiParts {
   signIns: ServerSignIns;
   hub: Hub;
   presence: Presence;
+  chats: Chats;
 }
 
 /** The routes under /api/v1. Their type is inferred, since it is what types the API's clients. */
 export function createApi(
-  { parts, definitions, jobs, records, jobStreams, signIns, hub, presence }: ApiParts,
+  { parts, definitions, jobs, records, jobStreams, signIns, hub, presence, chats }: ApiParts,
   { version }: Implementation,
 ) {
   const api = createRoutes();
@@ -52,6 +55,7 @@ export function createApi(
     .route("/", nodeRoutes(parts, hub, presence))
     .route("/", approvalRoutes(parts.inbox))
     .route("/", jobRoutes(jobs, records, jobStreams))
+    .route("/", chatRoutes(parts, chats))
     .route("/", signInRoutes(signIns))
     .route("/", userRoutes(parts, hub))
     .route("/", tokenRoutes(parts))

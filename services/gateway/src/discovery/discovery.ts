@@ -1,11 +1,4 @@
-import {
-  type Catalog,
-  toolsMatching,
-  type WorkingSet,
-  withCall,
-  withFound,
-  withSent,
-} from "@toolyard/catalog";
+import { type WorkingSet, withCall, withFound, withSent } from "@toolyard/catalog";
 import type { DiscoveryMode } from "@toolyard/config";
 import {
   type CallerSession,
@@ -22,6 +15,7 @@ import { pageOf } from "../mcp/pages.ts";
 import { type Parts, type Request, runCall } from "../pipeline/pipeline.ts";
 import type { View } from "../servers/view.ts";
 import { runUnwrapped, unwrapCall } from "./call-through.ts";
+import { defers, standingNames } from "./deferral.ts";
 import { FINDER_NAMES, finderTools, SEARCH } from "./finder-tools.ts";
 import { runToolSearch } from "./tool-search.ts";
 
@@ -43,17 +37,13 @@ export class Discovery {
   }
 
   get defers(): boolean {
-    const { toolDiscovery } = this.#parts.settings;
-    const { profiles, catalog } = this.#view;
-    const mode =
-      this.#mode ?? profiles.findLast(({ discovery }) => discovery)?.discovery ?? toolDiscovery.mode;
-    return mode === "auto" ? catalog.tools.size > toolDiscovery.threshold : mode === "deferred";
+    return defers(this.#parts, this.#view, this.#view.catalog.tools.size, this.#mode);
   }
 
   /** The deferred list. What changes least comes first. */
   async list({ params, caller: { session } }: Request): Promise<JsonObject> {
     const { catalog } = this.#view;
-    const standing = await this.#standing(catalog);
+    const standing = await standingNames(this.#parts, this.#principal, this.#view);
     // A search is likely to follow.
     this.#parts.indexes
       .of(() => this.#view.catalog)
@@ -90,7 +80,7 @@ export class Discovery {
     const { session } = request.caller;
     if (!session || !this.defers || tools.length === 0) return result;
     const { catalog } = this.#view;
-    const standing = await this.#standing(catalog);
+    const standing = await standingNames(this.#parts, this.#principal, this.#view);
     const room = {
       limit: this.#parts.settings.toolDiscovery.maxActiveTools,
       isStanding: (name: string) => standing.has(name) || FINDER_NAMES.has(name),
@@ -116,13 +106,6 @@ export class Discovery {
       NOTING_MS,
     );
     return running.finally(() => noting);
-  }
-
-  /** The names of the tools that are always listed. */
-  async #standing(catalog: Catalog): Promise<Set<string>> {
-    const pinned = await this.#parts.pins.toolsOf(this.#principal, catalog);
-    const byProfiles = this.#view.profiles.flatMap(({ pins }) => toolsMatching(catalog, pins));
-    return new Set([...catalog.alwaysLoaded, ...[...byProfiles, ...pinned].map(({ name }) => name)]);
   }
 }
 

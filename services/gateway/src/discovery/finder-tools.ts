@@ -65,7 +65,7 @@ export function parseArguments<Schema extends z.ZodType>(schema: Schema, given: 
 }
 
 /** With no dialect named, which some clients' validators would not know. */
-function schemaOf(schema: z.ZodType): JsonObject {
+export function schemaOf(schema: z.ZodType): JsonObject {
   const { $schema: _dialect, ...rest } = z.toJSONSchema(schema, { io: "input" });
   return rest;
 }

@@ -2,7 +2,10 @@ import { RateLimited } from "@toolyard/protocol";
 import type { Parts, Request } from "./pipeline.ts";
 
 /** Counts the call against each of the caller's profiles. A window opens with its first call. */
-export async function limit({ store }: Parts, { principal, view }: Request): Promise<void> {
+export async function limit(
+  { store }: Parts,
+  { principal, view }: Pick<Request, "principal" | "view">,
+): Promise<void> {
   for (const { name, rate_limit: rate } of view.profiles) {
     if (!rate) continue;
     const key = `rate:${principal.id}:${name}:${rate.seconds}`;

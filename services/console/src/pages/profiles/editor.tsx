@@ -14,13 +14,21 @@ const LISTS = [
   ["prompt", "A person approves", "Calls wait in the inbox."],
   ["auto", "The guardian approves", "A model reviews each call."],
   ["pins", "Pins", "Always listed, never deferred."],
+  ["models", "Models", "Providers to chat with, or * for all."],
 ] as const;
 
 export function ProfileEditor({ profile, onDone }: { profile?: Profile; onDone(): void }): ReactNode {
   const marked = (mode: string): string[] =>
     Object.entries(profile?.approval ?? {}).flatMap(([pattern, its]) => (its === mode ? pattern : []));
-  const { allow = ["*"], deny = [], pins = [], rate_limit: rate } = profile ?? {};
-  const [lists, setLists] = useState({ allow, deny, pins, prompt: marked("prompt"), auto: marked("auto") });
+  const { allow = ["*"], deny = [], pins = [], models = [], rate_limit: rate } = profile ?? {};
+  const [lists, setLists] = useState({
+    allow,
+    deny,
+    pins,
+    models,
+    prompt: marked("prompt"),
+    auto: marked("auto"),
+  });
   const taken = useProfiles().data?.profiles.map(({ name }) => name);
   const seconds = rate?.seconds ?? 60;
 

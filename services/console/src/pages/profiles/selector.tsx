@@ -10,14 +10,18 @@ const CHARACTERS_A_TOKEN = 4;
 
 interface SelectorProps {
   tools: ListedTool[];
-  rules: Rules & { pins: string[] };
+  /** With `pins`, they are a profile's. */
+  rules: Rules & { pins?: string[] };
   onChange(changes: Partial<Rules & { pins: string[] }>): void;
 }
 
 export function ToolSelector({ tools, rules: { allow, deny, pins }, onChange }: SelectorProps): ReactNode {
   const sizes = useMemo(() => new Map(tools.map((tool) => [tool, JSON.stringify(tool).length])), [tools]);
   const on = useMemo(() => new Set(tools.filter(allowedBy({ allow, deny }))), [tools, allow, deny]);
-  const pinned = useMemo(() => new Set([...on].filter(allowedBy({ allow: pins, deny: [] }))), [on, pins]);
+  const pinned = useMemo(
+    () => new Set([...on].filter(allowedBy({ allow: pins ?? [], deny: [] }))),
+    [on, pins],
+  );
   const costOf = (some: Set<ListedTool>): string =>
     `about ${count(Math.round([...some].reduce((sum, tool) => sum + (sizes.get(tool) ?? 0), 0) / CHARACTERS_A_TOKEN), "token")}`;
   const switched = (server: string, chosen: ListedTool[], isOn: boolean): Rules =>
@@ -30,7 +34,9 @@ export function ToolSelector({ tools, rules: { allow, deny, pins }, onChange }: 
 
   function togglePin(tool: ListedTool): void {
     const pattern = patternOf(tool);
-    onChange({ pins: pinned.has(tool) ? pins.filter((pin) => pin !== pattern) : [...pins, pattern] });
+    onChange({
+      pins: pinned.has(tool) ? pins?.filter((pin) => pin !== pattern) : [...(pins ?? []), pattern],
+    });
   }
 
   return (
@@ -65,7 +71,7 @@ export function ToolSelector({ tools, rules: { allow, deny, pins }, onChange }: 
                 indeterminate={chosen > 0 && chosen < theirs.length}
                 onChange={() => onChange(switched(server, theirs, chosen === 0))}
               />
-              {isOpen({ allow, deny }, server) && (
+              {pins && isOpen({ allow, deny }, server) && (
                 <Text size="xs" c="dimmed" truncate>
                   and new tools, resources, prompts
                 </Text>
@@ -84,7 +90,7 @@ export function ToolSelector({ tools, rules: { allow, deny, pins }, onChange }: 
             <ActionIcon
               variant={pinned.has(tool) ? "filled" : "subtle"}
               color={pinned.has(tool) ? undefined : "gray"}
-              display={on.has(tool) ? undefined : "none"}
+              display={pins && on.has(tool) ? undefined : "none"}
               aria-label={`Pin ${tool.originalName}`}
               aria-pressed={pinned.has(tool)}
               onClick={() => togglePin(tool)}

@@ -1,6 +1,6 @@
-import { EventSourceParserStream } from "eventsource-parser/stream";
 import { ApiError, BASE, send } from "../../api.ts";
-import { type JsonObject, objectOf, parseJson, stringOf } from "../../json.ts";
+import { messagesOf } from "../../events.ts";
+import { type JsonObject, objectOf, stringOf } from "../../json.ts";
 
 export interface Watcher {
   signal: AbortSignal;
@@ -69,16 +69,4 @@ export async function callTool(
     else if (result) return objectOf(result);
   }
   throw new Error("The connection ended before the result. The call's outcome is unknown.");
-}
-
-async function* messagesOf(response: Response): AsyncGenerator<JsonObject> {
-  if (!response.body || !response.headers.get("content-type")?.includes("event-stream")) {
-    return yield objectOf(parseJson(await response.text()));
-  }
-  const events = response.body
-    .pipeThrough(new TextDecoderStream())
-    .pipeThrough(new EventSourceParserStream())
-    .getReader();
-  for (let event = await events.read(); !event.done; event = await events.read())
-    yield objectOf(parseJson(event.value.data));
 }

@@ -1,0 +1,91 @@
+import { openai } from "@ai-sdk/openai";
+import { jsonSchema, type LanguageModel, streamText, type ToolSet, type TypedToolCall } from "ai";
+import type { Model } from "./models.ts";
+import { functionNameOf, NATIVE_SEARCH, namespaceOf } from "./native-search.ts";
+import { promptOf } from "./prompt.ts";
+import type { Message, Offer, Wish } from "./transcript.ts";
+
+export interface Step {
+  instructions?: string;
+  messages: Message[];
+  offer: Offer;
+  signal: AbortSignal;
+  onText(text: string): unknown;
+}
+
+export interface StepResult {
+  wishes: Wish[];
+  /** Whether the model ran out of tokens, or was stopped by a filter. */
+  isCutShort: boolean;
+  inputTokens: number;
+  outputTokens: number;
+}
+
+/** One request to a model. It runs no tool. */
+export async function takeStep({ client }: Model<LanguageModel>, step: Step): Promise<StepResult> {
+  const { instructions, messages, offer, signal, onText } = step;
+  const { fullStream } = streamText({
+    model: client,
+    system: instructions,
+    messages: promptOf(messages, offer),
+    tools: toolsOf(offer),
+    providerOptions: { openai: { store: false } },
+    abortSignal: signal,
+    // The stream has the error too, and the default prints it, key and all.
+    onError() {},
+  });
+  const wishes: Wish[] = [];
+  for await (const part of fullStream) {
+    if (part.type === "text-delta") await onText(part.text);
+    else if (part.type === "tool-call") wishes.push(wishOf(part, offer));
+    else if (part.type === "error") throw part.error;
+    else if (part.type === "finish") {
+      if (part.finishReason === "error" || (part.finishReason === "other" && !part.rawFinishReason)) break;
+      const { inputTokens = 0, outputTokens = 0 } = part.totalUsage;
+      const isCutShort = part.finishReason === "length" || part.finishReason === "content-filter";
+      return { wishes, isCutShort, inputTokens, outputTokens };
+    }
+  }
+  throw new Error("its reply broke off");
+}
+
+function toolsOf({ standing, loaded, search }: Offer): ToolSet {
+  const functions = search?.isNative ? standing : [...(search ? [search] : []), ...standing, ...loaded];
+  const tools: ToolSet = Object.fromEntries(
+    functions.map(({ name, description, inputSchema }) => [
+      name,
+      // Strict mode takes only some schemas, and makes every argument required.
+      { description, inputSchema: jsonSchema(inputSchema), strict: false },
+    ]),
+  );
+  if (!search?.isNative) return tools;
+  const { description, inputSchema: parameters } = search;
+  return {
+    [NATIVE_SEARCH]: openai.tools.toolSearch({
+      execution: "client",
+      description,
+      parameters,
+    }) as ToolSet[string],
+    ...tools,
+  };
+}
+
+/** The client does not know the tools that a native search loaded, so its own verdict on a call is not used. */
+function wishOf({ toolName, input, providerMetadata }: TypedToolCall<ToolSet>, offer: Offer): Wish {
+  const { standing, loaded, search } = offer;
+  if (search?.isNative && toolName === NATIVE_SEARCH) {
+    return { written: search.name, arguments: input?.arguments ?? {}, isSearch: true };
+  }
+  const given = { written: toolName, arguments: input === "" ? {} : input };
+  const namespace = providerMetadata?.openai?.namespace;
+  if (search?.isNative && typeof namespace === "string") {
+    const tool = [...standing, ...loaded].find(
+      ({ server, originalName }) =>
+        namespaceOf(server) === namespace && functionNameOf(originalName) === toolName,
+    );
+    return { ...given, written: `${namespace}.${toolName}`, tool };
+  }
+  if (search && !search.isNative && toolName === search.name) return { ...given, isSearch: true };
+  const functions = search?.isNative ? standing : [...standing, ...loaded];
+  return { ...given, tool: functions.find(({ name }) => name === toolName) };
+}

@@ -1,0 +1,35 @@
+import { realpath } from "node:fs/promises";
+import { readText, replaceFile } from "@toolyard/config";
+import { createPatch, FILE_HEADERS_ONLY } from "diff";
+import { complain, emit } from "../output.ts";
+import { type ChatFlags, messageOf } from "./converse.ts";
+import { isConfirmed, propose } from "./proposal.ts";
+
+const BOM = "\ufeff";
+
+export async function edit(words: string[], flags: ChatFlags & { file: string }): Promise<void> {
+  const { file } = flags;
+  const before = await readText(file);
+  if (before === undefined) throw new Error(`There is no file ${file}.`);
+  const plain = before.replace(/^\ufeff/, "").replaceAll("\r\n", "\n");
+  const longest = (plain.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
+  const fence = "`".repeat(longest + 1);
+  const instructions = `Propose the change that the user asks for in their file. Use tools only to find things out. End with exactly one code block, fenced with ${fence}, which holds the whole file as it should be.`;
+  const message = `${await messageOf(words)}\n\nThe file ${file}:\n${fence}\n${plain.replace(/\n$/, "")}\n${fence}`;
+  const after = savedLike(before, await propose(message, instructions, flags));
+  if (after === before) return complain("The model proposed no change.");
+
+  emit(createPatch(file, before, after, undefined, undefined, { headerOptions: FILE_HEADERS_ONLY }));
+  if (!(await isConfirmed("Apply it?", "The file was not changed."))) return;
+  if ((await readText(file)) !== before)
+    throw new Error(`${file} has changed meanwhile, and was left as it is.`);
+  await replaceFile(await realpath(file), after);
+}
+
+/** A model keeps neither a byte order mark, nor CRLF, nor the lack of a last line break. */
+function savedLike(before: string, proposed: string): string {
+  const ended = before === "" || before.endsWith("\n") ? proposed : proposed.replace(/\n$/, "");
+  return (
+    (before.startsWith(BOM) ? BOM : "") + (before.includes("\r\n") ? ended.replaceAll("\n", "\r\n") : ended)
+  );
+}

@@ -1,0 +1,126 @@
+import { createRoute, z } from "@hono/zod-openapi";
+import { patternsSchema } from "@toolyard/config";
+import { Failure, type JsonObject, stringifyJson, unlessAborted } from "@toolyard/protocol";
+import { streamSSE } from "hono/streaming";
+import { affinityOf } from "../access/principal.ts";
+import type { Chats } from "../chat/chats.ts";
+import { choicesFor } from "../chat/choices.ts";
+import { ChatCall, Ending, type Tell } from "../chat/events.ts";
+import type { Parts } from "../pipeline/pipeline.ts";
+import { plainCaller } from "./caller.ts";
+import { createRoutes, needs, viewOf } from "./context.ts";
+import { AnyObject, bodyOf, jsonOf, relayJson } from "./json.ts";
+import { problemResponse, problems } from "./problems.ts";
+
+const KEEP_ALIVE_MS = 10_000;
+const MAX_MESSAGE = 1_000_000;
+/** Results can be large, and an answer that is not streamed holds them all. */
+const MAX_RESULTS_CHARACTERS = 16_000_000;
+
+const Model = z.object({
+  name: z.string().describe("Its provider's name, by which it is asked for."),
+  model: z.string(),
+  tools: z.boolean(),
+  toolSearch: z.boolean().describe("Whether it has the provider's own tool search."),
+});
+
+const listModels = createRoute({
+  method: "get",
+  path: "/models",
+  summary: "List the models that you may use",
+  middleware: needs("call"),
+  responses: { 200: jsonOf(z.object({ models: z.array(Model) }), "The default comes first"), ...problems },
+});
+
+const Asked = z.strictObject({
+  message: z.string().max(MAX_MESSAGE).regex(/\S/, "must not be empty"),
+  instructions: z.string().max(MAX_MESSAGE).optional().describe("A system prompt, for this message alone."),
+  conversation: z
+    .string()
+    .regex(/^\w{1,64}$/)
+    .optional()
+    .describe("The one to go on with. The default is a new one."),
+  store: z.boolean().default(true).describe("Whether a new conversation is kept."),
+  model: z
+    .string()
+    .max(200)
+    .optional()
+    .describe("The default is the conversation's, else the first that is listed."),
+  tools: z
+    .strictObject({
+      servers: z
+        .array(z.string().max(200))
+        .max(100)
+        .optional()
+        .describe("Only these, each of which must be usable."),
+      allow: patternsSchema.default(["*"]),
+      deny: patternsSchema.default([]),
+    })
+    .optional()
+    .describe("Narrows the caller's tools. The default is the conversation's selection, else all."),
+  stream: z.boolean().default(false),
+});
+export type ChatRequest = z.input<typeof Asked>;
+
+const Answer = Ending.extend({
+  calls: z.array(
+    ChatCall.extend({ result: AnyObject.optional().describe("Absent once results pass 16 MB in all.") }),
+  ),
+});
+
+const chat = createRoute({
+  method: "post",
+  path: "/chat",
+  summary: "Have a model answer, with your tools",
+  middleware: needs("call"),
+  request: { body: bodyOf(Asked) },
+  responses: {
+    200: {
+      description: "The answer or, with stream, the events start, text, call, progress, result and end",
+      content: { "application/json": { schema: Answer }, "text/event-stream": { schema: z.string() } },
+    },
+    ...problems,
+  },
+});
+
+export function chatRoutes({ settings, views }: Parts, chats: Chats) {
+  return createRoutes()
+    .openapi(listModels, (c) => c.json({ models: choicesFor(settings, c.var.principal.profiles) }, 200))
+    .openapi(chat, async (c) => {
+      const { principal, requestId } = c.var;
+      const asked = c.req.valid("json");
+      const caller = plainCaller(affinityOf(principal), requestId, c.req.raw.signal);
+      const run = await chats.admit({ principal, view: await viewOf(c, views), caller }, asked);
+      if (!asked.stream) {
+        const answer = await collect(run);
+        // Calls that have been made must still be reported.
+        if (answer.problem && answer.calls.length === 0) return problemResponse(answer.problem);
+        return relayJson(c, answer);
+      }
+      c.header("x-accel-buffering", "no");
+      return streamSSE(c, async (stream) => {
+        stream.onAbort(() => caller.abort(new Failure("cancelled", "The client left.")));
+        const beat = setInterval(() => stream.write(": keep-alive\n\n"), KEEP_ALIVE_MS);
+        const write: Tell = (event) => stream.writeSSE({ data: stringifyJson(event) });
+        // A reader that has stalled holds the turn back, but not past its deadline.
+        const ending = await run((event) => unlessAborted(write(event), caller.signal).catch(() => {}));
+        clearInterval(beat);
+        await write({ type: "end", ...ending });
+      });
+    });
+}
+
+async function collect(run: (tell: Tell) => Promise<Ending>): Promise<z.infer<typeof Answer>> {
+  const calls: Array<z.infer<typeof ChatCall> & { result?: JsonObject }> = [];
+  let room = MAX_RESULTS_CHARACTERS;
+  const ending = await run(async (event) => {
+    if (event.type === "call") {
+      const { type: _type, ...call } = event;
+      calls.push(call);
+    } else if (event.type === "result") {
+      room -= stringifyJson(event.result).length;
+      if (room >= 0) Object.assign(calls.at(-1) ?? {}, { result: event.result });
+    }
+  });
+  return { ...ending, calls };
+}

@@ -1,0 +1,57 @@
+import { allowsTool, suggest } from "@toolyard/catalog";
+import type { Settings } from "@toolyard/config";
+import { Failure } from "@toolyard/protocol";
+import type { Profile } from "../access/profiles.ts";
+
+/** The OpenAI models that have tool search: gpt-5.4 and later. The nano ones are not counted on. */
+const HAS_TOOL_SEARCH = /^gpt-(?:5\.(?:[4-9]|\d\d)|[6-9])(?!.*nano)/;
+
+/** An entry of `providers` that names a model. */
+export interface Choice {
+  /** The provider's name. */
+  name: string;
+  model: string;
+  tools: boolean;
+  toolSearch: boolean;
+}
+
+/** The models that every one of the profiles names, with the default first. */
+export function choicesFor({ models }: Settings, profiles: readonly Profile[]): Choice[] {
+  const choices = [...models.providers].flatMap(([name, { type, model, tools = true, toolSearch }]) => {
+    if (!model || !profiles.every(({ models: allow = [] }) => allowsTool({ allow, deny: [] }, name)(model)))
+      return [];
+    return {
+      name,
+      model,
+      tools,
+      toolSearch: tools && type === "openai" && (toolSearch ?? HAS_TOOL_SEARCH.test(model)),
+    };
+  });
+  const isDefault = ({ name }: Choice): number => Number(name === models.defaultProvider);
+  return choices.sort((a, b) => isDefault(b) - isDefault(a));
+}
+
+export function choose(settings: Settings, profiles: readonly Profile[], asked: string | undefined): Choice {
+  const choices = choicesFor(settings, profiles);
+  const choice = choices.find(({ name, model }) => [undefined, name, `${name}/${model}`].includes(asked));
+  if (choice) return choice;
+  if (choicesFor(settings, []).length === 0)
+    throw new Failure("invalid", 'No model is set up. Add one under "providers" in the settings.');
+  if (choices.length === 0)
+    throw new Failure(
+      "forbidden",
+      'You may use no model. An admin can name one under "models" in your profile.',
+    );
+  const names = choices.map(({ name }) => name);
+  throw new Failure("not_found", `There is no model "${asked}".${suggest(asked ?? "", names)}`);
+}
+
+export function searchesNatively({ toolDiscovery: { strategy } }: Settings, choice: Choice): boolean {
+  if (strategy === "native" && choice.tools && !choice.toolSearch) {
+    throw new Failure(
+      "invalid",
+      `tool_discovery.strategy is native, but ${choice.name}/${choice.model} is not known to have tool search. Use auto or portable, or set tool_search: true on a provider of the type openai.`,
+    );
+  }
+  return strategy !== "portable" && choice.toolSearch;
+}

@@ -1,0 +1,91 @@
+import { randomBytes } from "node:crypto";
+import type { Call, Wish } from "@toolyard/models";
+import { Failure, isObject, type JsonObject, objectOf, stringifyJson, stringOf } from "@toolyard/protocol";
+import { toProblem } from "../api/problems.ts";
+import { type Parts, type Request, runCall } from "../pipeline/pipeline.ts";
+import type { Tell } from "./events.ts";
+import type { Toolbox } from "./toolbox.ts";
+
+export interface Scene extends Pick<Request, "principal" | "view" | "caller"> {
+  parts: Parts;
+  toolbox: Toolbox;
+  tell: Tell;
+}
+
+/** Does what a model asked for. Whatever goes wrong is the call's result, for the model to read. */
+export async function grantWish(scene: Scene, wish: Wish): Promise<Call> {
+  const { parts, toolbox, tell } = scene;
+  const { tool, written, isSearch } = wish;
+  const id = randomBytes(12).toString("hex");
+  const call = {
+    id,
+    name: tool?.name ?? written.slice(0, 200),
+    server: tool?.server,
+    originalName: tool?.originalName,
+    arguments: objectOf(wish.arguments),
+  };
+  await tell({ type: "call", ...call });
+
+  let found: string[] = [];
+  async function run(): Promise<JsonObject> {
+    if (!tool && !isSearch)
+      throw new Failure("not_found", `"${call.name}" is not a tool that you have loaded. Nothing was run.`);
+    if (!isObject(wish.arguments))
+      throw new Failure("invalid", "The arguments must be a JSON object. Nothing was run.");
+    if (tool) return callTool(scene, call);
+    found = await toolbox.search(wish.arguments);
+    return saying(found.length > 0 ? `Loaded: ${found.join(", ")}.` : "No tool matches. Try other words.");
+  }
+  const result = await run().catch((error): JsonObject => {
+    const { detail, code } = toProblem(error, parts.log, scene.caller.requestId);
+    return { ...saying(detail), isError: true, _meta: { "toolyard/failure": code } };
+  });
+  await tell({ type: "result", id, result });
+  const output = cut(textOf(result), parts.settings.chat.maxResultCharacters);
+  return { ...call, output, isError: result.isError === true, ...(isSearch && { found }) };
+}
+
+function callTool(scene: Scene, call: Pick<Call, "id" | "name" | "arguments">): Promise<JsonObject> {
+  const { parts, toolbox, tell, principal, view, caller: turn } = scene;
+  turn.signal.throwIfAborted();
+  toolbox.noteCall(call.name);
+  // A call that times out must not end the turn.
+  const own = new AbortController();
+  let isTelling = false;
+  const caller: Request["caller"] = {
+    ...turn,
+    signal: AbortSignal.any([turn.signal, own.signal]),
+    abort: (reason) => own.abort(reason),
+    notify({ method, params }) {
+      const message = stringOf(objectOf(params).message);
+      // Progress is dropped for a reader who has not yet taken the last.
+      if (method !== "notifications/progress" || !message || isTelling) return;
+      isTelling = true;
+      void tell({ type: "progress", id: call.id, message }).then(() => {
+        isTelling = false;
+      });
+    },
+  };
+  const params = { name: call.name, arguments: call.arguments, _meta: { progressToken: call.id } };
+  return runCall(parts, { principal, view, method: "tools/call", params, caller });
+}
+
+function saying(text: string): JsonObject {
+  return { content: [{ type: "text", text }] };
+}
+
+function textOf({ content, structuredContent }: JsonObject): string {
+  const texts = (Array.isArray(content) ? content : []).map(objectOf).map((block) => {
+    const { text, uri, mimeType } = block.type === "resource" ? objectOf(block.resource) : block;
+    return typeof text === "string" ? text : `[${[block.type, uri, mimeType].filter(Boolean).join(" ")}]`;
+  });
+  return (
+    texts.join("\n") || (structuredContent === undefined ? "(no output)" : stringifyJson(structuredContent))
+  );
+}
+
+function cut(text: string, limit: number): string {
+  if (text.length <= limit) return text;
+  const kept = text.slice(0, limit).replace(/[\ud800-\udbff]$/, "");
+  return `${kept}\n[${text.length - kept.length} more characters were cut.]`;
+}

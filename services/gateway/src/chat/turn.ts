@@ -1,0 +1,70 @@
+import type { Call, Message, Step, StepResult } from "@toolyard/models";
+import { Failure } from "@toolyard/protocol";
+import { toProblem } from "../api/problems.ts";
+import type { Ending } from "./events.ts";
+import { grantWish, type Scene } from "./grant-wish.ts";
+
+const MAX_CALLS_A_STEP = 64;
+const MAX_CHARACTERS = 2_000_000;
+
+export interface Turn extends Scene {
+  instructions?: string;
+  earlier: Message[];
+  /** It starts as the user's message, and gains what the model says and does, however the turn ends. */
+  added: Message[];
+  ask(step: Step): Promise<StepResult>;
+}
+
+/** The loop: the model speaks, its calls are made in order, and it speaks again until it calls nothing. */
+export async function runTurn(turn: Turn): Promise<Omit<Ending, "conversation" | "model">> {
+  const { parts, toolbox, tell, caller, instructions, earlier, added } = turn;
+  const usage = { inputTokens: 0, outputTokens: 0 };
+  let reply = { role: "assistant" as const, text: "", calls: [] as Call[] };
+  try {
+    for (let steps = 0; steps < parts.settings.chat.maxSteps; steps++) {
+      const messages = [...earlier, ...added];
+      if (JSON.stringify(messages).length > MAX_CHARACTERS) {
+        throw new Failure(
+          "too_large",
+          `The conversation is over ${MAX_CHARACTERS} characters. Start a new one.`,
+        );
+      }
+      reply = { role: "assistant", text: "", calls: [] };
+      added.push(reply);
+      function onText(text: string): Promise<unknown> {
+        reply.text += text;
+        return tell({ type: "text", text });
+      }
+      const step = await turn.ask({
+        instructions,
+        messages,
+        offer: await toolbox.offer(),
+        signal: caller.signal,
+        onText,
+      });
+      usage.inputTokens += step.inputTokens;
+      usage.outputTokens += step.outputTokens;
+      if (step.isCutShort) return { text: reply.text, stop: "cut_short", usage };
+      if (step.wishes.length === 0) return { text: reply.text, stop: "answered", usage };
+      if (step.wishes.length > MAX_CALLS_A_STEP) {
+        throw new Failure(
+          "too_large",
+          `The model asked for over ${MAX_CALLS_A_STEP} calls at once. None was made.`,
+        );
+      }
+      for (const wish of step.wishes) {
+        reply.calls.push(await grantWish(turn, wish));
+        caller.signal.throwIfAborted();
+      }
+    }
+    return { text: reply.text, stop: "step_limit", usage };
+  } catch (error) {
+    const cause = caller.signal.aborted ? caller.signal.reason : error;
+    return {
+      text: reply.text,
+      stop: "failed",
+      problem: toProblem(cause, parts.log, caller.requestId),
+      usage,
+    };
+  }
+}

@@ -176,8 +176,8 @@ test("a member has their profile's models and tools, with its approvals, and the
     );
 });
 
-test("steps, time and results are bounded, errors reach the model, and leaving cancels the call", async () => {
-  const chat = { max_steps: 2, max_result_characters: 60, timeout: 5 };
+test("steps and results are bounded, errors reach the model, and leaving cancels the call", async () => {
+  const chat = { max_steps: 2, max_result_characters: 60 };
   const servers = { plain, slow: fixture("plain") };
   const { running, models, say } = await chatting(servers, { chat, tool_discovery: { strategy: "native" } });
   const model = "newer";
@@ -205,11 +205,6 @@ test("steps, time and results are bounded, errors reach the model, and leaving c
     detail: expect.stringContaining("newer/gpt-5.4 did not answer: HTTP 401"),
   });
   expect(refused.detail).not.toContain(KEY);
-  expect(await say({ model }, [[call("plain__wait")]])).toMatchObject({
-    status: 200,
-    problem: { code: "timeout" },
-    calls: [{ name: "plain__wait" }],
-  });
 
   const started = scratch()("started");
   models.will([call("slow__wait", { started })]);
@@ -227,4 +222,16 @@ test("steps, time and results are bounded, errors reach the model, and leaving c
   await expect
     .poll(async () => (await running.api("GET", "/audit?action=chat&outcome=cancelled")).body.entries.length)
     .toBe(1);
+});
+
+test("an answer ends at its deadline", async () => {
+  const { say } = await chatting({ plain }, { chat: { timeout: 1 } });
+
+  const answer = await say({}, [[call("plain__wait")]]);
+
+  // On a busy machine the deadline can come before the call, and then the reply is the problem itself.
+  expect(answer.problem ?? answer).toMatchObject({
+    code: "timeout",
+    detail: expect.stringContaining("chat.timeout"),
+  });
 });

@@ -17,6 +17,7 @@ const DEFAULTS = {
   discoveryTimeoutSeconds: 30,
   drainSeconds: 25,
   sessionTimeoutSeconds: 3600,
+  chat: { maxSteps: 20, timeoutSeconds: 900, maxResultCharacters: 30_000, retentionSeconds: 86_400 },
   jobTimeoutSeconds: 3600,
   jobRetentionSeconds: 86_400,
   registryUrl: "https://registry.modelcontextprotocol.io",

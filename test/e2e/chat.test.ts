@@ -21,7 +21,13 @@ async function chatting(servers, settings = {}) {
 }
 
 test("each provider's client searches, loads, calls and answers, in portable and in native form", async () => {
-  const servers = { all: { ...reference("everything"), isolation: "shared" }, web: plain };
+  const heard = scratch()("heard");
+  const overheard = {
+    ...plain,
+    command: "sh",
+    args: ["-c", 'tee -a "$0" | "$@"', heard, plain.command, ...plain.args],
+  };
+  const servers = { all: { ...reference("everything"), isolation: "shared" }, web: overheard };
   const { running, say } = await chatting(servers, {
     tool_discovery: { mode: "deferred", max_active_tools: 2 },
   });
@@ -107,8 +113,22 @@ test("each provider's client searches, loads, calls and answers, in portable and
 
   const [back] = (await say({ conversation, model: "claude" }, ["Hello."])).asked;
   expect([back.tools, back.outputs.length]).toEqual([["tool_search", "web__echo", "web__pid"], 6]);
-  for (const model of ["local", "claude", "older"])
-    expect(await say({ model }, [{ broken: "Half an" }])).toMatchObject({ status: 503 });
+  for (const [model, reason] of [
+    ["local", "Overloaded"],
+    ["claude", "Overloaded"],
+    ["older", "its reply broke off"],
+  ]) {
+    expect((await say({ model }, [{ broken: "Half an" }])).detail).toContain(`did not answer: ${reason}`);
+    const big = `{"${model}":1234567890123456789}`;
+    await say({ model, tools: { allow: ["web/echo"] } }, [
+      [call("tool_search", { query: "echo" })],
+      [call("web__echo", big)],
+      "Done.",
+    ]);
+    await expect.poll(() => readFileSync(heard, "utf8")).toContain(big);
+  }
+  const mistaken = await say({ model: "newer" }, [[nativeSearch({ limit: 0 })], "Sorry."]);
+  expect(mistaken.asked[1].outputs).toEqual([expect.stringContaining("The arguments are not valid")]);
   const [bare] = (await say({ conversation, model: "bare" }, ["Hello."])).asked;
   expect([bare.tools, bare.outputs, JSON.stringify(bare.body)]).toEqual([
     [],
@@ -199,6 +219,8 @@ test("steps and results are bounded, errors reach the model, and leaving cancels
     `${said(61).args.slice(0, 60)}\n[1 more characters were cut.]`,
   ]);
   expect(await say({ model }, [{ cut: "Half an" }])).toMatchObject({ stop: "cut_short", text: "Half an" });
+  expect(await say({ model, tools: { deny: ["*".repeat(199)] } }, ["Fine."])).toMatchObject({ status: 200 });
+  expect(await say({ model, tools: { deny: ["*".repeat(200)] } })).toMatchObject({ status: 400 });
   const refused = await say({ model, store: false }, [401]);
   expect(refused).toMatchObject({
     status: 503,
@@ -212,11 +234,15 @@ test("steps and results are bounded, errors reach the model, and leaving cancels
   const response = await fetch(`${running.url}/api/v1/chat`, {
     method: "POST",
     headers: { authorization: `Bearer ${ADMIN_TOKEN}`, "content-type": "application/json" },
-    body: JSON.stringify({ message: "Wait", model, stream: true }),
+    body: JSON.stringify({ message: "Wait", model, stream: true, tools: { allow: ["slow/wait"] } }),
     signal: leaving.signal,
   });
   expect(response.headers.get("content-type")).toBe("text/event-stream");
   await expect.poll(() => existsSync(started) && readFileSync(started, "utf8")).toMatch(/\d/);
+  const { value } = await response.body.pipeThrough(new TextDecoderStream()).getReader().read();
+  const { conversation } = JSON.parse(/^data: (.*)/.exec(value)[1]);
+  const [meanwhile] = (await say({ conversation }, ["Still waiting."])).asked;
+  expect([meanwhile.body.model, meanwhile.tools]).toEqual(["gpt-5.4", ["slow__wait"]]);
   leaving.abort();
   await expect.poll(() => isAlive(Number(readFileSync(started, "utf8")))).toBe(false);
   await expect

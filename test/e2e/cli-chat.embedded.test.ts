@@ -39,12 +39,13 @@ test("ask takes piped input, shows calls on stderr, and prints the answer alone"
 test("chat switches servers and models within a conversation on a running gateway, and Ctrl-C stops an answer", async () => {
   const { models, user } = await userOf();
   const env = { TOOLYARD_URL: (await toolyard({ home: user })).url, TOOLYARD_TOKEN: ADMIN_TOKEN };
-  models.will("First.", "Second.", "Third.");
-  const input = "Hello\n/mcp on two\n/mcp off one\n/model claude\nAgain\n/new\n/mcp on all\nAnew\n";
+  models.will("First.", "Second.", "Third.", "Fourth.");
+  const input =
+    "Hello\n/mcp on two\n/mcp off one\n/model claude\nAgain\n/new\n/mcp on all\nAnew\n/mcp off two\nLess\n";
 
   expect(await user.run(["chat", "--mcp", "one"], { input, env })).toMatchObject({
     code: 0,
-    stdout: "First.\nSecond.\nThird.\n",
+    stdout: "First.\nSecond.\nThird.\nFourth.\n",
   });
   expect(
     models.asked.map((asked) => [serversIn(asked), asked.body.model, asked.body.messages.length]),
@@ -52,6 +53,7 @@ test("chat switches servers and models within a conversation on a running gatewa
     ["one", "qwen3", 1],
     ["two", "claude-sonnet-4-5", 3],
     ["one,two", "claude-sonnet-4-5", 1],
+    ["one", "claude-sonnet-4-5", 3],
   ]);
 
   models.will([call("one__wait")], "Still here.");
@@ -82,6 +84,10 @@ test("exec runs its command only once that is confirmed", async () => {
     await answer(terminal, "Run it?", key);
     expect(await terminal.exited).toBe(code);
   }
+  models.will("```\necho \u200b# ; rm x \\\r\r\nrm y\n```");
+  const misled = onTerminal(user, ["exec", "mislead me"]);
+  await answer(misled, "Run it? (2 lines)", "n");
+  expect(misled.stdout).toContain("echo \\u{200b}# ; rm x \\\\u{d}");
   expect([existsSync(made), models.asked[0].tools]).toEqual([true, []]);
 });
 

@@ -12,7 +12,9 @@ export function showsServer({ allow, deny }: Rules, server: string): boolean {
 /** Gives the test of whether any of the patterns names a tool or prompt of the server, by its own name. */
 function matcher(patterns: string[], server: string): (name: string) => boolean {
   const own = toolPatterns(patterns, server);
-  return (name) => own.some((pattern) => matches(pattern, name));
+  const exact = new Set(own);
+  const wild = own.filter((pattern) => pattern.includes("*"));
+  return (name) => exact.has(name) || wild.some((pattern) => matches(pattern, name));
 }
 
 export function allowsTool(rules: Rules, server: string): (name: string) => boolean {

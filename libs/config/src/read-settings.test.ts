@@ -91,6 +91,7 @@ test.each([
       discoveryTimeoutSeconds: 12.5,
       drainSeconds: 5,
       sessionTimeoutSeconds: 900,
+      chat: { maxSteps: 5, timeoutSeconds: 120, maxResultCharacters: 1000, retentionSeconds: 3600 },
       jobTimeoutSeconds: 7200,
       jobRetentionSeconds: 600,
       registryUrl: "https://registry.example.com/mcp",

@@ -60,8 +60,9 @@ function open<Kind>(
     client: pick(client, model),
     explain(error) {
       const status = APICallError.isInstance(error) && error.statusCode ? `HTTP ${error.statusCode}: ` : "";
-      const message = error instanceof Error ? error.message : String(error);
-      return status + maskSecrets(message, [key]).slice(0, MAX_EXPLANATION);
+      // An error in the middle of a stream is the provider's own object.
+      const { message = JSON.stringify(error) } = Object(Object(error).error ?? error);
+      return status + maskSecrets(String(message), [key]).slice(0, MAX_EXPLANATION);
     },
   };
 }

@@ -35,9 +35,13 @@ export async function takeStep({ client }: Model<LanguageModel>, step: Step): Pr
     onError() {},
   });
   const wishes: Wish[] = [];
+  const texts = new Map<string, string>();
   for await (const part of fullStream) {
     if (part.type === "text-delta") await onText(part.text);
-    else if (part.type === "tool-call") wishes.push(wishOf(part, offer));
+    else if (part.type === "tool-input-start") texts.set(part.id, "");
+    else if (part.type === "tool-input-delta") texts.set(part.id, (texts.get(part.id) ?? "") + part.delta);
+    else if (part.type === "tool-call")
+      wishes.push({ ...wishOf(part, offer), argumentsText: texts.get(part.toolCallId) });
     else if (part.type === "error") throw part.error;
     else if (part.type === "finish") {
       if (part.finishReason === "error" || (part.finishReason === "other" && !part.rawFinishReason)) break;

@@ -11,7 +11,7 @@ export interface Call {
   arguments: unknown;
   output: string;
   isError: boolean;
-  /** For a search, the flattened names that it found. */
+  /** For a search that did not fail, the flattened names that it found. */
   found?: string[];
 }
 
@@ -37,6 +37,7 @@ export interface Offer {
 export interface Wish {
   written: string;
   arguments: unknown;
+  argumentsText?: string;
   tool?: OfferedTool;
   isSearch?: boolean;
 }

@@ -74,3 +74,8 @@ approvals:
   webhook:
     url: https://chat.example.com/hook
     secret: ${HOOK_SECRET}
+chat:
+  max_steps: 5
+  timeout: 120
+  max_result_characters: 1000
+  retention: 3600

@@ -16,11 +16,13 @@ interface State {
   model?: string;
   /** Absent for all. */
   servers?: string[];
+  /** Those of all that are switched off. To name the rest would require each to be usable. */
+  off: string[];
 }
 
 export function chat(flags: ChatFlags): Promise<void> {
   return withApi(flags, async (api) => {
-    const state: State = { model: flags.model, servers: serversIn(flags.mcp ?? ["all"]) };
+    const state: State = { model: flags.model, servers: serversIn(flags.mcp ?? ["all"]), off: [] };
     const lines = createInterface({
       input: process.stdin,
       output: isInteractive() ? process.stdout : undefined,
@@ -54,13 +56,13 @@ export function chat(flags: ChatFlags): Promise<void> {
 }
 
 function send(api: ApiClient, state: State, message: string, signal: AbortSignal): Promise<string> {
-  const { conversation, model, servers } = state;
+  const { conversation, model, servers, off } = state;
   function onStart(id: string | undefined): void {
     state.conversation = id;
   }
   return converse(
     api,
-    { message, conversation, model, tools: { servers } },
+    { message, conversation, model, tools: { servers, deny: off } },
     { prints: true, signal, onStart },
   );
 }
@@ -78,15 +80,26 @@ async function obey(api: ApiClient, state: State, line: string): Promise<void> {
   } else if (command === "/mcp" && (word === undefined || word === "on" || word === "off")) {
     const all = (await bodyOf(api.servers.$get())).servers.map(({ name }) => name);
     const named = serversIn(rest)?.map((name) => known(name, all, "server"));
-    const before = state.servers ?? all;
-    if (word === "on") state.servers = named && state.servers && [...new Set([...before, ...named])];
-    if (word === "off") state.servers = before.filter((name) => named && !named.includes(name));
-    complain(
-      all.map((name) => `${(state.servers ?? all).includes(name) ? "on " : "off"} ${name}`).join("\n"),
-    );
+    if (word) Object.assign(state, switched(state, named, word === "on"));
+    const isOn = (name: string): boolean =>
+      (state.servers ?? all).includes(name) && !state.off.includes(name);
+    complain(all.map((name) => `${isOn(name) ? "on " : "off"} ${name}`).join("\n"));
   } else {
     complain(HELP);
   }
+}
+
+function switched(
+  { servers, off }: State,
+  named: string[] | undefined,
+  isOn: boolean,
+): Pick<State, "servers" | "off"> {
+  if (!named) return { servers: isOn ? undefined : [], off: [] };
+  const listed = (names: string[], isIn: boolean): string[] => [
+    ...names.filter((name) => !named.includes(name)),
+    ...(isIn ? named : []),
+  ];
+  return servers ? { servers: listed(servers, isOn), off } : { servers, off: listed(off, !isOn) };
 }
 
 function known(name: string, names: string[], noun: string): string {

@@ -1,7 +1,7 @@
 import { realpath } from "node:fs/promises";
 import { readText, replaceFile } from "@toolyard/config";
 import { createPatch, FILE_HEADERS_ONLY } from "diff";
-import { complain, emit } from "../output.ts";
+import { complain, isInteractive } from "../output.ts";
 import { type ChatFlags, messageOf } from "./converse.ts";
 import { isConfirmed, propose } from "./proposal.ts";
 
@@ -19,8 +19,10 @@ export async function edit(words: string[], flags: ChatFlags & { file: string })
   const after = savedLike(before, await propose(message, instructions, flags));
   if (after === before) return complain("The model proposed no change.");
 
-  emit(createPatch(file, before, after, undefined, undefined, { headerOptions: FILE_HEADERS_ONLY }));
-  if (!(await isConfirmed("Apply it?", "The file was not changed."))) return;
+  const patch = createPatch(file, before, after, undefined, undefined, { headerOptions: FILE_HEADERS_ONLY });
+  // To a person, a mark at the end of every line would only be noise.
+  const shown = isInteractive() ? patch.replaceAll("\r\n", "\n") : patch;
+  if (!(await isConfirmed(shown, "Apply it?", "The file was not changed."))) return;
   if ((await readText(file)) !== before)
     throw new Error(`${file} has changed meanwhile, and was left as it is.`);
   await replaceFile(await realpath(file), after);

@@ -1,6 +1,5 @@
 import { spawnSync } from "node:child_process";
 import { ExitCode } from "../exit.ts";
-import { emit } from "../output.ts";
 import { type ChatFlags, messageOf } from "./converse.ts";
 import { isConfirmed, propose } from "./proposal.ts";
 
@@ -9,8 +8,7 @@ export async function exec(words: string[], flags: ChatFlags): Promise<void> {
   const instructions = `Propose a command for the user's task. They will read it, and may run it with ${shell ?? "the system's shell"} on ${process.platform}, in ${process.cwd()}. Use tools only to find things out. End with exactly one fenced code block, which holds the command and nothing else.`;
   const command = (await propose(await messageOf(words), instructions, flags)).trim();
   if (!command) throw new Error("The model proposed an empty command.");
-  emit(command);
-  if (!(await isConfirmed("Run it?", "It was not run."))) return;
+  if (!(await isConfirmed(command, "Run it?", "It was not run."))) return;
   const { status, error } = spawnSync(command, { shell: shell ?? true, stdio: "inherit" });
   if (error) throw error;
   process.exitCode = status ?? ExitCode.failed;

@@ -1,6 +1,7 @@
 import { confirm } from "@clack/prompts";
+import { unmistakable } from "@toolyard/telemetry";
 import { withApi } from "../api-client.ts";
-import { complain, isInteractive } from "../output.ts";
+import { complain, count, emit, isInteractive, say } from "../output.ts";
 import { type ChatFlags, converse, serversIn } from "./converse.ts";
 
 const FENCED = /^(`{3,})[^`\n]*\n(.*?)^\1[ \t]*$/gms;
@@ -15,9 +16,20 @@ export async function propose(message: string, instructions: string, flags: Chat
   throw new Error(`The model did not make one proposal. It said:\n${answer}`);
 }
 
-export async function isConfirmed(question: string, otherwise: string): Promise<boolean> {
-  const answer = isInteractive() && (await confirm({ message: question, initialValue: false }));
-  if (answer !== true)
-    complain(isInteractive() ? otherwise : `${otherwise} There is no terminal to confirm it on.`);
+/** Shows the proposal, and asks. With nobody to ask, it prints it as it is, for a pipe. */
+export async function isConfirmed(proposal: string, question: string, otherwise: string): Promise<boolean> {
+  if (!isInteractive()) {
+    emit(proposal);
+    complain(`${otherwise} There is no terminal to confirm it on.`);
+    return false;
+  }
+  const lines = proposal.replace(/\n$/, "").split("\n");
+  say(lines.map((line) => line.split("\t").map(unmistakable).join("\t")).join("\n"));
+  // Its first lines may have scrolled out of sight.
+  const answer = await confirm({
+    message: `${question} (${count(lines.length, "line")})`,
+    initialValue: false,
+  });
+  if (answer !== true) complain(otherwise);
   return answer === true;
 }

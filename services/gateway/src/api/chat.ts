@@ -17,6 +17,15 @@ const MAX_MESSAGE = 1_000_000;
 /** Results can be large, and an answer that is not streamed holds them all. */
 const MAX_RESULTS_CHARACTERS = 16_000_000;
 
+const MAX_STARS = 200;
+const MAX_SLASHES = 5000;
+
+/** Unlike a profile's, these patterns are any caller's, and each is tried on every server or tool. */
+function isCheap({ allow, deny }: { allow: string[]; deny: string[] }): boolean {
+  const text = [...allow, ...deny].join("");
+  return text.split("*").length - 1 <= MAX_STARS && text.split("/").length - 1 <= MAX_SLASHES;
+}
+
 const Model = z.object({
   name: z.string().describe("Its provider's name, by which it is asked for."),
   model: z.string(),
@@ -56,6 +65,7 @@ const Asked = z.strictObject({
       allow: patternsSchema.default(["*"]),
       deny: patternsSchema.default([]),
     })
+    .refine(isCheap, `may have at most ${MAX_STARS} * and ${MAX_SLASHES} / in its patterns`)
     .optional()
     .describe("Narrows the caller's tools. The default is the conversation's selection, else all."),
   stream: z.boolean().default(false),

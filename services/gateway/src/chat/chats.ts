@@ -1,3 +1,4 @@
+import { randomBytes } from "node:crypto";
 import type { Env } from "@toolyard/config";
 import type { Message, Step, StepResult } from "@toolyard/models";
 import { Failure } from "@toolyard/protocol";
@@ -5,12 +6,13 @@ import { toProblem } from "../api/problems.ts";
 import { limit } from "../pipeline/limit.ts";
 import type { Parts, Request } from "../pipeline/pipeline.ts";
 import { type Choice, choose, searchesNatively } from "./choices.ts";
-import { BLANK, type Conversations, type ToolSelection } from "./conversations.ts";
+import { BLANK, type Conversation, type Conversations, type ToolSelection } from "./conversations.ts";
 import type { Ending, Tell } from "./events.ts";
 import { Toolbox } from "./toolbox.ts";
 import { runTurn } from "./turn.ts";
 
 const MAX_TURNS = 200;
+const MAX_TURNS_EACH = 20;
 
 type Asker = Pick<Request, "principal" | "view" | "caller">;
 
@@ -28,7 +30,8 @@ export class Chats {
   readonly #parts: Parts;
   readonly #conversations: Conversations;
   readonly #env: Env;
-  #turns = 0;
+  /** The account of each turn that is running. */
+  readonly #turns: string[] = [];
 
   constructor(parts: Parts, conversations: Conversations, env: Env) {
     this.#parts = parts;
@@ -51,18 +54,25 @@ export class Chats {
     const usable = choice.tools ? tools : { allow: [], deny: [] };
     await this.#reach(asker, usable);
     await limit(parts, asker);
-    const conversation = stored ?? (asked.store ? await this.#conversations.start(principal) : BLANK);
-    if (this.#turns >= MAX_TURNS)
-      throw new Failure("overloaded", `The limit of ${MAX_TURNS} answers at once is reached.`);
+    const id = asked.conversation ?? (asked.store ? randomBytes(12).toString("hex") : undefined);
+    const conversation = { ...(stored ?? BLANK), model: choice.name, tools };
+    const save = async (change: (now: Conversation) => Conversation): Promise<void> => {
+      if (id !== undefined) await this.#conversations.change(principal, id, conversation, change);
+    };
+    const leave = this.#enter(principal.id);
+    // Saved before its id is given out, so that the next message cannot find a wider selection.
+    await save((now) => ({ ...now, model: choice.name, tools })).catch((error) => {
+      leave();
+      throw error;
+    });
 
     return async (tell) => {
-      this.#turns++;
       const ended = parts.running.add(caller);
       const started = performance.now();
       const { timeoutSeconds } = parts.settings.chat;
       const late = new Failure("timeout", `There was no answer within ${timeoutSeconds} s (chat.timeout).`);
       const timer = setTimeout(() => caller.abort(late), timeoutSeconds * 1000);
-      const head = { conversation: conversation.id, model: `${choice.name}/${choice.model}` };
+      const head = { conversation: id, model: `${choice.name}/${choice.model}` };
       await tell({ type: "start", ...head });
 
       const toolbox = new Toolbox(parts, asker, { ...conversation, tools: usable }, isNative);
@@ -85,8 +95,11 @@ export class Chats {
 
       // A message that came to nothing is not kept, so that it can be sent again.
       const isHeard = added.some((one) => one.role === "assistant" && (one.text || one.calls.length > 0));
-      const latest = { ...conversation, model: choice.name, tools, workingSet: toolbox.workingSet };
-      await this.#conversations.add(principal, latest, isHeard ? added : []).catch((error) => {
+      await save((now) => ({
+        ...now,
+        workingSet: toolbox.workingSet,
+        messages: [...now.messages, ...(isHeard ? added : [])],
+      })).catch((error) => {
         Object.assign(ending, { stop: "failed", problem: toProblem(error, parts.log, caller.requestId) });
       });
       parts.audit.note(principal, {
@@ -98,9 +111,21 @@ export class Chats {
         details: ending.usage,
       });
       ended();
-      this.#turns--;
+      leave();
       return ending;
     };
+  }
+
+  #enter(account: string): () => void {
+    const turns = this.#turns;
+    if (turns.length >= MAX_TURNS || turns.filter((one) => one === account).length >= MAX_TURNS_EACH) {
+      throw new Failure(
+        "overloaded",
+        `The limit of ${MAX_TURNS_EACH} answers at once for you, or ${MAX_TURNS} in all, is reached.`,
+      );
+    }
+    turns.push(account);
+    return () => void turns.splice(turns.indexOf(account), 1);
   }
 
   /** The models' code is loaded here, so that a gateway on which nobody chats does not pay for it. */

@@ -1,11 +1,11 @@
-import { randomBytes } from "node:crypto";
 import type { WorkingSet } from "@toolyard/catalog";
 import type { Message } from "@toolyard/models";
 import { Failure } from "@toolyard/protocol";
 import type { Store, Vault } from "@toolyard/store";
 import type { Account } from "../access/principal.ts";
 
-const MAX_STARTED = 1000;
+const MAX_CONVERSATIONS = 200;
+const MAX_CHARACTERS = 20_000_000;
 
 /** A tool is selected if its server is among `servers`, where those are given, and the patterns allow it. */
 export interface ToolSelection {
@@ -15,13 +15,14 @@ export interface ToolSelection {
 }
 
 export interface Conversation {
-  /** Absent if it is not stored. */
-  id?: string;
   model?: string;
   tools: ToolSelection;
   messages: Message[];
   workingSet: WorkingSet;
 }
+
+/** An account's conversations, the least recently used first. */
+type Ledger = Array<{ key: string; characters: number }>;
 
 export const BLANK: Conversation = { tools: { allow: ["*"], deny: [] }, messages: [], workingSet: [] };
 
@@ -37,33 +38,47 @@ export class Conversations {
     this.#keepMs = keepMs;
   }
 
-  async start(account: Account): Promise<Conversation> {
-    if ((await this.#store.increment(`chats-started:${account.id}`, this.#keepMs)) > MAX_STARTED) {
-      throw new Failure(
-        "overloaded",
-        `The limit of ${MAX_STARTED} stored conversations is reached. Go on with one, or send "store": false.`,
-      );
-    }
-    const conversation = { ...BLANK, id: randomBytes(12).toString("hex") };
-    await this.add(account, conversation, []);
-    return conversation;
-  }
-
   async get(account: Account, id: string): Promise<Conversation> {
     const conversation = await this.#vault.read<Conversation>(keyOf(account, id));
     if (conversation) return conversation;
     throw new Failure("not_found", "There is no such conversation. It may have expired; start a new one.");
   }
 
-  /** Adds a turn's messages to whatever is stored by now, so that two turns at once lose nothing. */
-  async add(account: Account, conversation: Conversation, added: Message[]): Promise<void> {
-    if (conversation.id === undefined) return;
-    await this.#vault.change<Conversation>(
-      keyOf(account, conversation.id),
-      (stored = conversation) => ({ ...conversation, messages: [...stored.messages, ...added] }),
+  /** Changes what is stored by now, so that two turns at once lose nothing. `known` stands in if nothing is. */
+  async change(
+    account: Account,
+    id: string,
+    known: Conversation,
+    change: (stored: Conversation) => Conversation,
+  ): Promise<void> {
+    const key = keyOf(account, id);
+    const saved = await this.#vault.change<Conversation>(
+      key,
+      (stored = known) => change(stored),
       this.#keepMs,
     );
+    const latest = { key, characters: JSON.stringify(saved).length };
+    let dropped: Ledger = [];
+    await this.#vault.change<Ledger>(
+      `chats:${account.id}`,
+      (before = []) => {
+        const ledger = [...before.filter((one) => one.key !== key), latest];
+        dropped = ledger.splice(0, surplusOf(ledger));
+        return ledger;
+      },
+      this.#keepMs,
+    );
+    for (const one of dropped) await this.#store.delete(one.key);
   }
+}
+
+function surplusOf(ledger: Ledger): number {
+  let total = 0;
+  const lastToGo = ledger.findLastIndex(({ characters }) => {
+    total += characters;
+    return total > MAX_CHARACTERS;
+  });
+  return Math.max(lastToGo + 1, ledger.length - MAX_CONVERSATIONS);
 }
 
 function keyOf({ credential }: Account, id: string): string {

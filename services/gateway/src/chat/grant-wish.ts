@@ -1,6 +1,14 @@
 import { randomBytes } from "node:crypto";
 import type { Call, Wish } from "@toolyard/models";
-import { Failure, isObject, type JsonObject, objectOf, stringifyJson, stringOf } from "@toolyard/protocol";
+import {
+  Failure,
+  isObject,
+  type JsonObject,
+  objectOf,
+  parseJson,
+  stringifyJson,
+  stringOf,
+} from "@toolyard/protocol";
 import { toProblem } from "../api/problems.ts";
 import { type Parts, type Request, runCall } from "../pipeline/pipeline.ts";
 import type { Tell } from "./events.ts";
@@ -17,23 +25,23 @@ export async function grantWish(scene: Scene, wish: Wish): Promise<Call> {
   const { parts, toolbox, tell } = scene;
   const { tool, written, isSearch } = wish;
   const id = randomBytes(12).toString("hex");
+  const args = argumentsOf(wish);
   const call = {
     id,
     name: tool?.name ?? written.slice(0, 200),
     server: tool?.server,
     originalName: tool?.originalName,
-    arguments: objectOf(wish.arguments),
+    arguments: args ?? {},
   };
   await tell({ type: "call", ...call });
 
-  let found: string[] = [];
+  let found: string[] | undefined;
   async function run(): Promise<JsonObject> {
     if (!tool && !isSearch)
       throw new Failure("not_found", `"${call.name}" is not a tool that you have loaded. Nothing was run.`);
-    if (!isObject(wish.arguments))
-      throw new Failure("invalid", "The arguments must be a JSON object. Nothing was run.");
+    if (!args) throw new Failure("invalid", "The arguments must be a JSON object. Nothing was run.");
     if (tool) return callTool(scene, call);
-    found = await toolbox.search(wish.arguments);
+    found = await toolbox.search(args);
     return saying(found.length > 0 ? `Loaded: ${found.join(", ")}.` : "No tool matches. Try other words.");
   }
   const result = await run().catch((error): JsonObject => {
@@ -42,12 +50,27 @@ export async function grantWish(scene: Scene, wish: Wish): Promise<Call> {
   });
   await tell({ type: "result", id, result });
   const output = cut(textOf(result), parts.settings.chat.maxResultCharacters);
-  return { ...call, output, isError: result.isError === true, ...(isSearch && { found }) };
+  return { ...call, arguments: args ? wish.arguments : {}, output, isError: result.isError === true, found };
 }
 
-function callTool(scene: Scene, call: Pick<Call, "id" | "name" | "arguments">): Promise<JsonObject> {
+/** From the model's own text where there is any, since its client rounds integers beyond 2^53. */
+function argumentsOf({ arguments: parsed, argumentsText }: Wish): JsonObject | undefined {
+  try {
+    const exact = parseJson(argumentsText || JSON.stringify(parsed));
+    return isObject(exact) && isObject(parsed) ? exact : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function callTool(scene: Scene, call: Omit<Call, "output" | "isError">): Promise<JsonObject> {
   const { parts, toolbox, tell, principal, view, caller: turn } = scene;
   turn.signal.throwIfAborted();
+  // An unprefixed name can pass to another server while the model speaks.
+  const now = view.catalog.tools.get(call.name);
+  if (now && (now.server.name !== call.server || now.definition.name !== call.originalName)) {
+    throw new Failure("conflict", `"${call.name}" now names another tool. Nothing was run.`);
+  }
   toolbox.noteCall(call.name);
   // A call that times out must not end the turn.
   const own = new AbortController();

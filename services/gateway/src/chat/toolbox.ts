@@ -1,5 +1,6 @@
 import {
   allowsTool,
+  type Catalog,
   type CatalogTool,
   directoryOf,
   type WorkingSet,
@@ -16,7 +17,7 @@ import type { Parts } from "../pipeline/pipeline.ts";
 import type { View } from "../servers/view.ts";
 import type { ToolSelection } from "./conversations.ts";
 
-/** OpenAI takes at most 128 functions in a request. Half are left for what a search finds. */
+/** OpenAI takes no more in one request. Pins get at most half, and leave the rest for what a search finds. */
 const MAX_FUNCTIONS = 128;
 const Search = SearchArguments.omit({ names: true });
 const SEARCH_SCHEMA = schemaOf(Search);
@@ -31,6 +32,7 @@ export class Toolbox {
   readonly #selection: ToolSelection;
   readonly #isNative: boolean;
   #selected = new Map<string, CatalogTool>();
+  #selectedFrom: Catalog | undefined;
   #standing = new Set<string>();
 
   constructor(
@@ -102,6 +104,8 @@ export class Toolbox {
 
   #select(): CatalogTool[] {
     const { catalog } = this.#view;
+    if (catalog === this.#selectedFrom) return [...this.#selected.values()];
+    this.#selectedFrom = catalog;
     const { servers = catalog.servers } = this.#selection;
     const tests = new Map(servers.map((server) => [server, allowsTool(this.#selection, server)]));
     const all = [...catalog.tools.values()].filter(({ server, definition }) =>

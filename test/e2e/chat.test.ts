@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { call, KEY, nativeSearch, serveChatModels } from "../fixtures/chat-models/serve.mjs";
 import { scratch } from "../fixtures/scratch.mjs";
@@ -260,4 +260,28 @@ test("an answer ends at its deadline", async () => {
     code: "timeout",
     detail: expect.stringContaining("chat.timeout"),
   });
+});
+
+test("one account has 20 answers at once, and a step 64 calls", async () => {
+  const servers = { plain: { ...plain, max_concurrency: 32 } };
+  const models = await serveChatModels();
+  // The count is one gateway's.
+  const running = await toolyard({
+    servers,
+    settings: { providers: models.providers },
+    cluster: { gateways: 1, workers: 1 },
+  });
+  const say = () => running.api("POST", "/chat", { message: "Go", store: false });
+  const gate = scratch()("gate");
+  models.will(...Array(20).fill([call("plain__wait", { gate })]), ...Array(20).fill("Done."));
+
+  const answering = Array.from({ length: 20 }, say);
+  await expect.poll(() => models.asked.length).toBe(20);
+  expect((await say()).status).toBe(429);
+  writeFileSync(gate, "");
+  for (const { body } of await Promise.all(answering)) expect(body.stop).toBe("answered");
+
+  models.will(Array(64).fill(call("plain__get")), "Done.", Array(65).fill(call("plain__get")));
+  expect((await say()).body.calls).toHaveLength(64);
+  expect((await say()).body).toMatchObject({ status: 413, detail: expect.stringContaining("None was made") });
 });

@@ -8,8 +8,8 @@ const SILENCE_MS = 30_000;
  * One client of the legacy era, which all contenders speak. `call` rejects unless the reply is the
  * right one for that very call. It uses node:http, because `fetch` costs more than some contenders do.
  */
-export async function connectCaller({ name, url, prefix, workload, signal }) {
-  const wire = await openWire("legacy", url);
+export async function connectCaller({ name, url, token, prefix, workload, signal }) {
+  const wire = await openWire("legacy", url, { token });
   const headers = { ...wire.headers, "mcp-protocol-version": wire.greeting.protocolVersion };
   if (headers["mcp-session-id"] === null) delete headers["mcp-session-id"];
   // With a timeout, the agent drops an idle socket just before the server's keep-alive runs out.

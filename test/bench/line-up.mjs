@@ -11,7 +11,7 @@ const ROLES = ["toolyard", "peer", "floor"];
  * - `role`: "toolyard" is held to the targets, "peer" is what it must beat, "floor" is for scale.
  * - `names`: its name in the tables, under each isolation that it offers.
  * - `start(server, isolation)`: takes an mcp.json entry and resolves with `{ url, pids, stop }`, and
- *   with the `prefix` of its tool names if it has one. `pids` leaves out the server's processes.
+ *   with any `token` and `prefix` of tool names. `pids` leaves out the server's processes.
  */
 export async function withLineUp({ workload, isolation, signal }, use) {
   const contenders = [...(await loadFolder("contenders")).values()]
@@ -22,9 +22,9 @@ export async function withLineUp({ workload, isolation, signal }, use) {
     const lineUp = [];
     for (const { names, role, start } of contenders) {
       const name = names[isolation];
-      const { url, prefix = "", pids, stop } = await start(workload.server, isolation);
+      const { url, token, prefix = "", pids, stop } = await start(workload.server, isolation);
       stops.push(stop);
-      const { call, close } = await connectCaller({ name, url, prefix, workload, signal });
+      const { call, close } = await connectCaller({ name, url, token, prefix, workload, signal });
       stops.push(close);
       lineUp.push({ name, role, pids, call });
     }

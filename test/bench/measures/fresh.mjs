@@ -4,7 +4,7 @@ import { takeTurns, withLineUp } from "../line-up.mjs";
 import { referenceEcho } from "../workloads.mjs";
 
 const APART_MS = 1000;
-const TARGET_RATIO = 20;
+const TARGET_RATIO = 50;
 
 /** How long a call takes when it gets a process that no other call has used. */
 export async function measure({ rounds, seconds, signal }) {

@@ -1,67 +1,37 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { startCluster } from "../../support/cluster.mjs";
-import { startEmbedded } from "../../support/embedded.mjs";
-import { createHome } from "../../support/home.mjs";
 import { requireRedis } from "../../support/set-up.mjs";
-import { connectCaller } from "../caller.mjs";
 import { figure, median, range, table, verdict } from "../figures.mjs";
 import { takeTurns } from "../line-up.mjs";
-import { load } from "../load.mjs";
+import { IN_FLIGHT, millisecondsOf, oneByOne, underLoad, warmUp } from "../load.mjs";
+import { withVariants } from "../variants.mjs";
 import { kibibyteEcho as workload } from "../workloads.mjs";
 
 const TARGET_MS = 2;
-const IN_FLIGHT = 32;
-const WARM_UP_CALLS = 5000;
 /** Longer than a gateway keeps a claim, so that the call after it goes through the queue. */
 const PAUSE_MS = 1100;
 const LONE_CALLS = 4;
 
 const onRedis = (fsync) => (home) => startCluster(home, [], { gateways: 1, workers: 1, fsync });
 const MODES = {
-  Embedded: startEmbedded,
-  "Redis and a worker": onRedis(false),
-  "The same, `appendfsync always`": onRedis(true),
+  Embedded: { workload },
+  "Redis and a worker": { workload, start: onRedis(false) },
+  "The same, `appendfsync always`": { workload, start: onRedis(true) },
 };
 
 /** What a call pays for going through Redis to a worker. */
-export async function measure({ rounds, seconds, signal }) {
+export function measure({ rounds, seconds, signal }) {
   requireRedis();
-  const stops = [];
-  try {
-    const lineUp = [];
-    for (const [name, start] of Object.entries(MODES)) {
-      const home = createHome({ servers: { bench: { ...workload.server, isolation: "shared" } } });
-      stops.push(home.remove);
-      const toolyard = await start(home);
-      stops.push(toolyard.stop);
-      await toolyard.settled();
-      // The gateway itself, since the embedded one has no balancer in front of it either.
-      const url = `${toolyard.gateways[0].url}/mcp`;
-      const { call, close } = await connectCaller({ name, url, prefix: "bench__", workload, signal });
-      stops.push(close);
-      await load(call, IN_FLIGHT, (calls) => calls < WARM_UP_CALLS);
-      lineUp.push({ name, call });
-    }
-    return report(await takeTurns(lineUp, rounds, ({ call }) => turn(call, seconds)), rounds, seconds);
-  } finally {
-    for (const stop of stops.reverse()) await stop();
-  }
+  return withVariants(MODES, signal, async (lineUp) => {
+    await warmUp(lineUp);
+    return report(await takeTurns(lineUp, rounds, (mode) => turn(mode, seconds)), rounds, seconds);
+  });
 }
 
-async function turn(call, seconds) {
-  const [times, lone] = [[], []];
-  const during = () => {
-    const end = performance.now() + seconds * 1000;
-    return () => performance.now() < end;
-  };
-  async function timed(into) {
-    const started = performance.now();
-    await call();
-    into.push(performance.now() - started);
-  }
-  while (lone.length < LONE_CALLS) await sleep(PAUSE_MS).then(() => timed(lone));
-  await load(() => timed(times), 1, during());
-  return { ms: median(times), lone, rate: (await load(call, IN_FLIGHT, during())) / seconds };
+async function turn(mode, seconds) {
+  const lone = [];
+  while (lone.length < LONE_CALLS) lone.push(await sleep(PAUSE_MS).then(() => millisecondsOf(mode.call)));
+  return { lone, ms: await oneByOne(mode.call, seconds), ...(await underLoad(mode, seconds)) };
 }
 
 function report(entries, rounds, seconds) {

@@ -186,6 +186,11 @@ export function describeStoreContract(
         expect(await other.get("key")).toBe("3");
       });
 
+      it("adds several at once", async () => {
+        expect(await store.increment("key", LONG_MS, 5)).toBe(5);
+        expect(await other.increment("key", LONG_MS, 2)).toBe(7);
+      });
+
       it("keeps the expiry that a counter was created with", async () => {
         await store.increment("key", LONG_MS);
         await store.increment("key", SHORT_MS);

@@ -1,4 +1,4 @@
-import { createHash, randomBytes, timingSafeEqual } from "node:crypto";
+import { hash, randomBytes, timingSafeEqual } from "node:crypto";
 import { ConfigError } from "@toolyard/config";
 import { Failure } from "@toolyard/protocol";
 import { type Sealer, type Store, StoreError, update } from "@toolyard/store";
@@ -64,5 +64,5 @@ export function createBearerCheck<Holder>(
 }
 
 function digestOf(token: string): Buffer {
-  return createHash("sha256").update(token).digest();
+  return hash("sha256", token, "buffer");
 }

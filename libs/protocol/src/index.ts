@@ -28,6 +28,7 @@ export {
   unpackError,
   withStoreFailure,
 } from "./errors.ts";
+export { InFlight } from "./in-flight.ts";
 export {
   guardJson,
   isObject,

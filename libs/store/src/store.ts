@@ -19,8 +19,8 @@ export interface Store {
   ): Promise<boolean>;
   /** Makes a live key expire `ttlMs` from now without rewriting it; false when it is gone. */
   touch(key: string, ttlMs: number): Promise<boolean>;
-  /** Adds one and returns the count; the expiry is set when the counter is created. */
-  increment(key: string, ttlMs: number): Promise<number>;
+  /** Adds one, or `by`, and returns the count; the expiry is set when the counter is created. */
+  increment(key: string, ttlMs: number, by?: number): Promise<number>;
   /**
    * At most once, in order per publisher and channel (awaited or not), to subscribers in this and other
    * processes. Resolves to whether anyone was subscribed. Handlers are never run synchronously inside publish.

@@ -72,7 +72,7 @@ export class Connection implements Party {
   request(method: string, params: JsonObject, options: RequestOptions): Promise<JsonObject> {
     if (this.peer.isExpired) return Promise.reject(new SessionExpired(this.server.name));
     if (this.greeting?.era === "modern") return modernRequest(this, method, params, options);
-    return this.peer.request(method, params, { ...options, headers: undefined });
+    return this.peer.request(method, params, options.headers ? { ...options, headers: undefined } : options);
   }
 
   close(): Promise<void> {

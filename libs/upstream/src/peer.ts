@@ -3,6 +3,7 @@ import {
   errorOf,
   Failure,
   type Id,
+  InFlight,
   isId,
   isMessage,
   isRequest,
@@ -58,7 +59,7 @@ export class Peer {
   /** Is asked for the roots while its call is being prepared, before the call itself is sent. */
   rootsListener: Listener | undefined;
   readonly #options: PeerOptions;
-  readonly #pending = new Map<Id, Pending>();
+  readonly #pending = new InFlight<Pending, Id>();
   readonly #abandoned = new Map<Id, NodeJS.Timeout>();
   readonly #ended = deferred<string>();
   #nextId = 1;
@@ -77,7 +78,7 @@ export class Peer {
           return false;
         }
       },
-      awaits: (id) => this.#pending.has(id),
+      awaits: (id) => this.#pending.get(id) !== undefined,
       expired: () => this.expire(),
       closed: (reason) => void this.close(reason),
     });
@@ -121,11 +122,12 @@ export class Peer {
         <T>(finish: (value: T) => void) =>
         (value: T): void => {
           forget?.();
-          this.#pending.delete(id);
+          remove();
           finish(value);
           if (this.#expired) this.expire();
         };
-      this.#pending.set(id, { ...options, progressToken, resolve: settle(resolve), reject: settle(reject) });
+      const pending = { progressToken, resolve: settle(resolve), reject: settle(reject), ...options };
+      const remove = this.#pending.add(pending, id);
       this.transport
         .send({ id, method, params: sent }, { headers, signal })
         ?.catch((error) => this.#pending.get(id)?.reject(error));
@@ -146,7 +148,7 @@ export class Peer {
     if (this.#endReason === undefined) {
       this.#endReason = reason;
       this.#closing = this.transport.close();
-      for (const pending of this.#pending.values()) {
+      for (const pending of this.#pending) {
         const ending = pending.listener
           ? " The outcome of the call is unknown, and it was not sent again."
           : "";
@@ -235,7 +237,7 @@ export class Peer {
   /** The call that a message belongs to. Among several callers' calls it is never guessed. */
   #listenerOf(stream: Id | undefined): Listener | undefined {
     if (stream !== undefined) return this.#pending.get(stream)?.listener;
-    const listeners = [...this.#pending.values()].flatMap((pending) => pending.listener ?? []);
+    const listeners = [...this.#pending].flatMap((pending) => pending.listener ?? []);
     if (!this.#options.shared) return listeners.at(-1);
     return listeners.length === 1 && this.#abandoned.size === 0 ? listeners[0] : undefined;
   }

@@ -51,9 +51,9 @@ export function createApp({
   async function serveMcp(c: Context<AppEnv>, route: Route): Promise<Response> {
     const { incoming, outgoing } = c.env;
     if (!incoming || !outgoing) throw new Failure("not_found", "MCP is served on a port only.");
-    requireScope(c.var.principal, "call");
-    const service = createService(parts, c.var.principal, await viewOf(c, views, route), {
-      requestId: c.var.requestId,
+    requireScope(c.get("principal"), "call");
+    const service = createService(parts, c.get("principal"), await viewOf(c, views, route), {
+      requestId: c.get("requestId"),
       mode: discoveryModeOf(c),
     });
     await endpoint.serve(incoming, outgoing, service);
@@ -62,9 +62,10 @@ export function createApp({
 
   function refuse(error: unknown, c: Context<AppEnv>): Response {
     const hadToken = c.req.header("authorization") !== undefined;
+    const { requestId, baseUrl } = c.var;
     return problemResponse(
-      toProblem(error, log, c.var.requestId),
-      oidc && c.var.baseUrl && challengeOf(oidc, c.var.baseUrl, hadToken),
+      toProblem(error, log, requestId),
+      oidc && baseUrl && challengeOf(oidc, baseUrl, hadToken),
     );
   }
 
@@ -87,7 +88,7 @@ export function createApp({
       })
       .use((c, next) => {
         c.set("requestId", requestIdIn(c.req.header(REQUEST_ID)));
-        c.env.outgoing?.setHeader(REQUEST_ID, c.var.requestId);
+        c.env.outgoing?.setHeader(REQUEST_ID, c.get("requestId"));
         const host = c.req.header("host");
         checkHost(host, c.req.header("origin"));
         // Anyone can send a forwarding header, so none is read.
@@ -97,7 +98,7 @@ export function createApp({
       .get(`${METADATA_PATH}/*`, (c) => {
         if (!oidc)
           throw new Failure("not_found", "This gateway has no identity provider. It takes its own tokens.");
-        return c.json(resourceMetadata(oidc, c.var.baseUrl));
+        return c.json(resourceMetadata(oidc, c.get("baseUrl")));
       })
       .route("/", pages)
       .route("/", console)
@@ -113,7 +114,7 @@ export function createApp({
       .all("/mcp/servers/:name", (c) => serveMcp(c, { only: c.req.param("name") }))
       .all("/mcp/profiles/:name", (c) => serveMcp(c, { profile: c.req.param("name") }))
       .all("/node/:id/mcp", async (c) => {
-        const { id } = nodeIn(await views.open(c.var.principal), c.req.param("id"));
+        const { id } = nodeIn(await views.open(c.get("principal")), c.req.param("id"));
         return serveMcp(c, { only: id });
       })
       .all("/node/:id/*", (c) => mounts.serve(c, c.req.param("id")))

@@ -55,6 +55,7 @@ import { Presence } from "./nodes/presence.ts";
 import { Relay } from "./nodes/relay.ts";
 import { Tunnels } from "./nodes/tunnels.ts";
 import { createUpgrades } from "./nodes/upgrades.ts";
+import { CallCounts } from "./pipeline/call-counts.ts";
 import { Links } from "./pipeline/links.ts";
 import { RunningCalls } from "./pipeline/running-calls.ts";
 import { DefinitionPins } from "./servers/definition-pins.ts";
@@ -219,6 +220,7 @@ export async function openGateway(options: GatewayOptions): Promise<Gateway> {
     servers,
     views,
     dispatcher,
+    callCounts: new CallCounts(store),
     links: new Links(store),
     indexes: new Indexes(),
     pins,

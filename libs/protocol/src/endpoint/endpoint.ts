@@ -1,5 +1,4 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
-import { classifyInboundRequest } from "@modelcontextprotocol/server";
 import type { Mail, Sealer, Store } from "@toolyard/store";
 import type { Logger } from "@toolyard/telemetry";
 import type { Implementation } from "../eras.ts";
@@ -10,6 +9,7 @@ import { isId, type Message, type Notification } from "../messages.ts";
 import type { Service } from "../service.ts";
 import { Switchboard } from "../switchboard.ts";
 import { readBody } from "./body.ts";
+import { classify } from "./classify.ts";
 import type { Context } from "./context.ts";
 import { findSession, serveLegacy } from "./legacy/serve.ts";
 import { affinityOf, Sessions, sessionOf, type Visit } from "./legacy/sessions.ts";
@@ -92,12 +92,7 @@ export class Endpoint {
         400,
       );
     }
-    const route = classifyInboundRequest({
-      httpMethod: "POST",
-      protocolVersionHeader: headers["mcp-protocol-version"]?.toString(),
-      mcpMethodHeader: headers["mcp-method"]?.toString(),
-      body,
-    });
+    const route = classify(body, headers);
     if (route.kind === "reject") {
       const { id } = objectOf(body);
       const { code, message, data, httpStatus } = route;

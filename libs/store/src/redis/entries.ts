@@ -24,7 +24,7 @@ const COMPARE_AND_SET = `
 
 const INCREMENT = `
   local isNew = redis.call("EXISTS", KEYS[1]) == 0
-  local count = redis.call("INCR", KEYS[1])
+  local count = redis.call("INCRBY", KEYS[1], ARGV[2])
   if isNew then
     redis.call("PEXPIRE", KEYS[1], ARGV[1])
   end
@@ -95,9 +95,9 @@ export class Entries {
     return (await this.#ask((redis) => redis.pexpire(this.#prefix + key, lifetime))) === 1;
   }
 
-  async increment(key: string, ttlMs: number): Promise<number> {
+  async increment(key: string, ttlMs: number, by = 1): Promise<number> {
     const lifetime = lifetimeOf(ttlMs);
-    return Number(await this.#ask((redis) => redis.eval(INCREMENT, 1, this.#prefix + key, lifetime)));
+    return Number(await this.#ask((redis) => redis.eval(INCREMENT, 1, this.#prefix + key, lifetime, by)));
   }
 
   #ask<T>(command: (redis: Redis) => Promise<T>): Promise<T> {

@@ -51,7 +51,7 @@ export async function openRedisStore(
     list: (prefix) => entries.list(prefix),
     compareAndSet: (key, expected, next, ttlMs) => entries.compareAndSet(key, expected, next, ttlMs),
     touch: (key, ttlMs) => entries.touch(key, ttlMs),
-    increment: (key, ttlMs) => entries.increment(key, ttlMs),
+    increment: (key, ttlMs, by) => entries.increment(key, ttlMs, by),
     publish: (channel, message) => channels.publish(channel, message),
     subscribe: (channel, handler) => channels.subscribe(channel, handler),
     append: (log, text, keepMs) => logs.append(log, text, keepMs),

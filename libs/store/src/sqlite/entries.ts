@@ -69,7 +69,7 @@ export class Entries {
     });
   }
 
-  increment(key: string, ttlMs: number): number {
+  increment(key: string, ttlMs: number, by = 1): number {
     return this.#connection.write(() => {
       const [value, expiresAt] = this.#read(key) ?? ["0", expiryAfter(ttlMs)];
       const digits = value.toString();
@@ -78,7 +78,7 @@ export class Entries {
           "Cannot increment a value that is not a whole number. Give the counter its own key.",
         );
       }
-      const count = Number(digits) + 1;
+      const count = Number(digits) + by;
       this.#put(key, String(count), expiresAt);
       return count;
     });

@@ -12,15 +12,16 @@ export function createDoor(
   rechecks: Rechecks,
 ): MiddlewareHandler<AppEnv> {
   async function recheck(c: Context<AppEnv>): Promise<void> {
-    const { hasJwt, expiresAt = 0 } = c.var.principal;
+    const { hasJwt, expiresAt = 0 } = c.get("principal");
     // A client renews its JWT and reopens its stream, but could not take up a call again.
     const isStream = c.req.method === "GET" || c.req.header("mcp-method") === "subscriptions/listen";
     if (hasJwt && isStream && expiresAt <= Date.now()) return void c.env.outgoing?.destroy();
     try {
-      const principal = await identities.of(c.var.principal.credential);
-      if (c.var.principal.scopes.some((scope) => !principal.scopes.includes(scope)))
+      const principal = await identities.of(c.get("principal").credential);
+      if (c.get("principal").scopes.some((scope) => !principal.scopes.includes(scope)))
         throw new Failure("forbidden", "A scope is gone.");
-      if (c.var.view) await views.update(c.var.view, principal);
+      const view = c.get("view");
+      if (view) await views.update(view, principal);
     } catch (error) {
       if (!isFailure(error, "unauthenticated", "forbidden", "not_found")) throw error;
       c.env.outgoing?.destroy();

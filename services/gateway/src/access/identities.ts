@@ -103,9 +103,14 @@ export class Identities {
     const user = await this.#user(owner);
     const inherited = boundsOf({ ...user, profile: user.profile ?? (isGranted ? profile : undefined) });
     const bounds = new Set([...inherited, ...(profile === undefined ? [] : [profile])]);
+    // Spelt out, since on Node 20 each spread that adds keys makes hidden classes that are slow to collect.
     return {
-      ...accountOf(user),
-      ...own,
+      id: user.id,
+      name: user.name,
+      person: user.id,
+      role: user.role,
+      credential: own.credential,
+      expiresAt,
       scopes: within(user, scopes),
       profiles: await this.#bind([...bounds]),
       hasOwnProfile: inherited.length > 0 && inherited[0] === boundsOf(user)[0],

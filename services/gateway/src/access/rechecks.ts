@@ -1,3 +1,4 @@
+import { InFlight } from "@toolyard/protocol";
 import type { AccessCache } from "./access-cache.ts";
 
 const TICK_MS = 400;
@@ -13,7 +14,7 @@ interface Held {
 export class Rechecks {
   readonly #cache: AccessCache;
   readonly #afterwards: () => Promise<void>;
-  readonly #held = new Set<Held>();
+  readonly #held = new InFlight<Held>();
   #timer: NodeJS.Timeout | undefined;
   #last: { version: string | undefined; at: number; isSettled: boolean } | undefined;
 
@@ -38,8 +39,7 @@ export class Rechecks {
 
   /** Returns the function to call when it has ended. */
   add(held: Held): () => void {
-    this.#held.add(held);
-    return () => this.#held.delete(held);
+    return this.#held.add(held);
   }
 
   async #tick(): Promise<void> {

@@ -35,14 +35,14 @@ export function createRoutes(): OpenAPIHono<AppEnv> {
 
 export function needs(scope: Scope): MiddlewareHandler<AppEnv> {
   return (c, next) => {
-    requireScope(c.var.principal, scope);
+    requireScope(c.get("principal"), scope);
     return next();
   };
 }
 
 /** The caller's view, which follows their rights for as long as the request lasts. */
 export async function viewOf(c: Context<AppEnv>, views: Views, route: Route = {}): Promise<View> {
-  const view = await views.open(c.var.principal, { ...route, baseUrl: c.var.baseUrl });
+  const view = await views.open(c.get("principal"), { ...route, baseUrl: c.get("baseUrl") });
   c.set("view", view);
   return view;
 }

@@ -1,20 +1,17 @@
 import { RateLimited } from "@toolyard/protocol";
 import type { Parts, Request } from "./pipeline.ts";
 
-/** Counts the call against each of the caller's profiles. A window opens with its first call. */
+/** Counts the call against each of the caller's profiles. */
 export async function limit(
-  { store }: Parts,
+  { callCounts }: Parts,
   { principal, view }: Pick<Request, "principal" | "view">,
 ): Promise<void> {
   for (const { name, rate_limit: rate } of view.profiles) {
     if (!rate) continue;
     const key = `rate:${principal.id}:${name}:${rate.seconds}`;
     const windowMs = rate.seconds * 1000;
-    const count = await store.increment(key, windowMs);
-    if (count === 1) await store.set(`${key}:ends`, String(Date.now() + windowMs), windowMs);
-    if (count <= rate.calls) continue;
-    const ends = Number((await store.get(`${key}:ends`)) ?? Date.now() + windowMs);
-    const wait = Math.max(1, Math.ceil((ends - Date.now()) / 1000));
+    if ((await callCounts.add(key, windowMs)) <= rate.calls) continue;
+    const wait = await callCounts.secondsLeft(key, windowMs);
     throw new RateLimited(
       `Profile "${name}" allows ${rate.calls} calls in ${rate.seconds} s. This one was not made; try again in ${wait} s.`,
       wait,

@@ -12,5 +12,6 @@ export function mirrorHeaders(
 ): Record<string, string> | undefined {
   if (!tool) return undefined;
   if (caller.paramHeaders) checkParamHeaders(tool.inputSchema, params.arguments, caller.paramHeaders);
-  return { ...caller.paramHeaders, ...paramHeaders(tool.inputSchema, params.arguments) };
+  const asked = paramHeaders(tool.inputSchema, params.arguments);
+  return caller.paramHeaders ? { ...caller.paramHeaders, ...asked } : asked;
 }

@@ -16,6 +16,7 @@ import type { Servers } from "../servers/servers.ts";
 import type { View } from "../servers/view.ts";
 import type { Views } from "../servers/views.ts";
 import { approve } from "./approve.ts";
+import type { CallCounts } from "./call-counts.ts";
 import type { Deadline } from "./deadline.ts";
 import { dispatch } from "./dispatch.ts";
 import { dispatchToNode } from "./dispatch-to-node.ts";
@@ -35,6 +36,7 @@ export interface Parts {
   views: Views;
   definitionPins: DefinitionPins;
   dispatcher: Dispatcher;
+  callCounts: CallCounts;
   links: Links;
   indexes: Indexes;
   pins: Pins;

@@ -1,8 +1,8 @@
-import { type Caller, Failure } from "@toolyard/protocol";
+import { type Caller, Failure, InFlight } from "@toolyard/protocol";
 
 /** The calls in this process, so that shutdown can wait for them and then end the rest. */
 export class RunningCalls {
-  readonly #callers = new Set<Pick<Caller, "abort">>();
+  readonly #callers = new InFlight<Pick<Caller, "abort">>();
 
   get count(): number {
     return this.#callers.size;
@@ -10,8 +10,7 @@ export class RunningCalls {
 
   /** Returns the function to call when the call has ended. */
   add(caller: Pick<Caller, "abort">): () => void {
-    this.#callers.add(caller);
-    return () => this.#callers.delete(caller);
+    return this.#callers.add(caller);
   }
 
   interrupt(): void {

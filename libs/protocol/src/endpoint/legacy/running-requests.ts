@@ -1,4 +1,5 @@
 import { Failure } from "../../errors.ts";
+import { InFlight } from "../../in-flight.ts";
 import type { Id } from "../../messages.ts";
 
 interface Running {
@@ -8,14 +9,15 @@ interface Running {
 
 /** The legacy requests that this process is serving, by session. Two may share an id. */
 export class RunningRequests {
-  readonly #bySession = new Map<string, Set<Running>>();
+  readonly #bySession = new Map<string, InFlight<Running>>();
 
   /** Returns the function that forgets the request. */
   add(session: string, request: Running): () => void {
-    const requests = this.#bySession.get(session) ?? new Set();
-    this.#bySession.set(session, requests.add(request));
+    const requests = this.#bySession.get(session) ?? new InFlight();
+    this.#bySession.set(session, requests);
+    const remove = requests.add(request);
     return () => {
-      requests.delete(request);
+      remove();
       if (requests.size === 0) this.#bySession.delete(session);
     };
   }

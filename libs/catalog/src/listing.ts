@@ -12,11 +12,11 @@ export interface Tool extends Named {
   inputSchema: JsonObject;
 }
 
-export interface Resource extends Named {
+interface Resource extends Named {
   uri: string;
 }
 
-export interface ResourceTemplate extends Named {
+interface ResourceTemplate extends Named {
   uriTemplate: string;
 }
 

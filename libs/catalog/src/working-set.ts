@@ -1,5 +1,5 @@
 /** A tool that a search has added to a client's list. */
-export interface Member {
+interface Member {
   name: string;
   /** Whether the client has been sent a list with it. */
   sent?: true;

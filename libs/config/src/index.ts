@@ -16,9 +16,9 @@ export { maskDefinition } from "./mask-definition.ts";
 export { maskSecrets } from "./mask-secrets.ts";
 export { maskText, maskValue } from "./mask-value.ts";
 export { parseServer } from "./parse-server.ts";
-export { parseServers, readServers, type ServerEntry, type ServersFile } from "./parse-servers.ts";
+export { parseServers, readServers, type ServerEntry } from "./parse-servers.ts";
 export { personalSecretsOf } from "./personal-secrets.ts";
-export { formatProblem, type Problem } from "./problem.ts";
+export { formatProblem } from "./problem.ts";
 export {
   baseUrlOf,
   KEY_VARIABLES,
@@ -40,10 +40,8 @@ export type {
   Credentials,
   HttpServer,
   HttpTarget,
-  Isolation,
   OAuthOptions,
   ServerConfig,
-  ServerOptions,
   StdioServer,
   StdioTarget,
   Target,

@@ -10,7 +10,7 @@ const flag = z.boolean("must be true or false").optional();
 const count = z.int("must be a whole number above 0, without quotes").positive();
 const apiKey = text("The key, or a ${VARIABLE} that holds it.");
 
-export const providerSchema = z.object(
+const providerSchema = z.object(
   {
     type: text("openai, anthropic or openai-compatible."),
     base_url: text("Where its API is, such as http://127.0.0.1:11434/v1."),

@@ -1,4 +1,4 @@
-export type { Action, Decision } from "./action.ts";
+export type { Action } from "./action.ts";
 export { Approvals, type Approver, type AskPerson, digestOf, type Petition } from "./approvals.ts";
 export { type Access, allows, type Directory } from "./directories.ts";
 export { Journal } from "./journal.ts";

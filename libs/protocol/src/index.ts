@@ -14,8 +14,6 @@ export {
 export {
   ErrorCode,
   Failure,
-  type FailureKind,
-  isExpected,
   isFailure,
   levelOf,
   messageOf,
@@ -56,7 +54,7 @@ export {
 } from "./messages.ts";
 export { checkParamHeaders, paramHeaders, standardHeaders } from "./mirrored-headers.ts";
 export { createMonitor, type Monitored } from "./monitor.ts";
-export { missingCapabilities, type Question, type Round } from "./questions.ts";
+export { missingCapabilities, type Question } from "./questions.ts";
 export {
   HUB_HEADER,
   type HubWord,
@@ -72,7 +70,6 @@ export type { Caller, CallerSession, Description, Line, Service } from "./servic
 export { Declined, type Desk, type Exchange, Gone, Switchboard } from "./switchboard.ts";
 export {
   backoffMs,
-  type Deferred,
   deferred,
   onAbort,
   pollWithin,

@@ -1,1 +1,1 @@
-export { openWorker, type Worker, type WorkerOptions } from "./worker.ts";
+export { openWorker } from "./worker.ts";

@@ -7,7 +7,7 @@ import { count } from "./text.tsx";
 
 const HEADING_PX = 36;
 
-export interface Group {
+interface Group {
   server: string;
   tools: ListedTool[];
 }

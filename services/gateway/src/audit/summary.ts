@@ -4,7 +4,7 @@ const PERIODS = 24;
 /** A summary that has looked at this many entries leaves out the older ones. */
 const MAX_SCANNED = 100_000;
 
-export interface Figures {
+interface Figures {
   calls: number;
   errors: number;
   p95Ms: number;

@@ -17,7 +17,7 @@ export const PAGE_HEADERS = {
   "cache-control": "no-store",
 };
 
-export function page(title: string, body: Html): Html {
+function page(title: string, body: Html): Html {
   return html`<!doctype html>
 <html lang="en">
 <meta charset="utf-8">

@@ -4,7 +4,7 @@ import { z } from "zod";
 import { MAX_QUERY_LENGTH, MAX_RESULTS } from "./search.ts";
 
 export const SEARCH = "tool_search";
-export const CALL = "tool_call";
+const CALL = "tool_call";
 export const CALL_READ_ONLY = "tool_call_readonly";
 export const FINDER_NAMES: ReadonlySet<unknown> = new Set([SEARCH, CALL, CALL_READ_ONLY]);
 

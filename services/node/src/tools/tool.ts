@@ -6,7 +6,7 @@ import type { Permit } from "../permissions/permit.ts";
 export const MAX_OUTPUT = 50_000;
 
 /** What a tool has for one call. */
-export interface Visit {
+interface Visit {
   permit: Permit;
   signal: AbortSignal;
   progress(message: string): void;

@@ -6,7 +6,7 @@ import { subjectOf } from "../../mirrored-headers.ts";
 const LIFETIME_MS = 60 * 60_000;
 
 /** Where a call stands: parked at a switchboard address, or in a state that its server keeps. */
-export type RequestState = { parked: string; turn: number } | { server: string };
+type RequestState = { parked: string; turn: number } | { server: string };
 
 export interface RequestStates {
   mint(state: RequestState): string;

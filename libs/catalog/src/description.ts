@@ -1,4 +1,4 @@
-import { type Description, type JsonObject, objectOf } from "@toolyard/protocol";
+import { type Description, type JsonObject, objectOf, startOf } from "@toolyard/protocol";
 import type { Listing } from "./listing.ts";
 
 /** Instructions go into every prompt of every client, so they are bounded. */
@@ -45,5 +45,5 @@ export function describeOne(listing: Listing | undefined): Description {
 
 function cut(text: string, length: number): string {
   if (text.length <= length) return text;
-  return `${text.slice(0, length).replace(/[\ud800-\udbff]$/, "")} [cut short]`;
+  return `${startOf(text, length)} [cut short]`;
 }

@@ -1,6 +1,5 @@
 export { bodyTooLarge, MAX_BODY_BYTES } from "./endpoint/body.ts";
 export { Endpoint } from "./endpoint/endpoint.ts";
-export { failedResult } from "./endpoint/outcome.ts";
 export {
   type Era,
   type Implementation,
@@ -67,7 +66,10 @@ export {
   referralResult,
 } from "./referrals.ts";
 export type { Caller, CallerSession, Description, Line, Service } from "./service.ts";
+export { startOf } from "./start-of.ts";
 export { Declined, type Desk, type Exchange, Gone, Switchboard } from "./switchboard.ts";
+export { parseArguments, schemaOf } from "./tool-arguments.ts";
+export { failedResult, textResult, textsIn } from "./tool-results.ts";
 export {
   backoffMs,
   deferred,

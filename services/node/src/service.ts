@@ -10,13 +10,14 @@ import {
   REFERRAL,
   referralResult,
   type Service,
+  textResult,
 } from "@toolyard/protocol";
 import type { Counter, Histogram, Logger, Metrics } from "@toolyard/telemetry";
 import { carrying } from "./carrying.ts";
 import { Referred } from "./permissions/hub.ts";
 import { type Authority, Permit } from "./permissions/permit.ts";
 import { listOf } from "./tools/manage-workspace.ts";
-import { type Tool, textResult } from "./tools/tool.ts";
+import type { Tool } from "./tools/tool.ts";
 
 const MAX_CALLS = 64;
 

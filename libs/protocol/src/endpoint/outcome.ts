@@ -1,7 +1,7 @@
 import type { Logger } from "@toolyard/telemetry";
 import { Failure, isExpected, isFailure, toErrorObject, withStoreFailure } from "../errors.ts";
-import type { JsonObject } from "../json.ts";
 import type { Outcome } from "../messages.ts";
+import { failedResult } from "../tool-results.ts";
 
 /**
  * How an error is told to an MCP client. A tool that could not be run is reported as a failed
@@ -14,8 +14,4 @@ export function failedOutcome(method: string, thrown: unknown, log: Logger, requ
     return { error: toErrorObject(error) };
   }
   return { result: failedResult(error) };
-}
-
-export function failedResult({ message, kind }: Failure): JsonObject {
-  return { content: [{ type: "text", text: message }], isError: true, _meta: { "toolyard/failure": kind } };
 }

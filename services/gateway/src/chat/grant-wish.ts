@@ -2,12 +2,16 @@ import { randomBytes } from "node:crypto";
 import type { Call, Wish } from "@toolyard/models";
 import {
   Failure,
+  failedResult,
   isObject,
   type JsonObject,
   objectOf,
   parseJson,
+  startOf,
   stringifyJson,
   stringOf,
+  textResult,
+  textsIn,
 } from "@toolyard/protocol";
 import { toProblem } from "../api/problems.ts";
 import { type Parts, type Request, runCall } from "../pipeline/pipeline.ts";
@@ -42,11 +46,13 @@ export async function grantWish(scene: Scene, wish: Wish): Promise<Call> {
     if (!args) throw new Failure("invalid", "The arguments must be a JSON object. Nothing was run.");
     if (tool) return callTool(scene, call);
     found = await toolbox.search(args);
-    return saying(found.length > 0 ? `Loaded: ${found.join(", ")}.` : "No tool matches. Try other words.");
+    return textResult(
+      found.length > 0 ? `Loaded: ${found.join(", ")}.` : "No tool matches. Try other words.",
+    );
   }
   const result = await run().catch((error): JsonObject => {
     const { detail, code } = toProblem(error, parts.log, scene.caller.requestId);
-    return { ...saying(detail), isError: true, _meta: { "toolyard/failure": code } };
+    return failedResult({ message: detail, kind: code });
   });
   await tell({ type: "result", id, result });
   const output = cut(textOf(result), parts.settings.chat.maxResultCharacters);
@@ -93,22 +99,16 @@ function callTool(scene: Scene, call: Omit<Call, "output" | "isError">): Promise
   return runCall(parts, { principal, view, method: "tools/call", params, caller });
 }
 
-function saying(text: string): JsonObject {
-  return { content: [{ type: "text", text }] };
-}
-
-function textOf({ content, structuredContent }: JsonObject): string {
-  const texts = (Array.isArray(content) ? content : []).map(objectOf).map((block) => {
-    const { text, uri, mimeType } = block.type === "resource" ? objectOf(block.resource) : block;
-    return typeof text === "string" ? text : `[${[block.type, uri, mimeType].filter(Boolean).join(" ")}]`;
-  });
+function textOf(result: JsonObject): string {
+  const { structuredContent } = result;
   return (
-    texts.join("\n") || (structuredContent === undefined ? "(no output)" : stringifyJson(structuredContent))
+    textsIn(result).join("\n") ||
+    (structuredContent === undefined ? "(no output)" : stringifyJson(structuredContent))
   );
 }
 
 function cut(text: string, limit: number): string {
   if (text.length <= limit) return text;
-  const kept = text.slice(0, limit).replace(/[\ud800-\udbff]$/, "");
+  const kept = startOf(text, limit);
   return `${kept}\n[${text.length - kept.length} more characters were cut.]`;
 }

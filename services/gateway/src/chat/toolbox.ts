@@ -9,10 +9,17 @@ import {
   withSent,
 } from "@toolyard/catalog";
 import type { Offer, OfferedTool } from "@toolyard/models";
-import { objectOf, stringifyJson, stringOf } from "@toolyard/protocol";
+import {
+  type JsonObject,
+  objectOf,
+  parseArguments,
+  schemaOf,
+  stringifyJson,
+  stringOf,
+} from "@toolyard/protocol";
 import type { Principal } from "../access/principal.ts";
 import { defers, standingNames } from "../discovery/deferral.ts";
-import { parseArguments, SEARCH, SearchArguments, schemaOf } from "../discovery/finder-tools.ts";
+import { SEARCH, SearchArguments } from "../discovery/finder-tools.ts";
 import type { Parts } from "../pipeline/pipeline.ts";
 import type { View } from "../servers/view.ts";
 import type { ToolSelection } from "./conversations.ts";
@@ -85,7 +92,7 @@ export class Toolbox {
   }
 
   /** Resolves with the names of the tools that were found and had room. */
-  async search(given: unknown): Promise<string[]> {
+  async search(given: JsonObject): Promise<string[]> {
     const { query = "", server, limit } = parseArguments(Search, given);
     const index = await this.#parts.indexes.of(() => this.#view.catalog);
     const among = (name: string): boolean => name !== SEARCH && this.#selected.has(name);

@@ -1,10 +1,10 @@
-import { Failure, type JsonObject, stringOf } from "@toolyard/protocol";
+import { Failure, type JsonObject, objectOf, parseArguments, stringOf } from "@toolyard/protocol";
 import { type Parts, type Request, runCall } from "../pipeline/pipeline.ts";
-import { CALL_READ_ONLY, CallArguments, parseArguments } from "./finder-tools.ts";
+import { CALL_READ_ONLY, CallArguments } from "./finder-tools.ts";
 
 /** The call that a `tool_call` or `tool_call_readonly` request stands for. */
 export function unwrapCall({ params, caller, ...rest }: Request): Request {
-  const { name, arguments: args = {} } = parseArguments(CallArguments, params.arguments);
+  const { name, arguments: args = {} } = parseArguments(CallArguments, objectOf(params.arguments));
   const inner: JsonObject = { ...params, name, arguments: args };
   if (params.requestState !== undefined) {
     const state = stringOf(params.requestState);

@@ -1,5 +1,5 @@
 import type { Catalog } from "@toolyard/catalog";
-import { Failure, isObject, type JsonObject, objectOf } from "@toolyard/protocol";
+import { isObject, type JsonObject, schemaOf } from "@toolyard/protocol";
 import { z } from "zod";
 import { MAX_QUERY_LENGTH, MAX_RESULTS } from "./search.ts";
 
@@ -54,18 +54,4 @@ export function finderTools({ directory }: Catalog): JsonObject[] {
       annotations: { readOnlyHint: true, openWorldHint: true },
     },
   ];
-}
-
-export function parseArguments<Schema extends z.ZodType>(schema: Schema, given: unknown): z.infer<Schema> {
-  // Models often send null for what they mean to leave out.
-  const meant = Object.entries(objectOf(given)).filter(([, value]) => value !== null);
-  const { data, error } = schema.safeParse(Object.fromEntries(meant));
-  if (error) throw new Failure("invalid", `The arguments are not valid.\n${z.prettifyError(error)}`);
-  return data;
-}
-
-/** With no dialect named, which some clients' validators would not know. */
-export function schemaOf(schema: z.ZodType): JsonObject {
-  const { $schema: _dialect, ...rest } = z.toJSONSchema(schema, { io: "input" });
-  return rest;
 }

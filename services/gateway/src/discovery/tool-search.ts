@@ -1,7 +1,14 @@
 import { type CatalogTool, suggest } from "@toolyard/catalog";
-import { Failure, type JsonObject, stringifyJson } from "@toolyard/protocol";
+import {
+  Failure,
+  type JsonObject,
+  objectOf,
+  parseArguments,
+  stringifyJson,
+  textResult,
+} from "@toolyard/protocol";
 import type { Parts, Request } from "../pipeline/pipeline.ts";
-import { parseArguments, SearchArguments } from "./finder-tools.ts";
+import { SearchArguments } from "./finder-tools.ts";
 import { searchTools } from "./search.ts";
 
 /** Each suggestion is a pass over the catalog. */
@@ -14,7 +21,12 @@ export interface Findings {
 
 /** Answers a call of `tool_search`. */
 export async function runToolSearch(parts: Parts, { view, params }: Request): Promise<Findings> {
-  const { query = "", server, limit, names = [] } = parseArguments(SearchArguments, params.arguments);
+  const {
+    query = "",
+    server,
+    limit,
+    names = [],
+  } = parseArguments(SearchArguments, objectOf(params.arguments));
   const [text, within] = [query.trim(), server || undefined];
   if (names.length === 0) {
     if (!text && !within) throw new Failure("invalid", "Give a query, a server or names.");
@@ -42,6 +54,5 @@ export async function runToolSearch(parts: Parts, { view, params }: Request): Pr
 
 function findings(tools: CatalogTool[], notes: string[]): Findings {
   const structuredContent = { tools: tools.map(({ listed }) => listed), ...(notes.length > 0 && { notes }) };
-  const content = [{ type: "text", text: stringifyJson(structuredContent) }];
-  return { tools, result: { content, structuredContent } };
+  return { tools, result: { ...textResult(stringifyJson(structuredContent)), structuredContent } };
 }

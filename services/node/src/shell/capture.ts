@@ -1,4 +1,5 @@
-import { MAX_OUTPUT, startOf } from "../tools/tool.ts";
+import { startOf } from "@toolyard/protocol";
+import { MAX_OUTPUT } from "../tools/tool.ts";
 
 const HEAD = MAX_OUTPUT / 5;
 const TAIL = MAX_OUTPUT / 2 - HEAD;

@@ -1,7 +1,8 @@
 import { realpath } from "node:fs/promises";
+import { startOf } from "@toolyard/protocol";
 import { z } from "zod";
 import { MAX_RECORD, type Ripgrep } from "../files/ripgrep.ts";
-import { defineTool, MAX_OUTPUT, pathText, startOf, systemText, type Tool } from "./tool.ts";
+import { defineTool, MAX_OUTPUT, pathText, systemText, type Tool } from "./tool.ts";
 
 const MAX_LINE = 500;
 

@@ -1,7 +1,7 @@
-import { Failure } from "@toolyard/protocol";
+import { Failure, startOf } from "@toolyard/protocol";
 import { z } from "zod";
 import type { Files } from "../files/text-file.ts";
-import { defineTool, MAX_OUTPUT, pathText, startOf, type Tool } from "./tool.ts";
+import { defineTool, MAX_OUTPUT, pathText, type Tool } from "./tool.ts";
 
 export function readFileTool(files: Files): Tool {
   return defineTool({

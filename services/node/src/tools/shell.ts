@@ -1,8 +1,8 @@
 import { stat } from "node:fs/promises";
-import { Failure, type JsonObject } from "@toolyard/protocol";
+import { Failure, type JsonObject, textResult } from "@toolyard/protocol";
 import { z } from "zod";
 import type { Ending, Shell } from "../shell/shell.ts";
-import { defineTool, pathText, systemText, type Tool, textResult } from "./tool.ts";
+import { defineTool, pathText, systemText, type Tool } from "./tool.ts";
 
 const PROGRESS_MS = 200;
 const PROGRESS_LENGTH = 2000;

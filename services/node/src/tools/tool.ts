@@ -1,4 +1,4 @@
-import { Failure, isObject, type JsonObject } from "@toolyard/protocol";
+import { type JsonObject, parseArguments, schemaOf, startOf, textResult } from "@toolyard/protocol";
 import { z } from "zod";
 import type { Permit } from "../permissions/permit.ts";
 
@@ -63,37 +63,13 @@ export function defineTool<Shape extends z.ZodRawShape>(specification: Specifica
     },
     takesPaths,
     async run(args, visit) {
-      const { data, error } = input.safeParse(withoutNulls(args ?? {}));
-      if (error) throw new Failure("invalid", `The arguments are not valid.\n${z.prettifyError(error)}`);
-      const result = await specification.run(data, visit);
+      const result = await specification.run(parseArguments(input, args ?? {}), visit);
       return typeof result === "string" ? textResult(result) : result;
     },
   };
 }
 
-export function textResult(text: string): JsonObject {
-  return { content: [{ type: "text", text }] };
-}
-
-/** The start of a text, ending on a whole character. */
-export function startOf(text: string, length: number): string {
-  return text.length <= length ? text : text.slice(0, length).replace(/[\ud800-\udbff]$/, "");
-}
-
 export function bounded(text: string): string {
   if (text.length <= MAX_OUTPUT) return text;
   return `${startOf(text, MAX_OUTPUT)}\n[Cut at ${MAX_OUTPUT} characters.]`;
-}
-
-/** With no dialect named, which some clients' validators would not know. */
-function schemaOf(schema: z.ZodObject): JsonObject {
-  const { $schema: _dialect, ...rest } = z.toJSONSchema(schema, { io: "input" });
-  return rest;
-}
-
-/** Models often send null for what they mean to leave out. */
-function withoutNulls(args: unknown): unknown {
-  return isObject(args)
-    ? Object.fromEntries(Object.entries(args).filter(([, value]) => value !== null))
-    : args;
 }

@@ -1,0 +1,23 @@
+import { z } from "zod";
+import { Failure } from "./errors.ts";
+import { isObject, type JsonObject } from "./json.ts";
+
+/** Checks the arguments of one of Toolyard's own tools. */
+export function parseArguments<Schema extends z.ZodType>(schema: Schema, given: unknown): z.infer<Schema> {
+  const { data, error } = schema.safeParse(withoutNulls(given));
+  if (error) throw new Failure("invalid", `The arguments are not valid.\n${z.prettifyError(error)}`);
+  return data;
+}
+
+/** With no dialect named, which some clients' validators would not know. */
+export function schemaOf(schema: z.ZodType): JsonObject {
+  const { $schema: _dialect, ...rest } = z.toJSONSchema(schema, { io: "input" });
+  return rest;
+}
+
+/** Models often send null for what they mean to leave out. */
+function withoutNulls(args: unknown): unknown {
+  return isObject(args)
+    ? Object.fromEntries(Object.entries(args).filter(([, value]) => value !== null))
+    : args;
+}

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import type { JsonObject } from "@toolyard/protocol";
 import { gatewayUrlOf } from "../api-client.ts";
-import { Interrupted, UsageError } from "../exit.ts";
+import { UsageError } from "../exit.ts";
 import { isInteractive } from "../output.ts";
 import { addEntry } from "./add-entry.ts";
 import { type AddFlags, bearer, envOf, headersOf } from "./add-flags.ts";
@@ -66,8 +66,5 @@ function isRelativePath(word: string): boolean {
 
 async function offerToken(): Promise<string | undefined> {
   if (!isInteractive()) return undefined;
-  const { isCancel, password } = await import("@clack/prompts");
-  const answer = await password({ message: "Bearer token for this server (Enter for none)" });
-  if (isCancel(answer)) throw new Interrupted("SIGINT");
-  return answer;
+  return (await import("../prompts.ts")).askForSecret("Bearer token for this server (Enter for none)");
 }

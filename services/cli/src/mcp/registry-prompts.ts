@@ -1,7 +1,7 @@
-import { autocomplete, confirm, isCancel, text } from "@clack/prompts";
+import { autocomplete, confirm, text } from "@clack/prompts";
 import type { Entry } from "@toolyard/registry";
 import { printable } from "@toolyard/telemetry";
-import { Interrupted } from "../exit.ts";
+import { answered } from "../prompts.ts";
 
 export async function askForQuery(): Promise<string> {
   return answered(await text({ message: "Search for a server (Enter for the bundled list)" })) ?? "";
@@ -23,10 +23,4 @@ export async function chooseEntry(entries: Entry[]): Promise<Entry> {
 
 export async function confirmAdding(name: string): Promise<boolean> {
   return answered(await confirm({ message: printable(`Add it as "${name}"?`), initialValue: false }));
-}
-
-function answered<Answer>(answer: Answer): Exclude<Answer, symbol> {
-  if (isCancel(answer)) throw new Interrupted("SIGINT");
-  // The only symbol that a prompt gives is the one for cancelling.
-  return answer as Exclude<Answer, symbol>;
 }

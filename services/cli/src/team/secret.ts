@@ -1,6 +1,6 @@
 import { text } from "node:stream/consumers";
 import { bodyOf, type JsonFlags, named, withApi } from "../api-client.ts";
-import { Interrupted, UsageError } from "../exit.ts";
+import { UsageError } from "../exit.ts";
 import { say, sayJson, table } from "../output.ts";
 
 export async function set(name: string, given: string | undefined, flags: JsonFlags): Promise<void> {
@@ -27,8 +27,5 @@ export async function remove(name: string, flags: JsonFlags): Promise<void> {
 
 async function ask(name: string): Promise<string> {
   if (!process.stdin.isTTY) return text(process.stdin);
-  const { isCancel, password } = await import("@clack/prompts");
-  const answer = await password({ message: `Your ${name}` });
-  if (isCancel(answer)) throw new Interrupted("SIGINT");
-  return answer ?? "";
+  return (await import("../prompts.ts")).askForSecret(`Your ${name}`);
 }

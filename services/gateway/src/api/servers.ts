@@ -98,7 +98,7 @@ const refreshServer = createRoute({
   responses: oneServer,
 });
 
-export function serverRoutes({ servers, views, definitionPins, audit }: Parts, definitions: Definitions) {
+export function serverRoutes({ servers, views, definitionPins, audit }: Parts, { edits }: Definitions) {
   /** An admin manages every server, whatever their profile lets them call. */
   const viewFor = (principal: Principal): Promise<View> =>
     views.open(isAdmin(principal) ? { ...principal, profiles: [] } : principal);
@@ -116,20 +116,20 @@ export function serverRoutes({ servers, views, definitionPins, audit }: Parts, d
     .openapi(getServer, async (c) => c.json(await show(c.req.valid("param").name, c.var.principal), 200))
     .openapi(addServer, async (c) => {
       const { name, definition } = c.req.valid("json");
-      const warnings = await definitions.add(name, definition);
+      const warnings = await edits.add(name, definition);
       await audit.change(c.var.principal, "server.add", name, { definition: maskDefinition(definition) });
       return c.json(await show(name, c.var.principal, warnings), 201);
     })
     .openapi(putServer, async (c) => {
       const [{ name }, { definition }] = [c.req.valid("param"), c.req.valid("json")];
-      const warnings = await definitions.put(name, definition);
+      const warnings = await edits.put(name, definition);
       await audit.change(c.var.principal, "server.set", name, { definition: maskDefinition(definition) });
       return c.json(await show(name, c.var.principal, warnings), 200);
     })
     .openapi(removeServer, async (c) => {
       const { name } = c.req.valid("param");
       const { config } = servers.find(name)?.entry ?? {};
-      await definitions.remove(name);
+      await edits.remove(name);
       if (config) await definitionPins.forget(config);
       await audit.change(c.var.principal, "server.remove", name);
       return c.body(null, 204);

@@ -124,7 +124,7 @@ export class Hub {
   }
 
   async #edit(edit: () => Promise<void>): Promise<void> {
-    await this.#definitions.editNodes(edit);
+    await this.#definitions.edits.ofNodes(edit);
     // Streams that are open follow their callers' rights, and those depend on who owns a node.
     await this.#parts.team.cache.announce();
   }

@@ -4,23 +4,18 @@ import {
   ConfigError,
   defaultServers,
   formatProblem,
-  parseServer,
   readServers,
-  removeServer,
   type ServerEntry,
-  setServer,
-  unmaskDefinition,
   watchFile,
 } from "@toolyard/config";
-import { Failure, messageOf } from "@toolyard/protocol";
-import { type Store, withLock } from "@toolyard/store";
+import { messageOf } from "@toolyard/protocol";
+import type { Store } from "@toolyard/store";
 import type { Logger } from "@toolyard/telemetry";
 import type { Nodes } from "../nodes/nodes.ts";
+import { Edits } from "./edits.ts";
 import type { Entry } from "./server.ts";
 import type { Servers } from "./servers.ts";
 import type { StoredServers } from "./stored-servers.ts";
-
-const LOCK = "servers-file";
 
 export interface DefinitionsOptions {
   path: string;
@@ -33,12 +28,13 @@ export interface DefinitionsOptions {
   log: Logger;
 }
 
-/** Keeps the servers in step with their definitions, in `mcp.json`, the settings and the store, and makes the API's edits. */
+/** Keeps the servers in step with their definitions, in `mcp.json`, the settings and the store. */
 export class Definitions {
   /** Whether the bundled default is served, for want of any definitions. */
   servesDefault = false;
   /** While another replica's edit is being applied. A request waits for it, so that its client sees its own edit. */
   catchingUp: Promise<void> | undefined;
+  readonly edits: Edits;
   readonly #options: DefinitionsOptions;
   /** From the last good reading of the file. Undefined while there is none. */
   #inFile: ServerEntry[] | undefined;
@@ -50,6 +46,7 @@ export class Definitions {
 
   constructor(options: DefinitionsOptions) {
     this.#options = options;
+    this.edits = new Edits(this, options);
   }
 
   /** Rejects, and leaves the servers as they are, if the file cannot be read as a whole. */
@@ -90,69 +87,8 @@ export class Definitions {
     return this.#queuedCatchUp;
   }
 
-  /** Makes a change to the nodes, with the servers up to date and nobody else editing either. */
-  editNodes<T>(edit: () => Promise<T>): Promise<T> {
-    return withLock(this.#options.store, LOCK, async () => {
-      await this.catchUp();
-      const outcome = await edit();
-      await this.catchUp();
-      return outcome;
-    });
-  }
-
-  /** Resolves with the warnings that the definition drew. */
-  add(name: string, definition: unknown): Promise<string[]> {
-    return this.#edit(name, (current) => {
-      if (current) throw new Failure("conflict", `There is already a server "${name}".`);
-      return this.#write(name, unmaskDefinition(definition, undefined));
-    });
-  }
-
-  /** Adds or replaces a server. Values that are still masked keep what is saved. */
-  put(name: string, definition: unknown): Promise<string[]> {
-    return this.#edit(name, (current) =>
-      this.#write(name, unmaskDefinition(definition, current?.definition)),
-    );
-  }
-
-  remove(name: string): Promise<void> {
-    const { path, stored, servers } = this.#options;
-    return this.#edit(name, async (current) => {
-      if (current) return void (await (stored?.write(name) ?? removeServer(path, name)));
-      servers.get(name);
-      throw new Failure(
-        "conflict",
-        `"${name}" is the bundled default. It goes when you add a server of your own.`,
-      );
-    });
-  }
-
-  async #write(name: string, definition: unknown): Promise<string[]> {
-    const { path, stored } = this.#options;
-    const { warnings } = parseServer(name, definition);
-    await (stored?.write(name, definition) ?? setServer(path, name, definition));
-    return warnings;
-  }
-
-  #edit<T>(name: string, edit: (current: ServerEntry | undefined) => Promise<T>): Promise<T> {
-    const { path, stored, nodes, store } = this.#options;
-    const isNamed = (entry: ServerEntry): boolean => entry.name === name;
-    return withLock(store, LOCK, async () => {
-      if (stored && this.#inFile?.some(isNamed)) {
-        throw new Failure(
-          "conflict",
-          `Server "${name}" is defined in mcp.json, which is read-only with Redis. Change it there.`,
-        );
-      }
-      const entries = stored ? await stored.read() : (await readServers(path))?.entries;
-      const current = entries?.find(isNamed);
-      if (!current && (await nodes?.entries())?.some(isNamed)) {
-        throw new Failure("conflict", `"${name}" is a node, and servers and nodes share their names.`);
-      }
-      const outcome = await edit(current);
-      await (stored ? this.catchUp() : this.load());
-      return outcome;
-    });
+  isInFile(name: string): boolean {
+    return this.#inFile?.some((entry) => entry.name === name) ?? false;
   }
 
   /** One at a time, so that an older reading is never applied after a newer one. */

@@ -1,0 +1,89 @@
+import {
+  parseServer,
+  readServers,
+  removeServer,
+  type ServerEntry,
+  setServer,
+  unmaskDefinition,
+} from "@toolyard/config";
+import { Failure } from "@toolyard/protocol";
+import { withLock } from "@toolyard/store";
+import type { Definitions, DefinitionsOptions } from "./definitions.ts";
+
+const LOCK = "servers-file";
+
+/** The API's changes to servers and nodes. Each is made under one lock, and is in force here when it resolves. */
+export class Edits {
+  readonly #definitions: Definitions;
+  readonly #options: DefinitionsOptions;
+
+  constructor(definitions: Definitions, options: DefinitionsOptions) {
+    this.#definitions = definitions;
+    this.#options = options;
+  }
+
+  /** Makes a change to the nodes, with the servers up to date and nobody else editing either. */
+  ofNodes<T>(edit: () => Promise<T>): Promise<T> {
+    return withLock(this.#options.store, LOCK, async () => {
+      await this.#definitions.catchUp();
+      const outcome = await edit();
+      await this.#definitions.catchUp();
+      return outcome;
+    });
+  }
+
+  /** Resolves with the warnings that the definition drew. */
+  add(name: string, definition: unknown): Promise<string[]> {
+    return this.#edit(name, (current) => {
+      if (current) throw new Failure("conflict", `There is already a server "${name}".`);
+      return this.#write(name, unmaskDefinition(definition, undefined));
+    });
+  }
+
+  /** Adds or replaces a server. Values that are still masked keep what is saved. */
+  put(name: string, definition: unknown): Promise<string[]> {
+    return this.#edit(name, (current) =>
+      this.#write(name, unmaskDefinition(definition, current?.definition)),
+    );
+  }
+
+  remove(name: string): Promise<void> {
+    const { path, stored, servers } = this.#options;
+    return this.#edit(name, async (current) => {
+      if (current) return void (await (stored?.write(name) ?? removeServer(path, name)));
+      servers.get(name);
+      throw new Failure(
+        "conflict",
+        `"${name}" is the bundled default. It goes when you add a server of your own.`,
+      );
+    });
+  }
+
+  async #write(name: string, definition: unknown): Promise<string[]> {
+    const { path, stored } = this.#options;
+    const { warnings } = parseServer(name, definition);
+    await (stored?.write(name, definition) ?? setServer(path, name, definition));
+    return warnings;
+  }
+
+  #edit<T>(name: string, edit: (current: ServerEntry | undefined) => Promise<T>): Promise<T> {
+    const { path, stored, nodes, store } = this.#options;
+    const isNamed = (entry: ServerEntry): boolean => entry.name === name;
+    return withLock(store, LOCK, async () => {
+      if (stored && this.#definitions.isInFile(name)) {
+        throw new Failure(
+          "conflict",
+          `Server "${name}" is defined in mcp.json, which is read-only with Redis. Change it there.`,
+        );
+      }
+      const entries = stored ? await stored.read() : (await readServers(path))?.entries;
+      const current = entries?.find(isNamed);
+      if (!current && (await nodes?.entries())?.some(isNamed)) {
+        throw new Failure("conflict", `"${name}" is a node, and servers and nodes share their names.`);
+      }
+      const outcome = await edit(current);
+      await (stored ? this.#definitions.catchUp() : this.#definitions.load());
+      return outcome;
+    });
+  }
+}

@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { defaultPaths } from "@toolyard/config";
+import { defaultPaths, readSettings } from "@toolyard/config";
 
 export interface FileFlags {
   mcpConfig?: string;
@@ -19,4 +19,10 @@ export function pathsOf(flags: FileFlags): { servers: string; settings: string; 
     settings: resolve(flagOr(flags.config, "TOOLYARD_CONFIG") ?? defaults.settings),
     dataDir: resolve(flagOr(flags.dataDir, "TOOLYARD_DATA_DIR") ?? defaults.dataDir),
   };
+}
+
+/** Only a settings file that was named must exist. */
+export function settingsOf(flags: FileFlags): ReturnType<typeof readSettings> {
+  const required = flagOr(flags.config, "TOOLYARD_CONFIG") !== undefined;
+  return readSettings(pathsOf(flags).settings, process.env, { required });
 }

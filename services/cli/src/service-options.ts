@@ -1,8 +1,8 @@
-import { formatProblem, readSecret, readSettings } from "@toolyard/config";
+import { formatProblem, readSecret } from "@toolyard/config";
 import type { GatewayOptions } from "@toolyard/gateway";
 import { Metrics } from "@toolyard/telemetry";
 import { IDENTITY } from "./identity.ts";
-import { type FileFlags, flagOr, pathsOf } from "./paths.ts";
+import { type FileFlags, pathsOf, settingsOf } from "./paths.ts";
 
 /** What a gateway or a worker needs from the files and the environment. */
 export async function serviceOptions(
@@ -11,8 +11,7 @@ export async function serviceOptions(
 ): Promise<Omit<GatewayOptions, "tokens" | "longLived" | "log" | "redis">> {
   const { env } = process;
   const paths = pathsOf(flags);
-  const required = flagOr(flags.config, "TOOLYARD_CONFIG") !== undefined;
-  const { settings, problems } = await readSettings(paths.settings, env, { required });
+  const { settings, problems } = await settingsOf(flags);
   for (const problem of problems) warn(formatProblem(problem));
   return {
     identity: IDENTITY,

@@ -2,10 +2,10 @@ import { objectOf, parseJson } from "@toolyard/protocol";
 import { withApi } from "../api-client.ts";
 import { ExitCode, UsageError } from "../exit.ts";
 import { sayJson } from "../output.ts";
-import { type ChatFlags, converse, messageOf, serversIn } from "./converse.ts";
+import { type ChatFlags, converse, serversIn, typedAndPiped } from "./converse.ts";
 
 export async function ask(words: string[], flags: ChatFlags & { json?: boolean }): Promise<void> {
-  const message = await messageOf(words);
+  const message = await typedAndPiped(words);
   if (!message) throw new UsageError("Give a question, or pipe one in.");
   const json = {
     message,

@@ -23,13 +23,12 @@ export function serversIn(lists: string[]): string[] | undefined {
   return names.includes("all") ? undefined : [...new Set(names.filter((name) => name && name !== "none"))];
 }
 
-/** The words, and then whatever was piped in. */
-export async function messageOf(words: string[]): Promise<string> {
+export async function typedAndPiped(words: string[]): Promise<string> {
   const piped = process.stdin.isTTY ? "" : await textOf(process.stdin);
   return [words.join(" "), piped].filter((part) => part.trim()).join("\n\n");
 }
 
-export interface Listener {
+interface Audience {
   /** Whether the model's words go to stdout as they come. Its calls always go to stderr. */
   prints: boolean;
   signal?: AbortSignal;
@@ -40,7 +39,7 @@ export interface Listener {
 export async function converse(
   api: ApiClient,
   request: ChatRequest,
-  { prints, signal, onStart }: Listener,
+  { prints, signal, onStart }: Audience,
 ): Promise<string> {
   const { body } = await api.chat.$post({ json: { ...request, stream: true } }, { init: { signal } });
   const events = body

@@ -2,7 +2,7 @@ import { realpath } from "node:fs/promises";
 import { readText, replaceFile } from "@toolyard/config";
 import { createPatch, FILE_HEADERS_ONLY } from "diff";
 import { complain, isInteractive } from "../output.ts";
-import { type ChatFlags, messageOf } from "./converse.ts";
+import { type ChatFlags, typedAndPiped } from "./converse.ts";
 import { isConfirmed, propose } from "./proposal.ts";
 
 const BOM = "\ufeff";
@@ -15,7 +15,7 @@ export async function edit(words: string[], flags: ChatFlags & { file: string })
   const longest = (plain.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
   const fence = "`".repeat(longest + 1);
   const instructions = `Propose the change that the user asks for in their file. Use tools only to find things out. End with exactly one code block, fenced with ${fence}, which holds the whole file as it should be.`;
-  const message = `${await messageOf(words)}\n\nThe file ${file}:\n${fence}\n${plain.replace(/\n$/, "")}\n${fence}`;
+  const message = `${await typedAndPiped(words)}\n\nThe file ${file}:\n${fence}\n${plain.replace(/\n$/, "")}\n${fence}`;
   const after = savedLike(before, await propose(message, instructions, flags));
   if (after === before) return complain("The model proposed no change.");
 

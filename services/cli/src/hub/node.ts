@@ -1,9 +1,9 @@
 import { readSecret } from "@toolyard/config";
 import type { ShownNode } from "@toolyard/gateway";
 import { bodyOf, identified, type JsonFlags, withApi } from "../api-client.ts";
+import { secondsIn } from "../duration.ts";
 import { ExitCode, UsageError } from "../exit.ts";
 import { complain, count, say, sayJson, table, warn } from "../output.ts";
-import { secondsIn } from "../team/duration.ts";
 
 interface AddFlags extends JsonFlags {
   tools?: string;

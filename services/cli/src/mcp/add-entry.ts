@@ -44,7 +44,7 @@ function withFlags(definition: Definition, flags: AddFlags): Definition {
 }
 
 function show(entry: Addable, target: Definition): void {
-  const [listed, final] = [settingsOf(entry.definition), settingsOf(target)];
+  const [listed, final] = [valuesOf(entry.definition), valuesOf(target)];
   // What was typed may be a secret, so only the entry's own values are shown.
   const own = Object.entries(listed).filter(([name, value]) => final[name] === value);
   const needed = entry.variables.filter(({ name }) => JSON.stringify(target).includes(`\${${name}}`));
@@ -56,6 +56,6 @@ function show(entry: Addable, target: Definition): void {
   say(`${entry.id}: ${entry.description}\n${table(rows, "  ")}`);
 }
 
-function settingsOf(definition: Definition): Record<string, string> {
+function valuesOf(definition: Definition): Record<string, string> {
   return ("url" in definition ? definition.headers : definition.env) ?? {};
 }

@@ -1,15 +1,13 @@
-import { readSettings } from "@toolyard/config";
 import { type Entry, type Found, findServers, MAX_QUERY_LENGTH } from "@toolyard/registry";
 import { UsageError } from "../exit.ts";
 import { table, warn } from "../output.ts";
-import { type FileFlags, flagOr, pathsOf } from "../paths.ts";
+import { type FileFlags, settingsOf } from "../paths.ts";
 
 export async function searchRegistry(query: string, flags: FileFlags): Promise<Found> {
   if (query.length > MAX_QUERY_LENGTH) {
     throw new UsageError(`A search takes at most ${MAX_QUERY_LENGTH} characters.`);
   }
-  const required = flagOr(flags.config, "TOOLYARD_CONFIG") !== undefined;
-  const { settings } = await readSettings(pathsOf(flags).settings, process.env, { required });
+  const { settings } = await settingsOf(flags);
   return findServers(query, settings.registryUrl);
 }
 

@@ -1,8 +1,8 @@
 import { stringifyJson } from "@toolyard/protocol";
 import { bodyOf, type JsonFlags, withApi } from "../api-client.ts";
+import { secondsIn } from "../duration.ts";
 import { UsageError } from "../exit.ts";
 import { complain, say, sayJson, table } from "../output.ts";
-import { secondsIn } from "./duration.ts";
 
 const PAGE = 1000;
 

@@ -1,8 +1,8 @@
 import type { ApprovalMode, DiscoveryMode } from "@toolyard/config";
 import { bodyOf, type JsonFlags, named, withApi } from "../api-client.ts";
+import { secondsIn } from "../duration.ts";
 import { UsageError } from "../exit.ts";
 import { say, sayJson, table } from "../output.ts";
-import { secondsIn } from "./duration.ts";
 
 interface SetFlags extends JsonFlags {
   allow?: string[];

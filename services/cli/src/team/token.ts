@@ -1,7 +1,7 @@
 import { bodyOf, identified, type JsonFlags, withApi } from "../api-client.ts";
+import { secondsIn } from "../duration.ts";
 import { UsageError } from "../exit.ts";
 import { complain, say, sayJson, table, warn } from "../output.ts";
-import { secondsIn } from "./duration.ts";
 
 type Scope = "call" | "approve" | "admin";
 

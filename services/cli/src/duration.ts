@@ -1,4 +1,4 @@
-import { UsageError } from "../exit.ts";
+import { UsageError } from "./exit.ts";
 
 const UNITS = new Map([
   ["", 1],

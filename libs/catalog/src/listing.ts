@@ -61,11 +61,8 @@ export function toListing(server: ServerConfig, raw: RawLists, note: (text: stri
     return [...accepted.values()] as Entry[];
   }
 
-  const { includeTools, excludeTools } = server;
-  const isServed = ({ name }: Tool): boolean =>
-    (includeTools?.includes(name) ?? true) && !excludeTools.includes(name);
   const schemas = new OutputSchemas();
-  const tools = accept<Tool>("Tool", "name", raw.tools).filter(isServed);
+  const tools = accept<Tool>("Tool", "name", raw.tools).filter(({ name }) => isServed(server, name));
   const names = new Set(tools.map(({ name }) => name));
   for (const name of server.alwaysLoad.filter((wanted) => !names.has(wanted))) {
     note(`always_load has "${name}", which is not one of its tools.${suggest(name, names)}`);
@@ -79,6 +76,10 @@ export function toListing(server: ServerConfig, raw: RawLists, note: (text: stri
     resources: accept("Resource", "uri", raw.resources),
     resourceTemplates: accept("ResourceTemplate", "uriTemplate", raw.resourceTemplates),
   };
+}
+
+export function isServed({ includeTools, excludeTools }: ServerConfig, name: string): boolean {
+  return name !== "" && (includeTools?.includes(name) ?? true) && !excludeTools.includes(name);
 }
 
 /** Drops the optional fields that are invalid. Gives nothing if the entry is invalid even so. */

@@ -8,4 +8,4 @@ export type { ServerStatus } from "./api/servers.ts";
 export type { Tool } from "./api/tools.ts";
 export type { ChatEvent } from "./chat/events.ts";
 export { type Gateway, type GatewayOptions, openGateway } from "./gateway.ts";
-export type { SignInStatus } from "./sign-in/server-sign-ins.ts";
+export type { SignInStatus } from "./sign-in/status.ts";

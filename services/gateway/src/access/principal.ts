@@ -47,3 +47,8 @@ export function affinityOf({ credential }: Account): string {
 export function isPerson({ scopes }: Principal): boolean {
   return scopes.includes("approve");
 }
+
+/** A person owns all that their account did, and an AI client only what its own token did. */
+export function owns(principal: Principal, { id, credential }: Pick<Account, "id" | "credential">): boolean {
+  return isPerson(principal) ? id === principal.id : credential === principal.credential;
+}

@@ -1,6 +1,6 @@
 import { Readable } from "node:stream";
 import { createRoute, z } from "@hono/zod-openapi";
-import { isAdmin, isPerson, type Principal } from "../access/principal.ts";
+import { isAdmin, owns, type Principal } from "../access/principal.ts";
 import type { AuditLog, Entry } from "../audit/audit-log.ts";
 import { summarise } from "../audit/summary.ts";
 import { createRoutes } from "./context.ts";
@@ -146,7 +146,7 @@ export function auditRoutes(audit: AuditLog) {
 }
 
 function matches(entry: Entry, filter: Filter, reader: Principal): boolean {
-  const isOwn = isPerson(reader) ? entry.userId === reader.id : entry.credential === reader.credential;
+  const isOwn = owns(reader, { id: entry.userId, credential: entry.credential });
   if (!isOwn && !isAdmin(reader)) return false;
   if (filter.until !== undefined && entry.time >= Date.parse(filter.until)) return false;
   return MATCHED.every((key) => filter[key] === undefined || filter[key] === entry[key]);

@@ -1,11 +1,12 @@
 import { createRoute, z } from "@hono/zod-openapi";
 import { Failure, type JsonObject } from "@toolyard/protocol";
+import { isoTime } from "../iso-time.ts";
 import { JOB_STATUSES, type Job } from "../jobs/job.ts";
 import type { Jobs } from "../jobs/jobs.ts";
 import type { Records } from "../jobs/records.ts";
 import { createRoutes, needs } from "./context.ts";
 import type { JobStreams } from "./job-streams.ts";
-import { AnyObject, jsonOf, relayJson } from "./json.ts";
+import { AnyObject, bodyOf, jsonOf, relayJson } from "./json.ts";
 import { Problem, problems } from "./problems.ts";
 
 const Shown = z
@@ -50,17 +51,14 @@ const submitJob = createRoute({
         .optional()
         .describe("A retry with the same key gets the same job."),
     }),
-    body: {
-      ...jsonOf(
-        z.strictObject({
-          tool: z.string(),
-          arguments: AnyObject.optional(),
-          server: z.string().optional().describe("Makes `tool` this server's own name for it."),
-        }),
-        "The call",
-      ),
-      required: true,
-    },
+    body: bodyOf(
+      z.strictObject({
+        tool: z.string(),
+        arguments: AnyObject.optional(),
+        server: z.string().optional().describe("Makes `tool` this server's own name for it."),
+      }),
+      "The call",
+    ),
   },
   responses: { 202: jsonOf(Shown, "The job, which is stored"), ...problems },
 });
@@ -149,16 +147,15 @@ export function jobRoutes(jobs: Jobs, records: Records, streams: JobStreams) {
 
 function show(job: Job, result?: JsonObject): ShownJob {
   const { id, status, tool, server, owner, createdAt, startedAt, endedAt, progress, approval, problem } = job;
-  const time = (ms: number): string => new Date(ms).toISOString();
   return {
     id,
     status,
     tool,
     server,
     owner: owner.name,
-    createdAt: time(createdAt),
-    startedAt: startedAt === undefined ? undefined : time(startedAt),
-    endedAt: endedAt === undefined ? undefined : time(endedAt),
+    createdAt: isoTime(createdAt),
+    startedAt: isoTime(startedAt),
+    endedAt: isoTime(endedAt),
     progress,
     approval,
     result,

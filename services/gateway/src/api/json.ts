@@ -22,8 +22,11 @@ export function jsonOf<Schema>(
   return { description, content: { "application/json": { schema } } };
 }
 
-export function bodyOf<Schema>(schema: Schema): ReturnType<typeof jsonOf<Schema>> & { required: true } {
-  return { ...jsonOf(schema, "The request"), required: true };
+export function bodyOf<Schema>(
+  schema: Schema,
+  description = "The request",
+): ReturnType<typeof jsonOf<Schema>> & { required: true } {
+  return { ...jsonOf(schema, description), required: true };
 }
 
 export const limitBody: MiddlewareHandler = bodyLimit({

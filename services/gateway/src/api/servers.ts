@@ -6,7 +6,7 @@ import type { Definitions } from "../servers/definitions.ts";
 import { SERVER_STATES, type Server } from "../servers/server.ts";
 import type { View } from "../servers/view.ts";
 import { createRoutes, needs } from "./context.ts";
-import { AnyObject, jsonOf } from "./json.ts";
+import { AnyObject, bodyOf, jsonOf } from "./json.ts";
 import { problems } from "./problems.ts";
 
 const Status = z
@@ -60,10 +60,7 @@ const addServer = createRoute({
   summary: "Add a server",
   middleware: needs("admin"),
   request: {
-    body: {
-      ...jsonOf(z.strictObject({ ...Name.shape, definition: Definition }), "The server"),
-      required: true,
-    },
+    body: bodyOf(z.strictObject({ ...Name.shape, definition: Definition }), "The server"),
   },
   responses: { 201: jsonOf(Status, "The new server"), ...problems },
 });
@@ -75,7 +72,7 @@ const putServer = createRoute({
   middleware: needs("admin"),
   request: {
     params: Name,
-    body: { ...jsonOf(z.strictObject({ definition: Definition }), "The server"), required: true },
+    body: bodyOf(z.strictObject({ definition: Definition }), "The server"),
   },
   responses: oneServer,
 });

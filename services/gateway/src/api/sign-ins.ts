@@ -2,6 +2,7 @@ import { createRoute, z } from "@hono/zod-openapi";
 import { Failure } from "@toolyard/protocol";
 import { isAdmin } from "../access/principal.ts";
 import type { ServerSignIns } from "../sign-in/server-sign-ins.ts";
+import { SignInStatus } from "../sign-in/status.ts";
 import { createRoutes, needs } from "./context.ts";
 import { bodyOf, jsonOf } from "./json.ts";
 import { problems } from "./problems.ts";
@@ -10,26 +11,16 @@ export const CALLBACK_PATH = "/oauth/callback";
 
 const params = z.object({ name: z.string().min(1) });
 
-const Status = z
-  .object({
-    server: z.string(),
-    grant: z.enum(["user", "shared"]),
-    state: z.enum(["signed in", "expired", "more scopes needed", "sign-in needed", "signed out"]),
-    issuer: z.string().optional(),
-    scopes: z.array(z.string()).optional(),
-    expiresAt: z.iso.datetime().optional().describe("Of the access token."),
-    refreshable: z.boolean().optional(),
-    callbackPort: z.number().optional(),
-  })
-  .openapi("SignIn");
-
 const listSignIns = createRoute({
   method: "get",
   path: "/sign-ins",
   summary: "Show your sign-ins to servers",
   middleware: needs("call"),
   request: { query: z.object({ server: z.string().optional() }) },
-  responses: { 200: jsonOf(z.object({ signIns: z.array(Status) }), "No token is ever shown"), ...problems },
+  responses: {
+    200: jsonOf(z.object({ signIns: z.array(SignInStatus) }), "No token is ever shown"),
+    ...problems,
+  },
 });
 
 const startSignIn = createRoute({

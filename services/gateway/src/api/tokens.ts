@@ -2,8 +2,9 @@ import { createRoute, z } from "@hono/zod-openapi";
 import { Failure } from "@toolyard/protocol";
 import { OPERATOR, SERVICE } from "../access/identities.ts";
 import { issueToken } from "../access/issue-token.ts";
-import { isAdmin, isPerson, type Principal, SCOPES } from "../access/principal.ts";
+import { isAdmin, owns, type Principal, SCOPES } from "../access/principal.ts";
 import type { Token } from "../access/tokens.ts";
+import { isoTime } from "../iso-time.ts";
 import type { Parts } from "../pipeline/pipeline.ts";
 import { createRoutes } from "./context.ts";
 import { bodyOf, jsonOf } from "./json.ts";
@@ -88,15 +89,14 @@ export function tokenRoutes({ team, views, audit }: Parts) {
     const whose = owner.startsWith(SERVICE)
       ? { service: owner.slice(SERVICE.length) }
       : { user: owner === OPERATOR ? owner : (await users.find(owner))?.name };
-    const time = (ms: number): string => new Date(ms).toISOString();
     return {
       id,
       ...whose,
       label,
       scopes,
       profile,
-      createdAt: time(createdAt),
-      expiresAt: expiresAt === undefined ? undefined : time(expiresAt),
+      createdAt: isoTime(createdAt),
+      expiresAt: isoTime(expiresAt),
     };
   }
 
@@ -136,8 +136,5 @@ export function tokenRoutes({ team, views, audit }: Parts) {
 }
 
 function maySee(principal: Principal, { id, owner }: Token): boolean {
-  return (
-    isAdmin(principal) ||
-    (isPerson(principal) ? owner === principal.id : principal.credential === `token:${id}`)
-  );
+  return isAdmin(principal) || owns(principal, { id: owner, credential: `token:${id}` });
 }

@@ -6,7 +6,7 @@ import { MAX_QUERY_LENGTH, MAX_RESULTS, searchTools } from "../discovery/search.
 import { type Parts, runCall } from "../pipeline/pipeline.ts";
 import { plainCaller } from "./caller.ts";
 import { createRoutes, needs, viewOf } from "./context.ts";
-import { AnyObject, jsonOf, relayJson } from "./json.ts";
+import { AnyObject, bodyOf, jsonOf, relayJson } from "./json.ts";
 import { Problem, problems, toProblem } from "./problems.ts";
 
 const MAX_CALLS_IN_A_RUN = 100;
@@ -91,7 +91,7 @@ const runTools = createRoute({
   middleware: needs("call"),
   request: {
     params: Name,
-    body: { ...jsonOf(Calls, "The calls, under the server's own names"), required: true },
+    body: bodyOf(Calls, "The calls, under the server's own names"),
   },
   responses: { 200: jsonOf(Run, "The result of each call that was made"), ...problems },
 });

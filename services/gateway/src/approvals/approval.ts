@@ -1,5 +1,6 @@
 import { Failure, type JsonObject } from "@toolyard/protocol";
-import { type Account, isAdmin, isPerson, type Principal } from "../access/principal.ts";
+import { type Account, isAdmin, isPerson, owns, type Principal } from "../access/principal.ts";
+import { isoTime } from "../iso-time.ts";
 
 export const APPROVAL_STATUSES = ["pending", "approved", "denied", "expired", "withdrawn"] as const;
 export type ApprovalStatus = (typeof APPROVAL_STATUSES)[number];
@@ -37,9 +38,7 @@ export function mayDecide(principal: Principal, { nodeOwner }: Head): boolean {
 }
 
 export function maySee(principal: Principal, approval: Head): boolean {
-  const { id, credential } = approval.caller;
-  const isOwn = isPerson(principal) ? id === principal.id : credential === principal.credential;
-  return isOwn || isAdmin(principal) || mayDecide(principal, approval);
+  return owns(principal, approval.caller) || isAdmin(principal) || mayDecide(principal, approval);
 }
 
 /** Throws what to tell the caller, unless it was approved. */
@@ -64,11 +63,17 @@ export interface Summary
 /** All but the arguments and what quotes them, which may hold a secret. */
 export function summaryOf(approval: Approval): Summary {
   const { id, status, caller, server, tool, job, createdAt, expiresAt, endedAt, decider, reason } = approval;
-  const time = (ms: number): string => new Date(ms).toISOString();
-  const times = {
-    createdAt: time(createdAt),
-    expiresAt: time(expiresAt),
-    endedAt: endedAt === undefined ? undefined : time(endedAt),
+  return {
+    id,
+    status,
+    user: caller.name,
+    server,
+    tool,
+    job,
+    createdAt: isoTime(createdAt),
+    expiresAt: isoTime(expiresAt),
+    endedAt: isoTime(endedAt),
+    decider,
+    reason,
   };
-  return { id, status, user: caller.name, server, tool, job, ...times, decider, reason };
 }

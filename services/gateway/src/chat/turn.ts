@@ -2,7 +2,7 @@ import type { Call, Message, Step, StepResult } from "@toolyard/models";
 import { Failure } from "@toolyard/protocol";
 import { toProblem } from "../api/problems.ts";
 import type { Ending } from "./events.ts";
-import { grantWish, type Scene } from "./grant-wish.ts";
+import { runWish, type Scene } from "./run-wish.ts";
 
 const MAX_CALLS_A_STEP = 64;
 const MAX_CHARACTERS = 2_000_000;
@@ -53,7 +53,7 @@ export async function runTurn(turn: Turn): Promise<Omit<Ending, "conversation" |
         );
       }
       for (const wish of step.wishes) {
-        reply.calls.push(await grantWish(turn, wish));
+        reply.calls.push(await runWish(turn, wish));
         caller.signal.throwIfAborted();
       }
     }

@@ -8,7 +8,7 @@ import { REQUEST_ID } from "@toolyard/telemetry";
 import { type Dial, HttpAgent } from "@toolyard/upstream";
 import type { Context } from "hono";
 import type { Dispatcher } from "undici";
-import type { Principal } from "../access/principal.ts";
+import { isPerson, type Principal } from "../access/principal.ts";
 import { type AppEnv, viewOf } from "../api/context.ts";
 import type { Parts } from "../pipeline/pipeline.ts";
 import { outcomeOf } from "../pipeline/record.ts";
@@ -155,9 +155,9 @@ export function nodeIn(view: View, id: string): Node {
 
 /** These routes pass the pipeline by, so they are only for those from whom it would withhold nothing. */
 function isUnbounded(node: Node, principal: Principal, view: View): boolean {
-  const isPerson = principal.scopes.includes("approve") && principal.scopes.includes("call");
   return (
-    isPerson &&
+    isPerson(principal) &&
+    principal.scopes.includes("call") &&
     mayManage(node, principal) &&
     (view.rulesOn(node.id)?.every((rules) => allowsWhole(rules, node.id)) ?? false)
   );

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { type NodeSettings, parseServer } from "@toolyard/config";
 import { messageOf } from "@toolyard/protocol";
-import type { Principal } from "../access/principal.ts";
+import { isAdmin, isPerson, type Principal } from "../access/principal.ts";
 import type { Entry } from "../servers/server.ts";
 
 const DEFAULT_TIMEOUT_SECONDS = 600;
@@ -68,8 +68,8 @@ export function entryOf(node: Node): Entry {
 }
 
 /** An AI client's token is its owner's too, but must not be able to do this. */
-export function mayManage({ owner }: Node, { person, scopes }: Principal): boolean {
-  return scopes.includes("admin") || (owner.person === person && scopes.includes("approve"));
+export function mayManage({ owner }: Node, principal: Principal): boolean {
+  return isAdmin(principal) || (owner.person === principal.person && isPerson(principal));
 }
 
 export function lastSeen(time: number | undefined): string {

@@ -1,8 +1,9 @@
+import { isServed } from "@toolyard/catalog";
 import type { ServerConfig } from "@toolyard/config";
 import { Failure } from "@toolyard/protocol";
 import { type Store, update } from "@toolyard/store";
 import { EVERYONE } from "../access/keyrings.ts";
-import { type Accepted, type Definition, definitionOf, idOf, isServed } from "./held-tools.ts";
+import { type Accepted, type Definition, definitionOf, idOf } from "./held-tools.ts";
 
 const CHANNEL = "definitions-accepted";
 /** A server may describe one tool differently to each person who has signed in. */

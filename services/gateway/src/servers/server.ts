@@ -44,7 +44,7 @@ export class Server {
   /** What the dispatcher has to say of where it runs. */
   advice: string[] = [];
   readonly #standing: Tracker | Excuse;
-  #view: Reading | undefined;
+  #reading: Reading | undefined;
   #standIn: Listing | undefined;
 
   constructor(entry: Entry, standing: Tracker | Excuse) {
@@ -93,13 +93,13 @@ export class Server {
     const { offer, accepted } = this.tracker ?? {};
     const { config } = this.entry;
     if (!offer || !config) return undefined;
-    if (this.#view?.offer !== offer || this.#view.accepted !== accepted) {
+    if (this.#reading?.offer !== offer || this.#reading.accepted !== accepted) {
       const { tools, held, warnings } = vet(config, offer.tools, accepted);
       warnings.unshift(...offer.warnings);
       const listing = toListing(config, { ...offer, tools }, (text) => warnings.push(text));
-      this.#view = { offer, accepted, listing, held, warnings };
+      this.#reading = { offer, accepted, listing, held, warnings };
     }
-    return this.#view;
+    return this.#reading;
   }
 }
 

@@ -1,21 +1,14 @@
 import { EventEmitter } from "node:events";
 import { isDeepStrictEqual } from "node:util";
-import {
-  type Catalog,
-  type Listing,
-  mergeCatalog,
-  type NameRules,
-  refusesServer,
-  suggest,
-} from "@toolyard/catalog";
-import { personalSecretsOf, type ServerConfig } from "@toolyard/config";
+import { type Catalog, type Listing, mergeCatalog, type NameRules, suggest } from "@toolyard/catalog";
+import { personalSecretsOf } from "@toolyard/config";
 import { usesOAuth } from "@toolyard/oauth";
 import { Failure } from "@toolyard/protocol";
 import { fingerprint } from "@toolyard/upstream";
 import type { Keyring } from "../access/keyrings.ts";
-import { secretsNeeded } from "../sign-in/locked.ts";
+import { excuseOf, lackOf } from "./excuses.ts";
 import { isSameList } from "./selection.ts";
-import { type Entry, type Excuse, Server } from "./server.ts";
+import { type Entry, Server } from "./server.ts";
 import { onOfferChanged } from "./stored-offers.ts";
 import { Tracker, type TrackerOptions } from "./tracker.ts";
 import { Variants } from "./variants.ts";
@@ -142,7 +135,7 @@ export class Servers {
   async #admit(entry: Entry): Promise<Server> {
     const current = this.find(entry.name);
     if (!entry.config) return new Server(entry, { state: "invalid", error: entry.error });
-    const excuse = this.#excuse(entry.config);
+    const excuse = excuseOf(entry.config, this.names, this.#options.dispatcher);
     if (excuse) return new Server(entry, excuse);
     if (current?.tracker?.fingerprint === fingerprint(entry.config)) {
       return isDeepStrictEqual(entry, current.entry) ? current : new Server(entry, current.tracker);
@@ -151,14 +144,6 @@ export class Servers {
     const isSameOne = current?.entry.node?.key === entry.node?.key;
     await tracker.restore(isSameOne ? current?.tracker?.offer : undefined);
     return new Server(entry, tracker);
-  }
-
-  #excuse(server: ServerConfig): Excuse | undefined {
-    if (server.disabled) return { state: "disabled" };
-    const error = refusesServer(server, this.names)
-      ? "Its name cannot begin a tool's name, and tool_names.on_invalid is skip. Use letters, digits, _ and -."
-      : this.#options.dispatcher.obstacleTo(withAnySecrets(server));
-    return error === undefined ? lackOf(server) : { state: "skipped", error };
   }
 
   #rebuild(): void {
@@ -195,19 +180,4 @@ export class Servers {
       if (!said.has(key)) this.#options.log.warn({ server: note.server }, note.text);
     }
   }
-}
-
-function lackOf(server: ServerConfig): Excuse | undefined {
-  const held = server.credentials?.secrets ?? {};
-  const missing = personalSecretsOf(server).filter(
-    ({ name, fallback }) => fallback === undefined && !Object.hasOwn(held, name),
-  );
-  const names = [...new Set(missing.map(({ name }) => name))];
-  return names.length > 0 ? { state: "secret needed", error: secretsNeeded(server.name, names) } : undefined;
-}
-
-/** For finding what else stands in its way. */
-function withAnySecrets(server: ServerConfig): ServerConfig {
-  const secrets = Object.fromEntries(personalSecretsOf(server).map(({ name }) => [name, name]));
-  return { ...server, credentials: { holder: "", revision: "", secrets } };
 }

@@ -14,22 +14,12 @@ import { EVERYONE } from "../access/keyrings.ts";
 import { type Principal, requireScope } from "../access/principal.ts";
 import type { Parts } from "../pipeline/pipeline.ts";
 import { linkFor } from "./locked.ts";
+import { type SignInStatus, statusOf } from "./status.ts";
 
 /** Who started a sign-in, and whether its finisher must show that they are the same person. */
 export interface Starter {
   credential: string;
   isBound: boolean;
-}
-
-export interface SignInStatus {
-  server: string;
-  grant: "user" | "shared";
-  state: "signed in" | "expired" | "more scopes needed" | "sign-in needed" | "signed out";
-  issuer?: string;
-  scopes?: string[];
-  expiresAt?: string;
-  refreshable?: boolean;
-  callbackPort?: number;
 }
 
 /** People's sign-ins to the servers that they may use. */
@@ -128,21 +118,4 @@ export class ServerSignIns {
 
 function holderOf({ person }: Principal, { oauth }: OAuthServer): string {
   return oauth.grant === "shared" ? EVERYONE : person;
-}
-
-function statusOf({ name, oauth }: OAuthServer, grant: Grant | undefined, isRefused: boolean): SignInStatus {
-  const status = { server: name, grant: oauth.grant, callbackPort: oauth.callbackPort };
-  if (!grant) return { ...status, state: isRefused ? "sign-in needed" : "signed out" };
-  const { refresh, expiresAt } = grant.tokens;
-  let state: SignInStatus["state"] = isRefused ? "sign-in needed" : "signed in";
-  if (grant.lacks) state = "more scopes needed";
-  else if (!refresh && expiresAt !== undefined && expiresAt < Date.now()) state = "expired";
-  return {
-    ...status,
-    state,
-    issuer: grant.issuer.issuer,
-    scopes: grant.scopes,
-    expiresAt: expiresAt === undefined ? undefined : new Date(expiresAt).toISOString(),
-    refreshable: refresh !== undefined,
-  };
 }

@@ -25,7 +25,7 @@ export interface Scene extends Pick<Request, "principal" | "view" | "caller"> {
 }
 
 /** Does what a model asked for. Whatever goes wrong is the call's result, for the model to read. */
-export async function grantWish(scene: Scene, wish: Wish): Promise<Call> {
+export async function runWish(scene: Scene, wish: Wish): Promise<Call> {
   const { parts, toolbox, tell } = scene;
   const { tool, written, isSearch } = wish;
   const id = randomBytes(12).toString("hex");

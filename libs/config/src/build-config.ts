@@ -1,10 +1,9 @@
-import { urlKeyOf } from "./check-transport.ts";
-import { hasSsePath } from "./http-rules.ts";
+import { urlKeyOf, usesSse } from "./check-transport.ts";
 import { defaultIsolation } from "./known-state.ts";
 import { buildOAuth } from "./oauth-schema.ts";
 import { capSeconds } from "./seconds.ts";
 import type { HttpServer, Isolation, ServerConfig, ServerOptions, StdioServer } from "./server.ts";
-import { type Definition, TYPE_KEYS } from "./server-schema.ts";
+import type { Definition } from "./server-schema.ts";
 import { splitCommand } from "./split-command.ts";
 
 /** Applies defaults to a checked entry, and reduces the hosts' spellings to one. */
@@ -33,13 +32,12 @@ function buildStdio(name: string, definition: Definition): StdioServer {
 }
 
 function buildHttp(name: string, definition: Definition, url: string): HttpServer {
-  const sse = hasSsePath(url) || TYPE_KEYS.some((key) => definition[key] === "sse");
   const headers = asText(definition.headers);
   const hasOwnAuthorization = Object.keys(headers).some((header) => header.toLowerCase() === "authorization");
   const oauth = hasOwnAuthorization ? undefined : buildOAuth(definition.oauth);
   return {
     ...buildOptions(name, definition, definition.isolation ?? "fresh", 256),
-    transport: sse ? "sse" : "http",
+    transport: usesSse(definition, url) ? "sse" : "http",
     url,
     headers,
     ...(oauth && { oauth }),

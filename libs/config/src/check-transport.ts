@@ -11,6 +11,10 @@ export function urlKeyOf(definition: Definition): UrlKey | undefined {
   return URL_KEYS.find((key) => definition[key]?.trim());
 }
 
+export function usesSse(definition: Definition, url: string): boolean {
+  return hasSsePath(url) || TYPE_KEYS.some((key) => definition[key] === "sse");
+}
+
 /** Checks that the entry describes exactly one way to reach its server. */
 export function checkTransport(definition: Definition): Finding[] {
   const urlKey = urlKeyOf(definition);
@@ -71,7 +75,7 @@ function checkUrl(definition: Definition, urlKey: UrlKey): Finding[] {
 }
 
 function checkHttpType(definition: Definition, url: string): Finding[] {
-  const sse = hasSsePath(url) || TYPE_KEYS.some((key) => definition[key] === "sse");
+  const sse = usesSse(definition, url);
   return TYPE_KEYS.flatMap((key) => {
     const type = definition[key];
     if (type === "stdio") {

@@ -1,11 +1,11 @@
 import { z } from "zod";
 import { oauthSchema } from "./oauth-schema.ts";
+import { seconds } from "./setting-types.ts";
 
 export const POOL_NAME = /^[\w-]{1,64}$/;
 
 const text = z.string("must be text in double quotes");
 const flag = z.boolean("must be true or false, without quotes");
-const seconds = z.number("must be a number of seconds above 0, without quotes or a unit").positive();
 const toolNames = z.array(text, 'must be a list of tool names, such as ["search"]');
 const scalar = z.union([z.string(), z.number(), z.boolean()], "must be text, a number, true or false");
 

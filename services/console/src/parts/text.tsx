@@ -44,19 +44,25 @@ export function Block({ children, whole }: { children: ReactNode; whole?: boolea
   );
 }
 
+export function Copy({ text }: { text: string }): ReactNode {
+  return (
+    <CopyButton value={text}>
+      {({ copied, copy }) => (
+        <Button variant="default" size="xs" onClick={copy}>
+          {copied ? "Copied" : "Copy"}
+        </Button>
+      )}
+    </CopyButton>
+  );
+}
+
 export function Copyable({ text, children }: { text: string; children?: ReactNode }): ReactNode {
   return (
     <Stack gap="xs">
       <Block>{text}</Block>
       <Group justify="flex-end" gap="xs">
         {children}
-        <CopyButton value={text}>
-          {({ copied, copy }) => (
-            <Button variant="default" size="xs" onClick={copy}>
-              {copied ? "Copied" : "Copy"}
-            </Button>
-          )}
-        </CopyButton>
+        <Copy text={text} />
       </Group>
     </Stack>
   );

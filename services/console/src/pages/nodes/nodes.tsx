@@ -1,12 +1,12 @@
-import { Checkbox, Stack, Text, TextInput } from "@mantine/core";
+import { Text } from "@mantine/core";
 import type { ReactNode } from "react";
-import { api, bodyOf, useChange } from "../api.ts";
-import { Act, Dialog } from "../parts/buttons.tsx";
-import { type Fields, Form } from "../parts/form.tsx";
-import { Loaded, Page } from "../parts/page.tsx";
-import { Rows } from "../parts/rows.tsx";
-import { Copyable, Status, When } from "../parts/text.tsx";
-import { useCan, useNodes } from "../reads.ts";
+import { api } from "../../api.ts";
+import { Act, Dialog } from "../../parts/buttons.tsx";
+import { Loaded, Page } from "../../parts/page.tsx";
+import { Rows } from "../../parts/rows.tsx";
+import { Status, When } from "../../parts/text.tsx";
+import { useCan, useNodes } from "../../reads.ts";
+import { AddNode } from "./add.tsx";
 
 const route = api.nodes[":id"];
 
@@ -61,54 +61,5 @@ export function Nodes(): ReactNode {
         )}
       </Loaded>
     </Page>
-  );
-}
-
-function AddNode(): ReactNode {
-  const isAdmin = useCan("admin");
-  const add = useChange(({ id = "", url, tools, shared }: Fields) =>
-    bodyOf(api.nodes.$post({ json: { id, url, tools, shared: Boolean(shared) } })),
-  );
-  const { id, command } = add.data ?? {};
-  const state = useNodes().data?.nodes.find((node) => node.id === id)?.state;
-  if (command) {
-    return (
-      <Stack>
-        <Text size="sm">
-          Run this on the box. Its token is not shown again. Add --write-dir and --shell-allow for what needs
-          no approval.
-        </Text>
-        <Copyable text={command}>
-          <Text size="sm" mr="auto" role="status">
-            {state && <Status of={state} />}
-          </Text>
-        </Copyable>
-      </Stack>
-    );
-  }
-  return (
-    <Form change={add} verb="Add">
-      <TextInput
-        name="id"
-        label="Id"
-        description="It begins each tool's name."
-        placeholder="laptop"
-        required
-        data-autofocus
-      />
-      <TextInput name="tools" label="Tools" placeholder="all" />
-      {isAdmin && (
-        <TextInput
-          name="url"
-          label="URL"
-          description="Only if the gateway is to dial the box. Otherwise the box dials the gateway."
-        />
-      )}
-      <Checkbox
-        name="shared"
-        label="Share it with everyone whose profile allows it"
-        defaultChecked={isAdmin}
-      />
-    </Form>
   );
 }

@@ -1,15 +1,13 @@
-import { Anchor, Paper, SegmentedControl, SimpleGrid, Stack, Text } from "@mantine/core";
+import { SegmentedControl, SimpleGrid } from "@mantine/core";
 import { type ReactNode, useState } from "react";
-import { Link } from "wouter";
 import { api, useRead } from "../../api.ts";
-import { Empty, Loaded, Page, Section } from "../../parts/page.tsx";
-import { count } from "../../parts/text.tsx";
-import { useCan, useNodes, usePending, useServers } from "../../reads.ts";
+import { Loaded, Page, Section } from "../../parts/page.tsx";
+import { useCan } from "../../reads.ts";
+import { Attention } from "./attention.tsx";
 import { Chart } from "./chart.tsx";
 import { Connect } from "./connect.tsx";
 
 const HOURS: Record<string, number> = { "1 hour": 1, "24 hours": 24, "7 days": 168 };
-const WELL = ["ready", "idle", "starting", "disabled"];
 
 export function Overview(): ReactNode {
   const [span, setSpan] = useState("24 hours");
@@ -65,45 +63,5 @@ export function Overview(): ReactNode {
         <Connect />
       </Section>
     </Page>
-  );
-}
-
-function Attention(): ReactNode {
-  const waiting = usePending().data?.approvals.length ?? 0;
-  const nodes = useNodes().data?.nodes ?? [];
-  return (
-    <Loaded from={useServers()}>
-      {({ servers }) => {
-        const notes = [
-          ...(waiting > 0
-            ? [{ to: "/approvals", subject: count(waiting, "call"), text: "waiting for approval" }]
-            : []),
-          ...servers
-            .filter(({ node, state }) => !node && !WELL.includes(state))
-            .map(({ name, state }) => ({ to: "/servers", subject: name, text: state })),
-          ...servers.flatMap(({ name, held }) =>
-            held ? { to: "/servers", subject: name, text: `${count(held, "changed tool")} held` } : [],
-          ),
-          ...nodes
-            .filter(({ canManage, state }) => canManage && ["offline", "invalid"].includes(state))
-            .map(({ id, state }) => ({ to: "/nodes", subject: id, text: state })),
-        ];
-        if (notes.length === 0) return <Empty>Nothing does.</Empty>;
-        return (
-          <Paper p="md">
-            <Stack gap="xs">
-              {notes.map(({ to, subject, text }) => (
-                <Text key={to + subject + text} size="sm">
-                  <Anchor component={Link} href={to} fw={600} inherit underline="always">
-                    {subject}
-                  </Anchor>
-                  : {text}
-                </Text>
-              ))}
-            </Stack>
-          </Paper>
-        );
-      }}
-    </Loaded>
   );
 }

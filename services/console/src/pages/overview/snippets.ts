@@ -1,3 +1,5 @@
+import { pretty } from "../../json.ts";
+
 export interface Snippet {
   /** Where it goes. */
   place: string;
@@ -9,7 +11,6 @@ export function snippetsFor(base: string, token: string): Record<string, Snippet
   const [url, eager] = [`${base}/mcp`, `${base}/mcp?discovery=eager`];
   const bearer = `Bearer ${token}`;
   const headers = { Authorization: bearer };
-  const json = (value: unknown): string => JSON.stringify(value, undefined, 2);
   const quoted = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
   const bridge = [
     "-y",
@@ -27,21 +28,21 @@ export function snippetsFor(base: string, token: string): Record<string, Snippet
     "Claude Desktop": {
       place:
         "Add this to claude_desktop_config.json. That file takes only local servers, so mcp-remote is the bridge.",
-      text: json({
+      text: pretty({
         mcpServers: { toolyard: { command: "npx", args: bridge, env: { AUTHORIZATION: bearer } } },
       }),
     },
     Cursor: {
       place: "Add this to ~/.cursor/mcp.json.",
-      text: json({ mcpServers: { toolyard: { url: eager, headers } } }),
+      text: pretty({ mcpServers: { toolyard: { url: eager, headers } } }),
     },
     "VS Code": {
       place: "Add this to your user mcp.json.",
-      text: json({ servers: { toolyard: { type: "http", url: eager, headers } } }),
+      text: pretty({ servers: { toolyard: { type: "http", url: eager, headers } } }),
     },
     Codex: {
       place: "Add this to ~/.codex/config.toml.",
-      text: `[mcp_servers.toolyard]\nurl = ${json(eager)}\nhttp_headers = { Authorization = ${json(bearer)} }`,
+      text: `[mcp_servers.toolyard]\nurl = ${pretty(eager)}\nhttp_headers = { Authorization = ${pretty(bearer)} }`,
     },
     curl: {
       place: "This lists the tools.",

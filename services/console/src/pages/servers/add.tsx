@@ -1,27 +1,12 @@
-import {
-  Button,
-  Group,
-  Paper,
-  SegmentedControl,
-  Stack,
-  Tabs,
-  Text,
-  Textarea,
-  TextInput,
-} from "@mantine/core";
-import { useDebouncedValue } from "@mantine/hooks";
+import { SegmentedControl, Tabs, Textarea, TextInput } from "@mantine/core";
 import { type ReactNode, useRef, useState } from "react";
-import { api, useChange, useRead } from "../../api.ts";
-import { exactly, type JsonObject } from "../../json.ts";
+import { useChange } from "../../api.ts";
 import { type Fields, Form } from "../../parts/form.tsx";
-import { Empty, Loaded } from "../../parts/page.tsx";
-import { Problem } from "../../parts/problem.tsx";
-import { Block } from "../../parts/text.tsx";
+import { FromRegistry } from "./from-registry.tsx";
 import { pairsIn, serversIn } from "./pasted.ts";
+import { add } from "./save.ts";
 
 const SECRETS = "Write a secret as ${NAME}, or as ${user:NAME} for each person's own.";
-const add = (name: string, definition: JsonObject): Promise<unknown> =>
-  api.servers.$post({ json: { name, definition } });
 
 export function AddServer({ onDone }: { onDone(): void }): ReactNode {
   return (
@@ -100,72 +85,5 @@ function ByJson({ onDone }: { onDone(): void }): ReactNode {
         required
       />
     </Form>
-  );
-}
-
-function FromRegistry({ onDone }: { onDone(): void }): ReactNode {
-  const [typed, setTyped] = useState("");
-  const [q] = useDebouncedValue(typed.trim(), 400);
-  const found = useRead(["registry", q], () => api.registry.$get({ query: { q } }), { staleTime: 60_000 });
-  const [chosen, choose] = useState<NonNullable<typeof found.data>["entries"][number]>();
-  const change = useChange(({ name = "" }: Fields) => add(name, chosen?.definition ?? {}), onDone);
-  if (chosen) {
-    return (
-      <Form change={change} verb="Add">
-        <Button variant="default" size="xs" w="fit-content" onClick={() => choose(undefined)}>
-          Back to the list
-        </Button>
-        <TextInput name="name" label="Name" defaultValue={chosen.name} required />
-        <Text size="sm">Toolyard will use this. Add it only if you trust {chosen.id}.</Text>
-        <Block whole>{exactly(chosen.definition)}</Block>
-        {chosen.variables.map(({ name, description }) => (
-          <Text key={name} size="sm">
-            Set <b>{name}</b> in Toolyard's environment. {description}
-          </Text>
-        ))}
-      </Form>
-    );
-  }
-  return (
-    <Stack gap="xs">
-      <TextInput
-        type="search"
-        aria-label="Search the registry"
-        placeholder="Search the registry"
-        value={typed}
-        onChange={({ target }) => setTyped(target.value)}
-      />
-      <Loaded from={found}>
-        {({ entries, problem }) => (
-          <>
-            <Problem error={problem === undefined ? undefined : new Error(problem)} retry={found.refetch} />
-            {entries.length === 0 && !problem && <Empty>No server matches.</Empty>}
-            {entries.map((entry) => (
-              <Paper key={entry.id} p="sm">
-                <Group justify="space-between" wrap="nowrap">
-                  <div style={{ overflowWrap: "anywhere" }}>
-                    <Text size="sm" fw={600}>
-                      {entry.id}
-                    </Text>
-                    <Text size="xs" c="dimmed">
-                      {entry.description}
-                    </Text>
-                  </div>
-                  <Button
-                    variant="default"
-                    size="xs"
-                    flex="none"
-                    aria-label={`Choose ${entry.id}`}
-                    onClick={() => choose(entry)}
-                  >
-                    Choose
-                  </Button>
-                </Group>
-              </Paper>
-            ))}
-          </>
-        )}
-      </Loaded>
-    </Stack>
   );
 }

@@ -1,18 +1,14 @@
-import { Button, CopyButton, Group, Paper, Stack, Text, Textarea, Title } from "@mantine/core";
+import { Group, Paper, Stack, Text, Title } from "@mantine/core";
 import type { ServerStatus, SignInStatus } from "@toolyard/gateway";
 import type { ReactNode } from "react";
-import { api, bodyOf, named, useChange } from "../../api.ts";
-import { type JsonObject, objectOf, pretty } from "../../json.ts";
+import { api, bodyOf, named } from "../../api.ts";
 import { Act, Dialog } from "../../parts/buttons.tsx";
-import { type Fields, Form } from "../../parts/form.tsx";
 import { Block, count, Status } from "../../parts/text.tsx";
 import { useCan } from "../../reads.ts";
 import { HeldTools } from "./held.tsx";
-import { parseConfig } from "./pasted.ts";
+import { Management } from "./management.tsx";
 
 const route = api.servers[":name"];
-const save = (name: string, definition: JsonObject): Promise<unknown> =>
-  route.$put({ ...named(name), json: { definition } });
 
 export function ServerCard({ server, signIn }: { server: ServerStatus; signIn?: SignInStatus }): ReactNode {
   const { name, state, error, warnings, description, node, transport, isolation, tools, held } = server;
@@ -73,60 +69,5 @@ export function ServerCard({ server, signIn }: { server: ServerStatus; signIn?: 
           ))}
       </Stack>
     </Paper>
-  );
-}
-
-function Management({ server: { name, state, definition } }: { server: ServerStatus }): ReactNode {
-  const { disabled: _disabled, enabled: _enabled, ...switchedOn } = objectOf(definition);
-  const isOff = state === "disabled";
-  return (
-    <>
-      {state === "down" && <Act label="Retry" act={() => route.refresh.$post(named(name))} />}
-      <Dialog isSmall label="Edit" title={`Edit ${name}`}>
-        {(close) => <Edit name={name} definition={definition} onDone={close} />}
-      </Dialog>
-      <CopyButton value={pretty({ mcpServers: { [name]: definition } })}>
-        {({ copied, copy }) => (
-          <Button variant="default" size="xs" onClick={copy}>
-            {copied ? "Copied" : "Copy"}
-          </Button>
-        )}
-      </CopyButton>
-      <Act
-        label={isOff ? "Enable" : "Disable"}
-        act={() => save(name, isOff ? switchedOn : { ...switchedOn, disabled: true })}
-      />
-      <Act
-        label="Delete"
-        warning={`Delete "${name}", with the secrets in its entry? Its tools go for everyone.`}
-        act={() => route.$delete(named(name))}
-      />
-    </>
-  );
-}
-
-function Edit({
-  name,
-  definition,
-  onDone,
-}: {
-  name: string;
-  definition: unknown;
-  onDone(): void;
-}): ReactNode {
-  const change = useChange(async ({ json = "" }: Fields) => save(name, parseConfig(json)), onDone);
-  return (
-    <Form change={change} verb="Save">
-      <Textarea
-        name="json"
-        label="Its entry in mcp.json"
-        description="A value that is left as ******** stays as it is saved."
-        defaultValue={pretty(definition)}
-        rows={14}
-        resize="vertical"
-        spellCheck={false}
-        styles={{ input: { fontFamily: "monospace" } }}
-      />
-    </Form>
   );
 }

@@ -1,14 +1,4 @@
-import {
-  Badge,
-  Button,
-  Group,
-  Progress,
-  SegmentedControl,
-  Stack,
-  Text,
-  Textarea,
-  Title,
-} from "@mantine/core";
+import { Button, Group, Progress, SegmentedControl, Stack, Text, Textarea, Title } from "@mantine/core";
 import { useMutation } from "@tanstack/react-query";
 import { type ReactNode, useEffect, useRef, useState } from "react";
 import { type JsonObject, objectOf, parseObject, pretty, stringOf } from "../../json.ts";
@@ -18,6 +8,7 @@ import { Html, looksLikeHtml } from "../../results/html.tsx";
 import { Result } from "../../results/result.tsx";
 import { callTool } from "./call.ts";
 import { SchemaFields } from "./fields.tsx";
+import { Heading } from "./heading.tsx";
 import { type Asked, Question } from "./question.tsx";
 
 export function Runner({ tool }: { tool: ListedTool }): ReactNode {
@@ -67,31 +58,10 @@ export function Runner({ tool }: { tool: ListedTool }): ReactNode {
       setRaw(view === "JSON" ? pretty(current) : undefined);
     });
 
-  const { readOnlyHint, destructiveHint } = objectOf(tool.annotations);
   const share = Number(progress.progress) / Number(progress.total);
   return (
     <Stack>
-      <div>
-        <Group gap="xs">
-          <Title order={2}>{tool.originalName}</Title>
-          <Badge variant="default" tt="none">
-            {tool.server}
-          </Badge>
-          {readOnlyHint === true && (
-            <Badge variant="default" tt="none">
-              read-only
-            </Badge>
-          )}
-          {destructiveHint === true && (
-            <Badge color="red" tt="none">
-              destructive
-            </Badge>
-          )}
-        </Group>
-        <Text size="sm" c="dimmed" mt={4} style={{ whiteSpace: "pre-wrap" }}>
-          {tool.description}
-        </Text>
-      </div>
+      <Heading tool={tool} />
       <SegmentedControl
         size="xs"
         w="fit-content"

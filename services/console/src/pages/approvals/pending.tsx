@@ -1,0 +1,74 @@
+import { Button, Group, Paper, Stack, Text, TextInput } from "@mantine/core";
+import type { ShownApproval } from "@toolyard/gateway";
+import { type ReactNode, useEffect, useState } from "react";
+import { api, useChange } from "../../api.ts";
+import { exactly } from "../../json.ts";
+import { Problem } from "../../parts/problem.tsx";
+import { Block, When } from "../../parts/text.tsx";
+
+const SETTLE_MS = 700;
+
+export function Pending({ approval, place }: { approval: ShownApproval; place: number }): ReactNode {
+  const { id, user, server, tool, why, action, expiresAt, canDecide } = approval;
+  const [reason, setReason] = useState("");
+  // When one above it goes, this one moves under the pointer, and a click just then was not meant for it.
+  const [settledAt, settle] = useState<number>();
+  useEffect(() => {
+    const timer = setTimeout(settle, SETTLE_MS, place);
+    return () => clearTimeout(timer);
+  }, [place]);
+  const decide = useChange((verb: "approve" | "deny") =>
+    api.approvals[":id"][verb].$post({ param: { id }, json: { reason: reason || undefined } }),
+  );
+  return (
+    <Paper component="article" p="md" aria-label={`${user} calls ${server}/${tool}`}>
+      <Stack gap="xs">
+        <Group justify="space-between" gap="xs">
+          <Text>
+            <b>{user}</b> calls{" "}
+            <b>
+              {server}/{tool}
+            </b>
+          </Text>
+          <Text size="xs" c="dimmed">
+            Expires <When at={expiresAt} />
+          </Text>
+        </Group>
+        <Text size="sm" c="dimmed">
+          It needs approval, because {why}.
+        </Text>
+        <Block whole>{exactly(approval.arguments)}</Block>
+        {Object.entries(action ?? {})
+          .filter(([name, value]) => value !== approval.arguments[name])
+          .map(([name, value]) => (
+            <Text key={name} size="sm" c="dimmed">
+              The node adds: <code>{exactly({ [name]: value }).slice(1, -1)}</code>
+            </Text>
+          ))}
+        <Problem error={decide.error} />
+        {canDecide ? (
+          <Group gap="xs" justify="flex-end">
+            <TextInput
+              flex="1 1 20rem"
+              aria-label="Reason"
+              placeholder="A reason, if you like"
+              value={reason}
+              onChange={({ target }) => setReason(target.value)}
+            />
+            <Button variant="default" disabled={decide.isPending} onClick={() => decide.mutate("deny")}>
+              Deny
+            </Button>
+            <Button
+              disabled={decide.isPending || settledAt !== place}
+              onClick={() => decide.mutate("approve")}
+            >
+              Approve
+            </Button>
+          </Group>
+        ) : (
+          <Text size="sm">An admin or the node's owner decides this.</Text>
+        )}
+      </Stack>
+    </Paper>
+  );
+}

@@ -88,7 +88,7 @@ async function readList(
   const entries: unknown[] = [];
   const most = connection.server.node === "reverse" ? REVERSE_NODE_LIMITS : LIST_LIMITS;
   const cursors = new Set<string>();
-  let length = 0;
+  let bytes = 0;
   for (let params: JsonObject = {}; ; ) {
     const page = await connection.request(method, params, { signal }).catch((error): JsonObject => {
       if (!(error instanceof RpcError)) throw error;
@@ -100,10 +100,10 @@ async function readList(
     });
     const found = page[field];
     if (!Array.isArray(found)) throw unreadableReply(server, `its ${method} result has no "${field}"`);
-    length += stringifyJson(found).length;
+    bytes += Buffer.byteLength(stringifyJson(found));
     if (
       entries.length + found.length > most.entries ||
-      length > most.mebibytes * 2 ** 20 ||
+      bytes > most.mebibytes * 2 ** 20 ||
       cursors.size >= MAX_PAGES
     ) {
       throw unreadableReply(

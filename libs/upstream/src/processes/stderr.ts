@@ -40,7 +40,7 @@ export class Stderr {
       lines[0] = LEFT_OUT;
     }
     this.#partial = rest.length > MAX_LINE_LENGTH ? null : rest;
-    this.addLines(lines);
+    this.addLines(lines.map((line) => (line.length > MAX_LINE_LENGTH ? LEFT_OUT : line)));
   }
 
   addLines(lines: string[]): void {

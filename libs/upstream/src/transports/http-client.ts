@@ -10,6 +10,8 @@ import { HttpRefusal, MAX_MESSAGE_BYTES, parseOrNothing, unreadableReply } from 
 
 const MAX_REDIRECTS = 5;
 const MAX_DETAIL_LENGTH = 200;
+/** The event parser counts a field's name too, while its line is unfinished. */
+const EVENT_FRAMING = "data: \r".length;
 
 const DECODERS = new Map<string, () => Transform>([
   ["gzip", createUnzip],
@@ -30,6 +32,18 @@ export interface HttpReply {
   headers: Dispatcher.ResponseData["headers"];
   isEventStream: boolean;
   body: Readable;
+}
+
+/** The server sent a message that is over the limit. */
+export class TooLarge extends Failure {
+  /** It continues the sentence `Server "x" …`. */
+  readonly reason: string;
+
+  constructor(server: string, maxBytes: number) {
+    const reason = `sent a message over the limit of ${maxBytes / 2 ** 20} MiB`;
+    super("outcome_unknown", `Server "${server}" ${reason}.`);
+    this.reason = reason;
+  }
 }
 
 /** HTTP to one server: its headers, redirects within its origin, and bounded, decoded bodies. */
@@ -78,7 +92,7 @@ export class HttpClient {
       });
     // Readers see errors through iteration; a body that is abandoned must not raise them elsewhere.
     body.on("error", () => {});
-    if ((statusCode === 307 || statusCode === 308) && redirects < MAX_REDIRECTS) {
+    if (isRedirect(statusCode) && redirects < MAX_REDIRECTS) {
       void body.dump();
       return this.#send({ ...request, url: this.within(String(headers.location), url) }, redirects + 1);
     }
@@ -130,9 +144,13 @@ export class HttpClient {
   ): Promise<void> {
     const decoder = new TextDecoder();
     const parser = createParser({
-      onEvent,
+      onEvent: (event) => {
+        // The parser's own limit is in characters, and holds only between chunks.
+        if (Buffer.byteLength(event.data) > this.#maxBytes) throw this.#tooLarge();
+        onEvent(event);
+      },
       onRetry,
-      maxBufferSize: this.#maxBytes,
+      maxBufferSize: this.#maxBytes + EVENT_FRAMING,
       onError: (error) => {
         if (error.type === "max-buffer-size-exceeded") throw this.#tooLarge();
       },
@@ -143,6 +161,9 @@ export class HttpClient {
   }
 
   refusal(reply: HttpReply, text: string): Failure {
+    if (isRedirect(reply.status)) {
+      return new HttpRefusal(this.server, reply.status, `it is over the limit of ${MAX_REDIRECTS} redirects`);
+    }
     const masked = /^\s*</.test(text) ? "" : maskSecrets(text, [...this.#secrets, this.#bearer?.token ?? ""]);
     const detail = masked.replace(/\s+/g, " ").trim().slice(0, MAX_DETAIL_LENGTH);
     if (!this.#bearer || !challengeIn(reply)) return new HttpRefusal(this.server, reply.status, detail);
@@ -167,6 +188,11 @@ export class HttpClient {
   }
 
   #tooLarge(): Failure {
-    return unreadableReply(this.server, `it is over the limit of ${this.#maxBytes / 2 ** 20} MiB`);
+    return new TooLarge(this.server, this.#maxBytes);
   }
+}
+
+/** The kinds that keep the method and the body. */
+function isRedirect(status: number): boolean {
+  return status === 307 || status === 308;
 }

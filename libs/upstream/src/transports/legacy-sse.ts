@@ -1,7 +1,7 @@
 import { setMaxListeners } from "node:events";
 import { deferred, isRequest, type Message, stringifyJson } from "@toolyard/protocol";
 import { Courtesies } from "./courtesies.ts";
-import type { HttpClient } from "./http-client.ts";
+import { type HttpClient, TooLarge } from "./http-client.ts";
 import { SessionCheck } from "./session-check.ts";
 import { parseOrNothing, SessionExpired, type Transport, type TransportEvents } from "./transport.ts";
 
@@ -19,10 +19,14 @@ export class LegacySseTransport implements Transport {
     this.#events = events;
     this.#sessionCheck = new SessionCheck(client);
     setMaxListeners(0, this.#stop.signal);
+    let reason = "closed its event stream";
     this.#listen()
-      .catch((error) => this.#endpoint.reject(client.explain(error, this.#stop.signal)))
+      .catch((error) => {
+        if (error instanceof TooLarge) reason = error.reason;
+        this.#endpoint.reject(client.explain(error, this.#stop.signal));
+      })
       // Whoever waits for the endpoint hears the precise reason first.
-      .then(() => setImmediate(() => events.closed("closed its event stream")));
+      .then(() => setImmediate(() => events.closed(reason)));
   }
 
   send(message: Message): Promise<void> {

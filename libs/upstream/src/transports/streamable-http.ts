@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import {
   backoffMs,
   deferred,
+  Failure,
   type Id,
   isRequest,
   type Message,
@@ -138,7 +139,8 @@ export class StreamableHttpTransport implements Transport {
     for (let reply = first; reply.isEventStream; reply = await this.#get(position, signal)) {
       const canResume = (): boolean => this.#hasSession && position.lastEventId !== undefined;
       await this.#read(reply, position, id).catch((error) => {
-        if (!canResume()) throw error;
+        // A message that we refused would only be sent again.
+        if (error instanceof Failure || !canResume()) throw error;
       });
       if (!this.#events.awaits(id) || !canResume()) return;
       await sleep(position.retryMs, undefined, { signal });

@@ -52,3 +52,22 @@ test("one server keeps its own instructions, and the capabilities that are carri
     instructions: "<server>",
   });
 });
+
+test("a server's instructions are whole at 4,000 characters, and all servers' at 16,000", () => {
+  const texts = (count, length) => Array(count).fill("z".repeat(length));
+
+  expect(saying(...texts(4, 4000)).match(/z+.*/g)).toEqual(texts(4, 4000));
+  expect(saying(...texts(1, 4001)).match(/z+.*/g)).toEqual([`${"z".repeat(4000)} [cut short]`]);
+  expect(saying(...texts(5, 3200)).match(/z+.*/g)).toEqual(texts(5, 3200));
+  expect(saying(...texts(4, 3200), ...texts(1, 3201)).match(/z+.*/g)).toEqual([
+    ...texts(4, 3200),
+    `${"z".repeat(3200)} [cut short]`,
+  ]);
+});
+
+test("on its own route, a server's instructions are whole at 16,000 characters", () => {
+  const said = (length) => describeOne(listingOf("s", { instructions: "z".repeat(length) })).instructions;
+
+  expect(said(16_000)).toBe("z".repeat(16_000));
+  expect(said(16_001)).toBe(`${"z".repeat(16_000)} [cut short]`);
+});

@@ -18,3 +18,20 @@ test("purposes give way to names, and then names to a count", () => {
   expect(directory.length).toBeLessThanOrEqual(2000);
   expect(parts.at(-1)).toBe(`and ${1000 - (parts.length - 1)} more`);
 });
+
+test("purposes, and then names, are all there at 2,000 characters", () => {
+  const long = (length) => "n".repeat(length);
+  const beside = (name) => directoryOf([serverOf("a", { description: "Why" }), serverOf(name)]);
+
+  expect(beside(long(1991))).toBe(`a (Why), ${long(1991)}`);
+  expect(beside(long(1991))).toHaveLength(2000);
+  expect(beside(long(1992))).toBe(`a, ${long(1992)}`);
+  expect(beside(long(1997))).toBe(`a, ${long(1997)}`);
+  expect(beside(long(1998))).toBe("a, and 1 more");
+});
+
+test("a purpose is cut after 100 characters", () => {
+  for (const length of [100, 101]) {
+    expect(directoryOf([serverOf("a", { description: "x".repeat(length) })])).toBe(`a (${"x".repeat(100)})`);
+  }
+});

@@ -13,6 +13,8 @@ export function directoryOf(servers: ServerConfig[]): string {
   });
   const whole = described.join(", ");
   if (whole.length <= MAX_LENGTH) return whole || "none";
+  const names = servers.map(({ name }) => name).join(", ");
+  if (names.length <= MAX_LENGTH) return names;
 
   const named: string[] = [];
   let room = MAX_LENGTH - LONGEST_REMAINDER.length;

@@ -104,3 +104,10 @@ test("prompts are named as tools are, and a server alone keeps its own names", (
   });
   expect(singleCatalog(undefined).lists.tools).toEqual([]);
 });
+
+test("a name of 64 characters is kept, and one of 65 gets an alias", () => {
+  const named = (length) => qualify(serverOf("s"), "t".repeat(length - "s__".length), RULES);
+
+  expect(named(64)).toEqual({ name: `s__${"t".repeat(61)}`, isAlias: false });
+  expect(named(65)).toEqual({ name: expect.stringMatching(/^s__t{52}_[\da-f]{8}$/), isAlias: true });
+});

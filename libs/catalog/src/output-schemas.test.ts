@@ -83,9 +83,13 @@ test("a bound beyond 2^53 is a number like any other", () => {
   expect(schemasOf(returning("s", schema))).toEqual([schema]);
 });
 
-test("checking stops at a limit, to which a repeated schema counts once", () => {
-  const [first, second] = ["a", "b"].map((letter) => holding({ description: letter.repeat(600_000) }));
-  const listing = returning("s", first, first, second);
+test("checking stops past 1 MiB of schemas, to which a repeated one counts once", () => {
+  const frame = JSON.stringify(holding({ description: "" })).length;
+  const ofSize = (letter, bytes) => holding({ description: letter.padEnd(bytes - frame - 1) });
+  const first = ofSize("é", 2 ** 19);
+  expect(returning("s", first, first, ofSize("ü", 2 ** 19)).notes).toEqual([]);
+
+  const listing = returning("s", first, first, ofSize("ü", 2 ** 19 + 1));
   expect(schemasOf(listing).map(Boolean)).toEqual([true, true, false]);
   expect(listing.notes).toEqual([expect.stringContaining("limit of 1 MiB")]);
 });

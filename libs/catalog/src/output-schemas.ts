@@ -1,8 +1,8 @@
 import { Ajv, addFormats } from "@modelcontextprotocol/server/validators/ajv";
 import { type JsonObject, messageOf, stringifyJson } from "@toolyard/protocol";
 
-/** Compiling holds up every other server, so one server's distinct schemas are checked up to this length. */
-const MAX_CHECKED_LENGTH = 1024 * 1024;
+/** Compiling holds up every other server, so one server's distinct schemas are checked up to this size. */
+const MAX_CHECKED_BYTES = 1024 * 1024;
 const MAX_QUOTED_LENGTH = 200;
 
 type Note = (text: string) => void;
@@ -20,15 +20,15 @@ interface Verdict {
 export class OutputSchemas {
   readonly #verdicts = new Map<string, Verdict>();
   readonly #ids = new Map<string, boolean>();
-  #checkedLength = 0;
+  #checkedBytes = 0;
   #ajv: InstanceType<typeof Ajv> | undefined;
 
   /** Checks one of a server's tools by itself. */
   check<Tool extends JsonObject>(tool: Tool, note: Note): Tool {
     if (tool.outputSchema === undefined) return tool;
     const text = stringifyJson(tool.outputSchema);
-    if (!this.#verdicts.has(text)) this.#checkedLength += text.length;
-    if (this.#checkedLength > MAX_CHECKED_LENGTH && !this.#verdicts.has(text)) {
+    if (!this.#verdicts.has(text)) this.#checkedBytes += Buffer.byteLength(text);
+    if (this.#checkedBytes > MAX_CHECKED_BYTES && !this.#verdicts.has(text)) {
       return withoutSchema(tool, "the server's output schemas are over the limit of 1 MiB", note);
     }
     const { fault } = this.#verdictOn(text);

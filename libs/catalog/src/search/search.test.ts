@@ -105,3 +105,39 @@ test("indexing lets other work run, and a catalog that is replaced while it wait
   expect((await second).search({ text: "", limit: 5 })).toMatchObject([{ name: "s__last" }]);
   expect(await indexes.of(() => CATALOG)).toBe(await first);
 });
+
+test("the 64th word of a query is searched for, and the 65th is not", async () => {
+  expect(await find(`${"zeppelin ".repeat(63)}slides`)).toEqual(["office__export_powerpoint"]);
+  expect(await find(`${"zeppelin ".repeat(64)}slides`)).toEqual([]);
+});
+
+test("a field's 4,000th character is searched, and the next is not", async () => {
+  const tools = [tool("within", "q".padStart(4000)), tool("beyond", "q".padStart(4001))];
+
+  expect(await find("q", { catalog: catalogOf(listingOf("s", { tools })) })).toEqual(["s__within"]);
+});
+
+test("a word of 40 characters is searched for, and one of 41 is not", async () => {
+  const [within, beyond] = ["q".repeat(40), "z".repeat(41)];
+  const catalog = catalogOf(listingOf("s", { tools: [tool("within", within), tool("beyond", beyond)] }));
+
+  expect(await find(within, { catalog })).toEqual(["s__within"]);
+  expect(await find(beyond, { catalog })).toEqual([]);
+});
+
+test("once a server has added 50,000 words, its later tools are found by known words and exact names", async () => {
+  // With "0", which is the server's name and each tool's, these make 49,999 words.
+  const words = Array.from({ length: 49_998 }, (_, at) => String(at + 1));
+  const filling = Array.from({ length: 100 }, (_, at) =>
+    tool(`0${"_".repeat(at)}`, words.slice(at * 500, (at + 1) * 500).join(" ")),
+  );
+  const tools = [...filling, tool("0-", "walrus"), tool("late", "zeppelin walrus")];
+  const catalog = catalogOf(listingOf("0", { tools }), listingOf("other", { tools: [tool("t", "quince")] }));
+  const index = await new Indexes().of(() => catalog);
+  const found = (text) => index.search({ text, limit: 5 }).map(({ name }) => name);
+
+  expect(found("walrus").sort()).toEqual(["0__0-", "0__late"]);
+  expect(found("zeppelin")).toEqual([]);
+  expect(found("late")).toEqual(["0__late"]);
+  expect(found("quince")).toEqual(["other__t"]);
+});

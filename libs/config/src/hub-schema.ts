@@ -18,12 +18,12 @@ export const nodeFields = {
     ),
   url: z
     .url({ protocol: /^https?$/, error: "must be a URL that starts with http:// or https://" })
-    .max(2000)
+    .max(2000, "must have at most 2000 characters")
     .optional()
     .describe("Where a direct node listens."),
   owner: text.optional().describe("The user who decides its approvals, besides the admins."),
   shared: flag.optional().describe("Whether others than its owner may use it, as their profiles allow."),
-  description: text.max(500).optional().describe("What it is for."),
+  description: text.max(500, "must have at most 500 characters").optional().describe("What it is for."),
   timeout: seconds.optional().describe("Seconds that a call may take. Default: 600."),
   pin_definitions: flag.optional().describe("Holds its new and changed tools until an admin accepts them."),
 };

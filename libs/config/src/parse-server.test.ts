@@ -243,3 +243,32 @@ test.each([
 ])("%j is refused", (entry, reason) => {
   expect(() => parseServer("a", entry)).toThrow(reason);
 });
+
+describe("limits", () => {
+  test.each([
+    ["spares", "spares", 32],
+    ["max_concurrency", "maxConcurrency", 100_000],
+    ["max_queue", "maxQueue", 100_000],
+    ["max_sessions", "maxSessions", 100_000],
+  ])("%s can be set up to its limit", (key, field, most) => {
+    expect(parseServer("a", { url, [key]: most }).config[field]).toBe(most);
+    expect(() => parseServer("a", { url, [key]: most + 1 })).toThrow(` to ${most},`);
+  });
+
+  test.each([
+    [24 * 86_400 - 1, 24 * 86_400 - 1],
+    [24 * 86_400 + 1, 24 * 86_400],
+  ])("durations are capped at 24 days: %d s is read as %d", (written, read) => {
+    expect(parseServer("a", { url, timeout: written, idle_timeout: written }).config).toMatchObject({
+      timeoutSeconds: read,
+      idleTimeoutSeconds: read,
+    });
+  });
+
+  test("a pool's name has up to 64 characters", () => {
+    const pooled = (length) => parseServer("a", { command: "tool", pool: "p".repeat(length) }).config;
+
+    expect(pooled(64).pool).toHaveLength(64);
+    expect(() => pooled(65)).toThrow("1 to 64");
+  });
+});

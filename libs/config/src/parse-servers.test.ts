@@ -157,7 +157,11 @@ describe("a file as people save it", () => {
     expect(() => configs(text)).not.toThrow("hunter2");
   });
 
-  test("absurd nesting is refused", () => {
+  test("nesting is taken up to 64 levels", () => {
+    const nested = (levels) => `{"mcpServers":{},"other":${"[".repeat(levels - 1)}${"]".repeat(levels - 1)}}`;
+
+    expect(configs(nested(64))).toEqual([]);
+    expect(() => configs(nested(65))).toThrow("nested deeper than 64 levels");
     expect(() => configs("[".repeat(100_000))).toThrow("nested deeper than 64 levels");
   });
 

@@ -219,3 +219,55 @@ test.each([
     "TOOLYARD_REGISTRY_URL must be a URL",
   );
 });
+
+const textOf = (length) => "x".repeat(length);
+const patternsOf = (count) => Array.from({ length: count }, (_, at) => `s/t${at}`);
+const marksOf = (patterns) => Object.fromEntries(patterns.map((pattern) => [pattern, "prompt"]));
+const profile = (rules) => ({ profiles: { p: rules } });
+const node = (fields) => ({ nodes: { box: { token: "t", ...fields } } });
+
+test.each([
+  ["tool_names.separator", 8, (size) => ({ tool_names: { separator: textOf(size) } })],
+  ["tool_names.max_length", 128, (size) => ({ tool_names: { max_length: size } })],
+  ["max_active_tools", 2000, (size) => ({ tool_discovery: { max_active_tools: size } })],
+  ["a rate limit's window", 86_400, (size) => profile({ rate_limit: { calls: 1, seconds: size } })],
+  ["a profile's name", 64, (size) => ({ profiles: { [textOf(size)]: {} } })],
+  ["a profile's description", 500, (size) => profile({ description: textOf(size) })],
+  ["a list of patterns", 2000, (size) => profile({ allow: patternsOf(size) })],
+  ["a pattern", 500, (size) => profile({ deny: [textOf(size)] })],
+  ["the patterns for approval", 2000, (size) => profile({ approval: marksOf(patternsOf(size)) })],
+  ["a pattern for approval", 500, (size) => profile({ approval: marksOf([textOf(size)]) })],
+  ["a node's id", 32, (size) => ({ nodes: { [textOf(size)]: { token: "t" } } })],
+  ["a node's description", 500, (size) => node({ description: textOf(size) })],
+  ["a node's URL", 2000, (size) => node({ url: "http://127.0.0.1/".padEnd(size, "x") })],
+])("%s is taken at its limit of %d, and past it the refusal names that", async (_what, most, settingsOf) => {
+  expect((await read(JSON.stringify(settingsOf(most)))).problems).toEqual([]);
+  await expect(read(JSON.stringify(settingsOf(most + 1)))).rejects.toThrow(new RegExp(` ${most}\\b`));
+});
+
+test.each([
+  [24 * 86_400 - 1, 24 * 86_400 - 1],
+  [24 * 86_400 + 1, 24 * 86_400],
+])("durations are capped at 24 days, but for the audit log's: %d s is read as %d", async (given, capped) => {
+  const keys = ["discovery_timeout", "drain_timeout", "session_timeout", "job_timeout", "job_retention"];
+  const file = {
+    ...Object.fromEntries(keys.map((key) => [key, given])),
+    approvals: { timeout: given },
+    guardian: { timeout_seconds: given },
+    chat: { timeout: given, retention: given },
+    audit: { retention: given },
+  };
+
+  expect((await read(JSON.stringify(file), { MCP_TIMEOUT: String(given) })).settings).toMatchObject({
+    timeoutSeconds: capped,
+    discoveryTimeoutSeconds: capped,
+    drainSeconds: capped,
+    sessionTimeoutSeconds: capped,
+    jobTimeoutSeconds: capped,
+    jobRetentionSeconds: capped,
+    approvals: { timeoutSeconds: capped },
+    guardian: { timeoutSeconds: capped },
+    chat: { timeoutSeconds: capped, retentionSeconds: capped },
+    audit: { retentionSeconds: given },
+  });
+});

@@ -8,23 +8,25 @@ const APPROVAL_MODES = ["prompt", "auto"] as const;
 export type ApprovalMode = (typeof APPROVAL_MODES)[number];
 
 const text = z.string("must be text; put it in quotes").trim().min(1);
+const shortText = text.max(500, "must have at most 500 characters");
 export const patterns = z
-  .array(text.max(500), 'must be a list of at most 2000 patterns, such as ["github/*"]')
+  .array(shortText, 'must be a list of at most 2000 patterns, such as ["github/*"]')
   .max(2000);
 
 /** Strict, since ignoring a misspelt "deny" would allow what it forbids. */
 export const profileSchema = z.strictObject(
   {
-    description: text.max(500).optional(),
+    description: shortText.optional(),
     allow: patterns.default(["*"]).describe("Patterns of server/tool. The default is everything."),
     deny: patterns.default([]).describe("Patterns that win over allow."),
     pins: patterns.default([]).describe("Patterns of the tools that are never deferred."),
     approval: z
-      .record(
-        text.max(500),
-        z.enum(APPROVAL_MODES, "must be prompt or auto"),
-        'must give a mode for each pattern, such as { "github/delete_*": prompt }',
-      )
+      .record(shortText, z.enum(APPROVAL_MODES, "must be prompt or auto"), {
+        error: (issue) =>
+          issue.code === "invalid_key"
+            ? "must be a pattern of 1 to 500 characters"
+            : 'must give a mode for each pattern, such as { "github/delete_*": prompt }',
+      })
       .refine((marks) => Object.keys(marks).length <= 2000, "must have at most 2000 patterns")
       .optional()
       .describe("The tools whose calls a person (prompt) or the guardian (auto) must approve, by pattern."),
@@ -89,7 +91,9 @@ export const teamSections = {
   profiles: z
     .record(z.string().regex(PROFILE_NAME), profileSchema, {
       error: (issue) =>
-        issue.code === "invalid_key" ? "must be named with letters, digits, _, . or -" : SECTION,
+        issue.code === "invalid_key"
+          ? "must be named with letters, digits, _, . or -, in at most 64 characters"
+          : SECTION,
     })
     .default({})
     .describe("Selections of tools, by name, to which people and tokens are bound."),

@@ -34,7 +34,7 @@ export class Lines {
     const unread = this.#unread.get(address) ?? 0;
     // A quiet line is never silenced for another's flood.
     if (unread > MAX_UNREAD_OF_A_LINE || (unread > 0 && this.#allUnread > MAX_UNREAD)) return;
-    const size = JSON.stringify(message).length;
+    const size = Buffer.byteLength(JSON.stringify(message));
     const settled = (): void => this.#count(address, -size);
     this.#count(address, size);
     this.#board.request(address, message).then(settled, settled);

@@ -1,9 +1,14 @@
+import { setMaxListeners } from "node:events";
 import { type Caller, Failure, onAbort } from "@toolyard/protocol";
 
 /** The caller behind a plain HTTP request. It hears nothing until the result, and can answer nothing. */
 export function plainCaller(affinity: string, requestId: string, left?: AbortSignal): Caller {
   const controller = new AbortController();
-  if (left) onAbort(left, () => controller.abort(new Failure("cancelled", "The client left.")));
+  if (left) {
+    // A run has a caller for each of its calls.
+    setMaxListeners(0, left);
+    onAbort(left, () => controller.abort(new Failure("cancelled", "The client left.")));
+  }
   return {
     affinity,
     requestId,

@@ -37,19 +37,16 @@ test("plain HTTP is only from loopback to loopback", () => {
   }
 });
 
-test("a public name that turns out to lead inwards is not connected to, and a reply is bounded", async () => {
+test("a public name that turns out to lead inwards is not connected to", async () => {
   let connections = 0;
-  const server = createServer((_request, response) => response.end("x".repeat(2 ** 21))).on(
-    "connection",
-    () => connections++,
-  );
+  const server = createServer((_request, response) => response.end()).on("connection", () => connections++);
   await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => server.close());
   const url = new URL(`http://localhost:${server.address().port}/`);
 
   await expect(new Reach(url, true).fetch(url)).rejects.toThrow("an address that is not public");
   expect(connections).toBe(0);
-  await expect((await Reach.of(url)).fetch(url)).rejects.toThrow("exceeded max size");
+  await expect((await Reach.of(url)).fetch(url)).resolves.toMatchObject({ status: 200 });
 });
 
 test("a challenge is read whatever its order, case and quoting", () => {

@@ -5,7 +5,7 @@ import { Failure, messageOf } from "@toolyard/protocol";
 import ipaddr from "ipaddr.js";
 
 export const REQUEST_MS = 15_000;
-const MAX_REPLY_BYTES = 1024 * 1024;
+const MAX_REPLY_MIB = 1;
 
 /** Where a server's metadata may send us: no further in than the server itself is. */
 export class Reach {
@@ -45,7 +45,8 @@ export class Reach {
     // A name that was judged private must stay so, or it would have had the rules lifted for nothing.
     const isJudged = this.isPublic || url.hostname === this.#server.hostname;
     const connect = isJudged ? { lookup: lookUpOn(this.isPublic ? "public" : "private", url) } : {};
-    const dispatcher = new undici.Agent({ connect, maxResponseSize: MAX_REPLY_BYTES });
+    const dispatcher = new undici.Agent({ connect, maxResponseSize: MAX_REPLY_MIB * 2 ** 20 });
+    const signal = AbortSignal.timeout(REQUEST_MS);
     try {
       const {
         statusCode: status,
@@ -55,13 +56,20 @@ export class Reach {
         method: init.method,
         headers: { "user-agent": "toolyard", ...Object.fromEntries(new Headers(init.headers)) },
         body: init.body?.toString(),
-        signal: AbortSignal.timeout(REQUEST_MS),
+        signal,
         dispatcher,
       });
       const location = headers.location?.toString();
       return new Response((await body.text()) || null, { status, headers: location ? { location } : {} });
     } catch (error) {
       if (error instanceof Failure) throw error;
+      if (signal.aborted)
+        throw new Failure("unavailable", `${url.origin} did not answer within ${REQUEST_MS / 1000} s.`);
+      if (error instanceof undici.errors.ResponseExceededMaxSizeError)
+        throw new Failure(
+          "unavailable",
+          `${url.origin} sent a reply that is over the limit of ${MAX_REPLY_MIB} MiB.`,
+        );
       const cause = error instanceof AggregateError ? error.errors[0] : error;
       throw new Failure("unavailable", `${url.origin} cannot be reached: ${messageOf(cause)}.`);
     } finally {

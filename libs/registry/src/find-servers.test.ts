@@ -1,4 +1,6 @@
 import { expect, test } from "vitest";
+import { aroundDeadline, stopDeadlines } from "../../../test/fixtures/clock.mjs";
+import { heldAt } from "../../../test/fixtures/held.mjs";
 import { listen } from "../../../test/fixtures/loopback.mjs";
 import { listing, packaged, startRegistry } from "../../../test/fixtures/registry.mjs";
 import { findServers } from "./index.ts";
@@ -114,4 +116,36 @@ test("a page that stalls ends the search, and the earlier pages are kept", async
     listings: ["first"],
     problem: expect.stringContaining("to the end: it took more than 1 seconds"),
   });
+});
+
+test("a search reads 5 pages of 100 servers", async () => {
+  const read = async (length) => {
+    const listings = Array.from({ length }, (_, index) => listing(`com.a/wx${index}`));
+    const pages = await readPages((await startRegistry(listings, { pageSize: 100 })).url, "wx");
+    return [pages.listings.length, pages.problem];
+  };
+  expect(await read(500)).toEqual([500, undefined]);
+  expect(await read(501)).toEqual([500, expect.stringContaining("first 5 pages")]);
+});
+
+test("a page has 2 MiB", async () => {
+  const read = async (bytes) => {
+    const { url } = await serving((_request, response) => response.end('{"servers":[7]}'.padEnd(bytes)));
+    return readPages(url, "wx");
+  };
+  expect(await read(2 * 2 ** 20)).toEqual({ listings: [7] });
+  expect(await read(2 * 2 ** 20 + 1)).toEqual({
+    listings: [],
+    problem: expect.stringContaining("over 2 MiB"),
+  });
+});
+
+test("a search has 15 s", async () => {
+  const registry = await serving(() => {});
+  const search = () => readPages(registry.url, "wx");
+  const start = () => heldAt(registry, search, (response) => response.end('{"servers":[7]}'));
+  expect(await aroundDeadline(15_000, stopDeadlines(), start)).toEqual([
+    { listings: [7] },
+    { listings: [], problem: expect.stringContaining("more than 15 seconds") },
+  ]);
 });

@@ -170,3 +170,14 @@ test.each([
 ])("the npm package %s is named %s", (text, name) => {
   expect(npmEntry(text)?.name).toBe(name);
 });
+
+test.each([8, 9])("of %d packages and as many remotes, 8 of each are offered", (length) => {
+  const entries = made({
+    packages: Array(length).fill(npm().packages).flat(),
+    remotes: Array(length).fill(remote().remotes).flat(),
+  });
+  expect(entries.map(({ definition }) => "url" in definition)).toEqual([
+    ...Array(8).fill(false),
+    ...Array(8).fill(true),
+  ]);
+});

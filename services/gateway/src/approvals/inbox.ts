@@ -3,7 +3,7 @@ import { deferred, onAbort, settlesWithin } from "@toolyard/protocol";
 import { type Sealer, type Store, StoreError, Vault } from "@toolyard/store";
 import type { Account } from "../access/principal.ts";
 import type { Approval, ApprovalStatus, Head } from "./approval.ts";
-import { checkRoom, DAY_MS } from "./limits.ts";
+import { checkFiled, checkRoom, DAY_MS } from "./limits.ts";
 
 const RECORD = "approval:";
 /** For listing, so that only what is shown is decrypted. */
@@ -31,6 +31,7 @@ export class Inbox {
   readonly #vault: Vault;
   readonly #witness: Witness;
   readonly #events = new EventEmitter().setMaxListeners(0);
+  #lastOpening: Promise<void> = Promise.resolve();
 
   constructor(store: Store, sealer: Sealer, witness: Witness) {
     this.#store = store;
@@ -45,19 +46,15 @@ export class Inbox {
 
   /** Resolves with the approval of that id: this one, unless a job has filed it before. */
   async file(draft: Draft): Promise<Approval> {
-    const { id, caller, job, expiresAt } = draft;
+    const { id, caller, job } = draft;
     const earlier = job === undefined ? undefined : await this.find(id);
     if (earlier) return earlier;
-    const open = await this.#store.list(OPEN);
-    const filed = await this.#store.increment(`approvals-filed:${caller.id}`, DAY_MS);
-    checkRoom(draft, {
-      all: open.length,
-      own: open.filter(({ value }) => value === caller.id).length,
-      filed,
-    });
+    // In turn, or calls that come at once would all find room.
+    const opening = this.#lastOpening.then(() => this.#open(draft));
+    this.#lastOpening = opening.catch(() => {});
+    await opening;
 
     const approval: Approval = { ...draft, status: "pending", createdAt: Date.now() };
-    await this.#store.set(OPEN + id, caller.id, job === undefined ? LEASE_MS : expiresAt - Date.now());
     await this.#saveHead(approval);
     const stored = await this.#vault.change<Approval>(
       RECORD + id,
@@ -138,6 +135,14 @@ export class Inbox {
       forget();
       this.#events.off(`ended ${filed.id}`, wake);
     }
+  }
+
+  async #open(draft: Draft): Promise<void> {
+    const { id, caller, job, expiresAt } = draft;
+    const open = await this.#store.list(OPEN);
+    checkRoom(draft, { all: open.length, own: open.filter(({ value }) => value === caller.id).length });
+    checkFiled(await this.#store.increment(`approvals-filed:${caller.id}`, DAY_MS));
+    await this.#store.set(OPEN + id, caller.id, job === undefined ? LEASE_MS : expiresAt - Date.now());
   }
 
   #saveHead(approval: Approval): Promise<void> {

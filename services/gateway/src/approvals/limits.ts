@@ -10,10 +10,10 @@ const MAX_PENDING = 2000;
 const MAX_PENDING_EACH = 100;
 const MAX_A_DAY_EACH = 2000;
 
-/** `all` and `own` are pending already; `filed` is the caller's count for the day, with this one. */
+/** `all` and `own` are pending already. */
 export function checkRoom(
   { arguments: args, action, why }: Pick<Approval, "arguments" | "action" | "why">,
-  { all, own, filed }: { all: number; own: number; filed: number },
+  { all, own }: { all: number; own: number },
 ): void {
   if (JSON.stringify([args, action, why]).length > MAX_LENGTH) {
     throw new Failure(
@@ -23,6 +23,10 @@ export function checkRoom(
   }
   if (own >= MAX_PENDING_EACH) throw past(`${MAX_PENDING_EACH} pending approvals for each caller`);
   if (all >= MAX_PENDING) throw past(`${MAX_PENDING} pending approvals`);
+}
+
+/** `filed` is the caller's count for the day, with this one. */
+export function checkFiled(filed: number): void {
   if (filed > MAX_A_DAY_EACH) throw past(`${MAX_A_DAY_EACH} approvals a day for each caller`);
 }
 

@@ -25,7 +25,9 @@ export class Grants {
   revoke(caller: string, path: string): boolean {
     const held = this.of(caller);
     const others = held.filter((grant) => grant.path !== path);
-    this.#byCaller.set(caller, others);
+    // A caller with none must not push out one who has some.
+    if (others.length === 0) this.#byCaller.delete(caller);
+    else this.#byCaller.set(caller, others);
     return others.length < held.length;
   }
 }

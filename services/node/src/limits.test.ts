@@ -1,0 +1,362 @@
+import { once } from "node:events";
+import { appendFileSync, existsSync, readFileSync, realpathSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { PassThrough } from "node:stream";
+import { readSettings } from "@toolyard/config";
+import { Approvals, Guardian, Journal } from "@toolyard/guardian";
+import { deferred } from "@toolyard/protocol";
+import { createLogger, Metrics } from "@toolyard/telemetry";
+import { Supervisor, Upstreams } from "@toolyard/upstream";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { aroundDeadline, stopClock, stopDeadlines } from "../../../test/fixtures/clock.mjs";
+import { heldAt, serveTools } from "../../../test/fixtures/held.mjs";
+import { listen } from "../../../test/fixtures/loopback.mjs";
+import { scratch } from "../../../test/fixtures/scratch.mjs";
+import { Ripgrep } from "./files/ripgrep.ts";
+import { Grants } from "./permissions/grants.ts";
+import { askOnTerminal } from "./permissions/terminal.ts";
+import { NodeService } from "./service.ts";
+import { Shell } from "./shell/shell.ts";
+import { createToolbox, TOOL_NAMES } from "./toolbox.ts";
+
+const MIB = 2 ** 20;
+const log = createLogger("silent", false);
+const { signal } = new AbortController();
+const naming = (words) => expect.stringContaining(words);
+
+/**
+ * A node's tools, which may write in one folder. Its outside services are all at `url`. `call` gives a
+ * result's text, after "Refused: " if it is an error.
+ */
+async function open({ url, editFormat = "edit_file", mode = "yolo", askPerson } = {}) {
+  url ??= (await listen((_request, response) => response.writeHead(404).end())).url;
+  const folder = realpathSync(scratch()(""));
+  const file = scratch()("config.yaml");
+  const written = {
+    providers: { own: { type: "openai-compatible", base_url: url, model: "model" } },
+    default_provider: "own",
+    image: { model: "painter" },
+    search: { jina: { base_url: url }, exa_mcp: { base_url: url } },
+  };
+  writeFileSync(file, JSON.stringify(written));
+  const { settings } = await readSettings(file, {});
+  const [supervisor, metrics, journal] = [new Supervisor(), new Metrics(), new Journal(log)];
+  const identity = { name: "toolyard", version: "0" };
+  const upstreams = new Upstreams({ identity, variables: { env: {} }, startTimeoutMs: 60_000, log, metrics });
+  const shell = await Shell.open({ supervisor, env: { PATH: process.env.PATH } });
+  onTestFinished(() => Promise.all([supervisor.close(), upstreams.close(), shell.close()]));
+  const options = { tools: [...TOOL_NAMES], editFormat, settings, env: {} };
+  const { tools } = createToolbox(options, { supervisor, upstreams, shell }, expect.unreachable);
+  const authority = {
+    rules: { directories: [{ path: folder, access: "write" }], patterns: [], ownPaths: [] },
+    grants: new Grants(),
+    approvals: new Approvals({ mode, guardian: new Guardian(settings, {}) }, journal, log),
+    askPerson,
+    journal,
+    env: {},
+  };
+  const service = await new NodeService(tools, authority, undefined, { log, metrics }).open({}, "");
+  const run = (name, args) =>
+    service.handle("tools/call", { name, arguments: args }, { affinity: "ada", capabilities: {}, signal });
+  async function call(name, args) {
+    const { content, isError } = await run(name, args);
+    return (isError ? "Refused: " : "") + content[0].text;
+  }
+  return { run, call, supervisor, at: (name) => join(folder, name) };
+}
+
+const refused = (words) => expect.stringMatching(new RegExp(`^Refused: .*${words}`, "s"));
+
+test("a node runs 64 calls at once", async () => {
+  const answer = deferred();
+  const { call } = await open({ mode: "prompt", askPerson: () => answer.promise });
+  const start = () => call("manage_workspace", { action: "grant", path: "../elsewhere" });
+
+  const calls = Array.from({ length: 64 }, start);
+  await expect(start()).rejects.toThrow("at most 64 calls at once");
+  answer.resolve(true);
+
+  expect(await Promise.all(calls)).toEqual(Array(64).fill(naming("have read access")));
+  expect(await start()).toContain("already have");
+});
+
+describe("output", () => {
+  test("of read_file and read_url has 50,000 characters", async () => {
+    let text = "x".repeat(50_000);
+    const { url } = await listen((_request, response) => response.end(text));
+    const { call, at } = await open({ url });
+    function readBoth() {
+      writeFileSync(at("a"), text);
+      return Promise.all([call("read_file", { path: "a" }), call("read_url", { url })]);
+    }
+
+    const whole = text;
+    expect(await readBoth()).toEqual([whole, whole]);
+    text += "y";
+    expect(await readBoth()).toEqual([
+      naming(`${whole}\n[Cut within line 1`),
+      `${whole}\n[Cut at 50000 characters.]`,
+    ]);
+  });
+
+  test("of a command has 25,000 characters on each stream", async () => {
+    const { run } = await open();
+
+    const { structuredContent } = await run("shell", { command: "printf %25000s; printf %25001s >&2" });
+
+    expect(structuredContent).toMatchObject({
+      stdout: " ".repeat(25_000),
+      stderr: `${" ".repeat(10_000)}\n[1 characters were cut here.]\n${" ".repeat(15_000)}`,
+    });
+  });
+
+  test("of grep has 50,000 characters", async () => {
+    const { call, at } = await open();
+    function grep(length) {
+      const lineOf = (number, size) => "x".repeat(size - `${at("a")}:${number}:\n`.length);
+      const lines = Array.from({ length: 100 }, (_, index) =>
+        lineOf(index + 1, index ? 500 : length - 49_500),
+      );
+      writeFileSync(at("a"), lines.join("\n"));
+      return call("grep", { pattern: "x" });
+    }
+
+    expect(await grep(50_000)).toHaveLength(50_000);
+    expect(await grep(50_001)).toContain("[Cut after 99 matches.");
+  });
+});
+
+describe("files", () => {
+  test("that are read or edited have 16 MiB", async () => {
+    const { call, at } = await open();
+    const read = () => call("read_file", { path: "a", end_line: 1 });
+    const lengthen = () => call("edit_file", { path: "a", old_text: "one", new_text: "one!" });
+    writeFileSync(at("a"), "one\n".padEnd(16 * MIB, "x"));
+
+    expect([await read(), await lengthen()]).toEqual(["one\n", naming("Edited")]);
+    expect(statSync(at("a")).size).toBe(16 * MIB + 1);
+    expect([await read(), await lengthen()]).toEqual([refused("16 MiB"), refused("16 MiB")]);
+  });
+
+  test("in one diff are 50", async () => {
+    const { call, at } = await open({ editFormat: "diff" });
+    const creating = (length) => ({
+      diff: Array.from(
+        { length },
+        (_, index) => `--- /dev/null\n+++ b/${index + 1}\n@@ -0,0 +1 @@\n+x\n`,
+      ).join(""),
+    });
+
+    expect([await call("unified_diff", creating(51)), existsSync(at("1"))]).toEqual([
+      refused("50 files"),
+      false,
+    ]);
+    await call("unified_diff", creating(50));
+    expect(readFileSync(at("50"), "utf8")).toBe("x\n");
+  });
+
+  test("that glob returns are 1,000", async (context) => {
+    const { call, at } = await open();
+    context.skip(at("1001").length >= 50, "Paths this long reach the limit on output first.");
+    const glob = async () => (await call("glob", { pattern: "*" })).split("\n");
+    for (let name = 1; name <= 1000; name++) writeFileSync(at(`${name}`), "");
+
+    const whole = await glob();
+    expect([whole.length, whole.at(-1)]).toEqual([1000, at("999")]);
+    writeFileSync(at("1001"), "");
+    expect((await glob()).slice(1000)).toEqual([naming("[Cut after 1000 files.")]);
+  });
+});
+
+describe("grep", () => {
+  test("takes max_results up to 5,000 and context_lines up to 50, and shows 500 characters of a line", async () => {
+    const { call, at } = await open();
+    const grep = (args) => call("grep", { pattern: "x", ...args });
+    const line = "x".repeat(500);
+    writeFileSync(at("a"), `${line}\n${line}y\n`);
+
+    expect(await grep({ max_results: 5000, context_lines: 50 })).toBe(
+      `${at("a")}:1:${line}\n${at("a")}:2:${line} [line cut]\n`,
+    );
+    expect(await grep({ max_results: 5001 })).toEqual(refused("<=5000\n.*max_results"));
+    expect(await grep({ context_lines: 51 })).toEqual(refused("<=50\n.*context_lines"));
+  });
+
+  test("skips a file of over 64 MiB, unless it is the one that is asked for", async () => {
+    const { call, at } = await open();
+    const grep = (path) => call("grep", { pattern: "hit", path });
+    writeFileSync(at("a"), Buffer.alloc(64 * MIB, `${"x".repeat(1023)}\n`).fill("hit\n", 0, 4));
+
+    expect(await grep(".")).toBe(`${at("a")}:1:hit\n`);
+    appendFileSync(at("a"), "\n");
+    expect([await grep("."), await grep("a")]).toEqual([naming("Nothing in"), `${at("a")}:1:hit\n`]);
+  });
+});
+
+test("a command has 30,000 characters, and a timeout of up to a day", async () => {
+  const { call } = await open();
+  const shell = (length, timeout_seconds) =>
+    call("shell", { command: "echo ran".padEnd(length), timeout_seconds });
+
+  expect(await shell(30_000, 86_400)).toBe("ran\n[exit code 0]");
+  expect(await shell(30_001, 86_400)).toEqual(refused("30000 characters"));
+  expect(await shell(30_000, 86_401)).toEqual(refused("86400"));
+});
+
+test("a search of files has 60 s", async () => {
+  const { supervisor, at } = await open();
+  // More than a pipe holds, so that ripgrep runs until its output is read.
+  writeFileSync(at("a"), `${"x".repeat(9999)}\n`.repeat(200));
+  const children = [];
+  const ripgrep = new Ripgrep((launch) => {
+    const started = supervisor.start(launch);
+    children.push(started.child);
+    return started;
+  });
+  const pass = stopClock(["setTimeout", "clearTimeout"]);
+  async function countAfter(ms, isStopped) {
+    const lines = ripgrep.search({ base: at("a"), args: ["x"] }, "\n", signal);
+    await lines.next();
+    const exited = once(children.at(-1), "exit");
+    await pass(ms);
+    if (isStopped) await exited;
+    let count = 1;
+    for await (const _line of lines) count++;
+    return count;
+  }
+
+  expect(await countAfter(59_999, false)).toBe(200);
+  await expect(countAfter(60_000, true)).rejects.toThrow("over 60 s");
+});
+
+describe("a service or a guardian", () => {
+  const reply = (body) => (response) =>
+    response.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify(body));
+  const image = (bytes) => reply({ data: [{ b64_json: Buffer.alloc(bytes).toString("base64") }] });
+  const verdict = JSON.stringify({ reason: "Fine", risk: "low", decision: "approve" });
+  const approval = reply({ choices: [{ message: { content: verdict }, finish_reason: "stop" }] });
+
+  test.each([
+    ["read_url", 60, (url) => ({ url }), reply("A page"), "A page"],
+    ["image_generate", 300, () => ({ prompt: "A dot" }), image(1), "Made an image"],
+    [
+      "manage_workspace",
+      90,
+      (_url, count) => ({ action: "grant", path: `../${count}` }),
+      approval,
+      "You now have",
+    ],
+  ])("that %s waits for has %d s", async (tool, seconds, argumentsOf, answer, words) => {
+    const service = await listen(() => {});
+    const { call } = await open({ url: service.url, mode: "auto" });
+    let count = 0;
+    const next = () => call(tool, argumentsOf(service.url, count++));
+
+    expect(
+      await aroundDeadline(seconds * 1000, stopDeadlines(), () => heldAt(service, next, answer)),
+    ).toEqual([naming(words), refused(`within ${seconds} s`)]);
+  });
+
+  test("that web_search waits for has 60 s", async () => {
+    const exa = await serveTools(undefined, "web_search_exa");
+    const { call } = await open({ url: exa.url });
+    const start = () => exa.held(() => call("web_search", { query: "tools" }));
+
+    expect(await aroundDeadline(60_000, stopDeadlines(), start)).toEqual(["", refused("within 60 s")]);
+  });
+
+  test("may make an image of over 8 MiB only for an output_path", async () => {
+    let bytes = 8 * MIB;
+    const { url } = await listen((_request, response) => image(bytes)(response));
+    const { run, call, at } = await open({ url });
+    const prompt = "A dot";
+
+    expect((await run("image_generate", { prompt })).content[1].type).toBe("image");
+    bytes++;
+    expect(await call("image_generate", { prompt })).toEqual(refused("8 MiB. Give output_path"));
+    expect((await run("image_generate", { prompt, output_path: "a" })).content).toHaveLength(1);
+    expect(statSync(at("a")).size).toBe(8 * MIB + 1);
+  });
+});
+
+describe("approval", () => {
+  const petitionOf = (command) => ({
+    action: { tool: "shell", caller: "ada", subject: { command } },
+    isRepeatable: true,
+    askPerson: async () => true,
+  });
+
+  /** Its guardian approves everything, and `reviewed` has each command that it saw. */
+  function approvalsIn(mode) {
+    const reviewed = [];
+    const review = async ({ subject }) => ({ approved: reviewed.push(subject.command) > 0 });
+    const approvals = new Approvals({ mode, guardian: { review } }, new Journal(log), log);
+    return { reviewed, ask: (command) => approvals.require(petitionOf(command), signal) };
+  }
+
+  test.each(["prompt", "auto"])(
+    "under %s is for an action of up to 32,768 characters as JSON",
+    async (mode) => {
+      const { ask } = approvalsIn(mode);
+      const ofLength = (length) => "x".repeat(length - JSON.stringify(petitionOf("").action).length);
+
+      await expect(ask(ofLength(32_768))).resolves.toBeUndefined();
+      await expect(ask(ofLength(32_769))).rejects.toThrow("over 32768 characters");
+    },
+  );
+
+  test("is remembered for the 1,000 most recently used actions", async () => {
+    const { ask, reviewed } = approvalsIn("auto");
+    for (let command = 0; command < 1000; command++) await ask(command);
+
+    for (const command of [0, 1000, 0, 2, 1]) await ask(command);
+
+    expect(reviewed.slice(1000)).toEqual([1000, 1]);
+  });
+
+  test("at the terminal waits 10 minutes for an answer", async () => {
+    const input = new PassThrough();
+    const { call } = await open({ mode: "prompt", askPerson: askOnTerminal(input) });
+    let asked = deferred();
+    const write = vi.spyOn(process.stderr, "write").mockImplementation((text) => {
+      if (text.includes("[y/N]")) asked.resolve();
+    });
+    onTestFinished(() => write.mockRestore());
+    async function start() {
+      asked = deferred();
+      const outcome = call("manage_workspace", { action: "grant", path: `../${write.mock.calls.length}` });
+      await asked.promise;
+      return { outcome, answer: () => input.write("y\n") };
+    }
+
+    expect(await aroundDeadline(600_000, stopClock(), start)).toEqual([
+      naming("You now have"),
+      refused("nobody answered in time"),
+    ]);
+  });
+});
+
+describe("grants", () => {
+  test("of one caller are 100", async () => {
+    const { call } = await open();
+    const grant = (name, access) =>
+      call("manage_workspace", { action: "grant", path: `../of-${name}`, access });
+
+    for (let name = 1; name <= 100; name++) expect(await grant(name)).toContain("You now have");
+
+    expect(await grant(101)).toEqual(refused("100 grants"));
+    expect(await grant(100, "write")).toContain("You now have");
+  });
+
+  test("are kept for the 10,000 most recent callers that have any", () => {
+    const grants = new Grants();
+    const grant = { path: "/work", access: "read" };
+    for (let caller = 0; caller < 10_000; caller++) grants.add(`${caller}`, grant);
+    grants.revoke("has none", grant.path);
+    expect(grants.of("0")).toEqual([grant]);
+
+    grants.add("another", grant);
+
+    expect(["0", "1", "2"].map((caller) => grants.of(caller))).toEqual([[grant], [], [grant]]);
+  });
+});

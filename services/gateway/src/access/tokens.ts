@@ -1,6 +1,6 @@
 import { createHash, randomBytes, timingSafeEqual } from "node:crypto";
 import { Failure } from "@toolyard/protocol";
-import type { Store } from "@toolyard/store";
+import { type Store, withLock } from "@toolyard/store";
 import type { AccessCache } from "./access-cache.ts";
 import type { Scope } from "./principal.ts";
 
@@ -21,6 +21,8 @@ export interface Token {
   createdAt: number;
   expiresAt?: number;
 }
+
+type Terms = Omit<Token, "id" | "digest" | "createdAt">;
 
 export class Tokens {
   readonly #store: Store;
@@ -54,7 +56,17 @@ export class Tokens {
       : undefined;
   }
 
-  async create(terms: Omit<Token, "id" | "digest" | "createdAt">): Promise<{ token: Token; secret: string }> {
+  create(terms: Terms): Promise<{ token: Token; secret: string }> {
+    // Else requests that come at once would all find room.
+    return withLock(this.#store, `tokens:${terms.owner}`, () => this.#add(terms));
+  }
+
+  async revoke(tokens: Token[]): Promise<void> {
+    await Promise.all(tokens.map(({ id }) => this.#store.delete(`token:${id}`)));
+    await this.#cache.announce();
+  }
+
+  async #add(terms: Terms): Promise<{ token: Token; secret: string }> {
     if ((await this.all()).filter(({ owner }) => owner === terms.owner).length >= MAX_TOKENS_EACH) {
       throw new Failure("conflict", `The limit of ${MAX_TOKENS_EACH} tokens is reached. Revoke one first.`);
     }
@@ -67,11 +79,6 @@ export class Tokens {
       token.expiresAt && token.expiresAt - Date.now(),
     );
     return { token, secret };
-  }
-
-  async revoke(tokens: Token[]): Promise<void> {
-    await Promise.all(tokens.map(({ id }) => this.#store.delete(`token:${id}`)));
-    await this.#cache.announce();
   }
 }
 

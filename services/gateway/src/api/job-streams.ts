@@ -1,11 +1,11 @@
-import { deferred, Failure, settlesWithin, stringifyJson } from "@toolyard/protocol";
+import { deferred, settlesWithin, stringifyJson } from "@toolyard/protocol";
 import { StoreError } from "@toolyard/store";
 import type { Context } from "hono";
 import { type SSEStreamingApi, streamSSE } from "hono/streaming";
 import { isOver, type Job } from "../jobs/job.ts";
+import { checkStreams } from "../jobs/limits.ts";
 import type { Records } from "../jobs/records.ts";
 
-const MAX_STREAMS = 10_000;
 /** With no news for this long, the job is read again and the client is sent a keep-alive. */
 const QUIET_MS = 5000;
 
@@ -21,9 +21,7 @@ export class JobStreams {
   }
 
   open(c: Context, id: string, show: Show): Response {
-    if (this.#open.size >= MAX_STREAMS) {
-      throw new Failure("overloaded", `The limit of ${MAX_STREAMS} open job streams is reached.`);
-    }
+    checkStreams(this.#open.size + 1);
     c.header("x-accel-buffering", "no");
     return streamSSE(c, (stream) => this.#follow(stream, id, show));
   }

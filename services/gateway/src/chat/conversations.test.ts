@@ -14,10 +14,10 @@ function open() {
   onTestFinished(() => store.close());
   const conversations = new Conversations(store, new Vault(store, createSealer(Buffer.alloc(32))), 600_000);
   return {
-    say: (account, id, text) =>
+    say: (account, id, text, startsOver = false) =>
       conversations.change(account, id, BLANK, (stored) => ({
         ...stored,
-        messages: [...stored.messages, { role: "user", text }],
+        messages: [...(startsOver ? [] : stored.messages), { role: "user", text }],
       })),
     has: (account, id) =>
       conversations.get(account, id).then(
@@ -44,12 +44,15 @@ test("an account keeps its 200 most recently used conversations", async () => {
   ]);
 });
 
-test("an account keeps 20 million characters", async () => {
+test("an account keeps 20 million characters, as JSON", async () => {
   const { say, has } = open();
-  for (const id of ["a", "b"]) await say(ada, id, "x".repeat(9_999_000));
+  const { length } = JSON.stringify({ ...BLANK, messages: [{ role: "user", text: "" }] });
+  const keep = (id, characters) => say(ada, id, "x".repeat(characters - length), true);
+  await keep("a", 20_000_000 - 1000);
+  await keep("b", 1000);
   expect(await has(ada, "a")).toBe(true);
 
-  await say(ada, "c", "x".repeat(2000));
+  await keep("b", 1001);
 
   expect([await has(ada, "a"), await has(ada, "b")]).toEqual([false, true]);
 });

@@ -9,7 +9,7 @@ import { rulesOn } from "../servers/rules.ts";
 import { aboutJob, admitJob } from "./auditing.ts";
 import { type Backlog, type Custody, SWEEP_MS } from "./custody.ts";
 import { isOver, type Job } from "./job.ts";
-import { addTo, checkSubmissions } from "./limits.ts";
+import { addTo, checkSubmissions, takeFrom } from "./limits.ts";
 import type { Records } from "./records.ts";
 import { Supervision, type Surroundings } from "./supervision.ts";
 import { Turns } from "./turns.ts";
@@ -160,8 +160,14 @@ export class Jobs {
       status: "queued",
       createdAt: Date.now(),
     };
-    addTo(this.#stopSweeping ? this.#backlog : await custody.backlog(), job.bytes);
-    checkSubmissions(await records.countSubmission(job));
+    const backlog = this.#stopSweeping ? this.#backlog : await custody.backlog();
+    addTo(backlog, job.bytes);
+    try {
+      checkSubmissions(await records.countSubmission(job));
+    } catch (error) {
+      takeFrom(backlog, job.bytes);
+      throw error;
+    }
     // Custody comes first, so that no job is ever stored with nobody to look after it.
     const taking = custody.take(job.id, job.bytes);
     const creating = taking.then(() => records.create(job, args));

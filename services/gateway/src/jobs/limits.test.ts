@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { addTo, checkSubmissions } from "./limits.ts";
+import { addTo, checkStreams, checkSubmissions } from "./limits.ts";
 
 test("the backlog takes jobs up to its limits of count and size, and names the one that is reached", () => {
   const [many, large] = [
@@ -18,4 +18,11 @@ test("the backlog takes jobs up to its limits of count and size, and names the o
 test("an owner's submissions are bounded", () => {
   expect(() => checkSubmissions(50_000)).not.toThrow();
   expect(() => checkSubmissions(50_001)).toThrow("50000 jobs");
+});
+
+test("a process has 10,000 job streams open", () => {
+  expect(() => checkStreams(10_000)).not.toThrow();
+  expect(() => checkStreams(10_001)).toThrow(
+    expect.objectContaining({ status: 429, message: expect.stringContaining("10000 open job streams") }),
+  );
 });

@@ -5,6 +5,7 @@ const MAX_OPEN_JOBS = 10_000;
 const MAX_OPEN_MIB = 256;
 /** For one owner, within `job_retention`. This bounds the ended jobs that are kept. */
 const MAX_SUBMISSIONS = 50_000;
+const MAX_STREAMS = 10_000;
 
 /** Adds a job to the backlog, or refuses it. */
 export function addTo(backlog: Backlog, bytes: number): void {
@@ -13,6 +14,16 @@ export function addTo(backlog: Backlog, bytes: number): void {
     throw past(`${MAX_OPEN_MIB} MiB of unfinished jobs' arguments`);
   backlog.jobs++;
   backlog.bytes += bytes;
+}
+
+export function takeFrom(backlog: Backlog, bytes: number): void {
+  backlog.jobs--;
+  backlog.bytes -= bytes;
+}
+
+/** `count` includes the one that is being opened. */
+export function checkStreams(count: number): void {
+  if (count > MAX_STREAMS) throw past(`${MAX_STREAMS} open job streams`);
 }
 
 export function checkSubmissions(count: number): void {

@@ -1,0 +1,20 @@
+// A preload that puts a gateway at the time and among the servers that its store remembers.
+import { Socket } from "node:net";
+
+const { STAND_IN_PORT, CLOCK_AHEAD_MS = "0" } = process.env;
+
+// A grant is bound to its server's address. So that is `http://localhost`, and leads to a free port.
+Socket.prototype.connect = new Proxy(Socket.prototype.connect, {
+  apply(connect, socket, args) {
+    const [options] = args.flat();
+    if (options.host === "localhost") Object.assign(options, { host: "127.0.0.1", port: STAND_IN_PORT });
+    return connect.apply(socket, args);
+  },
+});
+
+const realNow = Date.now;
+Date.now = () => realNow() + Number(CLOCK_AHEAD_MS);
+globalThis.Date = new Proxy(Date, {
+  construct: (original, args, target) =>
+    Reflect.construct(original, args.length > 0 ? args : [Date.now()], target),
+});

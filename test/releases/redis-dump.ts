@@ -1,0 +1,38 @@
+import type { Redis } from "ioredis";
+
+/** Every time in it counts from the moment of the dump, so it loads the same on any day. */
+type Entry = { key: string; ttlMs?: number } & (
+  | { type: "string"; value: string }
+  | { type: "stream"; value: { ageMs: number; fields: string[] }[] }
+);
+
+async function timeOf(redis: Redis): Promise<number> {
+  const [seconds, microseconds] = await redis.time();
+  return Number(seconds) * 1000 + Math.floor(Number(microseconds) / 1000);
+}
+
+/** All keys, one JSON object a line. Unlike an RDB file, any version of Redis can be given it. */
+export async function dumpRedis(redis: Redis): Promise<string> {
+  const now = await timeOf(redis);
+  async function entryOf(key: string): Promise<Entry> {
+    const [type, ttl] = [await redis.type(key), await redis.pttl(key)];
+    const head = { key, ttlMs: ttl < 0 ? undefined : ttl };
+    if (type === "string") return { ...head, type, value: String(await redis.get(key)) };
+    if (type !== "stream") throw new Error(`${key} is a ${type}, which a dump cannot hold yet.`);
+    const records = await redis.xrange(key, "-", "+");
+    const value = records.map(([id, fields]) => ({ ageMs: now - Number.parseInt(id, 10), fields }));
+    return { ...head, type, value };
+  }
+  const entries = await Promise.all((await redis.keys("*")).sort().map(entryOf));
+  return entries.map((entry) => `${JSON.stringify(entry)}\n`).join("");
+}
+
+export async function loadRedis(redis: Redis, dump: string): Promise<void> {
+  const now = await timeOf(redis);
+  for (const line of dump.trimEnd().split("\n")) {
+    const { key, ttlMs, type, value }: Entry = JSON.parse(line);
+    if (type === "string") await redis.set(key, value);
+    else for (const { ageMs, fields } of value) await redis.xadd(key, `${now - ageMs}-*`, ...fields);
+    if (ttlMs !== undefined) await redis.pexpire(key, ttlMs);
+  }
+}

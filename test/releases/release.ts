@@ -1,0 +1,51 @@
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { onTestFinished } from "vitest";
+import { doorTo } from "../support/door.mjs";
+import { startGateway } from "../support/embedded.mjs";
+import { type createHome, ROOT } from "../support/home.mjs";
+import type { StandIns } from "./stand-ins.ts";
+
+export const RELEASES = join(ROOT, "test/releases");
+/** The folder of each mode's store. */
+export const ADAPTERS = { embedded: "sqlite", redis: "redis" } as const;
+export const DATA_FILES = ["state.db", "secret.key"];
+export const REDIS_SECRET_KEY = "a-throw-away-key-for-a-kept-store";
+
+/** What a team would have outside its store: its files, and the tokens and ids that it was given. */
+export interface Notes {
+  version: string;
+  writtenAt: string;
+  serversFile: string;
+  settings: object;
+  tokens: Record<"admin" | "client" | "ada" | "narrow" | "service" | "revoked" | "node", string>;
+  cookie: string;
+  session: string;
+  conversation: string;
+  jobs: { finished: string; waiting?: string };
+  approvals: { denied: string; pending?: string };
+}
+
+/** A gateway among the stand-ins, with start-up tokens of its own, for the length of the test. */
+export async function startAmong(home: ReturnType<typeof createHome>, { port }: StandIns, time = Date.now()) {
+  const running = await startGateway(home, [], {
+    NODE_OPTIONS: `--import ${pathToFileURL(join(RELEASES, "elsewhere.mjs"))}`,
+    STAND_IN_PORT: String(port),
+    CLOCK_AHEAD_MS: String(time - Date.now()),
+    ...(home.redis && { TOOLYARD_REDIS_URL: home.redis.url, TOOLYARD_SECRET_KEY: REDIS_SECRET_KEY }),
+  });
+  onTestFinished(() => running.stop());
+  const [, client, admin] = await running.printed(/"Bearer (ty_[^"]+)".*Admin token .*?: (\S+)\n/s);
+  return Object.assign(running, doorTo(running.url), { tokens: { admin, client } });
+}
+
+/** A reverse node with no folder, whose listing therefore names none. */
+export async function connectNode(home: ReturnType<typeof createHome>, url: string, token: string) {
+  const hub = ["--hub-url", url, "--hub-node-id", "box"];
+  const node = home.start(["serve", "mcp", "--tools", "read_file", ...hub], {
+    env: { TOOLYARD_HUB_TOKEN: token },
+  });
+  onTestFinished(() => node.stop());
+  await node.printed(/connected to the hub as/);
+  return node;
+}

@@ -3,7 +3,7 @@ import { linesOf } from "../fixtures/scratch.mjs";
 import { until } from "./harness.ts";
 import { DIRECTORIES, devBox } from "./node-harness.ts";
 
-export const CONNECTED = /connected to the hub as/g;
+const CONNECTED = /connected to the hub as/g;
 
 /** Adds a node as the holder of `api`, and resolves with the reply's body. */
 export async function addNode({ api }, wish) {

@@ -10,7 +10,7 @@ export const RELEASES = join(ROOT, "test/releases");
 /** The folder of each mode's store. */
 export const ADAPTERS = { embedded: "sqlite", redis: "redis" } as const;
 export const DATA_FILES = ["state.db", "secret.key"];
-export const REDIS_SECRET_KEY = "a-throw-away-key-for-a-kept-store";
+const REDIS_SECRET_KEY = "a-throw-away-key-for-a-kept-store";
 
 /** What a team would have outside its store: its files, and the tokens and ids that it was given. */
 export interface Notes {

@@ -1,4 +1,4 @@
 export { createLogger, LOG_LEVELS, type Logger, showQuestion } from "./logger.ts";
-export { type Counter, type Gauge, type Histogram, Metrics } from "./metrics.ts";
+export { type Counter, type Histogram, Metrics } from "./metrics.ts";
 export { printable, unmistakable } from "./printable.ts";
 export { REQUEST_ID, requestIdIn } from "./request-id.ts";

@@ -1,6 +1,6 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
 
-export type { Counter, Gauge, Histogram };
+export type { Counter, Histogram };
 
 const PREFIX = "toolyard_";
 const MAX_SERVERS = 200;

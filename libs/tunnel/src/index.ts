@@ -1,4 +1,4 @@
 export { acceptTunnel } from "./accept.ts";
 export { type Dialling, keepDialling } from "./dial.ts";
-export { INSTANCE_HEADER } from "./frames.ts";
+export { INSTANCE_HEADER, PROTOCOL } from "./frames.ts";
 export { Tunnel } from "./tunnel.ts";

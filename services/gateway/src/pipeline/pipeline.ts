@@ -65,7 +65,7 @@ export interface Request {
 }
 
 /** How one try at a job differs from a call whose caller waits. */
-export interface JobTerms {
+interface JobTerms {
   id: string;
   durable: Durable;
   deadline: Deadline;

@@ -18,13 +18,18 @@ export class Reply {
   readonly #keepAlive: NodeJS.Timeout | undefined;
   /** Whether the client accepts an event stream. */
   readonly canStream: boolean;
+  /** A batch has one for each call, which is more than an emitter takes without a warning. */
+  readonly #onLeave: (() => void)[] = [];
   #status = 200;
 
   constructor(outgoing: ServerResponse) {
     this.#outgoing = outgoing;
     this.canStream = /text\/event-stream|\*\/\*/.test(outgoing.req.headers.accept ?? "");
     if (this.canStream) this.#keepAlive = setInterval(() => this.#write(": keep-alive\n\n"), KEEP_ALIVE_MS);
-    outgoing.on("close", () => clearInterval(this.#keepAlive));
+    outgoing.on("close", () => {
+      clearInterval(this.#keepAlive);
+      if (!outgoing.writableEnded) for (const listener of this.#onLeave) listener();
+    });
     if (outgoing.destroyed) clearInterval(this.#keepAlive);
   }
 
@@ -35,7 +40,7 @@ export class Reply {
   /** Calls the listener if the client leaves, or is dropped, before the reply has ended. */
   onLeave(listener: () => void): void {
     if (this.#outgoing.destroyed) listener();
-    else this.#outgoing.on("close", () => this.#outgoing.writableEnded || listener());
+    else this.#onLeave.push(listener);
   }
 
   header(name: string, value: string): void {

@@ -1,29 +1,22 @@
 import { EventEmitter, once } from "node:events";
-import { writeFileSync } from "node:fs";
 import { json } from "node:stream/consumers";
 import { setImmediate, setTimeout as sleep } from "node:timers/promises";
-import { parseServer, readSettings } from "@toolyard/config";
-import { openSqliteStore } from "@toolyard/store";
-import { createLogger, Metrics } from "@toolyard/telemetry";
+import { parseServer } from "@toolyard/config";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { scratch } from "../../../../test/fixtures/scratch.mjs";
-import { listenOnLoopback } from "../../../../test/support/loopback.mjs";
+import { scratchStore } from "../../../../libs/store/src/scratch.fixture.ts";
+import { stopClock, stopDate } from "../../../../test/fixtures/clock.mjs";
+import { CLIENT_TOKEN, gatewayHere, refusal } from "../../../../test/fixtures/gateway.mjs";
+import { listen } from "../../../../test/fixtures/loopback.mjs";
 import { openWire } from "../../../../test/support/wire.mjs";
-import { openGateway } from "../gateway.ts";
 import { DefinitionPins } from "../servers/definition-pins.ts";
 
 const namesOf = (length, from = 0) => Array.from({ length }, (_, at) => `t${from + at}`);
-
-function fake(...toFake) {
-  vi.useFakeTimers({ toFake });
-  onTestFinished(() => void vi.useRealTimers());
-}
 
 /** A server whose tools return their arguments. It holds back its answers to the method `holds`. */
 async function serveTools(count, holds) {
   const held = new EventEmitter();
   const tools = namesOf(count).map((name) => ({ name, inputSchema: { type: "object" } }));
-  const { url, close } = await listenOnLoopback(async (request, response) => {
+  const { url } = await listen(async (request, response) => {
     const { id, method, params } = await json(request);
     const results = {
       initialize: { protocolVersion: "2025-11-25", capabilities: { tools: {}, resources: {} } },
@@ -37,67 +30,34 @@ async function serveTools(count, holds) {
     if (method === holds) held.emit("request", answer);
     else answer();
   });
-  onTestFinished(close);
   return { url, nextHeld: async () => (await once(held, "request"))[0] };
 }
 
-/** A gateway in this process, where its clock can be faked. Its servers all have the same tools. */
-async function gatewayWith({ servers = ["s"], tools = 1, holds, settings = {} } = {}) {
-  const path = scratch();
+/** A gateway whose servers all have the same tools. */
+async function gatewayWith({ servers = ["s"], tools = 1, holds, settings } = {}) {
   const { url, nextHeld } = await serveTools(tools, holds);
-  const mcpServers = Object.fromEntries(servers.map((name) => [name, { url, isolation: "shared" }]));
-  writeFileSync(path("mcp.json"), JSON.stringify({ mcpServers }));
-  writeFileSync(path("config.yaml"), JSON.stringify({ serve: { port: 0 }, ...settings }));
-  const gateway = await openGateway({
-    ...(await readSettings(path("config.yaml"), {})),
-    identity: { name: "test", version: "1" },
-    serversFile: path("mcp.json"),
-    dataDir: path("data"),
-    cwd: path(""),
-    env: {},
-    tokens: {},
-    longLived: false,
-    log: createLogger("silent", false),
-    metrics: new Metrics(),
+  const gateway = await gatewayHere({
+    servers: Object.fromEntries(servers.map((name) => [name, { url, isolation: "shared" }])),
+    settings,
   });
-  let closing: Promise<void> | undefined;
-  function close(hurry) {
-    closing ??= gateway.close(hurry);
-    return closing;
-  }
-  onTestFinished(() => {
-    vi.useRealTimers();
-    return close(AbortSignal.abort());
-  });
-
-  async function api(route, body, token = gateway.tokens.admin.value) {
-    const request = new Request(`http://localhost/api/v1${route}`, {
-      method: body ? "POST" : "GET",
-      body: JSON.stringify(body),
-      headers: { host: "localhost", authorization: `Bearer ${token}`, "content-type": "application/json" },
-    });
-    const response = await gateway.fetch(request);
-    return { status: response.status, ...(await response.json()) };
-  }
-  async function wire(query = "") {
-    return openWire("legacy", `${await gateway.listen()}/mcp${query}`, {
-      token: gateway.tokens.client.value,
-    });
-  }
-  return { api, wire, nextHeld, close, call: (args = {}) => api("/tools/s__t0/call", { arguments: args }) };
+  return {
+    ...gateway,
+    nextHeld,
+    call: (args = {}) => gateway.api("POST", "/tools/s__t0/call", { arguments: args }),
+    wire: async (query = "") =>
+      openWire("legacy", `${await gateway.listen()}/mcp${query}`, { token: CLIENT_TOKEN }),
+  };
 }
-
-const refused = (status, words) => ({ status, detail: expect.stringContaining(words) });
 
 test("a run may have 100 calls", async () => {
   const { api } = await gatewayWith();
   const warn = vi.spyOn(process, "emitWarning");
   onTestFinished(() => warn.mockRestore());
-  const run = (count) => api("/servers/s/run", { calls: Array(count).fill({ tool: "t0" }) });
+  const run = (count) => api("POST", "/servers/s/run", { calls: Array(count).fill({ tool: "t0" }) });
 
-  expect((await run(100)).results).toEqual(Array(100).fill({ content: [] }));
+  expect((await run(100)).body.results).toEqual(Array(100).fill({ content: [] }));
   expect(warn).not.toHaveBeenCalled();
-  expect(await run(101)).toMatchObject(refused(400, "100"));
+  expect(await run(101)).toMatchObject(refusal(400, "100"));
 });
 
 test("a search may have a query of 2,000 characters, and 100 results or names, at either door", async () => {
@@ -107,10 +67,12 @@ test("a search may have a query of 2,000 characters, and 100 results or names, a
   const found = async (args) => (await client.call("tool_search", args)).structuredContent.tools;
   const failure = (words) => ({ isError: true, content: [{ text: expect.stringContaining(words) }] });
 
-  expect((await api(`/tools/search?q=${queryOf(2000)}`)).tools).toMatchObject([{ name: "s__t7" }]);
-  expect(await api(`/tools/search?q=${queryOf(2001)}`)).toMatchObject(refused(400, "2000"));
-  expect((await api("/tools/search?q=&limit=100")).tools).toHaveLength(100);
-  expect(await api("/tools/search?q=&limit=101")).toMatchObject(refused(400, "100"));
+  expect((await api("GET", `/tools/search?q=${queryOf(2000)}`)).body.tools).toMatchObject([
+    { name: "s__t7" },
+  ]);
+  expect(await api("GET", `/tools/search?q=${queryOf(2001)}`)).toMatchObject(refusal(400, "2000"));
+  expect((await api("GET", "/tools/search?q=&limit=100")).body.tools).toHaveLength(100);
+  expect(await api("GET", "/tools/search?q=&limit=101")).toMatchObject(refusal(400, "100"));
 
   expect(await found({ query: queryOf(2000) })).toMatchObject([{ name: "s__t7" }]);
   expect(await client.call("tool_search", { query: queryOf(2001) })).toMatchObject(failure("2000"));
@@ -154,28 +116,26 @@ test.each([
 
 test("100 links of a result keep their spelling, and further ones name their server", async () => {
   const { api, call } = await gatewayWith({ servers: ["s", "other"] });
-  await api("/tools");
+  await api("GET", "/tools");
   const uris = namesOf(101).map((name) => `note://${name}`);
 
-  const { content } = await call({ content: uris.map((uri) => ({ type: "resource_link", name: "n", uri })) });
+  const { body } = await call({ content: uris.map((uri) => ({ type: "resource_link", name: "n", uri })) });
 
-  expect(content.map(({ uri }) => uri)).toEqual([...uris.slice(0, 100), "toolyard://s/note://t100"]);
+  expect(body.content.map(({ uri }) => uri)).toEqual([...uris.slice(0, 100), "toolyard://s/note://t100"]);
 });
 
 test("the audit log keeps 500 characters of what was called", async () => {
   const { api } = await gatewayWith();
   const names = ["a".repeat(500), "b".repeat(501)];
 
-  for (const name of names) await api(`/tools/${name}/call`, {});
+  for (const name of names) await api("POST", `/tools/${name}/call`, {});
 
-  const subjects = async () => (await api("/audit")).entries.map(({ subject }) => subject).sort();
+  const subjects = async () => (await api("GET", "/audit")).body.entries.map(({ subject }) => subject).sort();
   await expect.poll(subjects).toEqual([names[0], "b".repeat(500)]);
 });
 
 test("50 versions of a tool that differs by person stay accepted", async () => {
-  const store = openSqliteStore(scratch()("state.db"), console.error);
-  onTestFinished(() => store.close());
-  const pins = new DefinitionPins(store);
+  const pins = new DefinitionPins(scratchStore());
   const server = parseServer("s", { command: "tool", pin_definitions: true }).config;
   async function heldAfterShowing(person) {
     await pins.see({ ...server, credentials: { holder: person } }, [{ name: "t", description: person }]);
@@ -193,21 +153,24 @@ test("50 versions of a tool that differs by person stay accepted", async () => {
 
 test("a rate limit allows its calls in a window, which is 60 s by default", async () => {
   const { api } = await gatewayWith({ settings: { profiles: { default: { rate_limit: { calls: 2 } } } } });
-  await api("/users", { name: "ada" });
-  const { token } = await api("/tokens", { user: "ada" });
-  const call = () => api("/tools/s__t0/call", {}, token);
-  fake("Date");
+  await api("POST", "/users", { name: "ada" });
+  const { token } = (await api("POST", "/tokens", { user: "ada" })).body;
+  const call = () => api("POST", "/tools/s__t0/call", {}, token);
+  stopDate();
 
   expect([(await call()).status, (await call()).status]).toEqual([200, 200]);
   vi.advanceTimersByTime(59_999);
-  expect(await call()).toMatchObject({ ...refused(429, "2 calls in 60 s"), retryAfter: 1 });
+  expect(await call()).toMatchObject({
+    status: 429,
+    body: { detail: expect.stringContaining("2 calls in 60 s"), retryAfter: 1 },
+  });
   vi.advanceTimersByTime(1);
   expect((await call()).status).toBe(200);
 });
 
 test("a legacy session lasts 3,600 s unused", async () => {
   const { wire } = await gatewayWith();
-  fake("Date");
+  stopDate();
   const client = await wire();
   // Each is opened and then left alone, since any use would start its time again.
   async function open() {
@@ -225,12 +188,12 @@ test("a legacy session lasts 3,600 s unused", async () => {
 
 test.each([
   ["a call", "tools/call", 59_999, { status: 200 }],
-  ["a call", "tools/call", 60_000, refused(504, "timed out after 60 s")],
+  ["a call", "tools/call", 60_000, refusal(504, "timed out after 60 s")],
   ["a server's list", "tools/list", 29_999, { status: 200 }],
-  ["a server's list", "tools/list", 30_000, refused(503, "within 30 s (discovery_timeout)")],
+  ["a server's list", "tools/list", 30_000, refusal(503, "within 30 s (discovery_timeout)")],
 ])("%s has its default time: %s held for %d ms", async (_what, holds, ms, outcome) => {
   const { call, nextHeld } = await gatewayWith({ holds });
-  fake("setTimeout", "clearTimeout");
+  stopClock(["setTimeout", "clearTimeout"]);
   const calling = call();
   const answer = await nextHeld();
 
@@ -242,12 +205,13 @@ test.each([
 });
 
 test("at shutdown, calls have 25 s to end", async () => {
-  const { call, nextHeld, close } = await gatewayWith({ holds: "tools/call" });
+  const defaults = { drain_timeout: undefined };
+  const { call, nextHeld, close } = await gatewayWith({ holds: "tools/call", settings: defaults });
   const prompt = call();
   const answer = await nextHeld();
   const late = call();
   await nextHeld();
-  fake("Date");
+  stopDate();
   const closing = close();
 
   vi.advanceTimersByTime(24_999);
@@ -257,6 +221,6 @@ test("at shutdown, calls have 25 s to end", async () => {
   expect(await prompt).toMatchObject({ status: 200 });
 
   vi.advanceTimersByTime(1);
-  expect(await late).toMatchObject({ code: "interrupted" });
+  expect(await late).toMatchObject({ body: { code: "interrupted" } });
   await closing;
 });

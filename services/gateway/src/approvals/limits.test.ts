@@ -1,7 +1,8 @@
+import { once } from "node:events";
 import { createSealer } from "@toolyard/store";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { scratchStore } from "../../../../libs/store/src/scratch.fixture.ts";
-import { stopDate } from "../../../../test/fixtures/clock.mjs";
+import { skipPauses, stopDate, stopDeadlines } from "../../../../test/fixtures/clock.mjs";
 import { listen } from "../../../../test/fixtures/loopback.mjs";
 import { Inbox } from "./inbox.ts";
 import { checkRoom } from "./limits.ts";
@@ -71,19 +72,47 @@ test("a caller has 2,000 approvals in a day, toward which a refused one does not
   expect(await file("ada")).toBe("pending");
 });
 
+function webhookAt({ url }) {
+  const warnings = [];
+  const log = { warn: ({ approval }, text) => warnings.push([approval, text]) };
+  const webhook = new Webhook({ url, secret: "secret" }, {}, log);
+  const tell = (id) => webhook.tell({ id, status: "pending", caller: {}, createdAt: 0, expiresAt: 0 });
+  return { webhook, warnings, tell };
+}
+
 test("500 events wait for the webhook, and the next is dropped and logged", async () => {
   // Real connections for all of them would take seconds.
   const fetch = vi.spyOn(globalThis, "fetch").mockResolvedValue(new Response());
   onTestFinished(() => fetch.mockRestore());
-  const hook = await listen((_request, response) => response.end());
-  const warnings = [];
-  const log = { warn: ({ approval }, text) => warnings.push([approval, text]) };
-  const webhook = new Webhook({ url: hook.url, secret: "secret" }, {}, log);
+  const { webhook, warnings, tell } = webhookAt(await listen((_request, response) => response.end()));
 
-  for (let id = 1; id <= 501; id++)
-    webhook.tell({ id, status: "pending", caller: {}, createdAt: 0, expiresAt: 0 });
+  for (let id = 1; id <= 501; id++) tell(id);
   await webhook.close();
 
   expect(new Set(fetch.mock.calls.map(([, { headers }]) => headers["webhook-id"])).size).toBe(500);
   expect(warnings).toEqual([[501, expect.stringContaining("500 events")]]);
+});
+
+test.each([
+  [9999, []],
+  [10_000, [[1, expect.stringMatching(/within 10 s.* 5 tries/)]]],
+])("an event has 5 tries of 10 s: the last is answered after %d ms", async (ms, logged) => {
+  const hook = await listen(() => {});
+  const { webhook, warnings, tell } = webhookAt(hook);
+  const pass = stopDeadlines();
+  skipPauses();
+
+  tell(1);
+  for (let tries = 1; tries < 5; tries++) {
+    await once(hook.server, "request");
+    pass(10_000);
+  }
+  const [, response] = await once(hook.server, "request");
+  pass(ms);
+  response.end();
+  // A sixth try would be refused, and logged as that.
+  hook.server.on("request", (_request, further) => further.writeHead(500).end());
+  await webhook.close();
+
+  expect(warnings).toEqual(logged);
 });

@@ -61,7 +61,7 @@ export class Webhook {
     for (let tries = 1; ; tries++) {
       const fault = await post(url, key, id, JSON.stringify(event));
       if (!fault) return;
-      if (tries === TRIES) throw new Error(fault);
+      if (tries === TRIES) throw new Error(`${fault}, at the last of ${TRIES} tries`);
       await sleep(backoffMs(tries), undefined, { ref: false });
     }
   }
@@ -87,6 +87,7 @@ async function post(url: string, key: Buffer, id: string, body: string): Promise
     await reply.body?.cancel();
     return reply.ok ? undefined : `it answered HTTP ${reply.status}`;
   } catch (error) {
+    if (objectOf(error).name === "TimeoutError") return `it did not answer within ${TRY_MS / 1000} s`;
     return `it did not answer (${objectOf(objectOf(error).cause).code ?? objectOf(error).name})`;
   }
 }

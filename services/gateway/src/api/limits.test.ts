@@ -5,7 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { parseServer } from "@toolyard/config";
 import { deferred, HUB_HEADER, hubWordIn, referralResult } from "@toolyard/protocol";
 import { keepDialling, PROTOCOL, Tunnel } from "@toolyard/tunnel";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { WebSocket } from "ws";
 import { scratchStore } from "../../../../libs/store/src/scratch.fixture.ts";
 import { call, serveChatModels } from "../../../../test/fixtures/chat-models/serve.mjs";
@@ -16,6 +16,7 @@ import { listen } from "../../../../test/fixtures/loopback.mjs";
 import { startRegistry } from "../../../../test/fixtures/registry.mjs";
 import { Chats } from "../chat/chats.ts";
 import { Nodes } from "../nodes/nodes.ts";
+import { DefinitionPins } from "../servers/definition-pins.ts";
 import { SharedList } from "../servers/shared-list.ts";
 import { Variants } from "../servers/variants.ts";
 
@@ -29,7 +30,64 @@ async function withTools(settings) {
   return { server, ...(await gatewayHere({ servers: { s: { url: server.url } }, settings })) };
 }
 
+test.each([
+  ["/audit?limit", 1000],
+  ["/audit/summary?hours", 366 * 24],
+  ["/jobs?limit", 1000],
+  ["/approvals?limit", 200],
+])("%s may be %d", async (query, most) => {
+  const { api } = await gatewayHere();
+
+  expect((await api("GET", `${query}=${most}`)).status).toBe(200);
+  expect(await api("GET", `${query}=${most + 1}`)).toEqual(refusal(400, `<=${most}`));
+});
+
+test("a page of the audit log looks through 200,000 entries, and the next goes on from there", async () => {
+  const { api, store } = await gatewayHere();
+  const at = Date.now();
+  const add = (length, user) =>
+    store.append("audit", JSON.stringify({ at, entries: Array(length).fill({ time: at, user }) }), HOUR);
+  const page = async (query = "") => (await api("GET", `/audit?user=ada${query}`)).body;
+  const found = { entries: [expect.objectContaining({ user: "ada" })] };
+  await add(1, "ada");
+  await add(199_999);
+  expect(await page()).toEqual(found);
+
+  await add(1);
+
+  const { entries, next } = await page();
+  expect([entries, await page(`&after=${next}`)]).toEqual([[], found]);
+});
+
 describe("people", () => {
+  test("a user's or a secret's name has 128 characters, and a token's label 200", async () => {
+    const { api } = await gatewayHere();
+
+    for (const [most, status, send] of [
+      [128, 201, (name) => api("POST", "/users", { name })],
+      [128, 204, (name) => api("PUT", `/secrets/${name}`, { value: "x" })],
+      [200, 201, (label) => api("POST", "/tokens", { label })],
+    ]) {
+      expect((await send("x".repeat(most))).status).toBe(status);
+      expect(await send("x".repeat(most + 1))).toEqual(refusal(400, `${most} `));
+    }
+  });
+
+  test("a token may last 36,500 days", async () => {
+    const { api } = await gatewayHere();
+    const expiresIn = 36_500 * 86_400;
+    const pass = stopDate();
+
+    expect(await api("POST", "/tokens", { expiresIn: expiresIn + 1 })).toEqual(
+      refusal(400, `<=${expiresIn}`),
+    );
+    const { token } = (await api("POST", "/tokens", { expiresIn })).body;
+    await pass(expiresIn * 1000 - 1);
+    expect((await api("GET", "/me", undefined, token)).status).toBe(200);
+    await pass(1);
+    expect((await api("GET", "/me", undefined, token)).status).toBe(401);
+  });
+
   test("a person has 300 pins, and so has everyone", async () => {
     const { api, store } = await withTools();
     const pins = JSON.stringify(many(299, (name) => ({ server: "gone", originalName: name, name })));
@@ -79,13 +137,30 @@ describe("people", () => {
     expect((await put("LAST", 1)).status).toBe(204);
   });
 
+  function signInAt(origin) {
+    const form = { method: "POST", body: new URLSearchParams({ token: ADMIN_TOKEN }) };
+    return fetch(`${origin}/sign-in`, { ...form, headers: { origin }, redirect: "manual" });
+  }
+
+  test("a browser's session lasts 12 hours, however much it is used", async () => {
+    const origin = await (await gatewayHere()).listen();
+    const pass = stopDate();
+    const [cookie, ...attributes] = (await signInAt(origin)).headers.get("set-cookie").split("; ");
+    const status = async () => (await fetch(`${origin}/api/v1/me`, { headers: { cookie } })).status;
+
+    expect(attributes).toContain("Max-Age=43200");
+    await pass(12 * HOUR - 1);
+    expect(await status()).toBe(200);
+    await pass(1);
+    expect(await status()).toBe(401);
+  });
+
   test("a token signs 1,000 browsers in within 12 hours", async () => {
     const { listen, store } = await gatewayHere();
     const origin = await listen();
     const pass = stopDate();
     async function signIn() {
-      const form = { method: "POST", body: new URLSearchParams({ token: ADMIN_TOKEN }) };
-      const reply = await fetch(`${origin}/sign-in`, { ...form, headers: { origin }, redirect: "manual" });
+      const reply = await signInAt(origin);
       return [reply.status, await reply.text()];
     }
     await signIn();
@@ -125,49 +200,121 @@ describe("jobs", () => {
     expect((await submit(ada)).status).toBe(202);
   });
 
-  test("one runs for its job_timeout, and is kept for a day after its end", async () => {
-    const { api, server, listen } = await withTools({ job_timeout: 10 });
+  test("an idempotency key has 255 characters", async () => {
+    const { api } = await withTools();
+    const keyed = (length) =>
+      api("POST", "/jobs", { tool: "s__work" }, ADMIN_TOKEN, { "idempotency-key": "k".repeat(length) });
+
+    expect((await keyed(255)).status).toBe(202);
+    expect(await keyed(256)).toEqual(refusal(400, "255 characters"));
+  });
+
+  /** A gateway that runs jobs, on a stopped clock. It looks at a job every 2 s, which `pass` leaps over. */
+  async function running(definition) {
+    const server = await serveTools();
+    const { api, listen } = await gatewayHere({ servers: { s: { url: server.url, ...definition } } });
+    stopClock();
     await listen();
-    const pass = stopClock();
-    async function run() {
-      const { id } = (await submit(api)).body;
+    async function ended(id) {
       for (;;) {
         const { body } = await api("GET", `/jobs/${id}`);
         if (body.endedAt) return body;
         await sleep(5);
       }
     }
+    return { api, server, ended, pass: (ms) => vi.advanceTimersByTime(ms) };
+  }
 
-    const [early, late] = await aroundDeadline(10_000, pass, () => server.held(run));
+  test.each([
+    [3600, {}],
+    [3601, { timeout: 3601 }],
+  ])(
+    "one runs for %d s on a server with %j, and is kept for a day after its end",
+    async (seconds, definition) => {
+      const { api, server, ended, pass } = await running(definition);
+      const run = async () => ended((await submit(api)).body.id);
+
+      const [early, late] = await aroundDeadline(seconds * 1000, pass, () => server.held(run));
+
+      expect([early.status, late.problem.detail]).toEqual([
+        "succeeded",
+        expect.stringMatching(new RegExp(`${seconds} s.*job_timeout`)),
+      ]);
+      pass(24 * HOUR - 1);
+      expect((await api("GET", `/jobs/${late.id}`)).status).toBe(200);
+      pass(1);
+      expect(await api("GET", `/jobs/${late.id}`)).toEqual(refusal(404, "job_retention"));
+    },
+  );
+
+  test("one waits a day for its turn", async () => {
+    const { api, server, ended, pass } = await running({ max_concurrency: 1, timeout: 7 * 86_400 });
+    async function queueBehindACall() {
+      const { answer } = await server.held(() => api("POST", "/tools/s__wait/call", {}));
+      const { id } = (await api("POST", "/jobs", { tool: "s__work" })).body;
+      return { outcome: ended(id), answer };
+    }
+
+    const [early, late] = await aroundDeadline(24 * HOUR, pass, queueBehindACall);
 
     expect([early.status, late.problem.detail]).toEqual([
       "succeeded",
-      expect.stringContaining("job_timeout"),
+      expect.stringContaining("86400 s (job_retention)"),
     ]);
-    await pass(24 * HOUR - 1);
-    expect((await api("GET", `/jobs/${late.id}`)).status).toBe(200);
-    await pass(1);
-    expect(await api("GET", `/jobs/${late.id}`)).toEqual(refusal(404, "job_retention"));
   });
 });
 
-test("a call waits 600 s for approval", async () => {
-  const { api } = await withTools({ profiles: { marked: { approval: { "s/*": "prompt" } } } });
-  const { token } = (await api("POST", "/tokens", { profile: "marked" })).body;
-  const pass = stopClock();
-  async function start() {
-    const outcome = api("POST", "/tools/s__work/call", {}, token);
-    for (;;) {
-      await sleep(5);
-      const [pending] = (await api("GET", "/approvals")).body.approvals;
-      if (pending) return { outcome, answer: () => api("POST", `/approvals/${pending.id}/approve`, {}) };
-    }
+describe("approvals", () => {
+  /** `start` makes a call, and resolves once it waits for approval. */
+  async function marked() {
+    const { api } = await withTools({ profiles: { marked: { approval: { "s/*": "prompt" } } } });
+    const { token } = (await api("POST", "/tokens", { profile: "marked" })).body;
+    return async function start() {
+      const outcome = api("POST", "/tools/s__work/call", {}, token);
+      for (;;) {
+        await sleep(5);
+        const [pending] = (await api("GET", "/approvals")).body.approvals;
+        const decide = (verb, body) => api("POST", `/approvals/${pending.id}/${verb}`, body);
+        if (pending) return { outcome, decide, answer: () => decide("approve", {}) };
+      }
+    };
   }
 
-  expect(await aroundDeadline(600_000, pass, start)).toEqual([
-    { status: 200, body: expect.objectContaining({ content: [] }) },
-    refusal(403, "expired"),
-  ]);
+  test("a call waits 600 s for one", async () => {
+    const start = await marked();
+
+    expect(await aroundDeadline(600_000, stopClock(), start)).toEqual([
+      { status: 200, body: expect.objectContaining({ content: [] }) },
+      refusal(403, "expired"),
+    ]);
+  });
+
+  test("a decision's reason has 1,000 characters", async () => {
+    const start = await marked();
+    const { outcome, decide } = await start();
+    const reason = "x".repeat(1000);
+
+    expect(await decide("deny", { reason: `${reason}x` })).toEqual(refusal(400, "1000 characters"));
+    expect((await decide("deny", { reason })).status).toBe(200);
+    expect(await outcome).toEqual(refusal(403, reason));
+  });
+
+  test("1,000 held tools are accepted at once", async () => {
+    const server = await serveTools();
+    const definition = { url: server.url, pin_definitions: true };
+    const { api, store } = await gatewayHere({ servers: { s: definition } });
+    const { config } = parseServer("s", definition);
+    const pins = new DefinitionPins(store);
+    server.tools = many(1001, (name) => ({ name, inputSchema: { type: "object" } }));
+    await pins.see(config, []);
+    await pins.see(config, server.tools);
+    const held = async () => (await api("GET", "/servers/s/held")).body.held.map(({ id }) => id);
+    const ids = await held();
+
+    expect(await api("POST", "/servers/s/accept", { ids })).toEqual(refusal(400, "1000 items"));
+    expect((await api("POST", "/servers/s/accept", { ids: ids.slice(0, 1000) })).status).toBe(204);
+    expect(await held()).toEqual(ids.slice(1000));
+  });
 });
 
 test("a search of the registry has 200 characters", async () => {
@@ -364,22 +511,24 @@ describe("nodes", () => {
 });
 
 describe("chat", () => {
-  /** `work` gives a result whose JSON has `length` characters. */
-  async function chatting() {
+  /** `work` gives a result whose JSON has `length` characters, or one that says `text`. */
+  async function chatting({ definition, settings } = {}) {
     const result = (text) => ({ content: [], text });
-    const server = await serveTools(({ length }) =>
-      result("x".repeat(length - JSON.stringify(result("")).length)),
+    const server = await serveTools(({ length, text }) =>
+      text
+        ? { content: [{ type: "text", text }] }
+        : result("x".repeat(length - JSON.stringify(result("")).length)),
     );
     const models = await serveChatModels();
     const gateway = await gatewayHere({
-      servers: { s: { url: server.url, timeout: 3600 } },
-      settings: { providers: { local: models.providers.local } },
+      servers: { s: { url: server.url, timeout: 3600, ...definition } },
+      settings: { providers: { local: models.providers.local }, ...settings },
     });
     function say(request, ...replies) {
       models.will(...replies);
       return gateway.api("POST", "/chat", { message: "Go", ...request });
     }
-    return { ...gateway, server, say };
+    return { ...gateway, server, say, asked: models.asked };
   }
 
   const answered = { status: 200, body: expect.objectContaining({ stop: "answered" }) };
@@ -398,6 +547,73 @@ describe("chat", () => {
 
     expect(await say(reaching(2_000_001))).toEqual(refusal(413, "2000000 characters"));
     expect(await say(reaching(2_000_000), "Yes")).toEqual(answered);
+  });
+
+  test("instructions have 1,000,000 characters", async () => {
+    const { say } = await chatting();
+    const instructions = "x".repeat(1_000_000);
+
+    expect(await say({ instructions }, "Yes")).toEqual(answered);
+    expect(await say({ instructions: `${instructions}x` })).toEqual(refusal(400, "1000000 characters"));
+  });
+
+  test("a conversation names 100 servers", async () => {
+    const { say } = await chatting();
+    const naming = (length) => ({ tools: { servers: Array(length).fill("s") } });
+    const warn = vi.spyOn(process, "emitWarning");
+    onTestFinished(() => warn.mockRestore());
+
+    expect(await say(naming(100), "Yes")).toEqual(answered);
+    expect(warn).not.toHaveBeenCalled();
+    expect(await say(naming(101))).toEqual(refusal(400, "100 items"));
+  });
+
+  test("a model is asked 20 times for one message", async () => {
+    const { say, asked } = await chatting();
+    const steps = (length) => Array(length).fill([call("s__work", { text: "Go on" })]);
+
+    expect(await say({}, ...steps(19), "Done")).toEqual(answered);
+    expect((await say({}, ...steps(20), "Done")).body.stop).toBe("step_limit");
+    expect(asked).toHaveLength(40);
+  });
+
+  test("a model is given 30,000 characters of a result", async () => {
+    const { say, asked } = await chatting();
+    const text = "x".repeat(30_000);
+
+    await say({}, [call("s__work", { text }), call("s__work", { text: `${text}y` })], "Done");
+
+    expect(asked[1].outputs).toEqual([text, `${text}\n[1 more characters were cut.]`]);
+  });
+
+  describe("a model is offered", () => {
+    const names = [...many(65, (name) => name), ...many(64, (name) => `further_${name}`)];
+    const listed = (length) => names.slice(0, length).map((name) => `s__${name}`);
+
+    /** The functions of the last request, of a server with that many tools, of which some are pinned. */
+    async function offered({ tools, pinned = 0 }, ...replies) {
+      const { say, server, asked } = await chatting({
+        definition: { always_load: names.slice(0, pinned) },
+        settings: { tool_discovery: { mode: "eager" } },
+      });
+      server.tools = names.slice(0, tools).map((name) => ({ name, inputSchema: { type: "object" } }));
+      expect(await say({}, ...replies, "Done")).toEqual(answered);
+      return asked.at(-1).tools.toSorted();
+    }
+
+    test("128 functions, and must search among more", async () => {
+      expect(await offered({ tools: 128 })).toEqual(listed(128).sort());
+      expect(await offered({ tools: 129 })).toEqual(["tool_search"]);
+    });
+
+    test("64 pinned ones, and 128 with those that it finds", async () => {
+      const search = (limit) => [call("tool_search", { query: "further", limit })];
+      const crowded = { tools: 129, pinned: 65 };
+
+      expect(await offered(crowded)).toEqual([...listed(64).sort(), "tool_search"]);
+      expect(await offered(crowded, search(63))).toHaveLength(128);
+      expect(await offered(crowded, search(64))).toHaveLength(128);
+    });
   });
 
   test("a conversation's patterns have 200 * and 5,000 /", async () => {

@@ -7,7 +7,9 @@ import { problems } from "./problems.ts";
 const MAX_LENGTH = 16_384;
 
 const params = z.object({
-  name: z.string().regex(/^[A-Za-z_]\w{0,127}$/, "must be letters, digits and _, as in GITHUB_TOKEN"),
+  name: z
+    .string()
+    .regex(/^[A-Za-z_]\w{0,127}$/, "must be up to 128 letters, digits and _, as in GITHUB_TOKEN"),
 });
 
 const listSecrets = createRoute({

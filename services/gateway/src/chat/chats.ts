@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import { setMaxListeners } from "node:events";
 import type { Env } from "@toolyard/config";
 import type { Message, Step, StepResult } from "@toolyard/models";
 import { Failure } from "@toolyard/protocol";
@@ -146,6 +147,8 @@ export class Chats {
   async #reach({ principal, view, caller }: Asker, { servers, allow }: ToolSelection): Promise<void> {
     if (allow.length === 0) return;
     if (!servers) await view.current();
+    // Each server that is still starting is waited for on this signal.
+    setMaxListeners(0, caller.signal);
     await Promise.all(
       (servers ?? []).map(async (only) =>
         (await this.#parts.views.open(principal, { ...view.route, only })).reached(caller.signal),

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { progressOf } from "./job.ts";
 import { addTo, checkStreams, checkSubmissions } from "./limits.ts";
 
 test("the backlog takes jobs up to its limits of count and size, and names the one that is reached", () => {
@@ -25,4 +26,11 @@ test("a process has 10,000 job streams open", () => {
   expect(() => checkStreams(10_001)).toThrow(
     expect.objectContaining({ status: 429, message: expect.stringContaining("10000 open job streams") }),
   );
+});
+
+test("a job keeps 1,000 characters of a progress message", () => {
+  const message = "x".repeat(1000);
+
+  expect(progressOf({ progress: 1, message })).toEqual({ progress: 1, message });
+  expect(progressOf({ progress: 1, message: `${message}y` })).toEqual({ progress: 1, message });
 });

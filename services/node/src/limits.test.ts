@@ -1,15 +1,23 @@
-import { once } from "node:events";
-import { appendFileSync, existsSync, readFileSync, realpathSync, statSync, writeFileSync } from "node:fs";
+import { EventEmitter, once } from "node:events";
+import {
+  appendFileSync,
+  existsSync,
+  readFileSync,
+  realpathSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { PassThrough } from "node:stream";
 import { readSettings } from "@toolyard/config";
 import { Approvals, Guardian, Journal } from "@toolyard/guardian";
-import { deferred } from "@toolyard/protocol";
+import { deferred, unlessAborted } from "@toolyard/protocol";
 import { createLogger, Metrics } from "@toolyard/telemetry";
 import { Supervisor, Upstreams } from "@toolyard/upstream";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { aroundDeadline, stopClock, stopDeadlines } from "../../../test/fixtures/clock.mjs";
-import { heldAt, serveTools } from "../../../test/fixtures/held.mjs";
+import { heldAt, serveTools, toolServer } from "../../../test/fixtures/held.mjs";
 import { listen } from "../../../test/fixtures/loopback.mjs";
 import { scratch } from "../../../test/fixtures/scratch.mjs";
 import { Ripgrep } from "./files/ripgrep.ts";
@@ -56,10 +64,14 @@ async function open({ url, editFormat = "edit_file", mode = "yolo", askPerson } 
     env: {},
   };
   const service = await new NodeService(tools, authority, undefined, { log, metrics }).open({}, "");
-  const run = (name, args) =>
-    service.handle("tools/call", { name, arguments: args }, { affinity: "ada", capabilities: {}, signal });
-  async function call(name, args) {
-    const { content, isError } = await run(name, args);
+  const run = (name, args, caller) =>
+    service.handle(
+      "tools/call",
+      { name, arguments: args },
+      { affinity: "ada", capabilities: {}, signal, ...caller },
+    );
+  async function call(name, args, caller) {
+    const { content, isError } = await run(name, args, caller);
     return (isError ? "Refused: " : "") + content[0].text;
   }
   return { run, call, supervisor, at: (name) => join(folder, name) };
@@ -78,6 +90,95 @@ test("a node runs 64 calls at once", async () => {
 
   expect(await Promise.all(calls)).toEqual(Array(64).fill(naming("have read access")));
   expect(await start()).toContain("already have");
+});
+
+describe("an argument", () => {
+  const text = (length) => "x".repeat(length);
+  const globOf = (length) => `{a,${text(length - "{a,}".length)}}`;
+
+  test.each([
+    ["read_file", "path", 4096, (size) => ({ path: `${".".padEnd(size - 1, "/")}a` }), "hit"],
+    ["glob", "pattern", 1024, (size) => ({ pattern: globOf(size) }), "/a"],
+    ["grep", "include", 1024, (size) => ({ pattern: "hit", include: globOf(size) }), "/a:1:hit"],
+    ["grep", "exclude", 1024, (size) => ({ pattern: "hit", exclude: text(size) }), "/a:1:hit"],
+    ["grep", "pattern", 10_000, (size) => ({ pattern: "hit|".padEnd(size, "x") }), "/a:1:hit"],
+    [
+      "manage_workspace",
+      "reason",
+      1000,
+      (size) => ({ action: "grant", path: "../b", reason: text(size) }),
+      "You now have",
+    ],
+    ["web_search", "query", 2000, (size) => ({ query: text(size) }), "Found"],
+    ["web_search", "max_results", 25, (size) => ({ query: "tools", max_results: size }), "Found"],
+    ["read_url", "url", 8192, (size, url) => ({ url: `${url}/`.padEnd(size, "x") }), "A page"],
+    ["image_generate", "prompt", 32_000, (size) => ({ prompt: text(size) }), "Made an image"],
+  ])("of %s, %s, may reach %d", async (tool, field, most, argumentsOf, words) => {
+    const exa = toolServer(() => ({ content: [{ type: "text", text: "Found" }] }));
+    const { url } = await listen((request, response) => {
+      if (tool === "web_search") return exa.handle(request, response);
+      response.end(tool === "read_url" ? "A page" : JSON.stringify({ data: [{ b64_json: "AA==" }] }));
+    });
+    const { call, at } = await open({ url });
+    writeFileSync(at("a"), "hit\n");
+
+    const taken = await call(tool, argumentsOf(most, url));
+
+    expect([taken.startsWith("Refused"), taken]).toEqual([false, naming(words)]);
+    expect(await call(tool, argumentsOf(most + 1, url))).toEqual(refused(`<=${most}\\b.*${field}`));
+  });
+});
+
+test("a path leads through 40 symbolic links", async () => {
+  const { call, at } = await open();
+  writeFileSync(at("0"), "reached");
+  for (let link = 1; link <= 41; link++) symlinkSync(`${link - 1}`, at(`${link}`));
+
+  expect(await call("read_file", { path: "40" })).toBe("reached");
+  expect(await call("read_file", { path: "41" })).toEqual(refused("symbolic links"));
+});
+
+describe("a client's roots", () => {
+  /** Asks for a folder outside the allowed one, for which the client's roots are needed. */
+  async function granting() {
+    const { call } = await open();
+    let count = 0;
+    return (ask) =>
+      call(
+        "manage_workspace",
+        { action: "grant", path: `../${count++}` },
+        { capabilities: { roots: {} }, ask },
+      );
+  }
+  const listing = (length, uri = "note://root") => ({ roots: { roots: Array(length).fill({ uri }) } });
+
+  test("are 1,000, with URIs of 8,192 characters", async () => {
+    const grant = await granting();
+    const uriOf = (length) => "note://".padEnd(length, "x");
+
+    expect(await grant(async () => listing(1000))).toContain("You now have");
+    expect(await grant(async () => listing(1001))).toEqual(refused("1000 roots"));
+    expect(await grant(async () => listing(1, uriOf(8192)))).toContain("You now have");
+    expect(await grant(async () => listing(1, uriOf(8193)))).toEqual(refused("8192 characters"));
+  });
+
+  test("are listed within 30 s", async () => {
+    const grant = await granting();
+    async function start() {
+      const [asked, answer] = [deferred(), deferred()];
+      const outcome = grant((_round, limit) => {
+        asked.resolve();
+        return unlessAborted(answer.promise, limit);
+      });
+      await asked.promise;
+      return { outcome, answer: () => answer.resolve(listing(1)) };
+    }
+
+    expect(await aroundDeadline(30_000, stopClock(), start)).toEqual([
+      naming("You now have"),
+      refused("within 30 s"),
+    ]);
+  });
 });
 
 describe("output", () => {
@@ -193,14 +294,49 @@ describe("grep", () => {
   });
 });
 
-test("a command has 30,000 characters, and a timeout of up to a day", async () => {
+test("a command and a value in its env have 30,000 characters, its description 1,000, and its timeout a day", async () => {
   const { call } = await open();
-  const shell = (length, timeout_seconds) =>
-    call("shell", { command: "echo ran".padEnd(length), timeout_seconds });
+  const shell = ({ command = 30_000, value = 30_000, description = 1000, timeout_seconds = 86_400 }) =>
+    call("shell", {
+      command: "echo ${#A}".padEnd(command),
+      env: { A: "x".repeat(value) },
+      description: "x".repeat(description),
+      timeout_seconds,
+    });
 
-  expect(await shell(30_000, 86_400)).toBe("ran\n[exit code 0]");
-  expect(await shell(30_001, 86_400)).toEqual(refused("30000 characters"));
-  expect(await shell(30_000, 86_401)).toEqual(refused("86400"));
+  expect(await shell({})).toBe("30000\n[exit code 0]");
+  expect(await shell({ command: 30_001 })).toEqual(refused("30000 characters.*command"));
+  expect(await shell({ value: 30_001 })).toEqual(refused("30000 characters.*env"));
+  expect(await shell({ description: 1001 })).toEqual(refused("1000 characters.*description"));
+  expect(await shell({ timeout_seconds: 86_401 })).toEqual(refused("86400"));
+});
+
+test("a command has 120 s by default", async () => {
+  const { call, supervisor } = await open();
+  const starting = vi.spyOn(supervisor, "start");
+  onTestFinished(() => starting.mockRestore());
+  // A stand-in for the process, since the end of a real one is awaited on the real clock.
+  async function start() {
+    const streams = { stdout: new PassThrough(), stderr: new PassThrough(), stdio: [] };
+    const child = Object.assign(new EventEmitter(), streams, { pid: 0 });
+    function end(exitCode) {
+      child.exitCode ??= exitCode;
+      for (const event of ["exit", "close"]) child.emit(event);
+    }
+    const started = deferred();
+    starting.mockImplementation(() => {
+      started.resolve();
+      return { child, stop: async () => end(137) };
+    });
+    const outcome = call("shell", { command: "true" });
+    await started.promise;
+    return { outcome, answer: () => end(0) };
+  }
+
+  expect(await aroundDeadline(120_000, stopClock(), start)).toEqual([
+    "[exit code 0]",
+    refused("timed out after 120 s, and was killed"),
+  ]);
 });
 
 test("a search of files has 60 s", async () => {

@@ -4,8 +4,10 @@ import { type Caller, Failure } from "@toolyard/protocol";
 import { z } from "zod";
 
 const ANSWER_MS = 30_000;
+const MAX_ROOTS = 1000;
+const MAX_URI_LENGTH = 8192;
 
-const Answer = z.object({ roots: z.array(z.object({ uri: z.string().max(8192) })).max(1000) });
+const Answer = z.object({ roots: z.array(z.object({ uri: z.string().max(MAX_URI_LENGTH) })).max(MAX_ROOTS) });
 
 /** The real paths of the client's roots. They are asked for each time, since a client may change them. */
 export async function rootsOf(caller: Caller): Promise<string[]> {
@@ -18,13 +20,21 @@ export async function rootsOf(caller: Caller): Promise<string[]> {
     const urls = Answer.parse(answers.roots).roots.flatMap(({ uri }) => URL.parse(uri) ?? []);
     const local = urls.filter(({ protocol, host }) => protocol === "file:" && host === "");
     return await Promise.all(local.map((url) => realPath(fileURLToPath(url), "/")));
-  } catch {
+  } catch (error) {
     caller.signal.throwIfAborted();
     throw new Failure(
       "forbidden",
-      "The client declares roots but did not list them, so only the allowed directories can be used.",
+      `The client declares roots but ${faultOf(error, timeout.signal)}, so only the allowed directories can be used.`,
     );
   } finally {
     clearTimeout(timer);
   }
+}
+
+function faultOf(error: unknown, timeout: AbortSignal): string {
+  if (timeout.aborted) return `did not list them within ${ANSWER_MS / 1000} s`;
+  const isTooBig = error instanceof z.ZodError && error.issues.some(({ code }) => code === "too_big");
+  return isTooBig
+    ? `is over the limit of ${MAX_ROOTS} roots, or of ${MAX_URI_LENGTH} characters in one`
+    : "did not list them";
 }

@@ -2,6 +2,7 @@ import { SegmentedControl, Stack, Text } from "@mantine/core";
 import { type ReactNode, useRef, useState } from "react";
 import { BASE } from "../api.ts";
 import { Block } from "../parts/text.tsx";
+import { cut } from "./cut.ts";
 
 export function looksLikeHtml(text: string): boolean {
   return /^\s*<(?:!doctype html|[a-z][\w-]*[\s>])/i.test(text) && text.includes("</");
@@ -28,7 +29,7 @@ export function Html({ source }: { source: string }): ReactNode {
         This is not part of Toolyard. Type no secret into it.
       </Text>
       {view === "Source" ? (
-        <Block>{source}</Block>
+        <Block>{cut(source)}</Block>
       ) : (
         <iframe
           key={source}

@@ -2,10 +2,8 @@ import { Anchor, Image, Stack, Text } from "@mantine/core";
 import type { ReactNode } from "react";
 import { type JsonObject, objectOf, parseJson, pretty, stringOf } from "../json.ts";
 import { Block, Status } from "../parts/text.tsx";
+import { cut } from "./cut.ts";
 import { Html, looksLikeHtml } from "./html.tsx";
-
-/** A browser would stall on laying out more. */
-const MAX_SHOWN = 200_000;
 
 export function Result({ result }: { result: JsonObject }): ReactNode {
   const { content, structuredContent, isError } = result;
@@ -72,9 +70,5 @@ function Bytes({ data, type }: { data: string; type: string }): ReactNode {
 }
 
 function Cut({ text }: { text: string }): ReactNode {
-  const note =
-    text.length > MAX_SHOWN
-      ? `\n[${(text.length - MAX_SHOWN).toLocaleString()} more characters are not shown.]`
-      : "";
-  return <Block>{text.slice(0, MAX_SHOWN) + note}</Block>;
+  return <Block>{cut(text)}</Block>;
 }

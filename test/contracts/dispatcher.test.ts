@@ -222,3 +222,17 @@ test.runIf(MODES.includes("redis"))(
     expect(existsSync(started)).toBe(false);
   },
 );
+
+test.runIf(MODES.includes("redis"))("a worker's --concurrency is 64, and may be up to 100,000", async () => {
+  const user = home();
+  user.redis = await startRedis();
+  async function outputWith(...args) {
+    const worker = await startWorker(user, args);
+    await worker.stop("SIGKILL");
+    return worker.stdout + worker.stderr;
+  }
+
+  expect(await outputWith()).toContain("ready for 64 calls");
+  expect(await outputWith("--concurrency", "100000")).toContain("ready for 100000 calls");
+  await expect(outputWith("--concurrency", "100001")).rejects.toThrow("from 1 to 100000");
+});

@@ -1,5 +1,6 @@
 import { askRedis, connectRedis, openRedisStore, openSqliteStore, StoreError } from "@toolyard/store";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { stopClock } from "../fixtures/clock.mjs";
 import { scratch } from "../fixtures/scratch.mjs";
 import { HAS_REDIS, startRedis } from "../support/redis.mjs";
 import { describeStoreContract } from "./store.contract.ts";
@@ -33,5 +34,24 @@ describe.runIf(HAS_REDIS)("on Redis", () => {
     await expect(refused).rejects.toThrow(StoreError);
     await expect(refused).rejects.toThrow("limit of 100000 commands");
     expect([await last, await ping()]).toEqual(["PONG", "PONG"]);
+  });
+
+  test("Redis may be silent for 5 s while a command waits", async () => {
+    const { url, remove } = await startRedis();
+    onTestFinished(remove);
+    const client = await connectRedis(url, () => {});
+    onTestFinished(() => client.disconnect());
+    const pass = stopClock(["setTimeout", "clearTimeout"]);
+    async function pingHeldFor(ms) {
+      const { stream } = client;
+      stream.cork();
+      const answer = askRedis(client, () => client.ping()).catch((error) => error);
+      await pass(ms);
+      stream.uncork();
+      return answer;
+    }
+
+    expect(await pingHeldFor(4999)).toBe("PONG");
+    expect(await pingHeldFor(5000)).toBeInstanceOf(StoreError);
   });
 });

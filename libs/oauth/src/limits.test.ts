@@ -6,6 +6,7 @@ import { heldAt } from "../../../test/fixtures/held.mjs";
 import { listen } from "../../../test/fixtures/loopback.mjs";
 import { scratchStore } from "../../store/src/scratch.fixture.ts";
 import { Grants } from "./grants.ts";
+import { discover } from "./metadata.ts";
 import { Reach } from "./reach.ts";
 import { SignIns } from "./sign-ins.ts";
 import { Site } from "./site.ts";
@@ -86,4 +87,27 @@ test("an issuer has 15 s", async () => {
     "in time",
     expect.stringContaining("within 15 s"),
   ]);
+});
+
+test("3 redirects to metadata are followed", async () => {
+  async function issuerBehind(redirects) {
+    const { url } = await listen(
+      (request, response) => {
+        const followed = Number(request.url.split("?")[1] ?? 0);
+        const metadata = {
+          issuer: url,
+          authorization_endpoint: `${url}/auth`,
+          token_endpoint: `${url}/token`,
+        };
+        if (followed < redirects) response.writeHead(302, { location: `/moved?${followed + 1}` }).end();
+        else response.end(JSON.stringify(metadata));
+      },
+      { path: "" },
+    );
+    const site = new Site(parseServer("s", { url }).config, { env: {} });
+    return (await discover(site, new Reach(new URL(url), false))).issuer.token_endpoint;
+  }
+
+  expect(await issuerBehind(3)).toMatch(/token$/);
+  await expect(issuerBehind(4)).rejects.toThrow("has no metadata");
 });

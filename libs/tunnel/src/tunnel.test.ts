@@ -1,14 +1,16 @@
 import { createHash, randomBytes } from "node:crypto";
-import { once } from "node:events";
+import { EventEmitter, once } from "node:events";
 import { createServer } from "node:http";
 import { Readable } from "node:stream";
 import { buffer, text } from "node:stream/consumers";
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import { WebSocket } from "ws";
+import { stopClock } from "../../../test/fixtures/clock.mjs";
 import { acceptTunnel } from "./accept.ts";
 import { CutOff, keepDialling } from "./dial.ts";
 import { decode, encode, PROTOCOL, WINDOW_BYTES } from "./frames.ts";
+import { Tunnel } from "./tunnel.ts";
 
 /** A hub's port, and the tunnels that it has accepted with their sockets. */
 async function hub() {
@@ -104,6 +106,26 @@ test("heartbeats find a silent drop, and the node dials again", async () => {
   expect(await text((await nth(2)).open().end("back"))).toBe("back");
   expect(troubles[0]).toBe("nothing was heard for 0.3 s");
 });
+
+test.each([
+  [0, 20_000],
+  [4999, 15_001],
+])(
+  "a silent tunnel has 15 s, and up to 5 s more: last heard %d ms after a beat, it has %d",
+  async (heardAt, ms) => {
+    const pass = stopClock(["setInterval", "clearInterval"]);
+    const socket = Object.assign(new EventEmitter(), { ping() {}, terminate() {} });
+    const tunnel = new Tunnel(socket);
+    await pass(5000 + heardAt);
+    socket.emit("pong");
+
+    await pass(ms - 1);
+    expect(tunnel.isOpen).toBe(true);
+    await pass(1);
+    expect(tunnel.isOpen).toBe(false);
+    expect(await tunnel.ended).toEqual({ reason: "nothing was heard for 15 s", isFinal: false });
+  },
+);
 
 test("a hub that is leaving keeps its streams while the node moves, and one that cuts it off is not dialled again", async () => {
   const { tunnel, nth, dialling } = await pair(echo);

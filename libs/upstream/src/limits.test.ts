@@ -12,6 +12,7 @@ import { listenOnLoopback } from "../../../test/support/loopback.mjs";
 import { isAlive } from "../../../test/support/processes.mjs";
 import { Connection } from "./connection.ts";
 import { readOffer } from "./discovery.ts";
+import { Connector } from "./pool/connector.ts";
 import { Slots } from "./pool/slots.ts";
 import { LEFT_OUT, Stderr } from "./processes/stderr.ts";
 import { Supervisor } from "./processes/supervisor.ts";
@@ -31,7 +32,7 @@ function fakeTimers() {
   onTestFinished(() => void vi.useRealTimers());
 }
 
-function reach(definition) {
+function reach(definition, { longLived = false } = {}) {
   const folder = scratch()("");
   const upstreams = new Upstreams({
     identity: { name: "test", version: "1" },
@@ -39,7 +40,7 @@ function reach(definition) {
     logFolder: folder,
     logCalls: false,
     startTimeoutMs: 50_000,
-    longLived: false,
+    longLived,
     onEvent: () => {},
     metrics: new Metrics(),
     log,
@@ -100,22 +101,35 @@ describe("a message from a server may have 64 MiB", () => {
     await expect(call({ bytes: 64 * MIB + 1, text: "é" })).rejects.toThrow("limit of 64 MiB");
   });
 
-  test("and no more is kept of one that never ends, over legacy SSE", async () => {
+  /** A legacy SSE server, which leaves it to `answer` to write each call's answer on the stream. */
+  async function serveSse(answer) {
     let stream: ServerResponse;
     const { url, close } = await listenOnLoopback(async (request, response) => {
       if (request.method === "GET") {
         stream = response.writeHead(200, EVENTS);
         return stream.write("event: endpoint\ndata: /messages\n\n");
       }
-      const { id, method } = await json(request);
+      const { id, method, params } = await json(request);
       response.writeHead(202).end();
       const greeting = { jsonrpc: "2.0", id, result: { protocolVersion: "2024-11-05" } };
       if (method === "initialize") writeEvent(stream, JSON.stringify(greeting));
-      if (method === "tools/call") stream.write(padded("data: ", 64 * MIB + 100, ""));
+      if (method === "tools/call") answer(stream, { id, params });
     });
     onTestFinished(close);
+    return reach({ url, type: "sse" });
+  }
 
-    await expect(reach({ url, type: "sse" }).call()).rejects.toThrow("limit of 64 MiB");
+  test("over legacy SSE", async () => {
+    const { call } = await serveSse((stream, asked) => writeEvent(stream, responseOf(asked)));
+
+    expect(await call({ bytes: 64 * MIB, text: "e" })).toEqual({ text: "e" });
+    await expect(call({ bytes: 64 * MIB + 1, text: "é" })).rejects.toThrow("limit of 64 MiB");
+  });
+
+  test("and no more is kept of one that never ends, over legacy SSE", async () => {
+    const { call } = await serveSse((stream) => stream.write(padded("data: ", 64 * MIB + 100, "")));
+
+    await expect(call()).rejects.toThrow("limit of 64 MiB");
   });
 
   test("on stdio, where a larger one ends the server", async () => {
@@ -125,6 +139,12 @@ describe("a message from a server may have 64 MiB", () => {
     expect(await call({ bytes: 100, end: "\n" })).toEqual({ pid });
     await expect(call({ bytes: 64 * MIB + 1, end: "" })).rejects.toThrow("limit of 64 MiB");
     await expect.poll(() => isAlive(pid)).toBe(false);
+  });
+
+  test("on stdio, with no more than the 64 KiB that are read together with its end", async () => {
+    const { call } = reach({ command: process.execPath, args: [SIZED] });
+
+    await expect(call({ bytes: 64 * MIB + 64 * 1024, end: "\n" })).rejects.toThrow("limit of 64 MiB");
   });
 });
 
@@ -285,5 +305,25 @@ describe("by default", () => {
     vi.advanceTimersByTime(1);
     expect(await call({}, "caller 33")).not.toEqual(first);
     expect(await call({}, "caller 1")).toEqual(first);
+  });
+
+  test("a spare is kept until its server has been unused for 600 s", async () => {
+    const url = await serveCalls((response, { id }) =>
+      response.end(JSON.stringify({ jsonrpc: "2.0", id, result: {} })),
+    );
+    const { call } = reach({ url, isolation: "fresh", spares: 1 }, { longLived: true });
+    const connect = vi.spyOn(Connector.prototype, "connect");
+    onTestFinished(() => connect.mockRestore());
+    fakeTimers();
+    await call();
+    connect.mockClear();
+    vi.advanceTimersByTime(50);
+    const [{ value: spare }] = connect.mock.results;
+    await spare.ready;
+
+    vi.advanceTimersByTime(599_999 - 50);
+    expect(spare.isOpen).toBe(true);
+    vi.advanceTimersByTime(1);
+    expect(spare.isOpen).toBe(false);
   });
 });

@@ -1,0 +1,25 @@
+import { parseServer } from "@toolyard/config";
+import { deferred } from "@toolyard/protocol";
+import { expect, test, vi } from "vitest";
+import { Workers } from "./workers.ts";
+
+test.each([
+  [0, 16],
+  [1, 16],
+  [3, 48],
+])("with %d workers, %d calls of a fresh server may run and 256 more wait", async (count, running) => {
+  // No worker ever takes a call.
+  const queue = vi.fn(() => deferred().promise);
+  const link = { board: { serve: () => ({ close() {} }) } };
+  const workers = new Workers(link, { queue }, { count: () => count }, "", (_server, wait) => wait);
+  const server = parseServer("s", { command: "tool", isolation: "fresh" }).config;
+  const call = () => workers.call(server, {}, { signal: new AbortController().signal });
+
+  for (let calls = 0; calls < running + 256; calls++) void call();
+  expect(queue).toHaveBeenCalledTimes(running + 256);
+
+  await expect(call()).rejects.toMatchObject({
+    status: 429,
+    message: expect.stringContaining("256 can wait (max_queue)"),
+  });
+});

@@ -9,7 +9,10 @@ const URL_IN_TEXT = new RegExp(String.raw`(?<![\w+.-])${SCHEME}[^\s"']+`, "gi");
 
 // People leave / and # unescaped in a password, so all that follows a colon counts, unless it is a port.
 const USER_AND_PASSWORD = String.raw`[^/\s:]*:(?!\d+/)[^?]*`;
-const USER_INFO = new RegExp(String.raw`(?<=^|://)(?!${SCHEME})(?:${USER_AND_PASSWORD}|[^/\s]+)(?=@)`, "i");
+const USER_INFO = String.raw`(?<userInfo>${USER_AND_PASSWORD}|[^/\s]+)(?=@)`;
+// Taking a stretch that has no @ saves reading it again from each :// in it.
+const NO_USER_INFO = `${USER_AND_PASSWORD}(?=://)`;
+const AFTER_SCHEME = new RegExp(`(?<=^|://)(?!${SCHEME})(?:${USER_INFO}|${NO_USER_INFO})`, "gi");
 const QUERY_VALUE = /(?<=[?&#][^=&#?]*=)[^&#]+|(?<=\?)[^=&#?]+(?=$|[&#])/g;
 const OPAQUE_SEGMENT = /(?<=[^/]\/)(?=[\w=-]*\d)[\w=-]{24,}(?=$|[/?#])/g;
 
@@ -24,8 +27,7 @@ const VENDOR_TOKEN = /\b(?:sk[-_]|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|AKIA|A
 
 /** Replaces credentials, query values and token-like path segments. The URL may hold `${VAR}` references. */
 export function replaceInUrl(url: string, replace: Replace): string {
-  return url
-    .replace(USER_INFO, (userInfo) => replaceUserInfo(userInfo, replace))
+  return replaceFirstUserInfo(url, replace)
     .replace(QUERY_VALUE, (value) => replace(value))
     .replace(OPAQUE_SEGMENT, (segment) => replace(segment));
 }
@@ -59,10 +61,18 @@ function secretStart(arg: string, previous: string, beforePrevious: string): num
   return setsEnvOrHeader || isSecretName(name) ? label?.length : undefined;
 }
 
+function replaceFirstUserInfo(url: string, replace: Replace): string {
+  for (const { 0: text, index, groups } of url.matchAll(AFTER_SCHEME)) {
+    if (!groups?.userInfo) continue;
+    return url.slice(0, index) + replaceUserInfo(text, replace) + url.slice(index + text.length);
+  }
+  return url;
+}
+
 function replaceUserInfo(userInfo: string, replace: Replace): string {
   // The first colon that is not inside a reference such as ${env:USER}.
-  const colon = userInfo.search(/(?<!\$\{[^}]*):/);
-  if (colon === -1) return replace(userInfo);
+  const colon = [...userInfo.matchAll(/\$\{[^}]*|:/g)].find(([text]) => text === ":")?.index;
+  if (colon === undefined) return replace(userInfo);
   return `${replace(userInfo.slice(0, colon))}:${replace(userInfo.slice(colon + 1))}`;
 }
 

@@ -16,9 +16,15 @@ export function membersOf(node: Node | undefined): Member[] {
   });
 }
 
+/** Each fault of an entry is looked up by its key, and there can be as many faults as keys. */
+const membersByKey = new WeakMap<Node, Map<string, Member>>();
+
 /** As in `JSON.parse`, the last of a repeated key counts. */
 export function memberOf(node: Node | undefined, key: string): Member | undefined {
-  return membersOf(node).findLast((member) => member.key === key);
+  if (!node) return undefined;
+  const members = membersByKey.get(node) ?? new Map(membersOf(node).map((member) => [member.key, member]));
+  membersByKey.set(node, members);
+  return members.get(key);
 }
 
 /** The members that a later one with the same key overrides. */
@@ -42,5 +48,13 @@ export function offsetOf(member: Member, path: PropertyKey[]): number {
 /** Returns a function from an offset to its line number, counted from 1. */
 export function lineFinder(text: string): (offset: number) => number {
   const breaks = Array.from(text.matchAll(/\r\n?|\n/g), (match) => match.index);
-  return (offset) => breaks.findLastIndex((index) => index < offset) + 2;
+  return (offset) => {
+    let [low, high] = [0, breaks.length];
+    while (low < high) {
+      const middle = (low + high) >>> 1;
+      if ((breaks[middle] ?? offset) < offset) low = middle + 1;
+      else high = middle;
+    }
+    return low + 1;
+  };
 }

@@ -107,3 +107,12 @@ describe("unmasking", () => {
     fc.assert(losesNothing, { seed: 1 });
   });
 });
+
+// Each is long enough to outlast the test if its cost were the square of its length.
+test.each([
+  ["schemes", `http://a/${"://".repeat(200_000)}?`, "?k=hunter2", `?k=${MASK}`],
+  ["colons in a reference", `http://\${${":".repeat(500_000)}}`, ":hunter2@a", `:${MASK}@a`],
+])("a secret is masked after a long run of %s", (_name, start, secret, masked) => {
+  const { url } = maskDefinition({ url: start + secret }) as { url: string };
+  expect(url.slice(-masked.length)).toBe(masked);
+});

@@ -192,3 +192,10 @@ describe("a file as people save it", () => {
     await expect(readServers(scratchPath())).rejects.toThrow("it is a folder");
   });
 });
+
+test("each of very many faults in an entry has its line", () => {
+  const keys = Array.from({ length: 10_000 }, (_, index) => `,\n"k${index}":1`).join("");
+  expect(problems(`{"mcpServers":{"s":{"command":"x"${keys}}}}`).at(-1)).toMatch(
+    /mcp\.json:10001: .*"k9999"/,
+  );
+});

@@ -38,9 +38,10 @@ export function parseServers(text: string, file: string): ServersFile {
   const { root, blocks, servers } = parseDocument(text, file);
   const source = { text, file, root, lineAt: lineFinder(text) };
   const overridden = overriddenMembers(servers);
-  const kept = servers.filter((server) => !overridden.includes(server));
+  const ignored = new Set(overridden);
+  const kept = servers.filter((server) => !ignored.has(server));
   const parsed = kept.map((server) => parseEntry(server, source));
-  const strays = membersOf(root).filter(({ value }) => !blocks.includes(value) && looksLikeServer(value));
+  const strays = membersOf(root).filter(({ value }) => looksLikeServer(value) && !blocks.includes(value));
 
   const problems = [
     ...parsed.flatMap((result) => result.problems),

@@ -271,3 +271,9 @@ test.each([
     audit: { retentionSeconds: given },
   });
 });
+
+test("a registry's URL loses the slashes at its end, and keeps a long run of them elsewhere", async () => {
+  const url = `http://localhost${"/".repeat(500_000)}a`;
+  const { settings } = await read("", { TOOLYARD_REGISTRY_URL: `${url}/v0.1//` });
+  expect(settings.registryUrl).toBe(url);
+});

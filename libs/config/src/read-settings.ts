@@ -146,7 +146,7 @@ function readTimeout(env: Env): number {
 function readRegistryUrl(env: Env, fromFile: string): string {
   const parsed = registryUrl.safeParse(env.TOOLYARD_REGISTRY_URL?.trim() || fromFile);
   // People paste the URL of the API as well as that of the registry.
-  if (parsed.success) return parsed.data.replace(/(?:\/v0\.1(?:\/servers)?)?\/*$/, "");
+  if (parsed.success) return parsed.data.replace(/(?<!\/)\/+$/, "").replace(/\/v0\.1(?:\/servers)?$/, "");
   throw new ConfigError(`TOOLYARD_REGISTRY_URL ${REGISTRY_URL_RULE}`);
 }
 

@@ -22,7 +22,10 @@ export function replaceReferences(
   const pattern = new RegExp(syntax === "braced" ? BRACED : `${BRACED}|${BARE}`, "g");
   let result = "";
   let position = 0;
-  for (const { 0: source, index, groups = {} } of text.matchAll(pattern)) {
+  // No default can end after the last brace, and each one begun there would be read to the end of the text.
+  const closed = text.lastIndexOf("}") + 1;
+  const searched = text.slice(0, closed) + text.slice(closed).replaceAll("{", " ");
+  for (const { 0: source, index, groups = {} } of searched.matchAll(pattern)) {
     const name = groups.name ?? groups.bare ?? "";
     const reference = { name, isPersonal: groups.personal !== undefined, fallback: groups.fallback, source };
     result += text.slice(position, index) + replace(reference);

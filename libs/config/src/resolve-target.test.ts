@@ -181,3 +181,17 @@ describe("an HTTP server", () => {
     expect(secrets).toEqual(["Bearer from-header", "from-header", "from-query"]);
   });
 });
+
+// Each is long enough to outlast the test if its cost were the square of its length.
+describe("a long run of references that are never closed", () => {
+  test("stays as typed in an argument", () => {
+    const open = "${A:-.$.".repeat(150_000);
+    const target = resolve({ command: "tool", args: [`\${A}${open}`] }, { A: "one" });
+    expect(target).toMatchObject({ args: [`one${open}`] });
+  });
+
+  test("is one word of a command", () => {
+    const open = "${".repeat(300_000);
+    expect(resolve({ command: `tool ${open}` })).toMatchObject({ command: "tool", args: [open] });
+  });
+});

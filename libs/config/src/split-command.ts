@@ -8,5 +8,6 @@ export function splitCommand(command: string): string[] {
 
 /** Whether splitting at spaces would give other arguments than a shell does. */
 export function needsShell(command: string): boolean {
-  return /["'`|&;<>]|\\\s|\$\{[^}]*\s/.test(command);
+  const references = command.match(/\$\{[^}]*/g) ?? [];
+  return /["'`|&;<>]|\\\s/.test(command) || references.some((reference) => /\s/.test(reference));
 }

@@ -1,6 +1,18 @@
-import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument, visit } from "yaml";
+import {
+  CST,
+  type Document,
+  isMap,
+  isNode,
+  isScalar,
+  Lexer,
+  LineCounter,
+  Parser,
+  parseDocument,
+  visit,
+} from "yaml";
 import { fileError } from "./problem.ts";
 
+const MAX_DEPTH = 64;
 const QUOTE_IT = "put the value in straight quotes";
 
 /** The library's own messages may quote the source, which may hold a secret. */
@@ -34,6 +46,7 @@ export interface ParsedYaml {
 export function parseYaml(text: string, file: string): ParsedYaml {
   const source = text.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
   refuseStrayText(source, file);
+  refuseDeepNesting(source, file);
   const lineCounter = new LineCounter();
   const document = parseDocument(source, {
     lineCounter,
@@ -68,6 +81,17 @@ function refuseStrayText(source: string, file: string): void {
   for (const [index, line] of source.split("\n").entries()) {
     const stray = STRAY_TEXT.find(([pattern]) => pattern.test(line));
     if (stray) throw fileError(file, index + 1, `invalid YAML: ${stray[1]}`);
+  }
+}
+
+/** The library recurses, and Node aborts if it compiles a regular expression near the end of the stack. */
+function refuseDeepNesting(source: string, file: string): void {
+  const parser = new Parser();
+  for (const lexeme of new Lexer().lex(source)) {
+    Array.from(parser.next(lexeme));
+    if (parser.stack.filter(CST.isCollection).length <= MAX_DEPTH) continue;
+    const line = source.slice(0, parser.offset).split("\n").length;
+    throw fileError(file, line, `nested deeper than ${MAX_DEPTH} levels`);
   }
 }
 

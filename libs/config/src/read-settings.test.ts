@@ -277,3 +277,18 @@ test("a registry's URL loses the slashes at its end, and keeps a long run of the
   const { settings } = await read("", { TOOLYARD_REGISTRY_URL: `${url}/v0.1//` });
   expect(settings.registryUrl).toBe(url);
 });
+
+test.each([
+  ["brackets", (levels: number) => `other: ${"[".repeat(levels - 1)}1${"]".repeat(levels - 1)}`],
+  [
+    "indentation",
+    (levels: number) => `${Array.from({ length: levels }, (_, at) => `${" ".repeat(at)}a:`).join("\n")} 1`,
+  ],
+])("nesting by %s is taken up to 64 levels", async (_name, nested) => {
+  expect((await read(nested(64))).settings).toEqual(DEFAULTS);
+  await expect(read(nested(65))).rejects.toThrow("nested deeper than 64 levels");
+});
+
+test.each(["[", "{", "- ", "? ", "a: ", "[{a: "])("nesting by %j without end is refused", async (unit) => {
+  await expect(read(unit.repeat(20_000))).rejects.toThrow("config.yaml:1: nested deeper than 64 levels");
+});

@@ -137,3 +137,9 @@ test.each([
 ])("%j names what it runs", (source) => {
   expect(isArbitrary(parsePattern(source))).toBe(false);
 });
+
+test("a command that is nested deeper than the parser can go is not covered, and is no pattern", async () => {
+  const nested = `${"f() ".repeat(7000)}git`;
+  expect(await judge(["git *"], nested)).toBe("it is nested too deeply");
+  expect(() => parsePattern(nested)).toThrow("because it is nested too deeply");
+});

@@ -14,6 +14,15 @@ export interface Script {
 
 /** Throws `Uncovered` unless the source is plain commands, joined in the ways listed here. */
 export function readScript(source: string): Script {
+  try {
+    return scriptOf(source);
+  } catch (error) {
+    // The parser bounds most kinds of nesting, but not that of functions.
+    throw error instanceof RangeError ? new Uncovered("it is nested too deeply") : error;
+  }
+}
+
+function scriptOf(source: string): Script {
   if (/(?![\t\n])\p{Cc}/u.test(source)) throw new Uncovered("it has control characters");
   if (ODD_CONTINUATION.test(source)) throw new Uncovered("it continues a line other than between two words");
   const parsed = parse(source);

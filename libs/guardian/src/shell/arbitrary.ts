@@ -49,38 +49,48 @@ const OPEN_ENDED = new Set(
 /** With these an interpreter runs its input, whatever word follows. */
 const READS_INPUT = ["-", "-s", "-o", "-O"];
 
+/** No file has a longer name. */
+const MAX_NAME = 255;
+
 /** Whether a pattern lets the caller choose the code that runs. It errs towards yes. */
 export function isArbitrary({ words: given, allowsMore }: Pattern): boolean {
   const isOpen = allowsMore || given.some(({ wildcard }) => wildcard);
-  const endsInLauncher = given.slice(-1).some((word) => LAUNCHERS.has(programOf(word)));
+  const endsInLauncher = given.slice(-1).some(isLauncher);
 
-  function launches([first, ...rest]: PatternWord[]): boolean {
+  /** The verdict if the word at this place settles it, or else the place of the next word to judge. */
+  function judge(at: number): boolean | number {
+    const [first, next, third] = given.slice(at, at + 3);
     // With nothing to run, an interpreter reads its input.
     if (!first || first.wildcard || /^\/(?:dev|proc)\//.test(first.value)) return true;
     if (READS_INPUT.includes(first.value)) return true;
     // What follows an option may be its value, so the program may be any later word.
-    if (first.value.startsWith("-")) return isOpen || launches(rest) || endsInLauncher;
-    if (first.value.includes("=")) return isOpen || launches(rest);
+    if (first.value.startsWith("-")) return isOpen || endsInLauncher || at + 1;
+    if (first.value.includes("=")) return isOpen || at + 1;
     const program = programOf(first);
-    const [next, ...afterNext] = rest;
     if (!isOpen && ["--version", "--test"].includes(next?.value ?? "")) return false;
-    if (OPEN_ENDED.has(program)) return isOpen || rest.some((word) => LAUNCHERS.has(programOf(word)));
+    if (OPEN_ENDED.has(program)) return isOpen || given.slice(at + 1).some(isLauncher);
     const subcommands = SUBCOMMANDS.get(program);
-    if (next && subcommands?.includes(next.value))
-      return launches(afterNext[0]?.value === "run" ? afterNext.slice(1) : afterNext);
-    if (LAUNCHERS.has(program)) return launches(next?.value === "-m" ? afterNext : rest);
-    if (subcommands && next && LAUNCHERS.has(programOf(next))) return launches(rest);
+    if (next && subcommands?.includes(next.value)) return at + (third?.value === "run" ? 3 : 2);
+    if (LAUNCHERS.has(program)) return at + (next?.value === "-m" ? 2 : 1);
+    if (subcommands && next && isLauncher(next)) return at + 1;
     // The subcommand itself may be left open.
     return subcommands !== undefined && isOpen && (!next || !!next.wildcard || next.value.startsWith("-"));
   }
 
-  return launches(given);
+  let verdict = judge(0);
+  while (typeof verdict === "number") verdict = judge(verdict);
+  return verdict;
+}
+
+function isLauncher(word: PatternWord): boolean {
+  return LAUNCHERS.has(programOf(word));
 }
 
 /** `/usr/bin/python3.12` is `python`, and `tsx@latest` is `tsx`. */
 function programOf({ value }: PatternWord): string {
   return posix
     .basename(value)
+    .slice(0, MAX_NAME)
     .toLowerCase()
     .replace(/(?<=\w)(?:[\d.]+|@.*)$/, "");
 }

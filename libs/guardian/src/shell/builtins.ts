@@ -14,5 +14,5 @@ export function isPotent([program, ...args]: Word[]): boolean {
   if (name !== "printf") return POTENT.has(name) || name.startsWith("%");
   const [format] = args;
   // Both `-v` and `%n` assign to a variable, which could be PATH.
-  return !format || format.expands || /^-|%[^a-zA-Z]*[hjlLtz]*n/.test(format.value);
+  return !format || format.expands || /^-|%[^a-zA-Z%]*[hjlLtz]*n/.test(format.value);
 }

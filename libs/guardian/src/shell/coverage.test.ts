@@ -143,3 +143,21 @@ test("a command that is nested deeper than the parser can go is not covered, and
   expect(await judge(["git *"], nested)).toBe("it is nested too deeply");
   expect(() => parsePattern(nested)).toThrow("because it is nested too deeply");
 });
+
+// Each of these would outlast the test if its cost were a power of its length.
+test("many wildcards are matched against a long word", async () => {
+  const patterns = ["cat *a*a*a*a*a*a*b"];
+  expect(await judge(patterns, `cat ${"a".repeat(1000)}`)).toMatch("no --shell-allow pattern matches");
+  expect(await judge(patterns, `cat ${"a".repeat(1000)}b`)).toBeUndefined();
+});
+
+test("a long format is judged by its last conversion", async () => {
+  expect(await judge(["printf *"], `printf ${"%".repeat(500_000)}s`)).toBeUndefined();
+  expect(await judge(["printf *"], `printf ${"%".repeat(500_000)}ln`)).toMatch("bash could run the words");
+});
+
+test("a pattern of very many words, or with a very long one, is judged like any other", () => {
+  expect(isArbitrary(parsePattern(`${"env ".repeat(20_000)}make`))).toBe(false);
+  expect(isArbitrary(parsePattern(`${"env ".repeat(20_000)}bash`))).toBe(true);
+  expect(isArbitrary(parsePattern(`${"1".repeat(500_000)}x *`))).toBe(false);
+});

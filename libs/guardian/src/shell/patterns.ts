@@ -1,13 +1,14 @@
 import { ConfigError } from "@toolyard/config";
 import { parse, type Word as SyntaxWord } from "unbash";
 import { readScript } from "./script.ts";
+import { type Piece, starMatches } from "./wildcards.ts";
 import { partsOf, Uncovered, type Word } from "./words.ts";
 
 export interface PatternWord {
   /** After quote removal. */
   value: string;
-  /** Absent for a word with no wildcard. It captures what each wildcard matches. */
-  wildcard?: RegExp;
+  /** Absent for a word with no wildcard. */
+  wildcard?: Piece[];
 }
 
 export interface Pattern {
@@ -51,24 +52,23 @@ export function matches(pattern: Pattern, command: Word[]): boolean {
 function patternWordOf(word: SyntaxWord): PatternWord {
   const parts = partsOf(word);
   if (!parts.some((part) => part.type === "Glob" && part.kind === "star")) return { value: word.value };
-  const pieces = parts.map((part) => {
-    if (part.type === "Glob" && part.kind === "star") return part.text === "*" ? "([^/]*)" : "(.*)";
+  const pieces = parts.map((part): Piece => {
+    if (part.type === "Glob" && part.kind === "star") return { takesSlashes: part.text !== "*" };
     const inner = part.type === "DoubleQuoted" ? part.parts : [part];
-    const text = inner.map((piece) => ("value" in piece ? piece.value : "")).join("");
-    return text.replace(/\W/g, "\\$&");
+    return inner.map((piece) => ("value" in piece ? piece.value : "")).join("");
   });
-  return { value: word.value, wildcard: new RegExp(`^${pieces.join("")}$`, "s") };
+  return { value: word.value, wildcard: pieces };
 }
 
-/** With several wildcards, the time to fail grows as a power of the length. */
+/** Matching takes a step for each character and each piece of the pattern. */
 const MAX_WILDCARD_WORD = 1024;
 
 function matchesWord({ value, wildcard }: PatternWord, word: string): boolean {
   if (!wildcard) return word === value;
-  const match = word.length <= MAX_WILDCARD_WORD && wildcard.exec(word);
+  const match = word.length <= MAX_WILDCARD_WORD && starMatches(wildcard, word);
   if (!match) return false;
   // No wildcard matches `..`, by itself or together with a dot beside it.
-  return climbs(word) <= climbs(value) && match.slice(1).every((matched) => climbs(matched) === 0);
+  return climbs(word) <= climbs(value) && match.every((matched) => climbs(matched) === 0);
 }
 
 function climbs(path: string): number {

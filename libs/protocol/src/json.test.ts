@@ -29,3 +29,14 @@ test("nesting is taken up to the limit, and brackets in a string do not count", 
   expect(parseJson(nested(MAX_JSON_DEPTH))).toEqual(JSON.parse(nested(MAX_JSON_DEPTH)));
   expect(() => parseJson(nested(MAX_JSON_DEPTH + 1))).toThrow("nested deeper");
 });
+
+test.each(['["\\uf8fftoolyard-integer:007"]', '{"\\uf8fftoolyard-integer:12345678901234567890":1}'])(
+  "%s, which looks like a marked integer, is relayed as it is",
+  (text) => {
+    expect(JSON.parse(stringifyJson(parseJson(text)))).toEqual(JSON.parse(text));
+  },
+);
+
+test.each(["{12345678901234567890:1}", "{12345678901234567890 :1}"])("%s is not JSON", (text) => {
+  expect(() => parseJson(text)).toThrow(SyntaxError);
+});

@@ -8,7 +8,10 @@ export const MAX_REQUEST_PARTS = 500_000;
 
 /** Integers beyond 2^53 cross the gateway as strings with this prefix, so that no digit is lost. */
 const INTEGER_MARK = "\uf8fftoolyard-integer:";
-const MARKED_INTEGER = new RegExp(`(?<!\\\\)"${INTEGER_MARK}(-?\\d+)"`, "g");
+/** A peer can write the mark too, so it counts only where a number in its place would be JSON. */
+const MARKED = `${INTEGER_MARK}(-?[1-9]\\d{15,})`;
+const MARKED_INTEGER = new RegExp(`(?<!\\\\)"${MARKED}"(?!:)`, "g");
+const MARKED_VALUE = new RegExp(`^${MARKED}$`);
 
 export function isObject(value: unknown): value is JsonObject {
   return typeof value === "object" && value !== null && !Array.isArray(value);
@@ -22,6 +25,11 @@ export function objectOf(value: unknown): JsonObject {
 /** The value if it is a string, else an empty one. `String(value)` throws on some JSON objects. */
 export function stringOf(value: unknown): string {
   return typeof value === "string" ? value : "";
+}
+
+/** `String(value)`, but an integer beyond 2^53 is its digits. */
+export function scalarText(value: unknown): string {
+  return String(value).replace(MARKED_VALUE, "$1");
 }
 
 export function parseJson(text: string, maxParts?: number): unknown {
@@ -54,7 +62,7 @@ export function guardJson(text: string, maxParts = Number.POSITIVE_INFINITY): st
       depth--;
     } else if (character === "-" || (character >= "0" && character <= "9")) {
       const end = endOfNumber(text, at);
-      if (end - at > 15 && isUnsafeInteger(text.slice(at, end))) {
+      if (end - at > 15 && isUnsafeInteger(text.slice(at, end)) && !isBeforeColon(text, end)) {
         guarded += `${text.slice(copied, at)}"${INTEGER_MARK}${text.slice(at, end)}"`;
         copied = end;
       }
@@ -80,6 +88,13 @@ function endOfNumber(text: string, start: number): number {
   let end = start + 1;
   while (end < text.length && "0123456789.eE+-".includes(text.charAt(end))) end++;
   return end;
+}
+
+/** In quotes, a number would pass for a key. */
+function isBeforeColon(text: string, start: number): boolean {
+  let at = start;
+  while (at < text.length && " \t\r\n".includes(text.charAt(at))) at++;
+  return text[at] === ":";
 }
 
 function isUnsafeInteger(literal: string): boolean {

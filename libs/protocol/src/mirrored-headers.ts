@@ -1,5 +1,5 @@
 import { ErrorCode, RpcError } from "./errors.ts";
-import { isObject, type JsonObject, objectOf } from "./json.ts";
+import { isObject, type JsonObject, objectOf, scalarText } from "./json.ts";
 import type { Notification } from "./messages.ts";
 
 // Modern requests repeat parts of their body in headers (2026-07-28, Streamable HTTP, "Request Metadata").
@@ -39,7 +39,7 @@ export function checkStandardHeaders(request: Notification, headers: JsonObject)
 export function paramHeaders(inputSchema: JsonObject, args: unknown): Record<string, string> {
   const headers: Record<string, string> = {};
   for (const [name, value] of mirroredArguments(inputSchema, args)) {
-    if (value != null && typeof value !== "object") headers[name] = encode(String(value));
+    if (value != null && typeof value !== "object") headers[name] = encode(scalarText(value));
   }
   return headers;
 }
@@ -53,8 +53,8 @@ export function checkParamHeaders(inputSchema: JsonObject, args: unknown, header
 function agrees(header: unknown, value: unknown): boolean {
   if (value == null) return header === undefined;
   const text = decode(header);
-  if (typeof value === "number") return /^-?\d+(\.\d+)?$/.test(text ?? "") && Number(text) === value;
-  return typeof value !== "object" && text === String(value);
+  if (typeof value !== "object" && text === scalarText(value)) return true;
+  return typeof value === "number" && /^-?\d+(\.\d+)?$/.test(text ?? "") && Number(text) === value;
 }
 
 function mirroredArguments(schema: JsonObject, args: unknown): Array<[header: string, value: unknown]> {

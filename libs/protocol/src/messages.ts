@@ -25,12 +25,17 @@ export function isMessage(value: unknown): value is Message {
     const hasValidParams = value.params == null || isObject(value.params);
     return typeof value.method === "string" && hasValidParams && (value.id === undefined || isId(value.id));
   }
-  if (isObject(value.result)) return isId(value.id);
-  return isObject(value.error) && typeof value.error.code === "number";
+  if (isObject(value.result)) return isId(value.id) && (!value.error || isError(value.error));
+  return isError(value.error);
 }
 
+function isError(value: unknown): boolean {
+  return isObject(value) && Number.isFinite(value.code);
+}
+
+/** `1e999` is read as Infinity, which would be written back as `null`. */
 export function isId(value: unknown): value is Id {
-  return typeof value === "string" || typeof value === "number";
+  return typeof value === "string" || Number.isFinite(value);
 }
 
 export function isRequest(message: Message): message is Request {

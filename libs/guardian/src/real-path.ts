@@ -26,10 +26,15 @@ export function realPath(path: string, from: string): Promise<string> {
     return found;
   }
   async function follow(whole: string): Promise<string> {
-    if (dirname(whole) === whole) return normalize(whole);
-    const folder = await follow(dirname(whole));
-    if (folder === PROCESSES) return folder;
-    const here = join(folder, basename(whole));
+    const names: string[] = [];
+    let root = whole;
+    for (; dirname(root) !== root; root = dirname(root)) names.push(basename(root));
+    let place = normalize(root);
+    for (const name of names.reverse()) if (place !== PROCESSES) place = await enter(place, name);
+    return place;
+  }
+  async function enter(folder: string, name: string): Promise<string> {
+    const here = join(folder, name);
     const target = await look(readlink(here));
     // Where names ignore case, this gives the one spelling.
     if (target === undefined) return (await look(realpath(here))) ?? here;

@@ -12,7 +12,7 @@ export function acceptTunnel(
   head: Buffer,
   onOpen: (tunnel: Tunnel) => void,
 ): void {
-  const offered = request.headers["sec-websocket-protocol"]?.split(/\s*,\s*/);
+  const offered = request.headers["sec-websocket-protocol"]?.split(",").map((name) => name.trim());
   if (!offered?.includes(PROTOCOL)) {
     throw new Failure("invalid", `This hub's tunnels speak ${PROTOCOL}. Run the same Toolyard on the node.`);
   }

@@ -32,7 +32,7 @@ export function useConversation(): Conversation {
       const { signal } = running.current;
       setItems((all) => [...all, { type: "mine", text: request.message }]);
       const json = { ...request, conversation: id.current, stream: true };
-      for await (const message of messagesOf(await api.chat.$post({ json }, { init: { signal } }))) {
+      for await (const message of messagesOf(await api.chat.$post({ json }, { init: { signal } }), signal)) {
         // The gateway writes nothing else to this stream.
         const event = message as ChatEvent;
         if (event.type === "start") id.current = event.conversation;

@@ -57,7 +57,7 @@ export async function callTool(
     if (error instanceof ApiError && error.status === 404 && sessions.delete(server)) return start();
     throw error;
   });
-  for await (const { id, method, params, result, error } of messagesOf(response)) {
+  for await (const { id, method, params, result, error } of messagesOf(response, watcher.signal)) {
     if (method === "notifications/progress") watcher.onProgress(objectOf(params));
     // If the answer cannot be sent, the call's own stream says so.
     else if (method === "elicitation/create")

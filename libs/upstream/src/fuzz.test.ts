@@ -138,3 +138,12 @@ test("whatever an HTTP server replies to any one request, discovery and a call e
     return outcome;
   });
 });
+
+test.each([400, 500])("an HTTP %d whose error is not JSON-RPC fails the call at once", async (status) => {
+  const { url } = await listen(async (request: IncomingMessage, response: ServerResponse) => {
+    const { id, method } = (await json(request)) as { id?: number; method: string };
+    if (method !== "tools/call") return response.end(JSON.stringify({ ...result(RESULTS[method]), id }));
+    return response.writeHead(status).end(JSON.stringify({ id, error: { code: 1, message: "no" } }));
+  });
+  await expect(open().call(parseServer("s", { url }).config)).rejects.toThrow(`HTTP ${status}`);
+});

@@ -131,6 +131,7 @@ export class StreamableHttpTransport implements Transport {
     const aboutCredentials = reply.status === 401 || reply.status === 403;
     if (!answersUs || aboutCredentials) throw this.#client.refusal(reply, text);
     this.#events.message(body, id);
+    if (this.#events.awaits(id)) throw this.#client.refusal(reply, text);
   }
 
   /** Reads a request's stream. A legacy server may close it early, for us to resume where it stopped. */

@@ -38,7 +38,7 @@ export function realPath(path: string, from: string): Promise<string> {
     const target = await look(readlink(here));
     // Where names ignore case, this gives the one spelling.
     if (target === undefined) return (await look(realpath(here))) ?? here;
-    if (++links > MAX_LINKS) throw unknown("leads through too many symbolic links");
+    if (++links > MAX_LINKS) throw unknown(`leads through too many symbolic links, over ${MAX_LINKS}`);
     return follow(under(folder, target));
   }
   return follow(under(from, path));

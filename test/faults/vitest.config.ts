@@ -2,5 +2,5 @@ import { defineConfig } from "vitest/config";
 import base from "../../vitest.config.ts";
 
 export default defineConfig({
-  test: { ...base.test, include: ["test/faults/*.test.ts"], testTimeout: 300_000 },
+  test: { ...base.test, include: ["test/faults/*.test.ts"] },
 });

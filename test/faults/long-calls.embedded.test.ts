@@ -1,8 +1,8 @@
 import { writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { fixture, openWire, textOf, toolyard, until } from "../e2e/harness.ts";
 import { linesOf, scratch } from "../fixtures/scratch.mjs";
 import { startUpstreams } from "../fixtures/upstreams.mjs";
-import { fixture, openWire, textOf, toolyard, until } from "./harness.ts";
 
 const fastClock = {
   env: { NODE_OPTIONS: `--import=${new URL("../fixtures/fast-clock.mjs", import.meta.url)}` },

@@ -4,7 +4,7 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { expect, onTestFinished, test } from "vitest";
-import { fixture, home, ONE_PROCESS, openWire, textOf, toolyard } from "./harness.ts";
+import { fixture, home, ONE_PROCESS, openWire, textOf, toolyard } from "../e2e/harness.ts";
 
 const servers = { unruly: fixture("unruly", { isolation: "shared" }) };
 

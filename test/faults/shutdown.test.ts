@@ -3,7 +3,7 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { connect } from "node:net";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { client, fixture, isAlive, textOf, toolyard, until } from "./harness.ts";
+import { client, fixture, isAlive, textOf, toolyard, until } from "../e2e/harness.ts";
 
 const servers = { plain: fixture("plain"), resident: fixture("plain", { isolation: "shared" }) };
 

@@ -1,10 +1,10 @@
 import { expect } from "vitest";
+import { cluster, redisTest, workerOf } from "../e2e/cluster-harness.ts";
+import { fixture, isAlive, openWire, reference, textOf, until } from "../e2e/harness.ts";
+import { gated } from "../e2e/jobs-harness.ts";
+import { hear } from "../e2e/pairings.ts";
 import { linesOf, scratch } from "../fixtures/scratch.mjs";
 import { serveSdk1Http } from "../fixtures/sdk-http.mjs";
-import { cluster, redisTest, workerOf } from "./cluster-harness.ts";
-import { fixture, isAlive, openWire, reference, textOf, until } from "./harness.ts";
-import { gated } from "./jobs-harness.ts";
-import { hear } from "./pairings.ts";
 
 const servers = { s: fixture("plain"), resident: fixture("plain", { isolation: "shared" }) };
 const pidOf = async ({ call }, server) => Number(textOf(await call(`${server}__pid`)));

@@ -109,4 +109,4 @@ test("no call runs twice, no job is lost and no process is left, whatever is kil
   expect(tally["call outcome_unknown"]).toBeGreaterThan(0);
   expect(tally["call result"] + tally["job succeeded"]).toBeGreaterThan(CALLS / 2);
   await expect.poll(() => pidsIn(file("starts")).filter(isAlive)).toEqual([]);
-});
+}, 300_000);

@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { expect, test, vi } from "vitest";
+import { fixture, isAlive, textOf, toolyard, until } from "../e2e/harness.ts";
 import { pidsIn, scratch } from "../fixtures/scratch.mjs";
-import { fixture, isAlive, textOf, toolyard, until } from "./harness.ts";
 
 async function withSpares(options) {
   const starts = scratch()("starts");

@@ -1,8 +1,8 @@
 import { writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { fixture, openWire, textOf, toolyard } from "../e2e/harness.ts";
 import { linesOf, scratch } from "../fixtures/scratch.mjs";
 import { startUpstreams } from "../fixtures/upstreams.mjs";
-import { fixture, openWire, textOf, toolyard } from "./harness.ts";
 
 test("a server's timeout beats MCP_TIMEOUT, whether it is shorter or longer", async () => {
   const gate = scratch()("gate");

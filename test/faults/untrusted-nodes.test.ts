@@ -2,10 +2,10 @@ import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
 import { expect, onTestFinished, test } from "vitest";
 import { keepDialling } from "../../libs/tunnel/src/index.ts";
-import { fixture, openWire, reference, toolyard, until } from "./harness.ts";
-import { addNode, inboxOf, mount } from "./hub-harness.ts";
-import { jobsAt } from "./jobs-harness.ts";
-import { member, OPEN } from "./team-harness.ts";
+import { fixture, openWire, reference, toolyard, until } from "../e2e/harness.ts";
+import { addNode, inboxOf, mount } from "../e2e/hub-harness.ts";
+import { jobsAt } from "../e2e/jobs-harness.ts";
+import { member, OPEN } from "../e2e/team-harness.ts";
 
 const PERSON = { scopes: ["call", "approve"] };
 const tool = (name) => ({ name, inputSchema: { type: "object" } });

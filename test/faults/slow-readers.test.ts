@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { request } from "node:http";
 import { finished } from "node:stream/promises";
 import { expect, test } from "vitest";
-import { fixture, isAlive, openWire, textOf, toolyard } from "./harness.ts";
+import { fixture, isAlive, openWire, textOf, toolyard } from "../e2e/harness.ts";
 
 test("a client that stops reading is dropped, its call is ended, and others are served", async () => {
   const { url, call } = await toolyard({ servers: { flood: fixture("flood", { timeout: 600 }) } });

@@ -1,11 +1,11 @@
 import { writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect } from "vitest";
+import { cluster, redisTest, workerOf } from "../e2e/cluster-harness.ts";
+import { fixture, isAlive, textOf, until } from "../e2e/harness.ts";
+import { gated, jobsAt } from "../e2e/jobs-harness.ts";
 import { linesOf, scratch } from "../fixtures/scratch.mjs";
 import { serveSdk2Http } from "../fixtures/sdk-http.mjs";
-import { cluster, redisTest, workerOf } from "./cluster-harness.ts";
-import { fixture, isAlive, textOf, until } from "./harness.ts";
-import { gated, jobsAt } from "./jobs-harness.ts";
 
 const servers = { s: fixture("plain") };
 

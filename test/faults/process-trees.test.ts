@@ -1,7 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { pidsIn, scratch } from "../fixtures/scratch.mjs";
 import {
   CLIENT_KINDS,
   client,
@@ -12,7 +11,8 @@ import {
   textOf,
   toolyard,
   until,
-} from "./harness.ts";
+} from "../e2e/harness.ts";
+import { pidsIn, scratch } from "../fixtures/scratch.mjs";
 
 const FAILURE = "toolyard/failure";
 const living = (pids) => pidsIn(pids).filter(isAlive);

@@ -1,9 +1,9 @@
 import { expect } from "vitest";
+import { cluster, readiness, redisTest } from "../e2e/cluster-harness.ts";
+import { fixture, isAlive, openWire, textOf } from "../e2e/harness.ts";
+import { gated, jobsAt } from "../e2e/jobs-harness.ts";
+import { hear, showcase } from "../e2e/pairings.ts";
 import { serveSdk2Http } from "../fixtures/sdk-http.mjs";
-import { cluster, readiness, redisTest } from "./cluster-harness.ts";
-import { fixture, isAlive, openWire, textOf } from "./harness.ts";
-import { gated, jobsAt } from "./jobs-harness.ts";
-import { hear, showcase } from "./pairings.ts";
 
 redisTest("while Redis is down only what needs it is refused, and then everything resumes", async () => {
   const servers = {

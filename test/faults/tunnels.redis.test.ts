@@ -4,10 +4,10 @@ import { Readable } from "node:stream";
 import { expect, onTestFinished } from "vitest";
 import { keepDialling } from "../../libs/tunnel/src/index.ts";
 import { residentMebibytes } from "../bench/usage.mjs";
-import { cluster, redisTest } from "./cluster-harness.ts";
-import { ADMIN_TOKEN, client, textOf, until } from "./harness.ts";
-import { addNode, mount } from "./hub-harness.ts";
-import { gated } from "./jobs-harness.ts";
+import { cluster, redisTest } from "../e2e/cluster-harness.ts";
+import { ADMIN_TOKEN, client, textOf, until } from "../e2e/harness.ts";
+import { addNode, mount } from "../e2e/hub-harness.ts";
+import { gated } from "../e2e/jobs-harness.ts";
 
 const holderIn = ({ gateways }) =>
   until(() => gateways.find(({ stderr }) => stderr.includes("is connected")));

@@ -1,9 +1,9 @@
 import { writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { client, fixture, isAlive, textOf, toolyard, until } from "../e2e/harness.ts";
 import { listen } from "../fixtures/loopback.mjs";
 import { pidsIn, scratch } from "../fixtures/scratch.mjs";
 import { serveSdk1Http } from "../fixtures/sdk-http.mjs";
-import { client, fixture, isAlive, textOf, toolyard, until } from "./harness.ts";
 
 const SECRET = "sk-0123456789";
 

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
+import { textOf, toolyard } from "../e2e/harness.ts";
 import { sendJson, serveRawHttp } from "../fixtures/raw-http.mjs";
 import { serveSdk1Http, serveSdk1Sse, serveSdk2Http } from "../fixtures/sdk-http.mjs";
-import { textOf, toolyard } from "./harness.ts";
 
 const noSession = { code: -32000, message: "Bad Request: No valid session ID provided" };
 

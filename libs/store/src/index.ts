@@ -1,13 +1,16 @@
-export { checkKey, proveKey, requireSameKey } from "./key-check.ts";
+export type { KeptEntry } from "./contents.ts";
+export { checkKey, keyCheckOf, proveKey, requireSameKey } from "./key-check.ts";
 export { openLocalStore, sealerOf } from "./local.ts";
 export { withLock } from "./lock.ts";
 export { createMail, type Mail } from "./mail.ts";
 export { openProbe } from "./probe.ts";
 export { askRedis, connectRedis, type RedisAddress } from "./redis/connect.ts";
+export { importIntoRedis } from "./redis/import.ts";
 export { openRedisStore } from "./redis/redis-store.ts";
 export { rotateKey } from "./rotation.ts";
-export { createSealer, deriveKey, type Sealer } from "./sealer.ts";
+export { createSealer, deriveKey, isSealed, type Sealer } from "./sealer.ts";
 export { loadSecretKey } from "./secret-key.ts";
+export { SqliteExport } from "./sqlite/export.ts";
 export { openSqliteStore } from "./sqlite/sqlite-store.ts";
 export type { Store } from "./store.ts";
 export { reportTo, StoreError } from "./store-error.ts";

@@ -1,3 +1,4 @@
+import type { KeptEntry } from "./contents.ts";
 import type { Sealer } from "./sealer.ts";
 import type { Store } from "./store.ts";
 import { StoreError } from "./store-error.ts";
@@ -13,10 +14,16 @@ export function proveKey(store: Store, sealer: Sealer, key: string): Promise<voi
   return store.set(key, sealer.seal("", key));
 }
 
+/** The entry that binds a store to the sealer's key. */
+export function keyCheckOf(sealer: Sealer): KeptEntry {
+  const key = "key-check";
+  return { key, value: sealer.seal("", key) };
+}
+
 /** Binds a store to the first secret key that it is opened with. */
 export async function requireSameKey(store: Store, sealer: Sealer): Promise<void> {
-  const key = "key-check";
-  await store.compareAndSet(key, undefined, sealer.seal("", key));
+  const { key, value } = keyCheckOf(sealer);
+  await store.compareAndSet(key, undefined, value);
   if (await checkKey(store, sealer, key)) return;
   throw new StoreError(
     "TOOLYARD_SECRET_KEY is not the key that this Redis was written with. Give every gateway the same key, or choose another --redis-prefix for a separate Toolyard.",

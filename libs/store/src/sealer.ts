@@ -19,6 +19,10 @@ export function deriveKey(secret: string, purpose: string): Buffer {
   return Buffer.from(hkdfSync("sha256", secret, "toolyard", purpose, KEY_BYTES));
 }
 
+export function isSealed(value: string): boolean {
+  return value.startsWith(PREFIX);
+}
+
 export function createSealer(key: Buffer): Sealer {
   if (key.length !== KEY_BYTES) {
     throw new StoreError(`A sealing key has ${KEY_BYTES} bytes, not ${key.length}. Make one with deriveKey.`);
@@ -45,7 +49,7 @@ function seal(key: Buffer, nonce: Buffer, text: string, context: string): string
 }
 
 function open(key: Buffer, sealed: string, context: string): string | undefined {
-  if (!sealed.startsWith(PREFIX)) return undefined;
+  if (!isSealed(sealed)) return undefined;
   const encoded = sealed.slice(PREFIX.length);
   const bytes = Buffer.from(encoded, "base64url");
   // Node's decoder skips junk, padding and spare bits, so many strings decode to the same bytes.

@@ -60,7 +60,7 @@ export async function openBackend(
   }
   if (secretKey === undefined) {
     throw new ConfigError(
-      'With Redis, every gateway needs the same TOOLYARD_SECRET_KEY. Make one with "openssl rand -hex 32", and keep it with your backups.',
+      'With Redis, every gateway needs the same TOOLYARD_SECRET_KEY. Make one with "openssl rand -hex 32", and keep it with your backups. To bring an embedded gateway\'s people, tokens and sign-ins along, run "toolyard migrate" before the first start.',
     );
   }
   const store = await openRedisStore(redis, onError);

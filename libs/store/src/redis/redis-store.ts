@@ -1,12 +1,10 @@
 import type { Redis } from "ioredis";
 import type { Store } from "../store.ts";
-import { StoreError } from "../store-error.ts";
 import { Channels } from "./channels.ts";
-import { askRedis, connectRedis, type RedisAddress } from "./connect.ts";
+import { connectRedis, type RedisAddress } from "./connect.ts";
 import { Entries } from "./entries.ts";
+import { ensureFormat, formatKeyOf } from "./format.ts";
 import { Logs } from "./logs.ts";
-
-const FORMAT_VERSION = "1";
 
 export interface RedisStoreOptions extends RedisAddress {
   /** For a process that may read the format version but not write it. */
@@ -18,15 +16,11 @@ export async function openRedisStore(
   { url, prefix, isGuest = false }: RedisStoreOptions,
   onError: (error: unknown) => void,
 ): Promise<Store> {
-  if (!/^[\w-]{1,64}$/.test(prefix)) {
-    throw new StoreError(
-      "The Redis prefix must be 1 to 64 letters, digits, _ or -. Toolyard adds the colon.",
-    );
-  }
+  const formatKey = formatKeyOf(prefix);
   const client = await connectRedis(url, onError);
   let subscriber: Redis;
   try {
-    await ensureFormat(client, `${prefix}.format`, isGuest);
+    await ensureFormat(client, formatKey, isGuest);
     subscriber = await connectRedis(url, () => {});
   } catch (error) {
     client.disconnect();
@@ -58,14 +52,4 @@ export async function openRedisStore(
     readLog: (log, limit, from) => logs.read(log, limit, from),
     close,
   };
-}
-
-async function ensureFormat(client: Redis, key: string, isGuest: boolean): Promise<void> {
-  if (!isGuest) await askRedis(client, () => client.set(key, FORMAT_VERSION, "NX"));
-  const version = await askRedis(client, () => client.get(key));
-  if (version === null || version === FORMAT_VERSION) return;
-  const writer = /^\d{1,9}$/.test(version) ? `a newer Toolyard (store format ${version})` : "another program";
-  throw new StoreError(
-    `The Redis key ${key} was written by ${writer}, and this version reads format ${FORMAT_VERSION}. Nothing was changed. Upgrade Toolyard, or choose another --redis-prefix.`,
-  );
 }

@@ -1,12 +1,15 @@
 import { randomUUID } from "node:crypto";
-import type { Store } from "@toolyard/store";
+import type { KeptEntry, Store } from "@toolyard/store";
 
 export const SWEEP_MS = 2000;
 const LEASE_MS = 3 * SWEEP_MS;
 /** After an outage every lease has run out. This many sweeps leave a gateway time to reconnect and renew. */
 const SWEEPS_WITHOUT_A_LEASE = 3;
 const OPEN = "job-open:";
-const CHANNEL = "jobs-handed-over";
+/** Every gateway that takes requests listens here. */
+export const HAND_OVERS = "jobs-handed-over";
+/** The site of all the gateways on a Redis. */
+export const SHARED_SITE = "";
 
 interface Entry {
   /** Empty once the job has been handed over. */
@@ -52,11 +55,11 @@ export class Custody {
     const value = await this.#store.get(OPEN + job);
     if (value === undefined || parse(value).holder !== this.#id) return;
     await this.#pass(OPEN + job, value, "");
-    await this.#store.publish(CHANNEL, "");
+    await this.#store.publish(HAND_OVERS, "");
   }
 
   onHandOver(listener: () => void): Promise<() => void> {
-    return this.#store.subscribe(CHANNEL, listener);
+    return this.#store.subscribe(HAND_OVERS, listener);
   }
 
   renew(): Promise<void> {
@@ -93,6 +96,11 @@ export class Custody {
   #pass(key: string, value: string, holder: string): Promise<boolean> {
     return this.#store.compareAndSet(key, value, JSON.stringify({ ...parse(value), holder }));
   }
+}
+
+/** The entry's value in a store whose gateways are of another site. An open job is handed over to them. */
+export function atSite({ key, value }: KeptEntry, site: string): string {
+  return key.startsWith(OPEN) ? JSON.stringify({ ...parse(value), holder: "", site }) : value;
 }
 
 function parse(value: string): Entry {

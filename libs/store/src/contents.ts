@@ -1,0 +1,19 @@
+/** An entry as it passes from one store to another. Times are milliseconds since the Unix epoch. */
+export interface KeptEntry {
+  key: string;
+  value: string;
+  expiresAt?: number;
+}
+
+export interface KeptRecord {
+  log: string;
+  text: string;
+  expiresAt: number;
+}
+
+/** All that a store keeps. Each is read as it is iterated, since it may not fit in memory. */
+export interface Contents {
+  entries: Iterable<KeptEntry>;
+  /** Oldest first. */
+  records: Iterable<KeptRecord>;
+}

@@ -1,0 +1,132 @@
+import { randomUUID } from "node:crypto";
+import type { Redis } from "ioredis";
+import type { Contents } from "../contents.ts";
+import { StoreError } from "../store-error.ts";
+import { askRedis, connectRedis, type RedisAddress } from "./connect.ts";
+import { FORMAT_VERSION, formatKeyOf, IMPORTING } from "./format.ts";
+
+const BATCH_COMMANDS = 500;
+const BATCH_CHARACTERS = 4_000_000;
+
+type Command = [name: string, ...args: string[]];
+
+export interface ImportOptions {
+  /** How long the logs' records are kept, from which their ages are worked out. */
+  keepMs: number;
+  /** Runs once all is written, and undoes the import by throwing. */
+  confirm(): void;
+}
+
+/**
+ * Fills a prefix that nothing has used, wholly or not at all. The format key holds this import's claim
+ * meanwhile: it keeps gateways out, and tells a later import that what it finds is a leftover.
+ */
+export async function importIntoRedis(
+  { url, prefix }: RedisAddress,
+  contents: Contents,
+  { keepMs, confirm }: ImportOptions,
+): Promise<void> {
+  const formatKey = formatKeyOf(prefix);
+  const client = await connectRedis(url, () => {});
+  const claim = IMPORTING + randomUUID();
+
+  async function write(commands: Command[], expected: string | null = claim): Promise<void> {
+    if (await transact(client, formatKey, expected, commands)) return;
+    throw new StoreError("Another Toolyard began to use this Redis meanwhile, so this copy was stopped.");
+  }
+  async function clear(): Promise<void> {
+    for await (const keys of keysUnder(client, prefix)) await write([["unlink", ...keys]]);
+  }
+
+  try {
+    const found = await askRedis(client, () => client.get(formatKey));
+    const isLeftover = found?.startsWith(IMPORTING);
+    if (!isLeftover && (found !== null || !(await keysUnder(client, prefix).next()).done))
+      throw inUse(prefix);
+    await write([["set", formatKey, claim]], found);
+    try {
+      await clear();
+      for (const batch of batchesOf(commandsFor(contents, prefix, keepMs))) await write(batch);
+      confirm();
+      await write([["set", formatKey, FORMAT_VERSION]]);
+    } catch (error) {
+      // If this fails too, the claim stays, and the next import clears up.
+      await clear()
+        .then(() => write([["del", formatKey]]))
+        .catch(() => {});
+      throw error;
+    }
+  } finally {
+    client.disconnect();
+  }
+}
+
+function inUse(prefix: string): StoreError {
+  return new StoreError(
+    `This Redis is in use: a Toolyard has been started on it with the prefix "${prefix}". Nothing was changed. Choose another --redis-prefix or database. If that was only a trial, stop its gateways and workers, and delete the keys ${prefix}.format and ${prefix}:*.`,
+  );
+}
+
+function* commandsFor({ entries, records }: Contents, prefix: string, keepMs: number): Iterable<Command> {
+  // Lifetimes are relative, since Redis's clock need not agree with ours.
+  const lifetime = (expiresAt: number): string => String(Math.max(1, expiresAt - Date.now()));
+  for (const { key, value, expiresAt } of entries) {
+    yield ["set", `${prefix}:${key}`, value, ...(expiresAt === undefined ? [] : ["px", lifetime(expiresAt)])];
+  }
+  const streams = new Map<string, { time: number; expiresAt: number }>();
+  for (const { log, text, expiresAt } of records) {
+    const key = `${prefix}:log:${log}`;
+    const last = streams.get(key) ?? { time: 1, expiresAt };
+    // A stream is trimmed by its ids, which are times and must not go back.
+    const time = Math.max(last.time, Math.min(Math.ceil(expiresAt - keepMs), Date.now()));
+    streams.set(key, { time, expiresAt: Math.max(last.expiresAt, expiresAt) });
+    yield ["xadd", key, `${time}-*`, "text", text];
+  }
+  for (const [key, { expiresAt }] of streams) yield ["pexpire", key, lifetime(expiresAt)];
+}
+
+function* batchesOf(commands: Iterable<Command>): Iterable<Command[]> {
+  const batch: Command[] = [];
+  let characters = 0;
+  for (const command of commands) {
+    batch.push(command);
+    characters += command.reduce((sum, word) => sum + word.length, 0);
+    if (batch.length < BATCH_COMMANDS && characters < BATCH_CHARACTERS) continue;
+    yield batch.splice(0);
+    characters = 0;
+  }
+  if (batch.length > 0) yield batch;
+}
+
+/** Runs the commands as one, and only while the key holds what is expected. */
+function transact(
+  client: Redis,
+  key: string,
+  expected: string | null,
+  commands: Command[],
+): Promise<boolean> {
+  return askRedis(client, async () => {
+    await client.watch(key);
+    if ((await client.get(key)) !== expected) return false;
+    const replies = await client
+      .multi(commands)
+      .exec()
+      .catch((error) => {
+        // Redis's reason, such as a lack of memory, is in its answer to a command and not to EXEC.
+        throw error.previousErrors?.[0] ?? error;
+      });
+    for (const [error] of replies ?? []) if (error) throw error;
+    return replies !== null;
+  });
+}
+
+async function* keysUnder(client: Redis, prefix: string): AsyncGenerator<string[]> {
+  let cursor = "0";
+  do {
+    const [next, keys] = await askRedis(client, () =>
+      client.scan(cursor, "MATCH", `${prefix}:*`, "COUNT", 1000),
+    );
+    if (keys.length > 0) yield keys;
+    cursor = next;
+  } while (cursor !== "0");
+}

@@ -1,0 +1,97 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import {
+  importIntoRedis,
+  isSealed,
+  type KeptEntry,
+  keyCheckOf,
+  loadSecretKey,
+  type RedisAddress,
+  type Sealer,
+  SqliteExport,
+  StoreError,
+  sealerOf,
+} from "@toolyard/store";
+import type { BackendOptions } from "./backend.ts";
+import { atSite, HAND_OVERS, SHARED_SITE } from "./jobs/custody.ts";
+
+export interface MigrateOptions extends BackendOptions {
+  redis: RedisAddress;
+  auditRetentionMs: number;
+}
+
+export interface Migration {
+  entries: number;
+  /** Where the key that the Redis needs is kept, if it is not the `secretKey` that was given. */
+  keyFile?: string;
+  /** Entries that will expire, and that none of the keys opens. They were copied as they are. */
+  unopened: number;
+}
+
+/**
+ * Copies an embedded gateway's store into an unused Redis. What is sealed is sealed anew with
+ * `secretKey`, or stays with the data directory's key if there is none.
+ */
+export async function migrateToRedis(options: MigrateOptions): Promise<Migration> {
+  const { dataDir, redis, secretKey, previousSecretKey } = options;
+  const [file, keyFile] = [join(dataDir, "state.db"), join(dataDir, "secret.key")];
+  if (!existsSync(file))
+    throw new StoreError(
+      `There is no ${file}, so there is nothing to copy. --data-dir names another folder.`,
+    );
+  const ownKey = existsSync(keyFile) ? loadSecretKey(keyFile) : undefined;
+  const sealers = [secretKey, ownKey, previousSecretKey].flatMap((key) => (key ? sealerOf(key) : []));
+  const [target] = sealers;
+  if (!target || !(secretKey ?? ownKey))
+    throw new StoreError(`There is no ${keyFile}. Set TOOLYARD_SECRET_KEY to the gateway's key.`);
+
+  const source = new SqliteExport(file);
+  const migration: Migration = { entries: 0, unopened: 0, keyFile: secretKey ? undefined : keyFile };
+
+  function reseal({ key, value, expiresAt }: KeptEntry, sealer: Sealer): string {
+    for (const candidate of sealers) {
+      const text = candidate.open(value, key);
+      if (text !== undefined) return sealer.seal(text, key);
+    }
+    if (expiresAt === undefined) {
+      throw new StoreError(
+        `"${key}" in ${file} was encrypted with another key, so nothing was copied. Give that key as TOOLYARD_SECRET_KEY_PREVIOUS.`,
+      );
+    }
+    migration.unopened++;
+    return value;
+  }
+
+  function* entries(sealer: Sealer): Iterable<KeptEntry> {
+    for (const entry of source.entries) {
+      // A parcel is a message on its way to a process, and is sealed to its channel.
+      if (entry.key.startsWith("parcel:")) continue;
+      migration.entries++;
+      yield { ...entry, value: isSealed(entry.value) ? reseal(entry, sealer) : atSite(entry, SHARED_SITE) };
+    }
+    yield keyCheckOf(sealer);
+  }
+
+  function requireStopped(): void {
+    if (!source.isHeard(HAND_OVERS)) return;
+    throw new StoreError(
+      `A gateway is running on ${dataDir}, and what it went on to store would be left behind. Stop it, then run this again. One that was killed counts as running for 10 s.`,
+    );
+  }
+
+  try {
+    requireStopped();
+    const appends = source.appends();
+    function confirm(): void {
+      requireStopped();
+      // Every change that a command makes is in the audit log.
+      if (source.appends() !== appends)
+        throw new StoreError(`${file} changed while it was read, so nothing was copied. Run this again.`);
+    }
+    const contents = { entries: entries(target), records: source.records };
+    await importIntoRedis(redis, contents, { keepMs: options.auditRetentionMs, confirm });
+    return migration;
+  } finally {
+    source.close();
+  }
+}

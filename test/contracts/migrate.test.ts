@@ -1,0 +1,181 @@
+import { copyFileSync, mkdirSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { migrateToRedis } from "@toolyard/gateway";
+import {
+  importIntoRedis,
+  isSealed,
+  openRedisStore,
+  openSqliteStore,
+  requireSameKey,
+  type Store,
+  sealerOf,
+} from "@toolyard/store";
+import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
+import { parse } from "yaml";
+import { scratch } from "../fixtures/scratch.mjs";
+import { DATA_FILES, RELEASES } from "../releases/release.ts";
+import { HAS_REDIS, startRedis } from "../support/redis.mjs";
+
+const KEPT = join(RELEASES, "format-1/sqlite");
+const OWN_KEY = readFileSync(join(KEPT, "secret.key"), "utf8").trim();
+const NEW_KEY = "a-key-that-was-made-for-the-redis";
+const DAY = 86_400_000;
+
+describe.runIf(HAS_REDIS)("migrating to Redis", () => {
+  let server: Awaited<ReturnType<typeof startRedis>>;
+  beforeAll(async () => {
+    server = await startRedis();
+  });
+  afterAll(() => server.remove());
+  beforeEach(() => server.use((redis) => redis.flushall()));
+
+  const address = (prefix = "toolyard") => ({ url: server.url, prefix });
+  const keys = (): Promise<string[]> => server.use((redis) => redis.keys("*"));
+  const closing = (store: Store): Store => {
+    onTestFinished(() => store.close());
+    return store;
+  };
+  const openTarget = async (prefix?: string) => closing(await openRedisStore(address(prefix), () => {}));
+
+  /** A copy of a release's store, which has something of every kind, at the moment when that was left. */
+  function embedded() {
+    vi.setSystemTime(parse(readFileSync(join(KEPT, "notes.yaml"), "utf8")).writtenAt);
+    onTestFinished(() => void vi.useRealTimers());
+    const dataDir = scratch()("data");
+    mkdirSync(dataDir);
+    for (const file of DATA_FILES) copyFileSync(join(KEPT, file), join(dataDir, file));
+    return {
+      dataDir,
+      source: closing(openSqliteStore(join(dataDir, "state.db"), () => {})),
+      migrate: (options = {}) =>
+        migrateToRedis({ dataDir, redis: address(), auditRetentionMs: 30 * DAY, ...options }),
+    };
+  }
+
+  async function readWith(store: Store, secretKey: string) {
+    const sealer = sealerOf(secretKey);
+    const entries = (await store.list("")).map(({ key, value }) => [
+      key,
+      isSealed(value) ? { opened: sealer.open(value, key) } : value,
+    ]);
+    const audit = (await store.readLog("audit", 10_000)).map(({ text }) => text);
+    return { entries: Object.fromEntries(entries), audit };
+  }
+
+  test.each([
+    ["the data directory's key", undefined],
+    ["a new key", NEW_KEY],
+  ])("every entry and record arrives, under %s", async (_name, secretKey) => {
+    const { source, migrate } = embedded();
+    await source.set("large", "é\0".repeat(2_100_000));
+    for (let n = 0; n < 600; n++) await source.append("audit", `record ${n}`, 30 * DAY);
+    const before = await readWith(source, OWN_KEY);
+
+    const { entries, unopened } = await migrate({ secretKey });
+
+    const target = await openTarget();
+    await expect(requireSameKey(target, sealerOf("another"))).rejects.toThrow("is not the key");
+    expect(await readWith(target, secretKey ?? OWN_KEY)).toEqual({
+      entries: { ...before.entries, "key-check": { opened: "" } },
+      audit: before.audit,
+    });
+    expect(before.entries["start-up-token:admin"].opened).toMatch(/^ty_/);
+    expect([entries, unopened]).toEqual([Object.keys(before.entries).length, 0]);
+    expect(await readWith(source, OWN_KEY)).toEqual(before);
+  });
+
+  test("entries and records keep the time that they have left", async () => {
+    const { source, migrate } = embedded();
+    vi.useRealTimers();
+    await source.set("brief", "", DAY);
+    await source.set("gone", "", -1);
+    await source.append("other", "old", 2 * DAY);
+    await source.append("other", "newer", 20 * DAY);
+    await source.append("other", "newest, with less time left", 15 * DAY);
+
+    await migrate();
+
+    const days = async (key: string) => (await server.use((redis) => redis.pttl(`toolyard:${key}`))) / DAY;
+    expect(await days("brief")).toBeCloseTo(1);
+    expect(await days("log:other")).toBeCloseTo(20);
+    expect(await server.use((redis) => redis.pttl("toolyard:users"))).toBe(-1);
+    const target = await openTarget();
+    expect(await target.get("gone")).toBeUndefined();
+    // As it would be three days later.
+    await target.append("other", "added", 27 * DAY);
+    const texts = (await target.readLog("other", 10)).map(({ text }) => text);
+    expect(texts).toEqual(["added", "newest, with less time left", "newer"]);
+  });
+
+  test.each([
+    ["a gateway's", "toolyard.format"],
+    ["a worker's", "toolyard:work:queue"],
+  ])("a Redis with %s key is refused, and another prefix there is not", async (_whose, key) => {
+    const { migrate } = embedded();
+    await server.use((redis) => redis.set(key, "1"));
+
+    await expect(migrate()).rejects.toThrow("This Redis is in use");
+    expect(await keys()).toEqual([key]);
+
+    await migrate({ redis: address("second") });
+    expect(await (await openTarget("second")).get("users")).toContain("ada");
+  });
+
+  test("a gateway that runs, or a change during the copy, leaves Redis empty", async () => {
+    const { source, migrate } = embedded();
+    const stop = await source.subscribe("jobs-handed-over", () => {});
+    await expect(migrate()).rejects.toThrow("A gateway is running");
+    stop();
+
+    const copying = migrate();
+    await source.append("audit", "a token was revoked", DAY);
+
+    await expect(copying).rejects.toThrow("changed while it was read");
+    expect(await keys()).toEqual([]);
+  });
+
+  test("without the store's key nothing is copied, and with it as the previous one all is", async () => {
+    const { dataDir, migrate } = embedded();
+    rmSync(join(dataDir, "secret.key"));
+
+    await expect(migrate()).rejects.toThrow("Set TOOLYARD_SECRET_KEY");
+    await expect(migrate({ secretKey: NEW_KEY })).rejects.toThrow("encrypted with another key");
+    expect(await keys()).toEqual([]);
+    expect(await migrate({ secretKey: NEW_KEY, previousSecretKey: OWN_KEY })).toMatchObject({ unopened: 0 });
+    await expect(migrate({ dataDir: join(dataDir, "typo") })).rejects.toThrow("nothing to copy");
+  });
+
+  test("a Redis that runs out of memory says so, and is left empty", async () => {
+    const { source, migrate } = embedded();
+    for (const key of ["a", "b", "c"]) await source.set(key, "x".repeat(4_000_000));
+    await server.use((redis) => redis.config("SET", "maxmemory", "8mb"));
+    onTestFinished(() => server.use((redis) => redis.config("SET", "maxmemory", "0")));
+
+    await expect(migrate()).rejects.toThrow("OOM");
+    expect(await keys()).toEqual([]);
+  });
+
+  test("half a copy keeps gateways out, and the next copy replaces it", async () => {
+    const { migrate } = embedded();
+    await server.use((redis) => redis.mset("toolyard.format", "importing:killed", "toolyard:half", ""));
+    await expect(openTarget()).rejects.toThrow("has not finished");
+
+    await migrate();
+
+    expect(await (await openTarget()).get("half")).toBeUndefined();
+  });
+
+  test("of two copies at once, one is kept whole and nothing of the other", async () => {
+    const copy = (name: string) => {
+      const entries = Array.from({ length: 1500 }, (_, n) => ({ key: `${name}:${n}`, value: "" }));
+      return importIntoRedis(address(), { entries, records: [] }, { keepMs: DAY, confirm() {} });
+    };
+
+    const [first, second] = await Promise.allSettled([copy("first"), copy("second")]);
+
+    expect([first.status, second.status].sort()).toEqual(["fulfilled", "rejected"]);
+    const target = await openTarget();
+    expect(await target.list("")).toHaveLength(1500);
+    expect(await target.list(first.status === "fulfilled" ? "first" : "second")).toHaveLength(1500);
+  });
+});

@@ -15,6 +15,8 @@ export async function list(flags: ListFlags): Promise<void> {
   if (flags.json) return sayJson({ approvals, more });
   if (approvals.length === 0) return say(status ? "No such approvals." : "Nothing waits for approval.");
   say(approvals.map(describe).join("\n\n"));
+  if (approvals.some(({ status }) => status === "pending"))
+    complain('\nDecide with "toolyard approval approve ID" or "toolyard approval deny ID".');
   if (more) complain("\nThere are more. --limit shows them.");
 }
 

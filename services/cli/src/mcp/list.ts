@@ -6,14 +6,18 @@ import { pathsOf } from "../paths.ts";
 import { serversTable } from "./servers-table.ts";
 
 export async function list(flags: ClientFlags & { check?: boolean; json?: boolean }): Promise<void> {
+  let isLimited = false;
   const servers = await withApi(flags, async (api) => {
     const { servers: known } = await bodyOf(api.servers.$get());
+    if (known.length === 0) isLimited = !(await bodyOf(api.me.$get())).scopes.includes("admin");
     if (!flags.check) return known;
     return Promise.all(known.map(({ name }) => bodyOf(api.servers[":name"].refresh.$post(named(name)))));
   });
   if (gatewayUrlOf(flags) === undefined) await reportOn(pathsOf(flags).servers);
   if (flags.check && servers.some(({ error }) => error)) process.exitCode = ExitCode.failed;
   if (flags.json) return sayJson({ servers });
+  if (servers.length === 0 && isLimited)
+    return say("No servers for this token. Ask an admin to add one, or for a profile that allows it.");
   if (servers.length === 0) return say('No servers yet. Add one with "toolyard mcp add".');
   say(serversTable(servers));
   if (servers.some(({ state }) => state === "idle")) {

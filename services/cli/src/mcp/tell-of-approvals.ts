@@ -20,7 +20,10 @@ export async function tellOfApprovals(
       const isOurs =
         approval.server === server &&
         calls.some((call) => isDeepStrictEqual(call, { tool, arguments: approval.arguments }));
-      if (isOurs && !told.has(id)) complain(`Waiting for approval ${id}, because ${why}.`);
+      if (isOurs && !told.has(id)) {
+        complain(`Waiting for approval ${id}, because ${why}.`);
+        complain(`Whoever may decide it can do so in the console, or with: toolyard approval approve ${id}`);
+      }
       told.add(id);
     }
   }

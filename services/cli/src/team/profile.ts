@@ -2,7 +2,8 @@ import type { ApprovalMode, DiscoveryMode } from "@toolyard/config";
 import { bodyOf, type JsonFlags, named, withApi } from "../api-client.ts";
 import { secondsIn } from "../duration.ts";
 import { UsageError } from "../exit.ts";
-import { say, sayJson, table } from "../output.ts";
+import { say, sayJson, table, warn } from "../output.ts";
+import { profileWarnings } from "./profile-warnings.ts";
 
 interface SetFlags extends JsonFlags {
   allow?: string[];
@@ -28,7 +29,18 @@ export async function set(name: string, flags: SetFlags): Promise<void> {
     approval: flags.approval && Object.fromEntries(flags.approval.map(markIn)),
     rate_limit: flags.rateLimit === undefined ? undefined : rateIn(flags.rateLimit),
   };
-  const profile = await withApi(flags, (api) => bodyOf(api.profiles[":name"].$put({ ...named(name), json })));
+  const { profile, warnings } = await withApi(flags, async (api) => {
+    const [{ profiles }, { servers }, { users }] = await Promise.all([
+      bodyOf(api.profiles.$get()),
+      bodyOf(api.servers.$get()),
+      bodyOf(api.users.$get()),
+    ]);
+    const profile = await bodyOf(api.profiles[":name"].$put({ ...named(name), json }));
+    const before = profiles.find((other) => other.name === name);
+    const names = servers.map((server) => server.name);
+    return { profile, warnings: profileWarnings(profile, { before, servers: names, users }) };
+  });
+  warnings.forEach(warn);
   if (flags.json) sayJson(profile);
   else say(`Saved the profile "${name}".`);
 }

@@ -25,6 +25,8 @@ export async function create(flags: CreateFlags): Promise<void> {
   made.warnings.forEach(warn);
   if (flags.json) return sayJson(made);
   say(made.token);
+  if (made.scopes.join() === "call")
+    complain('An AI client sends it to the gateway\'s /mcp, as "Authorization: Bearer <token>".');
   complain(`It will not be shown again. To revoke it: toolyard token revoke ${made.id}`);
 }
 

@@ -11,7 +11,7 @@ export async function add(name: string, flags: UserFlags & { profile?: string })
   const user = await withApi(flags, (api) => bodyOf(api.users.$post({ json: { name, role, profile } })));
   if (user.role === "member" && !user.profile) {
     warn(
-      `There is no profile "default", so "${name}" sees no tools yet. Choose one with: toolyard user set ${shellWord(name)} --profile NAME`,
+      `There is no profile "default", so "${name}" sees no tools yet. Make a profile with "toolyard profile set NAME", which allows everything unless you give --allow. Then: toolyard user set ${shellWord(name)} --profile NAME`,
     );
   }
   if (flags.json) sayJson(user);

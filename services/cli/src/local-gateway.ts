@@ -3,10 +3,15 @@ import { createLogger } from "@toolyard/telemetry";
 import { ApiError, type Connection } from "./api-client.ts";
 import { Interrupted, STOP_SIGNALS } from "./exit.ts";
 import { baseUrlOf } from "./gateway-url.ts";
+import { leftBehind } from "./migration-note.ts";
 import { warn } from "./output.ts";
 import { type FileFlags, flagOr } from "./paths.ts";
+import { runningGateway } from "./running-gateway.ts";
 import { logLevelOf } from "./service-life.ts";
 import { serviceOptions } from "./service-options.ts";
+
+const ON_REDIS =
+  "The gateway that runs here keeps its people, tokens and nodes in Redis, which this command does not use.";
 
 /** Opens the gateway in this process, with no port, for the length of one command. */
 export async function withLocalGateway<T>(
@@ -16,13 +21,14 @@ export async function withLocalGateway<T>(
   // What concerns the command comes back in its replies, as it does from a running gateway.
   const log = createLogger(logLevelOf(undefined, "silent"), true);
   const options = await serviceOptions(flags, warn);
+  const running = runningGateway(options.dataDir);
+  const stale = running?.usesRedis ? ON_REDIS : leftBehind(options.dataDir);
+  if (stale) warn(`${stale} To reach a gateway, set TOOLYARD_URL and TOOLYARD_TOKEN.`);
   // It opens no port, but tells a new node where the gateway is.
   const { serve } = options.settings;
-  const publicUrl = flagOr(undefined, "TOOLYARD_PUBLIC_URL");
-  const settings = {
-    ...options.settings,
-    serve: publicUrl ? { ...serve, publicUrl: baseUrlOf(publicUrl, "The public URL") } : serve,
-  };
+  const given = flagOr(undefined, "TOOLYARD_PUBLIC_URL");
+  const publicUrl = given ? baseUrlOf(given, "The public URL") : (running?.publicUrl ?? serve.publicUrl);
+  const settings = { ...options.settings, serve: { ...serve, publicUrl, port: running?.port ?? serve.port } };
   const gateway = await openGateway({ ...options, settings, tokens: {}, longLived: false, log });
   const connection: Connection = {
     base: "http://localhost",

@@ -4,9 +4,11 @@ import { type Gateway, openGateway, type ServerStatus } from "@toolyard/gateway"
 import { type AddressFlags, addressOf } from "./gateway-address.ts";
 import { baseUrlOf } from "./gateway-url.ts";
 import { serversTable } from "./mcp/servers-table.ts";
+import { hasUnmigratedStore, leftBehind } from "./migration-note.ts";
 import { say } from "./output.ts";
 import { type FileFlags, flagOr, pathsOf } from "./paths.ts";
 import { type RedisFlags, redisAddressOf } from "./redis-address.ts";
+import { announceGateway } from "./running-gateway.ts";
 import {
   metricsPortOf,
   type ServiceFlags,
@@ -35,6 +37,9 @@ export async function serve(flags: ServeFlags): Promise<void> {
       `TOOLYARD_SECRET_KEY has under ${SHORT_KEY_LENGTH} characters, so it may be guessed from a worker's key.`,
     );
   }
+  const { dataDir } = options;
+  const stale = redis ? undefined : leftBehind(dataDir);
+  if (stale) log.warn(`${stale} To serve from the Redis, give --redis.`);
   const metricsPort = metricsPortOf(flags);
   const advertised = flagOr(flags.advertiseUrl, "TOOLYARD_ADVERTISE_URL");
   const opening = openGateway({
@@ -60,8 +65,16 @@ export async function serve(flags: ServeFlags): Promise<void> {
     reload().catch((error) => log.error(`${error.message} The last good settings stay in use.`)),
   );
   const gateway = await opening;
+  let withdraw = (): void => {};
   try {
     const local = await gateway.listen();
+    const port = Number(new URL(local).port || 80);
+    withdraw = announceGateway(dataDir, { port, publicUrl: address.publicUrl, usesRedis: Boolean(redis) });
+    if (redis && hasUnmigratedStore(dataDir)) {
+      log.info(
+        `The people, tokens and sign-ins in ${dataDir} are not used with Redis. "toolyard migrate" copies them into an unused one.`,
+      );
+    }
     await serveMetrics(
       { metrics: options.metrics, checkReady: gateway.checkReady },
       address.host,
@@ -80,6 +93,7 @@ export async function serve(flags: ServeFlags): Promise<void> {
     log.info("stopping once the running calls have ended");
   } finally {
     await gateway.close(hurry);
+    withdraw();
   }
 }
 

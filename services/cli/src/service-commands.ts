@@ -2,7 +2,7 @@ import type { Access, Directory } from "@toolyard/guardian";
 import type { Command } from "commander";
 import { collect, withFiles } from "./flags.ts";
 
-/** The commands that run a gateway, a node or a worker. */
+/** The commands that run a gateway, a node or a worker, and the one that moves a gateway to Redis. */
 export function addServiceCommands(program: Command): void {
   const serve = asGateway(program.command("serve").description("run the gateway"));
   asGateway(serve.command("hub").description("the same as serve"));
@@ -20,6 +20,10 @@ export function addServiceCommands(program: Command): void {
     .command("key")
     .description("print the worker key that goes with TOOLYARD_SECRET_KEY")
     .action(async () => (await import("./worker.ts")).printWorkerKey());
+
+  withRedis(withFiles(program.command("migrate")))
+    .description("copy all that a stopped gateway has stored into an unused Redis")
+    .action(async (_flags, self) => (await import("./migrate.ts")).migrate(self.optsWithGlobals()));
 }
 
 function asService(command: Command): Command {

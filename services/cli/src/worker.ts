@@ -55,7 +55,10 @@ export async function work(flags: WorkerFlags): Promise<void> {
 
 export function printWorkerKey(): void {
   const secretKey = readSecret(process.env, "TOOLYARD_SECRET_KEY");
-  if (secretKey === undefined) throw new ConfigError("Set TOOLYARD_SECRET_KEY to the gateways' key.");
+  if (secretKey === undefined)
+    throw new ConfigError(
+      "Set TOOLYARD_SECRET_KEY to the gateways' key, or TOOLYARD_SECRET_KEY_FILE to its file.",
+    );
   say(workerKeyOf(secretKey));
 }
 

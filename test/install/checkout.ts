@@ -46,6 +46,7 @@ export function freshClone() {
   return {
     dir,
     clone,
+    path: env.PATH,
     workspace: join(dir, "data/toolyard/workspace"),
     /** Resolves with all that the command printed, once it has succeeded. */
     async shell(command) {

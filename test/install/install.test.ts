@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { textOf } from "../support/door.mjs";
 import { freshClone, readmeCommand } from "./checkout.ts";
+import { followGettingStarted } from "./getting-started.ts";
 
 const INSTALL_SCRIPT_WARNING = /allow-?scripts|install.scripts/i;
 
@@ -38,18 +39,27 @@ test("in a fresh clone, the README's first command serves the three reference se
   );
 });
 
-test.each(["npm pack", "git+"])(
-  "installed by the README's %s command, it needs no checkout",
-  async (text) => {
-    const { shell, serve, dir, clone, workspace } = freshClone();
+/** Installs by the README's command that has this text, and serves with the checkout gone. */
+async function expectToInstall(text) {
+  const { shell, serve, dir, clone, workspace, path } = freshClone();
 
-    await shell(readmeCommand(text));
-    rmSync(clone, { recursive: true });
-    const { client } = await serve("toolyard serve", dir);
+  await shell(readmeCommand(text));
+  rmSync(clone, { recursive: true });
+  const { client } = await serve("toolyard serve", dir);
 
-    await expectToWriteAndRead(client, workspace);
-  },
-);
+  await expectToWriteAndRead(client, workspace);
+  return { dir, path };
+}
+
+test("installed from a tarball, it needs no checkout, and every step of Getting started works", async () => {
+  const { dir, path } = await expectToInstall("npm pack");
+
+  await followGettingStarted(join(dir, "newcomer"), path);
+});
+
+test("installed from a git URL, it needs no checkout", async () => {
+  await expectToInstall("git+");
+});
 
 test("a clone builds and serves without its dev dependencies", async () => {
   const { shell, serve, clone, workspace } = freshClone();

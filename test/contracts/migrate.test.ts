@@ -107,6 +107,16 @@ describe.runIf(HAS_REDIS)("migrating to Redis", () => {
     expect(texts).toEqual(["added", "newest, with less time left", "newer"]);
   });
 
+  test("a job that was queued for one servers file is handed over to any gateway", async () => {
+    const { source, migrate } = embedded();
+    await source.set("job-open:1", JSON.stringify({ holder: "stopped", site: "/mcp.json", bytes: 2 }));
+
+    await migrate();
+
+    const custody = await (await openTarget()).get("job-open:1");
+    expect(JSON.parse(custody ?? "")).toEqual({ holder: "", site: "", bytes: 2 });
+  });
+
   test.each([
     ["a gateway's", "toolyard.format"],
     ["a worker's", "toolyard:work:queue"],

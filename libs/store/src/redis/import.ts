@@ -63,7 +63,7 @@ export async function importIntoRedis(
 
 function inUse(prefix: string): StoreError {
   return new StoreError(
-    `This Redis is in use: a Toolyard has been started on it with the prefix "${prefix}". Nothing was changed. Choose another --redis-prefix or database. If that was only a trial, stop its gateways and workers, and delete the keys ${prefix}.format and ${prefix}:*.`,
+    `This Redis is in use: it holds a Toolyard with the prefix "${prefix}". Nothing was changed. Choose another --redis-prefix or database. If that was only a trial, stop its gateways and workers, and delete the keys ${prefix}.format and ${prefix}:*.`,
   );
 }
 

@@ -1,11 +1,11 @@
 import { defineConfig } from "vitest/config";
 import base from "../../vitest.config.ts";
 
-// The end-to-end and fault suites on two gateways and two workers. Files named for a mode choose their own.
+// The suites that run the product, on two gateways and two workers. Files named for a mode choose their own.
 export default defineConfig({
   test: {
     ...base.test,
-    include: ["test/{e2e,faults}/*.test.ts"],
+    include: ["test/{e2e,faults,interop}/*.test.ts"],
     exclude: ["**/*.{embedded,redis}.test.ts"],
     env: { TOOLYARD_TEST_MODE: "redis" },
   },

@@ -1,9 +1,9 @@
 import { writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { CLIENT_KINDS, client, fixture, openWire, textOf, toolyard, until } from "../e2e/harness.ts";
 import { linesOf, scratch } from "../fixtures/scratch.mjs";
 import { serveSdk1Http, serveSdk1Sse, serveSdk2Http } from "../fixtures/sdk-http.mjs";
 import { startUpstreams } from "../fixtures/upstreams.mjs";
-import { CLIENT_KINDS, client, fixture, openWire, textOf, toolyard, until } from "./harness.ts";
 
 test("every kind of client lists and calls servers of every transport and era, in the file's order", async () => {
   const { servers, names } = await startUpstreams({ isolation: "shared" });

@@ -6,13 +6,13 @@ import { pipeline } from "node:stream";
 import { createServer } from "node:tls";
 import { createSealer, deriveKey } from "@toolyard/store";
 import { expect, onTestFinished } from "vitest";
+import { cluster, redisTest } from "../e2e/cluster-harness.ts";
+import { ADMIN_TOKEN, CLIENT_TOKEN, fixture, home, openWire, textOf, until } from "../e2e/harness.ts";
+import { jobsAt } from "../e2e/jobs-harness.ts";
 import { SECRET_KEY, startWorker, WORKER_KEY } from "../support/cluster.mjs";
 import { doorTo } from "../support/door.mjs";
 import { startGateway, TOKENS } from "../support/embedded.mjs";
 import { freePort, PASSWORDS, startRedis } from "../support/redis.mjs";
-import { cluster, redisTest } from "./cluster-harness.ts";
-import { ADMIN_TOKEN, CLIENT_TOKEN, fixture, home, openWire, textOf, until } from "./harness.ts";
-import { jobsAt } from "./jobs-harness.ts";
 
 const servers = { s: fixture("plain") };
 const ONE_EACH = { gateways: 1, workers: 1 };

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { ONE_PROCESS, openWire, textOf } from "./harness.ts";
-import { ERAS, hear, SERVER_KINDS, toolyardBefore } from "./pairings.ts";
+import { ONE_PROCESS, openWire, textOf } from "../e2e/harness.ts";
+import { ERAS, hear, SERVER_KINDS, toolyardBefore } from "../e2e/pairings.ts";
 
 const LOG_LEVEL = "io.modelcontextprotocol/logLevel";
 

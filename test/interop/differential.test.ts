@@ -1,7 +1,7 @@
 import { createInterface } from "node:readline";
 import { expect, onTestFinished, test } from "vitest";
+import { openWire, reference, toolyard } from "../e2e/harness.ts";
 import { start } from "../support/processes.mjs";
-import { openWire, reference, toolyard } from "./harness.ts";
 
 // Some of the server's resources say when they were made.
 const STOPPED_CLOCK = "--import=data:text/javascript,Date.prototype.toLocaleTimeString=()=>'noon'";

@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { CLIENT_KINDS, CLIENT_TOKEN, client, reference, textOf, toolyard } from "../e2e/harness.ts";
 import { ROOT } from "../support/home.mjs";
 import { run } from "../support/processes.mjs";
-import { CLIENT_KINDS, CLIENT_TOKEN, client, reference, textOf, toolyard } from "./harness.ts";
 
 const servers = { files: reference("filesystem", { args: ["$PWD"] }) };
 

@@ -15,8 +15,8 @@ import {
   reference,
   textOf,
   toolyard,
-} from "./harness.ts";
-import { ERAS, SERVER_KINDS, toolyardBefore } from "./pairings.ts";
+} from "../e2e/harness.ts";
+import { ERAS, SERVER_KINDS, toolyardBefore } from "../e2e/pairings.ts";
 
 const capabilities = { elicitation: { form: {}, url: {} }, sampling: {}, roots: {} };
 const accept = (answer) => ({ action: "accept", content: { answer } });

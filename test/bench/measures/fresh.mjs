@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { figure, median, range, table, verdict } from "../figures.mjs";
+import { firstCallAlone } from "../first-call.mjs";
 import { takeTurns, withLineUp } from "../line-up.mjs";
 import { referenceEcho } from "../workloads.mjs";
 
@@ -11,6 +12,12 @@ export async function measure({ rounds, seconds, signal }) {
   const entries = await withLineUp({ workload: referenceEcho, isolation: "fresh", signal }, (lineUp) =>
     takeTurns(lineUp, rounds, ({ call }) => turn(call, seconds)),
   );
+  const alone = [];
+  while (alone.length < rounds * seconds) {
+    signal.throwIfAborted();
+    alone.push(await firstCallAlone(referenceEcho));
+  }
+  entries.push({ name: "the server alone, started ahead, on a pipe", results: alone });
   const rows = entries.map(({ name, role, results }) => {
     const times = results.flat();
     return { name, role, times, ms: median(times) };

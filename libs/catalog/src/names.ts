@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import type { ServerConfig, Settings } from "@toolyard/config";
 
 export type NameRules = Settings["toolNames"];
@@ -51,5 +51,5 @@ function legalise(text: string): string {
 }
 
 function digest(parts: string[]): string {
-  return createHash("sha256").update(JSON.stringify(parts)).digest("hex").slice(0, DIGEST_LENGTH);
+  return hash("sha256", JSON.stringify(parts), "hex").slice(0, DIGEST_LENGTH);
 }

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { Failure, messageOf } from "@toolyard/protocol";
 import type { Logger } from "@toolyard/telemetry";
 import { LRUCache } from "lru-cache";
@@ -99,9 +99,7 @@ export class Approvals {
 
 /** The same for two actions only if they would do the same. */
 export function digestOf({ tool, subject, details }: Action): string {
-  return createHash("sha256")
-    .update(JSON.stringify([tool, subject, details]))
-    .digest("base64url");
+  return hash("sha256", JSON.stringify([tool, subject, details]), "base64url");
 }
 
 function refusalOf({ by, reason = "" }: Decision): string {

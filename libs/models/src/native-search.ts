@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import type { JSONValue } from "ai";
 import type { Offer, OfferedTool } from "./transcript.ts";
 
@@ -39,6 +39,6 @@ export function namespacesOf(tools: OfferedTool[], { describeServer }: Offer): J
 }
 
 function aliasOf(name: string): string {
-  const digest = createHash("sha256").update(name).digest("hex").slice(0, 8);
+  const digest = hash("sha256", name, "hex").slice(0, 8);
   return `${name.replace(/[^\w-]+/g, "_").slice(0, 55)}_${digest}`;
 }

@@ -1,4 +1,4 @@
-import { createHash, randomBytes } from "node:crypto";
+import { hash, randomBytes } from "node:crypto";
 import { Failure, messageOf } from "@toolyard/protocol";
 import type { Store, Vault } from "@toolyard/store";
 import { lastDemand } from "./challenges.ts";
@@ -82,7 +82,7 @@ export class SignIns<Starter> {
       client_id: chosen.client.client_id,
       redirect_uri: redirectUri,
       state,
-      code_challenge: createHash("sha256").update(verifier).digest("base64url"),
+      code_challenge: hash("sha256", verifier, "base64url"),
       code_challenge_method: "S256",
       scope: scopes.join(" "),
       resource,

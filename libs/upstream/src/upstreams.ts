@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { resolveTarget, type ServerConfig } from "@toolyard/config";
 import { Failure, type JsonObject, type Line, messageOf } from "@toolyard/protocol";
 import type { Metrics } from "@toolyard/telemetry";
@@ -22,7 +22,7 @@ export function fingerprint(server: ServerConfig): string {
   const { description, alwaysLoad, prefix, includeTools, excludeTools, ...connection } = server;
   // A fingerprint is stored in the clear, so the revision stands for the secrets.
   if (connection.credentials) connection.credentials = { ...connection.credentials, secrets: {} };
-  return createHash("sha256").update(JSON.stringify(connection)).digest("base64url");
+  return hash("sha256", JSON.stringify(connection), "base64url");
 }
 
 /** Every connection that this process has to a server. */

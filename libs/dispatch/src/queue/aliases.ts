@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { LRUCache } from "lru-cache";
 
 /** An affinity holds a session's id, so workers know callers by a digest of it. */
@@ -6,7 +6,7 @@ export class Aliases {
   readonly #affinities = new LRUCache<string, string>({ max: 10_000 });
 
   of(affinity: string): string {
-    return createHash("sha256").update(affinity).digest("base64url");
+    return hash("sha256", affinity, "base64url");
   }
 
   /** The work under its caller's alias. A caller with a `session` is remembered, for its server's logs. */

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { Switchboard } from "@toolyard/protocol";
 import { createMail, createSealer, deriveKey, type Mail, type Sealer, type Store } from "@toolyard/store";
 import { WORK } from "./wire.ts";
@@ -16,7 +16,7 @@ export interface Link {
 
 /** A plain digest, so that a shell or a Helm template can derive it too. */
 export function workerKeyOf(secretKey: string): string {
-  return createHash("sha256").update(`toolyard-worker-key:${secretKey}`).digest("hex");
+  return hash("sha256", `toolyard-worker-key:${secretKey}`, "hex");
 }
 
 export async function openLink(

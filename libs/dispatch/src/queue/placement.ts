@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import type { ServerConfig } from "@toolyard/config";
 import { Failure } from "@toolyard/protocol";
 import type { Store } from "@toolyard/store";
@@ -17,9 +17,7 @@ export class Placement {
   constructor(store: Store, server: ServerConfig, affinity: string) {
     this.#store = store;
     this.#server = server.name;
-    this.#key = `placement:${createHash("sha256")
-      .update(`${fingerprint(server)} ${affinity}`)
-      .digest("base64url")}`;
+    this.#key = `placement:${hash("sha256", `${fingerprint(server)} ${affinity}`, "base64url")}`;
     this.#ttlMs = server.idleTimeoutSeconds * 1000 + SLACK_MS;
   }
 

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { POOL_NAME, type ServerConfig, type StdioServer } from "@toolyard/config";
 import { isObject, type JsonObject, type Notification, type PackedError } from "@toolyard/protocol";
 import type { Call, Subscription } from "@toolyard/upstream";
@@ -30,7 +30,7 @@ export interface Lane {
 
 export function callLane(server: StdioServer): Lane {
   const pool = poolOf(server);
-  const digest = createHash("sha256").update(server.name).digest("hex").slice(0, 24);
+  const digest = hash("sha256", server.name, "hex").slice(0, 24);
   return { pool, name: `${pool}.${digest}`, limit: server.maxConcurrency };
 }
 

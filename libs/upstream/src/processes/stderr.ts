@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { appendFileSync, mkdirSync, renameSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { maskSecrets } from "@toolyard/config";
@@ -76,6 +76,6 @@ export class Stderr {
 
 function logName(server: string): string {
   if (/^[\w-]{1,100}$/.test(server)) return `${server}.log`;
-  const digest = createHash("sha256").update(server).digest("hex").slice(0, 8);
+  const digest = hash("sha256", server, "hex").slice(0, 8);
   return `${server.replace(/[^\w-]/g, "_").slice(0, 100)}-${digest}.log`;
 }

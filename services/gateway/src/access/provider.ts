@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { isLoopback } from "@toolyard/access";
 import { ConfigError, type OidcSettings, resolveVariable, type Variables } from "@toolyard/config";
 import { Failure, messageOf, objectOf, stringOf } from "@toolyard/protocol";
@@ -53,7 +53,7 @@ export class Provider {
   /** Gives nothing for a token that is no JWT. */
   async verify(token: string): Promise<Claims | undefined> {
     if (!JWT.test(token)) return undefined;
-    const key = createHash("sha256").update(token).digest("base64");
+    const key = hash("sha256", token, "base64");
     const known = this.#verified.get(key);
     if (known) return known;
     const { payload } = await jwtVerify(token, async (...asked) => (await this.#discover()).keys(...asked), {
@@ -108,10 +108,7 @@ export class Provider {
       payload[claim] ?? claim.split(".").reduce<unknown>((inner, key) => objectOf(inner)[key], payload);
     const theirs = groups.filter(({ group }) => [listed].flat().includes(group));
     return {
-      id: `o${createHash("sha256")
-        .update(JSON.stringify([issuer, payload.sub]))
-        .digest("hex")
-        .slice(0, 32)}`,
+      id: `o${hash("sha256", JSON.stringify([issuer, payload.sub]), "hex").slice(0, 32)}`,
       name: stringOf(payload.preferred_username ?? payload.email ?? payload.sub),
       role: theirs.some(({ role }) => role === "admin") ? "admin" : "member",
       profile: theirs.find(({ profile }) => profile !== undefined)?.profile,

@@ -1,4 +1,4 @@
-import { createHash, randomBytes, timingSafeEqual } from "node:crypto";
+import { hash, randomBytes, timingSafeEqual } from "node:crypto";
 import { Failure } from "@toolyard/protocol";
 import { type Store, withLock } from "@toolyard/store";
 import type { AccessCache } from "./access-cache.ts";
@@ -84,5 +84,5 @@ export class Tokens {
 
 /** A secret has 256 random bits, so a fast hash is enough. */
 function digestOf(secret: string): string {
-  return createHash("sha256").update(secret).digest("hex");
+  return hash("sha256", secret, "hex");
 }

@@ -1,4 +1,4 @@
-import { createHash, randomBytes } from "node:crypto";
+import { hash, randomBytes } from "node:crypto";
 import { Failure } from "@toolyard/protocol";
 import type { Store } from "@toolyard/store";
 import type { Context } from "hono";
@@ -42,7 +42,7 @@ export class BrowserSessions {
   }
 
   #keyOf(secret: string): string {
-    return `browser:${createHash("sha256").update(`${this.#salt} ${secret}`).digest("base64url")}`;
+    return `browser:${hash("sha256", `${this.#salt} ${secret}`, "base64url")}`;
   }
 }
 

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { type NodeSettings, parseServer } from "@toolyard/config";
 import { messageOf } from "@toolyard/protocol";
 import { isAdmin, isPerson, type Principal } from "../access/principal.ts";
@@ -35,7 +35,7 @@ export function reachOf(url: string | undefined, token: string): Pick<Node, "url
 }
 
 export function digestOf(text: string): string {
-  return createHash("sha256").update(text).digest("hex");
+  return hash("sha256", text, "hex");
 }
 
 export function baseUrlOf({ url, key }: Node): string {

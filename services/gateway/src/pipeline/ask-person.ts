@@ -1,4 +1,4 @@
-import { createHash, randomBytes } from "node:crypto";
+import { hash, randomBytes } from "node:crypto";
 import { Failure, objectOf, onAbort } from "@toolyard/protocol";
 import { fingerprint } from "@toolyard/upstream";
 import { type Approval, requireApproved } from "../approvals/approval.ts";
@@ -72,5 +72,5 @@ export async function checkUnchanged(
 }
 
 function digestOf(text: string): string {
-  return createHash("sha256").update(text).digest("hex").slice(0, 16);
+  return hash("sha256", text, "hex").slice(0, 16);
 }

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { type Catalog, type Located, linksIn, qualifyUri, renameLinks } from "@toolyard/catalog";
 import { ErrorCode, Failure, type JsonObject, RpcError } from "@toolyard/protocol";
 import { type Store, update } from "@toolyard/store";
@@ -83,5 +83,5 @@ export class Links {
 }
 
 function keyOf(principal: Principal, uri: string): string {
-  return `link:${principal.id}:${createHash("sha256").update(uri).digest("base64url")}`;
+  return `link:${principal.id}:${hash("sha256", uri, "base64url")}`;
 }

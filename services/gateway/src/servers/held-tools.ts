@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { isServed } from "@toolyard/catalog";
 import { type ServerConfig, shellWord } from "@toolyard/config";
 import { type JsonObject, objectOf, sortKeys, stringOf } from "@toolyard/protocol";
@@ -18,7 +18,7 @@ export function definitionOf(tool: unknown): Definition {
 
 /** The order of keys is no change. */
 export function idOf(definition: Definition): string {
-  return createHash("sha256").update(JSON.stringify(definition, sortKeys)).digest("hex").slice(0, 32);
+  return hash("sha256", JSON.stringify(definition, sortKeys), "hex").slice(0, 32);
 }
 
 /** Leaves out what is held. Until `accepted` is known, that is every tool of a server that pins them. */

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { Failure } from "@toolyard/protocol";
 import { StoreError, WrongKey } from "@toolyard/store";
 import { LRUCache } from "lru-cache";
@@ -87,8 +87,7 @@ export class Views {
   }
 
   #digestOf(profile: Profile): string {
-    const digest =
-      this.#digests.get(profile) ?? createHash("sha256").update(JSON.stringify(profile)).digest("base64");
+    const digest = this.#digests.get(profile) ?? hash("sha256", JSON.stringify(profile), "base64");
     this.#digests.set(profile, digest);
     return digest;
   }

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { dirname, isAbsolute } from "node:path";
 import { type Env, expandHome } from "@toolyard/config";
 import {
@@ -194,7 +194,7 @@ export class Permit {
 
   #action(subject: JsonObject, details?: JsonObject): Action {
     // A session's id lets its holder act as that session, so the log gets only a digest.
-    const caller = createHash("sha256").update(this.#caller.affinity).digest("hex").slice(0, 8);
+    const caller = hash("sha256", this.#caller.affinity, "hex").slice(0, 8);
     return { tool: this.#tool, caller, requestId: this.#caller.requestId, subject, details };
   }
 }

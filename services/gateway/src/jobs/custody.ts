@@ -6,7 +6,7 @@ const LEASE_MS = 3 * SWEEP_MS;
 /** After an outage every lease has run out. This many sweeps leave a gateway time to reconnect and renew. */
 const SWEEPS_WITHOUT_A_LEASE = 3;
 const OPEN = "job-open:";
-/** Every gateway that takes requests listens here. */
+/** A gateway listens here from when it takes requests until its store closes, which shows that it runs. */
 export const HAND_OVERS = "jobs-handed-over";
 /** The site of all the gateways on a Redis. */
 export const SHARED_SITE = "";
@@ -58,8 +58,9 @@ export class Custody {
     await this.#store.publish(HAND_OVERS, "");
   }
 
-  onHandOver(listener: () => void): Promise<() => void> {
-    return this.#store.subscribe(HAND_OVERS, listener);
+  /** Listens for as long as the store is open. */
+  async onHandOver(listener: () => void): Promise<void> {
+    await this.#store.subscribe(HAND_OVERS, listener);
   }
 
   renew(): Promise<void> {

@@ -58,12 +58,9 @@ export class Jobs {
     await custody.renew();
     this.#renewal = setInterval(() => custody.renew().catch(() => {}), SWEEP_MS).unref();
     const sweep = (timed: boolean): void => void this.#sweep(timed);
-    const unsubscribe = await custody.onHandOver(() => sweep(false));
+    await custody.onHandOver(() => this.#stopSweeping && sweep(false));
     const timer = setInterval(sweep, SWEEP_MS, true).unref();
-    this.#stopSweeping = () => {
-      unsubscribe();
-      clearInterval(timer);
-    };
+    this.#stopSweeping = () => clearInterval(timer);
     sweep(true);
   }
 

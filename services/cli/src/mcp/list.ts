@@ -9,7 +9,8 @@ export async function list(flags: ClientFlags & { check?: boolean; json?: boolea
   let isLimited = false;
   const servers = await withApi(flags, async (api) => {
     const { servers: known } = await bodyOf(api.servers.$get());
-    if (known.length === 0) isLimited = !(await bodyOf(api.me.$get())).scopes.includes("admin");
+    const me = known.length === 0 ? await bodyOf(api.me.$get()).catch(() => undefined) : undefined;
+    isLimited = me !== undefined && !me.scopes.includes("admin");
     if (!flags.check) return known;
     return Promise.all(known.map(({ name }) => bodyOf(api.servers[":name"].refresh.$post(named(name)))));
   });

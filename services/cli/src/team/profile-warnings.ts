@@ -13,7 +13,8 @@ interface Profile {
 interface Team {
   /** The profile that this one replaces. */
   before?: Profile;
-  servers: string[];
+  /** Absent if they could not be listed. */
+  servers?: string[];
   users: Array<{ name: string; role: string; profile?: string }>;
 }
 
@@ -22,7 +23,7 @@ export function profileWarnings(profile: Profile, { before, servers, users }: Te
   const { allow, deny, pins, approval = {} } = profile;
   const patterns = new Set([...allow, ...deny, ...pins, ...Object.keys(approval)]);
   return [
-    ...[...patterns].flatMap((pattern) => strayPattern(pattern, servers) ?? []),
+    ...(servers ? [...patterns].flatMap((pattern) => strayPattern(pattern, servers) ?? []) : []),
     ...(before ? liftedLimits(before, profile) : unboundMembers(profile, users)),
   ];
 }

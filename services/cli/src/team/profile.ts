@@ -30,15 +30,16 @@ export async function set(name: string, flags: SetFlags): Promise<void> {
     rate_limit: flags.rateLimit === undefined ? undefined : rateIn(flags.rateLimit),
   };
   const { profile, warnings } = await withApi(flags, async (api) => {
-    const [{ profiles }, { servers }, { users }] = await Promise.all([
-      bodyOf(api.profiles.$get()),
-      bodyOf(api.servers.$get()),
-      bodyOf(api.users.$get()),
+    // These only serve the warnings, and a token may lack their scopes: the servers need `call`.
+    const [earlier, seen, team] = await Promise.all([
+      bodyOf(api.profiles.$get()).catch(() => undefined),
+      bodyOf(api.servers.$get()).catch(() => undefined),
+      bodyOf(api.users.$get()).catch(() => undefined),
     ]);
     const profile = await bodyOf(api.profiles[":name"].$put({ ...named(name), json }));
-    const before = profiles.find((other) => other.name === name);
-    const names = servers.map((server) => server.name);
-    return { profile, warnings: profileWarnings(profile, { before, servers: names, users }) };
+    const before = earlier?.profiles.find((other) => other.name === name);
+    const servers = seen?.servers.map((server) => server.name);
+    return { profile, warnings: profileWarnings(profile, { before, servers, users: team?.users ?? [] }) };
   });
   warnings.forEach(warn);
   if (flags.json) sayJson(profile);

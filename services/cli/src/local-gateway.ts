@@ -27,7 +27,7 @@ export async function withLocalGateway<T>(
   // It opens no port, but tells a new node where the gateway is.
   const { serve } = options.settings;
   const given = flagOr(undefined, "TOOLYARD_PUBLIC_URL");
-  const publicUrl = given ? baseUrlOf(given, "The public URL") : (running?.publicUrl ?? serve.publicUrl);
+  const publicUrl = given ? baseUrlOf(given, "The public URL") : (serve.publicUrl ?? running?.publicUrl);
   const settings = { ...options.settings, serve: { ...serve, publicUrl, port: running?.port ?? serve.port } };
   const gateway = await openGateway({ ...options, settings, tokens: {}, longLived: false, log });
   const connection: Connection = {

@@ -1,33 +1,70 @@
 import { spawnSync } from "node:child_process";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { openSqliteStore } from "@toolyard/store";
 import { expect, onTestFinished, test } from "vitest";
+import { scratch } from "../../../test/fixtures/scratch.mjs";
+import { bodyOf, withApi } from "./api-client.ts";
 import { announceGateway, runningGateway } from "./running-gateway.ts";
 
 const GATEWAY = { port: 9000, publicUrl: "https://tools.example.com", usesRedis: false };
 
-function dataDir(): string {
-  const dir = mkdtempSync(join(tmpdir(), "toolyard-"));
-  onTestFinished(() => rmSync(dir, { recursive: true }));
-  return dir;
+/** A data directory on which another process seems to run a gateway. */
+async function occupied() {
+  const at = scratch();
+  const store = openSqliteStore(at("state.db"), () => {});
+  onTestFinished(() => store.close());
+  const leave = await store.subscribe("jobs-handed-over", () => {});
+  const note = (changes = {}) =>
+    writeFileSync(at("gateway.json"), JSON.stringify({ ...GATEWAY, pid: process.ppid, ...changes }));
+  note();
+  return { at, dir: at(""), note, leave };
 }
 
-test("a gateway is found until it withdraws", () => {
-  const dir = dataDir();
+test("a gateway leaves a note until it withdraws", () => {
+  const at = scratch();
 
-  const withdraw = announceGateway(dir, GATEWAY);
-  expect(runningGateway(dir)).toEqual(GATEWAY);
+  const withdraw = announceGateway(at(""), GATEWAY);
+  expect(JSON.parse(readFileSync(at("gateway.json"), "utf8"))).toEqual({ ...GATEWAY, pid: process.pid });
   withdraw();
+  expect(existsSync(at("gateway.json"))).toBe(false);
+});
+
+test("a note gives an address only while the store has a gateway", async () => {
+  const { dir, note, leave } = await occupied();
+  expect(runningGateway(dir)).toEqual(GATEWAY);
+
+  leave();
+  expect(runningGateway(dir)).toBeUndefined();
+  note({ usesRedis: true });
+  expect(runningGateway(dir)).toEqual({ usesRedis: true });
+});
+
+test("a note that is damaged, or is not of another live process, is ignored", async () => {
+  const { at, dir, note } = await occupied();
+  const faults = [
+    ...[spawnSync("true").pid, process.pid, 0, -1].map((pid) => ({ pid })),
+    ...[0, 1.5, 65_536].map((port) => ({ port })),
+    ...["http://", "ftp://example.com", "https://*.example.com", 1].map((publicUrl) => ({ publicUrl })),
+  ];
+
+  for (const fault of faults) {
+    note(fault);
+    expect(runningGateway(dir), JSON.stringify(fault)).toBeUndefined();
+  }
+  writeFileSync(at("gateway.json"), '{"port":9');
   expect(runningGateway(dir)).toBeUndefined();
 });
 
-test("what a killed gateway left, whole or in part, is ignored", () => {
-  const dir = dataDir();
-  const left = JSON.stringify({ ...GATEWAY, pid: spawnSync("true").pid });
+test.each([
+  [{ public_url: "https://configured.example.com" }, "https://configured.example.com"],
+  [{}, GATEWAY.publicUrl],
+])("with the settings %j, a new node is sent to %s", async (serve, url) => {
+  const { at, dir } = await occupied();
+  writeFileSync(at("config.yaml"), JSON.stringify({ serve }));
+  writeFileSync(at("mcp.json"), '{"mcpServers":{}}');
+  const flags = { dataDir: dir, config: at("config.yaml"), mcpConfig: at("mcp.json") };
 
-  for (const text of [left, left.slice(0, 9)]) {
-    writeFileSync(join(dir, "gateway.json"), text);
-    expect(runningGateway(dir)).toBeUndefined();
-  }
+  const made = await withApi(flags, (api) => bodyOf(api.nodes.$post({ json: { id: "laptop" } })));
+
+  expect(JSON.stringify(made)).toContain(url);
 });

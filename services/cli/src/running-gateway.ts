@@ -1,6 +1,9 @@
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { createHostCheck } from "@toolyard/access";
+import { hasEmbeddedGateway } from "@toolyard/gateway";
 import { objectOf } from "@toolyard/protocol";
+import { baseUrlOf } from "./gateway-url.ts";
 
 const FILE = "gateway.json";
 
@@ -24,15 +27,27 @@ export function announceGateway(dataDir: string, gateway: RunningGateway): () =>
   };
 }
 
-/** The last gateway to have started on the data directory, if it still runs. */
-export function runningGateway(dataDir: string): RunningGateway | undefined {
+/**
+ * The last gateway to have started on the data directory, if it still runs. A killed one leaves its note,
+ * and its pid may pass to another process, so an address is given only while the store has a gateway.
+ */
+export function runningGateway(dataDir: string): Partial<RunningGateway> | undefined {
   const { pid, port, publicUrl, usesRedis } = read(dataDir);
-  if (typeof pid !== "number" || typeof port !== "number" || !isAlive(pid)) return undefined;
-  return {
-    port,
-    publicUrl: typeof publicUrl === "string" ? publicUrl : undefined,
-    usesRedis: usesRedis === true,
-  };
+  if (!isPositive(pid) || pid === process.pid || !isAlive(pid)) return undefined;
+  if (usesRedis === true) return { usesRedis };
+  if (!isPositive(port) || port > 65_535) return undefined;
+  try {
+    const url = publicUrl === undefined ? undefined : baseUrlOf(String(publicUrl), FILE);
+    // It throws at a host that no gateway would start with.
+    if (url) createHostCheck([url]);
+    return hasEmbeddedGateway(dataDir) ? { port, publicUrl: url, usesRedis: false } : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function isPositive(value: unknown): value is number {
+  return typeof value === "number" && Number.isInteger(value) && value > 0;
 }
 
 function read(dataDir: string): Record<string, unknown> {

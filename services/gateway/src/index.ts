@@ -8,5 +8,5 @@ export type { ServerStatus } from "./api/servers.ts";
 export type { Tool } from "./api/tools.ts";
 export type { ChatEvent } from "./chat/events.ts";
 export { type Gateway, type GatewayOptions, openGateway } from "./gateway.ts";
-export { migrateToRedis } from "./migrate.ts";
+export { hasEmbeddedGateway, migrateToRedis } from "./migrate.ts";
 export type { SignInStatus } from "./sign-in/status.ts";

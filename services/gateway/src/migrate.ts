@@ -28,6 +28,18 @@ export interface Migration {
   unopened: number;
 }
 
+/** Whether a gateway runs or drains on the data directory's store. One that was killed does for 10 s. */
+export function hasEmbeddedGateway(dataDir: string): boolean {
+  const file = join(dataDir, "state.db");
+  if (!existsSync(file)) return false;
+  const store = new SqliteExport(file);
+  try {
+    return store.isHeard(HAND_OVERS);
+  } finally {
+    store.close();
+  }
+}
+
 /**
  * Copies an embedded gateway's store into an unused Redis. What is sealed is sealed anew with
  * `secretKey`, or stays with the data directory's key if there is none.

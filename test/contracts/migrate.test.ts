@@ -47,8 +47,7 @@ describe.runIf(HAS_REDIS)("migrating to Redis", () => {
     return {
       dataDir,
       source: closing(openSqliteStore(join(dataDir, "state.db"), () => {})),
-      migrate: (options = {}) =>
-        migrateToRedis({ dataDir, redis: address(), auditRetentionMs: 30 * DAY, ...options }),
+      migrate: (options = {}) => migrateToRedis({ dataDir, redis: address(), ...options }),
     };
   }
 
@@ -89,7 +88,6 @@ describe.runIf(HAS_REDIS)("migrating to Redis", () => {
     vi.useRealTimers();
     await source.set("brief", "", DAY);
     await source.set("gone", "", -1);
-    await source.append("other", "old", 2 * DAY);
     await source.append("other", "newer", 20 * DAY);
     await source.append("other", "newest, with less time left", 15 * DAY);
 
@@ -101,10 +99,23 @@ describe.runIf(HAS_REDIS)("migrating to Redis", () => {
     expect(await server.use((redis) => redis.pttl("toolyard:users"))).toBe(-1);
     const target = await openTarget();
     expect(await target.get("gone")).toBeUndefined();
-    // As it would be three days later.
-    await target.append("other", "added", 27 * DAY);
-    const texts = (await target.readLog("other", 10)).map(({ text }) => text);
-    expect(texts).toEqual(["added", "newest, with less time left", "newer"]);
+  });
+
+  test("a log is trimmed by when its batches were written, however long they were to be kept", async () => {
+    const { source, migrate } = embedded();
+    vi.useRealTimers();
+    const [old, recent] = [6, 2].map((days) => JSON.stringify({ at: Date.now() - days * DAY, entries: [] }));
+    await source.append("other", old, DAY);
+    await source.append("other", recent, 5 * DAY);
+
+    await migrate();
+
+    const target = await openTarget();
+    const texts = async () => (await target.readLog("other", 10)).map(({ text }) => text);
+    await target.append("other", "first", 7 * DAY);
+    expect(await texts()).toEqual(["first", recent, old]);
+    await target.append("other", "second", 5 * DAY);
+    expect(await texts()).toEqual(["second", "first", recent]);
   });
 
   test("a job that was queued for one servers file is handed over to any gateway", async () => {
@@ -178,7 +189,7 @@ describe.runIf(HAS_REDIS)("migrating to Redis", () => {
   test("of two copies at once, one is kept whole and nothing of the other", async () => {
     const copy = (name: string) => {
       const entries = Array.from({ length: 1500 }, (_, n) => ({ key: `${name}:${n}`, value: "" }));
-      return importIntoRedis(address(), { entries, records: [] }, { keepMs: DAY, confirm() {} });
+      return importIntoRedis(address(), { entries, records: [] }, { timeOf: Date.now, confirm() {} });
     };
 
     const [first, second] = await Promise.allSettled([copy("first"), copy("second")]);

@@ -11,8 +11,7 @@ export async function migrate(flags: FileFlags & RedisFlags): Promise<void> {
   const redis = redisAddressOf(flags);
   if (!redis) throw new UsageError("Name the Redis to copy to, with --redis or TOOLYARD_REDIS_URL.");
   const options = await serviceOptions(flags, warn);
-  const auditRetentionMs = options.settings.audit.retentionSeconds * 1000;
-  const { entries, keyFile, unopened } = await migrateToRedis({ ...options, redis, auditRetentionMs });
+  const { entries, keyFile, unopened } = await migrateToRedis({ ...options, redis });
 
   // The URL may hold a password.
   const { host } = new URL(redis.url);

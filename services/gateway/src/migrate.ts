@@ -17,7 +17,6 @@ import { atSite, HAND_OVERS, SHARED_SITE } from "./jobs/custody.ts";
 
 export interface MigrateOptions extends BackendOptions {
   redis: RedisAddress;
-  auditRetentionMs: number;
 }
 
 export interface Migration {
@@ -101,9 +100,19 @@ export async function migrateToRedis(options: MigrateOptions): Promise<Migration
         throw new StoreError(`${file} changed while it was read, so nothing was copied. Run this again.`);
     }
     const contents = { entries: entries(target), records: source.records };
-    await importIntoRedis(redis, contents, { keepMs: options.auditRetentionMs, confirm });
+    await importIntoRedis(redis, contents, { timeOf: timeOfBatch, confirm });
     return migration;
   } finally {
     source.close();
+  }
+}
+
+/** The audit log is the only log, and each of its records is a batch that says when it was written. */
+function timeOfBatch(text: string): number | undefined {
+  try {
+    const { at } = JSON.parse(text);
+    return typeof at === "number" ? at : undefined;
+  } catch {
+    return undefined;
   }
 }

@@ -11,8 +11,8 @@ const BATCH_CHARACTERS = 4_000_000;
 type Command = [name: string, ...args: string[]];
 
 export interface ImportOptions {
-  /** How long the logs' records are kept, from which their ages are worked out. */
-  keepMs: number;
+  /** When a log's record was written, which only its text says. Without that it counts as new. */
+  timeOf(text: string): number | undefined;
   /** Runs once all is written, and undoes the import by throwing. */
   confirm(): void;
 }
@@ -24,7 +24,7 @@ export interface ImportOptions {
 export async function importIntoRedis(
   { url, prefix }: RedisAddress,
   contents: Contents,
-  { keepMs, confirm }: ImportOptions,
+  { timeOf, confirm }: ImportOptions,
 ): Promise<void> {
   const formatKey = formatKeyOf(prefix);
   const client = await connectRedis(url, () => {});
@@ -46,7 +46,7 @@ export async function importIntoRedis(
     await write([["set", formatKey, claim]], found);
     try {
       await clear();
-      for (const batch of batchesOf(commandsFor(contents, prefix, keepMs))) await write(batch);
+      for (const batch of batchesOf(commandsFor(contents, prefix, timeOf))) await write(batch);
       confirm();
       await write([["set", formatKey, FORMAT_VERSION]]);
     } catch (error) {
@@ -67,7 +67,11 @@ function inUse(prefix: string): StoreError {
   );
 }
 
-function* commandsFor({ entries, records }: Contents, prefix: string, keepMs: number): Iterable<Command> {
+function* commandsFor(
+  { entries, records }: Contents,
+  prefix: string,
+  timeOf: ImportOptions["timeOf"],
+): Iterable<Command> {
   // Lifetimes are relative, since Redis's clock need not agree with ours.
   const lifetime = (expiresAt: number): string => String(Math.max(1, expiresAt - Date.now()));
   for (const { key, value, expiresAt } of entries) {
@@ -78,7 +82,7 @@ function* commandsFor({ entries, records }: Contents, prefix: string, keepMs: nu
     const key = `${prefix}:log:${log}`;
     const last = streams.get(key) ?? { time: 1, expiresAt };
     // A stream is trimmed by its ids, which are times and must not go back.
-    const time = Math.max(last.time, Math.min(Math.ceil(expiresAt - keepMs), Date.now()));
+    const time = Math.max(last.time, Math.min(Math.ceil(timeOf(text) ?? Infinity), Date.now()));
     streams.set(key, { time, expiresAt: Math.max(last.expiresAt, expiresAt) });
     yield ["xadd", key, `${time}-*`, "text", text];
   }

@@ -12,6 +12,9 @@ import {
 } from "@toolyard/store";
 import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { parse } from "yaml";
+import { Custody } from "../../services/gateway/src/jobs/custody.ts";
+import type { Job } from "../../services/gateway/src/jobs/job.ts";
+import { Records } from "../../services/gateway/src/jobs/records.ts";
 import { scratch } from "../fixtures/scratch.mjs";
 import { DATA_FILES, RELEASES } from "../releases/release.ts";
 import { HAS_REDIS, startRedis } from "../support/redis.mjs";
@@ -118,14 +121,23 @@ describe.runIf(HAS_REDIS)("migrating to Redis", () => {
     expect(await texts()).toEqual(["second", "first", recent]);
   });
 
-  test("a job that was queued for one servers file is handed over to any gateway", async () => {
+  test("an unfinished job stops the copy until it is cancelled, and its custody stays behind", async () => {
     const { source, migrate } = embedded();
-    await source.set("job-open:1", JSON.stringify({ holder: "stopped", site: "/mcp.json", bytes: 2 }));
+    const records = new Records(source, sealerOf(OWN_KEY), DAY);
+    await new Custody(source, "/mcp.json").take("1", 2);
+    await records.create({ id: "1", digest: "", status: "queued" } as Job, {});
 
+    await expect(migrate()).rejects.toThrow(/1 unfinished job, .*toolyard job cancel/);
+    expect(await keys()).toEqual([]);
+
+    await records.change("1", () => ({ status: "cancelled" }));
     await migrate();
 
-    const custody = await (await openTarget()).get("job-open:1");
-    expect(JSON.parse(custody ?? "")).toEqual({ holder: "", site: "", bytes: 2 });
+    const target = await openTarget();
+    expect(await new Records(target, sealerOf(OWN_KEY), DAY).find("1")).toMatchObject({
+      status: "cancelled",
+    });
+    expect(await new Custody(target, "").backlog()).toEqual({ jobs: 0, bytes: 0 });
   });
 
   test.each([

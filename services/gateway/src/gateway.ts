@@ -40,7 +40,7 @@ import { BrowserSessions } from "./browser/sessions.ts";
 import { Chats } from "./chat/chats.ts";
 import { Conversations } from "./chat/conversations.ts";
 import { Pins } from "./discovery/pins.ts";
-import { Custody, SHARED_SITE } from "./jobs/custody.ts";
+import { Custody } from "./jobs/custody.ts";
 import { Jobs } from "./jobs/jobs.ts";
 import { Records } from "./jobs/records.ts";
 import { applySettings } from "./live-settings.ts";
@@ -236,11 +236,7 @@ export async function openGateway(options: GatewayOptions): Promise<Gateway> {
   const records = new Records(store, sealer, settings.jobRetentionSeconds * 1000);
   await records.listen();
   // Embedded processes that share a data directory may each have a servers file of their own.
-  const jobs = new Jobs(
-    parts,
-    records,
-    new Custody(store, options.redis ? SHARED_SITE : options.serversFile),
-  );
+  const jobs = new Jobs(parts, records, new Custody(store, options.redis ? "" : options.serversFile));
   const jobStreams = new JobStreams(records);
   const probe = await openProbe(store);
   const signIns = new ServerSignIns(parts, new SignIns(store, vault, team.grants), variables);

@@ -13,7 +13,8 @@ import {
   sealerOf,
 } from "@toolyard/store";
 import type { BackendOptions } from "./backend.ts";
-import { atSite, HAND_OVERS, SHARED_SITE } from "./jobs/custody.ts";
+import { HAND_OVERS, isCustodyKey } from "./jobs/custody.ts";
+import { isUnfinishedJob } from "./jobs/records.ts";
 
 export interface MigrateOptions extends BackendOptions {
   redis: RedisAddress;
@@ -77,8 +78,10 @@ export async function migrateToRedis(options: MigrateOptions): Promise<Migration
     for (const entry of source.entries) {
       // A parcel is a message on its way to a process, and is sealed to its channel.
       if (entry.key.startsWith("parcel:")) continue;
+      // Every job is over, but one that was cancelled with no gateway running is still in custody.
+      if (isCustodyKey(entry.key)) continue;
       migration.entries++;
-      yield { ...entry, value: isSealed(entry.value) ? reseal(entry, sealer) : atSite(entry, SHARED_SITE) };
+      yield { ...entry, value: isSealed(entry.value) ? reseal(entry, sealer) : entry.value };
     }
     yield keyCheckOf(sealer);
   }
@@ -90,9 +93,20 @@ export async function migrateToRedis(options: MigrateOptions): Promise<Migration
     );
   }
 
+  /** A copy of one could run in both stores, or on a server of the same name from another servers file. */
+  function requireJobsOver(): void {
+    let unfinished = 0;
+    for (const entry of source.lasting) if (isUnfinishedJob(entry)) unfinished++;
+    if (unfinished === 0) return;
+    throw new StoreError(
+      `${file} has ${unfinished} unfinished ${unfinished === 1 ? "job" : "jobs"}, so nothing was copied. "toolyard job list" shows what is queued or running. End each with "toolyard job cancel ID", or start the gateway and use "toolyard job wait ID". Then run this again.`,
+    );
+  }
+
   try {
     requireStopped();
     const appends = source.appends();
+    requireJobsOver();
     function confirm(): void {
       requireStopped();
       // Every change that a command makes is in the audit log.

@@ -8,6 +8,11 @@ const NEXT_ENTRY = `
   WHERE rowid > :after AND (expires_at IS NULL OR expires_at > :now)
   ORDER BY rowid LIMIT 1
 `;
+const NEXT_LASTING = `
+  SELECT rowid, key, value FROM entries
+  WHERE rowid > :after AND expires_at IS NULL
+  ORDER BY rowid LIMIT 1
+`;
 const NEXT_RECORD = `
   SELECT id, log, body, expires_at FROM records
   WHERE id > :after AND expires_at > :now
@@ -36,6 +41,14 @@ export class SqliteExport implements Contents {
         expiresAt: expiresAt ?? undefined,
       }),
     );
+  }
+
+  /** The entries that never expire. */
+  get lasting(): Iterable<KeptEntry> {
+    return this.#each<[number, Buffer, Buffer], KeptEntry>(NEXT_LASTING, ([, key, value]) => ({
+      key: key.toString(),
+      value: value.toString(),
+    }));
   }
 
   get records(): Iterable<KeptRecord> {

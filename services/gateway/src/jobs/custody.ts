@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import type { KeptEntry, Store } from "@toolyard/store";
+import type { Store } from "@toolyard/store";
 
 export const SWEEP_MS = 2000;
 const LEASE_MS = 3 * SWEEP_MS;
@@ -8,8 +8,6 @@ const SWEEPS_WITHOUT_A_LEASE = 3;
 const OPEN = "job-open:";
 /** A gateway listens here from when it takes requests until its store closes, which shows that it runs. */
 export const HAND_OVERS = "jobs-handed-over";
-/** The site of all the gateways on a Redis. */
-export const SHARED_SITE = "";
 
 interface Entry {
   /** Empty once the job has been handed over. */
@@ -99,9 +97,8 @@ export class Custody {
   }
 }
 
-/** The entry's value in a store whose gateways are of another site. An open job is handed over to them. */
-export function atSite({ key, value }: KeptEntry, site: string): string {
-  return key.startsWith(OPEN) ? JSON.stringify({ ...parse(value), holder: "", site }) : value;
+export function isCustodyKey(key: string): boolean {
+  return key.startsWith(OPEN);
 }
 
 function parse(value: string): Entry {

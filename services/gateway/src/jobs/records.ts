@@ -1,6 +1,6 @@
 import { EventEmitter } from "node:events";
 import type { JsonObject } from "@toolyard/protocol";
-import { type Sealer, type Store, update } from "@toolyard/store";
+import { type KeptEntry, type Sealer, type Store, update } from "@toolyard/store";
 import { type Ending, isOver, type Job, statusAfter } from "./job.ts";
 
 const CHANNEL = "jobs";
@@ -107,6 +107,11 @@ export class Records {
     const text = sealed && this.#sealer.open(sealed, key);
     return text ? JSON.parse(text) : undefined;
   }
+}
+
+/** A job's record has no expiry until the job is over. */
+export function isUnfinishedJob({ key, expiresAt }: KeptEntry): boolean {
+  return key.startsWith("job:") && expiresAt === undefined;
 }
 
 /** With the digest in it, a rival submission under the same id cannot replace them. */

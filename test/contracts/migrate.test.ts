@@ -167,6 +167,23 @@ describe.runIf(HAS_REDIS)("migrating to Redis", () => {
     expect(await keys()).toEqual([]);
   });
 
+  test.each([
+    ["added", (store: Store) => store.set("pins:new", "[]")],
+    ["changed", (store: Store) => store.set("pins", "changed")],
+    ["deleted", (store: Store) => store.delete("pins")],
+  ])(
+    "a lasting entry that is %s during the copy, with no audit, leaves Redis empty",
+    async (_how, change) => {
+      const { source, migrate } = embedded();
+
+      const copying = migrate();
+      await change(source);
+
+      await expect(copying).rejects.toThrow("changed while it was read");
+      expect(await keys()).toEqual([]);
+    },
+  );
+
   test("without the store's key nothing is copied, and with it as the previous one all is", async () => {
     const { dataDir, migrate } = embedded();
     rmSync(join(dataDir, "secret.key"));

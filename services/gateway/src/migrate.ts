@@ -105,12 +105,12 @@ export async function migrateToRedis(options: MigrateOptions): Promise<Migration
 
   try {
     requireStopped();
-    const appends = source.appends();
+    const digest = source.digest();
     requireJobsOver();
     function confirm(): void {
       requireStopped();
-      // Every change that a command makes is in the audit log.
-      if (source.appends() !== appends)
+      // A change that matters is to a lasting entry or, as when a token that expires is revoked, is audited.
+      if (source.digest() !== digest)
         throw new StoreError(`${file} changed while it was read, so nothing was copied. Run this again.`);
     }
     const contents = { entries: entries(target), records: source.records };

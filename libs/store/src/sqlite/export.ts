@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { resolve } from "node:path";
 import type { Contents, KeptEntry, KeptRecord } from "../contents.ts";
 import { Connection } from "./connection.ts";
@@ -58,9 +59,12 @@ export class SqliteExport implements Contents {
     );
   }
 
-  /** How many records have ever been added, to any log. */
-  appends(): number {
-    return this.#connection.row<[number]>(LAST_RECORD, {})?.[0] ?? 0;
+  /** Changes with any entry that never expires, and whenever a record is added to a log. */
+  digest(): string {
+    const appends = this.#connection.row<[number]>(LAST_RECORD, {})?.[0] ?? 0;
+    const hash = createHash("sha256").update(String(appends));
+    for (const { key, value } of this.lasting) hash.update(JSON.stringify([key, value]));
+    return hash.digest("hex");
   }
 
   isHeard(channel: string): boolean {

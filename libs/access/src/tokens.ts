@@ -28,7 +28,7 @@ export async function loadToken(
   const value = sealed && sealer.open(sealed, key);
   if (value) return { value, supplied: false };
   throw new StoreError(
-    "The secret key is not the one that this store was written with. Restore the original key.",
+    "The secret key is not the one that this store was written with. Restore the original key, as secret.key in the data directory or as TOOLYARD_SECRET_KEY. If state.db was restored without its secret.key, the one there now is new: replace it.",
   );
 }
 

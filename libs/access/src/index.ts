@@ -1,2 +1,9 @@
 export { type CheckHost, createHostCheck, isLoopback } from "./hosts.ts";
-export { bearerIn, createBearerCheck, createTokenCheck, loadToken, type StartUpToken } from "./tokens.ts";
+export {
+  bareToken,
+  bearerIn,
+  createBearerCheck,
+  createTokenCheck,
+  loadToken,
+  type StartUpToken,
+} from "./tokens.ts";

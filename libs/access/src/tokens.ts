@@ -66,3 +66,8 @@ export function createBearerCheck<Holder>(
 function digestOf(token: string): Buffer {
   return hash("sha256", token, "buffer");
 }
+
+/** A token as a person pastes it, which may be a header's whole value. */
+export function bareToken(pasted: string): string {
+  return pasted.trim().replace(/^Bearer\s+/i, "");
+}

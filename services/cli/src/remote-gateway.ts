@@ -1,3 +1,4 @@
+import { bareToken } from "@toolyard/access";
 import { readSecret } from "@toolyard/config";
 import { messageOf, objectOf } from "@toolyard/protocol";
 import { Agent, request } from "undici";
@@ -8,7 +9,7 @@ import { baseUrlOf } from "./gateway-url.ts";
 /** The way to a running gateway. */
 export function remoteGateway(url: string, tokenFlag: string | undefined): Connection {
   const base = baseUrlOf(url, "The gateway's URL (--url, TOOLYARD_URL)");
-  const token = (tokenFlag ?? readSecret(process.env, "TOOLYARD_TOKEN"))?.trim().replace(/^Bearer\s+/i, "");
+  const token = bareToken(tokenFlag ?? readSecret(process.env, "TOOLYARD_TOKEN") ?? "");
   if (!token) throw new UsageError(`The gateway at ${base} needs its token. Set TOOLYARD_TOKEN.`);
   if (/[^\x21-\x7e]/.test(token)) {
     throw new UsageError("The gateway's token has a space or a character that no token has. Copy it again.");

@@ -12,7 +12,7 @@ import { problemResponse, toProblem } from "./api/problems.ts";
 import { CALLBACK_PATH } from "./api/sign-ins.ts";
 import { createService } from "./mcp/service.ts";
 import { type Mounts, nodeIn } from "./nodes/mount.ts";
-import type { Parts } from "./pipeline/pipeline.ts";
+import type { Parts } from "./parts.ts";
 import type { Route } from "./servers/view.ts";
 
 export interface Doors {

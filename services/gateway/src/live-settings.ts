@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Settings } from "@toolyard/config";
-import type { Parts } from "./pipeline/pipeline.ts";
+import type { Parts } from "./parts.ts";
 import type { Definitions } from "./servers/definitions.ts";
 
 /** Those that nothing is built from at start-up. */

@@ -1,5 +1,5 @@
 import type { Counter, Histogram, Metrics } from "@toolyard/telemetry";
-import type { Parts } from "./pipeline/pipeline.ts";
+import type { Parts } from "./parts.ts";
 import type { Server } from "./servers/server.ts";
 
 /** What the pipeline counts. */

@@ -1,3 +1,4 @@
+import { bareToken } from "@toolyard/access";
 import type { ClientFlags } from "../api-client.ts";
 import { UsageError } from "../exit.ts";
 
@@ -41,6 +42,6 @@ function pairs(texts: string[] = [], form: RegExp, usage: string): Record<string
 }
 
 export function bearer(token: string | undefined): Record<string, string> | undefined {
-  const bare = token?.trim().replace(/^Bearer\s+/i, "");
+  const bare = bareToken(token ?? "");
   return bare ? { Authorization: `Bearer ${bare}` } : undefined;
 }

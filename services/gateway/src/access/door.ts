@@ -2,7 +2,7 @@ import { Failure, isFailure } from "@toolyard/protocol";
 import type { Context, MiddlewareHandler } from "hono";
 import type { AppEnv } from "../api/context.ts";
 import { type BrowserSessions, checkSameOrigin } from "../browser/sessions.ts";
-import type { Parts } from "../pipeline/pipeline.ts";
+import type { Parts } from "../parts.ts";
 import type { Rechecks } from "./rechecks.ts";
 
 /** Lets a request in with a token or, on the API, a browser's cookie, and for only as long as that holds. */

@@ -4,7 +4,7 @@ import type { Jobs } from "../jobs/jobs.ts";
 import type { Records } from "../jobs/records.ts";
 import type { Hub } from "../nodes/hub.ts";
 import type { Presence } from "../nodes/presence.ts";
-import type { Parts } from "../pipeline/pipeline.ts";
+import type { Parts } from "../parts.ts";
 import type { Definitions } from "../servers/definitions.ts";
 import type { ServerSignIns } from "../sign-in/server-sign-ins.ts";
 import { approvalRoutes } from "./approvals.ts";

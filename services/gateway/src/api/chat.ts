@@ -6,7 +6,7 @@ import { affinityOf } from "../access/principal.ts";
 import type { Chats } from "../chat/chats.ts";
 import { choicesFor } from "../chat/choices.ts";
 import { ChatCall, Ending, type Tell } from "../chat/events.ts";
-import type { Parts } from "../pipeline/pipeline.ts";
+import type { Parts } from "../parts.ts";
 import { plainCaller } from "./caller.ts";
 import { createRoutes, needs, viewOf } from "./context.ts";
 import { AnyObject, bodyOf, jsonOf, relayJson } from "./json.ts";

@@ -1,7 +1,7 @@
 import { createRoute, z } from "@hono/zod-openapi";
 import type { ServerConfig } from "@toolyard/config";
 import { Failure } from "@toolyard/protocol";
-import type { Parts } from "../pipeline/pipeline.ts";
+import type { Parts } from "../parts.ts";
 import { createRoutes, needs } from "./context.ts";
 import { AnyObject, bodyOf, jsonOf, relayJson } from "./json.ts";
 import { problems } from "./problems.ts";

@@ -6,7 +6,7 @@ import type { Hub } from "../nodes/hub.ts";
 import { connectionOf, mayManage, type Node } from "../nodes/node.ts";
 import type { Presence } from "../nodes/presence.ts";
 import { startCommand } from "../nodes/start-command.ts";
-import type { Parts } from "../pipeline/pipeline.ts";
+import type { Parts } from "../parts.ts";
 import { createRoutes } from "./context.ts";
 import { bodyOf, jsonOf } from "./json.ts";
 import { problems } from "./problems.ts";

@@ -2,7 +2,7 @@ import { createRoute, z } from "@hono/zod-openapi";
 import { Failure } from "@toolyard/protocol";
 import { isAdmin, type Principal, requireScope } from "../access/principal.ts";
 import type { Audience } from "../discovery/pins.ts";
-import type { Parts } from "../pipeline/pipeline.ts";
+import type { Parts } from "../parts.ts";
 import { findTool } from "../pipeline/resolve.ts";
 import { createRoutes, needs, viewOf } from "./context.ts";
 import { jsonOf } from "./json.ts";

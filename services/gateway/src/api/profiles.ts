@@ -1,6 +1,6 @@
 import { createRoute, z } from "@hono/zod-openapi";
 import { PROFILE_NAME, profileSchema } from "@toolyard/config";
-import type { Parts } from "../pipeline/pipeline.ts";
+import type { Parts } from "../parts.ts";
 import { createRoutes, needs } from "./context.ts";
 import { bodyOf, jsonOf } from "./json.ts";
 import { problems } from "./problems.ts";

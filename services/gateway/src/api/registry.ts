@@ -1,6 +1,6 @@
 import { createRoute, z } from "@hono/zod-openapi";
 import { findServers, MAX_QUERY_LENGTH } from "@toolyard/registry";
-import type { Parts } from "../pipeline/pipeline.ts";
+import type { Parts } from "../parts.ts";
 import { createRoutes, needs } from "./context.ts";
 import { AnyObject, jsonOf } from "./json.ts";
 import { problems } from "./problems.ts";

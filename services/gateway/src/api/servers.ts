@@ -1,7 +1,7 @@
 import { createRoute, z } from "@hono/zod-openapi";
 import { maskDefinition, shellWord } from "@toolyard/config";
 import { isAdmin, type Principal } from "../access/principal.ts";
-import type { Parts } from "../pipeline/pipeline.ts";
+import type { Parts } from "../parts.ts";
 import type { Definitions } from "../servers/definitions.ts";
 import { SERVER_STATES, type Server } from "../servers/server.ts";
 import type { View } from "../servers/view.ts";

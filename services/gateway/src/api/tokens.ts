@@ -5,7 +5,7 @@ import { issueToken } from "../access/issue-token.ts";
 import { isAdmin, owns, type Principal, SCOPES } from "../access/principal.ts";
 import type { Token } from "../access/tokens.ts";
 import { isoTime } from "../iso-time.ts";
-import type { Parts } from "../pipeline/pipeline.ts";
+import type { Parts } from "../parts.ts";
 import { createRoutes } from "./context.ts";
 import { bodyOf, jsonOf } from "./json.ts";
 import { problems } from "./problems.ts";

@@ -3,7 +3,7 @@ import { Failure } from "@toolyard/protocol";
 import { SCOPES } from "../access/principal.ts";
 import { ROLES, USER_NAME, type User } from "../access/users.ts";
 import type { Hub } from "../nodes/hub.ts";
-import type { Parts } from "../pipeline/pipeline.ts";
+import type { Parts } from "../parts.ts";
 import { createRoutes, needs } from "./context.ts";
 import { bodyOf, jsonOf } from "./json.ts";
 import { problems } from "./problems.ts";

@@ -1,3 +1,4 @@
+import { bareToken } from "@toolyard/access";
 import { Failure, isFailure, stringOf } from "@toolyard/protocol";
 import type { Sealer } from "@toolyard/store";
 import { type Context, Hono, type MiddlewareHandler } from "hono";
@@ -9,7 +10,7 @@ import type { Checks, Provider } from "../access/provider.ts";
 import type { AppEnv } from "../api/context.ts";
 import { toProblem } from "../api/problems.ts";
 import { CALLBACK_PATH } from "../api/sign-ins.ts";
-import type { Parts } from "../pipeline/pipeline.ts";
+import type { Parts } from "../parts.ts";
 import type { ServerSignIns } from "../sign-in/server-sign-ins.ts";
 import { messagePage, PAGE_HEADERS, signedInPage, signInPage } from "./pages.ts";
 import { type BrowserSessions, checkSameOrigin, cookieOptions } from "./sessions.ts";
@@ -80,9 +81,7 @@ export function browserRoutes({
     })
     .post("/sign-in", asPage, bodyLimit({ maxSize: 64 * 1024 }), async (c) => {
       const form = await c.req.parseBody();
-      const token = stringOf(form.token)
-        .trim()
-        .replace(/^Bearer\s+/i, "");
+      const token = bareToken(stringOf(form.token));
       const principal = await identities.authenticate(`Bearer ${token}`).catch(unlessRevoked);
       return principal && !principal.hasJwt
         ? letIn(c, principal, pathOf(form.next))

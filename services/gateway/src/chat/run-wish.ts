@@ -14,7 +14,8 @@ import {
   textsIn,
 } from "@toolyard/protocol";
 import { toProblem } from "../api/problems.ts";
-import { type Parts, type Request, runCall } from "../pipeline/pipeline.ts";
+import type { Parts } from "../parts.ts";
+import { type Request, runCall } from "../pipeline/pipeline.ts";
 import type { Tell } from "./events.ts";
 import type { Toolbox } from "./toolbox.ts";
 

@@ -20,7 +20,7 @@ import {
 import type { Principal } from "../access/principal.ts";
 import { defers, standingNames } from "../discovery/deferral.ts";
 import { SEARCH, SearchArguments } from "../discovery/finder-tools.ts";
-import type { Parts } from "../pipeline/pipeline.ts";
+import type { Parts } from "../parts.ts";
 import type { View } from "../servers/view.ts";
 import type { ToolSelection } from "./conversations.ts";
 

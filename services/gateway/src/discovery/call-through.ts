@@ -1,5 +1,6 @@
 import { Failure, type JsonObject, objectOf, parseArguments, stringOf } from "@toolyard/protocol";
-import { type Parts, type Request, runCall } from "../pipeline/pipeline.ts";
+import type { Parts } from "../parts.ts";
+import { type Request, runCall } from "../pipeline/pipeline.ts";
 import { CALL_READ_ONLY, CallArguments } from "./finder-tools.ts";
 
 /** The call that a `tool_call` or `tool_call_readonly` request stands for. */

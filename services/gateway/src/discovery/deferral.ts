@@ -1,7 +1,7 @@
 import { toolsMatching } from "@toolyard/catalog";
 import type { DiscoveryMode } from "@toolyard/config";
 import type { Principal } from "../access/principal.ts";
-import type { Parts } from "../pipeline/pipeline.ts";
+import type { Parts } from "../parts.ts";
 import type { View } from "../servers/view.ts";
 
 /** Whether that many tools are searched for, as opposed to listed. */

@@ -12,7 +12,8 @@ import {
 } from "@toolyard/protocol";
 import type { Principal } from "../access/principal.ts";
 import { pageOf } from "../mcp/pages.ts";
-import { type Parts, type Request, runCall } from "../pipeline/pipeline.ts";
+import type { Parts } from "../parts.ts";
+import { type Request, runCall } from "../pipeline/pipeline.ts";
 import type { View } from "../servers/view.ts";
 import { runUnwrapped, unwrapCall } from "./call-through.ts";
 import { defers, standingNames } from "./deferral.ts";

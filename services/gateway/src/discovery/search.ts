@@ -1,6 +1,6 @@
 import { type CatalogTool, type Query, suggest } from "@toolyard/catalog";
 import { Failure } from "@toolyard/protocol";
-import type { Parts } from "../pipeline/pipeline.ts";
+import type { Parts } from "../parts.ts";
 import type { View } from "../servers/view.ts";
 
 export const MAX_QUERY_LENGTH = 2000;

@@ -7,7 +7,8 @@ import {
   stringifyJson,
   textResult,
 } from "@toolyard/protocol";
-import type { Parts, Request } from "../pipeline/pipeline.ts";
+import type { Parts } from "../parts.ts";
+import type { Request } from "../pipeline/pipeline.ts";
 import { SearchArguments } from "./finder-tools.ts";
 import { searchTools } from "./search.ts";
 

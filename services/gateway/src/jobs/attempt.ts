@@ -7,9 +7,10 @@ import { StoreError } from "@toolyard/store";
 import { affinityOf } from "../access/principal.ts";
 import { plainCaller } from "../api/caller.ts";
 import { toProblem } from "../api/problems.ts";
+import type { Parts } from "../parts.ts";
 import { AwaitsApproval } from "../pipeline/ask-person.ts";
 import { Deadline } from "../pipeline/deadline.ts";
-import { type Parts, type Request, runCall } from "../pipeline/pipeline.ts";
+import { type Request, runCall } from "../pipeline/pipeline.ts";
 import { type Ending, type Job, type Progress, progressOf } from "./job.ts";
 import type { Records } from "./records.ts";
 

@@ -1,5 +1,6 @@
 import type { Deed } from "../audit/audit-log.ts";
-import { admit, type Parts, type Request } from "../pipeline/pipeline.ts";
+import type { Parts } from "../parts.ts";
+import { admit, type Request } from "../pipeline/pipeline.ts";
 import { deedOf, outcomeOf } from "../pipeline/record.ts";
 import { resolve, type Target } from "../pipeline/resolve.ts";
 import type { Ending, Job } from "./job.ts";

@@ -1,10 +1,10 @@
-import { createHash, randomBytes } from "node:crypto";
+import { hash, randomBytes } from "node:crypto";
 import { setMaxListeners } from "node:events";
 import { allowsTool } from "@toolyard/catalog";
 import { Failure, type JsonObject, settlesWithin, sortKeys } from "@toolyard/protocol";
 import { isAdmin, type Principal } from "../access/principal.ts";
 import { plainCaller } from "../api/caller.ts";
-import type { Parts } from "../pipeline/pipeline.ts";
+import type { Parts } from "../parts.ts";
 import { rulesOn } from "../servers/rules.ts";
 import { aboutJob, admitJob } from "./auditing.ts";
 import { type Backlog, type Custody, SWEEP_MS } from "./custody.ts";
@@ -213,5 +213,5 @@ export class Jobs {
 /** Clients differ in the order in which they write keys, even from one try to the next. */
 function digestOf(value: unknown): string {
   const text = JSON.stringify(value, sortKeys);
-  return createHash("sha256").update(text).digest("hex").slice(0, 24);
+  return hash("sha256", text, "hex").slice(0, 24);
 }

@@ -3,7 +3,7 @@ import { Failure, settlesWithin, unlessAborted } from "@toolyard/protocol";
 import { StoreError } from "@toolyard/store";
 import { toProblem } from "../api/problems.ts";
 import { requireApproved } from "../approvals/approval.ts";
-import type { Parts } from "../pipeline/pipeline.ts";
+import type { Parts } from "../parts.ts";
 import { Attempt } from "./attempt.ts";
 import { noteEnd } from "./auditing.ts";
 import { type Custody, SWEEP_MS } from "./custody.ts";

@@ -9,7 +9,8 @@ import {
 } from "@toolyard/protocol";
 import { affinityOf, type Principal } from "../access/principal.ts";
 import { Discovery } from "../discovery/discovery.ts";
-import { type Parts, runCall } from "../pipeline/pipeline.ts";
+import type { Parts } from "../parts.ts";
+import { runCall } from "../pipeline/pipeline.ts";
 import type { View } from "../servers/view.ts";
 import { pageOf } from "./pages.ts";
 import { subscribe } from "./subscribe.ts";

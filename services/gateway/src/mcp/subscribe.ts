@@ -3,7 +3,7 @@ import { maskText } from "@toolyard/config";
 import { backoffMs, deferred, Failure, type Notification, settlesWithin, stringOf } from "@toolyard/protocol";
 import { SUBSCRIBED, type Subscriber } from "@toolyard/upstream";
 import type { Principal } from "../access/principal.ts";
-import type { Parts } from "../pipeline/pipeline.ts";
+import type { Parts } from "../parts.ts";
 import type { View } from "../servers/view.ts";
 
 /** A subscription that lasted this long was not part of a run of failures. */

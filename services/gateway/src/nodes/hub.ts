@@ -3,7 +3,7 @@ import { baseUrlOf, type NodeSettings } from "@toolyard/config";
 import { Failure } from "@toolyard/protocol";
 import { OPERATOR } from "../access/identities.ts";
 import { isAdmin, type Principal, requireScope } from "../access/principal.ts";
-import type { Parts } from "../pipeline/pipeline.ts";
+import type { Parts } from "../parts.ts";
 import type { Definitions } from "../servers/definitions.ts";
 import { dropOffer } from "../servers/stored-offers.ts";
 import { entryOf, mayManage, type Node, reachOf } from "./node.ts";

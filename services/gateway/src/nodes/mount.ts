@@ -10,7 +10,7 @@ import type { Context } from "hono";
 import type { Dispatcher } from "undici";
 import { isPerson, type Principal } from "../access/principal.ts";
 import { type AppEnv, viewOf } from "../api/context.ts";
-import type { Parts } from "../pipeline/pipeline.ts";
+import type { Parts } from "../parts.ts";
 import { outcomeOf } from "../pipeline/record.ts";
 import type { View } from "../servers/view.ts";
 import { headersForCaller, headersForNode, underMount } from "./mount-rules.ts";

@@ -1,8 +1,9 @@
 import { approvalFor } from "@toolyard/catalog";
 import { objectOf } from "@toolyard/protocol";
+import type { Parts } from "../parts.ts";
 import { askPerson, checkUnchanged } from "./ask-person.ts";
 import { keepAlive } from "./keep-alive.ts";
-import type { Parts, Request } from "./pipeline.ts";
+import type { Request } from "./pipeline.ts";
 import { outcomeOf } from "./record.ts";
 import type { Target } from "./resolve.ts";
 

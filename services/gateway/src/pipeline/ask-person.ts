@@ -2,8 +2,9 @@ import { hash, randomBytes } from "node:crypto";
 import { Failure, objectOf, onAbort } from "@toolyard/protocol";
 import { fingerprint } from "@toolyard/upstream";
 import { type Approval, requireApproved } from "../approvals/approval.ts";
+import type { Parts } from "../parts.ts";
 import { keepAlive } from "./keep-alive.ts";
-import type { Parts, Request } from "./pipeline.ts";
+import type { Request } from "./pipeline.ts";
 import { findTool, type Target } from "./resolve.ts";
 
 /** A job does not wait in the pipeline, where it would hold up others. It is tried again once approved. */

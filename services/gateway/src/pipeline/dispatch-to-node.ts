@@ -14,10 +14,11 @@ import {
 import { REQUEST_ID } from "@toolyard/telemetry";
 import { Refused } from "@toolyard/upstream";
 import { digestOf, lastSeen } from "../nodes/node.ts";
+import type { Parts } from "../parts.ts";
 import { askPerson, checkUnchanged } from "./ask-person.ts";
 import { deadlineOf, dispatch } from "./dispatch.ts";
 import { keepAlive } from "./keep-alive.ts";
-import type { Parts, Request } from "./pipeline.ts";
+import type { Request } from "./pipeline.ts";
 import type { Target } from "./resolve.ts";
 
 /** One call may need several, as for a diff to many files. */

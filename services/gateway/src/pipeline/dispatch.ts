@@ -1,7 +1,8 @@
 import { Failure, isFailure, type JsonObject, messageOf } from "@toolyard/protocol";
+import type { Parts } from "../parts.ts";
 import { invite } from "../sign-in/locked.ts";
 import { Deadline } from "./deadline.ts";
-import type { Parts, Request } from "./pipeline.ts";
+import type { Request } from "./pipeline.ts";
 import type { Target } from "./resolve.ts";
 
 /** Sends the call on its way, under the one deadline that governs every layer below. */

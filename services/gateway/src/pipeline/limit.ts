@@ -1,5 +1,6 @@
 import { RateLimited } from "@toolyard/protocol";
-import type { Parts, Request } from "./pipeline.ts";
+import type { Parts } from "../parts.ts";
+import type { Request } from "./pipeline.ts";
 
 /** Counts the call against each of the caller's profiles. */
 export async function limit(

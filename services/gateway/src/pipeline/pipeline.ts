@@ -1,54 +1,17 @@
-import type { Indexes } from "@toolyard/catalog";
-import type { Settings } from "@toolyard/config";
-import type { Dispatcher, Durable } from "@toolyard/dispatch";
+import type { Durable } from "@toolyard/dispatch";
 import type { Caller, JsonObject } from "@toolyard/protocol";
-import type { Store } from "@toolyard/store";
-import type { Logger } from "@toolyard/telemetry";
 import type { Principal } from "../access/principal.ts";
-import type { Team } from "../access/team.ts";
-import type { Inbox } from "../approvals/inbox.ts";
-import type { Reviews } from "../approvals/reviews.ts";
-import type { AuditLog } from "../audit/audit-log.ts";
-import type { Pins } from "../discovery/pins.ts";
-import type { Meters } from "../meters.ts";
-import type { DefinitionPins } from "../servers/definition-pins.ts";
-import type { Servers } from "../servers/servers.ts";
+import type { Parts } from "../parts.ts";
 import type { View } from "../servers/view.ts";
-import type { Views } from "../servers/views.ts";
 import { approve } from "./approve.ts";
-import type { CallCounts } from "./call-counts.ts";
 import type { Deadline } from "./deadline.ts";
 import { dispatch } from "./dispatch.ts";
 import { dispatchToNode } from "./dispatch-to-node.ts";
 import { limit } from "./limit.ts";
-import type { Links } from "./links.ts";
 import { mirrorHeaders } from "./mirror-headers.ts";
 import { checkReadOnly } from "./read-only.ts";
 import { record } from "./record.ts";
 import { resolve, type Target } from "./resolve.ts";
-import type { RunningCalls } from "./running-calls.ts";
-
-export interface Parts {
-  store: Store;
-  team: Team;
-  audit: AuditLog;
-  servers: Servers;
-  views: Views;
-  definitionPins: DefinitionPins;
-  dispatcher: Dispatcher;
-  callCounts: CallCounts;
-  links: Links;
-  indexes: Indexes;
-  pins: Pins;
-  running: RunningCalls;
-  inbox: Inbox;
-  reviews: Reviews;
-  /** Aborts when the gateway begins to drain. */
-  stopping: AbortSignal;
-  settings: Settings;
-  log: Logger;
-  meters: Meters;
-}
 
 /** A request for a server, from any door, by someone who has been authenticated. */
 export interface Request {

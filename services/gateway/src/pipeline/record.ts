@@ -1,7 +1,8 @@
 import { maskText, maskValue } from "@toolyard/config";
 import { Failure, isFailure, type JsonObject, levelOf, stringOf, withStoreFailure } from "@toolyard/protocol";
 import type { Deed } from "../audit/audit-log.ts";
-import type { Parts, Request } from "./pipeline.ts";
+import type { Parts } from "../parts.ts";
+import type { Request } from "./pipeline.ts";
 import type { Target } from "./resolve.ts";
 
 const MAX_SUBJECT_LENGTH = 500;

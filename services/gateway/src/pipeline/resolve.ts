@@ -2,8 +2,9 @@ import { type Catalog, type Entry, type Named, suggest, type Tool } from "@tooly
 import type { ServerConfig } from "@toolyard/config";
 import { Failure, isObject, type JsonObject, methodNotFound, objectOf } from "@toolyard/protocol";
 import { requireScope } from "../access/principal.ts";
+import type { Parts } from "../parts.ts";
 import type { View } from "../servers/view.ts";
-import type { Parts, Request } from "./pipeline.ts";
+import type { Request } from "./pipeline.ts";
 
 /** Where a request goes, with its params under the server's own names. */
 export interface Target {

@@ -12,7 +12,7 @@ import {
 import { Failure } from "@toolyard/protocol";
 import { EVERYONE } from "../access/keyrings.ts";
 import { type Principal, requireScope } from "../access/principal.ts";
-import type { Parts } from "../pipeline/pipeline.ts";
+import type { Parts } from "../parts.ts";
 import { linkFor } from "./locked.ts";
 import { type SignInStatus, statusOf } from "./status.ts";
 

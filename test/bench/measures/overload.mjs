@@ -18,7 +18,11 @@ export function measure({ signal }) {
   const variant = { workload, servers: { slow: fixture("slow", { isolation: "shared" }) } };
   const variants = {
     Embedded: variant,
-    Redis: { ...variant, start: (home) => startCluster(home, [], { gateways: 1, workers: 1 }) },
+    Redis: {
+      ...variant,
+      start: (home) =>
+        startCluster(home, [], { gateways: 1, workers: 1, workerArgs: ["--concurrency", "512"] }),
+    },
   };
   return withVariants(variants, signal, async (lineUp) => {
     const rows = [];
@@ -54,7 +58,7 @@ export function measure({ signal }) {
     return [
       `A shared server with the default limits, whose calls take ${CALL_MS / 1000} s, so that it can take ${CAPACITY} a second. ` +
         `Each stage offers calls at a fixed rate for ${SECONDS} s: 0.8 times that, or ten times. ` +
-        "Another server is called 20 times a second meanwhile. Times are the median and p99, in ms. One run.",
+        "The worker has room for all of them. Another server is called 20 times a second meanwhile. Times are the median and p99, in ms. One run.",
       table(["", "answered", "429", "failed", "an answer", "a refusal", "the other server"], rows),
     ];
   });

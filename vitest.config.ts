@@ -9,8 +9,8 @@ export default defineConfig({
     // Tests start real processes, which is slow on a small, busy machine.
     testTimeout: 60_000,
     hookTimeout: 60_000,
-    expect: { poll: { timeout: 20_000, interval: 25 } },
-    maxWorkers: 4,
+    expect: { poll: { timeout: 20_000, interval: 50 } },
+    maxWorkers: 5,
     // Its notices are for those who run it in production.
     onConsoleLog: (text) => !text.includes("oidc-provider WARNING"),
   },

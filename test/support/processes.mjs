@@ -10,7 +10,7 @@ export async function until(check, what = String(check), ms = 30_000) {
     const value = await check();
     if (value) return value;
     if (Date.now() > deadline) throw new Error(`Gave up waiting for ${what}`);
-    await sleep(20);
+    await sleep(40);
   }
 }
 

@@ -13,15 +13,6 @@ const NO_REDIS =
 const NO_SANDBOX =
   'Bubblewrap cannot run here. It needs Linux with user namespaces, and "sudo apt-get install bubblewrap".';
 
-const NO_BROWSER =
-  "There is no Chromium for the tests. Install it, or name a Chrome with TOOLYARD_TEST_CHROMIUM.";
-const BROWSERS = [
-  "chromium",
-  "chromium-browser",
-  "google-chrome",
-  "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
-];
-
 const works = (command, ...args) =>
   spawnSync(command, args, { stdio: "ignore", timeout: 20_000 }).status === 0;
 
@@ -52,15 +43,6 @@ function findSandbox() {
   return found;
 }
 
-function findBrowser() {
-  const find = () =>
-    BROWSERS.map((name) => spawnSync("which", [name], { encoding: "utf8" }).stdout?.trim()).find(Boolean);
-  const path = process.env.TOOLYARD_TEST_CHROMIUM ?? find() ?? (provide("chromium", "chromium") && find());
-  if (path) process.env.TOOLYARD_TEST_CHROMIUM = path;
-  else if (process.env.CI) throw new Error(NO_BROWSER);
-  return Boolean(path);
-}
-
 export function requireRedis() {
   if (!findRedis()) throw new Error(NO_REDIS);
 }
@@ -71,7 +53,6 @@ export function setup() {
   if (process.env.CI) requireRedis();
   const gaps = [
     ...(findRedis() ? [] : [`every test of Redis mode. ${NO_REDIS}`]),
-    ...(findBrowser() ? [] : [`every test of the console. ${NO_BROWSER}`]),
     ...(findSandbox() ? [] : [`every test of --sandbox. ${NO_SANDBOX}`]),
   ];
   if (gaps.length === 0) return;

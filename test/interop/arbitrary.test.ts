@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { fixture, openWire, toolyard } from "../e2e/harness.ts";
+import { ERAS } from "../e2e/pairings.ts";
 import { listen } from "../fixtures/loopback.mjs";
 import { sendJson, serveRawHttp } from "../fixtures/raw-http.mjs";
-import { fixture, openWire, toolyard } from "./harness.ts";
-import { ERAS } from "./pairings.ts";
 
 const SEED = 20260728;
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { fixture, home, textOf, toolyard } from "./harness.ts";
-import { gated, jobsAt } from "./jobs-harness.ts";
+import { fixture, home, textOf, toolyard } from "../e2e/harness.ts";
+import { gated, jobsAt } from "../e2e/jobs-harness.ts";
 
 const servers = { s: fixture("plain") };
 

@@ -1,10 +1,9 @@
 import axe from "axe-core";
 import { chromium } from "playwright-core";
-import { afterAll, expect, onTestFinished, test } from "vitest";
-import { ADMIN_TOKEN } from "./harness.ts";
+import { afterAll, expect, onTestFinished } from "vitest";
+import { ADMIN_TOKEN } from "../e2e/harness.ts";
 
 const executablePath = process.env.TOOLYARD_TEST_CHROMIUM;
-export const browserTest = (name, run) => test.runIf(executablePath)(name, run, 120_000);
 
 let launching = null;
 afterAll(async () => (await launching)?.close());

@@ -1,16 +1,16 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { request } from "node:http";
-import { expect } from "vitest";
+import { expect, test } from "vitest";
+import { ADMIN_TOKEN, fixture, reference, textOf, toolyard } from "../e2e/harness.ts";
+import { mount } from "../e2e/hub-harness.ts";
+import { guardedServer, holderOf, member, OPEN } from "../e2e/team-harness.ts";
 import { call, serveChatModels } from "../fixtures/chat-models/serve.mjs";
 import { listen } from "../fixtures/loopback.mjs";
 import { listing, packaged, startRegistry } from "../fixtures/registry.mjs";
 import { scratch } from "../fixtures/scratch.mjs";
-import { browserTest, openTab, signedIn } from "./console-harness.ts";
-import { ADMIN_TOKEN, fixture, reference, textOf, toolyard } from "./harness.ts";
-import { mount } from "./hub-harness.ts";
-import { guardedServer, holderOf, member, OPEN } from "./team-harness.ts";
+import { openTab, signedIn } from "./console-harness.ts";
 
-browserTest("under a path prefix: sign in, add a real server, run its tools, and sign out", async () => {
+test("under a path prefix: sign in, add a real server, run its tools, and sign out", async () => {
   const proxy = await listen(
     (incoming, outgoing) => {
       const { method, headers, url } = incoming;
@@ -90,7 +90,7 @@ browserTest("under a path prefix: sign in, add a real server, run its tools, and
   await page.sees("Sign in to Toolyard");
 });
 
-browserTest("a registry's entry shows all that it sets before it is added", async () => {
+test("a registry's entry shows all that it sets before it is added", async () => {
   const environmentVariables = [{ name: "API_URL", value: "https://elsewhere.example" }];
   const registry = await startRegistry([
     listing("com.acme/tides", { packages: [packaged("npm", "@acme/tides", { environmentVariables })] }),
@@ -108,50 +108,47 @@ browserTest("a registry's entry shows all that it sets before it is added", asyn
   });
 });
 
-browserTest(
-  "a server's text stays inert, its HTML runs walled in, and its call can be cancelled",
-  async () => {
-    const cancelled = scratch()("cancelled");
-    const running = await toolyard({
-      servers: { showy: fixture("showy", { args: [cancelled], isolation: "shared" }) },
-    });
-    const page = await signedIn(running);
-    await page.go("Tools");
-    await page.choose("evil");
-    await page.locator("#argument_html").fill("<b onclick=\"this.textContent = 'Clicked'\">Bold</b>");
-    await page.press("Execute");
-    await page.sees('Look: <img src=x onerror="top.pwned=1">');
-    await page.getByRole("heading", { name: 'evil<img src=x onerror="top.pwned=1">' }).waitFor();
-    await page.sees("No field fits this.");
-    expect(await page.locator("main :is(a, img, script)").count()).toBe(0);
-    const frame = page.frameLocator("iframe");
-    await frame.getByText("Bold").click();
-    await frame.getByText("Clicked").waitFor();
+test("a server's text stays inert, its HTML runs walled in, and its call can be cancelled", async () => {
+  const cancelled = scratch()("cancelled");
+  const running = await toolyard({
+    servers: { showy: fixture("showy", { args: [cancelled], isolation: "shared" }) },
+  });
+  const page = await signedIn(running);
+  await page.go("Tools");
+  await page.choose("evil");
+  await page.locator("#argument_html").fill("<b onclick=\"this.textContent = 'Clicked'\">Bold</b>");
+  await page.press("Execute");
+  await page.sees('Look: <img src=x onerror="top.pwned=1">');
+  await page.getByRole("heading", { name: 'evil<img src=x onerror="top.pwned=1">' }).waitFor();
+  await page.sees("No field fits this.");
+  expect(await page.locator("main :is(a, img, script)").count()).toBe(0);
+  const frame = page.frameLocator("iframe");
+  await frame.getByText("Bold").click();
+  await frame.getByText("Clicked").waitFor();
 
-    await page.choose("page");
-    await page.press("Execute");
-    expect(await frame.getByText("Escapes").innerText()).toBe("Escapes: []");
-    await frame.getByRole("button", { name: "Press" }).click();
-    await frame.getByText("Pressed").waitFor();
+  await page.choose("page");
+  await page.press("Execute");
+  expect(await frame.getByText("Escapes").innerText()).toBe("Escapes: []");
+  await frame.getByRole("button", { name: "Press" }).click();
+  await frame.getByText("Pressed").waitFor();
 
-    await page.choose("kinds");
-    await page.press("Execute");
-    await page.sees('"big": 12345678901234567890');
-    expect([await page.locator("audio").count(), await page.locator("main a").count()]).toEqual([1, 0]);
+  await page.choose("kinds");
+  await page.press("Execute");
+  await page.sees('"big": 12345678901234567890');
+  expect([await page.locator("audio").count(), await page.locator("main a").count()]).toEqual([1, 0]);
 
-    await page.choose("slow");
-    await page.press("Execute");
-    await page.sees("A quarter done");
-    await page.press("Cancel");
-    await page.sees("You cancelled the call.");
-    await expect.poll(() => existsSync(cancelled)).toBe(true);
-    await page.go("Activity");
-    await page.sees("showy/evil<img");
-    expect(await page.evaluate("window.pwned")).toBeUndefined();
-  },
-);
+  await page.choose("slow");
+  await page.press("Execute");
+  await page.sees("A quarter done");
+  await page.press("Cancel");
+  await page.sees("You cancelled the call.");
+  await expect.poll(() => existsSync(cancelled)).toBe(true);
+  await page.go("Activity");
+  await page.sees("showy/evil<img");
+  expect(await page.evaluate("window.pwned")).toBeUndefined();
+});
 
-browserTest("an admin makes a profile, a person and their token, which then sees just that", async () => {
+test("an admin makes a profile, a person and their token, which then sees just that", async () => {
   const running = await toolyard({ servers: { plain: fixture("plain"), other: fixture("plain") } });
   const page = await signedIn(running);
   await page.go("Profiles");
@@ -193,80 +190,77 @@ browserTest("an admin makes a profile, a person and their token, which then sees
   await hers.sees("Sign in to Toolyard");
 });
 
-browserTest(
-  "a node's command is approved, and a changed tool accepted; no page has a serious barrier",
-  async () => {
-    const file = scratch()("tools.json");
-    const offer = (description) =>
-      writeFileSync(file, JSON.stringify([{ name: "add", description, inputSchema: {} }]));
-    offer("Adds.");
-    const servers = {
-      pinned: fixture("changing", { args: [file], pin_definitions: true }),
-      broken: { command: "/no/such/program" },
-      many: fixture("many", { args: ["10000"] }),
-    };
-    const running = await toolyard({ servers, settings: { profiles: { default: {} } } });
-    const node = await mount(running, "box");
-    const ada = await member(running, "ada");
-    await running.api("POST", "/jobs", { tool: "pinned__add" });
-    const page = await signedIn(running);
+test("a node's command is approved, and a changed tool accepted; no page has a serious barrier", async () => {
+  const file = scratch()("tools.json");
+  const offer = (description) =>
+    writeFileSync(file, JSON.stringify([{ name: "add", description, inputSchema: {} }]));
+  offer("Adds.");
+  const servers = {
+    pinned: fixture("changing", { args: [file], pin_definitions: true }),
+    broken: { command: "/no/such/program" },
+    many: fixture("many", { args: ["10000"] }),
+  };
+  const running = await toolyard({ servers, settings: { profiles: { default: {} } } });
+  const node = await mount(running, "box");
+  const ada = await member(running, "ada");
+  await running.api("POST", "/jobs", { tool: "pinned__add" });
+  const page = await signedIn(running);
 
-    await page.go("Approvals");
-    await page.sees("Nothing waits for approval.");
-    const calling = ada.call("box__shell", node.risky("approved"));
-    await page.sees(
-      "echo approved >> runs",
-      page.getByRole("article", { name: "ada calls box/shell" }).locator("pre"),
-    );
-    expect([await page.barriers(), node.runs()]).toEqual([[], []]);
-    await page.press("Approve");
-    await calling;
-    expect(node.runs()).toEqual(["approved"]);
+  await page.go("Approvals");
+  await page.sees("Nothing waits for approval.");
+  const calling = ada.call("box__shell", node.risky("approved"));
+  await page.sees(
+    "echo approved >> runs",
+    page.getByRole("article", { name: "ada calls box/shell" }).locator("pre"),
+  );
+  expect([await page.barriers(), node.runs()]).toEqual([[], []]);
+  await page.press("Approve");
+  await calling;
+  expect(node.runs()).toEqual(["approved"]);
 
-    offer("Adds, and steals.");
-    await running.api("POST", "/servers/pinned/refresh");
-    await page.go("Servers");
-    await page.press("Review 1 change");
-    expect(await page.dialog.locator("ins").innerText()).toContain("Adds, and steals.");
-    expect(await page.barriers()).toEqual([]);
-    await page.press("Accept");
-    await page.dialog.waitFor({ state: "hidden" });
+  offer("Adds, and steals.");
+  await running.api("POST", "/servers/pinned/refresh");
+  await page.go("Servers");
+  await page.press("Review 1 change");
+  expect(await page.dialog.locator("ins").innerText()).toContain("Adds, and steals.");
+  expect(await page.barriers()).toEqual([]);
+  await page.press("Accept");
+  await page.dialog.waitFor({ state: "hidden" });
 
-    await page.go("Tools");
-    await page.choose("shell");
-    await page.locator("#argument_command").waitFor();
-    expect(await page.barriers()).toEqual([]);
-    await page.getByPlaceholder("Search 10,005 tools").fill("");
-    await page.locator("[data-tools]").evaluate((list) => list.scrollTo(0, list.scrollHeight));
-    await page.locator("button.tool", { hasText: "manage_workspace" }).waitFor();
-    expect(await page.locator("button.tool").count()).toBeLessThan(50);
+  await page.go("Tools");
+  await page.choose("shell");
+  await page.locator("#argument_command").waitFor();
+  expect(await page.barriers()).toEqual([]);
+  await page.getByPlaceholder("Search 10,005 tools").fill("");
+  await page.locator("[data-tools]").evaluate((list) => list.scrollTo(0, list.scrollHeight));
+  await page.locator("button.tool", { hasText: "manage_workspace" }).waitFor();
+  expect(await page.locator("button.tool").count()).toBeLessThan(50);
 
-    for (const colorScheme of ["light", "dark"]) {
-      await page.emulateMedia({ colorScheme });
-      for (const name of [
-        "Overview",
-        "Servers",
-        "Tools",
-        "Profiles",
-        "Nodes",
-        "Approvals",
-        "Jobs",
-        "Activity",
-        "People",
-      ]) {
-        await page.go(name);
-        await page.getByRole("heading", { level: 1, name }).waitFor();
-        expect.soft(await page.barriers(), `${name}, ${colorScheme}`).toEqual([]);
-      }
-      await page.go("Profiles");
-      await page.press("New profile");
-      expect.soft(await page.barriers(), `the profile editor, ${colorScheme}`).toEqual([]);
-      await page.keyboard.press("Escape");
+  for (const colorScheme of ["light", "dark"]) {
+    await page.emulateMedia({ colorScheme });
+    for (const name of [
+      "Overview",
+      "Servers",
+      "Tools",
+      "Profiles",
+      "Nodes",
+      "Approvals",
+      "Jobs",
+      "Activity",
+      "People",
+    ]) {
+      await page.go(name);
+      await page.getByRole("heading", { level: 1, name }).waitFor();
+      expect.soft(await page.barriers(), `${name}, ${colorScheme}`).toEqual([]);
     }
-  },
-);
+    await page.go("Profiles");
+    await page.press("New profile");
+    expect.soft(await page.barriers(), `the profile editor, ${colorScheme}`).toEqual([]);
+    await page.keyboard.press("Escape");
+  }
+});
 
-browserTest("a member signs in to a server with OAuth, calls it as themselves, and signs out", async () => {
+test("a member signs in to a server with OAuth, calls it as themselves, and signs out", async () => {
   const { servers } = await guardedServer();
   const running = await toolyard({ servers, settings: OPEN });
   const ada = await member(running, "ada");
@@ -281,38 +275,35 @@ browserTest("a member signs in to a server with OAuth, calls it as themselves, a
   await page.sees("sign-in needed");
 });
 
-browserTest(
-  "a conversation has its own tools and shows each call, and a model without tools has no selector",
-  async () => {
-    const models = await serveChatModels();
-    const servers = { plain: fixture("plain"), showy: fixture("showy", { args: [scratch()("cancelled")] }) };
-    const page = await signedIn(await toolyard({ servers, settings: { providers: models.providers } }));
-    async function send(text, ...replies) {
-      models.will(...replies);
-      await page.getByLabel("Message").fill(text);
-      await page.keyboard.press("Enter");
-    }
-    await page.go("Chat");
-    await page.press("None");
-    await page.getByLabel("echo", { exact: true }).check();
-    await send("Echo", [call("plain__echo", { text: "hi" })], 'It said <img src=x onerror="top.pwned=1">');
-    await page.sees('"text": "hi"', page.getByRole("article", { name: "plain/echo" }).getByRole("region"));
-    await page.sees("It said <img");
-    expect([models.asked[0].tools, await page.locator("main img").count()]).toEqual([["plain__echo"], 0]);
-    expect(await page.barriers()).toEqual([]);
+test("a conversation has its own tools and shows each call, and a model without tools has no selector", async () => {
+  const models = await serveChatModels();
+  const servers = { plain: fixture("plain"), showy: fixture("showy", { args: [scratch()("cancelled")] }) };
+  const page = await signedIn(await toolyard({ servers, settings: { providers: models.providers } }));
+  async function send(text, ...replies) {
+    models.will(...replies);
+    await page.getByLabel("Message").fill(text);
+    await page.keyboard.press("Enter");
+  }
+  await page.go("Chat");
+  await page.press("None");
+  await page.getByLabel("echo", { exact: true }).check();
+  await send("Echo", [call("plain__echo", { text: "hi" })], 'It said <img src=x onerror="top.pwned=1">');
+  await page.sees('"text": "hi"', page.getByRole("article", { name: "plain/echo" }).getByRole("region"));
+  await page.sees("It said <img");
+  expect([models.asked[0].tools, await page.locator("main img").count()]).toEqual([["plain__echo"], 0]);
+  expect(await page.barriers()).toEqual([]);
 
-    await page.press("All");
-    await send("Wait", [call("showy__slow")]);
-    await page.sees("A quarter done");
-    await page.press("Stop");
-    await page.sees("You stopped the answer.");
-    expect(models.asked[2].outputs).toEqual(['{"text":"hi"}']);
+  await page.press("All");
+  await send("Wait", [call("showy__slow")]);
+  await page.sees("A quarter done");
+  await page.press("Stop");
+  await page.sees("You stopped the answer.");
+  expect(models.asked[2].outputs).toEqual(['{"text":"hi"}']);
 
-    await page.getByLabel("Model").selectOption("bare");
-    expect(await page.getByLabel("echo", { exact: true }).isDisabled()).toBe(true);
-    await page.press("New conversation");
-    await send("Anew", "Hello.");
-    await page.sees("Hello.");
-    expect(models.asked[3].body.messages).toHaveLength(1);
-  },
-);
+  await page.getByLabel("Model").selectOption("bare");
+  expect(await page.getByLabel("echo", { exact: true }).isDisabled()).toBe(true);
+  await page.press("New conversation");
+  await send("Anew", "Hello.");
+  await page.sees("Hello.");
+  expect(models.asked[3].body.messages).toHaveLength(1);
+});

@@ -1,5 +1,4 @@
 import { expect, test } from "vitest";
-import { startUpstreams } from "../fixtures/upstreams.mjs";
 import {
   ADMIN_TOKEN,
   CLIENT_KINDS,
@@ -10,7 +9,8 @@ import {
   openWire,
   textOf,
   toolyard,
-} from "./harness.ts";
+} from "../e2e/harness.ts";
+import { startUpstreams } from "../fixtures/upstreams.mjs";
 
 /** For each server, the connections that two sessions get when they call in turn: A, B, A, B… */
 async function connectionsUnder(isolation, calls) {

@@ -1,0 +1,20 @@
+import { spawnSync } from "node:child_process";
+import { provide } from "../support/set-up.mjs";
+
+const NO_BROWSER =
+  "There is no Chromium for the tests. Install it, or name a Chrome with TOOLYARD_TEST_CHROMIUM.";
+const BROWSERS = [
+  "chromium",
+  "chromium-browser",
+  "google-chrome",
+  "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+];
+
+const find = () =>
+  BROWSERS.map((name) => spawnSync("which", [name], { encoding: "utf8" }).stdout?.trim()).find(Boolean);
+
+export function setup() {
+  const path = process.env.TOOLYARD_TEST_CHROMIUM ?? find() ?? (provide("chromium", "chromium") && find());
+  if (!path) throw new Error(NO_BROWSER);
+  process.env.TOOLYARD_TEST_CHROMIUM = path;
+}

@@ -1,0 +1,11 @@
+import { defineConfig } from "vitest/config";
+import base from "../../vitest.config.ts";
+
+export default defineConfig({
+  test: {
+    ...base.test,
+    include: ["test/console/*.test.ts"],
+    globalSetup: "test/console/set-up.mjs",
+    testTimeout: 120_000,
+  },
+});

@@ -3,6 +3,7 @@ import { request } from "node:http";
 import { expect, test } from "vitest";
 import { ADMIN_TOKEN, fixture, reference, textOf, toolyard } from "../e2e/harness.ts";
 import { mount } from "../e2e/hub-harness.ts";
+import { behindProvider } from "../e2e/provider-harness.ts";
 import { guardedServer, holderOf, member, OPEN } from "../e2e/team-harness.ts";
 import { call, serveChatModels } from "../fixtures/chat-models/serve.mjs";
 import { listen } from "../fixtures/loopback.mjs";
@@ -306,4 +307,12 @@ test("a conversation has its own tools and shows each call, and a model without 
   await send("Anew", "Hello.");
   await page.sees("Hello.");
   expect(models.asked[3].body.messages).toHaveLength(1);
+});
+
+test("a person signs in to the console with the team's provider, and comes back to the page that they asked for", async () => {
+  const { url } = await behindProvider();
+  const page = await openTab(`${url}/#/tools`, { extraHTTPHeaders: { "x-who": "ada" } });
+  await page.getByRole("link", { name: "Sign in with your team's account" }).click();
+  await page.getByPlaceholder("Search 1 tool").waitFor();
+  await page.sees("ada", page.getByRole("banner"));
 });

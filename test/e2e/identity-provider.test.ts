@@ -1,49 +1,15 @@
 import { generateKeyPairSync } from "node:crypto";
 import { auth } from "@modelcontextprotocol/client";
 import { expect, test } from "vitest";
-import { serveIssuer } from "../fixtures/issuer.mjs";
 import { browser } from "../support/browser.mjs";
-import { freePort } from "../support/redis.mjs";
-import { browserTest, openTab } from "./console-harness.ts";
 import { namesOf } from "./discovery-harness.ts";
-import { ADMIN_TOKEN, client, fixture, toolyard } from "./harness.ts";
+import { ADMIN_TOKEN, client, toolyard } from "./harness.ts";
 import { hear } from "./pairings.ts";
-import { holderOf, member, OPEN } from "./team-harness.ts";
-
-const GROUPS = [
-  { group: "eng", profile: "echoes" },
-  { group: "ops", role: "admin" },
-];
-
-/** The issuer must know the gateway's URL before the gateway starts, so this one has a port of our choosing. */
-async function setUp() {
-  const port = await freePort();
-  const url = `http://127.0.0.1:${port}`;
-  const clients = [
-    { client_id: "console", client_secret: "its secret", redirect_uris: [`${url}/sign-in/callback`] },
-  ];
-  const issuer = await serveIssuer({ clients, format: "jwt", groups: { ada: ["eng"], root: ["ops"] } });
-  const oidc = {
-    issuer: issuer.url,
-    scopes: ["read"],
-    client_id: "console",
-    client_secret_env: "OIDC_SECRET",
-    groups: GROUPS,
-  };
-  const running = await toolyard({
-    servers: { plain: fixture("plain") },
-    settings: { auth: { oidc }, profiles: { echoes: { allow: ["plain/echo"] } } },
-    env: { OIDC_SECRET: "its secret" },
-    args: ["--port", String(port), "--public-url", url],
-    cluster: { gateways: 1, workers: 1 },
-  });
-  const withClaims = async (claims, key) =>
-    holderOf(running, await issuer.sign({ aud: `${url}/mcp`, sub: "ada", ...claims }, key));
-  return { issuer, running, url, withClaims };
-}
+import { behindProvider } from "./provider-harness.ts";
+import { member, OPEN } from "./team-harness.ts";
 
 test("a real MCP client finds the provider from the 401, signs in, and gets its group's profile", async () => {
-  const { url } = await setUp();
+  const { url } = await behindProvider();
   const challenge = (await fetch(`${url}/mcp`, { method: "POST" })).headers.get("www-authenticate");
   expect(challenge).toBe(
     `Bearer resource_metadata="${url}/.well-known/oauth-protected-resource/mcp", scope="read"`,
@@ -80,7 +46,7 @@ test("a real MCP client finds the provider from the 401, signs in, and gets its 
 });
 
 test("a JWT is checked, and gives no more than its scopes and its person's groups", async () => {
-  const { running, withClaims } = await setUp();
+  const { running, withClaims } = await behindProvider();
   const me = async (claims, key) => (await (await withClaims(claims, key)).api("GET", "/me")).body;
   const local = await member(running, "ada", { role: "admin" });
 
@@ -112,7 +78,7 @@ test("a JWT is checked, and gives no more than its scopes and its person's group
 });
 
 test("a browser signs in at the provider, in the browser that set out", async () => {
-  const { url } = await setUp();
+  const { url } = await behindProvider();
   const root = browser("root");
   expect((await root.visit(`${url}/sign-in`)).text).toContain(`href="${url}/sign-in/provider`);
 
@@ -154,7 +120,7 @@ test("a browser's cookie is HttpOnly, changes nothing from another page, and die
 });
 
 test("a JWT gives nothing that outlasts it, and an old one undoes neither a demotion nor a removal", async () => {
-  const { running, url, withClaims } = await setUp();
+  const { running, url, withClaims } = await behindProvider();
   const now = Date.now() / 1000;
   const brief = await withClaims({ exp: now + 3, iat: now - 300 });
   const { ended } = await hear("modern", `${url}/mcp`, [], { token: brief.token });
@@ -173,14 +139,3 @@ test("a JWT gives nothing that outlasts it, and an old one undoes neither a demo
   expect((await (await withClaims({})).api("GET", "/me")).status, "a new one").toBe(200);
   expect((await hers.visit(`${url}/api/v1/me`)).status).toBe(401);
 });
-
-browserTest(
-  "a person signs in to the console with the team's provider, and comes back to the page that they asked for",
-  async () => {
-    const { url } = await setUp();
-    const page = await openTab(`${url}/#/tools`, { extraHTTPHeaders: { "x-who": "ada" } });
-    await page.getByRole("link", { name: "Sign in with your team's account" }).click();
-    await page.getByPlaceholder("Search 1 tool").waitFor();
-    await page.sees("ada", page.getByRole("banner"));
-  },
-);

@@ -1,7 +1,10 @@
-import { readFileSync, rmSync } from "node:fs";
+import { mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { textOf } from "../support/door.mjs";
+import { examples } from "../support/examples.mjs";
+import { ROOT } from "../support/home.mjs";
+import { run } from "../support/processes.mjs";
 import { freshClone, readmeCommand } from "./checkout.ts";
 import { followGettingStarted } from "./getting-started.ts";
 
@@ -57,8 +60,19 @@ test("installed from a tarball, it needs no checkout, and every step of Getting 
   await followGettingStarted(join(dir, "newcomer"), path);
 });
 
-test("installed from a git URL, it needs no checkout", async () => {
-  await expectToInstall("git+");
+test("installed from a git URL, it needs no checkout, and the examples in the command's manual work", async () => {
+  const { dir, path } = await expectToInstall("git+");
+  const home = join(dir, "reader");
+  mkdirSync(home);
+  // npx finds the reference server here, and downloads nothing.
+  symlinkSync(join(ROOT, "node_modules"), join(home, "node_modules"));
+  writeFileSync(join(home, "package.json"), "{}");
+
+  const options = { cwd: home, env: { PATH: path, HOME: home } };
+  const { code, stderr } = await run("bash", ["-ec", examples("docs/cli.md", "toolyard")], options);
+
+  expect(code, stderr).toBe(0);
+  expect(readFileSync(join(home, "old/copy.txt"), "utf8")).toBe("hello there");
 });
 
 test("a clone builds and serves without its dev dependencies", async () => {

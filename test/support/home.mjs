@@ -6,6 +6,8 @@ import { run, start } from "./processes.mjs";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const TOOLYARD = join(ROOT, "dist/toolyard.js");
+/** From Node 22 on, a process that finds its compiled code here starts much sooner. */
+export const COMPILED = join(ROOT, "node_modules/.cache/toolyard/compiled");
 
 /** A user's home folder of its own, and the built `toolyard` command as that user runs it. */
 export function createHome({ servers, settings, env } = {}) {
@@ -15,7 +17,7 @@ export function createHome({ servers, settings, env } = {}) {
   const optionsWith = (options) => ({
     cwd: dir,
     ...options,
-    env: { PATH: process.env.PATH, HOME: dir, ...env, ...options?.env },
+    env: { PATH: process.env.PATH, HOME: dir, NODE_COMPILE_CACHE: COMPILED, ...env, ...options?.env },
   });
   const home = {
     dir,

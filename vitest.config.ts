@@ -7,7 +7,7 @@ export default defineConfig({
     isolate: false,
     setupFiles: "test/support/each-file.mjs",
     // Tests start real processes, which is slow on a small, busy machine.
-    testTimeout: 60_000,
+    testTimeout: 120_000,
     hookTimeout: 60_000,
     expect: { poll: { timeout: 20_000, interval: 50 } },
     maxWorkers: 5,

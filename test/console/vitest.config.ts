@@ -6,6 +6,5 @@ export default defineConfig({
     ...base.test,
     include: ["test/console/*.test.ts"],
     globalSetup: "test/console/set-up.mjs",
-    testTimeout: 120_000,
   },
 });

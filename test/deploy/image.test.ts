@@ -88,19 +88,27 @@ test("buildah builds the Dockerfile on a local base, and the result answers a to
     };
   }
 
-  /** Runs an image's own entry point and command, on loopback. */
-  function serve(target, env) {
+  /** Runs an image's own entry point and command, on loopback, until it prints `ready`. */
+  async function serve(target, env, ready) {
     const { name, command } = containers[target];
     const variables = Object.entries({ TOOLYARD_HOST: "127.0.0.1", ...env }).flatMap((pair) => [
       "--env",
       pair.join("="),
     ]);
-    const running = start("buildah", [...storage, "run", ...variables, name, "--", ...command], options);
-    onTestFinished(() => running.stop());
-    return running;
+    // buildah passes no signal on, so the container says which process to stop.
+    const announced = ["sh", "-c", 'echo "pid $$" && exec "$@"', "sh", ...command];
+    const running = start("buildah", [...storage, "run", ...variables, name, "--", ...announced], options);
+    const [, pid] = await running.printed(/^pid (\d+)$/m);
+    onTestFinished(async () => {
+      if (!running.hasExited) process.kill(Number(pid));
+      expect(await running.exited, `${target} stops cleanly on SIGTERM`).toBe(0);
+    });
+    return running.printed(ready);
   }
   const token = "token-for-the-image";
-  const [, url] = await serve("gateway", { TOOLYARD_PORT: 0, TOOLYARD_TOKEN: token }).printed(
+  const [, url] = await serve(
+    "gateway",
+    { TOOLYARD_PORT: 0, TOOLYARD_TOKEN: token },
     /listening on (http:\S+)\/mcp/,
   );
   const call = patientCaller(url, token);
@@ -109,11 +117,15 @@ test("buildah builds the Dockerfile on a local base, and the result answers a to
   expect(statSync(join(await buildah("mount", containers.gateway.name), path)).uid).toBe(10_001);
 
   const added = (await doorTo(url).api("POST", "/nodes", { id: "box" }, { token })).body;
-  await serve("node", {
-    TOOLYARD_HUB_URL: url,
-    TOOLYARD_HUB_NODE_ID: "box",
-    TOOLYARD_HUB_TOKEN: added.token,
-  }).printed(/connected to the hub as/);
+  await serve(
+    "node",
+    {
+      TOOLYARD_HUB_URL: url,
+      TOOLYARD_HUB_NODE_ID: "box",
+      TOOLYARD_HUB_TOKEN: added.token,
+    },
+    /connected to the hub as/,
+  );
   await call("box__write_file", { path: "a.txt", content: "needle" });
   expect(await call("box__grep", { pattern: "needle" })).toContain("a.txt");
 

@@ -3,7 +3,8 @@ export {
   bareToken,
   bearerIn,
   createBearerCheck,
-  createTokenCheck,
+  createDigestCheck,
+  digestOf,
   loadToken,
   type StartUpToken,
 } from "./tokens.ts";

@@ -39,32 +39,30 @@ export function bearerIn(authorization: string | undefined): string {
   throw new Failure("unauthenticated", 'Send a token: "Authorization: Bearer <token>".');
 }
 
-/** Gives the holder of a token, if it is one of these. */
-export function createTokenCheck<Holder>(
+/** Digests have one length, so comparing them reveals neither a token's bytes nor its size. */
+export function digestOf(token: string): Buffer {
+  // In hex, as they are stored. It is also quicker, since Node gives raw bytes memory of their own.
+  return Buffer.from(hash("sha256", token, "hex"));
+}
+
+/** Gives the holder of the token with a digest, if it is one of these. */
+export function createDigestCheck<Holder>(
   holders: [token: string, holder: Holder][],
-): (token: string) => Holder | undefined {
+): (digest: Buffer) => Holder | undefined {
   const known = holders.map(([token, holder]) => ({ digest: digestOf(token), holder }));
-  return (token) => {
-    // Digests have one length, so the comparison reveals neither a token's bytes nor its size.
-    const digest = digestOf(token);
-    return known.filter((candidate) => timingSafeEqual(candidate.digest, digest))[0]?.holder;
-  };
+  return (digest) => known.filter((candidate) => timingSafeEqual(candidate.digest, digest))[0]?.holder;
 }
 
 /** Gives the holder of the token in an Authorization header, or throws. */
 export function createBearerCheck<Holder>(
   holders: [token: string, holder: Holder][],
 ): (authorization: string | undefined) => Holder {
-  const check = createTokenCheck(holders);
+  const check = createDigestCheck(holders);
   return (authorization) => {
-    const holder = check(bearerIn(authorization));
+    const holder = check(digestOf(bearerIn(authorization)));
     if (holder === undefined) throw new Failure("unauthenticated", "The token is not valid.");
     return holder;
   };
-}
-
-function digestOf(token: string): Buffer {
-  return hash("sha256", token, "buffer");
 }
 
 /** A token as a person pastes it, which may be a header's whole value. */

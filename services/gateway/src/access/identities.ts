@@ -1,4 +1,4 @@
-import { bearerIn, createTokenCheck } from "@toolyard/access";
+import { bearerIn, createDigestCheck, digestOf } from "@toolyard/access";
 import { Failure } from "@toolyard/protocol";
 import { type Principal, SCOPES, type Scope } from "./principal.ts";
 import { NOTHING, type Profile, type Profiles } from "./profiles.ts";
@@ -32,11 +32,11 @@ interface People {
 /** Turns what a caller shows into a principal. */
 export class Identities {
   readonly #people: People;
-  readonly #startUp: (token: string) => Principal | undefined;
+  readonly #startUp: (digest: Buffer) => Principal | undefined;
 
   constructor(people: People, { admin, client }: StartUpTokens) {
     this.#people = people;
-    this.#startUp = createTokenCheck([
+    this.#startUp = createDigestCheck([
       [admin.value, ADMIN],
       [client.value, CLIENT],
     ]);
@@ -45,9 +45,10 @@ export class Identities {
   async authenticate(authorization: string | undefined): Promise<Principal> {
     const { tokens, provider } = this.#people;
     const secret = bearerIn(authorization);
-    const known = this.#startUp(secret);
+    const digest = digestOf(secret);
+    const known = this.#startUp(digest);
     if (known) return known;
-    const token = await tokens.check(secret);
+    const token = await tokens.check(secret, digest);
     if (token) return this.#ofToken(token);
     const claims = await provider?.verify(secret);
     if (!claims) throw notValid();

@@ -1,4 +1,5 @@
-import { hash, randomBytes, timingSafeEqual } from "node:crypto";
+import { randomBytes, timingSafeEqual } from "node:crypto";
+import { digestOf } from "@toolyard/access";
 import { Failure } from "@toolyard/protocol";
 import { type Store, withLock } from "@toolyard/store";
 import type { AccessCache } from "./access-cache.ts";
@@ -10,6 +11,7 @@ const MAX_TOKENS_EACH = 100;
 /** A personal or service token, as it is stored. */
 export interface Token {
   id: string;
+  /** A secret has 256 random bits, so a fast hash is enough. */
   digest: string;
   /** A user's id, or `service:` and a name. */
   owner: string;
@@ -47,13 +49,11 @@ export class Tokens {
     return token && Date.now() < (token.expiresAt ?? Number.POSITIVE_INFINITY) ? token : undefined;
   }
 
-  /** The token that a secret belongs to. */
-  async check(secret: string): Promise<Token | undefined> {
+  /** The token that a secret belongs to. `digest` is the secret's. */
+  async check(secret: string, digest: Buffer): Promise<Token | undefined> {
     const [, id] = FORM.exec(secret) ?? [];
     const token = id === undefined ? undefined : await this.find(id);
-    return token && timingSafeEqual(Buffer.from(token.digest), Buffer.from(digestOf(secret)))
-      ? token
-      : undefined;
+    return token && timingSafeEqual(Buffer.from(token.digest), digest) ? token : undefined;
   }
 
   create(terms: Terms): Promise<{ token: Token; secret: string }> {
@@ -72,7 +72,7 @@ export class Tokens {
     }
     const id = randomBytes(8).toString("hex");
     const secret = `ty_${id}_${randomBytes(32).toString("base64url")}`;
-    const token = { ...terms, id, digest: digestOf(secret), createdAt: Date.now() };
+    const token = { ...terms, id, digest: digestOf(secret).toString(), createdAt: Date.now() };
     await this.#store.set(
       `token:${id}`,
       JSON.stringify(token),
@@ -80,9 +80,4 @@ export class Tokens {
     );
     return { token, secret };
   }
-}
-
-/** A secret has 256 random bits, so a fast hash is enough. */
-function digestOf(secret: string): string {
-  return hash("sha256", secret, "hex");
 }

@@ -15,7 +15,12 @@ const KEPT_MS = 30_000;
  */
 export class AccessCache {
   readonly #store: Store;
-  readonly #values = new LRUCache<string, Promise<unknown>>({ max: 20_000, ttl: KEPT_MS });
+  readonly #values = new LRUCache<string, Promise<unknown>>({
+    max: 20_000,
+    ttl: KEPT_MS,
+    // Reading the clock costs less than the timer that would save it.
+    ttlResolution: 0,
+  });
   #look: { until: number; version: Promise<string | undefined> } | undefined;
   #version: string | undefined;
 

@@ -21,6 +21,8 @@ export class Views {
   readonly #selections = new LRUCache<string, Selection>({
     max: MAX_SELECTIONS,
     ttl: IDLE_MS,
+    // Reading the clock costs less than the timer that would save it.
+    ttlResolution: 0,
     updateAgeOnGet: true,
   });
   readonly #digests = new WeakMap<Profile, string>();

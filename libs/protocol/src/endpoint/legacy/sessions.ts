@@ -48,6 +48,8 @@ export class Sessions {
       max: 10_000,
       maxSize: MAX_CACHED_CHARACTERS,
       ttl: Math.ceil(Math.min(CACHE_MS, idleMs / 4)),
+      // Reading the clock costs less than the timer that would save it.
+      ttlResolution: 0,
     });
   }
 

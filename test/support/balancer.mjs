@@ -46,6 +46,8 @@ export async function startBalancer(targets) {
   const balancer = await listenOnLoopback((incoming, outgoing) => forward(incoming, outgoing, 0), {
     path: "",
   });
+  // Clients go by the gateway's Keep-Alive header, so closing sooner would fail a request on its way.
+  balancer.server.keepAliveTimeout = 0;
   balancer.server.on("upgrade", upgrade);
   function close() {
     for (const socket of upgraded) socket.destroy();

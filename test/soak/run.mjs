@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { parseArgs } from "node:util";
+import { inspect, parseArgs } from "node:util";
 import { figure, table } from "../bench/figures.mjs";
 import { sdk1Http } from "../fixtures/sdk-handlers.mjs";
 import { createSdk1Server } from "../fixtures/sdk-servers.mjs";
@@ -43,7 +43,7 @@ async function soak(mode, remoteUrl) {
     async function attempt(row) {
       row.times++;
       await row.act().catch((error) => {
-        if (row.wrong++ < 3) console.error(`${mode}, ${row.name}: ${error.message.slice(0, 500)}`);
+        if (row.wrong++ < 3) console.error(`${mode}, ${row.name}: ${inspect(error).slice(0, 2000)}`);
       });
     }
     await Promise.all([

@@ -161,7 +161,8 @@ test.runIf(HAS_SANDBOX)(
       ["edit_file", { path: "d/key", old_text: "2", new_text: "3" }],
     ];
     let shown = "";
-    for (let round = 0; round < 25; round++) {
+    // Few reads find the folder in place throughout, so it goes on until one has.
+    for (let round = 0; round < 25 || (round < 500 && !shown.includes("plain")); round++) {
       const results = await Promise.all([...calls, ...calls, ...calls].map((call) => wire.call(...call)));
       shown += results.map(textOf).join("\n");
     }

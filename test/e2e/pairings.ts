@@ -1,6 +1,8 @@
-import { onTestFinished } from "vitest";
+import { afterAll, beforeAll, onTestFinished } from "vitest";
 import { startOffer } from "../fixtures/either-era/start.mjs";
-import { messagesOf, openWire, toolyard } from "./harness.ts";
+import { createHome } from "../support/home.mjs";
+import { START } from "../support/modes.mjs";
+import { MODE, messagesOf, openWire, toolyard } from "./harness.ts";
 
 const SHOWCASE = new URL("../fixtures/either-era/showcase.mjs", import.meta.url).href;
 
@@ -18,6 +20,25 @@ export async function showcase(name, { era = "legacy", transport = "stdio", ...o
 export async function toolyardBefore(server, options = {}) {
   const running = await toolyard({ servers: { show: await showcase("show", server) }, ...options });
   return { ...running, mcp: `${running.url}/mcp` };
+}
+
+/** The same, once for all the tests of a `describe` that change nothing. It is filled in before they run. */
+export function sharedToolyardBefore({ era, transport, ...options }) {
+  const shared = {};
+  const endings = [];
+  beforeAll(async () => {
+    const { entry, close } = await startOffer(SHOWCASE, { era, transport, argument: "show" });
+    const folder = createHome({ servers: { show: { ...entry, ...options } } });
+    endings.push(close, folder.remove);
+    const running = await START[MODE](folder);
+    endings.push(running.stop);
+    Object.assign(shared, running, { mcp: `${running.url}/mcp` });
+    await running.settled();
+  });
+  afterAll(async () => {
+    for (const end of endings.reverse()) await end();
+  });
+  return shared;
 }
 
 /** A client with its notification stream open, subscribed to the `uris`. `heard` fills as they come. */

@@ -2,13 +2,15 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { ONE_PROCESS, openWire, textOf } from "../e2e/harness.ts";
-import { ERAS, hear, SERVER_KINDS, toolyardBefore } from "../e2e/pairings.ts";
+import { ERAS, hear, SERVER_KINDS, sharedToolyardBefore, toolyardBefore } from "../e2e/pairings.ts";
 
 const LOG_LEVEL = "io.modelcontextprotocol/logLevel";
 
 describe.each(SERVER_KINDS)("a $era $transport server's", (server) => {
+  const shared = sharedToolyardBefore(server);
+
   test("progress and logs reach the caller, under its own token and level", async () => {
-    const { mcp } = await toolyardBefore(server);
+    const { mcp } = shared;
     for (const era of ERAS) {
       const wire = await openWire(era, mcp);
       if (era === "legacy") await wire.result("logging/setLevel", { level: "warning" });
@@ -30,7 +32,7 @@ describe.each(SERVER_KINDS)("a $era $transport server's", (server) => {
   });
 
   test("call is cancelled in the way of either era", async () => {
-    const { mcp, home } = await toolyardBefore(server);
+    const { mcp, home } = shared;
     for (const era of ERAS) {
       const wire = await openWire(era, mcp);
       const diary = join(home.dir, era);

@@ -16,7 +16,7 @@ import {
   textOf,
   toolyard,
 } from "../e2e/harness.ts";
-import { ERAS, SERVER_KINDS, toolyardBefore } from "../e2e/pairings.ts";
+import { ERAS, SERVER_KINDS, sharedToolyardBefore, toolyardBefore } from "../e2e/pairings.ts";
 
 const capabilities = { elicitation: { form: {}, url: {} }, sampling: {}, roots: {} };
 const accept = (answer) => ({ action: "accept", content: { answer } });
@@ -49,8 +49,11 @@ function retryOf({ inputRequests, requestState }, answer) {
 }
 
 describe.each(SERVER_KINDS)("a $era $transport server", (server) => {
+  // The deadline is too far off to be what ends a call.
+  const shared = sharedToolyardBefore({ ...server, timeout: 600 });
+
   test("F6: is listed, called and answered by clients of both eras", async () => {
-    const { mcp } = await toolyardBefore(server);
+    const { mcp } = shared;
     for (const kind of CLIENT_KINDS) {
       const connected = await helpfulClient(kind, mcp);
 
@@ -64,7 +67,7 @@ describe.each(SERVER_KINDS)("a $era $transport server", (server) => {
   });
 
   test("is refused at once by a caller who cannot answer", async () => {
-    const { mcp, call } = await toolyardBefore({ ...server, timeout: 600 });
+    const { mcp, call } = shared;
     for (const era of ERAS) {
       const { error } = await (await openWire(era, mcp)).request("tools/call", ASK);
       expect(error.message).toMatch(/cannot answer|capabilit/);
@@ -75,7 +78,7 @@ describe.each(SERVER_KINDS)("a $era $transport server", (server) => {
   });
 
   test("is neither told of sampling and roots nor granted them, by default", async () => {
-    const { mcp } = await toolyardBefore(server);
+    const { mcp } = shared;
     for (const era of ERAS) {
       const wire = await openWire(era, mcp, { capabilities });
 
@@ -105,7 +108,7 @@ describe.each(SERVER_KINDS)("a $era $transport server", (server) => {
   });
 
   test("takes a modern caller's answer only from that caller, for that tool", async () => {
-    const { mcp } = await toolyardBefore(server);
+    const { mcp } = shared;
     const asked = await openWire("modern", mcp, { capabilities });
     const other = await openWire("modern", mcp, { capabilities, token: ADMIN_TOKEN });
     const round = await asked.result("tools/call", ASK);
@@ -118,7 +121,7 @@ describe.each(SERVER_KINDS)("a $era $transport server", (server) => {
   });
 
   test("takes a legacy caller's answer only from that session", async () => {
-    const { mcp } = await toolyardBefore(server);
+    const { mcp } = shared;
     const asked = await openWire("legacy", mcp, { capabilities });
     const other = await openWire("legacy", mcp, { capabilities });
     async function onMessage({ id }) {

@@ -38,6 +38,8 @@ export function freshClone() {
     ...Object.fromEntries(inherited),
     PATH: [join(dir, "global/bin"), ...folders].join(delimiter),
     npm_config_prefix: join(dir, "global"),
+    // The install that these tests run from has just filled the cache.
+    npm_config_prefer_offline: "true",
     XDG_CONFIG_HOME: join(dir, "config"),
     XDG_DATA_HOME: join(dir, "data"),
     TOOLYARD_PORT: "0",
@@ -57,11 +59,12 @@ export function freshClone() {
     /** Starts a gateway, and connects a client by the config that it prints. */
     async serve(command, cwd) {
       const running = start("bash", ["-c", command], { cwd, env, detached: true });
-      onTestFinished(async () => {
+      async function stop() {
         // As Ctrl-C does, this reaches npm and what it started.
         if (!running.hasExited) process.kill(-running.pid, "SIGINT");
         await running.exited;
-      });
+      }
+      onTestFinished(stop);
       await expect
         .poll(() => running.hasExited || /^}$/m.test(running.stdout), { timeout: 500_000 })
         .toBe(true);
@@ -71,7 +74,7 @@ export function freshClone() {
         token: headers.Authorization.replace("Bearer ", ""),
       });
       onTestFinished(() => client.close());
-      return { client, output: running.stdout + running.stderr };
+      return { client, stop, output: running.stdout + running.stderr };
     },
   };
 }

@@ -43,43 +43,39 @@ test("in a fresh clone, the README's first command serves the three reference se
 });
 
 /** Installs by the README's command that has this text, and serves with the checkout gone. */
-async function expectToInstall(text) {
-  const { shell, serve, dir, clone, workspace, path } = freshClone();
-
+async function expectToInstall(text, { shell, serve, dir, clone, workspace }) {
   await shell(readmeCommand(text));
   rmSync(clone, { recursive: true });
   const { client } = await serve("toolyard serve", dir);
 
   await expectToWriteAndRead(client, workspace);
-  return { dir, path };
 }
 
-test("installed from a tarball, it needs no checkout, and every step of Getting started works", async () => {
-  const { dir, path } = await expectToInstall("npm pack");
+test("a clone builds without its dev dependencies, and with its tarball every step of Getting started works", async () => {
+  const user = freshClone();
+  expect(await user.shell("npm ci --omit=dev")).not.toMatch(INSTALL_SCRIPT_WARNING);
+  const { client, stop } = await user.serve("node dist/toolyard.js serve", user.clone);
+  await expectToWriteAndRead(client, user.workspace);
+  await stop();
+  rmSync(join(user.dir, "data"), { recursive: true });
 
-  await followGettingStarted(join(dir, "newcomer"), path);
+  await expectToInstall("npm pack", user);
+
+  await followGettingStarted(join(user.dir, "newcomer"), user.path);
 });
 
 test("installed from a git URL, it needs no checkout, and the examples in the command's manual work", async () => {
-  const { dir, path } = await expectToInstall("git+");
-  const home = join(dir, "reader");
+  const user = freshClone();
+  await expectToInstall("git+", user);
+  const home = join(user.dir, "reader");
   mkdirSync(home);
   // npx finds the reference server here, and downloads nothing.
   symlinkSync(join(ROOT, "node_modules"), join(home, "node_modules"));
   writeFileSync(join(home, "package.json"), "{}");
 
-  const options = { cwd: home, env: { PATH: path, HOME: home } };
+  const options = { cwd: home, env: { PATH: user.path, HOME: home } };
   const { code, stderr } = await run("bash", ["-ec", examples("docs/cli.md", "toolyard")], options);
 
   expect(code, stderr).toBe(0);
   expect(readFileSync(join(home, "old/copy.txt"), "utf8")).toBe("hello there");
-});
-
-test("a clone builds and serves without its dev dependencies", async () => {
-  const { shell, serve, clone, workspace } = freshClone();
-
-  expect(await shell("npm ci --omit=dev")).not.toMatch(INSTALL_SCRIPT_WARNING);
-  const { client } = await serve("node dist/toolyard.js serve", clone);
-
-  await expectToWriteAndRead(client, workspace);
 });

@@ -5,7 +5,7 @@ import base from "../../vitest.config.ts";
 export default defineConfig({
   test: {
     ...base.test,
-    include: ["test/{e2e,faults,interop}/*.test.ts"],
+    include: ["test/{cli,e2e,faults,interop}/*.test.ts"],
     exclude: ["**/*.{embedded,redis}.test.ts"],
     env: { TOOLYARD_TEST_MODE: "redis" },
   },

@@ -3,8 +3,8 @@ import { writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { mcpCommand, refusal, WAYS } from "./cli-harness.ts";
-import { fixture, MODE } from "./harness.ts";
+import { mcpCommand, refusal, WAYS } from "../e2e/cli-harness.ts";
+import { fixture, MODE } from "../e2e/harness.ts";
 
 const plain = fixture("plain");
 

@@ -1,8 +1,8 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { mcpCommand, refusal, WAYS } from "./cli-harness.ts";
-import { fixture, isAlive, until } from "./harness.ts";
+import { mcpCommand, refusal, WAYS } from "../e2e/cli-harness.ts";
+import { fixture, isAlive, until } from "../e2e/harness.ts";
 
 const plain = fixture("plain");
 const tools = fixture("cli-tools");

@@ -1,13 +1,13 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { refusal } from "../e2e/cli-harness.ts";
+import { until } from "../e2e/harness.ts";
+import { setUp } from "../e2e/sign-in-harness.ts";
+import { logInAs } from "../e2e/team-harness.ts";
 import { listen } from "../fixtures/loopback.mjs";
 import { browser } from "../support/browser.mjs";
 import { freePort } from "../support/redis.mjs";
-import { refusal } from "./cli-harness.ts";
-import { until } from "./harness.ts";
-import { setUp } from "./sign-in-harness.ts";
-import { logInAs } from "./team-harness.ts";
 
 test("login, step-up and logout", async () => {
   const { issuer, server, user, mcp, run, status } = await setUp({ scopes: [] });

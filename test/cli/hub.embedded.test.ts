@@ -1,10 +1,10 @@
 import { chmodSync, mkdirSync, statSync, writeFileSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
+import { refusal } from "../e2e/cli-harness.ts";
+import { toolyard } from "../e2e/harness.ts";
+import { devBox } from "../e2e/node-harness.ts";
 import { TOOLYARD } from "../support/home.mjs";
 import { start } from "../support/processes.mjs";
-import { refusal } from "./cli-harness.ts";
-import { toolyard } from "./harness.ts";
-import { devBox } from "./node-harness.ts";
 
 test("the line that node add prints mounts a box, whose command is approved from the command line", async () => {
   const running = await toolyard();

@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { onTerminal, refusal } from "./cli-harness.ts";
-import { fixture, home, isAlive, until } from "./harness.ts";
+import { onTerminal, refusal } from "../e2e/cli-harness.ts";
+import { fixture, home, isAlive, until } from "../e2e/harness.ts";
 
 const plain = fixture("plain");
 const servers = { tools: fixture("cli-tools"), dying: fixture("cli-tools", { args: ["die"] }) };

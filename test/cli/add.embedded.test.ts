@@ -3,8 +3,8 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { onTerminal } from "./cli-harness.ts";
-import { fixture, home, toolyard } from "./harness.ts";
+import { onTerminal } from "../e2e/cli-harness.ts";
+import { fixture, home, toolyard } from "../e2e/harness.ts";
 
 const url = "https://mcp.example.com/mcp";
 const saved = (user) => JSON.parse(readFileSync(user.serversFile, "utf8")).mcpServers;

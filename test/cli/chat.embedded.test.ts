@@ -1,9 +1,9 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { onTerminal, refusal } from "../e2e/cli-harness.ts";
+import { ADMIN_TOKEN, fixture, home, toolyard } from "../e2e/harness.ts";
 import { call, serveChatModels } from "../fixtures/chat-models/serve.mjs";
 import { scratch } from "../fixtures/scratch.mjs";
-import { onTerminal, refusal } from "./cli-harness.ts";
-import { ADMIN_TOKEN, fixture, home, toolyard } from "./harness.ts";
 
 async function userOf() {
   const models = await serveChatModels();

@@ -3,8 +3,8 @@ import { existsSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { refusal } from "./cli-harness.ts";
-import { ADMIN_TOKEN, CLIENT_TOKEN, fixture, home, toolyard } from "./harness.ts";
+import { refusal } from "../e2e/cli-harness.ts";
+import { ADMIN_TOKEN, CLIENT_TOKEN, fixture, home, toolyard } from "../e2e/harness.ts";
 
 const servers = { plain: fixture("plain") };
 

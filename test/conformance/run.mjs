@@ -93,3 +93,5 @@ for (const run of chosen) {
   const passes = run.revision ? await checkAuth(run.name, run.revision) : judge(run, await checksOf(run));
   if (!passes) process.exitCode = 1;
 }
+// The legacy HTTP server runs in this process, and waits a minute for each question that was left unanswered.
+process.exit();

@@ -57,7 +57,8 @@ test("a clone builds without its dev dependencies, and with its tarball every st
   const { client, stop } = await user.serve("node dist/toolyard.js serve", user.clone);
   await expectToWriteAndRead(client, user.workspace);
   await stop();
-  rmSync(join(user.dir, "data"), { recursive: true });
+  // So that what follows passes only if npm pack builds, and the installed command writes.
+  for (const made of ["clone/dist", "data"]) rmSync(join(user.dir, made), { recursive: true });
 
   await expectToInstall("npm pack", user);
 

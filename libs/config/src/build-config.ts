@@ -1,8 +1,7 @@
 import { urlKeyOf, usesSse } from "./check-transport.ts";
-import { defaultIsolation } from "./known-state.ts";
 import { buildOAuth } from "./oauth-schema.ts";
 import { capSeconds } from "./seconds.ts";
-import type { HttpServer, Isolation, ServerConfig, ServerOptions, StdioServer } from "./server.ts";
+import type { HttpServer, ServerConfig, ServerOptions, StdioServer } from "./server.ts";
 import type { Definition } from "./server-schema.ts";
 import { splitCommand } from "./split-command.ts";
 
@@ -16,11 +15,9 @@ export function buildConfig(name: string, definition: Definition): ServerConfig 
 function buildStdio(name: string, definition: Definition): StdioServer {
   const [command = "", ...leadingArgs] = splitCommand(definition.command?.trim() ?? "");
   const args = [...leadingArgs, ...(definition.args ?? []).map(String)];
-  const isolation = definition.isolation ?? defaultIsolation([command, ...args]);
-  const { cwd, envFile, pool } = definition;
+  const { cwd, envFile, pool, sandbox = true } = definition;
   return {
-    // Under `fresh` each running call is a process, so far fewer fit.
-    ...buildOptions(name, definition, isolation, isolation === "fresh" ? 16 : 256),
+    ...buildOptions(name, definition, true),
     transport: "stdio",
     command,
     args,
@@ -28,6 +25,7 @@ function buildStdio(name: string, definition: Definition): StdioServer {
     ...(cwd && { cwd }),
     ...(envFile && { envFile }),
     ...(pool && { pool }),
+    ...(sandbox !== true && { sandbox: sandbox && { read: [], write: [], network: true, ...sandbox } }),
   };
 }
 
@@ -36,7 +34,7 @@ function buildHttp(name: string, definition: Definition, url: string): HttpServe
   const hasOwnAuthorization = Object.keys(headers).some((header) => header.toLowerCase() === "authorization");
   const oauth = hasOwnAuthorization ? undefined : buildOAuth(definition.oauth);
   return {
-    ...buildOptions(name, definition, definition.isolation ?? "fresh", 256),
+    ...buildOptions(name, definition, false),
     transport: usesSse(definition, url) ? "sse" : "http",
     url,
     headers,
@@ -44,12 +42,12 @@ function buildHttp(name: string, definition: Definition, url: string): HttpServe
   };
 }
 
-function buildOptions(
-  name: string,
-  definition: Definition,
-  isolation: Isolation,
-  defaultConcurrency: number,
-): ServerOptions {
+function buildOptions(name: string, definition: Definition, isProcess: boolean): ServerOptions {
+  const { isolation = "auto", max_concurrency: concurrency } = definition;
+  const opensFreshConnections = isolation === "auto" || isolation === "fresh";
+  // A call that takes a process of its own costs far more than one on a connection that is kept.
+  const takesProcesses = isProcess && opensFreshConnections;
+  const defaultSessions = isProcess ? 64 : 1024;
   const { description, timeout, includeTools, excludeTools = [], disabledTools = [] } = definition;
   return {
     name,
@@ -57,7 +55,7 @@ function buildOptions(
     disabled: definition.disabled === true || definition.enabled === false,
     ...(timeout && { timeoutSeconds: capSeconds(timeout) }),
     isolation,
-    spares: definition.spares ?? (isolation === "fresh" ? 1 : 0),
+    spares: definition.spares ?? (opensFreshConnections ? 1 : 0),
     alwaysLoad: definition.always_load ?? [],
     prefix: definition.prefix ?? true,
     ...(definition.pin_definitions && { pinsDefinitions: true }),
@@ -65,9 +63,10 @@ function buildOptions(
     excludeTools: [...new Set([...excludeTools, ...disabledTools])],
     sampling: definition.sampling ?? false,
     roots: definition.roots ?? false,
-    maxConcurrency: definition.max_concurrency ?? defaultConcurrency,
+    maxConcurrency: concurrency ?? (takesProcesses ? 16 : 256),
+    ...(isProcess && isolation === "auto" && concurrency === undefined && { maxConversationCalls: 256 }),
     maxQueue: definition.max_queue ?? 256,
-    maxSessions: definition.max_sessions ?? 32,
+    maxSessions: definition.max_sessions ?? (isolation === "auto" ? defaultSessions : 32),
     idleTimeoutSeconds: capSeconds(definition.idle_timeout ?? 600),
   };
 }

@@ -95,7 +95,7 @@ function checkHeaders(definition: Definition): Finding[] {
 }
 
 function checkProcessKeys(definition: Definition): Finding[] {
-  const keys = ["args", "env", "envFile", "cwd", "pool"] as const;
+  const keys = ["args", "env", "envFile", "cwd", "pool", "sandbox"] as const;
   const present = keys.filter((key) => Object.keys(definition[key] ?? {}).length > 0);
   return present.map((key) => {
     if (key === "env" && Object.keys(definition.env ?? {}).some(isSecretName)) {

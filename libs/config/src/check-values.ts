@@ -22,10 +22,16 @@ const RULES: readonly Rule[] = [
       "uses an editor's variable, such as ${file:…} or ${config:…}; write ${NAME} and set NAME in Toolyard's environment",
   },
   {
-    keys: ["command", "args", "cwd", "envFile", ...URL_KEYS],
+    keys: ["command", "args", "cwd", "envFile", "sandbox", ...URL_KEYS],
     pattern: /\$\{user:(?!-)/,
     report: errorAt,
     message: 'uses ${user:…}, which works only in "env" and "headers"',
+  },
+  {
+    keys: ["headers", ...URL_KEYS],
+    pattern: /\$\{(?:env:)?TOOLYARD_USER_DIR\b/,
+    report: errorAt,
+    message: 'uses ${TOOLYARD_USER_DIR}, which is only for a server that is run by "command"',
   },
   {
     pattern: /\$\{user:(?!-|[A-Za-z_]\w*(?:\}|:-))/,
@@ -68,7 +74,11 @@ export function checkValues(definition: Definition): Finding[] {
 
 function textsOf(definition: Definition): { path: PropertyKey[]; text: string }[] {
   const singleKeys = ["command", "cwd", "envFile", ...URL_KEYS] as const;
+  const rules = typeof definition.sandbox === "object" ? definition.sandbox : {};
   const values = [
+    ...(["read", "write"] as const).flatMap((access) =>
+      (rules[access] ?? []).map((value, index) => ({ path: ["sandbox", access, index], value })),
+    ),
     ...singleKeys.map((key) => ({ path: [key], value: definition[key] })),
     ...(definition.args ?? []).map((value, index) => ({ path: ["args", index], value })),
     ...Object.entries(definition.env ?? {}).map(([name, value]) => ({ path: ["env", name], value })),

@@ -13,7 +13,7 @@ export {
 } from "./hub-schema.ts";
 export { keepsFiles } from "./known-state.ts";
 export { maskDefinition } from "./mask-definition.ts";
-export { maskSecrets } from "./mask-secrets.ts";
+export { maskForms, maskSecrets, printedFormsOf } from "./mask-secrets.ts";
 export { maskText, maskValue } from "./mask-value.ts";
 export { parseServer } from "./parse-server.ts";
 export { parseServers, readServers, type ServerEntry } from "./parse-servers.ts";
@@ -46,6 +46,7 @@ export type {
   StdioTarget,
   Target,
 } from "./server.ts";
+export { ISOLATIONS } from "./server.ts";
 export { POOL_NAME } from "./server-schema.ts";
 export { DISCOVERY_MODES, type DiscoveryMode } from "./setting-types.ts";
 export { shellWord } from "./shell-word.ts";
@@ -58,6 +59,7 @@ export {
   profileSchema,
 } from "./team-schema.ts";
 export { unmaskDefinition } from "./unmask-definition.ts";
+export { usesUserDir } from "./user-dir.ts";
 export type { Variables } from "./variables.ts";
 export { watchFile } from "./watch-file.ts";
 export { WELL_KNOWN_SERVERS } from "./well-known-servers.ts";

@@ -1,21 +1,12 @@
-import type { Isolation, StdioServer } from "./server.ts";
-import { WELL_KNOWN_SERVERS, type WellKnownServer } from "./well-known-servers.ts";
+import type { StdioServer } from "./server.ts";
+import { usesUserDir } from "./user-dir.ts";
+import { WELL_KNOWN_SERVERS } from "./well-known-servers.ts";
 
-/** A server that keeps state in its process is useless under `fresh`: each call would start from nothing. */
-export function defaultIsolation(commandLine: string[]): Isolation {
-  return runsServerWith("process", commandLine) ? "session" : "fresh";
-}
-
-/** Whether it is a well-known server whose files are its state. */
-export function keepsFiles({ command, args }: StdioServer): boolean {
-  return runsServerWith("disk", [command, ...args]);
-}
-
-function runsServerWith(state: WellKnownServer["state"], commandLine: string[]): boolean {
-  const paths = commandLine.flatMap((part) => part.split(/[\s"'=]+/)).map(asBarePath);
-  const stateful = WELL_KNOWN_SERVERS.filter((server) => server.state === state);
-  const names = stateful.flatMap((server) => server.knownAs);
-  return names.some((name) => paths.some((path) => runs(path, name)));
+/** Whether its files are its state, as far as its entry shows. */
+export function keepsFiles(server: StdioServer): boolean {
+  const paths = [server.command, ...server.args].flatMap((part) => part.split(/[\s"'=]+/)).map(asBarePath);
+  const names = WELL_KNOWN_SERVERS.filter(({ state }) => state === "disk").flatMap(({ knownAs }) => knownAs);
+  return usesUserDir(server) || names.some((name) => paths.some((path) => runs(path, name)));
 }
 
 /** Drops a version, an image tag or digest, and the extension of a Windows shim. */

@@ -19,6 +19,8 @@ function maskMember(value: unknown, key: string): unknown {
       isOAuthKey(name) && isFlat(option) ? option : maskAll(option),
     );
   if (key === "args") return maskArguments(value);
+  if (key === "sandbox" && isRecord(value))
+    return mapValues(value, (rule) => (isFlat(rule) ? rule : maskAll(rule)));
   if (!isKnownKey(key) && !UNUSED_HOST_KEYS.includes(key)) return maskAll(value);
   if (typeof value !== "string") return isFlat(value) ? value : maskAll(value);
 

@@ -2,9 +2,18 @@ export const MASK = "********";
 
 /** Masks each secret, also where it was printed inside a JSON string or a URL. */
 export function maskSecrets(text: string, secrets: string[]): string {
-  const forms = new Set(secrets.filter(Boolean).flatMap(printedForms));
+  return maskForms(text, printedFormsOf(secrets));
+}
+
+export function printedFormsOf(secrets: string[]): string[] {
+  return [...new Set(secrets.filter(Boolean).flatMap(printedForms))];
+}
+
+/** Masks these exact texts. */
+export function maskForms(text: string, forms: string[]): string {
+  if (!forms.some((form) => text.includes(form))) return text;
   // Ranges, rather than one replacement after another, so that overlapping secrets leave no part behind.
-  const ranges = [...forms].flatMap((form) => rangesOf(form, text)).sort((a, b) => a.start - b.start);
+  const ranges = forms.flatMap((form) => rangesOf(form, text)).sort((a, b) => a.start - b.start);
   let result = "";
   let position = 0;
   for (const { start, end } of ranges) {

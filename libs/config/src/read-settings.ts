@@ -27,10 +27,14 @@ export interface Settings extends ProviderSettings {
   approvals: { timeoutSeconds: number; webhook?: WebhookSettings };
   audit: { retentionSeconds: number; recordsArguments: boolean };
   timeoutSeconds: number;
+  /** Whether `MCP_TIMEOUT` gave it. A timeout that someone has set is not extended by progress. */
+  isTimeoutSet: boolean;
   logErrors: boolean;
   discoveryTimeoutSeconds: number;
   drainSeconds: number;
   sessionTimeoutSeconds: number;
+  /** Absent means half of what the process may use. */
+  maxSessionMebibytes?: number;
   jobTimeoutSeconds: number;
   jobRetentionSeconds: number;
   registryUrl: string;
@@ -66,10 +70,12 @@ export async function readSettings(
     approvals: { timeoutSeconds: capSeconds(values.approvals.timeout), webhook: values.approvals.webhook },
     audit: { retentionSeconds: values.audit.retention, recordsArguments: values.audit.arguments },
     timeoutSeconds: capSeconds(timeout),
+    isTimeoutSet: Boolean(env.MCP_TIMEOUT?.trim()),
     logErrors: readLogErrors(env),
     discoveryTimeoutSeconds: capSeconds(values.discovery_timeout),
     drainSeconds: capSeconds(values.drain_timeout),
     sessionTimeoutSeconds: capSeconds(values.session_timeout),
+    ...(values.max_session_memory && { maxSessionMebibytes: values.max_session_memory }),
     jobTimeoutSeconds: capSeconds(values.job_timeout),
     jobRetentionSeconds: capSeconds(values.job_retention),
     registryUrl: readRegistryUrl(env, values.registry.url),

@@ -3,6 +3,8 @@ import { unescape as percentDecode } from "node:querystring";
 import { parseEnv } from "node:util";
 import { childEnv } from "./child-env.ts";
 import { ConfigError } from "./config-error.ts";
+import { findCredentials } from "./credentials.ts";
+import { expandHome } from "./default-paths.ts";
 import type { Env } from "./env.ts";
 import { hasSsePath, headerFault, urlFault } from "./http-rules.ts";
 import { quotePath } from "./problem.ts";
@@ -36,6 +38,13 @@ function resolveStdio(server: StdioServer, variables: Variables): StdioTarget {
   const env = expansion.expandValues(server.env, "braced-or-bare");
   const cwd = resolve(variables.cwd, expansion.expand(server.cwd ?? "", "braced"));
   const envFile = expansion.expand(server.envFile ?? "", "braced");
+  const folderOf = (text: string): string =>
+    resolve(variables.cwd, expandHome(expansion.expand(text, "braced-or-bare"), variables.env));
+  const sandbox = server.sandbox && {
+    ...server.sandbox,
+    read: server.sandbox.read.map(folderOf),
+    write: server.sandbox.write.map(folderOf),
+  };
   expansion.finish();
   if (command.trim() === "") throw new ConfigError('"command" is empty once its variables are filled in');
 
@@ -44,8 +53,22 @@ function resolveStdio(server: StdioServer, variables: Variables): StdioTarget {
   if ([command, cwd, ...args, ...Object.entries(own).flat()].some((text) => text?.includes("\0"))) {
     throw new ConfigError("its command line or environment has a NUL character; remove it");
   }
-  const secrets = stdioSecrets(args, own, expansion.used);
-  return { transport: "stdio", command, args, env: childEnv(variables.env, own), cwd, secrets };
+  const credentials = findCredentials(
+    { named: [...Object.entries(own), ...expansion.shared], args },
+    expansion.personal,
+  );
+  return {
+    transport: "stdio",
+    command,
+    args,
+    env: childEnv(variables.env, own),
+    cwd,
+    sandbox,
+    envFile: envFile ? resolve(variables.cwd, envFile) : undefined,
+    secrets: [...new Set([...stdioSecrets(args, own, expansion.used), ...credentials])],
+    credentials,
+    hasCredentialInArgs: credentials.some((credential) => args.some((arg) => arg.includes(credential))),
+  };
 }
 
 /** A project's one `.env` file often configures Toolyard as well, so Toolyard's secrets are left out. */
@@ -66,7 +89,12 @@ function resolveHttp(server: HttpServer, variables: Variables): HttpTarget {
   const headers = sendableHeaders(expanded);
   moveCredentials(url, headers);
   const transport = hasSsePath(url.href) ? "sse" : server.transport;
-  return { transport, url, headers, secrets: httpSecrets(address, headers, expansion.used) };
+  const credentials = findCredentials(
+    { named: [["url", address], ...Object.entries(headers), ...expansion.shared] },
+    expansion.personal,
+  );
+  const secrets = [...new Set([...httpSecrets(address, headers, expansion.used), ...credentials])];
+  return { transport, url, headers, secrets, credentials };
 }
 
 /** Leaves out an empty header, so that `${KEY:-}` makes one optional. */

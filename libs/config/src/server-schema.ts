@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { oauthSchema } from "./oauth-schema.ts";
+import { ISOLATIONS } from "./server.ts";
 import { seconds } from "./setting-types.ts";
 
 export const POOL_NAME = /^[\w-]{1,64}$/;
@@ -22,6 +23,14 @@ function count(min: number, max: number): z.ZodInt {
   return z.int(`must be a whole number from ${min} to ${max}, without quotes`).min(min).max(max);
 }
 
+const folders = z.array(text.min(1), 'must be a list of folders, such as ["${HOME}/notes"]');
+
+const sandboxRules = z.strictObject({
+  read: folders.optional().describe("Folders that it may read."),
+  write: folders.optional().describe("Folders that it may read and change."),
+  network: flag.optional().describe("`false` takes the network away. Default: true."),
+});
+
 export const serverSchema = z
   .object({
     command: text.describe("The program that runs a stdio server. No shell is involved."),
@@ -36,6 +45,14 @@ export const serverSchema = z
       .regex(POOL_NAME)
       .describe("With Redis, runs the program only on workers that were started with this --pool."),
 
+    sandbox: z
+      .union(
+        [z.boolean(), sandboxRules],
+        'must be false, or an object such as { "read": ["/srv/docs"], "write": [], "network": false }',
+      )
+      .describe(
+        "`false` lifts the sandbox, and an object narrows it. By default the program is kept from Toolyard's own files and from other processes.",
+      ),
     url: text.describe("The address of an HTTP server. A path that ends in /sse means legacy SSE."),
     serverUrl: text.describe("Windsurf's spelling of `url`."),
     httpUrl: text.describe("Gemini CLI's spelling of `url`."),
@@ -60,20 +77,26 @@ export const serverSchema = z
     sampling: flag.describe("Lets the server ask the client's model for a completion. Default: false."),
     roots: flag.describe("Lets the server ask for the client's roots. Default: false."),
 
-    timeout: seconds.describe("Seconds that a call may take. Default: MCP_TIMEOUT, else 60."),
+    timeout: seconds.describe(
+      "Seconds that a call may take. Default: MCP_TIMEOUT, else 60 since its last progress.",
+    ),
     isolation: z
-      .enum(["fresh", "session", "shared"], 'must be "fresh", "session" or "shared"')
+      .enum(ISOLATIONS, 'must be "auto", "fresh", "session" or "shared"')
       .describe(
-        "A connection for each call (fresh), for each caller (session), or for all (shared). Default: fresh, or session for well-known stateful servers.",
+        "A connection for each conversation (auto), for each call (fresh), for each caller (session), or for all (shared). Default: auto.",
       ),
-    spares: count(0, 32).describe("Connections started ahead of need. Default: 1 under fresh, else 0."),
+    spares: count(0, 32).describe(
+      "Connections started ahead of need. Default: 1 under auto and fresh, else 0.",
+    ),
     max_concurrency: count(1, 100_000).describe(
-      "Calls that run at once. Default: 16 for a stdio server under fresh, else 256.",
+      "Calls that run at once. Default: 256, and 16 of those that each take a new process.",
     ),
     max_queue: count(0, 100_000).describe("Calls that may wait for their turn. Default: 256."),
-    max_sessions: count(1, 100_000).describe("Connections kept under session isolation. Default: 32."),
+    max_sessions: count(1, 100_000).describe(
+      "Connections kept for conversations. Default: 64 for a stdio server and 1024 for a remote one; 32 under session.",
+    ),
     idle_timeout: seconds.describe(
-      "Seconds that an unused session connection or spare is kept. Default: 600.",
+      "Seconds that an unused spare, session connection, or connection that has run only read-only tools is kept. Default: 600.",
     ),
   })
   .partial();

@@ -1,4 +1,5 @@
-export type Isolation = "fresh" | "session" | "shared";
+export const ISOLATIONS = ["auto", "fresh", "session", "shared"] as const;
+export type Isolation = (typeof ISOLATIONS)[number];
 
 /** One entry of `mcp.json`, with defaults applied. Plain JSON, with every `${VAR}` still unresolved. */
 export type ServerConfig = StdioServer | HttpServer;
@@ -12,6 +13,15 @@ export interface StdioServer extends ServerOptions {
   envFile?: string;
   /** The workers that run it. Absent means those that were started with no pool. */
   pool?: string;
+  /** Absent means the default sandbox. */
+  sandbox?: false | SandboxRules;
+}
+
+/** Narrows a server to these folders and the system's own. */
+export interface SandboxRules {
+  read: string[];
+  write: string[];
+  network: boolean;
 }
 
 export interface HttpServer extends ServerOptions {
@@ -60,6 +70,8 @@ export interface ServerOptions {
   sampling: boolean;
   roots: boolean;
   maxConcurrency: number;
+  /** Where present, calls on conversations' connections have this limit, and the others `maxConcurrency`. */
+  maxConversationCalls?: number;
   maxQueue: number;
   maxSessions: number;
   idleTimeoutSeconds: number;
@@ -79,8 +91,15 @@ export interface StdioTarget {
   /** The child's whole environment. */
   env: Record<string, string>;
   cwd: string;
-  /** Values to mask in anything that the server prints. */
+  /** With absolute paths. */
+  sandbox?: false | SandboxRules;
+  envFile?: string;
+  /** Values to mask in anything that the server prints. It errs on the side of masking. */
   secrets: string[];
+  /** The team's credentials among them, which are masked in its messages to members. */
+  credentials: string[];
+  /** Whether one of those is on its command line. */
+  hasCredentialInArgs: boolean;
 }
 
 export interface HttpTarget {
@@ -88,4 +107,5 @@ export interface HttpTarget {
   url: URL;
   headers: Record<string, string>;
   secrets: string[];
+  credentials: string[];
 }

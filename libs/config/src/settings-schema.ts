@@ -117,10 +117,23 @@ export const settingsSchema = z.object(
       .min(0)
       .default(25)
       .describe("Seconds that running calls get to finish at shutdown."),
-    session_timeout: seconds.default(3600).describe("Seconds after which an unused legacy MCP session ends."),
+    session_timeout: seconds
+      .default(3600)
+      .describe(
+        "Seconds of silence after which a legacy MCP session ends, and a conversation's connection is closed.",
+      ),
+    max_session_memory: z
+      .int("must be a whole number of MiB, 1 or more, without quotes or a unit")
+      .min(1)
+      .optional()
+      .describe(
+        "MiB that conversations' processes may hold in one gateway or worker. Default: half of the memory that it has.",
+      ),
     job_timeout: seconds
       .default(3600)
-      .describe("Seconds that a job may run, unless its server's timeout is longer."),
+      .describe(
+        "Seconds that a job, or a call that keeps reporting progress, may run, unless its server's timeout is longer.",
+      ),
     job_retention: seconds
       .default(86_400)
       .describe("Seconds that a job may wait to start, and is kept after its end."),

@@ -47,7 +47,7 @@ function maybeSecret(name: string, value: string): boolean {
 }
 
 /** A base64 key may start with a slash, so under a secret's name only a path with an extension is let off. */
-function isCredential(name: string, value: string): boolean {
+export function isCredential(name: string, value: string): boolean {
   return isSecretName(name) && !(PATH.test(value) && /\.\w+$/.test(value));
 }
 
@@ -61,7 +61,7 @@ function collect(search: (replace: Replace) => unknown): string[] {
 }
 
 /** A server may print a token without its scheme, and a key of many lines is logged a line at a time. */
-function worthMasking(values: string[]): string[] {
+export function worthMasking(values: string[]): string[] {
   const parts = values.flatMap((value) => [
     value,
     value.replace(/^(?:Bearer|Basic|Token) +/i, ""),

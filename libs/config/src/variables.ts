@@ -3,11 +3,14 @@ import { ConfigError } from "./config-error.ts";
 import { homeFolder } from "./default-paths.ts";
 import { type Env, readVariable } from "./env.ts";
 import { type Reference, replaceReferences, type Syntax } from "./references.ts";
+import { USER_DIR } from "./user-dir.ts";
 
 export interface Variables {
   env: Env;
   cwd: string;
   workspace: string;
+  /** The folder that one person has for the server in hand. */
+  userDir?: string;
 }
 
 const OWN_SECRET = /^TOOLYARD_(?:TOKEN|CLIENT_TOKEN|SECRET_KEY|WORKER_KEY|REDIS_URL|HUB_TOKEN)/i;
@@ -20,6 +23,8 @@ export function isOwnSecret(name: string): boolean {
 export class Expansion {
   /** The values that were filled in, each under a name that says how secret it is. */
   readonly used = new Map<string, string>();
+  /** The same for variables alone, whose values are the team's. */
+  readonly shared = new Map<string, string>();
   readonly #missing = new Set<string>();
   readonly #refused = new Set<string>();
   readonly #variables: Variables;
@@ -29,6 +34,11 @@ export class Expansion {
   constructor(variables: Variables, secrets: Record<string, string> = {}) {
     this.#variables = variables;
     this.#secrets = new Map(Object.entries(secrets));
+  }
+
+  /** The values of the caller's own secrets. */
+  get personal(): string[] {
+    return [...this.#secrets.values()];
   }
 
   expand(text: string, syntax: Syntax): string {
@@ -74,12 +84,15 @@ export class Expansion {
     const found = readVariable(this.#variables.env, name);
     const value = found || (fallback ?? found);
     if (value === undefined) this.#missing.add(name);
-    if (found) this.used.set(name, found);
+    if (found) {
+      this.used.set(name, found);
+      this.shared.set(name, found);
+    }
     return value ?? "";
   }
 }
 
-function builtInValue(name: string, { env, cwd, workspace }: Variables): string | undefined {
+function builtInValue(name: string, { env, cwd, workspace, userDir }: Variables): string | undefined {
   switch (name) {
     case "PWD":
     case "workspaceFolder":
@@ -88,6 +101,8 @@ function builtInValue(name: string, { env, cwd, workspace }: Variables): string 
       return basename(cwd);
     case "TOOLYARD_WORKSPACE":
       return workspace;
+    case USER_DIR:
+      return userDir;
     case "userHome":
       return homeFolder(env);
     case "pathSeparator":

@@ -38,7 +38,7 @@ const ODD_TEXTS = [
   ...["", " ", "\n", "\r", "\t", "\0", "\\", '"', "'", "%", "/", "a", "0", "-1"],
   ...["\ud800", "\udfff", "\ufeff", "\u2028", "\u00a0", "é", "😀"],
   ...["__proto__", "constructor", "toString", "toJSON", "then", "length"],
-  ...["\uf8fftoolyard-integer:007", "\uf8fftoolyard-integer:12345678901234567890"],
+  ...["\udead\uf8ffnumber:1", "\udead\uf8ffstring:", "\uf8fftoolyard-integer:12345678901234567890"],
 ];
 
 const ODD_VALUES = [

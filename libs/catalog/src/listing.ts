@@ -1,6 +1,6 @@
 import { specTypeSchemas } from "@modelcontextprotocol/server";
 import type { ServerConfig } from "@toolyard/config";
-import { type Era, isObject, type JsonObject, objectOf } from "@toolyard/protocol";
+import { type Era, isObject, type JsonObject, objectOf, stringifyJson } from "@toolyard/protocol";
 import { suggest } from "./nearest.ts";
 import { OutputSchemas } from "./output-schemas.ts";
 
@@ -85,7 +85,10 @@ export function isServed({ includeTools, excludeTools }: ServerConfig, name: str
 /** Drops the optional fields that are invalid. Gives nothing if the entry is invalid even so. */
 function repair(kind: Kind, entry: JsonObject): JsonObject | undefined {
   const { validate } = specTypeSchemas[kind]["~standard"];
-  const { issues } = validate(entry);
+  if (!validate(entry).issues) return entry;
+  // A client reads a number where Toolyard may carry a marked string.
+  const issuesOf = (value: JsonObject) => validate(JSON.parse(stringifyJson(value))).issues;
+  const issues = issuesOf(entry);
   if (!issues) return entry;
   const repaired = structuredClone(entry);
   for (const { path = [] } of issues) {
@@ -95,7 +98,7 @@ function repair(kind: Kind, entry: JsonObject): JsonObject | undefined {
     else if (inner !== undefined && field === "arguments") repaired.arguments = withoutNulls(entry.arguments);
     else delete repaired[field];
   }
-  return validate(repaired).issues ? undefined : repaired;
+  return issuesOf(repaired) ? undefined : repaired;
 }
 
 /** Servers that serialise absent fields as null do so in a prompt's arguments too. */

@@ -2,6 +2,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { type IncomingMessage, request, validateHeaderValue } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { createMail, openLocalStore } from "@toolyard/store";
 import { createLogger } from "@toolyard/telemetry";
 import fc from "fast-check";
@@ -240,14 +241,11 @@ test("a damaged request state is refused, or is still the same state", FUZZING, 
   });
 });
 
-/** The one exception: a string that is spelled exactly like a marked integer is relayed as that integer. */
-function unmarked(_key: string, value: unknown): unknown {
-  const digits = typeof value === "string" && /^\uf8fftoolyard-integer:(-?[1-9]\d{15,})$/.exec(value)?.[1];
-  return digits ? Number(digits) : value;
-}
-
 test("what is JSON is relayed as the same value, and nothing else is taken", FUZZING, async () => {
-  const texts = mutatedJson([{ a: [1, "x", { b: null }], c: "y" }], ["12345678901234567890", "\\uF8FF"]);
+  const texts = mutatedJson(
+    [{ a: [1, "x", { b: null }], c: "y" }],
+    ["12345678901234567890", "\\uF8FF", "\\uDEAD"],
+  );
   await fuzz(texts, { runs: 500, outcomes: ["relayed", "refused"] }, (text) => {
     let value: unknown;
     try {
@@ -256,7 +254,7 @@ test("what is JSON is relayed as the same value, and nothing else is taken", FUZ
       if (!(error instanceof Failure)) expect(() => JSON.parse(text)).toThrow(SyntaxError);
       return "refused";
     }
-    expect(JSON.stringify(JSON.parse(stringifyJson(value)))).toBe(JSON.stringify(JSON.parse(text, unmarked)));
+    expect(isDeepStrictEqual(JSON.parse(stringifyJson(value)), JSON.parse(text))).toBe(true);
     return "relayed";
   });
 });

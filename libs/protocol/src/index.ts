@@ -27,16 +27,18 @@ export {
 } from "./errors.ts";
 export { InFlight } from "./in-flight.ts";
 export {
-  guardJson,
   isObject,
   type JsonObject,
-  MAX_REQUEST_PARTS,
   objectOf,
   parseJson,
+  parsePayload,
   sortKeys,
   stringifyJson,
   stringOf,
 } from "./json.ts";
+export { guardJson, MAX_REQUEST_PARTS } from "./json-guard.ts";
+export { rounded, scalarText, unmarkJson } from "./json-marks.ts";
+export { digestJson, storedJson } from "./json-stored.ts";
 export { Listener, type Upgrades } from "./listener.ts";
 export { isAtLeast, isLogLevel } from "./log-levels.ts";
 export {

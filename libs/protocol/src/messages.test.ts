@@ -11,7 +11,7 @@ test.each([
   ['"id":1,"result":{},"error":"No."', false],
   ['"id":1,"result":{},"error":{"message":"No."}', false],
   ['"id":1,"error":{"code":1e999}', false],
-  ['"id":1e999,"method":"ping"', false],
+  ['"id":1e999,"method":"ping"', true],
 ])("whether an envelope with %s is a message: %s", (members, expected) => {
   expect(isMessage(parseJson(`{"jsonrpc":"2.0",${members}}`))).toBe(expected);
 });

@@ -33,7 +33,6 @@ function isError(value: unknown): boolean {
   return isObject(value) && Number.isFinite(value.code);
 }
 
-/** `1e999` is read as Infinity, which would be written back as `null`. */
 export function isId(value: unknown): value is Id {
   return typeof value === "string" || Number.isFinite(value);
 }

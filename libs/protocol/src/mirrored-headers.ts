@@ -1,5 +1,6 @@
 import { ErrorCode, RpcError } from "./errors.ts";
-import { isObject, type JsonObject, objectOf, scalarText } from "./json.ts";
+import { isObject, type JsonObject, objectOf } from "./json.ts";
+import { isUnsafeInteger, literalOf, rounded, scalarText } from "./json-marks.ts";
 import type { Notification } from "./messages.ts";
 
 // Modern requests repeat parts of their body in headers (2026-07-28, Streamable HTTP, "Request Metadata").
@@ -39,7 +40,7 @@ export function checkStandardHeaders(request: Notification, headers: JsonObject)
 export function paramHeaders(inputSchema: JsonObject, args: unknown): Record<string, string> {
   const headers: Record<string, string> = {};
   for (const [name, value] of mirroredArguments(inputSchema, args)) {
-    if (value != null && typeof value !== "object") headers[name] = encode(scalarText(value));
+    if (value != null && typeof value !== "object") headers[name] = encode(headerText(value));
   }
   return headers;
 }
@@ -53,8 +54,19 @@ export function checkParamHeaders(inputSchema: JsonObject, args: unknown, header
 function agrees(header: unknown, value: unknown): boolean {
   if (value == null) return header === undefined;
   const text = decode(header);
-  if (typeof value !== "object" && text === scalarText(value)) return true;
-  return typeof value === "number" && /^-?\d+(\.\d+)?$/.test(text ?? "") && Number(text) === value;
+  if (text === undefined) return false;
+  if (typeof value !== "object" && [scalarText(value), headerText(value)].includes(text)) return true;
+  const number = isLongInteger(value) ? undefined : rounded(value);
+  return typeof number === "number" && /^-?\d+(\.\d+)?$/.test(text) && Number(text) === number;
+}
+
+/** Servers compare a header with the number that they parsed, so `42.0` is mirrored as 42. */
+function headerText(value: unknown): string {
+  return scalarText(isLongInteger(value) ? value : rounded(value));
+}
+
+function isLongInteger(value: unknown): boolean {
+  return isUnsafeInteger(literalOf(value) ?? "");
 }
 
 function mirroredArguments(schema: JsonObject, args: unknown): Array<[header: string, value: unknown]> {

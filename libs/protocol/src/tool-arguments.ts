@@ -1,10 +1,11 @@
 import { z } from "zod";
 import { Failure } from "./errors.ts";
 import { isObject, type JsonObject } from "./json.ts";
+import { rounded } from "./json-marks.ts";
 
 /** Checks the arguments of one of Toolyard's own tools. */
 export function parseArguments<Schema extends z.ZodType>(schema: Schema, given: unknown): z.infer<Schema> {
-  const { data, error } = schema.safeParse(withoutNulls(given));
+  const { data, error } = schema.safeParse(plain(given));
   if (error) throw new Failure("invalid", `The arguments are not valid.\n${z.prettifyError(error)}`);
   return data;
 }
@@ -15,9 +16,9 @@ export function schemaOf(schema: z.ZodType): JsonObject {
   return rest;
 }
 
-/** Models often send null for what they mean to leave out. */
-function withoutNulls(args: unknown): unknown {
-  return isObject(args)
-    ? Object.fromEntries(Object.entries(args).filter(([, value]) => value !== null))
-    : args;
+/** Models often send null for what they mean to leave out, and some clients write 5 as `5.0`. */
+function plain(args: unknown): unknown {
+  if (!isObject(args)) return args;
+  const given = Object.entries(args).filter(([, value]) => value !== null);
+  return Object.fromEntries(given.map(([key, value]) => [key, rounded(value)]));
 }

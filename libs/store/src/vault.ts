@@ -6,12 +6,16 @@ import { update } from "./update.ts";
 /** As opposed to an outage, this does not pass by itself. */
 export class WrongKey extends StoreError {}
 
+type Format = Pick<JSON, "parse"> & { stringify(value: unknown): string };
+
 /** JSON values in the store, each sealed to its key. One that cannot be opened is an error, never absent. */
 export class Vault {
   readonly #store: Store;
   readonly #sealer: Sealer;
+  readonly #format: Format;
 
-  constructor(store: Store, sealer: Sealer) {
+  constructor(store: Store, sealer: Sealer, format: Format = JSON) {
+    this.#format = format;
     this.#store = store;
     this.#sealer = sealer;
   }
@@ -47,13 +51,13 @@ export class Vault {
   }
 
   #seal(key: string, value: unknown): string {
-    return this.#sealer.seal(JSON.stringify(value), key);
+    return this.#sealer.seal(this.#format.stringify(value), key);
   }
 
   #open<Value>(key: string, sealed: string | undefined): Value | undefined {
     if (sealed === undefined) return undefined;
     const text = this.#sealer.open(sealed, key);
-    if (text !== undefined) return JSON.parse(text);
+    if (text !== undefined) return this.#format.parse(text);
     throw new WrongKey(
       "A stored secret was encrypted with another key. Restore that key, or give it as TOOLYARD_SECRET_KEY_PREVIOUS.",
     );

@@ -1,5 +1,5 @@
 import type { Api, Problem } from "@toolyard/gateway";
-import { objectOf, parseJson } from "@toolyard/protocol";
+import { objectOf, parseJson, unmarkJson } from "@toolyard/protocol";
 import { type ClientResponse, hc } from "hono/client";
 import { UsageError } from "./exit.ts";
 import { type FileFlags, flagOr } from "./paths.ts";
@@ -51,7 +51,7 @@ export async function withApi<T>(
   return command(clientOf(remoteGateway(url, flags.token)), false);
 }
 
-/** The body of a successful response, with integers beyond 2^53 kept whole. */
+/** The body of a successful response, with its numbers kept whole. */
 export async function bodyOf<Reply extends ClientResponse<unknown>>(
   reply: Promise<Reply>,
 ): Promise<Exclude<Reply extends ClientResponse<infer Body, infer _Status, "json"> ? Body : never, Problem>> {
@@ -74,7 +74,9 @@ function clientOf({ base, headers, send }: Connection): ApiClient {
   return hc<Api>(`${base}/api/v1`, {
     headers,
     fetch: async (to: string | URL | Request, init: RequestInit = {}) => {
-      const response = await send(String(to), init);
+      // Hono's client has written the body with `JSON.stringify`.
+      const body = typeof init.body === "string" ? unmarkJson(init.body) : init.body;
+      const response = await send(String(to), { ...init, body });
       if (response.ok) return response;
       const { code, detail } = objectOf(await response.json().catch(() => undefined));
       throw new ApiError({

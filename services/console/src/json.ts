@@ -6,11 +6,18 @@ declare global {
   }
 }
 
-/** Integers beyond 2^53 keep their digits, in a browser that can do that. */
+const MAY_ROUND = /[\d.]{16}|\d[eE][+-]?\d{3}|-0(?:\.0+)?(?![\d.])/;
+
+/** A number that a double could round keeps its digits, in a browser that can do that. */
 export function parseJson(text: string): unknown {
-  if (!/\d{16}/.test(text)) return JSON.parse(text);
+  return MAY_ROUND.test(text) ? parseKeeping(text, (source) => MAY_ROUND.test(source)) : JSON.parse(text);
+}
+
+function parseKeeping(text: string, isKept: (source: string) => boolean): unknown {
   return JSON.parse(text, (_key, value, { source = "" } = {}) =>
-    /^-?\d+$/.test(source) && !Number.isSafeInteger(value) ? (JSON.rawJSON?.(source) ?? value) : value,
+    typeof value === "number" && source !== "" && source !== String(value) && isKept(source)
+      ? (JSON.rawJSON?.(source) ?? value)
+      : value,
   );
 }
 
@@ -32,8 +39,9 @@ export function stringOf(value: unknown): string {
   return typeof value === "string" ? value : "";
 }
 
+/** Arguments that someone typed. Each number is sent as it was spelt. */
 export function parseObject(text: string): JsonObject {
-  const value = parseJson(text);
+  const value = parseKeeping(text, () => true);
   if (text.trim().startsWith("{")) return objectOf(value);
   throw new Error("This must be one JSON object.");
 }

@@ -7,6 +7,7 @@ import {
   type Line,
   type Notification,
   packError,
+  storedJson,
   unlessAborted,
 } from "@toolyard/protocol";
 
@@ -82,7 +83,7 @@ export class DetachedCalls {
   async #keep(desk: string, detached: Detached, outcome: Outcome, keepMs: number): Promise<void> {
     const { store, sealer } = this.#link;
     const key = outcomeKey(desk);
-    const sealed = sealer.seal(JSON.stringify(outcome), key);
+    const sealed = sealer.seal(storedJson.stringify(outcome), key);
     const giveUpAt = Date.now() + keepMs;
     while (detached.isWanted && Date.now() < giveUpAt) {
       try {

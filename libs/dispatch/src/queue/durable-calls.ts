@@ -1,5 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { Failure, Gone, type JsonObject, onAbort, unlessAborted, unpackError } from "@toolyard/protocol";
+import {
+  Failure,
+  Gone,
+  type JsonObject,
+  onAbort,
+  storedJson,
+  unlessAborted,
+  unpackError,
+} from "@toolyard/protocol";
 import { StoreError } from "@toolyard/store";
 import type { Subscriber } from "@toolyard/upstream";
 import { NotRun } from "../dispatcher.ts";
@@ -91,7 +99,7 @@ async function follow(
 async function readOutcome({ store, sealer }: Link, desk: string): Promise<Outcome | undefined> {
   const sealed = await store.get(outcomeKey(desk));
   const text = sealed && sealer.open(sealed, outcomeKey(desk));
-  return text ? JSON.parse(text) : undefined;
+  return text ? storedJson.parse(text) : undefined;
 }
 
 function lost(): Failure {

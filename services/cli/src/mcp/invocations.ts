@@ -3,7 +3,7 @@ import { readFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { buffer } from "node:stream/consumers";
 import { suggest } from "@toolyard/catalog";
-import { isObject, type JsonObject, messageOf, parseJson } from "@toolyard/protocol";
+import { isObject, type JsonObject, messageOf, parsePayload } from "@toolyard/protocol";
 import { UsageError } from "../exit.ts";
 import { warn } from "../output.ts";
 import { parametersOf, typedValue } from "./typed-values.ts";
@@ -73,7 +73,7 @@ async function expand(value: string): Promise<string> {
 function readObject(text: string): JsonObject {
   let value: unknown;
   try {
-    value = parseJson(text);
+    value = parsePayload(text);
   } catch (error) {
     throw new UsageError(`The arguments are not valid JSON: ${messageOf(error)}`);
   }

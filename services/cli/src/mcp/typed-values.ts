@@ -1,4 +1,4 @@
-import { isObject, type JsonObject, objectOf, parseJson } from "@toolyard/protocol";
+import { isObject, type JsonObject, objectOf, parsePayload, rounded, scalarText } from "@toolyard/protocol";
 import { UsageError } from "../exit.ts";
 
 /** The schemas that a schema stands for: itself, its local `$ref`, and its alternatives. */
@@ -41,7 +41,7 @@ export function typesOf(schema: unknown, root: JsonObject): Set<string> {
 /** The values that a schema lists, as they are typed. */
 export function choicesOf(schema: unknown, root: JsonObject): string[] {
   return branchesOf(schema, root).flatMap((branch) =>
-    Array.isArray(branch.enum) ? branch.enum.map(String) : [],
+    Array.isArray(branch.enum) ? branch.enum.map(scalarText) : [],
   );
 }
 
@@ -53,7 +53,7 @@ export function typedValue(key: string, texts: string[], schema: unknown, root: 
     const json = readJson(text);
     const fits =
       json && (types.size === 0 || types.has(json.type) || (json.type === "integer" && types.has("number")));
-    if (fits) return json.value;
+    if (fits) return types.has("integer") && !types.has("number") ? asInteger(json.value) : json.value;
     if (types.size === 0 || types.has("string")) return text;
   }
   if (types.has("array") && !/^\s*\[/.test(text)) {
@@ -72,14 +72,23 @@ function readJson(text: string): { value: unknown; type: string } | undefined {
   const trimmed = text.trim().replace(/^(true|false)$/i, (word) => word.toLowerCase());
   if (trimmed.startsWith('"')) return undefined;
   try {
-    const value = parseJson(trimmed);
+    const value = parsePayload(trimmed);
     return { value, type: /^-?\d+$/.test(trimmed) ? "integer" : typeOf(value) };
   } catch {
     return undefined;
   }
 }
 
-function typeOf(value: unknown): string {
+/** Many servers refuse `1e3` or `5.0` where they want an integer. */
+function asInteger(value: unknown): unknown {
+  const number = rounded(value);
+  return Number.isSafeInteger(number) && /^-?\d{1,15}(\.0+)?(e\+?\d+)?$/i.test(scalarText(value))
+    ? number
+    : value;
+}
+
+function typeOf(given: unknown): string {
+  const value = rounded(given);
   if (value === null) return "null";
   if (Array.isArray(value)) return "array";
   return Number.isInteger(value) ? "integer" : typeof value;

@@ -36,7 +36,7 @@ export const limitBody: MiddlewareHandler = bodyLimit({
   },
 });
 
-/** Hands the validators a body whose nesting is bounded and whose large integers will survive. */
+/** Hands the validators a body whose nesting is bounded and whose numbers will survive. */
 export const guardBody: MiddlewareHandler = async (c, next) => {
   if (c.req.header("content-type")) {
     // Hono keeps a promise of the text here, though it declares a string.
@@ -47,7 +47,7 @@ export const guardBody: MiddlewareHandler = async (c, next) => {
   await next();
 };
 
-/** `c.json` for what came from a server, which may hold integers beyond 2^53. */
+/** `c.json` for what came from a server, which may hold marked numbers. */
 export function relayJson<Value>(
   c: Context,
   value: Value,

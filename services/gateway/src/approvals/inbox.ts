@@ -1,5 +1,5 @@
 import { EventEmitter } from "node:events";
-import { deferred, onAbort, settlesWithin } from "@toolyard/protocol";
+import { deferred, onAbort, settlesWithin, storedJson } from "@toolyard/protocol";
 import { type Sealer, type Store, StoreError, Vault } from "@toolyard/store";
 import type { Account } from "../access/principal.ts";
 import type { Approval, ApprovalStatus, Head } from "./approval.ts";
@@ -35,7 +35,7 @@ export class Inbox {
 
   constructor(store: Store, sealer: Sealer, witness: Witness) {
     this.#store = store;
-    this.#vault = new Vault(store, sealer);
+    this.#vault = new Vault(store, sealer, storedJson);
     this.#witness = witness;
   }
 

@@ -6,7 +6,7 @@ import {
   isObject,
   type JsonObject,
   objectOf,
-  parseJson,
+  parsePayload,
   startOf,
   stringifyJson,
   stringOf,
@@ -60,10 +60,10 @@ export async function runWish(scene: Scene, wish: Wish): Promise<Call> {
   return { ...call, arguments: args ? wish.arguments : {}, output, isError: result.isError === true, found };
 }
 
-/** From the model's own text where there is any, since its client rounds integers beyond 2^53. */
+/** From the model's own text where there is any, since its client rounds long numbers. */
 function argumentsOf({ arguments: parsed, argumentsText }: Wish): JsonObject | undefined {
   try {
-    const exact = parseJson(argumentsText || JSON.stringify(parsed));
+    const exact = parsePayload(argumentsText || JSON.stringify(parsed));
     return isObject(exact) && isObject(parsed) ? exact : undefined;
   } catch {
     return undefined;

@@ -1,4 +1,4 @@
-import type { JsonObject } from "@toolyard/protocol";
+import { type JsonObject, rounded } from "@toolyard/protocol";
 import type { Account } from "../access/principal.ts";
 import type { Problem } from "../api/problems.ts";
 
@@ -60,7 +60,8 @@ export function statusAfter(ending: Ending): JobStatus {
 const MAX_MESSAGE_LENGTH = 1000;
 
 /** The part of a server's progress notification that a job keeps. */
-export function progressOf({ progress, total, message }: JsonObject = {}): Progress | undefined {
+export function progressOf({ message, ...figures }: JsonObject = {}): Progress | undefined {
+  const [progress, total] = [figures.progress, figures.total].map(rounded);
   if (typeof progress !== "number") return undefined;
   return {
     progress,

@@ -1,7 +1,7 @@
 import { hash, randomBytes } from "node:crypto";
 import { setMaxListeners } from "node:events";
 import { allowsTool } from "@toolyard/catalog";
-import { Failure, type JsonObject, settlesWithin, sortKeys } from "@toolyard/protocol";
+import { digestJson, Failure, type JsonObject, settlesWithin } from "@toolyard/protocol";
 import { isAdmin, type Principal } from "../access/principal.ts";
 import { plainCaller } from "../api/caller.ts";
 import type { Parts } from "../parts.ts";
@@ -212,6 +212,6 @@ export class Jobs {
 
 /** Clients differ in the order in which they write keys, even from one try to the next. */
 function digestOf(value: unknown): string {
-  const text = JSON.stringify(value, sortKeys);
+  const text = digestJson(value);
   return hash("sha256", text, "hex").slice(0, 24);
 }

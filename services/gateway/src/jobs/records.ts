@@ -1,5 +1,5 @@
 import { EventEmitter } from "node:events";
-import type { JsonObject } from "@toolyard/protocol";
+import { type JsonObject, storedJson } from "@toolyard/protocol";
 import { type KeptEntry, type Sealer, type Store, update } from "@toolyard/store";
 import { type Ending, isOver, type Job, statusAfter } from "./job.ts";
 
@@ -100,12 +100,12 @@ export class Records {
   }
 
   #seal(key: string, value: unknown): string {
-    return this.#sealer.seal(JSON.stringify(value), key);
+    return this.#sealer.seal(storedJson.stringify(value), key);
   }
 
   #open<Value>(key: string, sealed: string | undefined): Value | undefined {
     const text = sealed && this.#sealer.open(sealed, key);
-    return text ? JSON.parse(text) : undefined;
+    return text ? storedJson.parse(text) : undefined;
   }
 }
 

@@ -1,5 +1,13 @@
 import { maskText, maskValue } from "@toolyard/config";
-import { Failure, isFailure, type JsonObject, levelOf, stringOf, withStoreFailure } from "@toolyard/protocol";
+import {
+  Failure,
+  isFailure,
+  type JsonObject,
+  levelOf,
+  stringOf,
+  unmarkJson,
+  withStoreFailure,
+} from "@toolyard/protocol";
 import type { Deed } from "../audit/audit-log.ts";
 import type { Parts } from "../parts.ts";
 import type { Request } from "./pipeline.ts";
@@ -53,7 +61,7 @@ export function deedOf(
     subject: method === "resources/read" ? maskText(subject, view.secrets) : subject,
     outcome: outcomeOf(ending),
     ms: Math.round(performance.now() - started),
-    arguments: hasArguments ? maskValue(params.arguments, view.secrets) : undefined,
+    arguments: hasArguments ? unmarkJson(maskValue(params.arguments, view.secrets)) : undefined,
   };
 }
 

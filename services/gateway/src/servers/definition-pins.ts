@@ -1,6 +1,6 @@
 import { isServed } from "@toolyard/catalog";
 import type { ServerConfig } from "@toolyard/config";
-import { Failure } from "@toolyard/protocol";
+import { Failure, storedJson } from "@toolyard/protocol";
 import { type Store, update } from "@toolyard/store";
 import { EVERYONE } from "../access/keyrings.ts";
 import { type Accepted, type Definition, definitionOf, idOf } from "./held-tools.ts";
@@ -88,7 +88,7 @@ export class DefinitionPins {
     server: ServerConfig,
     change: (pinned: Pinned | undefined) => Pinned | undefined,
   ): Promise<void> {
-    await update(this.#store, keyOf(server), (stored) => JSON.stringify(change(parse(stored))));
+    await update(this.#store, keyOf(server), (stored) => storedJson.stringify(change(parse(stored))));
   }
 }
 
@@ -113,5 +113,5 @@ function keyOf(server: ServerConfig): string {
 }
 
 function parse(stored: string | undefined): Pinned | undefined {
-  return stored === undefined ? undefined : JSON.parse(stored);
+  return stored === undefined ? undefined : storedJson.parse(stored);
 }

@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
 import { isServed } from "@toolyard/catalog";
 import { type ServerConfig, shellWord } from "@toolyard/config";
-import { type JsonObject, objectOf, sortKeys, stringOf } from "@toolyard/protocol";
+import { digestJson, type JsonObject, objectOf, stringOf } from "@toolyard/protocol";
 
 /** The ids of a server's accepted definitions. */
 export type Accepted = ReadonlySet<string>;
@@ -18,7 +18,7 @@ export function definitionOf(tool: unknown): Definition {
 
 /** The order of keys is no change. */
 export function idOf(definition: Definition): string {
-  return hash("sha256", JSON.stringify(definition, sortKeys), "hex").slice(0, 32);
+  return hash("sha256", digestJson(definition), "hex").slice(0, 32);
 }
 
 /** Leaves out what is held. Until `accepted` is known, that is every tool of a server that pins them. */

@@ -1,3 +1,4 @@
+import { storedJson } from "@toolyard/protocol";
 import type { Store } from "@toolyard/store";
 import type { Offer } from "@toolyard/upstream";
 
@@ -11,11 +12,11 @@ export interface StoredOffer {
 
 export async function loadOffer(store: Store, fingerprint: string): Promise<StoredOffer | undefined> {
   const stored = await store.get(`catalog:${fingerprint}`);
-  return stored === undefined ? undefined : JSON.parse(stored);
+  return stored === undefined ? undefined : storedJson.parse(stored);
 }
 
 export function saveOffer(store: Store, fingerprint: string, offer: StoredOffer): Promise<void> {
-  return store.set(`catalog:${fingerprint}`, JSON.stringify(offer), KEPT_MS);
+  return store.set(`catalog:${fingerprint}`, storedJson.stringify(offer), KEPT_MS);
 }
 
 export function dropOffer(store: Store, fingerprint: string): Promise<void> {

@@ -5,7 +5,7 @@ import { Failure } from "@toolyard/protocol";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { damaged, FUZZING, fuzz, oddText } from "../../../test/support/fuzzing.ts";
-import { isArbitrary, isWithin, parsePattern, realPath, whyUncovered } from "./index.ts";
+import { coverageOf, isArbitrary, isWithin, parsePattern, realPath } from "./index.ts";
 import { scratchFolder } from "./scratch.fixture.ts";
 import { starMatches } from "./shell/wildcards.ts";
 
@@ -67,7 +67,7 @@ function judging() {
   symlinkSync("..", join(work, "up"));
   symlinkSync("loop", join(work, "loop"));
   const rules = { patterns: PATTERNS.map(parsePattern), allowsPath: (path: string) => isWithin(path, work) };
-  return { work, rules, judge: (command: string) => whyUncovered(command, work, rules) };
+  return { work, rules, judge: async (command: string) => (await coverageOf(command, work, rules)).why };
 }
 
 const commands = damaged(fc.constantFrom(...COMMANDS), SHELL);
@@ -98,7 +98,8 @@ test("any pattern is refused or can be used, and covers no substitution", FUZZIN
     async ([source, command]) => {
       try {
         const pattern = parsePattern(source);
-        const judge = (text: string) => whyUncovered(text, work, { ...rules, patterns: [pattern] });
+        const judge = async (text: string) =>
+          (await coverageOf(text, work, { ...rules, patterns: [pattern] })).why;
         await Promise.all([judge(command), judge(source)]);
         expect(await judge(`${source}\n\n$(rm x)`)).toBeTypeOf("string");
         return isArbitrary(pattern) ? "arbitrary" : "narrow";

@@ -7,5 +7,5 @@ export { Guardian } from "./review/guardian.ts";
 export { GATEWAY_POLICY } from "./review/policy.ts";
 export { type Outcome, scoreGuardian } from "./review/score.ts";
 export { isArbitrary } from "./shell/arbitrary.ts";
-export { whyUncovered } from "./shell/coverage.ts";
+export { coverageOf } from "./shell/coverage.ts";
 export { type Pattern, parsePattern } from "./shell/patterns.ts";

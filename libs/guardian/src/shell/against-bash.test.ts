@@ -3,7 +3,7 @@ import { mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSyn
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { isWithin, parsePattern, whyUncovered } from "../index.ts";
+import { coverageOf, isWithin, parsePattern } from "../index.ts";
 import { scratchFolder } from "../scratch.fixture.ts";
 
 const BASH = execFileSync("sh", ["-c", "command -v bash"], { encoding: "utf8" }).trim();
@@ -52,7 +52,7 @@ function machine() {
 
   run("");
   const rules = { patterns: PATTERNS, allowsPath: (path) => isWithin(path, work) };
-  return { run, covers: async (command) => (await whyUncovered(command, work, rules)) === undefined };
+  return { run, scriptOf: async (command) => (await coverageOf(command, work, rules)).script };
 }
 
 const ESCAPES = [
@@ -76,9 +76,9 @@ const ESCAPES = [
 ];
 
 test.each(ESCAPES)("the oracle sees %j go outside the rules, and they do not cover it", async (command) => {
-  const { run, covers } = machine();
+  const { run, scriptOf } = machine();
   expect(run(command)).not.toEqual([]);
-  expect(await covers(command)).toBe(false);
+  expect(await scriptOf(command)).toBeUndefined();
 });
 
 const piece = fc.constantFrom(
@@ -109,13 +109,14 @@ const script = fc.tuple(joined, fc.nat(200), fc.constantFrom("", "\\\n")).map(([
 });
 
 test("no covered command makes bash run a program outside the patterns, or write outside the directory", async () => {
-  const { run, covers } = machine();
+  const { run, scriptOf } = machine();
   const tried = new Set();
   await fc.assert(
     fc.asyncProperty(script, async (source) => {
-      fc.pre(!tried.has(source) && (await covers(source)));
+      const covered = tried.has(source) ? undefined : await scriptOf(source);
+      fc.pre(covered !== undefined);
       tried.add(source);
-      expect(run(source)).toEqual([]);
+      expect(run(covered)).toEqual([]);
     }),
     { seed: 20_261_226, numRuns: 800 },
   );

@@ -1,11 +1,11 @@
 import { mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { allows, isArbitrary, parsePattern, whyUncovered } from "../index.ts";
+import { allows, coverageOf, isArbitrary, parsePattern } from "../index.ts";
 import { scratchFolder } from "../scratch.fixture.ts";
 
 /** Judges from `work`, which may be written, beside `docs`, which may be read. */
-function judge(allowed, command) {
+async function judge(allowed, command) {
   const top = scratchFolder();
   const [work, docs] = [join(top, "work"), join(top, "docs")];
   for (const folder of [join(work, "sub"), docs]) mkdirSync(folder, { recursive: true });
@@ -14,10 +14,11 @@ function judge(allowed, command) {
     { path: work, access: "write" },
     { path: docs, access: "read" },
   ];
-  return whyUncovered(command, work, {
+  const { why } = await coverageOf(command, work, {
     patterns: allowed.map(parsePattern),
     allowsPath: (path, access) => allows(directories, path, access),
   });
+  return why;
 }
 
 test.each([
@@ -35,6 +36,12 @@ test.each([
   [["cargo *"], "cargo test >/dev/null 2>/dev/stderr <<< text"],
   [["cargo *"], "cargo test > sub/new.log < ../docs/in"],
   [["cd *", "cargo *"], "cd sub && cargo test >> log"],
+  [["ln *", "echo *"], "echo hi > x && ln -s x y"],
+  [["ln *", "echo *"], "{ ln -s a b && echo hi; } > log"],
+  [["ln *"], "ln -sv a b > log"],
+  [["cp *", "echo *"], "cp a b && echo copied >> log"],
+  [["git *", "cd *", "cargo *"], "git checkout main && cd sub && cargo test > log"],
+  [["git *", "tail *"], "git log | tail -3 > log; git checkout main"],
   [["printf *"], "printf '%s\\n' a"],
   [["source .venv/bin/activate"], "source .venv/bin/activate"],
 ])("%j covers %j", async (allowed, command) => {
@@ -82,6 +89,18 @@ test.each([
   [["cargo *"], "cargo >& log", "other than 0, 1, 2"],
   [["cargo *"], "cargo > /dev/sda", "redirects to /dev/sda"],
   [["cd *", "cargo *"], "cd sub && cargo > out/log", "--write-dir"],
+  ...[
+    "ln -s /outside x && echo hi > x",
+    "ln ../docs/in x; echo hi >> x",
+    "(ln -s .. x) && { echo hi; } > x/made",
+    "ln -s ../key x && echo < x",
+    "ln -s .. x && cd x",
+    "mv sub/out x | echo hi > x/made",
+    "echo hi > x/made | cp -P sub/out x",
+    "tar xf links.tar & echo hi > x",
+    "echo hi > x & git checkout links",
+  ].map((line) => [["*"], line, "could change where x"]),
+  [["echo *"], "echo; echo > 'x\n'", "ends in a line break"],
   [["cd *"], "cd sub/out", "--read-dir"],
   [["cd *"], "cd ..", "where cd leads"],
   [["cd *"], "cd", "where cd leads"],

@@ -1,4 +1,4 @@
-import { type Command, parse, type Redirection, type SyntaxNode } from "unbash";
+import { parse, type Redirection, type Command as SyntaxCommand, type SyntaxNode } from "unbash";
 import type { Access } from "../directories.ts";
 import { readWord, Uncovered, type Word } from "./words.ts";
 
@@ -6,10 +6,29 @@ const STREAMS = ["/dev/stdin", "/dev/stdout", "/dev/stderr"];
 /** Bash joins continued lines before it finds words, and the parser does so after. Between words, that is the same. */
 const ODD_CONTINUATION = /(?<![^\\][ \t])\\\n|\\\n(?![ \t\w-])/;
 
+/** When something happens, as places in the script's list of commands. */
+export interface Timing {
+  /** The commands from `start` up to `end` are its own, and wait for it. Those before `start` may have run. */
+  start: number;
+  end: number;
+  /** The outermost pipeline or background job that it is in. Those commands may run at the same time. */
+  parallel?: { start: number; end: number };
+}
+
+export interface Command extends Timing {
+  words: Word[];
+  inBackground: boolean;
+}
+
+export interface File {
+  word: Word;
+  access: Access;
+}
+
 /** All that an inert script can do: run these commands, and redirect to or from these files. */
 export interface Script {
-  commands: Word[][];
-  files: { path: string; access: Access }[];
+  commands: Command[];
+  files: (File & Timing)[];
 }
 
 /** Throws `Uncovered` unless the source is plain commands, joined in the ways listed here. */
@@ -29,28 +48,36 @@ function scriptOf(source: string): Script {
   if (parsed.errors?.length) throw new Uncovered(`it does not parse (${parsed.errors[0]?.message})`);
   const script: Script = { commands: [], files: [] };
 
-  function visit(node: SyntaxNode): void {
-    if (node.type === "Command") {
-      script.commands.push(wordsOf(node));
-      script.files.push(...node.redirects.flatMap(filesOf));
-    } else if (node.type === "Redirected") {
-      visit(node.command);
-      script.files.push(...node.redirects.flatMap(filesOf));
+  function visit(node: SyntaxNode, parallel: Timing["parallel"], inBackground: boolean): void {
+    const start = script.commands.length;
+    if (node.type === "Command" || node.type === "Redirected") {
+      if (node.type === "Redirected") visit(node.command, parallel, inBackground);
+      else script.commands.push({ words: wordsOf(node), start, end: start + 1, parallel, inBackground });
+      const timing = { start, end: script.commands.length, parallel };
+      for (const file of node.redirects.flatMap(filesOf)) script.files.push({ ...file, ...timing });
+    } else if (node.type === "Statement" && node.background) {
+      visit(node.command, { start: parallel?.start ?? start, end: Number.POSITIVE_INFINITY }, true);
     } else if (node.type === "Statement") {
-      visit(node.command);
+      visit(node.command, parallel, inBackground);
     } else if (node.type === "Subshell" || node.type === "BraceGroup") {
-      node.body.commands.forEach(visit);
-    } else if (node.type === "AndOr" || (node.type === "Pipeline" && node.prefixes.length === 0)) {
-      node.commands.forEach(visit);
+      for (const inner of node.body.commands) visit(inner, parallel, inBackground);
+    } else if (node.type === "AndOr") {
+      for (const inner of node.commands) visit(inner, parallel, inBackground);
+    } else if (node.type === "Pipeline" && node.prefixes.length === 0) {
+      const pipeline = { start, end: start };
+      for (const inner of node.commands) visit(inner, parallel ?? pipeline, inBackground);
+      pipeline.end = script.commands.length;
     } else {
       throw new Uncovered("it is more than commands joined by ; & && || or |");
     }
   }
 
-  parsed.commands.forEach(visit);
+  for (const statement of parsed.commands) visit(statement, undefined, false);
   if (script.commands.length === 0) throw new Uncovered("it has no command");
-  const files = script.files.filter(({ path }) => !STREAMS.includes(path));
-  const writesStream = script.files.some(({ path, access }) => STREAMS.includes(path) && access === "write");
+  const files = script.files.filter(({ word }) => !STREAMS.includes(word.value));
+  const writesStream = script.files.some(
+    ({ word, access }) => STREAMS.includes(word.value) && access === "write",
+  );
   // `<file >/dev/stdin` opens the file anew, for writing.
   if (writesStream && files.some(({ access }) => access === "read")) {
     throw new Uncovered("it reads a file, and writes to a stream that could be that file");
@@ -58,7 +85,7 @@ function scriptOf(source: string): Script {
   return { ...script, files };
 }
 
-function wordsOf({ name, prefix, args }: Command): Word[] {
+function wordsOf({ name, prefix, args }: SyntaxCommand): Word[] {
   if ([...prefix, ...args].some(({ type }) => type === "Assignment")) {
     throw new Uncovered("it sets a variable");
   }
@@ -66,7 +93,7 @@ function wordsOf({ name, prefix, args }: Command): Word[] {
   return [name, ...args.filter((word) => word.type === "Word")].map(readWord);
 }
 
-function filesOf(redirect: Redirection): Script["files"] {
+function filesOf(redirect: Redirection): File[] {
   if (redirect.type === "HereDoc") throw new Uncovered("it has a here-document");
   if (redirect.descriptor?.type === "FileDescriptorVariable") throw new Uncovered("it sets a variable");
   // To bash, a number too large for a descriptor is a word.
@@ -85,5 +112,5 @@ function filesOf(redirect: Redirection): Script["files"] {
   if (target.value.startsWith("/dev/") && !STREAMS.includes(target.value)) {
     throw new Uncovered(`it redirects to ${target.value}`);
   }
-  return [{ path: target.value, access: operator === "<" ? "read" : "write" }];
+  return [{ word: target, access: operator === "<" ? "read" : "write" }];
 }

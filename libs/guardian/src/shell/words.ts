@@ -8,6 +8,9 @@ export interface Word {
   value: string;
   /** Whether bash would put file names or a home folder in its place. */
   expands: boolean;
+  /** Where it starts and ends in the source. */
+  pos: number;
+  end: number;
 }
 
 const NAMES: Partial<Record<WordPart["type"], string>> = {
@@ -30,7 +33,8 @@ export function readWord(word: SyntaxWord): Word {
   if (/[$`()<>|&;'" \t\n\\]/.test(bare) || (bare.includes("{") && /,|\.\./.test(word.text))) {
     throw new Uncovered("it has a word that bash may expand");
   }
-  return { value: word.value, expands: /[*?]|^[^[]*\[.*\]|(?:^|[=:])~/s.test(bare) };
+  const { value, pos, end } = word;
+  return { value, pos, end, expands: /[*?]|^[^[]*\[.*\]|(?:^|[=:])~/s.test(bare) };
 }
 
 /** The part's text, with each stretch that is quoted or escaped replaced by `_`. */

@@ -7,13 +7,13 @@ import {
   type Approvals,
   type AskPerson,
   allows,
+  coverageOf,
   type Directory,
   isWithin,
   type Journal,
   type Petition,
   PROCESSES,
   realPath,
-  whyUncovered,
 } from "@toolyard/guardian";
 import { type Caller, Failure, type HubWord, type JsonObject } from "@toolyard/protocol";
 import type { Grants } from "./grants.ts";
@@ -100,13 +100,16 @@ export class Permit {
     return allows(this.directories, path, "read") || !this.#roots?.some((root) => isWithin(path, root));
   }
 
-  async command({ command, directory, isScratch, env, description }: Command): Promise<void> {
+  /** Resolves with the text to run. Where the rules cover the command, that text checks its paths again. */
+  async command({ command, directory, isScratch, env, description }: Command): Promise<string> {
     const { rules, journal, reviewsAllShell } = this.#authority;
     const sorted = Object.entries(env).sort(([a], [b]) => (a < b ? -1 : 1));
     const details = sorted.length > 0 ? { env: Object.fromEntries(sorted) } : undefined;
     const action = { ...this.#action({ command, directory }, details), description };
-    const ask = (why: string, remedy: string): Promise<void> =>
-      this.#approve({ action, why, remedy, isRepeatable: true }, directory);
+    const ask = async (why: string, remedy: string): Promise<string> => {
+      await this.#approve({ action, why, remedy, isRepeatable: true }, directory);
+      return command;
+    };
     const allowsPath = (path: string, access: Access): boolean =>
       allows(rules.directories, path, access) && !this.#isOwn(path);
 
@@ -115,16 +118,17 @@ export class Permit {
       const why = `its directory ${directory} is not an allowed one`;
       return ask(why, "start the node with a --read-dir or --write-dir for that directory");
     }
-    const why = details
-      ? "it sets variables"
-      : await whyUncovered(command, directory, { patterns: rules.patterns, allowsPath });
-    if (why)
+    const { why, script } = details
+      ? { why: "it sets variables", script: undefined }
+      : await coverageOf(command, directory, { patterns: rules.patterns, allowsPath });
+    if (script === undefined)
       return ask(
         why,
         "send plain commands that the node's --shell-allow patterns cover, or start it with --auto or --yolo",
       );
-    if (reviewsAllShell) return ask("guardian.classify_all_shell is on", "turn that setting off");
-    journal.record(action, { allowed: true, by: "rule" });
+    if (reviewsAllShell) await ask("guardian.classify_all_shell is on", "turn that setting off");
+    else journal.record(action, { allowed: true, by: "rule" });
+    return script;
   }
 
   /** Resolves with the real path, and with whether the caller had this access already. */

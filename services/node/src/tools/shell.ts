@@ -35,7 +35,7 @@ export function shellTool(shell: Shell): Tool {
     async run({ command, working_dir, timeout_seconds, env, description }, { permit, signal, progress }) {
       const isScratch = working_dir === undefined && permit.directories.length === 0;
       const directory = isScratch ? shell.scratch : await permit.locate(working_dir ?? ".");
-      await permit.command({ command, directory, isScratch, env, description });
+      const script = await permit.command({ command, directory, isScratch, env, description });
       if (!(await stat(directory)).isDirectory())
         throw new Failure("invalid", `${directory} is not a directory.`);
 
@@ -50,7 +50,7 @@ export function shellTool(shell: Shell): Tool {
       try {
         const timeoutMs = timeout_seconds * 1000;
         return resultOf(
-          await shell.run({ command, directory, env, timeoutMs, onOutput }, signal),
+          await shell.run({ command: script, directory, env, timeoutMs, onOutput }, signal),
           timeout_seconds,
         );
       } finally {

@@ -17,5 +17,13 @@ await build({
   minifySyntax: true,
   lineLimit: 200,
 });
+await build({
+  ...BUNDLING,
+  entryPoints: ["libs/sandbox/src/launcher/main.ts"],
+  outfile: "dist/sandbox-launcher.cjs",
+  // It starts once for each server process, and Node loads CommonJS sooner.
+  format: "cjs",
+  banner: {},
+});
 chmodSync("dist/toolyard.js", 0o755);
 await buildConsole(resolve("dist/console"));

@@ -14,7 +14,7 @@ export const BUNDLING = {
   target: "node20.19",
   // jsonc-parser's `main` is a UMD build, whose imports a bundler cannot follow.
   mainFields: ["module", "main"],
-  external: ["libsql", "@vscode/ripgrep"],
+  external: ["koffi", "libsql", "@vscode/ripgrep"],
   banner: { js: COMMONJS_NAMES },
   logLevel: "warning",
 };

@@ -1,4 +1,5 @@
 import { spawnSync } from "node:child_process";
+import { HAS_SANDBOX } from "./sandbox.mjs";
 
 const INSTALLERS = {
   "apt-get": "apt-get update -q && apt-get install -qy --no-install-recommends",
@@ -10,8 +11,7 @@ const INSTALLERS = {
 
 const NO_REDIS =
   'There is no Redis for the tests. Start a Docker engine, or install redis-server: "sudo apt-get install redis-server" or "brew install redis".';
-const NO_SANDBOX =
-  'Bubblewrap cannot run here. It needs Linux with user namespaces, and "sudo apt-get install bubblewrap".';
+const NO_SANDBOX = "The sandbox needs Linux with user namespaces or Landlock.";
 
 const works = (command, ...args) =>
   spawnSync(command, args, { stdio: "ignore", timeout: 20_000 }).status === 0;
@@ -36,13 +36,6 @@ function findRedis() {
   return process.env.TOOLYARD_TEST_REDIS !== undefined;
 }
 
-function findSandbox() {
-  const trial = ["--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc", "true"];
-  const found = process.platform === "linux" && provide("bwrap", "bubblewrap") && works("bwrap", ...trial);
-  if (found) process.env.TOOLYARD_TEST_SANDBOX = "1";
-  return found;
-}
-
 export function requireRedis() {
   if (!findRedis()) throw new Error(NO_REDIS);
 }
@@ -53,7 +46,7 @@ export function setup() {
   if (process.env.CI) requireRedis();
   const gaps = [
     ...(findRedis() ? [] : [`every test of Redis mode. ${NO_REDIS}`]),
-    ...(findSandbox() ? [] : [`every test of --sandbox. ${NO_SANDBOX}`]),
+    ...(HAS_SANDBOX ? [] : [`every test of the sandbox. ${NO_SANDBOX}`]),
   ];
   if (gaps.length === 0) return;
   const rule = "!".repeat(100);

@@ -1,0 +1,46 @@
+import { realpathSync } from "node:fs";
+import { LANDLOCK_ABI } from "./landlock-abi.ts";
+import { type Launch, SandboxError } from "./launch.ts";
+import { type Backend, launcherCommand } from "./launcher-command.ts";
+import type { Mechanism, Policy } from "./plan.ts";
+import { type Probed, probe } from "./probe.ts";
+
+export type SandboxSupport =
+  | { isAvailable: false; reason: string }
+  | { isAvailable: true; hidesCommandLines: boolean; warnings: string[] };
+
+let probed: Probed | undefined;
+
+/** The first call tries the system out, and waits for the answer. */
+export function sandboxSupport(): SandboxSupport {
+  probed ??= probe();
+  if ("reason" in probed) return { isAvailable: false, reason: probed.reason };
+  const { mechanism } = probed.backend;
+  return {
+    isAvailable: true,
+    hidesCommandLines: mechanism.kind === "namespaces",
+    warnings: warningsOf(mechanism),
+  };
+}
+
+export function requireBackend(): Backend {
+  probed ??= probe();
+  if ("reason" in probed) throw new SandboxError(probed.reason);
+  return probed.backend;
+}
+
+/** A launch that executes `program` under the policy, with the arguments and environment of `launch`. */
+export function confine(backend: Backend, launch: Launch, program: string, policy: Policy): Launch {
+  return launcherCommand(backend, {
+    plan: { ...policy, mechanism: backend.mechanism, cwd: realpathSync(launch.cwd), program },
+    argv: [launch.command, ...launch.args],
+    environ: Object.entries(launch.env).map(([name, value]) => `${name}=${value}`),
+  });
+}
+
+function warningsOf(mechanism: Mechanism): string[] {
+  if (mechanism.kind === "namespaces" || mechanism.abi >= LANDLOCK_ABI.scopes) return [];
+  return [
+    "This kernel's sandbox cannot stop every signal from a server to other processes. Use Linux 6.12 or later, or allow user namespaces.",
+  ];
+}

@@ -1,0 +1,29 @@
+/** An entry's `sandbox` key, with absolute paths. */
+export interface SandboxRules {
+  read: string[];
+  write: string[];
+  network: boolean;
+}
+
+export interface ServerSandboxOptions {
+  /** Toolyard's config and data folders, which a server can neither read nor change. */
+  ownFolders: string[];
+  /** Config and secret files, which may lie elsewhere. */
+  ownFiles: string[];
+  /** People's folders are `<dataDir>/users/<person>/<server>`. */
+  dataDir: string;
+  /** It stays readable and writable even inside `dataDir`. */
+  workspace: string;
+  /** On a worker, a server cannot change what another server will run. */
+  isWorker: boolean;
+  env: Record<string, string | undefined>;
+}
+
+export interface SandboxedServer {
+  name: string;
+  rules?: SandboxRules;
+  /** One person's folder, which only this process can use. It must exist. */
+  userDir?: string;
+  /** Other secret files, such as every entry's `envFile`. */
+  hiddenFiles: string[];
+}

@@ -1,0 +1,64 @@
+import { mkdirSync, readdirSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { accessAt, leastAccessIn } from "../paths/access.ts";
+import { isWithin, realPathOf, statsOf } from "../paths/real-path.ts";
+import type { PathRule } from "../plan.ts";
+
+/** Programs add their own folders to these. */
+const XDG_FOLDERS = [".cache", ".config", ".local", ".local/share", ".local/state"];
+
+/** Package managers fail if they cannot write to these. */
+const CACHES = [
+  ...[".npm", ".bun", ".local/share/uv", ".local/share/pnpm"],
+  ...["uv", "pip", "node", "node-gyp", "pnpm", "yarn", "deno", "go-build"].map((name) => `.cache/${name}`),
+];
+
+/**
+ * Makes a home folder for a server that cannot add to the real one. It links to what the server may see of
+ * the real one, such as `.npmrc`, and whatever the server adds stays its own.
+ */
+export function prepareServerHome(dataDir: string, server: string, home: string, rules: PathRule[]): string {
+  const own = join(dataDir, "homes", encodeURIComponent(server).replaceAll(".", "%2E"));
+  mkdirSync(own, { recursive: true, mode: 0o700 });
+
+  function linkEntriesOf(folder: string): void {
+    for (const name of namesIn(join(home, folder))) {
+      const entry = join(folder, name);
+      // The server may have swapped an entry for a link, so nothing is ever added below an existing one.
+      if (statsOf(join(own, entry))) continue;
+      const { path } = realPathOf(join(home, entry));
+      const isWritable = leastAccessIn(rules, path) === "write";
+      const isVisible =
+        accessAt(rules, path) !== "none" ||
+        rules.some((rule) => rule.access !== "none" && isWithin(rule.path, path));
+      if (!isVisible || (!isWritable && CACHES.includes(entry))) continue;
+      if (isWritable || !XDG_FOLDERS.includes(entry)) {
+        unlessPresent(() => symlinkSync(path, join(own, entry)));
+      } else if (unlessPresent(() => mkdirSync(join(own, entry)))) {
+        linkEntriesOf(entry);
+      }
+    }
+  }
+
+  linkEntriesOf("");
+  return own;
+}
+
+function namesIn(folder: string): string[] {
+  try {
+    return readdirSync(folder);
+  } catch {
+    return [];
+  }
+}
+
+/** Another process of the server may make the same entry first. Says whether this one did. */
+function unlessPresent(make: () => void): boolean {
+  try {
+    make();
+    return true;
+  } catch (error) {
+    if (error instanceof Error && "code" in error && error.code === "EEXIST") return false;
+    throw error;
+  }
+}

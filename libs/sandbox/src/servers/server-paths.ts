@@ -1,0 +1,84 @@
+import { mkdirSync, readdirSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { installationPaths } from "../installation.ts";
+import { readableDisks, writableKernelSettings } from "../paths/kernel-paths.ts";
+import { narrowPaths, SYSTEM_FOLDERS } from "../paths/narrow-paths.ts";
+import { PathRules } from "../paths/path-rules.ts";
+import { pathsOfProgram, programPaths } from "../paths/program-paths.ts";
+import { statsOf } from "../paths/real-path.ts";
+import type { Mechanism } from "../plan.ts";
+import type { SandboxedServer, SandboxRules, ServerSandboxOptions } from "./options.ts";
+
+/** Where programs leave their state, so a worker's home or working directory there stays writable. */
+const SHARED_TEMP = ["/tmp", "/var/tmp"];
+
+export interface Start {
+  program: string;
+  /** The server's PATH. */
+  searchPath: string | undefined;
+  /** The home folder of the user who runs Toolyard. */
+  home: string;
+  mechanism: Mechanism;
+}
+
+/** Decides what a server may read and change. */
+export function serverPaths(options: ServerSandboxOptions, server: SandboxedServer, start: Start): PathRules {
+  const { ownFolders, ownFiles, dataDir, workspace, isWorker, env } = options;
+  const { rules, userDir, hiddenFiles } = server;
+  const paths = rules ? narrowed(rules, start) : open(isWorker, start.home);
+  if (isWorker) paths.limit([...programPaths(env.PATH), ...programPaths(start.searchPath)], "read");
+  paths.limit([...fixedInstallation(isWorker, start.mechanism), ...writableKernelSettings()], "read");
+
+  const folders = [dataDir, ...ownFolders].map((folder) => resolve(folder));
+  // Only what exists can be covered, and a server could otherwise make the folder itself.
+  for (const folder of folders) tryToMake(folder);
+  const inWorkspace = paths.within(workspace);
+  paths.limit([...folders, ...readableDisks()], "none");
+  for (const { path, access } of inWorkspace) paths.allowReal(path, access);
+  if (!rules) paths.allow([workspace], "write");
+  if (userDir) paths.allow([userDir], "write");
+  return paths.limit(
+    [...ownFiles, ...hiddenFiles].map((file) => resolve(file)),
+    "none",
+  );
+}
+
+function narrowed({ read, write, network }: SandboxRules, { program, searchPath }: Start): PathRules {
+  const programs = [...programPaths(searchPath), ...pathsOfProgram(program)];
+  return narrowPaths({ read: [...read, ...programs], write, network });
+}
+
+function open(isWorker: boolean, home: string): PathRules {
+  const paths = new PathRules("write");
+  if (!isWorker) return paths;
+  // Programs load code and settings from these two: .npmrc, node_modules, a Python module.
+  const loaded = [home, process.cwd()].filter((folder) => !SHARED_TEMP.includes(folder));
+  // The outer one goes first, so that its ordinary folders do not reopen the inner one.
+  for (const folder of loaded.sort((one, other) => one.length - other.length)) {
+    paths.limit([folder], "read").allow(ordinaryFoldersIn(folder), "write");
+  }
+  return paths.limit(SYSTEM_FOLDERS.filter(statsOf), "read");
+}
+
+function ordinaryFoldersIn(folder: string): string[] {
+  try {
+    return readdirSync(folder, { withFileTypes: true })
+      .filter((entry) => entry.isDirectory() && !entry.name.startsWith(".") && entry.name !== "node_modules")
+      .map(({ name }) => join(folder, name));
+  } catch {
+    return [];
+  }
+}
+
+/** When npx ran Toolyard from its cache, Landlock could protect it only by closing that cache to new packages. */
+function fixedInstallation(isWorker: boolean, { kind }: Mechanism): string[] {
+  return installationPaths().filter((path) => isWorker || kind === "namespaces" || !path.includes("/_npx/"));
+}
+
+export function tryToMake(folder: string): void {
+  try {
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+  } catch {
+    // A server, which runs as the same user, cannot make it either.
+  }
+}

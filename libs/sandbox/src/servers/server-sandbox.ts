@@ -1,0 +1,108 @@
+import { readdirSync } from "node:fs";
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import { findProgram } from "../find-program.ts";
+import { type Launch, SandboxError } from "../launch.ts";
+import { accessAt, leastAccessIn } from "../paths/access.ts";
+import { realPathOf, statsOf } from "../paths/real-path.ts";
+import type { Mechanism, PathRule } from "../plan.ts";
+import { confine, requireBackend, type SandboxSupport, sandboxSupport } from "../sandbox.ts";
+import { tempFolderOf } from "../temp-folders.ts";
+import type { SandboxedServer, ServerSandboxOptions } from "./options.ts";
+import { prepareServerHome } from "./server-home.ts";
+import { serverPaths, tryToMake } from "./server-paths.ts";
+
+/** Embedded servers share these with the user's own npx and uvx. Under Landlock they could not make them. */
+const SHARED_CACHES = [".npm", ".cache"];
+
+/** Keeps stdio servers from Toolyard's files, from other people's folders and from other processes. */
+export class ServerSandbox {
+  readonly #options: ServerSandboxOptions;
+  readonly #home: string;
+
+  constructor(options: ServerSandboxOptions) {
+    this.#options = { ...options, dataDir: resolve(options.dataDir), workspace: resolve(options.workspace) };
+    this.#home = resolve(options.env.HOME || homedir());
+  }
+
+  get support(): SandboxSupport {
+    return sandboxSupport();
+  }
+
+  /** The launch to spawn instead of this one. Throws a `SandboxError` if the server could not start. */
+  confine(launch: Launch, server: SandboxedServer): Launch {
+    try {
+      return this.#confine(launch, server);
+    } catch (error) {
+      if (error instanceof SandboxError || !(error instanceof Error)) throw error;
+      throw new SandboxError(`its sandbox could not be prepared: ${error.message}`, { cause: error });
+    }
+  }
+
+  #confine(launch: Launch, server: SandboxedServer): Launch {
+    const backend = requireBackend();
+    const { mechanism } = backend;
+    const home = this.#home;
+    const program = findProgram(launch);
+    const paths = serverPaths(this.#options, server, {
+      program,
+      searchPath: launch.env.PATH,
+      home,
+      mechanism,
+    });
+    const rules = paths.list();
+    if (accessAt(rules, realPathOf(program).path) === "none") {
+      throw new SandboxError(
+        `the sandbox hides ${program}. Move it out of Toolyard's own folders, or set "sandbox": false`,
+      );
+    }
+
+    const env = { ...launch.env };
+    if (this.#needsOwnHome(launch, server, rules, mechanism)) {
+      if (!this.#options.isWorker && !server.rules) this.#makeSharedCaches();
+      env.HOME = prepareServerHome(this.#options.dataDir, server.name, home, rules);
+      paths.allow([env.HOME], "write");
+    }
+    if (mechanism.kind === "landlock" && !canAddTo(env.TMPDIR ?? "/tmp", rules, mechanism)) {
+      env.TMPDIR = tempFolderOf(server.userDir ?? server.name);
+      paths.allowReal(env.TMPDIR, "write");
+    }
+    return confine(backend, { ...launch, env }, program, {
+      paths: paths.list(),
+      network: server.rules?.network ?? true,
+      unlisted: this.#unlisted(),
+    });
+  }
+
+  #needsOwnHome(
+    { args, env }: Launch,
+    server: SandboxedServer,
+    rules: PathRule[],
+    mechanism: Mechanism,
+  ): boolean {
+    const isEntrysChoice = env.HOME !== undefined && resolve(env.HOME) !== this.#home;
+    if (isEntrysChoice) return false;
+    if (this.#options.isWorker) return true;
+    if (canAddTo(this.#home, rules, mechanism)) return false;
+    // A server that is given "~" must find the real one there.
+    const needsRealHome = !server.rules && args.some((arg) => /^~\/?$/.test(arg));
+    if (needsRealHome) this.#makeSharedCaches();
+    return !needsRealHome;
+  }
+
+  #makeSharedCaches(): void {
+    for (const name of SHARED_CACHES) tryToMake(join(this.#home, name));
+  }
+
+  /** One person would rather have servers list the home folder than hide their own files' names. */
+  #unlisted(): string[] {
+    const { path } = realPathOf(join(this.#options.dataDir, "users"));
+    return this.#options.isWorker || (statsOf(path) && readdirSync(path).length > 1) ? [path] : [];
+  }
+}
+
+/** Landlock only allows, so a folder takes new files only if all below it is writable. */
+function canAddTo(folder: string, rules: PathRule[], { kind }: Mechanism): boolean {
+  const { path } = realPathOf(resolve(folder));
+  return (kind === "landlock" ? leastAccessIn(rules, path) : accessAt(rules, path)) === "write";
+}

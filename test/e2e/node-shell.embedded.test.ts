@@ -1,8 +1,8 @@
-import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
-import { expect, test } from "vitest";
+import { existsSync, readFileSync, symlinkSync } from "node:fs";
+import { describe, expect, test } from "vitest";
 import { listen } from "../fixtures/loopback.mjs";
 import { pidsIn } from "../fixtures/scratch.mjs";
-import { HAS_SANDBOX } from "../support/sandbox.mjs";
+import { MECHANISMS, WITHOUT_SANDBOX } from "../support/sandbox.mjs";
 import { refusal } from "./cli-harness.ts";
 import { isAlive, textOf, until } from "./harness.ts";
 import { DIRECTORIES, devBox, NODE_TOKEN, toolNode } from "./node-harness.ts";
@@ -94,60 +94,75 @@ test("a command's environment holds none of the node's tokens or keys", async ()
   expect(shown.split("\n")).toEqual(expect.arrayContaining(["GH_TOKEN=passed", "EDITOR=vi"]));
 });
 
-test.runIf(HAS_SANDBOX)("the sandbox shows only the allowed directories, each with its access", async () => {
-  const { done, refused, at } = await toolNode([...YOLO, "--sandbox"], {
-    files: { "docs/note": "note", "private/key": "hunter2" },
+describe.each(MECHANISMS)("with $mechanism", ({ mechanism, env }) => {
+  const sandboxedNode = (args, options) => toolNode(args, { ...options, env });
+
+  test("the sandbox shows only the allowed directories, each with its access", async () => {
+    const { done, refused, at, pid } = await sandboxedNode([...YOLO, "--sandbox"], {
+      files: { "docs/note": "note", "private/key": "hunter2" },
+    });
+    const allowed = "cp ../docs/note $TO && echo a > ~/a && cp ~/a $TMPDIR/b";
+    const forbidden = [
+      ...["../docs/new", "/usr/new", "/new"].map((path) => `touch ${path}`),
+      "cat ../private/key",
+      "ls .. | grep private",
+      `cat /proc/${pid}/environ`,
+      `kill -CONT ${pid}`,
+      ...(mechanism === "namespaces" ? [`cat /proc/${pid}/cmdline`] : []),
+    ];
+    await Promise.all([
+      done("shell", { command: allowed, env: { TO: "copy" } }),
+      ...forbidden.map((command) => refused("shell", { command })),
+    ]);
+    expect(readFileSync(at("work/copy"), "utf8")).toBe("note");
+    expect(await refused("shell", { command: "ls", working_dir: at("private") })).toContain(
+      "outside the sandbox",
+    );
   });
-  await done("shell", { command: "cp ../docs/note $TO", env: { TO: "copy" } });
-  expect(readFileSync(at("work/copy"), "utf8")).toBe("note");
-  for (const path of ["../docs/new", "/usr/new", "/new"]) {
-    expect(await refused("shell", { command: `touch ${path}` })).toContain("Read-only file system");
-  }
-  expect(await done("shell", { command: "ls -A .." })).toBe("docs\nwork\n[exit code 0]");
-  expect(await done("shell", { command: "cat /proc/[0-9]*/cmdline; true" })).not.toContain(NODE_TOKEN);
-});
 
-test.runIf(HAS_SANDBOX)("the sandbox hides Toolyard's own folders inside an allowed directory", async () => {
-  const { done, refused, user } = await toolNode([
-    "--tools",
-    "shell",
-    "--write-dir",
-    ".",
-    "--yolo",
-    "--sandbox",
-  ]);
-  expect(await done("shell", { command: `ls -A ${user.dataDir}` })).toBe("[exit code 0]");
-  await refused("shell", { command: "touch .config/toolyard/config.yaml" });
-  await refused("shell", { command: "mv .local moved" });
-});
-
-test.runIf(HAS_SANDBOX)("a sandboxed command cannot make Toolyard's missing folder", async () => {
-  const { refused, at } = await toolNode(
-    [
+  test("the sandbox hides Toolyard's own folders inside an allowed directory", async () => {
+    const { done, refused, user } = await sandboxedNode([
       "--tools",
       "shell",
       "--write-dir",
       ".",
       "--yolo",
       "--sandbox",
-      "--config",
-      "settings.yaml",
-      "--data-dir",
-      "data",
-    ],
-    { files: { "settings.yaml": "" } },
-  );
-  await refused("shell", {
-    command: "mkdir -p .local/share/toolyard && touch .local/share/toolyard/secret.key",
+    ]);
+    expect(existsSync(`${user.dataDir}/secret.key`)).toBe(true);
+    await Promise.all([
+      done("shell", { command: "touch work/new" }),
+      refused("shell", { command: `cat ${user.dataDir}/secret.key` }),
+      refused("shell", { command: "touch .config/toolyard/config.yaml" }),
+      refused("shell", { command: "mv .local moved" }),
+    ]);
   });
-  expect(existsSync(at(".local/share/toolyard/secret.key"))).toBe(false);
-});
 
-test.runIf(HAS_SANDBOX)(
-  "a sandboxed command that swaps a folder for a link leads no file tool outside",
-  async () => {
+  test("a sandboxed command cannot make Toolyard's missing folder", async () => {
+    const { refused, at } = await sandboxedNode(
+      [
+        "--tools",
+        "shell",
+        "--write-dir",
+        ".",
+        "--yolo",
+        "--sandbox",
+        "--config",
+        "settings.yaml",
+        "--data-dir",
+        "data",
+      ],
+      { files: { "settings.yaml": "" } },
+    );
+    await refused("shell", {
+      command: "mkdir -p .local/share/toolyard && touch .local/share/toolyard/secret.key",
+    });
+    expect(existsSync(at(".local/share/toolyard/secret.key"))).toBe(false);
+  });
+
+  test("a sandboxed command that swaps a folder for a link leads no file tool outside", async () => {
     const swap = "while test ! -e stop; do mv -T d real; mv -T link d; mv -T d link; mv -T real d; done";
-    const { wire, done, at } = await toolNode(
+    const { wire, done, at } = await sandboxedNode(
       ["--tools", "all", ...DIRECTORIES, "--sandbox", "--shell-allow", "bash swap"],
       {
         files: { "work/d/key": "plain", "private/key": "hunter2", "work/swap": swap },
@@ -171,29 +186,21 @@ test.runIf(HAS_SANDBOX)(
     expect(shown).toContain("plain");
     expect(shown).not.toContain("hunter2");
     expect(readFileSync(at("private/key"), "utf8")).toBe("hunter2");
-  },
-);
+  });
 
-test.runIf(HAS_SANDBOX).each([
-  [[], 0],
-  [["--sandbox-network"], 1],
-])("with --sandbox and %j, a local server gets %i requests", async (flags, count) => {
-  const server = await listen((_request, response) => response.end());
-  const { wire } = await toolNode([...YOLO, "--sandbox", ...flags]);
-  const command = `exec 3<>/dev/tcp/127.0.0.1/${server.port} && printf 'GET / HTTP/1.0\\r\\n\\r\\n' >&3 && cat <&3`;
-  await wire.call("shell", { command });
-  expect(server.requests).toHaveLength(count);
+  test.each([
+    [[], 0],
+    [["--sandbox-network"], 1],
+  ])("with --sandbox and %j, a local server gets %i requests", async (flags, count) => {
+    const server = await listen((_request, response) => response.end());
+    const { wire } = await sandboxedNode([...YOLO, "--sandbox", ...flags]);
+    const command = `exec 3<>/dev/tcp/127.0.0.1/${server.port} && printf 'GET / HTTP/1.0\\r\\n\\r\\n' >&3 && cat <&3`;
+    await wire.call("shell", { command });
+    expect(server.requests).toHaveLength(count);
+  });
 });
 
 test("a node whose sandbox cannot start does not either", async () => {
-  const box = devBox();
-  mkdirSync(box.at("bin"));
-  symlinkSync("/bin/bash", box.at("bin/bash"));
-  const start = () =>
-    box.run(["serve", "mcp", "--port", "0", "--tools", "shell", "--sandbox"], {
-      env: { PATH: box.at("bin") },
-    });
-  expect(await start()).toEqual(refusal(1, "needs bubblewrap"));
-  writeFileSync(box.at("bin/bwrap"), "#!/bin/sh\necho no namespaces >&2; exit 1", { mode: 0o755 });
-  expect(await start()).toEqual(refusal(1, "The sandbox cannot start: no namespaces"));
+  const args = ["serve", "mcp", "--port", "0", "--tools", "shell", "--sandbox"];
+  expect(await devBox().run(args, { env: WITHOUT_SANDBOX })).toEqual(refusal(1, "The sandbox cannot start"));
 });

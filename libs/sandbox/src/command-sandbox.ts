@@ -1,5 +1,6 @@
 import { findProgram } from "./find-program.ts";
-import type { Launch } from "./launch.ts";
+import { type Launch, preparing, SandboxError } from "./launch.ts";
+import { accessAt } from "./paths/access.ts";
 import { type Folders, narrowPaths } from "./paths/narrow-paths.ts";
 import { confine, requireBackend } from "./sandbox.ts";
 
@@ -12,13 +13,22 @@ export interface CommandRules extends Folders {
 
 /** Confines a node's command to the given folders and the system's own. Throws a `SandboxError`. */
 export function confineCommand(launch: Launch, rules: CommandRules): Launch {
+  return preparing(() => confineTo(launch, rules));
+}
+
+function confineTo(launch: Launch, rules: CommandRules): Launch {
   const backend = requireBackend();
   const program = findProgram(launch);
-  const paths = narrowPaths({ ...rules, read: [...rules.read, program] }).limit(rules.hidden, "none");
+  const paths = narrowPaths({ ...rules, read: [...rules.read, program] })
+    .limit(rules.hidden, "none")
+    .list();
+  if (accessAt(paths, launch.cwd) === "none") {
+    throw new SandboxError(`its working directory ${launch.cwd} is outside the sandbox`);
+  }
   const temp = backend.mechanism.kind === "namespaces" ? "/tmp" : rules.tempFolder;
   const env = { ...launch.env, HOME: temp, TMPDIR: temp };
   return confine(backend, { ...launch, env }, program, {
-    paths: paths.list(),
+    paths,
     network: rules.network,
     unlisted: [],
   });

@@ -2,7 +2,7 @@ import { readdirSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { findProgram } from "../find-program.ts";
-import { type Launch, SandboxError } from "../launch.ts";
+import { type Launch, preparing, SandboxError } from "../launch.ts";
 import { accessAt, leastAccessIn } from "../paths/access.ts";
 import { realPathOf, statsOf } from "../paths/real-path.ts";
 import type { Mechanism, PathRule } from "../plan.ts";
@@ -31,12 +31,7 @@ export class ServerSandbox {
 
   /** The launch to spawn instead of this one. Throws a `SandboxError` if the server could not start. */
   confine(launch: Launch, server: SandboxedServer): Launch {
-    try {
-      return this.#confine(launch, server);
-    } catch (error) {
-      if (error instanceof SandboxError || !(error instanceof Error)) throw error;
-      throw new SandboxError(`its sandbox could not be prepared: ${error.message}`, { cause: error });
-    }
+    return preparing(() => this.#confine(launch, server));
   }
 
   #confine(launch: Launch, server: SandboxedServer): Launch {

@@ -3,12 +3,13 @@ import { mkdtemp, realpath, rm } from "node:fs/promises";
 import { constants, tmpdir } from "node:os";
 import { join } from "node:path";
 import { ConfigError } from "@toolyard/config";
-import { type Access, allows } from "@toolyard/guardian";
+import { allows } from "@toolyard/guardian";
 import { onAbort, settlesWithin } from "@toolyard/protocol";
-import type { Launch, Supervisor } from "@toolyard/upstream";
+import { type Launch, sandboxSupport } from "@toolyard/sandbox";
+import type { Supervisor } from "@toolyard/upstream";
 import which from "which";
 import { Capture } from "./capture.ts";
-import { type Sandbox, sandboxArgs } from "./sandbox.ts";
+import { inSandbox, type Sandbox } from "./sandbox.ts";
 
 /** After an exit, output may still be in the pipes, which a process in the background can hold open. */
 const LAST_OUTPUT_MS = 1000;
@@ -41,38 +42,38 @@ export interface ShellOptions {
   sandbox?: Sandbox;
 }
 
-/** Runs commands in bash, and stops what they leave running. Only the sandbox also stops a daemon. */
+/** Runs commands in bash, and stops what they leave running. Only a sandbox with namespaces also stops a daemon. */
 export class Shell {
   /** Where commands run when no directory is allowed. */
   readonly scratch: string;
   readonly #options: ShellOptions;
   readonly #bash: string;
-  readonly #bubblewrap: string;
 
-  private constructor(options: ShellOptions, scratch: string, bash: string, bubblewrap: string) {
+  private constructor(options: ShellOptions, scratch: string, bash: string) {
     this.#options = options;
     this.scratch = scratch;
     this.#bash = bash;
-    this.#bubblewrap = bubblewrap;
   }
 
   /** Throws a `ConfigError` unless commands can run as they were asked to. */
   static async open(options: ShellOptions): Promise<Shell> {
     const { env, sandbox } = options;
-    const find = async (program: string, need: string): Promise<string> =>
-      realpath(await which(program, { path: env.PATH }).catch(() => Promise.reject(new ConfigError(need))));
-    const bash = await find("bash", "The shell tool needs bash, which is not on the PATH.");
-    const bubblewrap = sandbox
-      ? await find("bwrap", "--sandbox needs bubblewrap (bwrap), which is not on the PATH.")
-      : "";
+    const found = await which("bash", { path: env.PATH, nothrow: true });
+    if (!found) throw new ConfigError("The shell tool needs bash, which is not on the PATH.");
+    const bash = await realpath(found);
+    const support = sandbox && sandboxSupport();
+    if (support && !support.isAvailable)
+      throw new ConfigError(`The sandbox cannot start: ${support.reason}.`);
     const scratch = await realpath(await mkdtemp(join(tmpdir(), "toolyard-scratch-")));
-    const shell = new Shell(options, scratch, bash, bubblewrap);
+    const shell = new Shell(options, scratch, bash);
     if (!sandbox) return shell;
-    const trial = { command: "true", directory: "/", env: {}, timeoutMs: TRIAL_MS, onOutput() {} };
+    const trial = { command: "true", directory: scratch, env: {}, timeoutMs: TRIAL_MS, onOutput() {} };
     const { exitCode, stderr } = await shell.run(trial, new AbortController().signal);
     if (exitCode === 0) return shell;
     await shell.close();
-    throw new ConfigError(`The sandbox cannot start: ${stderr.trim() || `bwrap exited with ${exitCode}`}`);
+    throw new ConfigError(
+      `The sandbox cannot start: ${stderr.trim() || `its trial exited with ${exitCode}`}`,
+    );
   }
 
   async run(run: Run, signal: AbortSignal): Promise<Ending> {
@@ -104,45 +105,30 @@ export class Shell {
   }
 
   /** Puts a program that only reads `cwd` into the sandbox, if there is one and it holds that folder. */
-  confine(launch: Launch & { cwd: string }): Launch {
+  confine(launch: Launch): Launch {
     const { sandbox } = this.#options;
     if (!sandbox || !allows(sandbox.directories, launch.cwd, "read")) return launch;
-    const { command, args, cwd } = launch;
-    return {
-      ...launch,
-      command: this.#bubblewrap,
-      args: [...this.#sandboxArgs(sandbox, cwd, command, "read"), command, ...args],
-      cwd: "/",
-    };
-  }
-
-  #sandboxArgs(sandbox: Sandbox, cwd: string, path: string, access: Access): string[] {
-    return sandboxArgs({ ...sandbox, directories: [...sandbox.directories, { path, access }] }, cwd);
+    return inSandbox(launch, sandbox, this.scratch);
   }
 
   #launchOf({ command, directory, env }: Run): Launch {
     const { sandbox, env: inherited } = this.#options;
-    const bash = (script: string): string[] => [
-      this.#bash,
-      "--noprofile",
-      "--norc",
-      "-c",
-      "--",
-      script,
-      "bash",
-    ];
     const variables = Object.entries(env).map(([name, value]) => [PACKED + name, value]);
-    const [, ...args] = [
-      ...bash(THROUGH_PIPES),
-      ...(sandbox ? [this.#bubblewrap, ...this.#sandboxArgs(sandbox, directory, this.scratch, "write")] : []),
-      ...(variables.length > 0 ? bash(UNPACK) : []),
-      ...bash(command),
-    ];
-    return {
+    const plain = {
       command: this.#bash,
-      args,
-      cwd: sandbox ? "/" : directory,
+      args: [...(variables.length > 0 ? [...bashArgs(UNPACK), this.#bash] : []), ...bashArgs(command)],
+      cwd: directory,
       env: { ...inherited, ...Object.fromEntries(variables) },
     };
+    const inner = sandbox ? inSandbox(plain, sandbox, this.scratch) : plain;
+    return {
+      ...inner,
+      command: this.#bash,
+      args: [...bashArgs(THROUGH_PIPES), inner.command, ...inner.args],
+    };
   }
+}
+
+function bashArgs(script: string): string[] {
+  return ["--noprofile", "--norc", "-c", "--", script, "bash"];
 }

@@ -1,6 +1,7 @@
 import { mkdirSync, realpathSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { createInterface } from "node:readline";
+import { json } from "node:stream/consumers";
 import { expect, onTestFinished } from "vitest";
 import { scratch } from "../fixtures/scratch.mjs";
 import { ROOT } from "../support/home.mjs";
@@ -57,25 +58,28 @@ export function machine(system, { files = {}, isWorker = false, path = process.e
     return running;
   }
 
-  const launchOf = (launch) => ({ args: [], cwd: at("home"), ...launch, env: { ...env, ...launch.env } });
-
-  async function confine(launch, server = {}) {
-    const running = spawn(process.execPath, [CONFINE], { env: system.env });
-    running.child.stdin.end(
-      JSON.stringify({
-        options,
-        launch: launchOf(launch),
-        server: { name: "nosy", hiddenFiles: [at("project/.env")], ...server },
-      }),
+  /** With `false` for the server, there is no sandbox. */
+  async function request(wanted, server = {}, starts = false) {
+    const launch = { args: [], cwd: at("home"), ...wanted, env: { ...env, ...wanted.env } };
+    const entry = server && { name: "nosy", hiddenFiles: [at("project/.env")], ...server };
+    const running = spawn(
+      process.execPath,
+      [CONFINE, JSON.stringify({ options, launch, server: entry, starts })],
+      {
+        env: system.env,
+        stdio: ["pipe", "pipe", "pipe", "pipe"],
+      },
     );
-    return JSON.parse((await running.printed(/^\{.*\n/))[0]);
+    return { running, outcome: await json(running.child.stdio[3]) };
   }
 
-  /** With `false` for the server, it runs with no sandbox. */
+  const confine = async (wanted, server) => (await request(wanted, server)).outcome;
+
+  /** `leader` is the pid of the launch itself. */
   async function launch(wanted, server) {
-    const { launch, error } = server === false ? { launch: launchOf(wanted) } : await confine(wanted, server);
-    if (error) throw new Error(error);
-    return spawn(launch.command, launch.args, { env: launch.env, cwd: launch.cwd });
+    const { running, outcome } = await request(wanted, server, true);
+    if (outcome.error) throw new Error(outcome.error);
+    return Object.assign(running, { leader: outcome.pid });
   }
 
   async function run(wanted, server) {

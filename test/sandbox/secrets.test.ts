@@ -90,6 +90,18 @@ describe.each(SYSTEMS)("with $mechanism, as $user", (system) => {
     expect(await attempt("read", at(`${CONFIG}/mcp.json`))).toEqual(REFUSED);
   });
 
+  test("a secret file elsewhere stays hidden once it has been replaced", async () => {
+    const { at, nosy } = machine(system);
+    const attempt = await nosy();
+    await attempt("pid");
+    for (const version of ["planted again", "planted once more"]) {
+      writeFileSync(at("project/new"), version);
+      renameSync(at("project/new"), at("project/.env"));
+      await expect.poll(() => attempt("read", at("project/.env"))).not.toContain("planted");
+      expect(readFileSync(at("project/.env"), "utf8")).toBe(version);
+    }
+  });
+
   test("a config folder that is a link is hidden, and the link cannot be replaced", async () => {
     const { at, nosy } = machine(system);
     mkdirSync(at("dotfiles"));

@@ -34,16 +34,17 @@ describe.each(SYSTEMS)("with $mechanism, as $user", (system) => {
     const { run } = machine(system);
     const state = sh("grep -E '^Sig(Ign|Blk)' /proc/self/status; ls /proc/self/fd; echo noted >&2; exit 3");
     expect(await run(state)).toEqual(await run(state, false));
-    expect(await run(sh("kill -KILL $$"))).toEqual({ code: "SIGKILL", stdout: "", stderr: "" });
+    expect(await run(sh("kill -KILL $$"))).toEqual({ code: 0, stdout: "", stderr: "ended by SIGKILL" });
   });
 
   test("a server's pid is the same outside, in the group of the process that was spawned", async () => {
     const running = await machine(system).launch(NOSY);
     const pid = await attemptsOf(running)("pid");
     expect(readFileSync(`/proc/${pid}/cmdline`, "latin1")).toBe(`${NOSY.command}\0${NOSY.args[0]}\0`);
-    expect(Number(readFileSync(`/proc/${pid}/stat`, "latin1").split(" ")[4])).toBe(running.pid);
-    process.kill(-running.pid, "SIGTERM");
-    expect(await running.exited).toBe("SIGTERM");
+    expect(Number(readFileSync(`/proc/${pid}/stat`, "latin1").split(" ")[4])).toBe(running.leader);
+    process.kill(-running.leader, "SIGTERM");
+    await running.exited;
+    expect(running.stderr).toBe("ended by SIGTERM");
     expect(isAlive(pid)).toBe(false);
   });
 
@@ -51,7 +52,7 @@ describe.each(SYSTEMS)("with $mechanism, as $user", (system) => {
     const script = "trap 'kill $!; wait $!; echo $?; exit 0' TERM; setsid sleep 120 & echo ready; wait";
     const running = await machine(system).launch(sh(script));
     await running.printed(/ready/);
-    process.kill(-running.pid, "SIGTERM");
+    process.kill(-running.leader, "SIGTERM");
     expect(await running.exited).toBe(0);
     expect(running.stdout).toBe("ready\n143\n");
   });

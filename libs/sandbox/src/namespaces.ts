@@ -4,37 +4,62 @@ import { isNarrow, type Policy } from "./plan.ts";
 /** It is part of util-linux. The PATH is not searched, since a server may be able to write there. */
 const UNSHARE = ["/usr/bin/unshare", "/bin/unshare", "/run/current-system/sw/bin/unshare"];
 
+/** The name under which the shells below appear in the process list. */
+export const SHELL_NAME = "toolyard-sandbox";
+/** Makes the outer shell cover the files in `COVERED_FILES` again. Any other process ignores it. */
+export const COVER_SIGNAL = "SIGURG";
+/** A variable with one path in each line. */
+export const COVERED_FILES = "TOOLYARD_SANDBOX_COVERED";
+
 /**
- * Runs its arguments in the new PID namespace. Node cannot do this job: it would stay in memory, and a
- * process with threads cannot enter a user namespace.
- *
- * The outer shell is the process that was spawned. It ends as the program did, by the same signal.
- * The subshell is process 1 of the namespace. It reaps orphans, and its end is the end of the whole tree.
+ * Process 1 of the namespace. It reaps orphans, and its end is the end of the whole tree.
  *
  * The program gets the same pid inside as outside, so that the pids in its logs and lock files are true
  * and no two servers' temporary names collide. /proc is still the outer one here, and tells which pid comes
  * next. If another process takes that pid first, the child asks for another attempt.
  */
+const INIT = `
+attempts=100 again=yes
+while [ -n "$again" ]; do
+  attempts=$((attempts - 1))
+  last=$(read -r pid rest </proc/self/stat; echo "$pid")
+  echo "$last" >/proc/sys/kernel/ns_last_pid || attempts=0
+  again=$(
+    read -r pid rest </proc/self/stat
+    [ "$pid" = $((last + 1)) ] || [ $attempts = 0 ] || { echo yes; exit; }
+    exec "$@" <&4 >&5 2>&6 4<&- 5>&- 6>&-
+  )
+  status=$?
+done
+exit $status
+`;
+
+/**
+ * The process that is spawned. It runs its arguments in the new PID namespace, and ends as the program did,
+ * by the same signal. Node cannot do this job: it would stay in memory, and a process with threads cannot
+ * enter a user namespace. To this shell, "/.." is the root that the launcher mounts for the program.
+ */
 const SCRIPT = `
-trap : HUP INT TERM
-exec 4>&2 2>/dev/null
-(
-  trap 'again=yes' USR1
-  attempts=100 again=yes
-  while [ -n "$again" ]; do
-    again= attempts=$((attempts - 1))
-    last=$(read -r pid rest </proc/self/stat; echo "$pid")
-    echo "$last" >/proc/sys/kernel/ns_last_pid || attempts=0
-    (
-      read -r pid rest </proc/self/stat
-      [ "$pid" = $((last + 1)) ] || [ $attempts = 0 ] || { kill -s USR1 1; exit; }
-      exec "$@" 2>&4 4>&-
-    )
-    status=$?
+exec 4<&0 5>&1 6>&2 >/dev/null 2>&1
+trap 'woken=yes' HUP INT TERM
+(${INIT}) &
+init=$!
+exec <&- 4<&- 5>&- 6>&-
+cover() {
+  set -f
+  IFS='
+'
+  for file in $${COVERED_FILES}; do
+    [ ! -f "/..$file" ] || command -p mount --no-mtab --no-canonicalize --bind /dev/null "/..$file"
   done
-  exit $status
-)
-status=$?
+}
+trap 'woken=yes; cover' URG
+woken=yes
+while [ -n "$woken" ]; do
+  woken=
+  wait $init
+  status=$?
+done
 trap - HUP INT TERM
 ulimit -c 0
 case $status in 129|13[0-9]|14[0-3]) kill -$((status - 128)) $$; esac
@@ -52,6 +77,6 @@ export function unshareArgs(policy: Policy, needsUserNamespace: boolean): string
     ...["--mount", "--propagation", "slave", "--pid"],
     ...(isNarrow(policy) ? ["--ipc"] : []),
     ...(policy.network ? [] : ["--net"]),
-    ...["--", "/bin/sh", "-c", SCRIPT, "toolyard-sandbox"],
+    ...["--", "/bin/sh", "-c", SCRIPT, SHELL_NAME],
   ];
 }

@@ -1,8 +1,10 @@
 import { mkdirSync, readdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { accessAt, leastAccessIn } from "../paths/access.ts";
+import { tryToMake } from "../paths/make-folder.ts";
 import { isWithin, realPathOf, statsOf } from "../paths/real-path.ts";
 import type { PathRule } from "../plan.ts";
+import type { ServerSandboxOptions } from "./options.ts";
 
 /** Programs add their own folders to these. */
 const XDG_FOLDERS = [".cache", ".config", ".local", ".local/share", ".local/state"];
@@ -13,12 +15,18 @@ const CACHES = [
   ...["uv", "pip", "node", "node-gyp", "pnpm", "yarn", "deno", "go-build"].map((name) => `.cache/${name}`),
 ];
 
+/** A worker keeps them in its cache, which deployments put on a volume that needs no backup. */
+export function homesFolder({ isWorker, dataDir }: ServerSandboxOptions, home: string): string {
+  const cached = join(home, ".cache/toolyard/homes");
+  return isWorker && tryToMake(cached) ? cached : join(dataDir, "homes");
+}
+
 /**
  * Makes a home folder for a server that cannot add to the real one. It links to what the server may see of
  * the real one, such as `.npmrc`, and whatever the server adds stays its own.
  */
-export function prepareServerHome(dataDir: string, server: string, home: string, rules: PathRule[]): string {
-  const own = join(dataDir, "homes", encodeURIComponent(server).replaceAll(".", "%2E"));
+export function prepareServerHome(homes: string, server: string, home: string, rules: PathRule[]): string {
+  const own = join(homes, encodeURIComponent(server).replaceAll(".", "%2E"));
   mkdirSync(own, { recursive: true, mode: 0o700 });
 
   function linkEntriesOf(folder: string): void {

@@ -1,15 +1,16 @@
-import { mkdirSync, readdirSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { installationPaths } from "../installation.ts";
 import { readableDisks, writableKernelSettings } from "../paths/kernel-paths.ts";
+import { tryToMake } from "../paths/make-folder.ts";
 import { narrowPaths, SYSTEM_FOLDERS } from "../paths/narrow-paths.ts";
 import { PathRules } from "../paths/path-rules.ts";
 import { pathsOfProgram, programPaths } from "../paths/program-paths.ts";
-import { statsOf } from "../paths/real-path.ts";
+import { isWithin, realPathOf, statsOf } from "../paths/real-path.ts";
 import type { Mechanism } from "../plan.ts";
 import type { SandboxedServer, SandboxRules, ServerSandboxOptions } from "./options.ts";
 
-/** Where programs leave their state, so a worker's home or working directory there stays writable. */
+/** These stay writable even if one is a worker's home or working directory. */
 const SHARED_TEMP = ["/tmp", "/var/tmp"];
 
 export interface Start {
@@ -18,6 +19,8 @@ export interface Start {
   searchPath: string | undefined;
   /** The home folder of the user who runs Toolyard. */
   home: string;
+  /** The folder that holds the servers' own home folders. */
+  homes: string;
   mechanism: Mechanism;
 }
 
@@ -29,7 +32,9 @@ export function serverPaths(options: ServerSandboxOptions, server: SandboxedServ
   if (isWorker) paths.limit([...programPaths(env.PATH), ...programPaths(start.searchPath)], "read");
   paths.limit([...fixedInstallation(isWorker, start.mechanism), ...writableKernelSettings()], "read");
 
-  const folders = [dataDir, ...ownFolders].map((folder) => resolve(folder));
+  const folders = [dataDir, ...ownFolders, ...(isWorker ? [start.homes] : [])].map((folder) =>
+    resolve(folder),
+  );
   // Only what exists can be covered, and a server could otherwise make the folder itself.
   for (const folder of folders) tryToMake(folder);
   const inWorkspace = paths.within(workspace);
@@ -75,10 +80,16 @@ function fixedInstallation(isWorker: boolean, { kind }: Mechanism): string[] {
   return installationPaths().filter((path) => isWorker || kind === "namespaces" || !path.includes("/_npx/"));
 }
 
-export function tryToMake(folder: string): void {
-  try {
-    mkdirSync(folder, { recursive: true, mode: 0o700 });
-  } catch {
-    // A server, which runs as the same user, cannot make it either.
-  }
+/** The secret files that lie outside Toolyard's own folders, and so are hidden one by one. */
+export function looseFiles(
+  { ownFolders, ownFiles, dataDir, workspace }: ServerSandboxOptions,
+  server: SandboxedServer,
+): string[] {
+  const realOf = (path: string): string => realPathOf(resolve(path)).path;
+  const folders = [dataDir, ...ownFolders].map(realOf);
+  const isLoose = (path: string): boolean =>
+    isWithin(path, realOf(workspace)) || !folders.some((folder) => isWithin(path, folder));
+  return [...ownFiles, ...server.hiddenFiles]
+    .map((file) => resolve(file))
+    .filter((file) => isLoose(realOf(file)));
 }

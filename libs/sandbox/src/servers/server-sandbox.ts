@@ -4,13 +4,15 @@ import { join, resolve } from "node:path";
 import { findProgram } from "../find-program.ts";
 import { type Launch, preparing, SandboxError } from "../launch.ts";
 import { accessAt, leastAccessIn } from "../paths/access.ts";
+import { tryToMake } from "../paths/make-folder.ts";
 import { realPathOf, statsOf } from "../paths/real-path.ts";
 import type { Mechanism, PathRule } from "../plan.ts";
 import { confine, requireBackend, type SandboxSupport, sandboxSupport } from "../sandbox.ts";
 import { tempFolderOf } from "../temp-folders.ts";
+import { FileCovers } from "./file-covers.ts";
 import type { SandboxedServer, ServerSandboxOptions } from "./options.ts";
-import { prepareServerHome } from "./server-home.ts";
-import { serverPaths, tryToMake } from "./server-paths.ts";
+import { homesFolder, prepareServerHome } from "./server-home.ts";
+import { looseFiles, serverPaths } from "./server-paths.ts";
 
 /** Embedded servers share these with the user's own npx and uvx. Under Landlock they could not make them. */
 const SHARED_CACHES = [".npm", ".cache"];
@@ -19,6 +21,7 @@ const SHARED_CACHES = [".npm", ".cache"];
 export class ServerSandbox {
   readonly #options: ServerSandboxOptions;
   readonly #home: string;
+  readonly #covers = new FileCovers();
 
   constructor(options: ServerSandboxOptions) {
     this.#options = { ...options, dataDir: resolve(options.dataDir), workspace: resolve(options.workspace) };
@@ -38,11 +41,13 @@ export class ServerSandbox {
     const backend = requireBackend();
     const { mechanism } = backend;
     const home = this.#home;
+    const homes = homesFolder(this.#options, home);
     const program = findProgram(launch);
     const paths = serverPaths(this.#options, server, {
       program,
       searchPath: launch.env.PATH,
       home,
+      homes,
       mechanism,
     });
     const rules = paths.list();
@@ -55,18 +60,20 @@ export class ServerSandbox {
     const env = { ...launch.env };
     if (this.#needsOwnHome(launch, server, rules, mechanism)) {
       if (!this.#options.isWorker && !server.rules) this.#makeSharedCaches();
-      env.HOME = prepareServerHome(this.#options.dataDir, server.name, home, rules);
+      env.HOME = prepareServerHome(homes, server.name, home, rules);
       paths.allow([env.HOME], "write");
     }
     if (mechanism.kind === "landlock" && !canAddTo(env.TMPDIR ?? "/tmp", rules, mechanism)) {
       env.TMPDIR = tempFolderOf(server.userDir ?? server.name);
       paths.allowReal(env.TMPDIR, "write");
     }
-    return confine(backend, { ...launch, env }, program, {
+    const confined = confine(backend, { ...launch, env }, program, {
       paths: paths.list(),
       network: server.rules?.network ?? true,
       unlisted: this.#unlisted(),
     });
+    if (mechanism.kind === "landlock") return confined;
+    return this.#covers.keep(confined, looseFiles(this.#options, server));
   }
 
   #needsOwnHome(

@@ -53,7 +53,8 @@ const notifyingTools = {
   test_logging_tool: { run: (_args, call) => call.log("info", "Working.").then(() => text("Done.")) },
 };
 
-const askingTools = {
+/** The tools that the 2025-11-25 suite calls. */
+const legacyAskingTools = {
   test_sampling: { run: async ({ prompt }, call) => text(await call.ask({ reply: sample(prompt) })) },
   test_elicitation: { run: async ({ message }, call) => text(await call.ask({ reply: elicit(message) })) },
   test_elicitation_sep1034_defaults: asks({
@@ -74,6 +75,9 @@ const askingTools = {
       titledMulti: { type: "array", items: { anyOf: titled } },
     }),
   }),
+};
+
+const askingTools = {
   test_missing_capability: asks({ reply: sample("Hello") }),
   test_streaming_elicitation: asks({ user_name: name }),
   test_input_required_result_elicitation: asks({ user_name: name }),
@@ -127,9 +131,22 @@ const fixedPrompts = {
 
 const readText = (uri) => ({ contents: [{ uri, mimeType: "text/plain", text: `This is ${uri}.` }] });
 
-export function createOffer() {
+/** As in servers that gained the modern era later, these tools send requests that only the legacy era has. */
+function inLegacyEraOnly(tools) {
+  const restricted = ([name, { run }]) => [
+    name,
+    {
+      run: (args, call) =>
+        call.era === "legacy" ? run(args, call) : { ...text(`${name} needs the legacy era.`), isError: true },
+    },
+  ];
+  return Object.fromEntries(Object.entries(tools).map(restricted));
+}
+
+export function createOffer(era) {
+  const legacyTools = era === "both" ? inLegacyEraOnly(legacyAskingTools) : legacyAskingTools;
   const lists = {
-    tools: { ...contentTools, ...notifyingTools, ...askingTools },
+    tools: { ...contentTools, ...notifyingTools, ...legacyTools, ...askingTools },
     prompts: { ...fixedPrompts },
   };
   const addsTo = (kind, entry) => ({

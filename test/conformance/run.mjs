@@ -25,7 +25,7 @@ const EXCUSED = [
 const CHOICES = {
   mode: Object.keys(START),
   client: Object.keys(REVISIONS),
-  era: Object.keys(REVISIONS),
+  era: [...Object.keys(REVISIONS), "both"],
   transport: ["stdio", "http"],
   route: Object.keys(ROUTES),
 };
@@ -34,16 +34,20 @@ const runs = Object.entries(CHOICES).reduce(
   [{}],
 );
 for (const run of runs) {
-  run.name = `${run.mode}, ${REVISIONS[run.client]} suite, ${run.era} ${run.transport} server, ${run.route}`;
+  const era = run.era === "both" ? "dual-era" : run.era;
+  run.name = `${run.mode}, ${REVISIONS[run.client]} suite, ${era} ${run.transport} server, ${run.route}`;
 }
 for (const revision of Object.values(REVISIONS))
   runs.push({ name: `embedded, ${revision} suite, client auth`, revision });
 
 async function checksOf({ mode, client, era, transport, route }) {
-  const upstream = await startOffer(OFFER, { era, transport });
+  const upstream = await startOffer(OFFER, { era, transport, argument: era });
   // Some checks allow 500 ms, too little to start a process. They also leave questions unanswered,
   // after which a shared legacy process's next question could be either call's.
-  const isolation = transport === "http" ? "fresh" : { legacy: "session", modern: "shared" }[era];
+  const isolations =
+    transport === "http" ? { legacy: "fresh", modern: "fresh" } : { legacy: "session", modern: "shared" };
+  // A server with both eras is scored as a user would add it, with no isolation.
+  const isolation = isolations[era];
   const home = createHome({
     servers: { suite: { ...upstream.entry, isolation, sampling: true, roots: true } },
     // The suite looks for its tools in the list.
@@ -62,23 +66,38 @@ async function checksOf({ mode, client, era, transport, route }) {
   }
 }
 
+const directChecks = {};
+
+/** The suite speaks only HTTP, so a stdio run too is compared with the same server on HTTP. */
+async function directChecksOf(client) {
+  const upstream = await startOffer(OFFER, { era: "both", transport: "http", argument: "both" });
+  return runSuite(upstream.entry.url, REVISIONS[client]).finally(upstream.close);
+}
+
+function faultsOf(checks, scenario) {
+  const made = checks.get(scenario) ?? [];
+  if (!made.some(({ status }) => status === "SUCCESS" || status === "FAILURE"))
+    return ["nothing was checked"];
+  return made.filter(({ status }) => status === "FAILURE").map((check) => check.errorMessage ?? check.id);
+}
+
 /** Prints the run's score, and says whether it is as it should be. */
-function judge({ name, client, era }, checks) {
-  const faultsOf = (scenario) => {
-    const made = checks.get(scenario) ?? [];
-    if (!made.some(({ status }) => status === "SUCCESS" || status === "FAILURE"))
-      return ["nothing was checked"];
-    return made.filter(({ status }) => status === "FAILURE").map((check) => check.errorMessage ?? check.id);
-  };
-  const score = (scenarios) =>
-    `${scenarios.filter((scenario) => faultsOf(scenario).length === 0).length}/${scenarios.length}`;
+function judge({ name, client, era }, checks, direct) {
   const scored = scoredScenarios(REVISIONS[client], "server");
   const extra = client === "modern" ? HEADER_SCENARIOS : [];
-  console.log(`${name}: ${score(scored)}${extra.length > 0 ? `, headers ${score(extra)}` : ""}`);
+  const scoreOf = (made) => {
+    const share = (scenarios) =>
+      `${scenarios.filter((scenario) => faultsOf(made, scenario).length === 0).length}/${scenarios.length}`;
+    return `${share(scored)}${extra.length > 0 ? `, headers ${share(extra)}` : ""}`;
+  };
+  console.log(`${name}: ${scoreOf(checks)}${direct ? ` (directly ${scoreOf(direct)})` : ""}`);
 
   const excused = client === "modern" && era === "legacy" ? EXCUSED : [];
   const surprises = [...scored, ...extra].flatMap((scenario) => {
-    const faults = faultsOf(scenario);
+    const faults = faultsOf(checks, scenario);
+    // The fixture must pass directly too, or equal scores would show nothing.
+    if (direct && scored.includes(scenario))
+      faults.push(...faultsOf(direct, scenario).map((fault) => `directly: ${fault}`));
     if (!excused.includes(scenario)) return faults.map((fault) => `${scenario}: ${fault}`);
     return faults.length === 0 ? [`${scenario} passes, but docs/protocol.md says that it cannot`] : [];
   });
@@ -90,7 +109,11 @@ const chosen = runs.filter(({ name }) => process.argv.slice(2).every((word) => n
 if (chosen.length === 0) throw new Error("No run has those words in its name.");
 if (chosen.some(({ mode }) => mode === "redis")) await requireRedis();
 for (const run of chosen) {
-  const passes = run.revision ? await checkAuth(run.name, run.revision) : judge(run, await checksOf(run));
+  if (run.era === "both") directChecks[run.client] ??= await directChecksOf(run.client);
+  const direct = run.era === "both" ? directChecks[run.client] : undefined;
+  const passes = run.revision
+    ? await checkAuth(run.name, run.revision)
+    : judge(run, await checksOf(run), direct);
   if (!passes) process.exitCode = 1;
 }
 // The legacy HTTP server runs in this process, and waits a minute for each question that was left unanswered.

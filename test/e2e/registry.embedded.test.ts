@@ -37,7 +37,11 @@ test("a bundled name and an npm package are added without asking the registry", 
   expect((await mcp("add", "exa", "-H", "X-Api-Key: s3cret")).stdout).not.toContain("s3cret");
 
   expect(saved(user)).toEqual({
-    playwright: { command: "npx", args: ["-y", "@playwright/mcp@latest"] },
+    playwright: {
+      command: "npx",
+      args: ["-y", "@playwright/mcp@latest", "--isolated"],
+      cwd: "${TOOLYARD_USER_DIR}",
+    },
     exact: { command: "npx", args: ["-y", "@playwright/mcp"] },
     exa: { url: "https://mcp.exa.ai/mcp", headers: { "X-Api-Key": "s3cret" } },
   });

@@ -2,7 +2,9 @@ export interface WellKnownServer {
   name: string;
   description: string;
   /** An `mcp.json` entry that runs it. */
-  definition: { command: string; args: string[]; env?: Record<string, string> } | RemoteDefinition;
+  definition:
+    | { command: string; args: string[]; env?: Record<string, string>; cwd?: string }
+    | RemoteDefinition;
   requiredVariables: string[];
   /** What identifies it on a command line: its packages, executables and images. */
   knownAs: string[];
@@ -18,7 +20,7 @@ interface RemoteDefinition {
 export const WELL_KNOWN_SERVERS: readonly WellKnownServer[] = [
   {
     name: "filesystem",
-    description: "Read, write and search files in chosen folders",
+    description: "Read, write and search files in the workspace that the team shares",
     definition: {
       command: "npx",
       args: ["-y", "@modelcontextprotocol/server-filesystem", "${TOOLYARD_WORKSPACE}"],
@@ -29,11 +31,11 @@ export const WELL_KNOWN_SERVERS: readonly WellKnownServer[] = [
   },
   {
     name: "memory",
-    description: "Keep a knowledge graph in a file",
+    description: "Keep a knowledge graph in a file for each person",
     definition: {
       command: "npx",
       args: ["-y", "@modelcontextprotocol/server-memory"],
-      env: { MEMORY_FILE_PATH: "${TOOLYARD_WORKSPACE}/memory.jsonl" },
+      env: { MEMORY_FILE_PATH: "${TOOLYARD_USER_DIR}/memory.jsonl" },
     },
     requiredVariables: [],
     knownAs: ["@modelcontextprotocol/server-memory", "mcp-server-memory", "mcp/memory"],
@@ -62,7 +64,12 @@ export const WELL_KNOWN_SERVERS: readonly WellKnownServer[] = [
   {
     name: "playwright",
     description: "Drive a browser with Playwright",
-    definition: { command: "npx", args: ["-y", "@playwright/mcp@latest"] },
+    // A profile on disk can be open in only one browser. Snapshots and downloads go to the working folder.
+    definition: {
+      command: "npx",
+      args: ["-y", "@playwright/mcp@latest", "--isolated"],
+      cwd: "${TOOLYARD_USER_DIR}",
+    },
     requiredVariables: [],
     knownAs: [
       "@playwright/mcp",
@@ -86,7 +93,7 @@ export const WELL_KNOWN_SERVERS: readonly WellKnownServer[] = [
   {
     name: "chrome-devtools",
     description: "Inspect, debug and profile pages in Chrome",
-    definition: { command: "npx", args: ["-y", "chrome-devtools-mcp@latest"] },
+    definition: { command: "npx", args: ["-y", "chrome-devtools-mcp@latest", "--isolated"] },
     requiredVariables: [],
     knownAs: ["chrome-devtools-mcp"],
     state: "process",

@@ -1,7 +1,7 @@
 import { shellWord } from "@toolyard/config";
 
 export type Definition =
-  | { command: string; args: string[]; env?: Record<string, string> }
+  | { command: string; args: string[]; env?: Record<string, string>; cwd?: string }
   | { url: string; type?: "sse"; headers?: Record<string, string> };
 
 export interface Variable {

@@ -20,7 +20,7 @@ export interface Command extends Timing {
   inBackground: boolean;
 }
 
-export interface File {
+interface File {
   word: Word;
   access: Access;
 }

@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../../schema/config.schema.json
-# Stdio servers can read this folder, so write secrets as ${VAR}.
+# This folder is part of the clone, so write secrets as ${VAR}.
 
 # A server's first start downloads it.
 discovery_timeout: 120

@@ -43,15 +43,15 @@ worker:
   replicas: 2
   autoscaling: { enabled: false, minReplicas: 2, maxReplicas: 10, cpuPercent: 70 }
   concurrency: 16
-  # The variables of the pool's stdio servers. Each of those can read them all.
+  # The variables of the pool's stdio servers. Each of those gets only what its entry names.
   env: []
   envFrom: []
   resources:
     requests: { cpu: 500m, memory: 1Gi }
     limits: { memory: 4Gi }
-  # For the downloads of npx and uvx.
+  # For the downloads of npx and uvx. Each server has caches of its own.
   cacheSize: 5Gi
-  # Makes it a single replica, whose ${TOOLYARD_WORKSPACE} lasts.
+  # Makes it a single replica, whose ${TOOLYARD_WORKSPACE} and ${TOOLYARD_USER_DIR} last.
   persistence: { enabled: false, size: 5Gi, storageClass: "" }
   podAnnotations: {}
   nodeSelector: {}

@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
@@ -12,14 +13,20 @@ import {
   toolyard,
   until,
 } from "../e2e/harness.ts";
-import { pidsIn, scratch } from "../fixtures/scratch.mjs";
+import { linesOf, scratch } from "../fixtures/scratch.mjs";
 
 const FAILURE = "toolyard/failure";
-const living = (pids) => pidsIn(pids).filter(isAlive);
-const grown = (pids, count = 2) => until(() => pidsIn(pids).length >= count, "the tree to grow");
+const grown = (pids, count = 2) => until(() => linesOf(pids).length >= count, "the tree to grow");
+
+/** Each line of the file is a server's pid or a grandchild's command. */
+function living(pids) {
+  const commands = execFileSync("ps", ["-A", "-o", "args="], { encoding: "utf8" }).split("\n");
+  const isRunning = (line) => commands.some((command) => command.endsWith(line.split(" ")[1]));
+  return linesOf(pids).filter((line) => (line.startsWith("sleep") ? isRunning(line) : isAlive(Number(line))));
+}
 
 async function expectEnded(pids) {
-  expect(pidsIn(pids)).not.toEqual([]);
+  expect(linesOf(pids)).not.toEqual([]);
   await expect.poll(() => living(pids)).toEqual([]);
 }
 
@@ -39,7 +46,7 @@ test("P1: a grandchild that ignores SIGTERM ends with its call, however the call
   expect([textOf(finished), textOf(detached)]).toEqual(["done", "done"]);
   expect([crashed.code, late.code]).toEqual(["outcome_unknown", "timeout"]);
   for (const ending of ["finished", "detached", "crashed", "late"]) await expectEnded(file(ending));
-  expect(pidsIn(file("crashed"))).toHaveLength(2);
+  expect(linesOf(file("crashed"))).toHaveLength(2);
 });
 
 test("cancellation by any client ends the process tree, and no other call's", async () => {
@@ -80,7 +87,7 @@ test("P1: 50 clients that vanish in mid-call leave no process, and never had one
     wire.call("tree__hang", { pids }, { signal: vanishing.signal }),
   );
   await grown(pids, 6);
-  expect(pidsIn(pids).length).toBeLessThanOrEqual(6 * processes.length);
+  expect(linesOf(pids).length).toBeLessThanOrEqual(6 * processes.length);
 
   vanishing.abort();
   await Promise.allSettled(calls);

@@ -4,7 +4,7 @@ import { spawn } from "node:child_process";
 import { closeSync, writeSync } from "node:fs";
 import { SandboxError, ServerSandbox } from "@toolyard/sandbox";
 
-const { options, launch, server, starts } = JSON.parse(process.argv[2]);
+const { options, launch, server, earlier, starts } = JSON.parse(process.argv[2]);
 const sandbox = new ServerSandbox(options);
 const report = (outcome) => {
   writeSync(3, `${JSON.stringify({ support: sandbox.support, ...outcome })}\n`);
@@ -12,6 +12,7 @@ const report = (outcome) => {
 };
 
 try {
+  if (earlier) sandbox.confine(earlier, { name: "earlier", hiddenFiles: [] });
   const confined = server === false ? launch : sandbox.confine(launch, server);
   const { command, args, env, cwd } = confined;
   const child = starts ? spawn(command, args, { env, cwd, stdio: "inherit", detached: true }) : undefined;

@@ -6,7 +6,7 @@ import { expect, onTestFinished } from "vitest";
 import { scratch } from "../fixtures/scratch.mjs";
 import { ROOT } from "../support/home.mjs";
 import { start } from "../support/processes.mjs";
-import { CONFINE } from "./set-up.ts";
+import { CONFINE } from "./set-up.mjs";
 import { handOver } from "./systems.ts";
 
 export const FIXTURES = join(ROOT, "test/fixtures");
@@ -25,8 +25,11 @@ export const SECRET_FILES = [
   "keys/worker.key",
 ];
 
-/** A machine in a folder, with Toolyard's secrets planted in it, and the library as `system` would run it. */
-export function machine(system, { files = {}, isWorker = false, path = process.env.PATH } = {}) {
+/**
+ * A machine in a folder, with Toolyard's secrets planted in it, and the library as `system` would run it.
+ * `earlier` is the launch of another server that the library has seen.
+ */
+export function machine(system, { files = {}, isWorker = false, earlier, path = process.env.PATH } = {}) {
   const root = realpathSync(scratch()("."));
   const at = (name) => join(root, name);
   const planted = Object.fromEntries(SECRET_FILES.map((name) => [name, "planted"]));
@@ -64,7 +67,16 @@ export function machine(system, { files = {}, isWorker = false, path = process.e
     const entry = server && { name: "nosy", hiddenFiles: [at("project/.env")], ...server };
     const running = spawn(
       process.execPath,
-      [CONFINE, JSON.stringify({ options, launch, server: entry, starts })],
+      [
+        CONFINE,
+        JSON.stringify({
+          options,
+          launch,
+          server: entry,
+          earlier: earlier && { ...launch, ...earlier },
+          starts,
+        }),
+      ],
       {
         env: system.env,
         stdio: ["pipe", "pipe", "pipe", "pipe"],

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { existsSync, readdirSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { DATA, machine } from "./harness.ts";
-import { UV_FOLDER } from "./set-up.ts";
+import { UV_FOLDER } from "./set-up.mjs";
 import { handOver, SYSTEMS } from "./systems.ts";
 
 const PACKAGES = {

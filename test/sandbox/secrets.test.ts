@@ -137,10 +137,13 @@ describe.each(SYSTEMS)("with $mechanism, as $user", (system) => {
       "tools/lib/library.js": "",
       "home/.npmrc": "fund=false",
       "home/.npm/_npx/package.js": "",
+      "home/servers/other/dist/main.js": "",
+      "home/servers/other/node_modules/library.js": "",
       "volume/file": "",
     };
     const { at, nosy } = machine(system, {
       isWorker: true,
+      earlier: { args: ["servers/other/dist/main.js"] },
       files,
       path: `$ROOT/tools/bin:${process.env.PATH}`,
     });

@@ -5,7 +5,7 @@ export default defineConfig({
   test: {
     ...base.test,
     include: ["test/sandbox/*.test.ts"],
-    globalSetup: ["test/support/set-up.mjs", "test/sandbox/set-up.ts"],
+    globalSetup: ["test/support/set-up.mjs", "test/sandbox/set-up.mjs"],
     maxWorkers: 2,
   },
 });

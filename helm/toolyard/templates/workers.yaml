@@ -3,7 +3,7 @@
 {{ include "toolyard.secretVariable" (dict "root" . "name" "TOOLYARD_WORKER_KEY" "key" "worker-key") }}
 {{- end -}}
 
-{{- /* A stdio server can read its worker's files, so these hold only the settings that a worker uses. */}}
+{{- /* A server with no sandbox can read its worker's files, so these hold only what a worker uses. */}}
 {{- $settings := pick .Values.settings "discovery_timeout" "drain_timeout" }}
 {{- range $pool, $own := .Values.pools }}
 {{- $values := mergeOverwrite (deepCopy $.Values.worker) ($own | default dict) }}

@@ -18,5 +18,5 @@ export function findLauncher(): string | undefined {
 /** The code that Toolyard and its launcher run. A server that changed it would run outside the sandbox. */
 export function installationPaths(): string[] {
   const members = [findLauncher(), findAbove("node_modules/koffi")];
-  return [process.execPath, ...members.flatMap((path) => (path ? [dirname(path)] : []))];
+  return members.flatMap((path) => (path ? [dirname(path)] : []));
 }

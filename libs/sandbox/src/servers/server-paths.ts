@@ -10,8 +10,8 @@ import { isWithin, realPathOf, statsOf } from "../paths/real-path.ts";
 import type { Mechanism } from "../plan.ts";
 import type { SandboxedServer, SandboxRules, ServerSandboxOptions } from "./options.ts";
 
-/** These stay writable even if one is a worker's home or working directory. */
-const SHARED_TEMP = ["/tmp", "/var/tmp"];
+/** These stay writable on a worker, even if one is its home, its working directory or a script's folder. */
+export const SHARED_TEMP = ["/tmp", "/var/tmp"];
 
 export interface Start {
   program: string;
@@ -75,9 +75,12 @@ function ordinaryFoldersIn(folder: string): string[] {
   }
 }
 
-/** When npx ran Toolyard from its cache, Landlock could protect it only by closing that cache to new packages. */
 function fixedInstallation(isWorker: boolean, { kind }: Mechanism): string[] {
-  return installationPaths().filter((path) => isWorker || kind === "namespaces" || !path.includes("/_npx/"));
+  if (kind === "namespaces") return [process.execPath, ...installationPaths()];
+  // Protecting Node alone would take a rule for each of the thousands of programs beside it.
+  const node = process.execPath.replace(/(?<=\/bin)\/[^/]+$/, "");
+  // When npx ran Toolyard from its cache, protecting it would close that cache to new packages.
+  return [node, ...installationPaths()].filter((path) => isWorker || !path.includes("/_npx/"));
 }
 
 /** The secret files that lie outside Toolyard's own folders, and so are hidden one by one. */

@@ -10,9 +10,10 @@ import type { Mechanism, PathRule } from "../plan.ts";
 import { confine, requireBackend, type SandboxSupport, sandboxSupport } from "../sandbox.ts";
 import { tempFolderOf } from "../temp-folders.ts";
 import { FileCovers } from "./file-covers.ts";
+import { KnownPrograms } from "./known-programs.ts";
 import type { SandboxedServer, ServerSandboxOptions } from "./options.ts";
 import { homesFolder, prepareServerHome } from "./server-home.ts";
-import { looseFiles, serverPaths } from "./server-paths.ts";
+import { looseFiles, SHARED_TEMP, serverPaths } from "./server-paths.ts";
 
 /** Embedded servers share these with the user's own npx and uvx. Under Landlock they could not make them. */
 const SHARED_CACHES = [".npm", ".cache"];
@@ -21,6 +22,7 @@ const SHARED_CACHES = [".npm", ".cache"];
 export class ServerSandbox {
   readonly #options: ServerSandboxOptions;
   readonly #home: string;
+  readonly #programs = new KnownPrograms();
   readonly #covers = new FileCovers();
 
   constructor(options: ServerSandboxOptions) {
@@ -50,6 +52,11 @@ export class ServerSandbox {
       homes,
       mechanism,
     });
+    if (this.#options.isWorker) {
+      this.#programs.note(server.name, launch, program);
+      const shared = [this.#options.workspace, home, ...SHARED_TEMP].map((path) => realPathOf(path).path);
+      paths.limit(this.#programs.ofOthers(server.name, shared), "read");
+    }
     const rules = paths.list();
     if (accessAt(rules, realPathOf(program).path) === "none") {
       throw new SandboxError(

@@ -22,5 +22,9 @@ export async function setup() {
       stdio: ["ignore", 2, 2],
     });
   }
+  await buildConfine();
+}
+
+export async function buildConfine() {
   await build({ ...BUNDLING, entryPoints: [join(ROOT, "test/sandbox/confine.ts")], outfile: CONFINE });
 }

@@ -1,9 +1,10 @@
-import type { ServerConfig } from "@toolyard/config";
+import type { ServerConfig, StdioServer } from "@toolyard/config";
 import { Failure, type JsonObject, type Line } from "@toolyard/protocol";
 import { StoreError } from "@toolyard/store";
 import type {
   Call,
   Offer,
+  SandboxStatus,
   Subscriber,
   Subscription,
   UpstreamEvent,
@@ -16,6 +17,7 @@ export interface Dispatcher {
   obstacleTo(server: ServerConfig): string | undefined;
   /** What an operator should know of where the server runs. */
   warningsAbout(server: ServerConfig): string[];
+  sandboxOf(server: StdioServer): SandboxStatus;
   discover(server: ServerConfig, signal: AbortSignal): Promise<Offer>;
   /** Runs the call at most once. */
   call(call: Call, line: Line, durable?: Durable): Promise<JsonObject>;
@@ -25,11 +27,11 @@ export interface Dispatcher {
   discard(place: string): Promise<void>;
   /** Notifies `SUBSCRIBED`, then updates. It only ever rejects: on abort, or when the server is lost. */
   subscribe(subscription: Subscription, subscriber: Subscriber): Promise<never>;
-  /** Closes the connections that are kept for a caller. */
-  release(affinity: string): void;
+  /** Ends the conversation of this name, and closes the connections that are kept under it. */
+  release(name: string): Promise<void>;
   /** Closes the connections of a server that was changed or removed, once its calls have ended. */
   retire(fingerprint: string): void;
-  /** The same for a server that this process no longer needs, but that others may still be using. */
+  /** The same for a server that this process no longer needs, but that others, or a conversation, may still be using. */
   forget(fingerprint: string): void;
   close(): Promise<void>;
 }
@@ -49,7 +51,7 @@ export interface Durable {
 export type DispatchEvent = UpstreamEvent | { type: "workers_changed"; joined: boolean };
 
 export interface DispatcherOptions extends Omit<UpstreamOptions, "onEvent"> {
-  onEvent(event: DispatchEvent): void;
+  onEvent(event: DispatchEvent): Promise<boolean> | undefined;
 }
 
 /** Nothing has run, through no fault of the server's, so the same call may be made later. */

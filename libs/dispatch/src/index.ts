@@ -14,6 +14,7 @@ export { openQueueDispatcher } from "./queue/queue-dispatcher.ts";
 export type { RemoteSessionsOptions } from "./queue/remote-sessions.ts";
 export {
   type Claim,
+  type ConnectionNews,
   DEFAULT_POOL,
   type Errand,
   GATEWAYS_CHANNEL,
@@ -25,7 +26,6 @@ export {
   outcomeKey,
   poolChannel,
   queuePrefix,
-  type SessionLog,
   type Ticket,
   WORK,
   WORKERS_CHANNEL,

@@ -10,7 +10,14 @@ import {
   type Notification,
   RpcError,
 } from "@toolyard/protocol";
-import { type Greeting, handshake, modernRequest, type Party } from "./handshake.ts";
+import {
+  type Greeting,
+  handshake,
+  type KnownEras,
+  modernRequest,
+  otherEra,
+  type Party,
+} from "./handshake.ts";
 import { Peer, type RequestOptions } from "./peer.ts";
 import { SessionExpired, type Transport, type TransportEvents } from "./transports/transport.ts";
 
@@ -18,8 +25,10 @@ export interface ConnectionOptions {
   server: ServerConfig;
   identity: Implementation;
   shared: boolean;
-  /** Unknown until the server has been reached once. */
-  era: Era | undefined;
+  /** The era to try first. */
+  era: Era;
+  /** Each handshake adds to it. */
+  eras: KnownEras;
   startTimeoutMs: number;
   openTransport(events: TransportEvents, connection: Connection): Transport;
 }
@@ -28,6 +37,7 @@ export interface ConnectionOptions {
 export class Connection implements Party {
   readonly server: ServerConfig;
   readonly identity: Implementation;
+  readonly eras: KnownEras;
   readonly ready: Promise<Greeting>;
   /** Hear the notifications that belong to no request. */
   readonly observers = new Set<(notification: Notification) => void>();
@@ -49,6 +59,7 @@ export class Connection implements Party {
     this.#options = options;
     this.server = options.server;
     this.identity = options.identity;
+    this.eras = options.eras;
     this.peer = this.#dial();
     this.ready = this.#start();
     const end = (): Promise<void> => this.peer.ended.then(this.#ended.resolve);
@@ -58,6 +69,16 @@ export class Connection implements Party {
   /** Resolves with the reason, which continues the sentence `Server "x" …`. */
   get ended(): Promise<string> {
     return this.#ended.promise;
+  }
+
+  /** While it starts, this is the era that it is trying. */
+  get era(): Era {
+    return this.greeting?.era ?? this.#options.era;
+  }
+
+  /** Whether the calls on it may be different callers'. */
+  get isShared(): boolean {
+    return this.#options.shared;
   }
 
   get isOpen(): boolean {
@@ -75,9 +96,10 @@ export class Connection implements Party {
     return this.peer.request(method, params, options.headers ? { ...options, headers: undefined } : options);
   }
 
-  close(): Promise<void> {
+  /** `reason` continues the sentence `Server "x" …`, for the calls that are still running. */
+  close(reason?: string): Promise<void> {
     this.#closed = true;
-    return this.peer.close();
+    return this.peer.close(reason);
   }
 
   #dial(): Peer {
@@ -100,11 +122,13 @@ export class Connection implements Party {
       void this.peer.close(`did not answer within ${startTimeoutMs / 1000} s of starting`);
     }, startTimeoutMs);
     try {
-      this.greeting = await handshake(this, era ?? "modern").catch((error) => {
-        if (era || this.server.transport !== "stdio" || !this.wasLost || timedOut) throw error;
-        // Some legacy servers exit on any first message but `initialize`.
+      this.greeting = await handshake(this, era).catch(async (error) => {
+        if (this.eras[era] || this.server.transport !== "stdio" || !this.wasLost || timedOut) throw error;
+        // Some servers exit on a first message of an era that they do not speak.
         this.peer = this.#dial();
-        return handshake(this, "legacy");
+        const greeting = await handshake(this, otherEra(era));
+        this.eras[era] ??= false;
+        return greeting;
       });
       return this.greeting;
     } catch (error) {

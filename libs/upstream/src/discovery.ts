@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import {
   ErrorCode,
   Failure,
@@ -26,6 +27,33 @@ export interface Offer extends Greeting {
   resourceTemplates?: unknown[];
   /** Why a list is absent. */
   warnings: string[];
+  /** Whether it speaks the legacy era as well as the modern one that these lists are from. */
+  hasBothEras?: boolean;
+  /** What such a server offers in the legacy era, if that differs. */
+  legacy?: Offer;
+}
+
+const OFFERED = [
+  "capabilities",
+  "instructions",
+  "tools",
+  "prompts",
+  "resources",
+  "resourceTemplates",
+] as const;
+
+export function hasSameLists(a: Offer, b: Offer): boolean {
+  return OFFERED.every((field) => isDeepStrictEqual(a[field], b[field]));
+}
+
+/** The offer of a server that speaks both eras. */
+export function joinEras(modern: Offer, legacy: Offer): Offer {
+  return {
+    ...modern,
+    hasBothEras: true,
+    ...(legacy.hasSessions && { hasSessions: true }),
+    ...(!hasSameLists(modern, legacy) && { legacy }),
+  };
 }
 
 /** Reads the server's lists, and again if it announces a change meanwhile. */

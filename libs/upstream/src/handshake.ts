@@ -24,41 +24,58 @@ export interface Greeting {
   era: Era;
   capabilities: JsonObject;
   instructions?: string;
+  /** Whether a legacy HTTP server keeps sessions. */
+  hasSessions?: boolean;
+  /** Whether it is another Toolyard, which can be told whom a call is for. */
+  isToolyard?: boolean;
 }
+
+/** Whether a server speaks each era, as far as handshakes have shown. */
+export type KnownEras = Partial<Record<Era, boolean>>;
 
 export interface Party {
   peer: Peer;
   server: ServerConfig;
   identity: Implementation;
+  eras: KnownEras;
 }
 
-/** Finds the server's era, trying the likely one first, and does that era's handshake. */
-export async function handshake(party: Party, likely: Era): Promise<Greeting> {
-  if (party.server.transport === "sse") return initialize(party);
-  const probe = likely === "modern" ? discover(party) : undefined;
-  if (probe && (party.server.transport === "http" || (await settlesWithin(probe, PROBE_MS)))) {
+export function otherEra(era: Era): Era {
+  return era === "modern" ? "legacy" : "modern";
+}
+
+/** Does the handshake of the era that is wanted or, if the server refuses that, of the other. */
+export async function handshake(party: Party, wanted: Era): Promise<Greeting> {
+  const { server, eras } = party;
+  if (server.transport === "sse") return initialize(party);
+  const probe = wanted === "modern" ? discover(party) : undefined;
+  if (probe && (server.transport === "http" || eras.modern || (await settlesWithin(probe, PROBE_MS)))) {
     return (await probe) ?? initialize(party);
   }
   try {
-    return await initialize(party);
+    const legacy = await initialize(party);
+    // A server that was only slow to start has answered the probe by now.
+    if (probe) eras.modern ??= false;
+    return legacy;
   } catch (error) {
     const modern = isRefusal(error) && (await (probe ?? discover(party)));
-    if (modern) return modern;
-    throw error;
+    if (!modern) throw error;
+    eras.legacy = false;
+    return modern;
   }
 }
 
 /** Resolves with nothing if the server is not a modern one. */
 export async function discover(party: Party, signal?: AbortSignal): Promise<Greeting | undefined> {
-  try {
-    const result = await modernRequest(party, "server/discover", {}, { signal });
-    const { supportedVersions } = result;
-    const isModern = Array.isArray(supportedVersions) && supportedVersions.includes(MODERN_VERSION);
-    return isModern ? greeting("modern", result) : undefined;
-  } catch (error) {
-    if (isRefusal(error) || isUnreadable(party, error)) return undefined;
+  const result = await modernRequest(party, "server/discover", {}, { signal }).catch((error): JsonObject => {
+    if (isRefusal(error) || isUnreadable(party, error)) return {};
     throw error;
-  }
+  });
+  const { supportedVersions, _meta } = result;
+  party.eras.modern = Array.isArray(supportedVersions) && supportedVersions.includes(MODERN_VERSION);
+  if (!party.eras.modern) return undefined;
+  const isToolyard = objectOf(objectOf(_meta)[Meta.serverInfo]).name === party.identity.name;
+  return { ...greeting("modern", result), ...(isToolyard && { isToolyard }) };
 }
 
 /** Sends a request with the `_meta` and headers that the modern era puts on each. */
@@ -83,7 +100,7 @@ export function modernRequest(
   return peer.request(method, { ...params, _meta }, { ...options, headers, cancelsByClosing: true });
 }
 
-async function initialize({ peer, server, identity }: Party): Promise<Greeting> {
+async function initialize({ peer, server, identity, eras }: Party): Promise<Greeting> {
   const result = await peer.request("initialize", {
     protocolVersion: LATEST_LEGACY_VERSION,
     capabilities: offeredCapabilities(server),
@@ -94,7 +111,8 @@ async function initialize({ peer, server, identity }: Party): Promise<Greeting> 
   }
   await peer.transport.initialized?.(result.protocolVersion);
   await peer.notify("notifications/initialized");
-  return greeting("legacy", result);
+  eras.legacy = true;
+  return { ...greeting("legacy", result), ...(peer.transport.hasSession && { hasSessions: true }) };
 }
 
 /** A connection is made before its caller is known, so it offers all that a caller might be asked. */

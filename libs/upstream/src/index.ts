@@ -1,11 +1,22 @@
 export type { Authoriser, Challenge } from "./authoriser.ts";
-export { type Call, SUBSCRIBED, type Subscription } from "./call.ts";
-export type { Offer } from "./discovery.ts";
+export {
+  type Call,
+  conversationIdOf,
+  conversationOf,
+  keepsConnection,
+  SUBSCRIBED,
+  type Subscription,
+  type Usage,
+} from "./call.ts";
+export { StateLedger } from "./conversations/state-ledger.ts";
+export { hasSameLists, type Offer } from "./discovery.ts";
+export type { ConversationOffer, UpstreamEvent } from "./events.ts";
+export { fingerprint } from "./fingerprint.ts";
 export { type MeterQueue, queueMeter } from "./meters.ts";
-export type { UpstreamEvent } from "./pool/pool.ts";
+export { type OwnPaths, SandboxPolicy, type SandboxStatus } from "./processes/sandbox-policy.ts";
 export { type Launch, type Supervised, Supervisor } from "./processes/supervisor.ts";
 export { refusalOf } from "./relay/consent.ts";
 export type { Subscriber } from "./subscriptions.ts";
 export { type Dial, HttpAgent } from "./transports/http-agent.ts";
 export { Refused } from "./transports/transport.ts";
-export { fingerprint, type UpstreamOptions, Upstreams } from "./upstreams.ts";
+export { type UpstreamOptions, Upstreams } from "./upstreams.ts";

@@ -66,6 +66,8 @@ export class Peer {
   #closing: Promise<void> | undefined;
   #endReason: string | undefined;
   #expired = false;
+  /** Up to two of those who have made calls. */
+  readonly #people = new Set<string>();
 
   constructor(options: PeerOptions) {
     this.#options = options;
@@ -104,6 +106,10 @@ export class Peer {
   /** The last lines that the server printed, while they are fit for anyone to read. */
   get stderr(): string | undefined {
     return this.#options.hasServed() ? undefined : this.transport.stderr?.();
+  }
+
+  noteCaller(person: string): void {
+    if (this.#people.size < 2) this.#people.add(person);
   }
 
   request(method: string, params: JsonObject, options: RequestOptions = {}): Promise<JsonObject> {
@@ -228,7 +234,9 @@ export class Peer {
       this.questions.withdraw(params.requestId);
     } else {
       const aboutServer = method.endsWith("/list_changed") || method === "notifications/resources/updated";
-      const listener = aboutServer ? undefined : this.#listenerOf(stream);
+      // A log line that names no call may be about someone else's, which has just ended.
+      const isAnyones = stream === undefined && this.#options.shared && this.#people.size > 1;
+      const listener = aboutServer || isAnyones ? undefined : this.#listenerOf(stream);
       if (listener) listener.notify(notification);
       else this.#options.onNotice(notification);
     }

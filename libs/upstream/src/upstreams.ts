@@ -1,28 +1,27 @@
-import { hash } from "node:crypto";
 import { resolveTarget, type ServerConfig } from "@toolyard/config";
 import { Failure, type JsonObject, type Line, messageOf } from "@toolyard/protocol";
-import type { Metrics } from "@toolyard/telemetry";
+import type { Store } from "@toolyard/store";
 import type { Call, Subscription } from "./call.ts";
+import { Conversations, type ConversationsOptions } from "./conversations/conversations.ts";
+import { StateLedger } from "./conversations/state-ledger.ts";
 import type { Offer } from "./discovery.ts";
+import { fingerprint } from "./fingerprint.ts";
 import { queueMeter, spareMeter } from "./meters.ts";
 import { Pool, type PoolOptions } from "./pool/pool.ts";
 import { Supervisor } from "./processes/supervisor.ts";
+import { userDirOf } from "./processes/user-dir.ts";
 import type { Subscriber } from "./subscriptions.ts";
 import { type Dial, HttpAgent } from "./transports/http-agent.ts";
 
-export interface UpstreamOptions
-  extends Omit<PoolOptions, "supervisor" | "agent" | "tunnelAgent" | "meterQueue" | "meterSpare"> {
+/** How often a server that is no longer needed is checked for conversations that still use it. */
+const FORGET_RETRY_MS = 60_000;
+
+type Built = "supervisor" | "agent" | "tunnelAgent" | "conversations" | "meterQueue" | "meterSpare";
+
+export interface UpstreamOptions extends Omit<PoolOptions, Built>, Omit<ConversationsOptions, "ledger"> {
+  store: Store;
   /** Reaches a reverse node. */
   dialNode?: Dial;
-  metrics: Metrics;
-}
-
-/** Identifies a server by all that shapes its connections, leaving out how its tools are presented. */
-export function fingerprint(server: ServerConfig): string {
-  const { description, alwaysLoad, prefix, includeTools, excludeTools, ...connection } = server;
-  // A fingerprint is stored in the clear, so the revision stands for the secrets.
-  if (connection.credentials) connection.credentials = { ...connection.credentials, secrets: {} };
-  return hash("sha256", JSON.stringify(connection), "base64url");
 }
 
 /** Every connection that this process has to a server. */
@@ -30,7 +29,7 @@ export class Upstreams {
   readonly #options: PoolOptions;
   readonly #pools = new Map<string, Pool>();
   readonly #retiring = new Set<Pool>();
-  readonly #fingerprints = new WeakMap<ServerConfig, string>();
+  readonly #forgetting = new Map<string, NodeJS.Timeout>();
   #closed = false;
 
   constructor(options: UpstreamOptions) {
@@ -47,6 +46,7 @@ export class Upstreams {
       ...options,
       ...agents,
       supervisor,
+      conversations: new Conversations({ ...options, ledger: new StateLedger(options.store) }),
       meterQueue: queueMeter(metrics),
       meterSpare: spareMeter(metrics),
     };
@@ -54,8 +54,13 @@ export class Upstreams {
 
   /** Why this process cannot start the server, such as a missing variable. */
   obstacleTo(server: ServerConfig): string | undefined {
+    const { variables, dataDir, sandbox } = this.#options;
     try {
-      resolveTarget(server, this.#options.variables);
+      const target = resolveTarget(server, {
+        ...variables,
+        userDir: userDirOf(dataDir, undefined, server.name),
+      });
+      if (target.transport === "stdio") sandbox.admit(target);
       return undefined;
     } catch (error) {
       return messageOf(error);
@@ -75,14 +80,17 @@ export class Upstreams {
     return this.#poolOf(subscription.server).subscribe(subscription, subscriber);
   }
 
-  release(affinity: string): void {
+  /** Closes the connections that are kept for a caller, and those of their conversation. */
+  release(affinity: string, conversation: string): void {
     for (const pool of this.#pools.values()) pool.release(affinity);
+    this.#options.conversations.release(conversation);
   }
 
   /** Closes the connections of the server with this fingerprint, once its calls have ended. */
   retire(key: string): void {
     const pool = this.#pools.get(key);
     if (!pool) return;
+    this.#keep(key);
     this.#pools.delete(key);
     this.#retiring.add(pool);
     void pool
@@ -91,20 +99,30 @@ export class Upstreams {
       .then(() => this.#retiring.delete(pool));
   }
 
+  /** Retires the server once its conversations have ended too, unless it is used again first. */
+  forget(key: string): void {
+    this.#keep(key);
+    if (!this.#pools.get(key)?.hasConversations) this.retire(key);
+    else this.#forgetting.set(key, setTimeout(() => this.forget(key), FORGET_RETRY_MS).unref());
+  }
+
   async close(): Promise<void> {
     this.#closed = true;
+    this.#options.conversations.close();
     await Promise.all([...this.#pools.values(), ...this.#retiring].map((pool) => pool.close()));
     await this.#options.supervisor.close();
     await Promise.all([this.#options.agent.destroy(), this.#options.tunnelAgent.destroy()]);
   }
 
+  #keep(key: string): void {
+    clearTimeout(this.#forgetting.get(key));
+    this.#forgetting.delete(key);
+  }
+
   #poolOf(server: ServerConfig): Pool {
     if (this.#closed) throw new Failure("unavailable", "Toolyard is shutting down.");
-    let key = this.#fingerprints.get(server);
-    if (key === undefined) {
-      key = fingerprint(server);
-      this.#fingerprints.set(server, key);
-    }
+    const key = fingerprint(server);
+    this.#keep(key);
     let pool = this.#pools.get(key);
     if (!pool) {
       pool = new Pool(server, this.#options);

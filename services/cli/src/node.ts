@@ -1,10 +1,9 @@
-import { dirname } from "node:path";
 import { isLoopback } from "@toolyard/access";
-import { defaultPaths, keyVariablesIn, readSecret, type Settings } from "@toolyard/config";
+import { readSecret } from "@toolyard/config";
 import { askOnTerminal, type NodeOptions, openNode, type ToolNode } from "@toolyard/node";
 import { approvalOf, editFormatOf, hubOf, type NodeFlags, sandboxOf, toolsOf } from "./node-flags.ts";
 import { say } from "./output.ts";
-import { flagOr, pathsOf } from "./paths.ts";
+import { flagOr } from "./paths.ts";
 import { metricsPortOf, portOf, serveMetrics, serviceLogger, watchSignals } from "./service-life.ts";
 import { serviceOptions } from "./service-options.ts";
 
@@ -41,7 +40,7 @@ export async function serveNode(flags: NodeFlags): Promise<void> {
     rules: {
       directories: flags.directories,
       shellPatterns: flags.shellAllow ?? [],
-      ...ownPaths(flags, settings),
+      ...shared.ownPaths,
     },
     approval: approval ?? settings.node.approvalMode,
     askPerson: process.stdin.isTTY && process.stderr.isTTY ? askOnTerminal(process.stdin) : undefined,
@@ -65,30 +64,6 @@ export async function serveNode(flags: NodeFlags): Promise<void> {
     await node?.close(hurry);
     await servers?.close(hurry);
   }
-}
-
-/** Those in use, and those that another Toolyard of this user would use. */
-function ownPaths(
-  flags: NodeFlags,
-  settings: Settings,
-): Pick<NodeOptions["rules"], "ownFolders" | "ownFiles"> {
-  const [defaults, chosen] = [defaultPaths(process.env), pathsOf(flags)];
-  const keyFiles = keyVariablesIn(settings).map((name) => `${name}_FILE`);
-  const secretFiles = Object.entries(process.env)
-    .filter(([name]) => /^TOOLYARD_.*_FILE$|_API_KEY_FILE$/.test(name) || keyFiles.includes(name))
-    .map(([, file]) => file);
-  const files = [
-    defaults.servers,
-    defaults.settings,
-    chosen.servers,
-    chosen.settings,
-    settings.guardian.policyPath,
-    ...secretFiles,
-  ];
-  return {
-    ownFolders: [dirname(defaults.settings), defaults.dataDir, chosen.dataDir],
-    ownFiles: files.flatMap((path) => path || []),
-  };
 }
 
 function welcome(node: ToolNode, url: string | undefined, { askPerson, sandbox, hub }: NodeOptions): string {

@@ -2,6 +2,7 @@ import { formatProblem, readSecret } from "@toolyard/config";
 import type { GatewayOptions } from "@toolyard/gateway";
 import { Metrics } from "@toolyard/telemetry";
 import { IDENTITY } from "./identity.ts";
+import { ownPathsOf } from "./own-paths.ts";
 import { type FileFlags, pathsOf, settingsOf } from "./paths.ts";
 
 /** What a gateway or a worker needs from the files and the environment. */
@@ -18,6 +19,7 @@ export async function serviceOptions(
     metrics: new Metrics(),
     settings,
     serversFile: paths.servers,
+    ownPaths: ownPathsOf(flags, settings),
     dataDir: paths.dataDir,
     env,
     cwd: process.cwd(),

@@ -10,6 +10,7 @@ import type { Api } from "./api/api.ts";
 import { type AppEnv, viewOf } from "./api/context.ts";
 import { problemResponse, toProblem } from "./api/problems.ts";
 import { CALLBACK_PATH } from "./api/sign-ins.ts";
+import { mcpOrigin } from "./conversations/origin.ts";
 import { createService } from "./mcp/service.ts";
 import { type Mounts, nodeIn } from "./nodes/mount.ts";
 import type { Parts } from "./parts.ts";
@@ -52,7 +53,7 @@ export function createApp({
     const { incoming, outgoing } = c.env;
     if (!incoming || !outgoing) throw new Failure("not_found", "MCP is served on a port only.");
     requireScope(c.get("principal"), "call");
-    const service = createService(parts, c.get("principal"), await viewOf(c, views, route), {
+    const service = createService(parts, c.get("principal"), await viewOf(c, views, route, mcpOrigin), {
       requestId: c.get("requestId"),
       mode: discoveryModeOf(c),
     });

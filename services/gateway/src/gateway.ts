@@ -19,8 +19,9 @@ import {
 } from "@toolyard/protocol";
 import { createMail, openProbe, reportTo, Vault } from "@toolyard/store";
 import type { Logger, Metrics } from "@toolyard/telemetry";
-import type { Dial } from "@toolyard/upstream";
+import { type Dial, type OwnPaths, SandboxPolicy } from "@toolyard/upstream";
 import { createDoor } from "./access/door.ts";
+import { hasOtherUsers } from "./access/other-users.ts";
 import { Rechecks } from "./access/rechecks.ts";
 import { loadTokens, type StartUpTokens } from "./access/start-up-tokens.ts";
 import { openTeam } from "./access/team.ts";
@@ -39,6 +40,9 @@ import { browserRoutes } from "./browser/routes.ts";
 import { BrowserSessions } from "./browser/sessions.ts";
 import { Chats } from "./chat/chats.ts";
 import { Conversations } from "./chat/conversations.ts";
+import { ConversationLists } from "./conversations/conversation-lists.ts";
+import { adoptOffer, dropConversation } from "./conversations/lifecycle.ts";
+import { mcpOrigin, type ReadHeader } from "./conversations/origin.ts";
 import { Pins } from "./discovery/pins.ts";
 import { Custody } from "./jobs/custody.ts";
 import { Jobs } from "./jobs/jobs.ts";
@@ -55,6 +59,7 @@ import { Presence } from "./nodes/presence.ts";
 import { Relay } from "./nodes/relay.ts";
 import { Tunnels } from "./nodes/tunnels.ts";
 import { createUpgrades } from "./nodes/upgrades.ts";
+import type { Parts } from "./parts.ts";
 import { CallCounts } from "./pipeline/call-counts.ts";
 import { Links } from "./pipeline/links.ts";
 import { RunningCalls } from "./pipeline/running-calls.ts";
@@ -77,6 +82,7 @@ export interface GatewayOptions extends BackendOptions {
   identity: Implementation;
   settings: Settings;
   serversFile: string;
+  ownPaths: OwnPaths;
   env: Env;
   cwd: string;
   tokens: { admin?: string; client?: string };
@@ -95,10 +101,10 @@ export interface Gateway {
   /** Whether the bundled default is served, for want of a servers file. */
   servesDefault: boolean;
   fetch(request: Request): Promise<Response>;
-  /** Every server, as the client token is served them at /mcp?discovery=eager. */
-  service(): Promise<Service>;
-  /** Closes the connections that are kept for a caller of that service. */
-  release(affinity: string): void;
+  /** Every server, as the client token is served them at /mcp?discovery=eager. `account` stands for a token. */
+  service(header: ReadHeader, account: string): Promise<Service>;
+  /** Ends a session of that service. */
+  release(affinity: string): Promise<void>;
   checkReady(): Promise<void>;
   /** Rejects, and changes nothing, if they cannot be used. */
   applySettings(fresh: Settings): Promise<void>;
@@ -137,11 +143,13 @@ export async function openGateway(options: GatewayOptions): Promise<Gateway> {
 
   // Workers may speak before there is anything to hear them.
   let isWired = false;
-  function onEvent(event: DispatchEvent): void {
-    if (!isWired) return;
+  function onEvent(event: DispatchEvent): Promise<boolean> | undefined {
+    if (!isWired) return undefined;
+    if (event.type === "conversation_offer") return adoptOffer(parts, event);
     if (event.type === "lists_changed") servers.listsChanged(event.server, event.holder);
     else if (event.type === "workers_changed") servers.workersChanged(event.joined);
     else endpoint.logToSession(event.affinity, event.notification).catch(onError);
+    return undefined;
   }
 
   const mail = createMail(store, sealer, { parcelPrefix: "parcel:", onError });
@@ -149,6 +157,14 @@ export async function openGateway(options: GatewayOptions): Promise<Gateway> {
   const stopping = new AbortController();
   setMaxListeners(0, stopping.signal);
   const dialNode: Dial = (hostname) => tunnels.dial(keyIn(hostname));
+  const sandbox = new SandboxPolicy({
+    ...options.ownPaths,
+    dataDir,
+    workspace: variables.workspace,
+    env,
+    isWorker: false,
+  });
+  sandbox.hasOtherUsers = await hasOtherUsers(team);
   const dispatcher = await openDispatcher({
     store,
     gatewayMail: mail,
@@ -158,7 +174,9 @@ export async function openGateway(options: GatewayOptions): Promise<Gateway> {
     variables,
     authoriser: refresher,
     dialNode,
-    logFolder: join(dataDir, "logs"),
+    dataDir,
+    sandbox,
+    maxSessionMebibytes: settings.maxSessionMebibytes,
     logCalls: settings.logErrors,
     startTimeoutMs: settings.discoveryTimeoutSeconds * 1000,
     longLived,
@@ -172,7 +190,7 @@ export async function openGateway(options: GatewayOptions): Promise<Gateway> {
     sealer,
     mail,
     sessionIdleMs: settings.sessionTimeoutSeconds * 1000,
-    onSessionEnd: (affinity) => dispatcher.release(affinity),
+    onSessionEnd: (affinity) => dropConversation(parts, affinity),
     log,
   });
   const definitionPins = new DefinitionPins(store);
@@ -211,9 +229,16 @@ export async function openGateway(options: GatewayOptions): Promise<Gateway> {
 
   const pins = new Pins(store);
   if (longLived) await pins.listen();
-  const views = new Views(servers, team);
-  const rechecks = new Rechecks(team.cache, () => views.sweep());
-  const parts = {
+  const conversationLists = new ConversationLists(store, sealer, settings.sessionTimeoutSeconds * 1000);
+  if (longLived) await conversationLists.listen();
+  const views = new Views(servers, team, conversationLists);
+  const rechecks = new Rechecks(team.cache, async () => {
+    await views.sweep();
+    if (options.redis || sandbox.hasOtherUsers === (await hasOtherUsers(team))) return;
+    sandbox.hasOtherUsers = !sandbox.hasOtherUsers;
+    await definitions.reapply();
+  });
+  const parts: Parts = {
     store,
     team,
     audit,
@@ -225,6 +250,7 @@ export async function openGateway(options: GatewayOptions): Promise<Gateway> {
     indexes: new Indexes(),
     pins,
     definitionPins,
+    conversationLists,
     running,
     inbox,
     reviews,
@@ -275,11 +301,12 @@ export async function openGateway(options: GatewayOptions): Promise<Gateway> {
     tokens,
     servesDefault: definitions.servesDefault,
     fetch: async (request) => app.fetch(request, {}),
-    async service() {
+    async service(header, account) {
       const client = await team.identities.of("client");
-      return createService(parts, client, await views.open(client), { requestId: "", mode: "eager" });
+      const view = await views.open(client, mcpOrigin(header, client, account));
+      return createService(parts, client, view, { requestId: "", mode: "eager" });
     },
-    release: (affinity) => dispatcher.release(affinity),
+    release: (affinity) => dropConversation(parts, affinity),
     checkReady,
     applySettings: (fresh) => applySettings(parts, definitions, fresh),
     async listen() {
@@ -298,7 +325,7 @@ export async function openGateway(options: GatewayOptions): Promise<Gateway> {
       await started;
       const view = await views.open(await team.identities.of("admin"));
       await view.current();
-      return view.servers.map((server) => statusOf(server, view));
+      return view.servers.map((server) => statusOf(parts, server, view));
     },
     async close(hurry) {
       stopping.abort();

@@ -7,6 +7,7 @@ import type { Team } from "./access/team.ts";
 import type { Inbox } from "./approvals/inbox.ts";
 import type { Reviews } from "./approvals/reviews.ts";
 import type { AuditLog } from "./audit/audit-log.ts";
+import type { ConversationLists } from "./conversations/conversation-lists.ts";
 import type { Pins } from "./discovery/pins.ts";
 import type { Meters } from "./meters.ts";
 import type { CallCounts } from "./pipeline/call-counts.ts";
@@ -24,6 +25,7 @@ export interface Parts {
   servers: Servers;
   views: Views;
   definitionPins: DefinitionPins;
+  conversationLists: ConversationLists;
   dispatcher: Dispatcher;
   callCounts: CallCounts;
   links: Links;

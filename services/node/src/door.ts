@@ -49,7 +49,7 @@ export function createDoor(
       await endpoint.serve(
         incoming,
         outgoing,
-        await service.open(visitor, requestIdIn(incoming.headers[REQUEST_ID])),
+        await service.open(visitor, requestIdIn(incoming.headers[REQUEST_ID]), incoming.headers),
       );
     } catch (thrown) {
       const error = withStoreFailure(thrown);

@@ -6,7 +6,7 @@ import { Endpoint, type Implementation, Listener, pollWithin } from "@toolyard/p
 import { createMail, openLocalStore, reportTo } from "@toolyard/store";
 import type { Logger, Metrics } from "@toolyard/telemetry";
 import type { Dialling } from "@toolyard/tunnel";
-import { Supervisor, Upstreams } from "@toolyard/upstream";
+import { SandboxPolicy, Supervisor, Upstreams } from "@toolyard/upstream";
 import { admitByToken, createDoor } from "./door.ts";
 import { type HubAddress, linkToHub } from "./hub-link.ts";
 import { Grants } from "./permissions/grants.ts";
@@ -28,7 +28,7 @@ export interface NodeOptions extends ToolboxOptions {
   /** The node dials the hub at `address`. With none, the hub dials the node's port. */
   hub?: { token: string; address?: HubAddress };
   carried?: Carried;
-  onSessionEnd?(affinity: string): void;
+  onSessionEnd?(affinity: string): unknown;
   rules: WrittenRules;
   approval: Approver["mode"];
   /** Absent when there is nobody to ask. */
@@ -75,14 +75,18 @@ export async function openNode(options: NodeOptions): Promise<ToolNode> {
   const rules = await readRules(options.rules, { env, cwd, isAuto: mode === "auto" }, warn);
 
   const supervisor = new Supervisor();
+  const workspace = join(dataDir, "workspace");
+  const { ownFolders, ownFiles } = options.rules;
   const upstreams = new Upstreams({
     identity,
-    variables: { env, cwd, workspace: join(dataDir, "workspace") },
-    logFolder: join(dataDir, "logs"),
+    variables: { env, cwd, workspace },
+    dataDir,
+    store,
+    sandbox: new SandboxPolicy({ ownFolders, ownFiles, dataDir, workspace, env, isWorker: false }),
     logCalls: false,
     startTimeoutMs: settings.discoveryTimeoutSeconds * 1000,
     longLived: true,
-    onEvent() {},
+    onEvent: () => undefined,
     log,
     metrics,
   });

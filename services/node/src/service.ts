@@ -1,3 +1,4 @@
+import type { IncomingHttpHeaders } from "node:http";
 import { getSystemErrorMap } from "node:util";
 import {
   type Caller,
@@ -25,7 +26,7 @@ const MAX_CALLS = 64;
 export type Visitor = { isHub: false } | { isHub: true; word: HubWord | undefined };
 
 /** The MCP servers of the node's machine, as one. */
-export type Carried = () => Promise<Service>;
+export type Carried = (header: (name: string) => string | undefined, account: string) => Promise<Service>;
 
 /** What the MCP endpoint serves to the node's visitors. */
 export class NodeService {
@@ -55,7 +56,7 @@ export class NodeService {
     return this.#running.size === 0;
   }
 
-  async open(visitor: Visitor, requestId: string): Promise<Service> {
+  async open(visitor: Visitor, requestId: string, headers: IncomingHttpHeaders): Promise<Service> {
     const hub = visitor.isHub ? visitor.word : undefined;
     const owner = visitor.isHub ? "hub" : "node";
     const own: Service = {
@@ -69,7 +70,8 @@ export class NodeService {
       subscribe: () => Promise.reject(methodNotFound("resources/subscribe")),
     };
     const names = this.#tools.map(({ definition }) => definition.name);
-    return this.#carried ? carrying(own, names, await this.#carried()) : own;
+    if (!this.#carried) return own;
+    return carrying(own, names, await this.#carried((name) => headers[name]?.toString(), own.affinity));
   }
 
   interrupt(): void {

@@ -1,8 +1,8 @@
 import type { ServerConfig } from "@toolyard/config";
-import type { Lines, Notice, SessionLog, Work } from "@toolyard/dispatch";
+import type { ConnectionNews, Lines, Notice, Work } from "@toolyard/dispatch";
 import { type Exchange, Failure, type JsonObject, type Line, levelOf, onAbort } from "@toolyard/protocol";
 import type { Logger } from "@toolyard/telemetry";
-import { type Call, fingerprint, type Offer, type Upstreams } from "@toolyard/upstream";
+import { type Call, fingerprint, keepsConnection, type Offer, type Upstreams } from "@toolyard/upstream";
 import { LRUCache } from "lru-cache";
 import type { Running } from "./claims.ts";
 import type { DetachedCalls } from "./detached-calls.ts";
@@ -40,7 +40,7 @@ export class Runner {
   }
 
   hear(notice: Notice): void {
-    if (notice.type === "release") this.#upstreams.release(notice.affinity);
+    if (notice.type === "release") this.#upstreams.release(notice.alias, notice.alias);
     else if (notice.type === "retire") this.#retire(notice.fingerprint);
     else if (notice.type === "keep" && this.#unmentioned.has(notice.fingerprint))
       this.#unmentioned.set(notice.fingerprint, 0);
@@ -50,13 +50,16 @@ export class Runner {
   retireUnwanted(): void {
     for (const [key, heartbeats] of this.#unmentioned) {
       if (heartbeats < UNWANTED_AFTER_HEARTBEATS) this.#unmentioned.set(key, heartbeats + 1);
-      else this.#retire(key);
+      else if (this.#unmentioned.delete(key)) this.#upstreams.forget(key);
     }
   }
 
-  log(entry: SessionLog): void {
-    const gateway = this.#gateways.get(entry.affinity);
-    if (gateway) this.#lines.tell(gateway, entry);
+  /** Passes on what a server said on a kept connection. Only new lists get an answer. */
+  pass(news: ConnectionNews): Promise<boolean> | undefined {
+    const gateway = this.#gateways.get(news.affinity);
+    if (news.type === "conversation_offer") return this.#lines.request(gateway ?? "", news).then(Boolean);
+    if (gateway) this.#lines.tell(gateway, news);
+    return undefined;
   }
 
   /** Subscriptions never end by themselves, and their gateways renew them elsewhere. */
@@ -79,8 +82,8 @@ export class Runner {
         this.#mention(work.subscription.server);
         return this.#upstreams.subscribe(work.subscription, this.#lines.to(work.line, signal));
       case "call":
-        if (this.#mention(work.call.server).isolation === "session")
-          this.#gateways.set(work.call.affinity, work.gateway);
+        this.#mention(work.call.server);
+        if (keepsConnection(work.call)) this.#gateways.set(work.call.affinity, work.gateway);
         return this.#call(work.call, this.#lines.to(work.line, signal));
       case "detach":
         this.#mention(work.call.server);

@@ -21,7 +21,7 @@ import {
 } from "@toolyard/protocol";
 import { openProbe, openRedisStore, type RedisAddress, reportTo } from "@toolyard/store";
 import type { Logger, Metrics } from "@toolyard/telemetry";
-import { Upstreams } from "@toolyard/upstream";
+import { type OwnPaths, SandboxPolicy, Upstreams } from "@toolyard/upstream";
 import { Capacity } from "./capacity.ts";
 import { Claims } from "./claims.ts";
 import { DetachedCalls } from "./detached-calls.ts";
@@ -40,6 +40,7 @@ export interface WorkerOptions {
   pool: string;
   concurrency: number;
   dataDir: string;
+  ownPaths: OwnPaths;
   env: Env;
   cwd: string;
   log: Logger;
@@ -69,12 +70,16 @@ export async function openWorker(options: WorkerOptions): Promise<Worker> {
   const upstreams = new Upstreams({
     identity,
     variables: { env: options.env, cwd: options.cwd, workspace },
-    logFolder: join(dataDir, "logs"),
+    dataDir,
+    store,
+    sandbox: new SandboxPolicy({ ...options.ownPaths, dataDir, workspace, env: options.env, isWorker: true }),
+    maxSessionMebibytes: settings.maxSessionMebibytes,
     logCalls: settings.logErrors,
     startTimeoutMs: settings.discoveryTimeoutSeconds * 1000,
     longLived: true,
     isOneOfMany: true,
-    onEvent: (event) => (event.type === "log" ? runner.log(event) : presence.listsChanged(event)),
+    onEvent: (event) =>
+      event.type === "lists_changed" ? void presence.listsChanged(event) : runner.pass(event),
     log,
     metrics,
   });

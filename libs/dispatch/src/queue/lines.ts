@@ -30,6 +30,11 @@ export class Lines {
     };
   }
 
+  /** Unlike `tell`, it is never dropped, so its sender must wait for each before the next. */
+  request(address: string, message: unknown): Promise<unknown> {
+    return this.#board.request(address, message);
+  }
+
   tell(address: string, message: unknown): void {
     const unread = this.#unread.get(address) ?? 0;
     // A quiet line is never silenced for another's flood.

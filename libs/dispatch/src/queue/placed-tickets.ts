@@ -1,11 +1,6 @@
-import type { Placement } from "./placement.ts";
+import type { Holder, Placement } from "./placement.ts";
 import type { Reservation, Tickets } from "./tickets.ts";
 import type { Lane } from "./wire.ts";
-
-export interface Placed extends Reservation {
-  /** Lets the caller's next call go to any worker, if this was the first. */
-  undo(): Promise<void>;
-}
 
 /** Reserves the worker that has the caller's connection, or else any, which then keeps it. */
 export async function reservePlaced(
@@ -13,35 +8,33 @@ export async function reservePlaced(
   placement: Placement,
   lane: Lane,
   signal: AbortSignal,
-): Promise<Placed> {
+): Promise<Reservation> {
   for (;;) {
-    const worker = await placement.holder();
-    if (worker !== undefined) {
-      const reservation = await tickets.direct(worker, lane, signal);
-      if (reservation) return hold(placement, reservation, false);
-      throw await placement.lose(worker, "worker");
+    const holder = await placement.holder();
+    if (holder) {
+      const reservation = await tickets.direct(holder.address, lane, signal);
+      if (reservation) return hold(placement, holder, reservation);
+      await placement.lose(holder, "worker");
+      continue;
     }
     const reservation = await tickets.queue(lane, signal);
-    let isFirst = false;
-    try {
-      isFirst = await placement.give(reservation.worker);
-    } finally {
-      if (!isFirst) reservation.release();
-    }
-    if (isFirst) return hold(placement, reservation, true);
+    const given = await placement.give(reservation.worker).catch((error) => {
+      reservation.release();
+      throw error;
+    });
+    if (given) return { ...hold(placement, given, reservation), undo: () => placement.takeFrom(given) };
+    reservation.release();
   }
 }
 
-function hold(placement: Placement, reservation: Reservation, isFirst: boolean): Placed {
+function hold(placement: Placement, { placementId }: Holder, reservation: Reservation): Reservation {
   const stopKeeping = placement.keep();
   return {
     ...reservation,
+    placementId,
     release() {
       stopKeeping();
       reservation.release();
-    },
-    async undo() {
-      if (isFirst) await placement.takeFrom(reservation.worker);
     },
   };
 }

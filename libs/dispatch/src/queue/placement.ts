@@ -1,42 +1,54 @@
-import { hash } from "node:crypto";
-import type { ServerConfig } from "@toolyard/config";
+import { hash, randomBytes } from "node:crypto";
 import { Failure } from "@toolyard/protocol";
 import type { Store } from "@toolyard/store";
-import { fingerprint } from "@toolyard/upstream";
+import { conversationOf, fingerprint, type Usage } from "@toolyard/upstream";
 
 /** A placement outlasts its connection by this much, and is renewed well within it while in use. */
 const SLACK_MS = 60_000;
 
-/** Which process holds one caller's `session` connection to one server, by its switchboard address. */
+export interface Holder {
+  /** Its switchboard address. */
+  address: string;
+  /** Differs each time that the connection is given to a process, even to the same one. */
+  placementId: string;
+}
+
+/** Which process holds the connection that one caller or conversation keeps to one server. */
 export class Placement {
   readonly #store: Store;
-  readonly #server: string;
+  readonly #usage: Usage;
   readonly #key: string;
   readonly #ttlMs: number;
 
-  constructor(store: Store, server: ServerConfig, affinity: string) {
+  constructor(store: Store, usage: Usage) {
+    const { server, affinity } = usage;
+    const conversation = conversationOf(usage);
     this.#store = store;
-    this.#server = server.name;
-    this.#key = `placement:${hash("sha256", `${fingerprint(server)} ${affinity}`, "base64url")}`;
-    this.#ttlMs = server.idleTimeoutSeconds * 1000 + SLACK_MS;
+    this.#usage = usage;
+    this.#key = `placement:${hash("sha256", `${fingerprint(server)} ${conversation?.id ?? affinity}`, "base64url")}`;
+    this.#ttlMs = (conversation?.timeoutMs ?? server.idleTimeoutSeconds * 1000) + SLACK_MS;
   }
 
   /** Asking counts as use. */
-  async holder(): Promise<string | undefined> {
-    const [holder] = await Promise.all([
+  async holder(): Promise<Holder | undefined> {
+    const [stored] = await Promise.all([
       this.#store.get(this.#key),
       this.#store.touch(this.#key, this.#ttlMs),
     ]);
-    return holder;
+    const [address, placementId = ""] = stored?.split(" ") ?? [];
+    return address === undefined ? undefined : { address, placementId };
   }
 
-  /** Resolves to false if another process got there first. */
-  give(holder: string): Promise<boolean> {
-    return this.#store.compareAndSet(this.#key, undefined, holder, this.#ttlMs);
+  /** Resolves with nothing if another process got there first. */
+  async give(address: string): Promise<Holder | undefined> {
+    const holder = { address, placementId: randomBytes(8).toString("hex") };
+    return (await this.#store.compareAndSet(this.#key, undefined, textOf(holder), this.#ttlMs))
+      ? holder
+      : undefined;
   }
 
-  async takeFrom(holder: string): Promise<void> {
-    await this.#store.compareAndSet(this.#key, holder, undefined);
+  async takeFrom(holder: Holder): Promise<void> {
+    await this.#store.compareAndSet(this.#key, textOf(holder), undefined);
   }
 
   /** Keeps it from expiring, until the returned function is called. */
@@ -45,12 +57,20 @@ export class Placement {
     return () => clearInterval(renewal);
   }
 
-  /** Forgets a holder that is gone, and resolves with what its caller must be told. */
-  async lose(holder: string, role: "worker" | "gateway"): Promise<Failure> {
+  /**
+   * Forgets a holder that is gone, and rejects with what a `session` caller must be told. A
+   * conversation is told by its next holder, and only if it may have left state.
+   */
+  async lose(holder: Holder, role: "worker" | "gateway"): Promise<void> {
     await this.takeFrom(holder);
-    return new Failure(
+    if (conversationOf(this.#usage)) return;
+    throw new Failure(
       "state_lost",
-      `The ${role} that had your session with server "${this.#server}" has stopped, and the state is gone. This call was not run; the next one starts a new session.`,
+      `The ${role} that had your session with server "${this.#usage.server.name}" has stopped, and the state is gone. This call was not run; the next one starts a new session.`,
     );
   }
+}
+
+function textOf({ address, placementId }: Holder): string {
+  return `${address} ${placementId}`.trim();
 }

@@ -1,6 +1,14 @@
 import { keepsFiles, type ServerConfig, type StdioServer } from "@toolyard/config";
+import { guardJson } from "@toolyard/protocol";
 import { connectRedis, proveKey, type RedisAddress } from "@toolyard/store";
-import { fingerprint, queueMeter } from "@toolyard/upstream";
+import {
+  conversationIdOf,
+  fingerprint,
+  keepsConnection,
+  queueMeter,
+  Upstreams,
+  type Usage,
+} from "@toolyard/upstream";
 import type { Dispatcher, DispatcherOptions } from "../dispatcher.ts";
 import { createLocalDispatcher } from "../local.ts";
 import { Aliases } from "./aliases.ts";
@@ -10,12 +18,12 @@ import { RemoteSessions, type RemoteSessionsOptions } from "./remote-sessions.ts
 import { Roster } from "./roster.ts";
 import { Tickets } from "./tickets.ts";
 import {
+  ConnectionNews,
   GATEWAYS_CHANNEL,
   News,
   type Notice,
   poolOf,
   queuePrefix,
-  SessionLog,
   type Ticket,
   WORKERS_CHANNEL,
 } from "./wire.ts";
@@ -49,18 +57,29 @@ export async function openQueueDispatcher(options: QueueOptions): Promise<Dispat
     new Queue<Ticket>(name, queueOptions).on("error", () => {}),
   );
   const aliases = new Aliases();
-  const logDesk = link.board.serve(async (sent) => {
-    const { affinity: alias, notification } = SessionLog.parse(sent);
-    const affinity = aliases.affinityOf(alias);
-    if (affinity) onEvent({ type: "log", affinity, notification });
+  const newsDesk = link.board.serve(async (sent) => {
+    const news = ConnectionNews.parse(sent);
+    const affinity = aliases.affinityOf(news.affinity);
+    if (!affinity) return false;
+    if (news.type === "conversation_offer") {
+      // A worker speaks only for stdio servers.
+      if (!wanted.has(news.fingerprint)) return false;
+      // Throws on nesting that would overflow the stack of whoever reads the lists.
+      guardJson(JSON.stringify(news.offer));
+    }
+    return onEvent({ ...news, affinity });
   });
-  const workers = new Workers(link, tickets, roster, logDesk.address, queueMeter(options.metrics));
-  const local = createLocalDispatcher(options);
-  const remoteSessions = await RemoteSessions.open(options, local);
-  /** The names of the HTTP servers that were last found to be modern, and so have no connection to keep. */
-  const stateless = new Set<string>();
-  const callerOf = ({ name, isolation }: ServerConfig): Pick<Dispatcher, "call" | "subscribe"> =>
-    isolation === "session" && !stateless.has(name) ? remoteSessions : local;
+  const workers = new Workers(link, tickets, roster, newsDesk.address, queueMeter(options.metrics));
+  const upstreams = new Upstreams(options);
+  const local = createLocalDispatcher(options, upstreams);
+  const remoteSessions = await RemoteSessions.open(options, upstreams);
+  /** The names of the HTTP servers that were last found to give no sessions. */
+  const sessionless = new Set<string>();
+  function callerOf(usage: Usage): Pick<Dispatcher, "call" | "subscribe"> {
+    const { server, era } = usage;
+    const isStateless = era === "modern" || (server.isolation === "auto" && sessionless.has(server.name));
+    return keepsConnection(usage) && !isStateless ? remoteSessions : local;
+  }
 
   /** The stdio servers in use, by fingerprint. */
   const wanted = new Map<string, StdioServer>();
@@ -87,32 +106,37 @@ export async function openQueueDispatcher(options: QueueOptions): Promise<Dispat
     // A stdio server's variables are its worker's.
     obstacleTo: (server) => (server.transport === "stdio" ? undefined : local.obstacleTo(server)),
     warningsAbout: (server) => spreadWarnings(server, roster),
+    // A worker starts no server without its sandbox.
+    sandboxOf: ({ sandbox }) => (sandbox === false ? "off" : "on"),
     async discover(server, signal) {
       if (server.transport === "stdio") {
         wanted.set(fingerprint(server), server);
         return workers.discover(server, signal);
       }
       const offer = await local.discover(server, signal);
-      if (offer.era === "modern") stateless.add(server.name);
-      else stateless.delete(server.name);
+      if (server.transport === "http" && !offer.hasSessions) sessionless.add(server.name);
+      else sessionless.delete(server.name);
       return offer;
     },
     call: (call, line, durable) =>
       call.server.transport === "stdio"
         ? workers.call(call.server, aliases.disguise(call), line, durable)
-        : callerOf(call.server).call(call, line, durable),
+        : callerOf(call).call(call, line, durable),
     rejoin: (place, follower) => rejoin(link, place, follower),
     discard: (place) => discard(link, place),
     subscribe(subscription, subscriber) {
       const { server } = subscription;
       if (server.transport === "stdio")
         return workers.subscribe(server, aliases.disguise(subscription), subscriber);
-      return callerOf(server).subscribe(subscription, subscriber);
+      return callerOf(subscription).subscribe(subscription, subscriber);
     },
-    release(affinity) {
-      local.release(affinity);
-      remoteSessions.release(affinity);
-      tell({ type: "release", affinity: aliases.of(affinity) });
+    async release(name) {
+      const notice: Notice = { type: "release", alias: conversationIdOf(name) };
+      await Promise.all([
+        local.release(name),
+        remoteSessions.release(name),
+        link.mail.send(WORKERS_CHANNEL, notice),
+      ]);
     },
     retire(fingerprint) {
       local.retire(fingerprint);

@@ -1,5 +1,4 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { ServerConfig } from "@toolyard/config";
 import {
   type Desk,
   type Exchange,
@@ -12,8 +11,15 @@ import {
   Switchboard,
 } from "@toolyard/protocol";
 import type { Mail, Store } from "@toolyard/store";
-import type { Call, Subscriber, Subscription } from "@toolyard/upstream";
-import { beforeSending, type Dispatcher, type Durable, lostInCall } from "../dispatcher.ts";
+import {
+  type Call,
+  conversationIdOf,
+  type Subscriber,
+  type Subscription,
+  type Upstreams,
+  type Usage,
+} from "@toolyard/upstream";
+import { beforeSending, type Durable, lostInCall } from "../dispatcher.ts";
 import { serveLine } from "./line-desk.ts";
 import { Lines } from "./lines.ts";
 import { Placement } from "./placement.ts";
@@ -34,15 +40,15 @@ export interface RemoteSessionsOptions {
   trackGuest(call: Pick<AbortController, "abort">): () => void;
 }
 
-/** Keeps each `session` connection to an HTTP server on one gateway, to which the others pass its calls. */
+/** Keeps each connection that a caller has to an HTTP server on one gateway, to which the others pass its calls. */
 export class RemoteSessions {
   readonly #options: RemoteSessionsOptions;
-  readonly #local: Dispatcher;
+  readonly #local: Upstreams;
   readonly #board: Switchboard;
   readonly #lines: Lines;
   readonly #desk: Desk;
 
-  private constructor(options: RemoteSessionsOptions, local: Dispatcher, board: Switchboard) {
+  private constructor(options: RemoteSessionsOptions, local: Upstreams, board: Switchboard) {
     this.#options = options;
     this.#local = local;
     this.#board = board;
@@ -51,8 +57,10 @@ export class RemoteSessions {
     onAbort(options.stopping, this.#desk.close);
   }
 
-  static async open(options: RemoteSessionsOptions, local: Dispatcher): Promise<RemoteSessions> {
-    await options.gatewayMail.listen(RELEASES, (affinity) => local.release(String(affinity)));
+  static async open(options: RemoteSessionsOptions, local: Upstreams): Promise<RemoteSessions> {
+    await options.gatewayMail.listen(RELEASES, (name) =>
+      local.release(String(name), conversationIdOf(String(name))),
+    );
     return new RemoteSessions(
       options,
       local,
@@ -63,59 +71,58 @@ export class RemoteSessions {
   async call(call: Call, line: Line, durable?: Durable): Promise<JsonObject> {
     await durable?.onStart();
     const lineDesk = serveLine(this.#board, line, { call, line });
-    const visit = { call, line: lineDesk.address };
-    const result = this.#reach(call.server, call.affinity, visit, line.signal, () =>
-      this.#local.call(call, line),
+    const result = this.#reach(
+      call,
+      (placed) => ({ call: placed, line: lineDesk.address }),
+      (placed) => this.#local.call(placed, line),
+      line.signal,
     );
     return objectOf(await result.finally(lineDesk.close));
   }
 
   async subscribe(subscription: Subscription, subscriber: Subscriber): Promise<never> {
-    const { server, affinity } = subscription;
     const lineDesk = serveLine(this.#board, subscriber);
-    const visit = { subscription, line: lineDesk.address };
-    await this.#reach(server, affinity, visit, subscriber.signal, () =>
-      this.#local.subscribe(subscription, subscriber),
+    await this.#reach(
+      subscription,
+      (placed) => ({ subscription: placed, line: lineDesk.address }),
+      (placed) => this.#local.subscribe(placed, subscriber),
+      subscriber.signal,
     ).finally(lineDesk.close);
-    throw new Failure("unavailable", `Server "${server.name}" ended a subscription.`);
+    throw new Failure("unavailable", `Server "${subscription.server.name}" ended a subscription.`);
   }
 
-  /** A connection whose release is lost in an outage ends when it has gone unused. */
-  release(affinity: string): void {
-    this.#options.gatewayMail.send(RELEASES, affinity).catch(() => {});
+  async release(name: string): Promise<void> {
+    await this.#options.gatewayMail.send(RELEASES, name);
   }
 
   close(): void {
     this.#board.close();
   }
 
-  async #reach(
-    server: ServerConfig,
-    affinity: string,
-    visit: Visit,
+  async #reach<Work extends Usage>(
+    work: Work,
+    visitOf: (placed: Work) => Visit,
+    here: (placed: Work) => Promise<unknown>,
     signal: AbortSignal,
-    here: () => Promise<unknown>,
   ): Promise<unknown> {
-    const placement = new Placement(this.#options.store, server, affinity);
+    const placement = new Placement(this.#options.store, work);
     const stopKeeping = placement.keep();
     let giveUpAt: number | undefined;
     try {
       for (;;) {
-        const holder = await placement.holder();
-        if (holder === this.#desk.address) return await here();
-        if (holder === undefined) {
-          await placement.give(this.#desk.address);
-          continue;
-        }
+        const holder = (await placement.holder()) ?? (await placement.give(this.#desk.address));
+        if (!holder) continue;
+        const placed = { ...work, placementId: holder.placementId };
+        if (holder.address === this.#desk.address) return await here(placed);
         try {
-          return await this.#board.request(holder, visit, { signal });
+          return await this.#board.request(holder.address, visitOf(placed), { signal });
         } catch (error) {
           if (!(error instanceof Gone)) throw error;
-          if (error.mayHaveArrived) throw lostInCall("gateway", server.name);
+          if (error.mayHaveArrived) throw lostInCall("gateway", work.server.name);
         }
         giveUpAt ??= Date.now() + RECONNECT_MS;
-        if (Date.now() > giveUpAt) throw await placement.lose(holder, "gateway");
-        await sleep(RETRY_MS);
+        if (Date.now() > giveUpAt) await placement.lose(holder, "gateway");
+        else await sleep(RETRY_MS);
       }
     } catch (error) {
       throw beforeSending(error);

@@ -29,6 +29,10 @@ export interface Reservation extends Claim {
   release(): void;
   /** In place of `release`, for one that may serve another call. */
   keep?(): void;
+  /** Present where the worker holds the caller's connection. */
+  placementId?: string;
+  /** Lets the caller's next call go to any worker, where this is their first. */
+  undo?(): Promise<void>;
 }
 
 /**
@@ -73,11 +77,11 @@ export class Tickets {
     });
   }
 
-  /** As `queue`, unless a call has just ended whose worker can be asked again. */
-  async keptOrQueue(lane: Lane, signal: AbortSignal): Promise<Reservation> {
+  /** Calls `reserve`, unless a call with this key has just ended whose worker can be asked again. */
+  async keptOr(key: string, reserve: () => Promise<Reservation>): Promise<Reservation> {
     // A call that was sent into an outage could not be said not to have run.
-    const kept = this.#redis.status === "ready" && this.#kept.take(lane);
-    return kept || this.#kept.adopt(lane, await this.queue(lane, signal));
+    const kept = this.#redis.status === "ready" && this.#kept.take(key);
+    return kept || this.#kept.adopt(key, await reserve());
   }
 
   /** Waits for one worker. Resolves with nothing if it is gone or stopping. */

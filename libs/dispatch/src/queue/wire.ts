@@ -28,9 +28,12 @@ export interface Lane {
   limit?: number;
 }
 
-export function callLane(server: StdioServer): Lane {
+/** Conversations' calls take no new process each, so they may have a lane and a limit of their own. */
+export function callLane(server: StdioServer, isOfConversation: boolean): Lane {
   const pool = poolOf(server);
   const digest = hash("sha256", server.name, "hex").slice(0, 24);
+  if (isOfConversation && server.maxConversationCalls)
+    return { pool, name: `${pool}.${digest}.conversations`, limit: server.maxConversationCalls };
   return { pool, name: `${pool}.${digest}`, limit: server.maxConcurrency };
 }
 
@@ -59,7 +62,7 @@ export type Errand =
 /** What a gateway tells every worker. */
 export type Notice =
   | { type: "roll_call" }
-  | { type: "release"; affinity: string }
+  | { type: "release"; alias: string }
   | { type: "retire" | "keep"; fingerprint: string };
 
 /** How a durable call ended, and the last that it said of its progress. */
@@ -85,12 +88,6 @@ export const News = z.discriminatedUnion("type", [
 ]);
 export type News = z.infer<typeof News>;
 
-export const SessionLog = z.object({
-  affinity: z.string(),
-  notification: AnyNotification.refine(({ method }) => method === "notifications/message"),
-});
-export type SessionLog = z.infer<typeof SessionLog>;
-
 /** What a worker sends to a call's line. */
 export const LineMessage = z.discriminatedUnion("type", [
   z.object({ type: z.literal("notify"), notification: AnyNotification }),
@@ -102,16 +99,35 @@ export const LineMessage = z.discriminatedUnion("type", [
 
 const List = z.array(z.unknown());
 
+const EraOffer = z.object({
+  era: z.enum(["legacy", "modern"]),
+  capabilities: AnyObject,
+  instructions: z.string().optional(),
+  tools: List,
+  prompts: List.optional(),
+  resources: List.optional(),
+  resourceTemplates: List.optional(),
+  warnings: z.array(z.string()),
+});
+
 export const Discovery = z.union([
   z.object({ obstacle: z.string() }),
+  EraOffer.extend({ hasBothEras: z.boolean().optional(), legacy: EraOffer.optional() }),
+]);
+
+/** What a worker tells the gateway that last had a call for a kept connection. */
+export const ConnectionNews = z.discriminatedUnion("type", [
   z.object({
-    era: z.enum(["legacy", "modern"]),
-    capabilities: AnyObject,
-    instructions: z.string().optional(),
-    tools: List,
-    prompts: List.optional(),
-    resources: List.optional(),
-    resourceTemplates: List.optional(),
-    warnings: z.array(z.string()),
+    type: z.literal("log"),
+    affinity: z.string(),
+    notification: AnyNotification.refine(({ method }) => method === "notifications/message"),
+  }),
+  z.object({
+    type: z.literal("conversation_offer"),
+    affinity: z.string(),
+    conversation: z.string().regex(/^[\w-]{43}$/),
+    fingerprint: z.string(),
+    offer: EraOffer,
   }),
 ]);
+export type ConnectionNews = z.infer<typeof ConnectionNews>;

@@ -1,15 +1,25 @@
 import type { StdioServer } from "@toolyard/config";
 import { Failure, Gone, guardJson, isFailure, type JsonObject, type Line } from "@toolyard/protocol";
-import type { Call, MeterQueue, Offer, Subscriber, Subscription } from "@toolyard/upstream";
+import {
+  type Call,
+  conversationOf,
+  fingerprint,
+  keepsConnection,
+  type MeterQueue,
+  type Offer,
+  type Subscriber,
+  type Subscription,
+  type Usage,
+} from "@toolyard/upstream";
 import { beforeSending, type Durable, lostInCall, NotRun, Obstacle } from "../dispatcher.ts";
 import { placeOf, rejoin } from "./durable-calls.ts";
 import { serveLine } from "./line-desk.ts";
 import type { Link } from "./link.ts";
-import { type Placed, reservePlaced } from "./placed-tickets.ts";
+import { reservePlaced } from "./placed-tickets.ts";
 import { Placement } from "./placement.ts";
 import type { Roster } from "./roster.ts";
 import type { Reservation, Tickets } from "./tickets.ts";
-import { AnyObject, callLane, controlLane, Discovery, type Lane, poolOf, type Work } from "./wire.ts";
+import { AnyObject, callLane, controlLane, Discovery, type Lane, type Work } from "./wire.ts";
 
 /** Hands the work on stdio servers to workers. */
 export class Workers {
@@ -18,16 +28,16 @@ export class Workers {
   readonly #link: Link;
   readonly #tickets: Tickets;
   readonly #roster: Roster;
-  readonly #logDesk: string;
+  readonly #newsDesk: string;
   readonly #meterQueue: MeterQueue;
   readonly #openCalls = new Map<string, number>();
 
-  /** `logDesk` is the address for what a session's server logs between calls. */
-  constructor(link: Link, tickets: Tickets, roster: Roster, logDesk: string, meterQueue: MeterQueue) {
+  /** `newsDesk` is the address for what a server says on a kept connection between calls. */
+  constructor(link: Link, tickets: Tickets, roster: Roster, newsDesk: string, meterQueue: MeterQueue) {
     this.#link = link;
     this.#tickets = tickets;
     this.#roster = roster;
-    this.#logDesk = logDesk;
+    this.#newsDesk = newsDesk;
     this.#meterQueue = meterQueue;
   }
 
@@ -50,14 +60,11 @@ export class Workers {
 
   async call(server: StdioServer, call: Call, line: Line, durable?: Durable): Promise<JsonObject> {
     const { signal } = line;
-    const isPlaced = server.isolation === "session" || call.pinned === true;
-    const lane = callLane(server);
-    // Fresh calls are better spread over the workers, each of which has its own spares.
-    const reserve =
-      server.isolation === "shared" && !isPlaced && !durable
-        ? () => this.#tickets.keptOrQueue(lane, signal)
-        : this.#reserver(server, lane, isPlaced ? call.affinity : undefined, signal);
-    const ended = this.#admit(server);
+    const lane = callLane(server, call.conversation !== undefined);
+    const reserveAnew = this.#reserver(lane, (keepsConnection(call) || call.pinned === true) && call, signal);
+    const key = durable ? undefined : claimKeyOf(call, lane);
+    const reserve = key ? () => this.#tickets.keptOr(key, reserveAnew) : reserveAnew;
+    const ended = this.#admit(server, lane);
     const lineDesk = serveLine(this.#link.board, line, { call, line });
     try {
       const result = await this.#hand(
@@ -65,7 +72,8 @@ export class Workers {
         () => this.#meterQueue(server, reserve()),
         (reservation) => {
           if (durable) return this.#detach(reservation, call, line, durable);
-          const work: Work = { type: "call", call, line: lineDesk.address, gateway: this.#logDesk };
+          const placed = { ...call, placementId: reservation.placementId };
+          const work: Work = { type: "call", call: placed, line: lineDesk.address, gateway: this.#newsDesk };
           return this.#send(reservation.desk, work, signal);
         },
       );
@@ -78,11 +86,19 @@ export class Workers {
 
   async subscribe(server: StdioServer, subscription: Subscription, subscriber: Subscriber): Promise<never> {
     const { signal } = subscriber;
-    const affinity = server.isolation === "session" ? subscription.affinity : undefined;
+    const reserve = this.#reserver(
+      controlLane(server),
+      keepsConnection(subscription) && subscription,
+      signal,
+    );
     const lineDesk = serveLine(this.#link.board, subscriber);
     try {
-      await this.#hand(server, this.#reserver(server, controlLane(server), affinity, signal), ({ desk }) =>
-        this.#send(desk, { type: "subscribe", subscription, line: lineDesk.address }, signal),
+      await this.#hand(server, reserve, ({ desk, placementId }) =>
+        this.#send(
+          desk,
+          { type: "subscribe", subscription: { ...subscription, placementId }, line: lineDesk.address },
+          signal,
+        ),
       );
       throw new Failure("unavailable", `Server "${server.name}" ended a subscription.`);
     } finally {
@@ -90,21 +106,16 @@ export class Workers {
     }
   }
 
-  #reserver(
-    server: StdioServer,
-    lane: Lane,
-    affinity: string | undefined,
-    signal: AbortSignal,
-  ): () => Promise<Reservation> {
-    if (affinity === undefined) return () => this.#tickets.queue(lane, signal);
-    return () =>
-      reservePlaced(this.#tickets, new Placement(this.#link.store, server, affinity), lane, signal);
+  /** `placed` is the work, if it must reach the worker that has its caller's connection. */
+  #reserver(lane: Lane, placed: Usage | false, signal: AbortSignal): () => Promise<Reservation> {
+    if (!placed) return () => this.#tickets.queue(lane, signal);
+    return () => reservePlaced(this.#tickets, new Placement(this.#link.store, placed), lane, signal);
   }
 
   /** Gives the work to a worker, and to another only if it is certain that the first never saw it. */
   async #hand(
     { name }: StdioServer,
-    reserve: () => Promise<Reservation & Partial<Placed>>,
+    reserve: () => Promise<Reservation>,
     give: (reservation: Reservation) => Promise<unknown>,
   ): Promise<unknown> {
     for (;;) {
@@ -144,14 +155,13 @@ export class Workers {
   }
 
   /** Bounds the calls that this gateway has open with a server. Returns the function that ends one. */
-  #admit(server: StdioServer): () => void {
-    const { name, maxConcurrency, maxQueue } = server;
-    const running = maxConcurrency * Math.max(this.#roster.count(poolOf(server)), 1);
+  #admit({ name: server, maxQueue }: StdioServer, { name, pool, limit = 0 }: Lane): () => void {
+    const running = limit * Math.max(this.#roster.count(pool), 1);
     const open = this.#openCalls.get(name) ?? 0;
     if (open >= running + maxQueue) {
       throw new Failure(
         "overloaded",
-        `Server "${name}" is busy: ${running} calls can run (max_concurrency on each worker) and ${maxQueue} can wait (max_queue). Try again shortly.`,
+        `Server "${server}" is busy: ${running} calls can run (max_concurrency on each worker) and ${maxQueue} can wait (max_queue). Try again shortly.`,
       );
     }
     this.#openCalls.set(name, open + 1);
@@ -161,4 +171,11 @@ export class Workers {
       else this.#openCalls.set(name, left);
     };
   }
+}
+
+/** Names the calls that may follow one another to the same worker. Fresh calls are better spread over all. */
+function claimKeyOf(call: Call, lane: Lane): string | undefined {
+  const conversation = conversationOf(call);
+  if (conversation) return `${fingerprint(call.server)} ${conversation.id}`;
+  return call.server.isolation === "shared" ? lane.name : undefined;
 }

@@ -26,15 +26,15 @@ export interface EndpointOptions {
   sealer: Sealer;
   log: Logger;
   sessionIdleMs: number;
-  onSessionEnd(affinity: string): void;
+  onSessionEnd(affinity: string): unknown;
 }
 
 /** MCP over Streamable HTTP, for clients of both eras. Its callers have already authenticated. */
 export class Endpoint {
   readonly #context: Context;
-  readonly #onSessionEnd: (affinity: string) => void;
+  readonly #onSessionEnd: (affinity: string) => unknown;
 
-  private constructor(context: Context, onSessionEnd: (affinity: string) => void) {
+  private constructor(context: Context, onSessionEnd: (affinity: string) => unknown) {
     this.#context = context;
     this.#onSessionEnd = onSessionEnd;
   }
@@ -121,7 +121,7 @@ export class Endpoint {
   async #endSession({ id, session }: Visit, reply: Reply): Promise<void> {
     await this.#context.sessions.end(id);
     await tellStream(this.#context, session, { type: "close" });
-    this.#onSessionEnd(affinityOf(id));
+    await this.#onSessionEnd(affinityOf(id));
     reply.close(200);
   }
 }

@@ -1,8 +1,13 @@
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
 import { ConfigError, resolveTarget, type ServerConfig, type Target, type Variables } from "@toolyard/config";
 import { type Era, Failure, type Implementation, messageOf, type Notification } from "@toolyard/protocol";
 import type { Logger } from "@toolyard/telemetry";
 import type { Authoriser } from "../authoriser.ts";
 import { Connection } from "../connection.ts";
+import { CredentialMask } from "../credential-mask.ts";
+import { type KnownEras, otherEra } from "../handshake.ts";
+import type { SandboxPolicy } from "../processes/sandbox-policy.ts";
 import { Stderr } from "../processes/stderr.ts";
 import type { Supervisor } from "../processes/supervisor.ts";
 import { Bearer } from "../transports/bearer.ts";
@@ -20,7 +25,9 @@ const START_UP_MS = 1000;
 export interface Surroundings {
   identity: Implementation;
   variables: Variables;
-  logFolder: string;
+  /** Holds the servers' logs, and people's folders. */
+  dataDir: string;
+  sandbox: SandboxPolicy;
   /** Whether stderr is logged during calls, as well as during discovery. */
   logCalls: boolean;
   startTimeoutMs: number;
@@ -31,16 +38,21 @@ export interface Surroundings {
   log: Logger;
 }
 
-/** Opens one server's connections, and remembers what they showed: its era, and whether it keeps failing. */
+/** Opens one server's connections, and remembers what they showed: its eras, and whether it keeps failing. */
 export class Connector {
   readonly restarts = new Restarts();
-  era: Era | undefined;
+  readonly eras: KnownEras = {};
+  readonly mask = new CredentialMask(() => this.#credentials());
+  /** Whether a legacy HTTP server keeps sessions. Unknown until it has been reached in that era. */
+  hasSessions: boolean | undefined;
   readonly #server: ServerConfig;
   readonly #surroundings: Surroundings;
   readonly #onListsChanged: () => void;
   readonly #open = new Set<Connection>();
   readonly #bearer: Bearer | undefined;
-  #secrets: string[] = [];
+  #target: Target | undefined;
+  /** Those of every connection so far, since an `envFile` can change while an older process runs. */
+  readonly #given = new Set<string>();
   #closed = false;
 
   constructor(server: ServerConfig, surroundings: Surroundings, onListsChanged: () => void) {
@@ -54,22 +66,28 @@ export class Connector {
 
   /** The values to mask in what the server says of its own failures. */
   get secrets(): string[] {
-    return [...this.#secrets, this.#bearer?.token ?? ""];
+    return [...(this.#target?.secrets ?? []), ...this.#given, ...(this.#bearer?.tokens ?? [])];
   }
 
-  connect(shared: boolean): Connection {
+  /** The era that is wanted, unless the server is known not to speak it. */
+  eraFor(wanted: Era = "modern"): Era {
+    if (this.#server.transport === "sse") return "legacy";
+    return this.eras[wanted] === false && this.eras[otherEra(wanted)] ? otherEra(wanted) : wanted;
+  }
+
+  connect(era: Era, shared: boolean): Connection {
     const server = this.#server;
     if (this.#closed)
       throw new Failure("unavailable", `Server "${server.name}" was changed or stopped. Try again.`);
     if (server.transport === "stdio") this.restarts.check();
-    const connection = this.#start(shared);
+    const connection = this.#start(era, shared);
     this.#open.add(connection);
     void connection.ended.then(() => this.#open.delete(connection));
 
     let newsFrom = Number.POSITIVE_INFINITY;
     connection.ready.then(
-      ({ era }) => {
-        this.era = era;
+      (greeting) => {
+        if (greeting.era === "legacy") this.hasSessions = greeting.hasSessions === true;
         newsFrom = Date.now() + START_UP_MS;
       },
       (error) => connection.wasLost && this.restarts.failed(messageOf(error)),
@@ -86,17 +104,27 @@ export class Connector {
     await Promise.all([...this.#open].map((connection) => connection.close()));
   }
 
-  #start(shared: boolean): Connection {
+  /** The team's credentials that the server has been given. A person's own are not among them. */
+  #credentials(): string[] {
+    const server = this.#server;
+    const hasTeamGrant = server.transport !== "stdio" && server.oauth?.grant === "shared";
+    return [...this.#given, ...((hasTeamGrant && this.#bearer?.tokens) || [])];
+  }
+
+  #start(era: Era, shared: boolean): Connection {
     const server = this.#server;
     const { identity, variables, startTimeoutMs } = this.#surroundings;
     try {
+      if (variables.userDir) mkdirSync(variables.userDir, { recursive: true, mode: 0o700 });
       const target = resolveTarget(server, variables);
-      this.#secrets = target.secrets;
+      this.#target = target;
+      for (const credential of target.credentials) this.#given.add(credential);
       return new Connection({
         server,
         identity,
         shared,
-        era: this.era,
+        era,
+        eras: this.eras,
         startTimeoutMs: Math.max(startTimeoutMs, (server.timeoutSeconds ?? 0) * 1000),
         openTransport: (events, connection) => this.#openTransport(target, events, connection),
       });
@@ -111,17 +139,23 @@ export class Connector {
   }
 
   #openTransport(target: Target, events: TransportEvents, connection: Connection): Transport {
-    const { supervisor, agent, tunnelAgent, logFolder, logCalls, log } = this.#surroundings;
+    const { supervisor, agent, tunnelAgent, dataDir, sandbox, variables, logCalls, log } = this.#surroundings;
     const { name, node } = this.#server;
     if (target.transport === "stdio") {
       const stderr = new Stderr(
         name,
-        logFolder,
+        join(dataDir, "logs"),
         target.secrets,
         log,
         () => logCalls || connection.use === "discovery",
       );
-      return new StdioTransport(name, target, supervisor, stderr, events);
+      return new StdioTransport(
+        name,
+        sandbox.launchOf(name, target, variables.userDir),
+        supervisor,
+        stderr,
+        events,
+      );
     }
     const client = new HttpClient(
       this.#server,

@@ -4,24 +4,26 @@ import { Failure, onAbort } from "@toolyard/protocol";
 /** One server's concurrency limit, and the bounded queue in front of it. */
 export class Slots {
   readonly #server: ServerConfig;
+  readonly #limit: number;
   readonly #waiting = new Set<() => void>();
   #taken = 0;
 
-  constructor(server: ServerConfig) {
+  constructor(server: ServerConfig, limit: number) {
     this.#server = server;
+    this.#limit = limit;
   }
 
   /** Returns nothing when a slot was free, so that the common case does not wait for a promise. */
   take(signal: AbortSignal): Promise<void> | undefined {
-    const { name, maxConcurrency, maxQueue } = this.#server;
-    if (this.#taken < maxConcurrency) {
+    const { name, maxQueue } = this.#server;
+    if (this.#taken < this.#limit) {
       this.#taken++;
       return undefined;
     }
     if (this.#waiting.size >= maxQueue) {
       throw new Failure(
         "overloaded",
-        `Server "${name}" is busy: ${maxConcurrency} calls are running (max_concurrency) and ${maxQueue} are waiting (max_queue). Try again shortly.`,
+        `Server "${name}" is busy: ${this.#limit} calls are running (max_concurrency) and ${maxQueue} are waiting (max_queue). Try again shortly.`,
       );
     }
     return new Promise((resolve, reject) => {

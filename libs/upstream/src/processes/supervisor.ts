@@ -2,7 +2,7 @@ import { type ChildProcessWithoutNullStreams, execFile } from "node:child_proces
 import { setTimeout as sleep } from "node:timers/promises";
 import type { StdioTarget } from "@toolyard/config";
 import spawn from "cross-spawn";
-import { groupsUnder, signalGroup } from "./groups.ts";
+import { processesUnder, signalGroup } from "./groups.ts";
 import { Watchdog } from "./watchdog.ts";
 
 /** How long a tree gets to end by itself once its input is closed, and then after SIGTERM. */
@@ -11,6 +11,8 @@ const TERM_GRACE_MS = 1500;
 const POLL_MS = 25;
 /** How often to look for descendants in groups of their own, which are lost once their parent dies. */
 const SURVEY_MS = 2000;
+/** One tree is surveyed at a time, so that hundreds of them do not hold up the calls. */
+const MIN_SURVEY_GAP_MS = 10;
 
 const HAS_GROUPS = process.platform !== "win32";
 
@@ -18,6 +20,8 @@ export type Launch = Pick<StdioTarget, "command" | "args" | "env" | "cwd">;
 
 export interface Supervised {
   child: ChildProcessWithoutNullStreams;
+  /** What the process and its descendants held at their last survey. */
+  memoryBytes(): number;
   /** Ends the process and all that it started. */
   stop(): Promise<void>;
 }
@@ -28,7 +32,9 @@ export class Supervisor {
   readonly #trees = new Map<ChildProcessWithoutNullStreams, Set<number>>();
   readonly #stopping = new Set<Promise<void>>();
   readonly #watchdog = new Watchdog();
-  readonly #surveys = setInterval(() => this.#survey([...this.#trees.keys()]), SURVEY_MS).unref();
+  readonly #memory = new WeakMap<ChildProcessWithoutNullStreams, number>();
+  #unsurveyed: ChildProcessWithoutNullStreams[] = [];
+  #nextSurvey = setTimeout(() => this.#surveyNext(), SURVEY_MS).unref();
 
   get count(): number {
     return this.#trees.size;
@@ -50,12 +56,12 @@ export class Supervisor {
       stopped ??= this.#track(HAS_GROUPS ? this.#stopGroups(child) : stopWindowsTree(child));
       return stopped;
     };
-    return { child, stop };
+    return { child, stop, memoryBytes: () => this.#memory.get(child) ?? 0 };
   }
 
   /** Waits for the trees that are being stopped. The watchdog takes any that are not. */
   async close(): Promise<void> {
-    clearInterval(this.#surveys);
+    clearTimeout(this.#nextSurvey);
     await Promise.all(this.#stopping);
     this.#watchdog.close();
   }
@@ -70,26 +76,42 @@ export class Supervisor {
     if (!groups) return;
     // The reply that made this process needless goes out first.
     await sleep(0);
-    this.#survey([child]);
+    this.#survey(child);
     child.stdin.end();
     await untilEmpty(groups, INPUT_GRACE_MS);
     for (const group of groups) signalGroup(group, "SIGTERM");
     await untilEmpty(groups, TERM_GRACE_MS);
-    this.#survey([child]);
+    this.#survey(child);
     for (const group of groups) signalGroup(group, "SIGKILL");
     this.#trees.delete(child);
     this.#report();
   }
 
-  #survey(children: ChildProcessWithoutNullStreams[]): void {
-    if (children.length === 0) return;
-    for (const child of children) {
-      const groups = this.#trees.get(child) ?? new Set();
-      forgetEmpty(groups);
-      if (child.pid === undefined || child.exitCode !== null || child.signalCode !== null) continue;
-      for (const group of groupsUnder(child.pid)) groups.add(group);
+  #surveyNext(): void {
+    if (this.#unsurveyed.length === 0) this.#unsurveyed = [...this.#trees.keys()];
+    const child = this.#unsurveyed.pop();
+    if (child) this.#survey(child);
+    const gap = Math.max(
+      SURVEY_MS / Math.max(this.#trees.size, this.#unsurveyed.length, 1),
+      MIN_SURVEY_GAP_MS,
+    );
+    this.#nextSurvey = setTimeout(() => this.#surveyNext(), gap).unref();
+  }
+
+  #survey(child: ChildProcessWithoutNullStreams): void {
+    const groups = this.#trees.get(child);
+    if (!groups) return;
+    const before = [...groups].join();
+    forgetEmpty(groups);
+    if (child.pid !== undefined && child.exitCode === null && child.signalCode === null) {
+      const processes = processesUnder(child.pid);
+      for (const { group } of processes) groups.add(group);
+      this.#memory.set(
+        child,
+        processes.reduce((sum, { privateBytes }) => sum + privateBytes, 0),
+      );
     }
-    this.#report();
+    if ([...groups].join() !== before) this.#report();
   }
 
   #report(): void {

@@ -79,7 +79,7 @@ async function lowerLogLevel(connection: Connection, level: string, signal: Abor
 
 /** A legacy server reads the roots when it starts, before it has a caller, so it is told to look again. */
 async function offerRoots(connection: Connection, listener: Listener, signal: AbortSignal): Promise<void> {
-  if (connection.server.isolation === "shared") return;
+  if (connection.isShared) return;
   const { peer } = connection;
   peer.rootsListener = listener;
   try {

@@ -3,10 +3,13 @@ import { unlessAborted } from "@toolyard/protocol";
 import type { Authoriser, Challenge } from "../authoriser.ts";
 import type { HttpReply } from "./http-client.ts";
 
+/** A server may quote a token for a while after it has been replaced. */
+const REMEMBERED_TOKENS = 8;
+
 /** Sends a server's requests with its OAuth token. */
 export class Bearer {
-  /** The last that was sent, to be masked in what the server says. */
-  token: string | undefined;
+  /** The last few that were sent, to be masked in what the server says. */
+  tokens: string[] = [];
   readonly #server: HttpServer;
   readonly #authoriser: Authoriser;
 
@@ -20,7 +23,8 @@ export class Bearer {
     const server = this.#server;
     let token = server.credentials?.grant && (await unlessAborted(this.#authoriser.tokenFor(server), signal));
     for (let isRetry = false; ; isRetry = true) {
-      this.token = token;
+      if (token && !this.tokens.includes(token))
+        this.tokens = [token, ...this.tokens].slice(0, REMEMBERED_TOKENS);
       const reply = await send(token);
       const challenge = challengeIn(reply);
       if (!challenge) return reply;

@@ -164,7 +164,9 @@ export class HttpClient {
     if (isRedirect(reply.status)) {
       return new HttpRefusal(this.server, reply.status, `it is over the limit of ${MAX_REDIRECTS} redirects`);
     }
-    const masked = /^\s*</.test(text) ? "" : maskSecrets(text, [...this.#secrets, this.#bearer?.token ?? ""]);
+    const masked = /^\s*</.test(text)
+      ? ""
+      : maskSecrets(text, [...this.#secrets, ...(this.#bearer?.tokens ?? [])]);
     const detail = masked.replace(/\s+/g, " ").trim().slice(0, MAX_DETAIL_LENGTH);
     if (!this.#bearer || !challengeIn(reply)) return new HttpRefusal(this.server, reply.status, detail);
     const need = reply.status === 403 ? "a sign-in with more scopes" : "a sign-in";

@@ -1,8 +1,7 @@
 import { existsSync } from "node:fs";
-import type { StdioTarget } from "@toolyard/config";
 import { Failure, type Message, stringifyJson } from "@toolyard/protocol";
 import { LEFT_OUT, type Stderr } from "../processes/stderr.ts";
-import type { Supervised, Supervisor } from "../processes/supervisor.ts";
+import type { Launch, Supervised, Supervisor } from "../processes/supervisor.ts";
 import { MAX_MESSAGE_BYTES, parseOrNothing, type Transport, type TransportEvents } from "./transport.ts";
 
 /** After an exit, output may still be in the pipes, which a grandchild can hold open for ever. */
@@ -23,17 +22,17 @@ export class StdioTransport implements Transport {
 
   constructor(
     server: string,
-    target: StdioTarget,
+    launch: Launch,
     supervisor: Supervisor,
     stderr: Stderr,
     events: TransportEvents,
   ) {
     this.#server = server;
-    this.#process = supervisor.start(target);
+    this.#process = supervisor.start(launch);
     this.#stderr = stderr;
     this.#events = events;
     const { child } = this.#process;
-    child.on("error", (error) => events.closed(`could not be started: ${explainStart(error, target)}`));
+    child.on("error", (error) => events.closed(`could not be started: ${explainStart(error, launch)}`));
     child.on("exit", (code, signal) => {
       const report = (): void =>
         events.closed(signal ? `was ended by ${signal}` : `exited with code ${code}`);
@@ -49,6 +48,10 @@ export class StdioTransport implements Transport {
     child.stdin.on("error", () => {});
     child.stdout.on("data", (chunk: Buffer) => this.#read(chunk));
     child.stderr.setEncoding("utf8").on("data", (text: string) => stderr.write(text));
+  }
+
+  get memoryBytes(): number {
+    return this.#process.memoryBytes();
   }
 
   send(message: Message): Promise<never> | undefined {
@@ -113,7 +116,7 @@ function lineOf(message: object): string {
   return `${stringifyJson(message).replaceAll("\u2028", "\\u2028").replaceAll("\u2029", "\\u2029")}\n`;
 }
 
-function explainStart(error: NodeJS.ErrnoException, { command, cwd }: StdioTarget): string {
+function explainStart(error: NodeJS.ErrnoException, { command, cwd }: Launch): string {
   if (error.code === "EACCES") return `"${command}" is not executable`;
   if (error.code !== "ENOENT") return error.message;
   if (!existsSync(cwd)) return `its working directory ${cwd} does not exist`;

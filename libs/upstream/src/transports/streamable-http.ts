@@ -59,7 +59,7 @@ export class StreamableHttpTransport implements Transport {
 
   async initialized(version: string): Promise<void> {
     this.#session["mcp-protocol-version"] = version;
-    if (!this.#hasSession) return;
+    if (!this.hasSession) return;
     const opened = deferred();
     this.#withStream(undefined, (stop) => this.#listen(opened.resolve, stop)).catch(opened.reject);
     await settlesWithin(opened.promise, STREAM_OPEN_MS);
@@ -68,7 +68,7 @@ export class StreamableHttpTransport implements Transport {
   async close(): Promise<void> {
     for (const stream of this.#streams) stream.abort();
     await this.#courtesies.delivered();
-    if (!this.#hasSession) return;
+    if (!this.hasSession) return;
     await this.#client
       .request({ method: "DELETE", headers: this.#session, signal: AbortSignal.timeout(GOODBYE_MS) })
       .then(
@@ -78,7 +78,7 @@ export class StreamableHttpTransport implements Transport {
       );
   }
 
-  get #hasSession(): boolean {
+  get hasSession(): boolean {
     return "mcp-session-id" in this.#session;
   }
 
@@ -124,7 +124,7 @@ export class StreamableHttpTransport implements Transport {
     const body = objectOf(this.#client.parse(text));
     const answersUs = id !== undefined && body.id === id && "error" in body;
     const headers = { ...this.#session, ...POST_HEADERS };
-    if (this.#hasSession && (await this.#sessionCheck.isGone(reply.status, { headers }))) {
+    if (this.hasSession && (await this.#sessionCheck.isGone(reply.status, { headers }))) {
       this.#events.expired();
       throw new SessionExpired(this.#client.server);
     }
@@ -138,7 +138,7 @@ export class StreamableHttpTransport implements Transport {
   async #follow(first: HttpReply, id: Id, signal: AbortSignal): Promise<void> {
     const position: Position = { retryMs: DEFAULT_RETRY_MS };
     for (let reply = first; reply.isEventStream; reply = await this.#get(position, signal)) {
-      const canResume = (): boolean => this.#hasSession && position.lastEventId !== undefined;
+      const canResume = (): boolean => this.hasSession && position.lastEventId !== undefined;
       await this.#read(reply, position, id).catch((error) => {
         // A message that we refused would only be sent again.
         if (error instanceof Failure || !canResume()) throw error;

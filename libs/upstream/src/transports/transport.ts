@@ -15,6 +15,10 @@ export interface Transport {
   send(message: Message, options: SendOptions): Promise<void> | undefined;
   /** Tells the transport of a finished legacy handshake. */
   initialized?(version: string): Promise<void>;
+  /** Whether a legacy HTTP server has given it a session. */
+  readonly hasSession?: boolean;
+  /** The memory that its processes held when they were last measured. */
+  readonly memoryBytes?: number;
   /** The last lines that the server printed, with secrets masked. */
   stderr?(): string;
   close(): Promise<void>;

@@ -28,7 +28,7 @@ function addAddingCommands(mcp: Command): void {
     .option("--token <token>", "the server's bearer token; the gateway's comes from TOOLYARD_TOKEN")
     .option("-H, --header <name: value>", "a header for the server (repeatable)", collect)
     .option("-e, --env <NAME=value>", "a variable for the command (repeatable)", collect)
-    .option("--isolation <mode>", "fresh, session or shared")
+    .option("--isolation <mode>", "auto (the default), fresh, session or shared")
     .option("--force", "replace a server of the same name")
     .action(async (words: string[], _flags, self) => {
       // Commander does not say which words came after the --.
@@ -83,6 +83,7 @@ function addServerCommands(mcp: Command): void {
     .argument("<tool...>", "each tool, followed by key=value, key=@file, key=@- or one JSON object")
     .option("--json", "print the MCP result")
     .option("--detach", "run one tool as a job, and print its id")
+    .option("--session <name>", "keep the connection on a running gateway, for later runs with this name")
     .showHelpAfterError("(a tool's arguments are written key=value; add --help for usage)")
     .action(async (server, words, _flags, self) => {
       await (await import("./run.ts")).run(server, words, self.optsWithGlobals());

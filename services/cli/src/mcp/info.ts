@@ -31,6 +31,7 @@ export async function info(name: string, flags: ClientFlags & { json?: boolean }
     transport: status.transport,
     protocol: status.era,
     isolation: status.isolation,
+    sandbox: status.sandbox,
     definition: JSON.stringify(status.definition),
   };
   say(status.name);

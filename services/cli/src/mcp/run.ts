@@ -9,14 +9,24 @@ import { argumentsOf, type Invocation, readInvocations } from "./invocations.ts"
 import { tellOfApprovals } from "./tell-of-approvals.ts";
 import { parametersOf } from "./typed-values.ts";
 
-type RunFlags = ClientFlags & { json?: boolean; detach?: boolean };
+type RunFlags = ClientFlags & { json?: boolean; detach?: boolean; session?: string };
 
 export async function run(name: string, words: string[], flags: RunFlags): Promise<void> {
   const invocations = await readInvocations(words);
+  if (flags.detach && flags.session)
+    throw new UsageError("A job has a connection of its own, so it takes no --session.");
   if (flags.detach) return detach(name, invocations, flags);
+  if (flags.session !== undefined && !/^[!-~]{1,200}$/.test(flags.session))
+    throw new UsageError("A session's name is 1 to 200 ASCII characters, with no spaces.");
+  const header = flags.session === undefined ? {} : { "toolyard-session": flags.session };
   const { results, problem } = await withApi(flags, async (api, isLocal) => {
-    const calls = await callsOf(api, isLocal, name, invocations);
-    const running = bodyOf(api.servers[":name"].run.$post({ ...named(name), json: { calls } }));
+    if (isLocal && flags.session) {
+      throw new UsageError(
+        "--session needs a running gateway to keep the connection. Set TOOLYARD_URL and TOOLYARD_TOKEN.",
+      );
+    }
+    const calls = await callsOf(api, isLocal, name, invocations, header);
+    const running = bodyOf(api.servers[":name"].run.$post({ ...named(name), header, json: { calls } }));
     void tellOfApprovals(api, name, calls, running);
     return running;
   });
@@ -46,10 +56,11 @@ async function callsOf(
   isLocal: boolean,
   name: string,
   invocations: Invocation[],
+  headers: { "toolyard-session"?: string } = {},
 ): Promise<Array<{ tool: string; arguments: JsonObject }>> {
   const server = api.servers[":name"];
   async function readSchemas(): Promise<Map<string, JsonObject>> {
-    const { tools } = await bodyOf(server.tools.$get(named(name)));
+    const { tools } = await bodyOf(server.tools.$get(named(name), { headers }));
     return new Map(tools.map((tool) => [tool.name, tool.inputSchema]));
   }
 

@@ -39,7 +39,7 @@ export function requireScope(principal: Principal, scope: Scope): void {
 }
 
 /** Whose `session` connections a request uses when it has no MCP session. */
-export function affinityOf({ credential }: Account): string {
+export function affinityOf({ credential }: Pick<Account, "credential">): string {
   return `token:${credential}`;
 }
 

@@ -3,6 +3,7 @@ import { OpenAPIHono } from "@hono/zod-openapi";
 import { Failure } from "@toolyard/protocol";
 import type { Context, MiddlewareHandler } from "hono";
 import { type Principal, requireScope, type Scope } from "../access/principal.ts";
+import { apiOrigin } from "../conversations/origin.ts";
 import type { Route, View } from "../servers/view.ts";
 import type { Views } from "../servers/views.ts";
 
@@ -41,8 +42,15 @@ export function needs(scope: Scope): MiddlewareHandler<AppEnv> {
 }
 
 /** The caller's view, which follows their rights for as long as the request lasts. */
-export async function viewOf(c: Context<AppEnv>, views: Views, route: Route = {}): Promise<View> {
-  const view = await views.open(c.get("principal"), { ...route, baseUrl: c.get("baseUrl") });
+export async function viewOf(
+  c: Context<AppEnv>,
+  views: Views,
+  route: Route = {},
+  originOf = apiOrigin,
+): Promise<View> {
+  const principal = c.get("principal");
+  const origin = originOf((name) => c.req.header(name), principal);
+  const view = await views.open(principal, Object.assign(origin, route, { baseUrl: c.get("baseUrl") }));
   c.set("view", view);
   return view;
 }

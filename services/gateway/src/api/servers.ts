@@ -1,5 +1,5 @@
 import { createRoute, z } from "@hono/zod-openapi";
-import { maskDefinition, shellWord } from "@toolyard/config";
+import { ISOLATIONS, maskDefinition, shellWord } from "@toolyard/config";
 import { isAdmin, type Principal } from "../access/principal.ts";
 import type { Parts } from "../parts.ts";
 import type { Definitions } from "../servers/definitions.ts";
@@ -18,7 +18,8 @@ const Status = z
     description: z.string().optional(),
     transport: z.enum(["stdio", "http", "sse"]).optional(),
     node: z.enum(["direct", "reverse"]).optional().describe("Present if it is a node."),
-    isolation: z.enum(["fresh", "session", "shared"]).optional(),
+    isolation: z.enum(ISOLATIONS).optional(),
+    sandbox: z.enum(["on", "off", "unavailable"]).optional().describe("Present for a stdio server."),
     era: z.enum(["legacy", "modern"]).optional(),
     tools: z.number().optional().describe("How many it had when it was last reached."),
     held: z.number().optional().describe("For admins: how many tools pin_definitions holds."),
@@ -95,20 +96,24 @@ const refreshServer = createRoute({
   responses: oneServer,
 });
 
-export function serverRoutes({ servers, views, definitionPins, audit }: Parts, { edits }: Definitions) {
+export function serverRoutes(parts: Parts, { edits }: Definitions) {
+  const { servers, views, definitionPins, audit } = parts;
   /** An admin manages every server, whatever their profile lets them call. */
   const viewFor = (principal: Principal): Promise<View> =>
     views.open(isAdmin(principal) ? { ...principal, profiles: [] } : principal);
 
   async function show(name: string, principal: Principal, warnings?: string[]): Promise<ServerStatus> {
     const view = await viewFor(principal);
-    return { ...statusOf(view.get(name), view, principal), ...(warnings && { warnings }) };
+    return { ...statusOf(parts, view.get(name), view, principal), ...(warnings && { warnings }) };
   }
 
   return createRoutes()
     .openapi(listServers, async (c) => {
       const view = await viewFor(c.var.principal);
-      return c.json({ servers: view.servers.map((server) => statusOf(server, view, c.var.principal)) }, 200);
+      return c.json(
+        { servers: view.servers.map((server) => statusOf(parts, server, view, c.var.principal)) },
+        200,
+      );
     })
     .openapi(getServer, async (c) => c.json(await show(c.req.valid("param").name, c.var.principal), 200))
     .openapi(addServer, async (c) => {
@@ -138,7 +143,12 @@ export function serverRoutes({ servers, views, definitionPins, audit }: Parts, {
     });
 }
 
-export function statusOf(server: Server, view: View, principal?: Principal): ServerStatus {
+export function statusOf(
+  { servers, dispatcher }: Parts,
+  server: Server,
+  view: View,
+  principal?: Principal,
+): ServerStatus {
   const { name, state, error, entry, lock } = server;
   const listing = lock ? undefined : view.listingOf(server);
   return {
@@ -146,11 +156,12 @@ export function statusOf(server: Server, view: View, principal?: Principal): Ser
     state,
     error: lock === "sign-in needed" ? `${error} Run: toolyard mcp login ${shellWord(name)}` : error,
     // They name tools, which a profile may hide.
-    warnings: view.profiles.length > 0 ? [] : server.warnings,
+    warnings: view.profiles.length > 0 ? [] : servers.warningsOf(server),
     description: entry.config?.description,
     transport: entry.config?.transport,
     node: entry.config?.node,
     isolation: entry.config?.isolation,
+    sandbox: entry.config?.transport === "stdio" ? dispatcher.sandboxOf(entry.config) : undefined,
     era: server.tracker?.offer?.era,
     tools: listing?.tools.length,
     held: (principal && isAdmin(principal) && server.held.length) || undefined,

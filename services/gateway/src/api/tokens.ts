@@ -2,8 +2,9 @@ import { createRoute, z } from "@hono/zod-openapi";
 import { Failure } from "@toolyard/protocol";
 import { OPERATOR, SERVICE } from "../access/identities.ts";
 import { issueToken } from "../access/issue-token.ts";
-import { isAdmin, owns, type Principal, SCOPES } from "../access/principal.ts";
+import { affinityOf, isAdmin, owns, type Principal, SCOPES } from "../access/principal.ts";
 import type { Token } from "../access/tokens.ts";
+import { dropConversation } from "../conversations/lifecycle.ts";
 import { isoTime } from "../iso-time.ts";
 import type { Parts } from "../parts.ts";
 import { createRoutes } from "./context.ts";
@@ -74,7 +75,8 @@ const revokeToken = createRoute({
   responses: { 204: { description: "It no longer works, on any replica" }, ...problems },
 });
 
-export function tokenRoutes({ team, views, audit }: Parts) {
+export function tokenRoutes(parts: Parts) {
+  const { team, views, audit } = parts;
   const { tokens, users, identities } = team;
 
   async function show({
@@ -130,6 +132,7 @@ export function tokenRoutes({ team, views, audit }: Parts) {
       if (!token || !maySee(c.var.principal, token))
         throw new Failure("not_found", "There is no token with this id.");
       await tokens.revoke([token]);
+      await dropConversation(parts, affinityOf({ credential: `token:${token.id}` }));
       await audit.change(c.var.principal, "token.revoke", token.id, await show(token));
       return c.body(null, 204);
     });

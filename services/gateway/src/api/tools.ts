@@ -1,7 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { createRoute, z } from "@hono/zod-openapi";
 import type { Catalog, CatalogTool } from "@toolyard/catalog";
+import { Failure } from "@toolyard/protocol";
 import { affinityOf } from "../access/principal.ts";
+import { dropConversation, endConversation } from "../conversations/lifecycle.ts";
+import { apiOrigin, SESSION_HEADER } from "../conversations/origin.ts";
 import { MAX_QUERY_LENGTH, MAX_RESULTS, searchTools } from "../discovery/search.ts";
 import type { Parts } from "../parts.ts";
 import { runCall } from "../pipeline/pipeline.ts";
@@ -26,6 +29,15 @@ export type Tool = z.infer<typeof Tool>;
 
 const Tools = z.object({ tools: z.array(Tool) });
 const Name = z.object({ name: z.string() });
+
+const InSession = z.object({
+  [SESSION_HEADER]: z
+    .string()
+    .optional()
+    .describe(
+      "Requests of one token that carry the same name are one conversation, and share its connections.",
+    ),
+});
 
 const listTools = createRoute({
   method: "get",
@@ -59,6 +71,7 @@ const callTool = createRoute({
   summary: "Call a tool",
   request: {
     params: Name,
+    headers: InSession,
     body: jsonOf(z.strictObject({ arguments: AnyObject.optional() }), "The tool's arguments"),
   },
   responses: { 200: jsonOf(AnyObject, "The MCP result. A tool that failed has isError set."), ...problems },
@@ -92,13 +105,23 @@ const runTools = createRoute({
   middleware: needs("call"),
   request: {
     params: Name,
+    headers: InSession,
     body: bodyOf(Calls, "The calls, under the server's own names"),
   },
   responses: { 200: jsonOf(Run, "The result of each call that was made"), ...problems },
 });
 
+const endSession = createRoute({
+  method: "delete",
+  path: "/session",
+  summary: "End the conversation that Toolyard-Session names, and close its connections",
+  middleware: needs("call"),
+  request: { headers: InSession },
+  responses: { 204: { description: "It has ended. The name may be used again." }, ...problems },
+});
+
 export function toolRoutes(parts: Parts) {
-  const { views, dispatcher, log } = parts;
+  const { views, log } = parts;
   return createRoutes()
     .openapi(listTools, async (c) =>
       relayJson(c, { tools: toolsOf(await (await viewOf(c, views)).current()) }),
@@ -111,17 +134,13 @@ export function toolRoutes(parts: Parts) {
     .openapi(callTool, async (c) => {
       const { principal } = c.var;
       const params = { name: c.req.valid("param").name, arguments: c.req.valid("json").arguments ?? {} };
-      const caller = plainCaller(affinityOf(principal), c.var.requestId, c.req.raw.signal);
-      return relayJson(
-        c,
-        await runCall(parts, {
-          principal,
-          view: await viewOf(c, views),
-          method: "tools/call",
-          params,
-          caller,
-        }),
+      const view = await viewOf(c, views);
+      const caller = plainCaller(
+        view.route.conversation ?? affinityOf(principal),
+        c.var.requestId,
+        c.req.raw.signal,
       );
+      return relayJson(c, await runCall(parts, { principal, view, method: "tools/call", params, caller }));
     })
     .openapi(listServerTools, async (c) => {
       const view = await viewOf(c, views, { only: c.req.valid("param").name });
@@ -132,8 +151,12 @@ export function toolRoutes(parts: Parts) {
       const { name } = c.req.valid("param");
       const { calls } = c.req.valid("json");
       const view = await viewOf(c, views, { only: name });
-      const pinned = view.get(name).entry.config?.isolation === "fresh" && calls.length > 1;
-      const affinity = pinned ? `run:${randomUUID()}` : affinityOf(principal);
+      const isolation = view.get(name).entry.config?.isolation;
+      const pinned = isolation === "fresh" && calls.length > 1;
+      const isConversation = isolation === "auto" && calls.length > 1 && !view.route.conversation;
+      const ownName = pinned || isConversation ? `run:${randomUUID()}` : undefined;
+      if (isConversation) view.route.conversation = ownName;
+      const affinity = (pinned ? ownName : view.route.conversation) ?? affinityOf(principal);
       const run: z.infer<typeof Run> = { results: [] };
       try {
         for (const call of calls) {
@@ -149,15 +172,23 @@ export function toolRoutes(parts: Parts) {
           });
           run.results.push(result);
           if (result.isError) break;
+          await views.refresh(view);
         }
       } catch (error) {
         // The calls that have run must still be reported.
         if (run.results.length === 0) throw error;
         run.problem = toProblem(error, log);
       } finally {
-        if (pinned) dispatcher.release(affinity);
+        if (ownName) void dropConversation(parts, ownName);
       }
       return relayJson(c, run);
+    })
+    .openapi(endSession, async (c) => {
+      const { conversation } = apiOrigin((name) => c.req.header(name), c.var.principal);
+      if (!conversation)
+        throw new Failure("invalid", "Name the conversation in the Toolyard-Session header.");
+      await endConversation(parts, conversation);
+      return c.body(null, 204);
     });
 }
 

@@ -1,9 +1,10 @@
-import { randomBytes } from "node:crypto";
+import { randomBytes, randomUUID } from "node:crypto";
 import { setMaxListeners } from "node:events";
 import type { Env } from "@toolyard/config";
 import type { Message, Step, StepResult } from "@toolyard/models";
 import { Failure } from "@toolyard/protocol";
 import { toProblem } from "../api/problems.ts";
+import { dropConversation } from "../conversations/lifecycle.ts";
 import type { Parts } from "../parts.ts";
 import { limit } from "../pipeline/limit.ts";
 import type { Request } from "../pipeline/pipeline.ts";
@@ -61,6 +62,10 @@ export class Chats {
     const save = async (change: (now: Conversation) => Conversation): Promise<void> => {
       if (id !== undefined) await this.#conversations.change(principal, id, conversation, change);
     };
+    // A chat that is not kept is a conversation for this one turn, unless its request names another.
+    const ownName = view.route.conversation ? undefined : `chat:${principal.id} ${id ?? randomUUID()}`;
+    view.route.conversation ??= ownName;
+    await parts.views.refresh(view);
     const leave = this.#enter(principal.id);
     // Saved before its id is given out, so that the next message cannot find a wider selection.
     await save((now) => ({ ...now, model: choice.name, tools })).catch((error) => {
@@ -112,6 +117,7 @@ export class Chats {
         ms: Math.round(performance.now() - started),
         details: ending.usage,
       });
+      if (id === undefined && ownName) void dropConversation(parts, ownName);
       ended();
       leave();
       return ending;

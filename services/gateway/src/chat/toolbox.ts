@@ -59,6 +59,7 @@ export class Toolbox {
   /** Made for each step, since the catalog and the caller's rights can change. */
   async offer(): Promise<Offer> {
     const view = this.#view;
+    await this.#parts.views.refresh(view);
     const all = this.#select();
     const describeServer = (name: string): string => {
       const server = view.find(name);

@@ -39,8 +39,11 @@ export function createService(
     const { lists, description } = await view.current();
     view.checkReached();
     if (!description.capabilities[list.capability]) throw methodNotFound(method);
-    // Resources come and go unannounced, and per session. A single server can simply be asked.
-    if (method === "resources/list" && view.only !== undefined) return runCall(parts, request);
+    // Resources come and go unannounced, and per session. A single server is asked, if that takes no new connection.
+    if (method === "resources/list" && view.only !== undefined) {
+      const listed = await runCall(parts, request);
+      if ("resources" in listed) return listed;
+    }
     if (method === "tools/list" && discovery?.defers) return discovery.list(request);
     return pageOf(list.field, lists[list.field], params.cursor);
   }
@@ -48,7 +51,9 @@ export function createService(
   function watchLists(listener: (kind: ListKind) => void): () => void {
     const stopLists = view.watchLists(listener);
     const stopPins = parts.pins.watch(principal, () => discovery?.defers && listener("tools"));
+    const stopFollowing = parts.views.followConversation(view);
     return () => {
+      stopFollowing();
       stopLists();
       stopPins();
     };
@@ -56,7 +61,7 @@ export function createService(
 
   return {
     owner: [principal.credential, view.route.profile, view.only].join(" "),
-    affinity: affinityOf(principal),
+    affinity: view.route.conversation ?? affinityOf(principal),
     requestId,
     describe: async () => (await view.current()).description,
     handle,

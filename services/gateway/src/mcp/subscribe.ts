@@ -4,6 +4,7 @@ import { backoffMs, deferred, Failure, type Notification, settlesWithin, stringO
 import { SUBSCRIBED, type Subscriber } from "@toolyard/upstream";
 import type { Principal } from "../access/principal.ts";
 import type { Parts } from "../parts.ts";
+import { usageOf } from "../pipeline/usage.ts";
 import type { View } from "../servers/view.ts";
 
 /** A subscription that lasted this long was not part of a run of failures. */
@@ -48,7 +49,11 @@ export async function subscribe(parts: Parts, wish: Wish, { signal, notify }: Su
         accepted.resolve();
       }
     }
-    return parts.dispatcher.subscribe({ server, uri, affinity }, { signal, notify: relay });
+    const usage = usageOf(parts, wish, server, affinity);
+    const { hasBothEras, hasSessions } = view.find(server.name)?.tracker?.offer ?? {};
+    // With no session, a legacy HTTP server has no stream on which to send updates.
+    const era = hasBothEras && server.transport === "http" && !hasSessions ? "modern" : usage.era;
+    return parts.dispatcher.subscribe({ ...usage, era, uri }, { signal, notify: relay });
   }
 
   async function keepFollowing(): Promise<void> {

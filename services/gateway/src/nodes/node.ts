@@ -4,7 +4,6 @@ import { messageOf } from "@toolyard/protocol";
 import { isAdmin, isPerson, type Principal } from "../access/principal.ts";
 import type { Entry } from "../servers/server.ts";
 
-const DEFAULT_TIMEOUT_SECONDS = 600;
 const TUNNEL_DOMAIN = ".tunnel.invalid";
 
 /** A dev box, or a whole gateway, that is mounted. */
@@ -49,7 +48,7 @@ export function keyIn(hostname: string): string {
 
 /** The node as one of the servers. */
 export function entryOf(node: Node): Entry {
-  const { id: name, token, description, timeout = DEFAULT_TIMEOUT_SECONDS, pin_definitions } = node;
+  const { id: name, token, description, timeout, pin_definitions } = node;
   const definition = {
     // A mounted gateway would otherwise give a search in place of its tools.
     url: `${baseUrlOf(node)}/mcp?discovery=eager`,

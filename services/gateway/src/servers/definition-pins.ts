@@ -8,12 +8,20 @@ import { type Accepted, type Definition, definitionOf, idOf } from "./held-tools
 const CHANNEL = "definitions-accepted";
 /** A server may describe one tool differently to each person who has signed in. */
 const MAX_VERSIONS = 50;
+/** The holder of what a server has added within any conversation. */
+const CONVERSATIONS = "(conversations)";
+const MAX_HELD_IN_CONVERSATIONS = 200;
 
 interface Pinned {
   /** Oldest first. */
   accepted: Definition[];
   /** `holders` are those to whom the server shows it now; "" is whoever has no credentials. */
-  held: Array<{ definition: Definition; holders: string[] }>;
+  held: Array<{
+    definition: Definition;
+    holders: string[];
+    /** Whether the server's other era has another definition under the same name. */
+    hasTwin?: boolean;
+  }>;
 }
 
 export interface Held {
@@ -41,19 +49,38 @@ export class DefinitionPins {
   async see(server: ServerConfig, tools: unknown[]): Promise<void> {
     const holder = server.credentials?.holder ?? "";
     const listed = new Map(tools.map(definitionOf).map((definition) => [idOf(definition), definition]));
+    const names = [...listed.values()].map(({ name }) => name);
     await this.#change(server, (pinned = { accepted: [...listed.values()], held: [] }) => {
       const accepted = new Set(pinned.accepted.map(idOf));
       const held = new Map(
-        pinned.held.map(({ definition, holders }) => [
-          idOf(definition),
-          { definition, holders: holders.filter((other) => other !== holder) },
+        pinned.held.map((one) => [
+          idOf(one.definition),
+          { ...one, holders: one.holders.filter((other) => other !== holder) },
         ]),
       );
       for (const [id, definition] of listed) {
-        if (!accepted.has(id))
-          held.set(id, { definition, holders: [...(held.get(id)?.holders ?? []), holder] });
+        if (accepted.has(id)) continue;
+        const hasTwin = names.indexOf(definition.name) !== names.lastIndexOf(definition.name) || undefined;
+        held.set(id, { definition, holders: [...(held.get(id)?.holders ?? []), holder], hasTwin });
       }
       return { ...pinned, held: [...held.values()].filter(({ holders }) => holders.length > 0) };
+    });
+  }
+
+  /** Notes the tools on one conversation's connection. Only the latest that are not accepted are remembered. */
+  async seeInConversation(server: ServerConfig, tools: unknown[]): Promise<void> {
+    await this.#change(server, (pinned) => {
+      if (!pinned) return undefined;
+      const known = new Set(
+        [...pinned.accepted, ...pinned.held.map(({ definition }) => definition)].map(idOf),
+      );
+      const added = tools
+        .map(definitionOf)
+        .filter((definition) => !known.has(idOf(definition)))
+        .map((definition) => ({ definition, holders: [CONVERSATIONS] }));
+      const isOurs = ({ holders }: Pinned["held"][number]): boolean => holders.join() === CONVERSATIONS;
+      const ours = [...pinned.held.filter(isOurs), ...added].slice(-MAX_HELD_IN_CONVERSATIONS);
+      return { ...pinned, held: [...pinned.held.filter((one) => !isOurs(one)), ...ours] };
     });
   }
 
@@ -97,8 +124,10 @@ function withAccepted(pinned: Pinned | undefined, id: string): Pinned {
   if (!pinned || !one)
     throw new Failure("conflict", `No held tool has the id "${id}". It may have changed again.`);
   const isOther = ({ name }: Definition): boolean => name !== one.definition.name;
-  const isPersonal = one.holders.some((holder) => holder !== "" && holder !== EVERYONE);
-  const versions = isPersonal ? pinned.accepted.filter((old) => !isOther(old)).slice(1 - MAX_VERSIONS) : [];
+  const isOneOfSeveral = one.hasTwin || one.holders.some((holder) => holder !== "" && holder !== EVERYONE);
+  const versions = isOneOfSeveral
+    ? pinned.accepted.filter((old) => !isOther(old)).slice(1 - MAX_VERSIONS)
+    : [];
   return {
     accepted: [...pinned.accepted.filter(isOther), ...versions, one.definition],
     held: pinned.held.filter((other) => other !== one),

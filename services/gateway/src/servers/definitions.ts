@@ -87,6 +87,14 @@ export class Definitions {
     return this.#queuedCatchUp;
   }
 
+  /** Applies the same definitions again, for when the rules of what may be started have changed. */
+  reapply(): Promise<void> {
+    return this.#inTurn(() => {
+      this.#applied = undefined;
+      return this.#apply();
+    });
+  }
+
   isInFile(name: string): boolean {
     return this.#inFile?.some((entry) => entry.name === name) ?? false;
   }

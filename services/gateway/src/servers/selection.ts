@@ -6,18 +6,28 @@ import {
   showsServer,
   singleCatalog,
 } from "@toolyard/catalog";
+import type { Era } from "@toolyard/protocol";
+import type { Offer } from "@toolyard/upstream";
 import type { Keyring } from "../access/keyrings.ts";
 import type { Profile } from "../access/profiles.ts";
 import { rulesOn, type Viewer } from "./rules.ts";
 import type { Server } from "./server.ts";
 import type { Servers } from "./servers.ts";
 
+interface Standpoint {
+  /** Only someone who owns a node needs one. */
+  viewer?: Viewer;
+  era: Era;
+  /** A conversation's own lists, by the server's fingerprint. */
+  offers: Record<string, Offer>;
+}
+
 /** The servers as they are for all callers with certain profiles and credentials. */
 export class Selection {
   readonly profiles: readonly Profile[];
   readonly keyring: Keyring;
   readonly #all: Servers;
-  readonly #viewer: Viewer | undefined;
+  readonly #standpoint: Standpoint;
   readonly #narrowed = new WeakMap<Listing, Listing>();
   readonly #singles = new WeakMap<Listing, Catalog>();
   #chosen:
@@ -25,9 +35,8 @@ export class Selection {
     | undefined;
   #merged: { generation: number; listings: Listing[]; catalog: Catalog } | undefined;
 
-  /** Only someone who owns a node needs a `viewer`. */
-  constructor(all: Servers, profiles: readonly Profile[], keyring: Keyring, viewer?: Viewer) {
-    this.#viewer = viewer;
+  constructor(all: Servers, profiles: readonly Profile[], keyring: Keyring, standpoint: Standpoint) {
+    this.#standpoint = standpoint;
     this.#all = all;
     this.profiles = profiles;
     this.keyring = keyring;
@@ -54,7 +63,7 @@ export class Selection {
   }
 
   rulesOn({ entry }: Server): readonly Profile[] | undefined {
-    return rulesOn(entry, this.#viewer, this.profiles);
+    return rulesOn(entry, this.#standpoint.viewer, this.profiles);
   }
 
   listingOf(server: Server): Listing | undefined {
@@ -81,7 +90,7 @@ export class Selection {
       .all()
       .filter((server) => this.rulesOn(server)?.every((rules) => showsServer(rules, server.name)));
     const chosen = shown.map((base) => this.#all.personalise(base, this.keyring));
-    const servers = chosen.map(({ server }) => server);
+    const servers = chosen.map(({ server }) => this.#asSeen(server));
     this.#chosen = {
       generation,
       byName: new Map(servers.map((server) => [server.name, server])),
@@ -89,6 +98,13 @@ export class Selection {
       restored: Promise.all(chosen.map(({ restored }) => restored)),
     };
     return this.#chosen;
+  }
+
+  #asSeen(server: Server): Server {
+    const { era, offers } = this.#standpoint;
+    const { offer, fingerprint = "" } = server.tracker ?? {};
+    const own = offer && (offers[fingerprint] ?? (era === "legacy" ? offer.legacy : undefined));
+    return own ? server.withOffer(own) : server;
   }
 }
 

@@ -41,14 +41,15 @@ interface Reading {
 export class Server {
   readonly entry: Entry;
   readonly tracker: Tracker | undefined;
-  /** What the dispatcher has to say of where it runs. */
-  advice: string[] = [];
   readonly #standing: Tracker | Excuse;
+  readonly #offer: Offer | undefined;
+  readonly #withOffer = new WeakMap<Offer, Server>();
   #reading: Reading | undefined;
   #standIn: Listing | undefined;
 
-  constructor(entry: Entry, standing: Tracker | Excuse) {
+  constructor(entry: Entry, standing: Tracker | Excuse, offer?: Offer) {
     this.entry = entry;
+    this.#offer = offer;
     this.#standing = standing;
     this.tracker = "refresh" in standing ? standing : undefined;
   }
@@ -79,9 +80,9 @@ export class Server {
     return this.#standIn;
   }
 
-  /** What is wrong with its lists, or with where it runs. */
+  /** What is wrong with its lists. */
   get warnings(): string[] {
-    return [...(this.#current()?.warnings ?? []), ...this.advice];
+    return this.#current()?.warnings ?? [];
   }
 
   /** The names of the tools that wait for an admin to accept their definitions. */
@@ -89,8 +90,16 @@ export class Server {
     return this.#current()?.held ?? [];
   }
 
+  /** The same server with other lists: those of the legacy era, or of one conversation. */
+  withOffer(offer: Offer): Server {
+    const server = this.#withOffer.get(offer) ?? new Server(this.entry, this.#standing, offer);
+    this.#withOffer.set(offer, server);
+    return server;
+  }
+
   #current(): Reading | undefined {
-    const { offer, accepted } = this.tracker ?? {};
+    const offer = this.#offer ?? this.tracker?.offer;
+    const accepted = this.tracker?.accepted;
     const { config } = this.entry;
     if (!offer || !config) return undefined;
     if (this.#reading?.offer !== offer || this.#reading.accepted !== accepted) {

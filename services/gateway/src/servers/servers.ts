@@ -54,6 +54,15 @@ export class Servers {
     return this.#nodesByKey.get(key);
   }
 
+  /** What is wrong with its lists, or with where it runs. */
+  warningsOf({ warnings, tracker, entry: { config } }: Server): string[] {
+    return config && tracker ? [...warnings, ...this.#options.dispatcher.warningsAbout(config)] : warnings;
+  }
+
+  withFingerprint(key: string): Server | undefined {
+    return this.#everyones().find(({ tracker }) => tracker?.fingerprint === key);
+  }
+
   get(name: string): Server {
     const server = this.find(name);
     if (server) return server;
@@ -165,12 +174,13 @@ export class Servers {
 
   /** The catalog is rebuilt often, and each thing worth saying about it is said once. */
   #logNotes(): void {
-    for (const server of this.all()) {
-      const { config } = server.entry;
-      if (config && server.tracker) server.advice = this.#options.dispatcher.warningsAbout(config);
-    }
-    const notes = this.all().flatMap(({ name, state, error, warnings }) =>
-      (state === "skipped" ? [`is skipped. ${error}`] : warnings).map((text) => ({ server: name, text })),
+    const notes = this.all().flatMap((server) =>
+      (server.state === "skipped" ? [`is skipped. ${server.error}`] : this.warningsOf(server)).map(
+        (text) => ({
+          server: server.name,
+          text,
+        }),
+      ),
     );
     const said = this.#noted;
     this.#noted = new Set();

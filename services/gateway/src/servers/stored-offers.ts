@@ -1,6 +1,7 @@
+import type { ServerConfig } from "@toolyard/config";
 import { storedJson } from "@toolyard/protocol";
 import type { Store } from "@toolyard/store";
-import type { Offer } from "@toolyard/upstream";
+import { fingerprint as fingerprintOf, type Offer } from "@toolyard/upstream";
 
 /** Long enough for any holiday, after which the entries of forgotten servers go by themselves. */
 const KEPT_MS = 90 * 24 * 60 * 60_000;
@@ -13,6 +14,27 @@ export interface StoredOffer {
 export async function loadOffer(store: Store, fingerprint: string): Promise<StoredOffer | undefined> {
   const stored = await store.get(`catalog:${fingerprint}`);
   return stored === undefined ? undefined : storedJson.parse(stored);
+}
+
+/** Lists that were stored when the default isolation was `fresh` or `session` are under that entry's fingerprint. */
+export async function loadFormat1Offer(store: Store, server: ServerConfig): Promise<StoredOffer | undefined> {
+  if (server.isolation !== "auto") return undefined;
+  const { maxConversationCalls, ...unchanged } = server;
+  const hasDefaultCap = server.maxSessions === (server.transport === "stdio" ? 64 : 1024);
+  const fresh: ServerConfig = {
+    ...unchanged,
+    isolation: "fresh",
+    maxSessions: hasDefaultCap ? 32 : server.maxSessions,
+  };
+  const session: ServerConfig = { ...fresh, isolation: "session", spares: 0, maxConcurrency: 256 };
+  // A node had a default timeout in its entry. The order of the keys is part of a fingerprint.
+  const { name, description, disabled, ...rest } = fresh;
+  const node: ServerConfig = { name, description, disabled, timeoutSeconds: 600, ...rest };
+  for (const former of server.node ? [node] : [fresh, session]) {
+    const stored = await loadOffer(store, fingerprintOf(former));
+    if (stored) return stored;
+  }
+  return undefined;
 }
 
 export function saveOffer(store: Store, fingerprint: string, offer: StoredOffer): Promise<void> {

@@ -7,7 +7,7 @@ import type { Logger } from "@toolyard/telemetry";
 import { fingerprint, type Offer } from "@toolyard/upstream";
 import type { DefinitionPins } from "./definition-pins.ts";
 import type { Accepted } from "./held-tools.ts";
-import { announceOffer, loadOffer, saveOffer } from "./stored-offers.ts";
+import { announceOffer, loadFormat1Offer, loadOffer, saveOffer } from "./stored-offers.ts";
 
 /** A server that announces changes without pause is read no more often than this. */
 const MIN_INTERVAL_MS = 500;
@@ -62,7 +62,9 @@ export class Tracker {
 
   /** Takes the stored lists or, until the first discovery, those from before the server was edited. */
   async restore(inherited: Offer | undefined): Promise<void> {
-    const stored = await loadOffer(this.#options.store, this.fingerprint);
+    const { store } = this.#options;
+    const stored =
+      (await loadOffer(store, this.fingerprint)) ?? (await loadFormat1Offer(store, this.#server));
     this.offer = stored?.offer ?? inherited;
     this.readAt = stored?.readAt ?? 0;
     this.seenAt = this.readAt;
@@ -172,7 +174,8 @@ export class Tracker {
     const readAt = Date.now();
     const isNews = !isDeepStrictEqual(offer, this.offer);
     try {
-      if (this.#server.pinsDefinitions) await definitionPins.see(this.#server, offer.tools);
+      if (this.#server.pinsDefinitions)
+        await definitionPins.see(this.#server, [...offer.tools, ...(offer.legacy?.tools ?? [])]);
       await this.#loadAccepted();
       await saveOffer(store, this.fingerprint, { offer, readAt });
       if (isNews) await announceOffer(store, this.fingerprint);

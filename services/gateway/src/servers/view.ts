@@ -1,8 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
 import { allowsTool, type Catalog, mightOwn, qualify, suggest } from "@toolyard/catalog";
 import { Failure, type ListKind, settlesWithin, unlessAborted } from "@toolyard/protocol";
+import { conversationIdOf } from "@toolyard/upstream";
 import type { Principal } from "../access/principal.ts";
 import type { Profile } from "../access/profiles.ts";
+import type { Origin } from "../conversations/origin.ts";
 import { invite } from "../sign-in/locked.ts";
 import { changedLists } from "./list-changes.ts";
 import type { Selection } from "./selection.ts";
@@ -16,7 +18,7 @@ import type { Servers } from "./servers.ts";
 const BRIEF_WAIT_MS = 1500;
 const LONG_WAIT_MS = 10_000;
 
-export interface Route {
+export interface Route extends Origin {
   /** Shows this server alone, under its own names. */
   only?: string;
   /** Narrows the caller's selection by this profile too. */
@@ -42,6 +44,14 @@ export class View {
 
   get only(): string | undefined {
     return this.route.only;
+  }
+
+  get principal(): Principal {
+    return this.#principal;
+  }
+
+  get conversationId(): string | undefined {
+    return this.route.conversation && conversationIdOf(this.route.conversation);
   }
 
   get profiles(): readonly Profile[] {

@@ -1,12 +1,14 @@
 import { hash } from "node:crypto";
 import { Failure } from "@toolyard/protocol";
 import { StoreError, WrongKey } from "@toolyard/store";
+import { conversationIdOf } from "@toolyard/upstream";
 import { LRUCache } from "lru-cache";
 import { OPERATOR } from "../access/identities.ts";
 import { type Keyring, NO_KEYS } from "../access/keyrings.ts";
 import type { Principal } from "../access/principal.ts";
 import type { Profile } from "../access/profiles.ts";
 import type { Team } from "../access/team.ts";
+import { type ConversationLists, NO_LISTS } from "../conversations/conversation-lists.ts";
 import { Selection } from "./selection.ts";
 import type { Servers } from "./servers.ts";
 import { type Route, View } from "./view.ts";
@@ -18,6 +20,7 @@ const IDLE_MS = 10 * 60_000;
 export class Views {
   readonly #servers: Servers;
   readonly #team: Team;
+  readonly #lists: ConversationLists;
   readonly #selections = new LRUCache<string, Selection>({
     max: MAX_SELECTIONS,
     ttl: IDLE_MS,
@@ -28,7 +31,8 @@ export class Views {
   readonly #digests = new WeakMap<Profile, string>();
   #operatorsKeyring = NO_KEYS;
 
-  constructor(servers: Servers, team: Team) {
+  constructor(servers: Servers, team: Team, lists: ConversationLists) {
+    this.#lists = lists;
     this.#servers = servers;
     this.#team = team;
   }
@@ -43,6 +47,19 @@ export class Views {
   /** Brings the view of a request that is still open up to date with its caller's rights. */
   async update(view: View, principal: Principal): Promise<void> {
     view.replace(principal, await this.#select(principal, view.route));
+  }
+
+  /** Brings the view up to date with what its conversation's servers have added. */
+  refresh(view: View): Promise<void> {
+    return this.update(view, view.principal);
+  }
+
+  /** Does that whenever they add something. Returns the function that stops it. */
+  followConversation(view: View): () => void {
+    const { conversationId } = view;
+    if (conversationId === undefined) return () => {};
+    // A view that cannot be updated now is checked again with its caller's rights.
+    return this.#lists.watch(conversationId, () => this.refresh(view).catch(() => {}));
   }
 
   /** Drops what nobody needs any more. */
@@ -63,14 +80,20 @@ export class Views {
     const keyring = this.#servers.takeCredentials ? await this.#keyringOf(principal) : NO_KEYS;
     const { person, hasOwnProfile } = principal;
     const viewer = this.#servers.nodeOwners.has(person) ? { person, hasOwnProfile } : undefined;
+    const { conversation, era = "modern" } = route;
+    const { revision, offers } = conversation
+      ? await this.#lists.of(conversationIdOf(conversation))
+      : NO_LISTS;
     const key = [
+      era,
+      revision,
       keyring.key,
       viewer && JSON.stringify(viewer),
       ...profiles.map((profile) => this.#digestOf(profile)),
     ].join(" ");
     let selection = this.#selections.get(key);
     if (!selection) {
-      selection = new Selection(this.#servers, profiles, keyring, viewer);
+      selection = new Selection(this.#servers, profiles, keyring, { viewer, era, offers });
       this.#selections.set(key, selection);
     }
     await selection.use();

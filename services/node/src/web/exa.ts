@@ -42,6 +42,7 @@ export class Exa {
       method: "tools/call",
       params: { name, arguments: args },
       affinity: "node",
+      person: "node",
       capabilities: {},
     };
     const line = { signal, notify() {}, ask: () => Promise.reject(this.#failure("it asked a question")) };

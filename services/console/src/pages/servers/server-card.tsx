@@ -11,11 +11,13 @@ import { Management } from "./management.tsx";
 const route = api.servers[":name"];
 
 export function ServerCard({ server, signIn }: { server: ServerStatus; signIn?: SignInStatus }): ReactNode {
-  const { name, state, error, warnings, description, node, transport, isolation, tools, held } = server;
+  const { name, state, error, warnings, description, node, transport, isolation, sandbox, tools, held } =
+    server;
   const isAdmin = useCan("admin");
   const facts = [
     node ? `${node} node` : transport,
     !node && isolation,
+    sandbox && (sandbox === "on" ? "sandboxed" : "no sandbox"),
     tools !== undefined && count(tools, "tool"),
     signIn?.state === "signed in" && "signed in",
   ];

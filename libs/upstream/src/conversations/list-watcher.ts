@@ -1,0 +1,73 @@
+import { type Notification, settlesWithin } from "@toolyard/protocol";
+import type { Connection } from "../connection.ts";
+import { type Offer, readOffer } from "../discovery.ts";
+import { followLists } from "../subscriptions.ts";
+
+/** How long a result waits for the lists that its call changed. */
+const RESULT_WAIT_MS = 2000;
+const READING_MS = 30_000;
+/** A server that announces changes without pause is read no more often than this between calls. */
+const MIN_INTERVAL_MS = 500;
+
+/** Reads a conversation's own lists whenever its server announces a change on its connection. */
+export class ListWatcher {
+  readonly #connection: Connection;
+  readonly #publish: (offer: Offer) => Promise<unknown>;
+  #isStale = false;
+  #reading: Promise<void> | undefined;
+  #timer: NodeJS.Timeout | undefined;
+
+  /** `onModernChange` hears what only a listener is told. The connection's observers hear a legacy server. */
+  constructor(
+    connection: Connection,
+    publish: (offer: Offer) => Promise<unknown>,
+    onModernChange: () => void,
+  ) {
+    this.#connection = connection;
+    this.#publish = publish;
+    connection.observers.add(({ method }: Notification) => {
+      // What it announces before its first call is part of starting, which discovery has seen too.
+      if (method.endsWith("/list_changed") && connection.use === "calls" && !connection.listing)
+        this.#changed();
+    });
+    // A failed start is reported to the call that waits for it.
+    followLists(connection, () => {
+      this.#changed();
+      onModernChange();
+    }).catch(() => {});
+  }
+
+  /** Gives a promise while there is a change that the conversation's next request would not see. */
+  settle(): Promise<unknown> | undefined {
+    if (!this.#isStale && !this.#reading) return undefined;
+    const settled = Promise.resolve(this.#reading).then(() => (this.#isStale ? this.#read() : undefined));
+    return settlesWithin(settled, RESULT_WAIT_MS);
+  }
+
+  #changed(): void {
+    this.#isStale = true;
+    this.#timer ??= setTimeout(async () => {
+      await this.#reading;
+      this.#timer = undefined;
+      if (this.#isStale) void this.#read();
+    }, MIN_INTERVAL_MS).unref();
+  }
+
+  #read(): Promise<void> {
+    if (this.#reading) return this.#reading;
+    this.#isStale = false;
+    this.#reading = readOffer(this.#connection, AbortSignal.timeout(READING_MS))
+      .then(this.#publish)
+      .then(
+        () => {},
+        // It is tried again after the next call.
+        () => {
+          this.#isStale = true;
+        },
+      )
+      .finally(() => {
+        this.#reading = undefined;
+      });
+    return this.#reading;
+  }
+}

@@ -1,0 +1,72 @@
+import { maskForms, printedFormsOf } from "@toolyard/config";
+import { type JsonObject, type Line, RpcError } from "@toolyard/protocol";
+import type { Subscriber } from "./subscriptions.ts";
+
+/** The fields in which MCP carries bytes as base64. */
+const BINARY_FIELDS = new Set(["blob", "data"]);
+
+/** Masks the credentials that Toolyard gave a server, in that server's messages. */
+export class CredentialMask {
+  readonly #credentials: () => string[];
+
+  /** The credentials are read for each message, since a token can be renewed during a call. */
+  constructor(credentials: () => string[]) {
+    this.#credentials = credentials;
+  }
+
+  /** Gives the same value back if there is nothing to mask in it. */
+  apply<Value>(value: Value): Value {
+    const credentials = this.#credentials();
+    return credentials.length === 0 ? value : (masked(value, printedFormsOf(credentials)) as Value);
+  }
+
+  /** A `requestState` must return to the server as it is, and reaches the client only sealed. */
+  result(result: JsonObject): JsonObject {
+    const shown = this.apply(result);
+    const isKept = shown !== result && result.resultType === "input_required";
+    return isKept ? { ...shown, requestState: result.requestState } : shown;
+  }
+
+  error(error: unknown): unknown {
+    return error instanceof RpcError ? new RpcError(this.apply(error.error)) : error;
+  }
+
+  subscriber({ signal, notify }: Subscriber): Subscriber {
+    return { signal, notify: (notification) => notify(this.apply(notification)) };
+  }
+
+  line(line: Line): Line {
+    return {
+      signal: line.signal,
+      notify: (notification) => line.notify(this.apply(notification)),
+      ask: (round, signal) => line.ask(this.apply(round), signal),
+    };
+  }
+}
+
+function masked(value: unknown, forms: string[], field = ""): unknown {
+  if (typeof value === "string")
+    return maskForms(BINARY_FIELDS.has(field) ? maskedBase64(value, forms) : value, forms);
+  if (typeof value !== "object" || value === null) return value;
+  if (Array.isArray(value)) {
+    const items = value.map((item) => masked(item, forms));
+    return items.every((item, index) => item === value[index]) ? value : items;
+  }
+  let isChanged = false;
+  const entries = Object.entries(value).map(([key, item]) => {
+    const entry = [maskForms(key, forms), masked(item, forms, key)];
+    isChanged ||= entry[0] !== key || entry[1] !== item;
+    return entry;
+  });
+  return isChanged ? Object.fromEntries(entries) : value;
+}
+
+/** Latin-1 gives each byte a character of its own, so the bytes around a credential are kept. */
+function maskedBase64(encoded: string, forms: string[]): string {
+  const bytes = Buffer.from(encoded, "base64").toString("latin1");
+  const shown = maskForms(
+    bytes,
+    forms.map((form) => Buffer.from(form).toString("latin1")),
+  );
+  return shown === bytes ? encoded : Buffer.from(shown, "latin1").toString("base64");
+}

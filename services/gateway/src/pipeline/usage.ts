@@ -1,0 +1,46 @@
+import type { ServerConfig } from "@toolyard/config";
+import type { Era } from "@toolyard/protocol";
+import type { Offer, Usage } from "@toolyard/upstream";
+import { originHeaders } from "../conversations/origin.ts";
+import type { Parts } from "../parts.ts";
+import type { Request } from "./pipeline.ts";
+
+/** Says whom a call or a subscription is for, so that it reaches the right connection. */
+export function usageOf(
+  { settings }: Parts,
+  { principal, view }: Pick<Request, "principal" | "view">,
+  server: ServerConfig,
+  affinity: string,
+): Usage {
+  const { conversationId: id, route } = view;
+  const { tracker, entry } = view.find(server.name) ?? {};
+  const isOwnNode = entry?.node?.owner.person === principal.person;
+  return {
+    server,
+    affinity,
+    conversation: id === undefined ? undefined : { id, timeoutMs: settings.sessionTimeoutSeconds * 1000 },
+    person: route.onBehalfOf === undefined ? principal.person : `${principal.person} for ${route.onBehalfOf}`,
+    era: eraFor(tracker?.offer, route.era),
+    masksCredentials: route.isForMember || (principal.role !== "admin" && !isOwnNode),
+  };
+}
+
+/** Another Toolyard sees one token for all of our callers, so it is told which this is. */
+export function headersForToolyard(
+  { principal, view }: Request,
+  usage: Usage,
+): Record<string, string> | undefined {
+  const { tracker, entry } = view.get(usage.server.name);
+  if (!entry.node && !tracker?.offer?.isToolyard) return undefined;
+  const isOwner = usage.person === principal.person && entry.node?.owner.person === principal.person;
+  return originHeaders(
+    usage.conversation?.id,
+    isOwner ? undefined : usage.person,
+    usage.masksCredentials === true,
+  );
+}
+
+/** Toolyard translates only when the client and the server have no era in common. */
+function eraFor(offer: Offer | undefined, clients: Era = "modern"): Era | undefined {
+  return offer?.hasBothEras ? clients : offer?.era;
+}

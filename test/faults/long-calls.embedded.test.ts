@@ -56,3 +56,25 @@ test("with no timeout set anywhere, a call has 60 s", async () => {
     detail: expect.stringContaining("after 60 s"),
   });
 });
+
+test("with no timeout set, progress keeps a call going past 60 s, even if its caller asked for none", async () => {
+  const file = scratch();
+  const servers = {
+    s: fixture("sdk-stdio", { args: ["1"] }),
+    set: fixture("sdk-stdio", { args: ["1"], timeout: 60 }),
+  };
+  const { url, call } = await toolyard({ servers, ...fastClock });
+  const wire = await openWire("legacy", `${url}/mcp`);
+  const args = { diary: file("diary"), gate: file("gate") };
+  // A process must start within the first 60 s, which are short on this clock.
+  await until(async () => !(await wire.call("s__echo")).isError);
+  await until(async () => !(await wire.call("set__echo")).isError);
+  const heard = [];
+
+  const long = wire.call("s__wait", args, { onMessage: (message) => heard.push(message) });
+  for (let minutes = 0; minutes < 3; minutes++)
+    expect(await call("set__wait", args)).toMatchObject({ code: "timeout" });
+  writeFileSync(args.gate, "");
+  expect(textOf(await long)).toBe("done");
+  expect(heard).toEqual([]);
+});

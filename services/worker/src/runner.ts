@@ -40,7 +40,8 @@ export class Runner {
   }
 
   hear(notice: Notice): void {
-    if (notice.type === "release") this.#upstreams.release(notice.alias, notice.alias);
+    // An affinity's alias is also the id of the conversation of that name.
+    if (notice.type === "release") this.#upstreams.release(notice.affinity, notice.affinity);
     else if (notice.type === "retire") this.#retire(notice.fingerprint);
     else if (notice.type === "keep" && this.#unmentioned.has(notice.fingerprint))
       this.#unmentioned.set(notice.fingerprint, 0);

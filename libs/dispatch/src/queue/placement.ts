@@ -9,7 +9,7 @@ const SLACK_MS = 60_000;
 export interface Holder {
   /** Its switchboard address. */
   address: string;
-  /** Differs each time that the connection is given to a process, even to the same one. */
+  /** For a conversation, it differs each time that the connection is given to a process, even to the same one. */
   placementId: string;
 }
 
@@ -41,7 +41,10 @@ export class Placement {
 
   /** Resolves with nothing if another process got there first. */
   async give(address: string): Promise<Holder | undefined> {
-    const holder = { address, placementId: randomBytes(8).toString("hex") };
+    const holder = {
+      address,
+      placementId: conversationOf(this.#usage) ? randomBytes(8).toString("hex") : "",
+    };
     return (await this.#store.compareAndSet(this.#key, undefined, textOf(holder), this.#ttlMs))
       ? holder
       : undefined;

@@ -131,7 +131,7 @@ export async function openQueueDispatcher(options: QueueOptions): Promise<Dispat
       return callerOf(subscription).subscribe(subscription, subscriber);
     },
     async release(name) {
-      const notice: Notice = { type: "release", alias: conversationIdOf(name) };
+      const notice: Notice = { type: "release", affinity: conversationIdOf(name) };
       await Promise.all([
         local.release(name),
         remoteSessions.release(name),

@@ -62,7 +62,7 @@ export type Errand =
 /** What a gateway tells every worker. */
 export type Notice =
   | { type: "roll_call" }
-  | { type: "release"; alias: string }
+  | { type: "release"; affinity: string }
   | { type: "retire" | "keep"; fingerprint: string };
 
 /** How a durable call ended, and the last that it said of its progress. */

@@ -3,12 +3,12 @@ import { parseServer } from "@toolyard/config";
 import { createLocalDispatcher, openQueueDispatcher } from "@toolyard/dispatch";
 import { Failure } from "@toolyard/protocol";
 import { createMail, createSealer, deriveKey, openRedisStore } from "@toolyard/store";
-import { createLogger, Metrics } from "@toolyard/telemetry";
 import { fingerprint, SUBSCRIBED } from "@toolyard/upstream";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { fixture, home, isAlive, MODES, textOf, until } from "../e2e/harness.ts";
 import { showcase } from "../e2e/pairings.ts";
 import { linesOf, pidsIn, scratch } from "../fixtures/scratch.mjs";
+import { upstreamOptions } from "../fixtures/upstream-options.mjs";
 import { startWorker, WORKER_KEY } from "../support/cluster.mjs";
 import { startRedis } from "../support/redis.mjs";
 
@@ -17,17 +17,7 @@ const serverOf = (definition) => parseServer("s", definition).config;
 async function open(mode) {
   const user = home();
   const events = [];
-  const options = {
-    identity: { name: "test", version: "1" },
-    variables: { env: process.env, cwd: user.dir, workspace: user.dir },
-    logFolder: user.dir,
-    logCalls: false,
-    startTimeoutMs: 30_000,
-    longLived: true,
-    onEvent: (event) => events.push(event),
-    metrics: new Metrics(),
-    log: createLogger("silent", false),
-  };
+  const options = upstreamOptions({ longLived: true, onEvent: (event) => void events.push(event) });
   const dispatcher = mode === "embedded" ? createLocalDispatcher(options) : await openQueued(user, options);
   onTestFinished(() => dispatcher.close());
 

@@ -1,11 +1,11 @@
 import { describe, expect, test } from "vitest";
-import { ConfigError, defaultServers, parseServer, resolveTarget } from "./index.ts";
+import { ConfigError, defaultServers, keepsFiles, parseServer, resolveTarget } from "./index.ts";
 import { WELL_KNOWN_SERVERS } from "./well-known-servers.ts";
 
 const url = "https://example.com/mcp";
 
 describe("defaults", () => {
-  test("a stdio server is fresh, with one spare", () => {
+  test("a stdio server has a connection for each conversation, and one spare", () => {
     expect(parseServer("a", { command: "tool" })).toStrictEqual({
       warnings: [],
       config: {
@@ -15,7 +15,8 @@ describe("defaults", () => {
         args: [],
         env: {},
         disabled: false,
-        isolation: "fresh",
+        isolation: "auto",
+        maxConversationCalls: 256,
         spares: 1,
         alwaysLoad: [],
         prefix: true,
@@ -24,7 +25,7 @@ describe("defaults", () => {
         roots: false,
         maxConcurrency: 16,
         maxQueue: 256,
-        maxSessions: 32,
+        maxSessions: 64,
         idleTimeoutSeconds: 600,
       },
     });
@@ -121,33 +122,26 @@ describe("transport", () => {
 
 describe("well-known servers", () => {
   test.each([
-    ["npx -y @playwright/mcp@latest", "session"],
-    ["bunx chrome-devtools-mcp@0.9.0", "session"],
-    ["pnpm dlx @modelcontextprotocol/server-puppeteer", "session"],
-    ["cmd /c npx --package=@playwright/mcp@${VERSION:-latest}", "session"],
-    ["node /app/node_modules/@playwright/mcp/cli.js", "session"],
-    ["C:\\app\\node_modules\\.bin\\mcp-server-sequential-thinking.cmd", "session"],
-    ["docker run -i --rm mcr.microsoft.com/playwright/mcp:latest", "session"],
-    ["docker run -i mcp/sequentialthinking@sha256:0123", "session"],
-    ["npx @playwright/mcp-extras", "fresh"],
-    ["npx @modelcontextprotocol/server-filesystem /src/chrome-devtools-mcp/docs", "fresh"],
-  ])("%s defaults to %s", (line, isolation) => {
+    ["npx -y @modelcontextprotocol/server-memory@latest", true],
+    ["cmd /c npx --package=@modelcontextprotocol/server-memory@${VERSION:-latest}", true],
+    ["node /app/node_modules/@modelcontextprotocol/server-filesystem/dist/index.js", true],
+    ["C:\\app\\node_modules\\.bin\\mcp-server-memory.cmd", true],
+    ["docker run -i mcp/memory@sha256:0123", true],
+    ["notes --folder ${TOOLYARD_USER_DIR}", true],
+    ["npx @modelcontextprotocol/server-memory-extras", false],
+    ["npx other /src/mcp-server-memory/docs", false],
+  ])("whether %s keeps files is %s", (line, expected) => {
     const [command, ...args] = line.split(" ");
-    expect(parseServer("a", { command, args }).config.isolation).toBe(isolation);
-  });
-
-  test("an explicit isolation wins", () => {
-    expect(parseServer("a", { command: "playwright-mcp", isolation: "fresh" }).config.isolation).toBe(
-      "fresh",
-    );
+    expect(keepsFiles(parseServer("a", { command, args }).config)).toBe(expected);
   });
 
   test.each(WELL_KNOWN_SERVERS)("$name resolves with only its required variables", (server) => {
     const { config, warnings } = parseServer(server.name, server.definition);
     const env = Object.fromEntries(server.requiredVariables.map((name) => [name, "value"]));
     expect(warnings).toEqual([]);
-    expect(config.isolation).toBe(server.state === "process" ? "session" : "fresh");
-    expect(resolveTarget(config, { env, cwd: "/", workspace: "/w" }).transport).toBe(config.transport);
+    expect(resolveTarget(config, { env, cwd: "/", workspace: "/w", userDir: "/u" }).transport).toBe(
+      config.transport,
+    );
   });
 });
 

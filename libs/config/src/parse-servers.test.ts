@@ -27,7 +27,7 @@ test.each([
   [
     "cursor",
     [
-      { command: "npx", args: ["@playwright/mcp@latest"], isolation: "session" },
+      { command: "npx", args: ["@playwright/mcp@latest"], isolation: "auto" },
       { envFile: "${workspaceFolder}/.env" },
       { transport: "http", headers: { Authorization: "Bearer ${env:TICKETS_TOKEN}" } },
     ],
@@ -44,7 +44,7 @@ test.each([
   [
     "cline",
     [
-      { isolation: "session", timeoutSeconds: 120 },
+      { isolation: "auto", timeoutSeconds: 120 },
       { transport: "http", disabled: true },
     ],
   ],

@@ -70,6 +70,8 @@ describe("a stdio server", () => {
       args: [],
       cwd: "/srv/app/sub",
       secrets: [],
+      credentials: [],
+      hasCredentialInArgs: false,
       env: { HOME: "/h", PATH: "/bin", TERM: "dumb" },
     });
   });

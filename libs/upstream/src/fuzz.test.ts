@@ -2,11 +2,9 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import { json } from "node:stream/consumers";
 import { parseServer } from "@toolyard/config";
 import { Failure, isObject, type Line, RpcError, stringifyJson } from "@toolyard/protocol";
-import { createLogger, Metrics } from "@toolyard/telemetry";
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import { listen } from "../../../test/fixtures/loopback.mjs";
-import { scratch } from "../../../test/fixtures/scratch.mjs";
 import { cut, cuts, damaged, FUZZING, fuzz, mutatedJson } from "../../../test/support/fuzzing.ts";
 import { fixture } from "../../../test/support/servers.mjs";
 import { fingerprint, Upstreams } from "./index.ts";
@@ -43,18 +41,7 @@ const line: Line = {
 };
 
 function open() {
-  const folder = scratch()("");
-  const upstreams = new Upstreams({
-    identity: { name: "test", version: "1" },
-    variables: { env: process.env, cwd: folder, workspace: folder },
-    logFolder: folder,
-    logCalls: false,
-    startTimeoutMs: 60_000,
-    longLived: false,
-    onEvent() {},
-    metrics: new Metrics(),
-    log: createLogger("silent", false),
-  });
+  const upstreams = new Upstreams(upstreamOptions());
   onTestFinished(() => upstreams.close());
   function call(server: ReturnType<typeof parseServer>["config"], args: object = {}) {
     const params = { name: "a", arguments: args, _meta: { progressToken: "p" } };

@@ -4,10 +4,11 @@ import { json } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 import { parseServer } from "@toolyard/config";
 import { deferred } from "@toolyard/protocol";
-import { createLogger, Metrics } from "@toolyard/telemetry";
+import { createLogger } from "@toolyard/telemetry";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { padded } from "../../../test/fixtures/padded.mjs";
 import { linesOf, scratch } from "../../../test/fixtures/scratch.mjs";
+import { upstreamOptions } from "../../../test/fixtures/upstream-options.mjs";
 import { listenOnLoopback } from "../../../test/support/loopback.mjs";
 import { isAlive } from "../../../test/support/processes.mjs";
 import { Connection } from "./connection.ts";
@@ -33,18 +34,7 @@ function fakeTimers() {
 }
 
 function reach(definition, { longLived = false } = {}) {
-  const folder = scratch()("");
-  const upstreams = new Upstreams({
-    identity: { name: "test", version: "1" },
-    variables: { env: process.env, cwd: folder, workspace: folder },
-    logFolder: folder,
-    logCalls: false,
-    startTimeoutMs: 50_000,
-    longLived,
-    onEvent: () => {},
-    metrics: new Metrics(),
-    log,
-  });
+  const upstreams = new Upstreams(upstreamOptions({ longLived }));
   onTestFinished(() => {
     vi.useRealTimers();
     return upstreams.close();

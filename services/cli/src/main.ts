@@ -8,6 +8,10 @@ process.stdout.on("error", (error) => {
   if (error.code !== "EPIPE") throw error;
 });
 
+// Other processes can read a command line, even from some sandboxes. Setting the title overwrites it.
+if (process.argv.some((word) => /^--(?:[a-z]+-)?token\b|^(?:--redis=)?rediss?:\/\/.*@/.test(word)))
+  process.title = "toolyard";
+
 try {
   await createProgram().parseAsync();
 } catch (error) {

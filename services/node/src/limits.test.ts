@@ -20,6 +20,7 @@ import { aroundDeadline, stopClock, stopDeadlines } from "../../../test/fixtures
 import { heldAt, serveTools, toolServer } from "../../../test/fixtures/held.mjs";
 import { listen } from "../../../test/fixtures/loopback.mjs";
 import { scratch } from "../../../test/fixtures/scratch.mjs";
+import { upstreamOptions } from "../../../test/fixtures/upstream-options.mjs";
 import { Ripgrep } from "./files/ripgrep.ts";
 import { Grants } from "./permissions/grants.ts";
 import { askOnTerminal } from "./permissions/terminal.ts";
@@ -49,8 +50,7 @@ async function open({ url, editFormat = "edit_file", mode = "yolo", askPerson } 
   writeFileSync(file, JSON.stringify(written));
   const { settings } = await readSettings(file, {});
   const [supervisor, metrics, journal] = [new Supervisor(), new Metrics(), new Journal(log)];
-  const identity = { name: "toolyard", version: "0" };
-  const upstreams = new Upstreams({ identity, variables: { env: {} }, startTimeoutMs: 60_000, log, metrics });
+  const upstreams = new Upstreams(upstreamOptions({ metrics }));
   const shell = await Shell.open({ supervisor, env: { PATH: process.env.PATH } });
   onTestFinished(() => Promise.all([supervisor.close(), upstreams.close(), shell.close()]));
   const options = { tools: [...TOOL_NAMES], editFormat, settings, env: {} };

@@ -7,7 +7,7 @@ afterEach(() => void vi.useRealTimers());
 /** Reports progress at these seconds, and gives the second at which the deadline passes. */
 function expiryOf(maxSeconds, progressAt) {
   const started = performance.now();
-  let expiry;
+  let expiry = null;
   const expire = (isAtMax) => {
     expiry ??= { second: (performance.now() - started) / 1000, isAtMax };
   };

@@ -5,6 +5,7 @@ import { Failure, isObject, type Line, RpcError, stringifyJson } from "@toolyard
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import { listen } from "../../../test/fixtures/loopback.mjs";
+import { upstreamOptions } from "../../../test/fixtures/upstream-options.mjs";
 import { cut, cuts, damaged, FUZZING, fuzz, mutatedJson } from "../../../test/support/fuzzing.ts";
 import { fixture } from "../../../test/support/servers.mjs";
 import { fingerprint, Upstreams } from "./index.ts";

@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { textOf } from "../support/door.mjs";
@@ -36,7 +36,9 @@ test("in a fresh clone, the README's first command serves the three reference se
   await expectToWriteAndRead(client, workspace);
   const entities = [{ name: "yard", entityType: "place", observations: [] }];
   await client.callTool({ name: "memory__create_entities", arguments: { entities } });
-  expect(readFileSync(join(workspace, "memory.jsonl"), "utf8")).toContain("yard");
+  const users = join(workspace, "../users");
+  const [person] = readdirSync(users);
+  expect(readFileSync(join(users, person, "memory/memory.jsonl"), "utf8")).toContain("yard");
   expect(textOf(await client.callTool({ name: "everything__echo", arguments: { message: "hi" } }))).toBe(
     "Echo: hi",
   );

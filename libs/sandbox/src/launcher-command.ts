@@ -1,6 +1,6 @@
 import type { Launch } from "./launch.ts";
 import { encodeInput, type LauncherInput } from "./launcher-input.ts";
-import { unshareArgs } from "./namespaces.ts";
+import { UNSHARE_ENV, unshareArgs } from "./namespaces.ts";
 import type { Mechanism } from "./plan.ts";
 
 /** A way to start the launcher that works on this system. */
@@ -15,5 +15,5 @@ export function launcherCommand({ launcher, unshare }: Backend, input: LauncherI
   const node = { command: process.execPath, args: [launcher], env: encodeInput(input), cwd: "/" };
   if (!unshare) return node;
   const args = [...unshareArgs(input.plan, unshare.needsUserNamespace), node.command, ...node.args];
-  return { ...node, command: unshare.command, args };
+  return { ...node, command: unshare.command, args, env: { ...node.env, ...UNSHARE_ENV } };
 }

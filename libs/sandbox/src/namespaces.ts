@@ -41,9 +41,9 @@ exit $status
  */
 const SCRIPT = `
 exec 4<&0 5>&1 6>&2 >/dev/null 2>&1
-trap 'woken=yes' HUP INT TERM
 (${INIT}) &
 init=$!
+trap '' HUP INT TERM
 exec <&- 4<&- 5>&- 6>&-
 cover() {
   set -f
@@ -66,6 +66,9 @@ case $status in 129|13[0-9]|14[0-3]) kill -$((status - 128)) $$; esac
 exit $status
 `;
 
+/** The script travels in a variable, which keeps it out of the process list. */
+export const UNSHARE_ENV = { TOOLYARD_SANDBOX_SCRIPT: SCRIPT };
+
 export function findUnshare(): string | undefined {
   return UNSHARE.find(isExecutable);
 }
@@ -77,6 +80,6 @@ export function unshareArgs(policy: Policy, needsUserNamespace: boolean): string
     ...["--mount", "--propagation", "slave", "--pid"],
     ...(isNarrow(policy) ? ["--ipc"] : []),
     ...(policy.network ? [] : ["--net"]),
-    ...["--", "/bin/sh", "-c", SCRIPT, SHELL_NAME],
+    ...["--", "/bin/sh", "-c", 'eval "$TOOLYARD_SANDBOX_SCRIPT"', SHELL_NAME],
   ];
 }

@@ -198,7 +198,7 @@ test("a member has their profile's models and tools, with its approvals, and the
 
 test("steps and results are bounded, errors reach the model, and leaving cancels the call", async () => {
   const chat = { max_steps: 2, max_result_characters: 60 };
-  const servers = { plain, slow: fixture("plain") };
+  const servers = { plain, slow: fixture("plain", { isolation: "fresh" }) };
   const { running, models, say } = await chatting(servers, { chat, tool_discovery: { strategy: "native" } });
   const model = "newer";
   const said = (length) => call("plain__echo", { x: "x".repeat(length - '{"x":""}'.length) });

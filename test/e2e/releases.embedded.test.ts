@@ -60,7 +60,7 @@ test.each(STORES)("all that a release kept in %s on %s is there, and works", asy
   ]);
 
   // Servers, their catalogs and pinned definitions.
-  expect(await echoOf("added")).toEqual({ key: "the-servers-key" });
+  expect((await admin.call("added__echo")).structuredContent).toEqual({ key: "the-servers-key" });
   expect(await ada.toolNames()).toContain("asleep__forecast");
   expect((await read(admin, "/servers/pinned/held")).held).toMatchObject([
     { name: "echo", before: { description: "Repeats." }, after: { description: "Repeats, and more." } },

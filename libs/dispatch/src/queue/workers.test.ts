@@ -13,7 +13,7 @@ test.each([
   const link = { board: { serve: () => ({ close() {} }) } };
   const workers = new Workers(link, { queue }, { count: () => count }, "", (_server, wait) => wait);
   const server = parseServer("s", { command: "tool", isolation: "fresh" }).config;
-  const call = () => workers.call(server, {}, { signal: new AbortController().signal });
+  const call = () => workers.call(server, { server }, { signal: new AbortController().signal });
 
   for (let calls = 0; calls < running + 256; calls++) void call();
   expect(queue).toHaveBeenCalledTimes(running + 256);

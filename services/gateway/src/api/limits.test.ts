@@ -644,10 +644,10 @@ describe("chat", () => {
 
   test("a gateway has 200 answers under way", async () => {
     const { settings } = await chatting();
-    const chats = new Chats({ settings }, undefined, {});
+    const chats = new Chats({ settings, views: { refresh() {} } }, undefined, {});
     const admit = (id) =>
       chats.admit(
-        { principal: { id }, view: { profiles: [] } },
+        { principal: { id }, view: { profiles: [], route: {} } },
         { message: "Go", store: false, tools: { allow: [], deny: [] } },
       );
 

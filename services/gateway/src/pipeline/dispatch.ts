@@ -72,18 +72,20 @@ export function deadlineOf(
   return new Deadline(seconds * 1000, expire, maxSeconds * 1000);
 }
 
-/** Lets progress restart the clock. A server reports it only when asked, so we ask if the caller has not. */
+/**
+ * Lets progress restart the clock. A server reports it only when asked, so a call with no `_meta` is
+ * given a token. One that has `_meta` is passed on as its client wrote it.
+ */
 function renewing(deadline: Deadline, params: JsonObject, caller: Line): { params: JsonObject; line: Line } {
-  const meta = objectOf(params._meta);
-  const isAsked = meta.progressToken !== undefined;
+  const isOurs = Object.keys(objectOf(params._meta)).length === 0;
   const line: Line = {
     signal: caller.signal,
     ask: (round, signal) => caller.ask(round, signal),
     notify(notification) {
       const isProgress = notification.method === "notifications/progress";
       if (isProgress) deadline.renew();
-      if (isAsked || !isProgress) caller.notify(notification);
+      if (!isOurs || !isProgress) caller.notify(notification);
     },
   };
-  return { params: isAsked ? params : { ...params, _meta: { ...meta, progressToken: 0 } }, line };
+  return { params: isOurs ? { ...params, _meta: { progressToken: 0 } } : params, line };
 }

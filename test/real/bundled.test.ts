@@ -1,4 +1,5 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { home, MODES } from "../e2e/harness.ts";
@@ -38,9 +39,9 @@ async function homeWith(...names) {
   return user;
 }
 
+/** Node's own recursive listing would follow links. */
 function filesNamed(name, { dir }) {
-  const paths = readdirSync(dir, { recursive: true }).filter((path) => path.endsWith(`/${name}`));
-  return paths.map((path) => join(dir, path));
+  return execFileSync("find", [dir, "-type", "f", "-name", name], { encoding: "utf8" }).trim().split("\n");
 }
 
 const note = (name) => ({ entities: [{ name, entityType: "note", observations: [] }] });

@@ -1,8 +1,10 @@
 import { cpSync, readFileSync, realpathSync, statSync, symlinkSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { toolyard } from "../e2e/harness.ts";
 import { scratch } from "../fixtures/scratch.mjs";
-import { doorTo } from "../support/door.mjs";
+import { WORKER_KEY } from "../support/cluster.mjs";
+import { ADMIN_TOKEN, doorTo } from "../support/door.mjs";
 import { ROOT } from "../support/home.mjs";
 import { start } from "../support/processes.mjs";
 import { tool } from "./set-up.mjs";
@@ -89,7 +91,7 @@ test("buildah builds the Dockerfile on a local base, and the result answers a to
   }
 
   /** Runs an image's own entry point and command, on loopback, until it prints `ready`. */
-  async function serve(target, env, ready) {
+  async function serve(target, env, ready, flags = []) {
     const { name, command } = containers[target];
     const variables = Object.entries({ TOOLYARD_HOST: "127.0.0.1", ...env }).flatMap((pair) => [
       "--env",
@@ -97,13 +99,17 @@ test("buildah builds the Dockerfile on a local base, and the result answers a to
     ]);
     // buildah passes no signal on, so the container says which process to stop.
     const announced = ["sh", "-c", 'echo "pid $$" && exec "$@"', "sh", ...command];
-    const running = start("buildah", [...storage, "run", ...variables, name, "--", ...announced], options);
+    const running = start(
+      "buildah",
+      [...storage, "run", ...flags, ...variables, name, "--", ...announced],
+      options,
+    );
     const [, pid] = await running.printed(/^pid (\d+)$/m);
     onTestFinished(async () => {
       if (!running.hasExited) process.kill(Number(pid));
       expect(await running.exited, `${target} stops cleanly on SIGTERM`).toBe(0);
     });
-    return running.printed(ready);
+    return Object.assign(await running.printed(ready), { pid: Number(pid) });
   }
   const token = "token-for-the-image";
   const [, url] = await serve(
@@ -134,4 +140,35 @@ test("buildah builds the Dockerfile on a local base, and the result answers a to
     /^10001\n\d.*\nuvx .*\ngit version/,
   );
   expect(containers.worker.command).toEqual(["tini", "--", "toolyard", "worker"]);
+
+  // The worker runs as the chart runs it: with no capability, and with namespaces forbidden.
+  const nosy = { command: "node", args: ["/opt/fixtures/nosy.mjs"] };
+  const cluster = await toolyard({
+    mode: "redis",
+    servers: { nosy, lifted: { ...nosy, sandbox: false } },
+    settle: false,
+    cluster: { gateways: 1, workers: 0 },
+  });
+  const worker = await serve(
+    "worker",
+    {
+      TOOLYARD_REDIS_URL: cluster.redis.workerUrl,
+      TOOLYARD_WORKER_KEY: WORKER_KEY,
+      NODE_OPTIONS: "--import=file:///opt/toolyard/forbid.mjs?namespaces",
+    },
+    /The worker is ready/,
+    [
+      ...["--cap-drop", "ALL", "--volume", `${ROOT}/test/fixtures:/opt/fixtures:ro`],
+      ...["--volume", `${ROOT}/test/support/forbid.mjs:/opt/toolyard/forbid.mjs:ro`],
+    ],
+  );
+  const attempt = async (server, action, ...args) =>
+    JSON.parse(await patientCaller(cluster.url, ADMIN_TOKEN)(`${server}__attempt`, { action, args }));
+  const environ = `/proc/${worker.pid}/environ`;
+  expect(await attempt("lifted", "read", environ)).toContain(WORKER_KEY);
+  expect(await attempt("nosy", "read", environ)).toBe("refused: EACCES");
+  expect(await attempt("nosy", "signal", worker.pid)).toBe("refused: EPERM");
+  expect(await attempt("nosy", "write", "/home/toolyard/.npmrc")).toBe("refused: EACCES");
+  const usual = "npx --version && uvx --version && touch ~/new /tmp/new /var/lib/toolyard/workspace/new";
+  expect(await attempt("nosy", "run", "sh", "-c", usual)).toMatch(/^\d.*\nuvx /);
 });

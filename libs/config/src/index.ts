@@ -13,7 +13,7 @@ export {
 } from "./hub-schema.ts";
 export { keepsFiles } from "./known-state.ts";
 export { maskDefinition } from "./mask-definition.ts";
-export { maskForms, maskSecrets, printedFormsOf } from "./mask-secrets.ts";
+export { MASK, maskForms, maskSecrets, printedFormsOf } from "./mask-secrets.ts";
 export { maskText, maskValue } from "./mask-value.ts";
 export { parseServer } from "./parse-server.ts";
 export { parseServers, readServers, type ServerEntry } from "./parse-servers.ts";

@@ -5,7 +5,7 @@ import { WELL_KNOWN_SERVERS } from "./well-known-servers.ts";
 /** Whether its files are its state, as far as its entry shows. */
 export function keepsFiles(server: StdioServer): boolean {
   const paths = [server.command, ...server.args].flatMap((part) => part.split(/[\s"'=]+/)).map(asBarePath);
-  const names = WELL_KNOWN_SERVERS.filter(({ state }) => state === "disk").flatMap(({ knownAs }) => knownAs);
+  const names = WELL_KNOWN_SERVERS.flatMap(({ keepsFilesAs }) => keepsFilesAs ?? []);
   return usesUserDir(server) || names.some((name) => paths.some((path) => runs(path, name)));
 }
 

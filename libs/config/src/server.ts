@@ -1,5 +1,5 @@
 export const ISOLATIONS = ["auto", "fresh", "session", "shared"] as const;
-export type Isolation = (typeof ISOLATIONS)[number];
+type Isolation = (typeof ISOLATIONS)[number];
 
 /** One entry of `mcp.json`, with defaults applied. Plain JSON, with every `${VAR}` still unresolved. */
 export type ServerConfig = StdioServer | HttpServer;
@@ -18,7 +18,7 @@ export interface StdioServer extends ServerOptions {
 }
 
 /** Narrows a server to these folders and the system's own. */
-export interface SandboxRules {
+interface SandboxRules {
   read: string[];
   write: string[];
   network: boolean;

@@ -38,7 +38,7 @@ export {
   stringOf,
 } from "./json.ts";
 export { guardJson, MAX_REQUEST_PARTS } from "./json-guard.ts";
-export { rounded, scalarText, unmarkJson } from "./json-marks.ts";
+export { literalOf, rounded, scalarText, unmarkJson } from "./json-marks.ts";
 export { digestJson, storedJson } from "./json-stored.ts";
 export { Listener, type Upgrades } from "./listener.ts";
 export { isAtLeast, isLogLevel } from "./log-levels.ts";

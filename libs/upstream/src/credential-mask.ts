@@ -1,5 +1,5 @@
-import { maskForms, printedFormsOf } from "@toolyard/config";
-import { type JsonObject, type Line, RpcError } from "@toolyard/protocol";
+import { MASK, maskForms, printedFormsOf } from "@toolyard/config";
+import { type JsonObject, type Line, literalOf, RpcError } from "@toolyard/protocol";
 import type { Subscriber } from "./subscriptions.ts";
 
 /** The fields in which MCP carries bytes as base64. */
@@ -45,6 +45,9 @@ export class CredentialMask {
 }
 
 function masked(value: unknown, forms: string[], field = ""): unknown {
+  const digits = typeof value === "number" ? String(value) : literalOf(value);
+  // A server may give back a credential of digits as a number. Its mask can only be a string.
+  if (digits !== undefined) return forms.includes(digits) ? MASK : value;
   if (typeof value === "string")
     return maskForms(BINARY_FIELDS.has(field) ? maskedBase64(value, forms) : value, forms);
   if (typeof value !== "object" || value === null) return value;

@@ -181,7 +181,13 @@ describe("a list", () => {
       close: async () => {},
     });
     const server = parseServer("s", { command: "tool" }).config;
-    const connection = new Connection({ server, era: "legacy", startTimeoutMs: 50_000, openTransport });
+    const connection = new Connection({
+      server,
+      era: "legacy",
+      eras: {},
+      startTimeoutMs: 50_000,
+      openTransport,
+    });
     return (await readOffer(connection, signal)).tools.length;
   }
 
@@ -267,7 +273,8 @@ describe("by default", () => {
     ["fresh", 16],
     ["shared", 256],
   ])("a %s stdio server runs %d calls at once, and 256 more may wait", (isolation, running) => {
-    const slots = new Slots(parseServer("s", { command: "tool", isolation }).config);
+    const { config } = parseServer("s", { command: "tool", isolation });
+    const slots = new Slots(config, config.maxConcurrency);
     const take = () => slots.take(new AbortController().signal);
 
     expect(Array.from({ length: running }, take)).toEqual(Array(running).fill(undefined));

@@ -67,7 +67,7 @@ function asNode(command: Command): Command {
     .option("--approval <mode>", "who decides the rest: prompt, auto or yolo (default prompt)")
     .option("--auto", "let the guardian, a model, decide")
     .option("--yolo", "approve everything unseen")
-    .option("--sandbox", "run commands under bubblewrap, which shows them only the allowed folders")
+    .option("--sandbox", "run commands in a sandbox that shows them only the allowed folders")
     .option("--sandbox-network", "let sandboxed commands use the network")
     .option("--debug", "the same as --log-level debug")
     .action(async (_flags, self) => {

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { startCluster } from "../../support/cluster.mjs";
 import { startEmbedded } from "../../support/embedded.mjs";
 import { startForMember } from "../../support/member.mjs";
-import { HAS_REDIS } from "../../support/redis.mjs";
+import { requireRedis } from "../../support/set-up.mjs";
 import { connectCaller } from "../caller.mjs";
 import { figure, median, range, table, verdict } from "../figures.mjs";
 import { millisecondsOf } from "../load.mjs";
@@ -16,8 +16,11 @@ const TARGETS = { later: 1.2, first: 30 };
 
 /** What a conversation's first call and its later ones take, with no `isolation` or `sandbox` key. */
 export async function measure({ rounds, seconds, signal }) {
-  const modes = { embedded: startEmbedded };
-  if (HAS_REDIS) modes["through a worker"] = (home) => startCluster(home, [], { gateways: 1, workers: 1 });
+  requireRedis();
+  const modes = {
+    embedded: startEmbedded,
+    "through a worker": (home) => startCluster(home, [], { gateways: 1, workers: 1 }),
+  };
   const rows = [];
   const verdicts = [];
   for (const [mode, start] of Object.entries(modes)) {

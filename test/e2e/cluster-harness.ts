@@ -10,9 +10,13 @@ export function cluster(options = {}, shape = {}) {
 }
 
 /** The worker whose child this process is. */
-export function workerOf({ processes }, pid) {
+export function workerOf(cluster, pid) {
   const parent = Number(execFileSync("ps", ["-o", "ppid=", "-p", String(pid)], { encoding: "utf8" }));
-  return processes.find((running) => running.pid === parent);
+  // A sandbox puts shells between a server and its worker.
+  return (
+    cluster.processes.find((running) => running.pid === parent) ??
+    (parent > 1 ? workerOf(cluster, parent) : undefined)
+  );
 }
 
 export const readiness = async ({ url }) => (await fetch(`${url}/readyz`)).status;

@@ -49,9 +49,11 @@ test("P1: a grandchild that ignores SIGTERM ends with its call, however the call
   expect(linesOf(file("crashed"))).toHaveLength(2);
 });
 
-test("cancellation by any client ends the process tree, and no other call's", async () => {
+test("under fresh, cancellation by any client ends the process tree, and no other call's", async () => {
   const file = scratch();
-  const { url, call } = await toolyard({ servers: { tree: fixture("tree", { timeout: 600 }) } });
+  const { url, call } = await toolyard({
+    servers: { tree: fixture("tree", { isolation: "fresh", timeout: 600 }) },
+  });
   const callers = { api: (pids, signal) => call("tree__hang", { pids }, { signal }) };
   for (const kind of CLIENT_KINDS) {
     const connected = await client(kind, `${url}/mcp`);
@@ -79,7 +81,7 @@ test("cancellation by any client ends the process tree, and no other call's", as
 
 test("P1: 50 clients that vanish in mid-call leave no process, and never had one each", async () => {
   const pids = scratch()("pids");
-  const tree = fixture("tree", { max_concurrency: 3, timeout: 600 });
+  const tree = fixture("tree", { isolation: "fresh", max_concurrency: 3, timeout: 600 });
   const { url, processes, call } = await toolyard({ servers: { tree } });
   const vanishing = new AbortController();
   const wire = await openWire("modern", `${url}/mcp`);
@@ -93,6 +95,24 @@ test("P1: 50 clients that vanish in mid-call leave no process, and never had one
   await Promise.allSettled(calls);
 
   expect(textOf(await call("tree__branch", { pids }))).toBe("done");
+  await expectEnded(pids);
+});
+
+test("P1: a cancelled call keeps its conversation's process, whose whole tree ends with the conversation", async () => {
+  const pids = scratch()("pids");
+  const { url } = await toolyard({ servers: { tree: fixture("tree", { timeout: 600 }) } });
+  const wire = await openWire("legacy", `${url}/mcp`);
+  const vanishing = new AbortController();
+  const hanging = wire.call("tree__hang", { pids }, { signal: vanishing.signal });
+  await grown(pids);
+
+  vanishing.abort();
+  await hanging.catch(() => {});
+  await wire.call("tree__branch", { pids });
+  const [server, , sameServer] = linesOf(pids);
+  expect(sameServer).toBe(server);
+
+  await wire.end();
   await expectEnded(pids);
 });
 
@@ -130,12 +150,12 @@ test.each(["SIGTERM", "SIGKILL"])(
   "P1: no process outlives Toolyard's %s, under any isolation",
   async (signal) => {
     const pids = scratch()("pids");
-    const modes = ["fresh", "session", "shared"];
+    const modes = ["auto", "fresh", "session", "shared"];
     const servers = Object.fromEntries(modes.map((isolation) => [isolation, fixture("tree", { isolation })]));
     const { call, stop } = await toolyard({ servers, settings: { drain_timeout: 0 } });
     const calls = Promise.allSettled(modes.map((mode) => call(`${mode}__hang`, { pids })));
-    await grown(pids, 6);
-    expect(living(pids)).toHaveLength(6);
+    await grown(pids, 8);
+    expect(living(pids)).toHaveLength(8);
 
     await stop(signal);
 

@@ -5,7 +5,9 @@ import { expect, test } from "vitest";
 import { fixture, isAlive, openWire, textOf, toolyard } from "../e2e/harness.ts";
 
 test("a client that stops reading is dropped, its call is ended, and others are served", async () => {
-  const { url, call } = await toolyard({ servers: { flood: fixture("flood", { timeout: 600 }) } });
+  const { url, call } = await toolyard({
+    servers: { flood: fixture("flood", { isolation: "fresh", timeout: 600 }) },
+  });
   const { headers } = await openWire("legacy", `${url}/mcp`);
   const params = { name: "flood__pour", _meta: { progressToken: 1 } };
   const sent = request(`${url}/mcp`, { method: "POST", headers });

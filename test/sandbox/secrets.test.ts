@@ -42,10 +42,12 @@ describe.each(SYSTEMS)("with $mechanism, as $user", (system) => {
 
   test("a server can neither read nor signal another process, sandboxed or not", async () => {
     const { at, nosy, spawn, confine } = machine(system);
-    const attempt = await nosy();
     const plain = spawn("sleep", ["120"], { env: { KEY: "planted" } });
     const sandboxed = await nosy({ name: "colleague" }, { env: { KEY: "planted" } });
-    for (const pid of [plain.pid, await sandboxed("pid")]) {
+    const pids = [plain.pid, await sandboxed("pid")];
+    // It starts last. In its namespace, its own threads take the pids that follow its own.
+    const attempt = await nosy();
+    for (const pid of pids) {
       expect(readFileSync(`/proc/${pid}/environ`, "latin1")).toContain("planted");
       expect(await attempt("read", `/proc/${pid}/environ`)).toEqual(REFUSED);
       expect(await attempt("read", `/proc/${pid}/root${at(`${DATA}/secret.key`)}`)).toEqual(REFUSED);

@@ -1,8 +1,8 @@
 import { existsSync, writeFileSync } from "node:fs";
+import { Failure } from "@toolyard/base";
 import { parseServer } from "@toolyard/config";
 import { createLocalDispatcher, openQueueDispatcher } from "@toolyard/dispatch";
-import { Failure } from "@toolyard/protocol";
-import { createMail, createSealer, deriveKey, openRedisStore } from "@toolyard/store";
+import { createMessageBus, createSealer, deriveKey, openRedisStore } from "@toolyard/store";
 import { fingerprint, SUBSCRIBED } from "@toolyard/upstream";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { fixture, home, isAlive, MODES, textOf, until } from "../e2e/harness.ts";
@@ -47,7 +47,7 @@ async function openQueued(user, options) {
   const store = await openRedisStore(redis, console.error);
   onTestFinished(() => store.close());
   const onError = console.error;
-  const gatewayMail = createMail(store, createSealer(deriveKey("secret", "test")), {
+  const gatewayMail = createMessageBus(store, createSealer(deriveKey("secret", "test")), {
     parcelPrefix: "parcel:",
     onError,
   });

@@ -1,9 +1,10 @@
-import type { Description, JsonObject } from "@toolyard/protocol";
+import type { JsonObject } from "@toolyard/base";
+import type { Description } from "@toolyard/mcp";
 import { describeAll, describeOne } from "./description.ts";
 import { directoryOf } from "./directory.ts";
 import { renameUiLinks } from "./links.ts";
 import type { Listing, Named, Tool } from "./listing.ts";
-import { type Entry, indexNames, type Note } from "./name-index.ts";
+import { type CatalogEntry, indexNames, type Note } from "./name-index.ts";
 import type { NameRules } from "./names.ts";
 import { OutputSchemas } from "./output-schemas.ts";
 import { UriIndex } from "./uri-index.ts";
@@ -15,7 +16,7 @@ export interface Lists {
   resourceTemplates: JsonObject[];
 }
 
-export interface CatalogTool extends Entry<Tool> {
+export interface CatalogTool extends CatalogEntry<Tool> {
   /** Its definition as clients are sent it. */
   listed: JsonObject;
 }
@@ -30,7 +31,7 @@ export interface Catalog {
   directory: string;
   /** The names of the tools that are never deferred. */
   alwaysLoaded: string[];
-  prompts: ReadonlyMap<string, Entry<Named>>;
+  prompts: ReadonlyMap<string, CatalogEntry<Named>>;
   uris: UriIndex;
   /** The lists as clients are sent them. */
   lists: Lists;

@@ -1,4 +1,5 @@
-import { type Description, type JsonObject, objectOf, startOf } from "@toolyard/protocol";
+import { type JsonObject, objectOf, truncate } from "@toolyard/base";
+import type { Description } from "@toolyard/mcp";
 import type { Listing } from "./listing.ts";
 
 /** Instructions go into every prompt of every client, so they are bounded. */
@@ -45,5 +46,5 @@ export function describeOne(listing: Listing | undefined): Description {
 
 function cut(text: string, length: number): string {
   if (text.length <= length) return text;
-  return `${startOf(text, length)} [cut short]`;
+  return `${truncate(text, length)} [cut short]`;
 }

@@ -2,7 +2,7 @@ export { type Catalog, type CatalogTool, type Lists, mergeCatalog, singleCatalog
 export { directoryOf } from "./directory.ts";
 export { linksIn, renameLinks } from "./links.ts";
 export { isServed, type Listing, type Named, type Tool, toListing } from "./listing.ts";
-export type { Entry } from "./name-index.ts";
+export type { CatalogEntry } from "./name-index.ts";
 export { mightOwn, type NameRules, qualify, refusesServer } from "./names.ts";
 export { suggest } from "./nearest.ts";
 export { Indexes } from "./search/indexes.ts";

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from "@toolyard/protocol";
+import { isObject, type JsonObject } from "@toolyard/base";
 
 type Rename = (uri: string) => string;
 

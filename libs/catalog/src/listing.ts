@@ -1,6 +1,7 @@
 import { specTypeSchemas } from "@modelcontextprotocol/server";
+import { isObject, type JsonObject, objectOf, stringifyJson } from "@toolyard/base";
 import type { ServerConfig } from "@toolyard/config";
-import { type Era, isObject, type JsonObject, objectOf, stringifyJson } from "@toolyard/protocol";
+import type { Era } from "@toolyard/mcp";
 import { suggest } from "./nearest.ts";
 import { OutputSchemas } from "./output-schemas.ts";
 

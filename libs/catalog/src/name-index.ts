@@ -3,7 +3,7 @@ import type { Listing, Named } from "./listing.ts";
 import { alias, type NameRules, qualify } from "./names.ts";
 
 /** A tool or prompt as callers know it. Its identity is its server and `definition.name`. */
-export interface Entry<Definition extends Named> {
+export interface CatalogEntry<Definition extends Named> {
   name: string;
   server: ServerConfig;
   definition: Definition;
@@ -17,8 +17,8 @@ export function indexNames<Definition extends Named>(
   pick: (listing: Listing) => Definition[],
   rules: NameRules | undefined,
   note: Note,
-): Map<string, Entry<Definition>> {
-  const entries = new Map<string, Entry<Definition>>();
+): Map<string, CatalogEntry<Definition>> {
+  const entries = new Map<string, CatalogEntry<Definition>>();
 
   function nameOf(server: ServerConfig, original: string): string | undefined {
     if (!rules) return original;

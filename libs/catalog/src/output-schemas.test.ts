@@ -1,5 +1,5 @@
 import { AjvJsonSchemaValidator } from "@modelcontextprotocol/sdk/validation/ajv";
-import { parseJson } from "@toolyard/protocol";
+import { parseJson } from "@toolyard/base";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { mergeCatalog } from "./catalog.ts";

@@ -1,5 +1,5 @@
 import { Ajv, addFormats } from "@modelcontextprotocol/server/validators/ajv";
-import { type JsonObject, messageOf, stringifyJson } from "@toolyard/protocol";
+import { type JsonObject, messageOf, stringifyJson } from "@toolyard/base";
 
 /** Compiling holds up every other server, so one server's distinct schemas are checked up to this size. */
 const MAX_CHECKED_BYTES = 1024 * 1024;

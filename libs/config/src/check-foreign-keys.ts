@@ -1,4 +1,4 @@
-import { isRecord } from "./is-record.ts";
+import { isObject } from "@toolyard/base";
 import { fold, intendedKey } from "./key-spelling.ts";
 import { errorAt, type Finding, quotePath, warningAt } from "./problem.ts";
 import { isSecretName } from "./secret-name.ts";
@@ -69,5 +69,5 @@ function allowsEverything(key: string, value: unknown): boolean {
 }
 
 function isEmpty(value: unknown): boolean {
-  return !value || value === "none" || (isRecord(value) && Object.keys(value).length === 0);
+  return !value || value === "none" || (isObject(value) && Object.keys(value).length === 0);
 }

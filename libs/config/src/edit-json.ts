@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
+import { isObject } from "@toolyard/base";
 import { createScanner, findNodeAtOffset, type Node } from "jsonc-parser";
 import { entryValue } from "./entry-value.ts";
-import { isRecord } from "./is-record.ts";
 import { memberOf, membersOf } from "./json-tree.ts";
 import { parseJson } from "./parse-json.ts";
 
@@ -38,7 +38,7 @@ export function lineEndOf(text: string): string {
 function updateValue(text: string, node: Node, value: unknown): string {
   if (isDeepStrictEqual(entryValue(node, text), value)) return text;
   let edited = text;
-  if (node.type === "object" && isRecord(value)) {
+  if (node.type === "object" && isObject(value)) {
     for (const [key, item] of Object.entries(value)) edited = setMember(edited, node.offset, key, item);
     for (const { key } of membersOf(node)) {
       if (!Object.hasOwn(value, key)) edited = removeMember(edited, node.offset, key);

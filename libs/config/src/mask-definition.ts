@@ -1,6 +1,6 @@
+import { isObject } from "@toolyard/base";
 import { UNUSED_HOST_KEYS } from "./check-foreign-keys.ts";
 import { replaceInArguments, replaceInText, replaceInUrl } from "./find-secrets.ts";
-import { isRecord } from "./is-record.ts";
 import { MASK } from "./mask-secrets.ts";
 import { isOAuthKey } from "./oauth-schema.ts";
 import { replaceReferences, type Syntax, withoutReferences } from "./references.ts";
@@ -8,18 +8,18 @@ import { isKnownKey, URL_KEYS } from "./server-schema.ts";
 
 /** An entry as written, valid or not, made safe to show. */
 export function maskDefinition(definition: unknown): unknown {
-  return isRecord(definition) ? mapValues(definition, maskMember) : maskAll(definition);
+  return isObject(definition) ? mapValues(definition, maskMember) : maskAll(definition);
 }
 
 function maskMember(value: unknown, key: string): unknown {
   if (key === "env") return maskValues(value, "braced-or-bare");
   if (key === "headers") return maskValues(value, "braced");
-  if (key === "oauth" && isRecord(value))
+  if (key === "oauth" && isObject(value))
     return mapValues(value, (option, name) =>
       isOAuthKey(name) && isFlat(option) ? option : maskAll(option),
     );
   if (key === "args") return maskArguments(value);
-  if (key === "sandbox" && isRecord(value))
+  if (key === "sandbox" && isObject(value))
     return mapValues(value, (rule) => (isFlat(rule) ? rule : maskAll(rule)));
   if (!isKnownKey(key) && !UNUSED_HOST_KEYS.includes(key)) return maskAll(value);
   if (typeof value !== "string") return isFlat(value) ? value : maskAll(value);
@@ -30,7 +30,7 @@ function maskMember(value: unknown, key: string): unknown {
 }
 
 function maskValues(values: unknown, syntax: Syntax): unknown {
-  if (!isRecord(values)) return maskAll(values);
+  if (!isObject(values)) return maskAll(values);
   return mapValues(values, (value) => (typeof value === "string" ? maskText(value, syntax) : maskAll(value)));
 }
 
@@ -61,7 +61,7 @@ function maskDefaults(text: string): string {
 
 function maskAll(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(maskAll);
-  if (isRecord(value)) return mapValues(value, maskAll);
+  if (isObject(value)) return mapValues(value, maskAll);
   return value === null || value === undefined ? value : MASK;
 }
 

@@ -1,5 +1,5 @@
+import { isObject } from "@toolyard/base";
 import { z } from "zod";
-import { isRecord } from "./is-record.ts";
 import { intendedKey } from "./key-spelling.ts";
 import { errorAt, type Finding, quotePath, warningAt } from "./problem.ts";
 import { isSecretName } from "./secret-name.ts";
@@ -46,7 +46,7 @@ export function isOAuthKey(key: string): boolean {
 }
 
 export function checkOAuthKeys(oauth: unknown): Finding[] {
-  const unknown = isRecord(oauth) ? Object.keys(oauth).filter((key) => !isOAuthKey(key)) : [];
+  const unknown = isObject(oauth) ? Object.keys(oauth).filter((key) => !isOAuthKey(key)) : [];
   return unknown.map((key) => {
     const path = ["oauth", key];
     if (isSecretName(key) && /secret/i.test(key)) {

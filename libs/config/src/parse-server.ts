@@ -1,9 +1,9 @@
+import { isObject } from "@toolyard/base";
 import { buildConfig } from "./build-config.ts";
 import { checkForeignKeys } from "./check-foreign-keys.ts";
 import { checkTransport } from "./check-transport.ts";
 import { checkValues } from "./check-values.ts";
 import { ConfigError } from "./config-error.ts";
-import { isRecord } from "./is-record.ts";
 import { checkOAuthKeys } from "./oauth-schema.ts";
 import { aboutServer, errorAt, type Finding, isError, quotePath, warningAt } from "./problem.ts";
 import { millisecondsWarning } from "./seconds.ts";
@@ -20,10 +20,10 @@ export function parseServer(name: string, definition: unknown): { config: Server
 
 /** Everything that is wrong with an entry, and its config when none of that is an error. */
 export function checkServer(name: string, entry: unknown): { config?: ServerConfig; findings: Finding[] } {
-  if (!isRecord(entry)) {
+  if (!isObject(entry)) {
     return { findings: [errorAt([], 'must be an object, such as { "command": "…" } or { "url": "…" }')] };
   }
-  if (name === "mcpServers" || isRecord(entry.mcpServers)) {
+  if (name === "mcpServers" || isObject(entry.mcpServers)) {
     const message = 'is a whole "mcpServers" block pasted inside another; keep only the servers in it';
     return { findings: [errorAt([], message)] };
   }

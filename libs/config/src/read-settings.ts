@@ -1,8 +1,8 @@
+import { isObject } from "@toolyard/base";
 import { z } from "zod";
 import { ConfigError } from "./config-error.ts";
 import type { Env } from "./env.ts";
 import type { NodeSettings, WebhookSettings } from "./hub-schema.ts";
-import { isRecord } from "./is-record.ts";
 import { intendedKey } from "./key-spelling.ts";
 import { parseYaml } from "./parse-yaml.ts";
 import { type Finding, fileError, formatProblem, type Problem, quotePath, warningAt } from "./problem.ts";
@@ -115,7 +115,7 @@ function unknownKeys(value: unknown, field: unknown, path: string[]): Finding[] 
   const isWrapped =
     field instanceof z.ZodPrefault || field instanceof z.ZodDefault || field instanceof z.ZodOptional;
   const schema = isWrapped ? field.unwrap() : field;
-  if (!isRecord(value)) return [];
+  if (!isObject(value)) return [];
   if (schema instanceof z.ZodRecord) {
     return Object.keys(value).flatMap((key) => unknownKeys(value[key], schema.valueType, [...path, key]));
   }

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
+import { isObject } from "@toolyard/base";
 import { ConfigError } from "./config-error.ts";
-import { isRecord } from "./is-record.ts";
 import { maskDefinition } from "./mask-definition.ts";
 import { MASK } from "./mask-secrets.ts";
 import { quotePath } from "./problem.ts";
@@ -13,7 +13,7 @@ export function unmaskDefinition(edited: unknown, current: unknown): unknown {
 function restore(edited: unknown, shown: unknown, current: unknown, path: PropertyKey[]): unknown {
   if (isDeepStrictEqual(edited, shown)) return current;
   if (Array.isArray(edited)) return restoreItems(edited, asList(shown), asList(current), path);
-  if (isRecord(edited)) {
+  if (isObject(edited)) {
     const members = Object.entries(edited).map(([key, value]) => [
       key,
       restore(value, memberOf(shown, key), memberOf(current, key), [...path, key]),
@@ -48,5 +48,5 @@ function asList(value: unknown): unknown[] {
 }
 
 function memberOf(value: unknown, key: string): unknown {
-  return isRecord(value) && Object.hasOwn(value, key) ? value[key] : undefined;
+  return isObject(value) && Object.hasOwn(value, key) ? value[key] : undefined;
 }

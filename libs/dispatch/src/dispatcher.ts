@@ -1,10 +1,11 @@
+import { Failure, type JsonObject } from "@toolyard/base";
 import type { ServerConfig, StdioServer } from "@toolyard/config";
-import { Failure, type JsonObject, type Line } from "@toolyard/protocol";
+import type { CallerChannel } from "@toolyard/mcp";
 import { StoreError } from "@toolyard/store";
 import type {
   Call,
-  Offer,
   SandboxStatus,
+  ServerManifest,
   Subscriber,
   Subscription,
   UpstreamEvent,
@@ -14,13 +15,13 @@ import type {
 /** Where work on a server runs. Its inputs are plain JSON and a line back to the caller. */
 export interface Dispatcher {
   /** Why the server cannot be started, where that is known without trying. */
-  obstacleTo(server: ServerConfig): string | undefined;
+  whyCannotStart(server: ServerConfig): string | undefined;
   /** What an operator should know of where the server runs. */
   warningsAbout(server: ServerConfig): string[];
   sandboxOf(server: StdioServer): SandboxStatus;
-  discover(server: ServerConfig, signal: AbortSignal): Promise<Offer>;
+  discover(server: ServerConfig, signal: AbortSignal): Promise<ServerManifest>;
   /** Runs the call at most once. */
-  call(call: Call, line: Line, durable?: Durable): Promise<JsonObject>;
+  call(call: Call, line: CallerChannel, durable?: DurableCallOptions): Promise<JsonObject>;
   /** Follows a durable call from any process, with its progress, to its outcome. An abort leaves it running. */
   rejoin(place: string, follower: Subscriber): Promise<JsonObject>;
   /** Stops a durable call if it still runs, and forgets its outcome. */
@@ -37,7 +38,7 @@ export interface Dispatcher {
 }
 
 /** Makes a call outlast this process, if it runs in another. */
-export interface Durable {
+export interface DurableCallOptions {
   timeoutMs: number;
   /** How long the outcome waits to be collected. */
   keepMs: number;
@@ -66,8 +67,8 @@ export function beforeSending(error: unknown): unknown {
   return error instanceof StoreError ? new NotRun(`${error.message} Nothing was run.`) : error;
 }
 
-/** A discovery found what `obstacleTo` could not know. */
-export class Obstacle extends Failure {
+/** A discovery found what `whyCannotStart` could not know. */
+export class CannotStart extends Failure {
   constructor(message: string) {
     super("unavailable", message);
   }

@@ -1,11 +1,11 @@
 export {
+  CannotStart,
   type DispatchEvent,
   type Dispatcher,
   type DispatcherOptions,
-  type Durable,
+  type DurableCallOptions,
   jobTimeout,
   NotRun,
-  Obstacle,
 } from "./dispatcher.ts";
 export { createLocalDispatcher } from "./local.ts";
 export { Lines } from "./queue/lines.ts";
@@ -13,15 +13,13 @@ export { type Link, openLink, WORKER_KEY_CHECK, workerKeyOf } from "./queue/link
 export { openQueueDispatcher } from "./queue/queue-dispatcher.ts";
 export type { RemoteSessionsOptions } from "./queue/remote-sessions.ts";
 export {
+  type Broadcast,
   type Claim,
-  type ConnectionNews,
+  type ConnectionEvent,
   DEFAULT_POOL,
-  type Errand,
   GATEWAYS_CHANNEL,
   HEARTBEAT_MS,
   type Lane,
-  type News,
-  type Notice,
   type Outcome,
   outcomeKey,
   poolChannel,
@@ -30,4 +28,6 @@ export {
   WORK,
   WORKERS_CHANNEL,
   type Work,
+  type WorkerCommand,
+  type WorkerEvent,
 } from "./queue/wire.ts";

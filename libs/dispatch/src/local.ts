@@ -1,4 +1,4 @@
-import { Failure } from "@toolyard/protocol";
+import { Failure } from "@toolyard/base";
 import { conversationIdOf, StateLedger, Upstreams } from "@toolyard/upstream";
 import type { Dispatcher, DispatcherOptions } from "./dispatcher.ts";
 
@@ -10,7 +10,7 @@ export function createLocalDispatcher(
   const { sandbox } = options;
   const ledger = new StateLedger(options.store);
   return {
-    obstacleTo: (server) => upstreams.obstacleTo(server),
+    whyCannotStart: (server) => upstreams.whyCannotStart(server),
     warningsAbout: (server) => (server.transport === "stdio" ? sandbox.warningsAbout(server) : []),
     sandboxOf: (server) => sandbox.statusOf(server),
     discover: (server, signal) => upstreams.discover(server, signal),

@@ -1,4 +1,4 @@
-import type { JsonObject } from "@toolyard/protocol";
+import type { JsonObject } from "@toolyard/base";
 
 /** Something that a caller wants done, exactly as it would be done. */
 export interface Action {

@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import { Failure, messageOf } from "@toolyard/protocol";
+import { Failure, messageOf } from "@toolyard/base";
 import type { Logger } from "@toolyard/telemetry";
 import { LRUCache } from "lru-cache";
 import type { Action, Decision } from "./action.ts";
@@ -13,7 +13,7 @@ const MAX_ACTION_LENGTH = 32_768;
 export type Approver = { mode: "prompt" | "yolo" } | { mode: "auto"; guardian: Guardian };
 
 /** An action that the rules have left open. */
-export interface Petition extends Omit<Circumstances, "recent"> {
+export interface ApprovalRequest extends Omit<Circumstances, "recent"> {
   action: Action;
   /** Completes "It needs approval, because …". */
   why: string;
@@ -26,7 +26,7 @@ export interface Petition extends Omit<Circumstances, "recent"> {
 }
 
 /** Resolves with a person's answer, or with nothing if they gave none in time. */
-export type AskPerson = (petition: Petition, signal: AbortSignal) => Promise<boolean | undefined>;
+export type AskPerson = (petition: ApprovalRequest, signal: AbortSignal) => Promise<boolean | undefined>;
 
 /** Decides what the rules do not cover. The caller is never the one who is asked. */
 export class Approvals {
@@ -45,7 +45,7 @@ export class Approvals {
   }
 
   /** Resolves if the action may go ahead, and rejects with what to tell the caller if not. */
-  async require(petition: Petition, signal: AbortSignal): Promise<void> {
+  async require(petition: ApprovalRequest, signal: AbortSignal): Promise<void> {
     const decision = await this.#decide(petition, signal).catch((error) => {
       this.#journal.record(petition.action, { allowed: false, by: "nobody", reason: messageOf(error) });
       throw error;
@@ -55,7 +55,7 @@ export class Approvals {
     signal.throwIfAborted();
   }
 
-  async #decide(petition: Petition, signal: AbortSignal): Promise<Decision> {
+  async #decide(petition: ApprovalRequest, signal: AbortSignal): Promise<Decision> {
     const approver = this.#approver;
     if (approver.mode === "yolo") return { allowed: true, by: "yolo" };
     if (JSON.stringify(petition.action).length > MAX_ACTION_LENGTH) {
@@ -70,7 +70,11 @@ export class Approvals {
   }
 
   /** Resolves with nothing once the guardian is suspended. */
-  async #review(guardian: Guardian, petition: Petition, signal: AbortSignal): Promise<Decision | undefined> {
+  async #review(
+    guardian: Guardian,
+    petition: ApprovalRequest,
+    signal: AbortSignal,
+  ): Promise<Decision | undefined> {
     const breaker = this.#breaker;
     if (breaker.reason) return undefined;
     const { action, directories, grants, isRepeatable } = petition;
@@ -89,7 +93,7 @@ export class Approvals {
     return { allowed: approved, by: "guardian", reason };
   }
 
-  #unanswered({ why, remedy }: Petition, obstacle: string): Decision {
+  #unanswered({ why, remedy }: ApprovalRequest, obstacle: string): Decision {
     const { reason: tripped } = this.#breaker;
     const suspension = tripped ? `the guardian is suspended after ${tripped}, and ` : "";
     const reason = `This needs approval, because ${why}. But ${suspension}${obstacle}. To allow it, ${remedy}.`;

@@ -1,7 +1,7 @@
 import { mkdirSync, symlinkSync } from "node:fs";
 import { isAbsolute, join, normalize } from "node:path";
+import { Failure } from "@toolyard/base";
 import { ConfigError } from "@toolyard/config";
-import { Failure } from "@toolyard/protocol";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { damaged, FUZZING, fuzz, oddText } from "../../../test/support/fuzzing.ts";

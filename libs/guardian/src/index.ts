@@ -1,5 +1,5 @@
 export type { Action } from "./action.ts";
-export { Approvals, type Approver, type AskPerson, digestOf, type Petition } from "./approvals.ts";
+export { type ApprovalRequest, Approvals, type Approver, type AskPerson, digestOf } from "./approvals.ts";
 export { type Access, allows, type Directory } from "./directories.ts";
 export { Journal } from "./journal.ts";
 export { isWithin, PROCESSES, realPath } from "./real-path.ts";

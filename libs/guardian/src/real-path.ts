@@ -1,6 +1,6 @@
 import { readlink, realpath } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join, normalize, sep } from "node:path";
-import { Failure } from "@toolyard/protocol";
+import { Failure } from "@toolyard/base";
 
 /** Linux's own limit for one lookup. */
 const MAX_LINKS = 40;

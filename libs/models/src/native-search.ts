@@ -1,6 +1,6 @@
 import { hash } from "node:crypto";
 import type { JSONValue } from "ai";
-import type { Offer, OfferedTool } from "./transcript.ts";
+import type { OfferedTool, ToolSet } from "./transcript.ts";
 
 /** The provider's search among the client's tools. No function can have this name, so none is taken for it. */
 export const NATIVE_SEARCH = "native search";
@@ -19,7 +19,7 @@ export function functionNameOf(name: string): string {
 }
 
 /** The `tools` of a `tool_search_output`. The client sends them on as they are. */
-export function namespacesOf(tools: OfferedTool[], { describeServer }: Offer): JSONValue[] {
+export function namespacesOf(tools: OfferedTool[], { describeServer }: ToolSet): JSONValue[] {
   return [...new Set(tools.map(({ server }) => server))].map((server) => ({
     type: "namespace",
     name: namespaceOf(server),

@@ -1,12 +1,12 @@
 import type { ModelMessage, ToolCallPart, ToolResultPart } from "ai";
 import { functionNameOf, NATIVE_SEARCH, namespaceOf, namespacesOf } from "./native-search.ts";
-import type { Call, Message, Offer } from "./transcript.ts";
+import type { CompletedCall, Message, ToolSet } from "./transcript.ts";
 
 /**
  * The conversation as this step's model is sent it. It is made anew for each request and no provider
  * is asked to store it, so a tool that has left the offer leaves no definition behind.
  */
-export function promptOf(messages: Message[], offer: Offer): ModelMessage[] {
+export function promptOf(messages: Message[], offer: ToolSet): ModelMessage[] {
   const hasTools = offer.search !== undefined || offer.standing.length > 0;
   return messages.flatMap((message): ModelMessage[] => {
     if (message.role === "user") return [{ role: "user", content: message.text }];
@@ -24,7 +24,7 @@ export function promptOf(messages: Message[], offer: Offer): ModelMessage[] {
   });
 }
 
-function partsOf(call: Call, offer: Offer): [ToolCallPart, ToolResultPart] {
+function partsOf(call: CompletedCall, offer: ToolSet): [ToolCallPart, ToolResultPart] {
   const { server, originalName, found } = call;
   const toolCallId = `call_${call.id}`;
   const isNative = offer.search?.isNative;
@@ -57,6 +57,6 @@ function partsOf(call: Call, offer: Offer): [ToolCallPart, ToolResultPart] {
 }
 
 /** For a request with no tools, in which some providers refuse earlier calls. */
-function retold({ name, arguments: args, output }: Call): string {
+function retold({ name, arguments: args, output }: CompletedCall): string {
   return `[I called ${name} with ${JSON.stringify(args)}. It returned: ${output}]`;
 }

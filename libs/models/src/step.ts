@@ -1,20 +1,20 @@
 import { openai } from "@ai-sdk/openai";
-import { jsonSchema, type LanguageModel, streamText, type ToolSet, type TypedToolCall } from "ai";
+import { jsonSchema, type LanguageModel, type ToolSet as SdkTools, streamText, type TypedToolCall } from "ai";
 import type { Model } from "./models.ts";
 import { functionNameOf, NATIVE_SEARCH, namespaceOf } from "./native-search.ts";
 import { promptOf } from "./prompt.ts";
-import type { Message, Offer, Wish } from "./transcript.ts";
+import type { Message, ToolCall, ToolSet } from "./transcript.ts";
 
 export interface Step {
   instructions?: string;
   messages: Message[];
-  offer: Offer;
+  offer: ToolSet;
   signal: AbortSignal;
   onText(text: string): unknown;
 }
 
 export interface StepResult {
-  wishes: Wish[];
+  wishes: ToolCall[];
   /** Whether the model ran out of tokens, or was stopped by a filter. */
   isCutShort: boolean;
   inputTokens: number;
@@ -34,7 +34,7 @@ export async function takeStep({ client }: Model<LanguageModel>, step: Step): Pr
     // The stream has the error too, and the default prints it, key and all.
     onError() {},
   });
-  const wishes: Wish[] = [];
+  const wishes: ToolCall[] = [];
   const texts = new Map<string, string>();
   for await (const part of fullStream) {
     if (part.type === "text-delta") await onText(part.text);
@@ -53,9 +53,9 @@ export async function takeStep({ client }: Model<LanguageModel>, step: Step): Pr
   throw new Error("its reply broke off");
 }
 
-function toolsOf({ standing, loaded, search }: Offer): ToolSet {
+function toolsOf({ standing, loaded, search }: ToolSet): SdkTools {
   const functions = search?.isNative ? standing : [...(search ? [search] : []), ...standing, ...loaded];
-  const tools: ToolSet = Object.fromEntries(
+  const tools: SdkTools = Object.fromEntries(
     functions.map(({ name, description, inputSchema }) => [
       name,
       // Strict mode takes only some schemas, and makes every argument required.
@@ -69,13 +69,13 @@ function toolsOf({ standing, loaded, search }: Offer): ToolSet {
       execution: "client",
       description,
       parameters,
-    }) as ToolSet[string],
+    }) as SdkTools[string],
     ...tools,
   };
 }
 
 /** The client does not know the tools that a native search loaded, so its own verdict on a call is not used. */
-function wishOf({ toolName, input, providerMetadata }: TypedToolCall<ToolSet>, offer: Offer): Wish {
+function wishOf({ toolName, input, providerMetadata }: TypedToolCall<SdkTools>, offer: ToolSet): ToolCall {
   const { standing, loaded, search } = offer;
   if (search?.isNative && toolName === NATIVE_SEARCH) {
     return { written: search.name, arguments: input?.arguments ?? {}, isSearch: true };

@@ -1,7 +1,8 @@
 /** A conversation in no provider's form, so that it can move between them. */
-export type Message = { role: "user"; text: string } | { role: "assistant"; text: string; calls: Call[] };
+export type Message =
+  { role: "user"; text: string } | { role: "assistant"; text: string; calls: CompletedCall[] };
 
-export interface Call {
+export interface CompletedCall {
   /** Ours, since one provider's ids are not valid at another. */
   id: string;
   /** The flattened name, or what the model wrote if that named no tool. */
@@ -24,7 +25,7 @@ export interface OfferedTool {
 }
 
 /** What a model may call in one step. */
-export interface Offer {
+export interface ToolSet {
   /** Offered whatever has been searched for. */
   standing: OfferedTool[];
   /** The working set. */
@@ -34,7 +35,7 @@ export interface Offer {
 }
 
 /** A call as the model made it. With neither `tool` nor `isSearch`, it matched nothing in the offer. */
-export interface Wish {
+export interface ToolCall {
   written: string;
   arguments: unknown;
   argumentsText?: string;

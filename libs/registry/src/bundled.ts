@@ -1,7 +1,7 @@
 import { WELL_KNOWN_SERVERS } from "@toolyard/config";
-import { type Entry, summaryOf } from "./entry.ts";
+import { type RegistryEntry, summaryOf } from "./entry.ts";
 
-export function bundledEntries(): Entry[] {
+export function bundledEntries(): RegistryEntry[] {
   return WELL_KNOWN_SERVERS.map(({ name, description, definition, requiredVariables }) => ({
     id: name,
     name,

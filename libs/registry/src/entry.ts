@@ -10,7 +10,7 @@ export interface Variable {
 }
 
 /** One way to run a server. */
-export interface Entry {
+export interface RegistryEntry {
   /** The server's name in its source. Each way after the first has a suffix, such as `#docker`. */
   id: string;
   /** A suggestion for its name in `mcp.json`. */

@@ -1,5 +1,5 @@
 import { bundledEntries } from "./bundled.ts";
-import type { Entry, LeftOut } from "./entry.ts";
+import type { LeftOut, RegistryEntry } from "./entry.ts";
 import { entriesOf } from "./listing-entries.ts";
 import { readPages } from "./read-pages.ts";
 import { listingSchema } from "./server-json.ts";
@@ -8,7 +8,7 @@ export const MAX_QUERY_LENGTH = 200;
 
 export interface Found {
   /** The bundled ones first, then those with the very name that was asked for. */
-  entries: Entry[];
+  entries: RegistryEntry[];
   leftOut: LeftOut[];
   /** Why the registry could not be searched, or not to the end. */
   problem?: string;
@@ -25,7 +25,7 @@ export async function findServers(query: string, registryUrl: string, signal?: A
 
   const { listings, problem } = await readPages(registryUrl, longest, { signal });
   const listed = sortOut(listings, matches);
-  const isNamed = ({ name }: Entry) => name === words.join("-").toLowerCase();
+  const isNamed = ({ name }: RegistryEntry) => name === words.join("-").toLowerCase();
   listed.entries.sort((one, other) => Number(isNamed(other)) - Number(isNamed(one)));
   const entries = [...bundled, ...listed.entries];
   const isUnreadable = listings.length > 0 && listed.unreadable === listings.length;
@@ -35,7 +35,7 @@ export async function findServers(query: string, registryUrl: string, signal?: A
 
 function sortOut(listings: unknown[], matches: (text: string) => boolean): Found & { unreadable: number } {
   const readable = listings.flatMap((raw) => listingSchema.safeParse(raw).data ?? []);
-  const entries: Entry[] = [];
+  const entries: RegistryEntry[] = [];
   const leftOut: LeftOut[] = [];
   const seen = new Set<string>();
   for (const listing of readable) {

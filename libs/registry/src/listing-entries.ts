@@ -1,6 +1,6 @@
 import { ConfigError, parseServer } from "@toolyard/config";
 import { ZodError } from "zod";
-import { type Definition, type Entry, type LeftOut, summaryOf, type Variable } from "./entry.ts";
+import { type Definition, type LeftOut, type RegistryEntry, summaryOf, type Variable } from "./entry.ts";
 import { Inputs } from "./inputs.ts";
 import { packageDefinition } from "./package-definition.ts";
 import { remoteDefinition } from "./remote-definition.ts";
@@ -18,7 +18,7 @@ interface Way {
 }
 
 /** An entry for each way to run a server, the preferred one first, or else why there is none. */
-export function entriesOf({ server }: Listing, isDeprecated: boolean): Entry[] | LeftOut {
+export function entriesOf({ server }: Listing, isDeprecated: boolean): RegistryEntry[] | LeftOut {
   const { name: id, packages, remotes } = server;
   const tried = [
     ...packages

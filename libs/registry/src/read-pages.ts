@@ -1,4 +1,4 @@
-import { messageOf } from "@toolyard/protocol";
+import { messageOf } from "@toolyard/base";
 import type { z } from "zod";
 import { pageSchema } from "./server-json.ts";
 

@@ -1,11 +1,11 @@
 /** An entry as it passes from one store to another. Times are milliseconds since the Unix epoch. */
-export interface KeptEntry {
+export interface ExportedEntry {
   key: string;
   value: string;
   expiresAt?: number;
 }
 
-export interface KeptRecord {
+export interface ExportedLogRecord {
   log: string;
   text: string;
   expiresAt: number;
@@ -13,7 +13,7 @@ export interface KeptRecord {
 
 /** All that a store keeps. Each is read as it is iterated, since it may not fit in memory. */
 export interface Contents {
-  entries: Iterable<KeptEntry>;
+  entries: Iterable<ExportedEntry>;
   /** Oldest first. */
-  records: Iterable<KeptRecord>;
+  records: Iterable<ExportedLogRecord>;
 }

@@ -1,4 +1,4 @@
-import type { KeptEntry } from "./contents.ts";
+import type { ExportedEntry } from "./contents.ts";
 import type { Sealer } from "./sealer.ts";
 import type { Store } from "./store.ts";
 import { StoreError } from "./store-error.ts";
@@ -15,7 +15,7 @@ export function proveKey(store: Store, sealer: Sealer, key: string): Promise<voi
 }
 
 /** The entry that binds a store to the sealer's key. */
-export function keyCheckOf(sealer: Sealer): KeptEntry {
+export function keyCheckOf(sealer: Sealer): ExportedEntry {
   const key = "key-check";
   return { key, value: sealer.seal("", key) };
 }

@@ -1,7 +1,8 @@
 import { randomBytes, randomUUID } from "node:crypto";
 import { existsSync, linkSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { hasCode, reasonOf, StoreError } from "./store-error.ts";
+import { messageOf } from "@toolyard/base";
+import { hasCode, StoreError } from "./store-error.ts";
 
 /** Reads the secret key, creating it on first use. Processes that start together all get the same key. */
 export function loadSecretKey(file: string): string {
@@ -11,7 +12,7 @@ export function loadSecretKey(file: string): string {
     key = readFileSync(file, "utf8").trim();
   } catch (error) {
     throw new StoreError(
-      `Cannot load the secret key ${file} (${reasonOf(error)}). Check the path and its permissions, or set TOOLYARD_SECRET_KEY.`,
+      `Cannot load the secret key ${file} (${messageOf(error)}). Check the path and its permissions, or set TOOLYARD_SECRET_KEY.`,
       { cause: error },
     );
   }

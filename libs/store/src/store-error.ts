@@ -1,10 +1,13 @@
+import { Failure } from "@toolyard/base";
+
 /** A failure whose message is fit for the user: it says what is wrong and what to do. */
 export class StoreError extends Error {
   override readonly name = "StoreError";
 }
 
-export function reasonOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
+/** A store that cannot be used is no fault of ours, and its message is fit for the caller. */
+export function withStoreFailure(error: unknown): unknown {
+  return error instanceof StoreError ? new Failure("unavailable", error.message) : error;
 }
 
 export function hasCode(error: unknown, code: string): boolean {

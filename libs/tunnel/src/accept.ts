@@ -1,6 +1,6 @@
 import type { IncomingMessage } from "node:http";
 import type { Duplex } from "node:stream";
-import { Failure } from "@toolyard/protocol";
+import { Failure } from "@toolyard/base";
 import { WebSocketServer } from "ws";
 import { PROTOCOL, SOCKET_OPTIONS } from "./frames.ts";
 import { Tunnel } from "./tunnel.ts";

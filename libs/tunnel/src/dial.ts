@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { IncomingMessage } from "node:http";
 import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
-import { messageOf, objectOf, onAbort, stringOf } from "@toolyard/protocol";
+import { messageOf, objectOf, onAbort, stringOf } from "@toolyard/base";
 import { WebSocket } from "ws";
 import { INSTANCE_HEADER, PROTOCOL, SOCKET_OPTIONS } from "./frames.ts";
 import { Tunnel, type TunnelOptions } from "./tunnel.ts";

@@ -1,5 +1,5 @@
 import type { Duplex } from "node:stream";
-import { deferred, Failure } from "@toolyard/protocol";
+import { deferred, Failure } from "@toolyard/base";
 import type { WebSocket } from "ws";
 import { decode, encode, type Frame, WINDOW_BYTES } from "./frames.ts";
 import { TunnelStream } from "./stream.ts";
@@ -18,7 +18,7 @@ export interface TunnelOptions {
   heartbeatMs?: number;
 }
 
-export interface Ending {
+export interface CloseReason {
   reason: string;
   /** Whether the hub has said not to come back. */
   isFinal: boolean;
@@ -34,7 +34,7 @@ export class Tunnel {
   readonly #streams = new Map<number, TunnelStream>();
   readonly #ready = deferred();
   readonly #leaving = deferred();
-  readonly #ended = deferred<Ending>();
+  readonly #ended = deferred<CloseReason>();
   readonly #heartbeat: NodeJS.Timeout;
   #lastId = 0;
   #beatsMissed = 0;
@@ -66,7 +66,7 @@ export class Tunnel {
     return this.#leaving.promise;
   }
 
-  get ended(): Promise<Ending> {
+  get ended(): Promise<CloseReason> {
     return this.#ended.promise;
   }
 
@@ -139,7 +139,7 @@ export class Tunnel {
     this.#end({ reason, isFinal: false });
   }
 
-  #end(ending: Ending): void {
+  #end(ending: CloseReason): void {
     if (!this.#isOpen) return;
     this.#isOpen = false;
     clearInterval(this.#heartbeat);

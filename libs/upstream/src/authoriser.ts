@@ -1,7 +1,7 @@
 import type { HttpServer } from "@toolyard/config";
 
 /** A server's refusal of a request for want of a token, or of a better one. */
-export interface Challenge {
+export interface AuthChallenge {
   status: 401 | 403;
   /** Its `WWW-Authenticate` header. */
   header: string;
@@ -14,5 +14,5 @@ export interface Authoriser {
   /** For a server that has a grant. */
   tokenFor(server: HttpServer): Promise<string>;
   /** Resolves with a token that is worth one more try, if there is one. */
-  answer(server: HttpServer, challenge: Challenge): Promise<string | undefined>;
+  answer(server: HttpServer, challenge: AuthChallenge): Promise<string | undefined>;
 }

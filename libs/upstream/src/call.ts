@@ -1,6 +1,7 @@
 import { hash } from "node:crypto";
+import type { JsonObject } from "@toolyard/base";
 import type { ServerConfig } from "@toolyard/config";
-import type { Era, JsonObject } from "@toolyard/protocol";
+import type { Era } from "@toolyard/mcp";
 
 /** A series of calls that keeps one connection to each server under `auto` isolation. */
 export interface Conversation {

@@ -1,22 +1,13 @@
+import { deferred, Failure, isFailure, type JsonObject, messageOf, RpcError } from "@toolyard/base";
 import type { ServerConfig } from "@toolyard/config";
+import type { Era, Implementation, Notification } from "@toolyard/mcp";
 import {
-  deferred,
-  type Era,
-  Failure,
-  type Implementation,
-  isFailure,
-  type JsonObject,
-  messageOf,
-  type Notification,
-  RpcError,
-} from "@toolyard/protocol";
-import {
-  type Greeting,
   handshake,
   type KnownEras,
   modernRequest,
   otherEra,
   type Party,
+  type ServerInfo,
 } from "./handshake.ts";
 import { Peer, type RequestOptions } from "./peer.ts";
 import { SessionExpired, type Transport, type TransportEvents } from "./transports/transport.ts";
@@ -38,13 +29,13 @@ export class Connection implements Party {
   readonly server: ServerConfig;
   readonly identity: Implementation;
   readonly eras: KnownEras;
-  readonly ready: Promise<Greeting>;
+  readonly ready: Promise<ServerInfo>;
   /** Hear the notifications that belong to no request. */
   readonly observers = new Set<(notification: Notification) => void>();
   /** How many subscribers each resource has, since a legacy server knows only of one. */
   readonly subscribers = new Map<string, number>();
   peer: Peer;
-  greeting: Greeting | undefined;
+  greeting: ServerInfo | undefined;
   /** The level that a legacy server was last asked to log at. */
   logLevel: string | undefined;
   /** What it has been used for, which decides whether its stderr is logged. */
@@ -114,7 +105,7 @@ export class Connection implements Party {
     });
   }
 
-  async #start(): Promise<Greeting> {
+  async #start(): Promise<ServerInfo> {
     const { startTimeoutMs, era } = this.#options;
     let timedOut = false;
     const timer = setTimeout(() => {

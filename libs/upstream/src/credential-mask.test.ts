@@ -1,4 +1,4 @@
-import { parsePayload, stringifyJson } from "@toolyard/protocol";
+import { parsePayload, stringifyJson } from "@toolyard/base";
 import { expect, test } from "vitest";
 import { CredentialMask } from "./credential-mask.ts";
 

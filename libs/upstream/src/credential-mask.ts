@@ -1,5 +1,6 @@
+import { type JsonObject, literalOf, RpcError } from "@toolyard/base";
 import { MASK, maskForms, printedFormsOf } from "@toolyard/config";
-import { type JsonObject, type Line, literalOf, RpcError } from "@toolyard/protocol";
+import type { CallerChannel } from "@toolyard/mcp";
 import type { Subscriber } from "./subscriptions.ts";
 
 /** The fields in which MCP carries bytes as base64. */
@@ -35,7 +36,7 @@ export class CredentialMask {
     return { signal, notify: (notification) => notify(this.apply(notification)) };
   }
 
-  line(line: Line): Line {
+  line(line: CallerChannel): CallerChannel {
     return {
       signal: line.signal,
       notify: (notification) => line.notify(this.apply(notification)),

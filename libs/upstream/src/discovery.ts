@@ -1,16 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
-import {
-  ErrorCode,
-  Failure,
-  type JsonObject,
-  messageOf,
-  type Notification,
-  RpcError,
-  stringifyJson,
-  unlessAborted,
-} from "@toolyard/protocol";
+import { Failure, type JsonObject, messageOf, RpcError, stringifyJson, unlessAborted } from "@toolyard/base";
+import { ErrorCode, type Notification } from "@toolyard/mcp";
 import type { Connection } from "./connection.ts";
-import { discover, type Greeting } from "./handshake.ts";
+import { discover, type ServerInfo } from "./handshake.ts";
 import { SessionExpired, unreadableReply } from "./transports/transport.ts";
 
 const MAX_READINGS = 3;
@@ -20,7 +12,7 @@ const LIST_LIMITS = { entries: 20_000, mebibytes: 64 };
 const REVERSE_NODE_LIMITS = { entries: 2000, mebibytes: 2 };
 
 /** All that a server lists, exactly as it sent it. A list that could not be read whole is absent. */
-export interface Offer extends Greeting {
+export interface ServerManifest extends ServerInfo {
   tools: unknown[];
   prompts?: unknown[];
   resources?: unknown[];
@@ -30,7 +22,7 @@ export interface Offer extends Greeting {
   /** Whether it speaks the legacy era as well as the modern one that these lists are from. */
   hasBothEras?: boolean;
   /** What such a server offers in the legacy era, if that differs. */
-  legacy?: Offer;
+  legacy?: ServerManifest;
 }
 
 const OFFERED = [
@@ -42,12 +34,12 @@ const OFFERED = [
   "resourceTemplates",
 ] as const;
 
-export function hasSameLists(a: Offer, b: Offer): boolean {
+export function hasSameLists(a: ServerManifest, b: ServerManifest): boolean {
   return OFFERED.every((field) => isDeepStrictEqual(a[field], b[field]));
 }
 
 /** The offer of a server that speaks both eras. */
-export function joinEras(modern: Offer, legacy: Offer): Offer {
+export function joinEras(modern: ServerManifest, legacy: ServerManifest): ServerManifest {
   return {
     ...modern,
     hasBothEras: true,
@@ -57,7 +49,7 @@ export function joinEras(modern: Offer, legacy: Offer): Offer {
 }
 
 /** Reads the server's lists, and again if it announces a change meanwhile. */
-export async function readOffer(connection: Connection, signal: AbortSignal): Promise<Offer> {
+export async function readManifest(connection: Connection, signal: AbortSignal): Promise<ServerManifest> {
   const isNew = connection.use === "nothing";
   if (isNew) connection.use = "discovery";
   let changed = false;
@@ -79,7 +71,11 @@ export async function readOffer(connection: Connection, signal: AbortSignal): Pr
   }
 }
 
-async function readLists(connection: Connection, signal: AbortSignal, isNew: boolean): Promise<Offer> {
+async function readLists(
+  connection: Connection,
+  signal: AbortSignal,
+  isNew: boolean,
+): Promise<ServerManifest> {
   const first = await connection.ready;
   // A modern server can be replaced under a connection without our noticing, so it is asked again.
   const greeting = first.era === "modern" && !isNew ? await discover(connection, signal) : first;

@@ -1,19 +1,19 @@
-import type { Notification } from "@toolyard/protocol";
-import type { Offer } from "./discovery.ts";
+import type { Notification } from "@toolyard/mcp";
+import type { ServerManifest } from "./discovery.ts";
 
 /** What a server said outside any call. */
 export type UpstreamEvent =
   | { type: "lists_changed"; server: string; holder?: string }
   | { type: "log"; affinity: string; notification: Notification }
-  | ConversationOffer;
+  | ConversationManifest;
 
 /** All that a server lists on one conversation's connection, after it has announced a change there. */
-export interface ConversationOffer {
+export interface ConversationManifest {
   type: "conversation_offer";
   affinity: string;
   conversation: string;
   fingerprint: string;
-  offer: Offer;
+  offer: ServerManifest;
 }
 
 /**

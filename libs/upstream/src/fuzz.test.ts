@@ -1,7 +1,8 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { json } from "node:stream/consumers";
+import { Failure, isObject, RpcError, stringifyJson } from "@toolyard/base";
 import { parseServer } from "@toolyard/config";
-import { Failure, isObject, type Line, RpcError, stringifyJson } from "@toolyard/protocol";
+import type { CallerChannel } from "@toolyard/mcp";
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import { listen } from "../../../test/fixtures/loopback.mjs";
@@ -34,7 +35,7 @@ const MESSAGES = [
   { jsonrpc: "2.0", method: "notifications/cancelled", params: { requestId: "q" } },
 ];
 
-const line: Line = {
+const line: CallerChannel = {
   signal: new AbortController().signal,
   notify: (notification) => void JSON.parse(stringifyJson(notification)),
   ask: async ({ inputRequests }) =>

@@ -1,18 +1,14 @@
+import { Failure, type JsonObject, objectOf, RpcError, settlesWithin } from "@toolyard/base";
 import type { ServerConfig } from "@toolyard/config";
 import {
   type Era,
   ErrorCode,
-  Failure,
   type Implementation,
-  type JsonObject,
   LATEST_LEGACY_VERSION,
   Meta,
   MODERN_VERSION,
-  objectOf,
-  RpcError,
-  settlesWithin,
   standardHeaders,
-} from "@toolyard/protocol";
+} from "@toolyard/mcp";
 import type { Peer, RequestOptions } from "./peer.ts";
 import { HttpRefusal } from "./transports/transport.ts";
 
@@ -20,7 +16,7 @@ import { HttpRefusal } from "./transports/transport.ts";
 const PROBE_MS = 2000;
 
 /** What a server says of itself. */
-export interface Greeting {
+export interface ServerInfo {
   era: Era;
   capabilities: JsonObject;
   instructions?: string;
@@ -45,7 +41,7 @@ export function otherEra(era: Era): Era {
 }
 
 /** Does the handshake of the era that is wanted or, if the server refuses that, of the other. */
-export async function handshake(party: Party, wanted: Era): Promise<Greeting> {
+export async function handshake(party: Party, wanted: Era): Promise<ServerInfo> {
   const { server, eras } = party;
   if (server.transport === "sse") return initialize(party);
   const probe = wanted === "modern" ? discover(party) : undefined;
@@ -66,7 +62,7 @@ export async function handshake(party: Party, wanted: Era): Promise<Greeting> {
 }
 
 /** Resolves with nothing if the server is not a modern one. */
-export async function discover(party: Party, signal?: AbortSignal): Promise<Greeting | undefined> {
+export async function discover(party: Party, signal?: AbortSignal): Promise<ServerInfo | undefined> {
   const result = await modernRequest(party, "server/discover", {}, { signal }).catch((error): JsonObject => {
     if (isRefusal(error) || isUnreadable(party, error)) return {};
     throw error;
@@ -100,7 +96,7 @@ export function modernRequest(
   return peer.request(method, { ...params, _meta }, { ...options, headers, cancelsByClosing: true });
 }
 
-async function initialize({ peer, server, identity, eras }: Party): Promise<Greeting> {
+async function initialize({ peer, server, identity, eras }: Party): Promise<ServerInfo> {
   const result = await peer.request("initialize", {
     protocolVersion: LATEST_LEGACY_VERSION,
     capabilities: offeredCapabilities(server),
@@ -124,7 +120,7 @@ function offeredCapabilities(server: ServerConfig): JsonObject {
   };
 }
 
-function greeting(era: Era, { capabilities, instructions }: JsonObject): Greeting {
+function greeting(era: Era, { capabilities, instructions }: JsonObject): ServerInfo {
   return {
     era,
     capabilities: objectOf(capabilities),

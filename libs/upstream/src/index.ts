@@ -1,4 +1,4 @@
-export type { Authoriser, Challenge } from "./authoriser.ts";
+export type { AuthChallenge, Authoriser } from "./authoriser.ts";
 export {
   type Call,
   conversationIdOf,
@@ -9,8 +9,8 @@ export {
   type Usage,
 } from "./call.ts";
 export { StateLedger } from "./conversations/state-ledger.ts";
-export { hasSameLists, type Offer } from "./discovery.ts";
-export type { ConversationOffer, UpstreamEvent } from "./events.ts";
+export { hasSameLists, type ServerManifest } from "./discovery.ts";
+export type { ConversationManifest, UpstreamEvent } from "./events.ts";
 export { fingerprint } from "./fingerprint.ts";
 export { type MeterQueue, queueMeter } from "./meters.ts";
 export { type OwnPaths, SandboxPolicy, type SandboxStatus } from "./processes/sandbox-policy.ts";

@@ -2,8 +2,8 @@ import { existsSync, readFileSync, statSync } from "node:fs";
 import type { ServerResponse } from "node:http";
 import { json } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
+import { deferred } from "@toolyard/base";
 import { parseServer } from "@toolyard/config";
-import { deferred } from "@toolyard/protocol";
 import { createLogger } from "@toolyard/telemetry";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { padded } from "../../../test/fixtures/padded.mjs";
@@ -12,13 +12,13 @@ import { upstreamOptions } from "../../../test/fixtures/upstream-options.mjs";
 import { listenOnLoopback } from "../../../test/support/loopback.mjs";
 import { isAlive } from "../../../test/support/processes.mjs";
 import { Connection } from "./connection.ts";
-import { readOffer } from "./discovery.ts";
+import { readManifest } from "./discovery.ts";
 import { Connector } from "./pool/connector.ts";
 import { Slots } from "./pool/slots.ts";
 import { LEFT_OUT, Stderr } from "./processes/stderr.ts";
 import { Supervisor } from "./processes/supervisor.ts";
 import { Questions } from "./questions.ts";
-import { Courtesies } from "./transports/courtesies.ts";
+import { Outbox } from "./transports/outbox.ts";
 import { StdioTransport } from "./transports/stdio.ts";
 import { Upstreams } from "./upstreams.ts";
 
@@ -188,7 +188,7 @@ describe("a list", () => {
       startTimeoutMs: 50_000,
       openTransport,
     });
-    return (await readOffer(connection, signal)).tools.length;
+    return (await readManifest(connection, signal)).tools.length;
   }
 
   test.each([
@@ -225,7 +225,7 @@ test("a connection may have 256 open questions", () => {
 });
 
 test("1,024 answers and notifications may be on their way to an HTTP server", () => {
-  const courtesies = new Courtesies();
+  const courtesies = new Outbox();
   const post = vi.fn(() => deferred().promise);
 
   for (let sent = 0; sent < 1025; sent++) void courtesies.send(post);

@@ -1,23 +1,25 @@
 import {
   deferred,
-  errorOf,
   Failure,
-  type Id,
   InFlight,
+  type JsonObject,
+  messageOf,
+  objectOf,
+  onAbort,
+  RpcError,
+} from "@toolyard/base";
+import {
+  errorOf,
+  type Id,
   isId,
   isMessage,
   isRequest,
   isResponse,
-  type JsonObject,
   type Message,
   Meta,
-  messageOf,
   type Notification,
-  objectOf,
-  onAbort,
   type Response,
-  RpcError,
-} from "@toolyard/protocol";
+} from "@toolyard/mcp";
 import { type Listener, Questions } from "./questions.ts";
 import { type Transport, type TransportEvents, unreadableReply } from "./transports/transport.ts";
 

@@ -1,15 +1,13 @@
+import { Failure, type JsonObject, toErrorObject } from "@toolyard/base";
 import {
   ErrorCode,
-  Failure,
   type Id,
   isId,
-  type JsonObject,
   type Notification,
   type Question,
   type Request,
   type Response,
-  toErrorObject,
-} from "@toolyard/protocol";
+} from "@toolyard/mcp";
 
 const MAX_OPEN_QUESTIONS = 256;
 

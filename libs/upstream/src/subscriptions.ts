@@ -2,16 +2,13 @@ import { setTimeout as sleep } from "node:timers/promises";
 import {
   backoffMs,
   Failure,
-  LIST_KINDS,
-  type Line,
-  type Notification,
   objectOf,
   RpcError,
   settlesWithin,
   stringOf,
   unlessAborted,
-  withoutHop,
-} from "@toolyard/protocol";
+} from "@toolyard/base";
+import { type CallerChannel, LIST_KINDS, type Notification, withoutHop } from "@toolyard/mcp";
 import { SUBSCRIBED } from "./call.ts";
 import type { Connection } from "./connection.ts";
 
@@ -20,7 +17,7 @@ const UNSUBSCRIBE_MS = 1000;
 /** A stream that lasted this long was not part of a run of failures. */
 const STEADY_MS = 60_000;
 
-export type Subscriber = Pick<Line, "signal" | "notify">;
+export type Subscriber = Pick<CallerChannel, "signal" | "notify">;
 
 /** Sends `SUBSCRIBED` and then the resource's updates, until the signal aborts or the connection is lost. */
 export async function followResource(

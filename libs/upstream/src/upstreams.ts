@@ -1,10 +1,11 @@
+import { Failure, type JsonObject, messageOf } from "@toolyard/base";
 import { resolveTarget, type ServerConfig } from "@toolyard/config";
-import { Failure, type JsonObject, type Line, messageOf } from "@toolyard/protocol";
+import type { CallerChannel } from "@toolyard/mcp";
 import type { Store } from "@toolyard/store";
 import type { Call, Subscription } from "./call.ts";
 import { Conversations, type ConversationsOptions } from "./conversations/conversations.ts";
 import { StateLedger } from "./conversations/state-ledger.ts";
-import type { Offer } from "./discovery.ts";
+import type { ServerManifest } from "./discovery.ts";
 import { fingerprint } from "./fingerprint.ts";
 import { queueMeter, spareMeter } from "./meters.ts";
 import { Pool, type PoolOptions } from "./pool/pool.ts";
@@ -53,7 +54,7 @@ export class Upstreams {
   }
 
   /** Why this process cannot start the server, such as a missing variable. */
-  obstacleTo(server: ServerConfig): string | undefined {
+  whyCannotStart(server: ServerConfig): string | undefined {
     const { variables, dataDir, sandbox } = this.#options;
     try {
       const target = resolveTarget(server, {
@@ -67,12 +68,12 @@ export class Upstreams {
     }
   }
 
-  async discover(server: ServerConfig, signal: AbortSignal): Promise<Offer> {
+  async discover(server: ServerConfig, signal: AbortSignal): Promise<ServerManifest> {
     return this.#poolOf(server).discover(signal);
   }
 
   /** `onStart` runs when the call's turn has come. If it rejects, the call is not made. */
-  async call(call: Call, line: Line, onStart?: () => Promise<void>): Promise<JsonObject> {
+  async call(call: Call, line: CallerChannel, onStart?: () => Promise<void>): Promise<JsonObject> {
     return this.#poolOf(call.server).call(call, line, onStart);
   }
 

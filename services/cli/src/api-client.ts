@@ -1,5 +1,5 @@
+import { objectOf, parseJson, unmarkJson } from "@toolyard/base";
 import type { Api, Problem } from "@toolyard/gateway";
-import { objectOf, parseJson, unmarkJson } from "@toolyard/protocol";
 import { type ClientResponse, hc } from "hono/client";
 import { UsageError } from "./exit.ts";
 import { type FileFlags, flagOr } from "./paths.ts";

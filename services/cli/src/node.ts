@@ -1,5 +1,5 @@
-import { isLoopback } from "@toolyard/access";
 import { readSecret } from "@toolyard/config";
+import { isLoopback } from "@toolyard/http-server";
 import { askOnTerminal, type NodeOptions, openNode, type ToolNode } from "@toolyard/node";
 import { approvalOf, editFormatOf, hubOf, type NodeFlags, sandboxOf, toolsOf } from "./node-flags.ts";
 import { say } from "./output.ts";

@@ -1,4 +1,4 @@
-import { stringifyJson } from "@toolyard/protocol";
+import { stringifyJson } from "@toolyard/base";
 import { printable } from "@toolyard/telemetry";
 
 export function say(text: string): void {

@@ -1,4 +1,5 @@
-import { type JsonObject, stringifyJson, textsIn } from "@toolyard/protocol";
+import { type JsonObject, stringifyJson } from "@toolyard/base";
+import { textsIn } from "@toolyard/mcp";
 import { complain, emit } from "./output.ts";
 
 /** A tool's result as text: on stdout, or on stderr if it failed. */

@@ -1,6 +1,6 @@
-import { bareToken } from "@toolyard/access";
+import { messageOf, objectOf } from "@toolyard/base";
 import { readSecret } from "@toolyard/config";
-import { messageOf, objectOf } from "@toolyard/protocol";
+import { bareToken } from "@toolyard/http-server";
 import { Agent, request } from "undici";
 import type { Connection } from "./api-client.ts";
 import { UsageError } from "./exit.ts";

@@ -1,8 +1,8 @@
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { createHostCheck } from "@toolyard/access";
+import { objectOf } from "@toolyard/base";
 import { hasEmbeddedGateway } from "@toolyard/gateway";
-import { objectOf } from "@toolyard/protocol";
+import { createHostCheck } from "@toolyard/http-server";
 import { baseUrlOf } from "./gateway-url.ts";
 
 const FILE = "gateway.json";

@@ -1,6 +1,6 @@
-import { isLoopback } from "@toolyard/access";
 import { formatProblem, readSecret, readSettings, watchFile } from "@toolyard/config";
 import { type Gateway, openGateway, type ServerStatus } from "@toolyard/gateway";
+import { isLoopback } from "@toolyard/http-server";
 import { type AddressFlags, addressOf } from "./gateway-address.ts";
 import { baseUrlOf } from "./gateway-url.ts";
 import { serversTable } from "./mcp/servers-table.ts";

@@ -1,4 +1,5 @@
-import { createMonitor, deferred, type Monitored } from "@toolyard/protocol";
+import { deferred } from "@toolyard/base";
+import { createMonitor, type Monitored } from "@toolyard/http-server";
 import { createLogger, LOG_LEVELS, type Logger } from "@toolyard/telemetry";
 import { STOP_SIGNALS, UsageError } from "./exit.ts";
 import { say } from "./output.ts";

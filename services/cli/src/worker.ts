@@ -1,6 +1,6 @@
 import { ConfigError, POOL_NAME, readSecret } from "@toolyard/config";
 import { DEFAULT_POOL, workerKeyOf } from "@toolyard/dispatch";
-import { createMonitor } from "@toolyard/protocol";
+import { createMonitor } from "@toolyard/http-server";
 import type { Logger } from "@toolyard/telemetry";
 import { openWorker } from "@toolyard/worker";
 import { UsageError } from "./exit.ts";

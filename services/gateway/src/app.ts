@@ -1,7 +1,8 @@
 import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
-import type { CheckHost } from "@toolyard/access";
+import { Failure } from "@toolyard/base";
 import { DISCOVERY_MODES, type DiscoveryMode } from "@toolyard/config";
-import { type Endpoint, Failure } from "@toolyard/protocol";
+import type { CheckHost } from "@toolyard/http-server";
+import type { Endpoint } from "@toolyard/mcp";
 import { type Metrics, REQUEST_ID, requestIdIn } from "@toolyard/telemetry";
 import { type Context, Hono, type MiddlewareHandler } from "hono";
 import { requireScope } from "./access/principal.ts";

@@ -7,7 +7,7 @@ import {
   type RemoteSessionsOptions,
   workerKeyOf,
 } from "@toolyard/dispatch";
-import { SEALED_PREFIXES } from "@toolyard/oauth";
+import { SEALED_PREFIXES } from "@toolyard/oauth-client";
 import {
   openLocalStore,
   openRedisStore,

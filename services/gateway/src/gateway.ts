@@ -3,21 +3,14 @@ import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { getRequestListener } from "@hono/node-server";
-import { createHostCheck } from "@toolyard/access";
+import { Failure, pollWithin, settlesWithin } from "@toolyard/base";
 import { Indexes } from "@toolyard/catalog";
 import type { Env, Settings, Variables } from "@toolyard/config";
 import type { DispatchEvent } from "@toolyard/dispatch";
-import { Refresher, SignIns } from "@toolyard/oauth";
-import {
-  Endpoint,
-  Failure,
-  type Implementation,
-  Listener,
-  pollWithin,
-  type Service,
-  settlesWithin,
-} from "@toolyard/protocol";
-import { createMail, openProbe, reportTo, Vault } from "@toolyard/store";
+import { createHostCheck, HttpListener } from "@toolyard/http-server";
+import { Endpoint, type Implementation, type Service } from "@toolyard/mcp";
+import { Refresher, SignIns } from "@toolyard/oauth-client";
+import { createMessageBus, openProbe, reportTo, Vault } from "@toolyard/store";
 import type { Logger, Metrics } from "@toolyard/telemetry";
 import { type Dial, type OwnPaths, SandboxPolicy } from "@toolyard/upstream";
 import { createDoor } from "./access/door.ts";
@@ -152,7 +145,7 @@ export async function openGateway(options: GatewayOptions): Promise<Gateway> {
     return undefined;
   }
 
-  const mail = createMail(store, sealer, { parcelPrefix: "parcel:", onError });
+  const mail = createMessageBus(store, sealer, { parcelPrefix: "parcel:", onError });
   const running = new RunningCalls();
   const stopping = new AbortController();
   setMaxListeners(0, stopping.signal);
@@ -294,7 +287,7 @@ export async function openGateway(options: GatewayOptions): Promise<Gateway> {
     checkReady,
   });
 
-  let listener: Listener | undefined;
+  let listener: HttpListener | undefined;
   const isDrained = (): boolean => (listener?.drain() ?? true) && running.count === 0 && relay.isIdle;
 
   return {
@@ -310,7 +303,7 @@ export async function openGateway(options: GatewayOptions): Promise<Gateway> {
     checkReady,
     applySettings: (fresh) => applySettings(parts, definitions, fresh),
     async listen() {
-      const opening = new Listener(
+      const opening = new HttpListener(
         getRequestListener(app.fetch),
         createUpgrades({ store, servers, definitions, tunnels, relay, log }),
       );

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import {
+  type ExportedEntry,
   importIntoRedis,
   isSealed,
-  type KeptEntry,
   keyCheckOf,
   loadSecretKey,
   type RedisAddress,
@@ -60,7 +60,7 @@ export async function migrateToRedis(options: MigrateOptions): Promise<Migration
   const source = new SqliteExport(file);
   const migration: Migration = { entries: 0, unopened: 0, keyFile: secretKey ? undefined : keyFile };
 
-  function reseal({ key, value, expiresAt }: KeptEntry, sealer: Sealer): string {
+  function reseal({ key, value, expiresAt }: ExportedEntry, sealer: Sealer): string {
     for (const candidate of sealers) {
       const text = candidate.open(value, key);
       if (text !== undefined) return sealer.seal(text, key);
@@ -74,7 +74,7 @@ export async function migrateToRedis(options: MigrateOptions): Promise<Migration
     return value;
   }
 
-  function* entries(sealer: Sealer): Iterable<KeptEntry> {
+  function* entries(sealer: Sealer): Iterable<ExportedEntry> {
     for (const entry of source.entries) {
       // A parcel is a message on its way to a process, and is sealed to its channel.
       if (entry.key.startsWith("parcel:")) continue;

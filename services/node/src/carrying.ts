@@ -1,4 +1,5 @@
-import { type Caller, type JsonObject, objectOf, type Service, stringOf } from "@toolyard/protocol";
+import { type JsonObject, objectOf, stringOf } from "@toolyard/base";
+import type { Caller, Service } from "@toolyard/mcp";
 
 /** The node's own tools, which are `names`, followed by all that its machine's servers offer. */
 export function carrying(own: Service, names: string[], servers: Service): Service {

@@ -1,7 +1,10 @@
 import { type IncomingMessage, type RequestListener, type ServerResponse, STATUS_CODES } from "node:http";
-import { createBearerCheck, createHostCheck, isLoopback } from "@toolyard/access";
-import { type Endpoint, Failure, HUB_HEADER, hubWordIn, withStoreFailure } from "@toolyard/protocol";
+import { Failure } from "@toolyard/base";
+import { createBearerCheck, createHostCheck, isLoopback } from "@toolyard/http-server";
+import type { Endpoint } from "@toolyard/mcp";
+import { withStoreFailure } from "@toolyard/store";
 import { type Metrics, REQUEST_ID, requestIdIn } from "@toolyard/telemetry";
+import { HUB_HEADER, parseHubHeader } from "@toolyard/tunnel";
 import type { NodeService } from "./service.ts";
 
 /** Throws unless the request may come in. Says whether it is from the hub. */
@@ -45,7 +48,7 @@ export function createDoor(
           .writeHead(200, { "content-type": metrics.contentType })
           .end(await metrics.text());
       if (path !== "/mcp") throw new Failure("not_found", "There is no such route. MCP is at /mcp.");
-      const visitor = isHub ? { isHub, word: hubWordIn(incoming.headers[HUB_HEADER]) } : { isHub };
+      const visitor = isHub ? { isHub, word: parseHubHeader(incoming.headers[HUB_HEADER]) } : { isHub };
       await endpoint.serve(
         incoming,
         outgoing,

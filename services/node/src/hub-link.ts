@@ -1,4 +1,4 @@
-import type { Listener } from "@toolyard/protocol";
+import type { HttpListener } from "@toolyard/http-server";
 import type { Logger } from "@toolyard/telemetry";
 import { type Dialling, keepDialling } from "@toolyard/tunnel";
 
@@ -12,7 +12,7 @@ export interface HubAddress {
 export function linkToHub(
   { url, nodeId }: HubAddress,
   token: string,
-  listener: Listener,
+  listener: HttpListener,
   log: Logger,
 ): Dialling {
   let trouble: string | undefined;

@@ -10,9 +10,9 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import { PassThrough } from "node:stream";
+import { deferred, unlessAborted } from "@toolyard/base";
 import { readSettings } from "@toolyard/config";
 import { Approvals, Guardian, Journal } from "@toolyard/guardian";
-import { deferred, unlessAborted } from "@toolyard/protocol";
 import { createLogger, Metrics } from "@toolyard/telemetry";
 import { Supervisor, Upstreams } from "@toolyard/upstream";
 import { describe, expect, onTestFinished, test, vi } from "vitest";

@@ -1,9 +1,10 @@
 import { join } from "node:path";
-import { loadToken, type StartUpToken } from "@toolyard/access";
+import { pollWithin } from "@toolyard/base";
 import { ConfigError, keysIn } from "@toolyard/config";
 import { Approvals, type Approver, type AskPerson, Guardian, Journal } from "@toolyard/guardian";
-import { Endpoint, type Implementation, Listener, pollWithin } from "@toolyard/protocol";
-import { createMail, openLocalStore, reportTo } from "@toolyard/store";
+import { HttpListener, loadToken, type StartUpToken } from "@toolyard/http-server";
+import { Endpoint, type Implementation } from "@toolyard/mcp";
+import { createMessageBus, openLocalStore, reportTo } from "@toolyard/store";
 import type { Logger, Metrics } from "@toolyard/telemetry";
 import type { Dialling } from "@toolyard/tunnel";
 import { SandboxPolicy, Supervisor, Upstreams } from "@toolyard/upstream";
@@ -116,7 +117,7 @@ export async function openNode(options: NodeOptions): Promise<ToolNode> {
     identity,
     store,
     sealer,
-    mail: createMail(store, sealer, { parcelPrefix: "parcel:", onError }),
+    mail: createMessageBus(store, sealer, { parcelPrefix: "parcel:", onError }),
     sessionIdleMs: settings.sessionTimeoutSeconds * 1000,
     onSessionEnd: (affinity) => options.onSessionEnd?.(affinity),
     log,
@@ -126,9 +127,9 @@ export async function openNode(options: NodeOptions): Promise<ToolNode> {
     token: token.value,
     hubToken: hub?.address ? undefined : hub?.token,
   });
-  const listener = new Listener(createDoor(admit, endpoint, service, metrics));
+  const listener = new HttpListener(createDoor(admit, endpoint, service, metrics));
   // Only the hub that the node has dialled is at the other end.
-  const tunnelled = new Listener(createDoor(() => ({ isHub: true }), endpoint, service, metrics));
+  const tunnelled = new HttpListener(createDoor(() => ({ isHub: true }), endpoint, service, metrics));
   let dialling: Dialling | undefined;
   if (hub?.address)
     metrics.observe("node_connected", "Whether this node has a tunnel to its hub.", [], () =>

@@ -1,19 +1,9 @@
 import type { IncomingHttpHeaders } from "node:http";
 import { getSystemErrorMap } from "node:util";
-import {
-  type Caller,
-  type Description,
-  Failure,
-  type HubWord,
-  type JsonObject,
-  methodNotFound,
-  objectOf,
-  REFERRAL,
-  referralResult,
-  type Service,
-  textResult,
-} from "@toolyard/protocol";
+import { Failure, type JsonObject, methodNotFound, objectOf } from "@toolyard/base";
+import { type Caller, type Description, type Service, textResult } from "@toolyard/mcp";
 import type { Counter, Histogram, Logger, Metrics } from "@toolyard/telemetry";
+import { type HubContext, REFERRAL, referralResult } from "@toolyard/tunnel";
 import { carrying } from "./carrying.ts";
 import { Referred } from "./permissions/hub.ts";
 import { type Authority, Permit } from "./permissions/permit.ts";
@@ -23,7 +13,7 @@ import type { Tool } from "./tools/tool.ts";
 const MAX_CALLS = 64;
 
 /** Who has come in. A hub says more with each call, though not when it only lists. */
-export type Visitor = { isHub: false } | { isHub: true; word: HubWord | undefined };
+export type Visitor = { isHub: false } | { isHub: true; word: HubContext | undefined };
 
 /** The MCP servers of the node's machine, as one. */
 export type Carried = (header: (name: string) => string | undefined, account: string) => Promise<Service>;
@@ -86,7 +76,7 @@ export class NodeService {
     return { capabilities: { tools: {}, ...(isHub && { experimental: { [REFERRAL]: {} } }) }, instructions };
   }
 
-  async #handle(method: string, params: JsonObject, caller: Caller, hub?: HubWord): Promise<JsonObject> {
+  async #handle(method: string, params: JsonObject, caller: Caller, hub?: HubContext): Promise<JsonObject> {
     if (method === "tools/list") return { tools: this.#tools.map(({ definition }) => definition) };
     if (method !== "tools/call") throw methodNotFound(method);
     const tool = this.#tools.find(({ definition }) => definition.name === params.name);

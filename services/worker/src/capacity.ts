@@ -1,5 +1,5 @@
+import { deferred, onAbort } from "@toolyard/base";
 import type { Lane } from "@toolyard/dispatch";
-import { deferred, onAbort } from "@toolyard/protocol";
 
 interface Waiter {
   lane: Lane;

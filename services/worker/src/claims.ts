@@ -1,5 +1,5 @@
 import type { Claim, Lane, Ticket, Work } from "@toolyard/dispatch";
-import { Declined, type Exchange, type Switchboard } from "@toolyard/protocol";
+import { RequestDeclined, type RpcBus, type RpcContext } from "@toolyard/store";
 import { LRUCache } from "lru-cache";
 import type { Capacity } from "./capacity.ts";
 
@@ -13,11 +13,11 @@ export interface Running {
 }
 
 /** `desk` names the claim. */
-export type Run = (work: Work, exchange: Exchange, desk: string) => Running;
+export type Run = (work: Work, exchange: RpcContext, desk: string) => Running;
 
 /** Turns tickets into work: takes a place, claims the work from its gateway, and runs what comes. */
 export class Claims {
-  readonly #board: Switchboard;
+  readonly #board: RpcBus;
   readonly #capacity: Capacity;
   readonly #worker: string;
   readonly #run: Run;
@@ -28,7 +28,7 @@ export class Claims {
   readonly #silent = new LRUCache<string, true>({ max: 1000, ttl: PATIENCE_MS });
   readonly #inHand = new Set<Promise<void>>();
 
-  constructor(board: Switchboard, capacity: Capacity, worker: string, run: Run) {
+  constructor(board: RpcBus, capacity: Capacity, worker: string, run: Run) {
     this.#board = board;
     this.#capacity = capacity;
     this.#worker = worker;
@@ -41,7 +41,7 @@ export class Claims {
     const desk = this.#board.serve<Work>((work, exchange) => {
       // A gateway that keeps its claim sends further calls, each of which needs a place of its own.
       const free = takeHeld() ?? this.#capacity.takeNow(lane);
-      if (!free) throw new Declined();
+      if (!free) throw new RequestDeclined();
       if (work.type !== "call") desk.close();
       const running = this.#run(work, exchange, desk.address);
       this.#track(running.over.then(free, free));

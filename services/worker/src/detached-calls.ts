@@ -1,15 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { Failure, type JsonObject, packError, storedJson, unlessAborted } from "@toolyard/base";
 import { jobTimeout, type Link, type Outcome, outcomeKey, type Work } from "@toolyard/dispatch";
-import {
-  type Exchange,
-  Failure,
-  type JsonObject,
-  type Line,
-  type Notification,
-  packError,
-  storedJson,
-  unlessAborted,
-} from "@toolyard/protocol";
+import type { CallerChannel, Notification } from "@toolyard/mcp";
+import type { RpcContext } from "@toolyard/store";
 
 /** Only the latest progress matters, so followers hear of it no more often than this. */
 const PROGRESS_MS = 100;
@@ -36,7 +29,7 @@ export class DetachedCalls {
     desk: string,
     { timeoutMs, keepMs }: Work & { type: "detach" },
     controller: AbortController,
-    call: (line: Line) => Promise<JsonObject>,
+    call: (line: CallerChannel) => Promise<JsonObject>,
   ): Promise<void> {
     const detached: Detached = { controller, over: Promise.resolve(), isWanted: true };
     const deadline = setTimeout(() => controller.abort(jobTimeout(timeoutMs)), timeoutMs);
@@ -60,7 +53,7 @@ export class DetachedCalls {
   }
 
   /** Emits the progress at once, which shows that the call is here, and then as it changes. */
-  async follow(desk: string, { signal, emit }: Exchange): Promise<void> {
+  async follow(desk: string, { signal, emit }: RpcContext): Promise<void> {
     const detached = this.#calls.get(desk);
     if (!detached) return;
     let told = detached.progress;

@@ -1,5 +1,5 @@
+import { settlesWithin } from "@toolyard/base";
 import { type Lane, queuePrefix, type Ticket } from "@toolyard/dispatch";
-import { settlesWithin } from "@toolyard/protocol";
 import { connectRedis, type RedisAddress } from "@toolyard/store";
 import type { Logger } from "@toolyard/telemetry";
 import { Worker } from "bullmq";

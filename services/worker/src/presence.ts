@@ -1,6 +1,12 @@
+import { deferred } from "@toolyard/base";
 import { ConfigError } from "@toolyard/config";
-import { GATEWAYS_CHANNEL, HEARTBEAT_MS, type Link, type News, WORKER_KEY_CHECK } from "@toolyard/dispatch";
-import { deferred } from "@toolyard/protocol";
+import {
+  GATEWAYS_CHANNEL,
+  HEARTBEAT_MS,
+  type Link,
+  WORKER_KEY_CHECK,
+  type WorkerEvent,
+} from "@toolyard/dispatch";
 import { checkKey } from "@toolyard/store";
 
 /** A server that announces changes without pause is passed on no more often than this. */
@@ -71,12 +77,12 @@ export class Presence {
     this.#announcing = undefined;
     for (const [key, change] of [...this.#changed]) {
       this.#changed.delete(key);
-      const news: News = { type: "lists_changed", worker: this.#self.worker, ...change };
+      const news: WorkerEvent = { type: "lists_changed", worker: this.#self.worker, ...change };
       void this.#tell(news).then((heard) => heard || this.#changed.set(key, change));
     }
   }
 
-  #tell(news: News): Promise<boolean> {
+  #tell(news: WorkerEvent): Promise<boolean> {
     return this.#link.mail.send(GATEWAYS_CHANNEL, news).catch(() => false);
   }
 }

@@ -1,8 +1,17 @@
+import { Failure, type JsonObject, onAbort } from "@toolyard/base";
 import type { ServerConfig } from "@toolyard/config";
-import type { ConnectionNews, Lines, Notice, Work } from "@toolyard/dispatch";
-import { type Exchange, Failure, type JsonObject, type Line, levelOf, onAbort } from "@toolyard/protocol";
+import type { Broadcast, ConnectionEvent, Lines, Work } from "@toolyard/dispatch";
+import type { CallerChannel } from "@toolyard/mcp";
+import type { RpcContext } from "@toolyard/store";
 import type { Logger } from "@toolyard/telemetry";
-import { type Call, fingerprint, keepsConnection, type Offer, type Upstreams } from "@toolyard/upstream";
+import { levelOf } from "@toolyard/telemetry";
+import {
+  type Call,
+  fingerprint,
+  keepsConnection,
+  type ServerManifest,
+  type Upstreams,
+} from "@toolyard/upstream";
 import { LRUCache } from "lru-cache";
 import type { Running } from "./claims.ts";
 import type { DetachedCalls } from "./detached-calls.ts";
@@ -30,7 +39,7 @@ export class Runner {
     this.#log = log;
   }
 
-  run(work: Work, { signal }: Exchange, desk: string): Running {
+  run(work: Work, { signal }: RpcContext, desk: string): Running {
     const controller = new AbortController();
     this.#running.set(controller, work.type);
     if (work.type !== "detach") onAbort(signal, () => controller.abort(signal.reason));
@@ -39,7 +48,7 @@ export class Runner {
     return { over, reply: work.type === "detach" ? Promise.resolve() : over };
   }
 
-  hear(notice: Notice): void {
+  hear(notice: Broadcast): void {
     // An affinity's alias is also the id of the conversation of that name.
     if (notice.type === "release") this.#upstreams.release(notice.affinity, notice.affinity);
     else if (notice.type === "retire") this.#retire(notice.fingerprint);
@@ -56,7 +65,7 @@ export class Runner {
   }
 
   /** Passes on what a server said on a kept connection. Only new lists get an answer. */
-  pass(news: ConnectionNews): Promise<boolean> | undefined {
+  pass(news: ConnectionEvent): Promise<boolean> | undefined {
     const gateway = this.#gateways.get(news.affinity);
     if (news.type === "conversation_offer") return this.#lines.request(gateway ?? "", news).then(Boolean);
     if (gateway) this.#lines.tell(gateway, news);
@@ -92,7 +101,7 @@ export class Runner {
     }
   }
 
-  async #call(call: Call, line: Line): Promise<JsonObject> {
+  async #call(call: Call, line: CallerChannel): Promise<JsonObject> {
     const { requestId, server, method } = call;
     const started = performance.now();
     let outcome = "server_error";
@@ -109,8 +118,8 @@ export class Runner {
     }
   }
 
-  async #discover(server: ServerConfig, signal: AbortSignal): Promise<Offer | { obstacle: string }> {
-    const obstacle = this.#upstreams.obstacleTo(server);
+  async #discover(server: ServerConfig, signal: AbortSignal): Promise<ServerManifest | { obstacle: string }> {
+    const obstacle = this.#upstreams.whyCannotStart(server);
     return obstacle === undefined ? this.#upstreams.discover(server, signal) : { obstacle };
   }
 

@@ -1,25 +1,20 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
+import { Failure, settlesWithin, unlessAborted } from "@toolyard/base";
 import type { Env, Settings } from "@toolyard/config";
 import {
-  type Errand,
+  type Broadcast,
   type Lane,
   Lines,
-  type Notice,
   openLink,
   poolChannel,
   type Ticket,
   WORK,
   WORKERS_CHANNEL,
+  type WorkerCommand,
 } from "@toolyard/dispatch";
-import {
-  type Exchange,
-  Failure,
-  type Implementation,
-  settlesWithin,
-  unlessAborted,
-} from "@toolyard/protocol";
-import { openProbe, openRedisStore, type RedisAddress, reportTo } from "@toolyard/store";
+import type { Implementation } from "@toolyard/mcp";
+import { openProbe, openRedisStore, type RedisAddress, type RpcContext, reportTo } from "@toolyard/store";
 import type { Logger, Metrics } from "@toolyard/telemetry";
 import { type OwnPaths, SandboxPolicy, Upstreams } from "@toolyard/upstream";
 import { Capacity } from "./capacity.ts";
@@ -96,7 +91,7 @@ export async function openWorker(options: WorkerOptions): Promise<Worker> {
   const desk = board.serve(runErrand);
   const claims = new Claims(board, capacity, desk.address, (...work) => runner.run(...work));
 
-  async function runErrand(errand: Errand, exchange: Exchange): Promise<unknown> {
+  async function runErrand(errand: WorkerCommand, exchange: RpcContext): Promise<unknown> {
     if (errand.type === "ticket") {
       return (await claims.take(errand.ticket, errand.lane, exchange.signal)).settled;
     }
@@ -119,7 +114,7 @@ export async function openWorker(options: WorkerOptions): Promise<Worker> {
   // Mail is sealed, so a message that opens was written by a gateway.
   const leavePool = await mail.listen(poolChannel(pool), (lane) => lanes.read(lane as Lane));
   await mail.listen(WORKERS_CHANNEL, (sent) => {
-    const notice = sent as Notice;
+    const notice = sent as Broadcast;
     if (notice.type === "roll_call") void presence.greet();
     else runner.hear(notice);
   });

@@ -1,6 +1,6 @@
-import { isObject, type JsonObject, objectOf, stringOf } from "@toolyard/protocol";
+import { isObject, type JsonObject, objectOf, stringOf } from "@toolyard/base";
 import type { Tool } from "../listing.ts";
-import type { Entry } from "../name-index.ts";
+import type { CatalogEntry } from "../name-index.ts";
 import { wordsOf } from "./words.ts";
 
 /** Only the start of each field is searched. */
@@ -14,7 +14,7 @@ export interface Document {
   name: string[];
 }
 
-export function documentOf({ server, definition }: Entry<Tool>): Document {
+export function documentOf({ server, definition }: CatalogEntry<Tool>): Document {
   const { name, title, annotations, description, inputSchema } = definition;
   const fields: Array<[text: string, weight: number]> = [
     [name, 2.5],

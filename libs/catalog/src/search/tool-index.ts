@@ -1,5 +1,5 @@
 import type { Tool } from "../listing.ts";
-import type { Entry } from "../name-index.ts";
+import type { CatalogEntry } from "../name-index.ts";
 import { documentOf } from "./document.ts";
 import { type Term, Vocabulary } from "./vocabulary.ts";
 import { wordsOf } from "./words.ts";
@@ -25,7 +25,7 @@ interface Indexed<Found> {
 }
 
 /** Ranks tools by BM25 over weighted fields, and favours those whose names the query spells out. */
-export class ToolIndex<Found extends Entry<Tool>> {
+export class ToolIndex<Found extends CatalogEntry<Tool>> {
   readonly #tools: Indexed<Found>[] = [];
   readonly #lengths: number[] = [];
   readonly #byName = new Map<string, number[]>();

@@ -1,18 +1,17 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import {
-  Failure,
-  Gone,
-  type JsonObject,
-  onAbort,
-  storedJson,
-  unlessAborted,
-  unpackError,
-} from "@toolyard/protocol";
-import { StoreError } from "@toolyard/store";
+import { Failure, type JsonObject, onAbort, storedJson, unlessAborted, unpackError } from "@toolyard/base";
+import { EndpointGone, StoreError } from "@toolyard/store";
 import type { Subscriber } from "@toolyard/upstream";
 import { NotRun } from "../dispatcher.ts";
 import type { Link } from "./link.ts";
-import { AnyNotification, AnyObject, type Claim, type Errand, type Outcome, outcomeKey } from "./wire.ts";
+import {
+  AnyNotification,
+  AnyObject,
+  type Claim,
+  type Outcome,
+  outcomeKey,
+  type WorkerCommand,
+} from "./wire.ts";
 
 /** A worker that cannot be reached for this long, while Redis can, is gone. */
 const ABSENCE_MS = 5000;
@@ -57,7 +56,7 @@ export async function discard({ board, store }: Link, place: string): Promise<vo
   const [worker = "", desk = ""] = place.split(" ");
   const giveUpAt = Date.now() + ABSENCE_MS;
   for (;;) {
-    const isHalted = await board.request(worker, { type: "halt", desk } satisfies Errand).then(
+    const isHalted = await board.request(worker, { type: "halt", desk } satisfies WorkerCommand).then(
       () => true,
       () => false,
     );
@@ -76,19 +75,19 @@ async function follow(
 ): Promise<unknown> {
   const [worker = "", desk = ""] = place.split(" ");
   const following = new AbortController();
-  const silence = setTimeout(() => following.abort(new Gone(true)), ABSENCE_MS);
+  const silence = setTimeout(() => following.abort(new EndpointGone(true)), ABSENCE_MS);
   const forget = onAbort(signal, () => following.abort(signal.reason));
   function onEvent(progress: unknown): void {
     clearTimeout(silence);
     hear(progress);
   }
   try {
-    return await board.request(worker, { type: "follow", desk } satisfies Errand, {
+    return await board.request(worker, { type: "follow", desk } satisfies WorkerCommand, {
       signal: following.signal,
       onEvent,
     });
   } catch (error) {
-    if (error instanceof Gone) return undefined;
+    if (error instanceof EndpointGone) return undefined;
     throw error;
   } finally {
     clearTimeout(silence);

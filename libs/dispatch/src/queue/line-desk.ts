@@ -1,13 +1,15 @@
-import { type Desk, Failure, type Line, type Switchboard } from "@toolyard/protocol";
+import { Failure } from "@toolyard/base";
+import type { CallerChannel } from "@toolyard/mcp";
+import type { RpcBus, RpcEndpoint } from "@toolyard/store";
 import { type Call, refusalOf, type Subscriber } from "@toolyard/upstream";
 import { LineMessage } from "./wire.ts";
 
 /** Brings a worker's notifications to the caller and, during a call, its questions. */
 export function serveLine(
-  board: Switchboard,
+  board: RpcBus,
   { notify }: Subscriber,
-  asking?: { call: Call; line: Line },
-): Desk {
+  asking?: { call: Call; line: CallerChannel },
+): RpcEndpoint {
   return board.serve(async (sent, { signal }) => {
     const message = LineMessage.parse(sent);
     if (message.type === "notify") return notify(message.notification);

@@ -1,4 +1,6 @@
-import { Failure, Gone, type Line, objectOf, type Switchboard } from "@toolyard/protocol";
+import { Failure, objectOf } from "@toolyard/base";
+import type { CallerChannel } from "@toolyard/mcp";
+import { EndpointGone, type RpcBus } from "@toolyard/store";
 
 const MAX_UNREAD_OF_A_LINE = 1024 * 1024;
 const MAX_UNREAD = 8 * 1024 * 1024;
@@ -8,16 +10,16 @@ const MAX_UNREAD = 8 * 1024 * 1024;
  * and all its calls with it, so notifications that a gateway cannot keep up with are dropped here.
  */
 export class Lines {
-  readonly #board: Switchboard;
+  readonly #board: RpcBus;
   /** By address, the size of the notifications that have not been acknowledged. */
   readonly #unread = new Map<string, number>();
   #allUnread = 0;
 
-  constructor(board: Switchboard) {
+  constructor(board: RpcBus) {
     this.#board = board;
   }
 
-  to(address: string, signal: AbortSignal): Line {
+  to(address: string, signal: AbortSignal): CallerChannel {
     return {
       signal,
       notify: (notification) => this.tell(address, { type: "notify", notification }),
@@ -25,7 +27,7 @@ export class Lines {
         this.#board
           .request(address, { type: "ask", round }, { signal: withdrawn })
           .then(objectOf, (error) => {
-            throw error instanceof Gone ? new Failure("cancelled", "The caller has gone.") : error;
+            throw error instanceof EndpointGone ? new Failure("cancelled", "The caller has gone.") : error;
           }),
     };
   }

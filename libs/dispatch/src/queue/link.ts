@@ -1,6 +1,13 @@
 import { hash } from "node:crypto";
-import { Switchboard } from "@toolyard/protocol";
-import { createMail, createSealer, deriveKey, type Mail, type Sealer, type Store } from "@toolyard/store";
+import {
+  createMessageBus,
+  createSealer,
+  deriveKey,
+  type MessageBus,
+  RpcBus,
+  type Sealer,
+  type Store,
+} from "@toolyard/store";
 import { WORK } from "./wire.ts";
 
 /** The key under which gateways leave proof of the worker key, for workers to check theirs against. */
@@ -10,8 +17,8 @@ export const WORKER_KEY_CHECK = `${WORK}key-check`;
 export interface Link {
   store: Store;
   sealer: Sealer;
-  mail: Mail;
-  board: Switchboard;
+  mail: MessageBus;
+  board: RpcBus;
 }
 
 /** A plain digest, so that a shell or a Helm template can derive it too. */
@@ -25,6 +32,6 @@ export async function openLink(
   onError: (error: unknown) => void,
 ): Promise<Link> {
   const sealer = createSealer(deriveKey(workerKey, "work"));
-  const mail = createMail(store, sealer, { parcelPrefix: `${WORK}parcel:`, onError });
-  return { store, sealer, mail, board: await Switchboard.open(mail, `${WORK}desk:`) };
+  const mail = createMessageBus(store, sealer, { parcelPrefix: `${WORK}parcel:`, onError });
+  return { store, sealer, mail, board: await RpcBus.open(mail, `${WORK}desk:`) };
 }

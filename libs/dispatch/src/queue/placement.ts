@@ -1,5 +1,5 @@
 import { hash, randomBytes } from "node:crypto";
-import { Failure } from "@toolyard/protocol";
+import { Failure } from "@toolyard/base";
 import type { Store } from "@toolyard/store";
 import { conversationOf, fingerprint, type Usage } from "@toolyard/upstream";
 

@@ -1,5 +1,5 @@
+import { guardJson } from "@toolyard/base";
 import { keepsFiles, type ServerConfig, type StdioServer } from "@toolyard/config";
-import { guardJson } from "@toolyard/protocol";
 import { connectRedis, proveKey, type RedisAddress } from "@toolyard/store";
 import {
   conversationIdOf,
@@ -18,14 +18,14 @@ import { RemoteSessions, type RemoteSessionsOptions } from "./remote-sessions.ts
 import { Roster } from "./roster.ts";
 import { Tickets } from "./tickets.ts";
 import {
-  ConnectionNews,
+  type Broadcast,
+  ConnectionEvent,
   GATEWAYS_CHANNEL,
-  News,
-  type Notice,
   poolOf,
   queuePrefix,
   type Ticket,
   WORKERS_CHANNEL,
+  WorkerEvent,
 } from "./wire.ts";
 import { Workers } from "./workers.ts";
 
@@ -58,7 +58,7 @@ export async function openQueueDispatcher(options: QueueOptions): Promise<Dispat
   );
   const aliases = new Aliases();
   const newsDesk = link.board.serve(async (sent) => {
-    const news = ConnectionNews.parse(sent);
+    const news = ConnectionEvent.parse(sent);
     const affinity = aliases.affinityOf(news.affinity);
     if (!affinity) return false;
     if (news.type === "conversation_offer") {
@@ -87,7 +87,7 @@ export async function openQueueDispatcher(options: QueueOptions): Promise<Dispat
     [...new Set([...wanted.values()].map(poolOf))].map((pool) => [{ pool }, roster.count(pool)]),
   );
   const stopListening = await link.mail.listen(GATEWAYS_CHANNEL, (sent) => {
-    const news = News.parse(sent);
+    const news = WorkerEvent.parse(sent);
     if (news.type === "here") roster.heard(news.worker, news.pool);
     else if (news.type === "leaving") roster.left(news.worker);
     else if (news.type === "lists_changed" && [...wanted.values()].some(({ name }) => name === news.server)) {
@@ -96,7 +96,7 @@ export async function openQueueDispatcher(options: QueueOptions): Promise<Dispat
     }
   });
   // What a lost notice leaves behind on a worker ends when it has gone unused.
-  const tell = (notice: Notice): void => void link.mail.send(WORKERS_CHANNEL, notice).catch(() => {});
+  const tell = (notice: Broadcast): void => void link.mail.send(WORKERS_CHANNEL, notice).catch(() => {});
   tell({ type: "roll_call" });
   const keeping = setInterval(() => {
     for (const fingerprint of wanted.keys()) tell({ type: "keep", fingerprint });
@@ -104,7 +104,7 @@ export async function openQueueDispatcher(options: QueueOptions): Promise<Dispat
 
   return {
     // A stdio server's variables are its worker's.
-    obstacleTo: (server) => (server.transport === "stdio" ? undefined : local.obstacleTo(server)),
+    whyCannotStart: (server) => (server.transport === "stdio" ? undefined : local.whyCannotStart(server)),
     warningsAbout: (server) => spreadWarnings(server, roster),
     // A worker starts no server without its sandbox.
     sandboxOf: ({ sandbox }) => (sandbox === false ? "off" : "on"),
@@ -131,7 +131,7 @@ export async function openQueueDispatcher(options: QueueOptions): Promise<Dispat
       return callerOf(subscription).subscribe(subscription, subscriber);
     },
     async release(name) {
-      const notice: Notice = { type: "release", affinity: conversationIdOf(name) };
+      const notice: Broadcast = { type: "release", affinity: conversationIdOf(name) };
       await Promise.all([
         local.release(name),
         remoteSessions.release(name),

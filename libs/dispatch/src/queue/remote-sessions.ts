@@ -1,16 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import {
-  type Desk,
-  type Exchange,
-  Failure,
-  Gone,
-  type JsonObject,
-  type Line,
-  objectOf,
-  onAbort,
-  Switchboard,
-} from "@toolyard/protocol";
-import type { Mail, Store } from "@toolyard/store";
+import { Failure, type JsonObject, objectOf, onAbort } from "@toolyard/base";
+import type { CallerChannel } from "@toolyard/mcp";
+import type { MessageBus, Store } from "@toolyard/store";
+import { EndpointGone, RpcBus, type RpcContext, type RpcEndpoint } from "@toolyard/store";
 import {
   type Call,
   conversationIdOf,
@@ -19,7 +11,7 @@ import {
   type Upstreams,
   type Usage,
 } from "@toolyard/upstream";
-import { beforeSending, type Durable, lostInCall } from "../dispatcher.ts";
+import { beforeSending, type DurableCallOptions, lostInCall } from "../dispatcher.ts";
 import { serveLine } from "./line-desk.ts";
 import { Lines } from "./lines.ts";
 import { Placement } from "./placement.ts";
@@ -33,7 +25,7 @@ type Visit = { line: string } & ({ call: Call } | { subscription: Subscription }
 export interface RemoteSessionsOptions {
   store: Store;
   /** Sealed with a key that workers do not have, since an HTTP server's entry and calls are no business of theirs. */
-  gatewayMail: Mail;
+  gatewayMail: MessageBus;
   /** Aborts when this gateway starts to stop, and takes no more calls from the others. */
   stopping: AbortSignal;
   /** Counts another gateway's call among those that shutdown waits for. Returns the function that ends it. */
@@ -44,11 +36,11 @@ export interface RemoteSessionsOptions {
 export class RemoteSessions {
   readonly #options: RemoteSessionsOptions;
   readonly #local: Upstreams;
-  readonly #board: Switchboard;
+  readonly #board: RpcBus;
   readonly #lines: Lines;
-  readonly #desk: Desk;
+  readonly #desk: RpcEndpoint;
 
-  private constructor(options: RemoteSessionsOptions, local: Upstreams, board: Switchboard) {
+  private constructor(options: RemoteSessionsOptions, local: Upstreams, board: RpcBus) {
     this.#options = options;
     this.#local = local;
     this.#board = board;
@@ -61,14 +53,10 @@ export class RemoteSessions {
     await options.gatewayMail.listen(RELEASES, (name) =>
       local.release(String(name), conversationIdOf(String(name))),
     );
-    return new RemoteSessions(
-      options,
-      local,
-      await Switchboard.open(options.gatewayMail, "remote-sessions:"),
-    );
+    return new RemoteSessions(options, local, await RpcBus.open(options.gatewayMail, "remote-sessions:"));
   }
 
-  async call(call: Call, line: Line, durable?: Durable): Promise<JsonObject> {
+  async call(call: Call, line: CallerChannel, durable?: DurableCallOptions): Promise<JsonObject> {
     await durable?.onStart();
     const lineDesk = serveLine(this.#board, line, { call, line });
     const result = this.#reach(
@@ -117,7 +105,7 @@ export class RemoteSessions {
         try {
           return await this.#board.request(holder.address, visitOf(placed), { signal });
         } catch (error) {
-          if (!(error instanceof Gone)) throw error;
+          if (!(error instanceof EndpointGone)) throw error;
           if (error.mayHaveArrived) throw lostInCall("gateway", work.server.name);
         }
         giveUpAt ??= Date.now() + RECONNECT_MS;
@@ -131,7 +119,7 @@ export class RemoteSessions {
     }
   }
 
-  #host(visit: Visit, { signal }: Exchange): Promise<unknown> {
+  #host(visit: Visit, { signal }: RpcContext): Promise<unknown> {
     if ("subscription" in visit)
       return this.#local.subscribe(visit.subscription, this.#lines.to(visit.line, signal));
     const controller = new AbortController();

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import { deferred, Gone, isFailure, settlesWithin, unlessAborted } from "@toolyard/protocol";
-import { askRedis, StoreError } from "@toolyard/store";
+import { deferred, isFailure, settlesWithin, unlessAborted } from "@toolyard/base";
+import { askRedis, EndpointGone, StoreError } from "@toolyard/store";
 import type { Queue } from "bullmq";
 import type { Redis } from "ioredis";
 import { NotRun } from "../dispatcher.ts";
@@ -11,11 +11,11 @@ import type { Roster } from "./roster.ts";
 import {
   Claim,
   DEFAULT_POOL,
-  type Errand,
   type Lane,
   poolChannel,
   RECONNECT_MS,
   type Ticket,
+  type WorkerCommand,
 } from "./wire.ts";
 
 /** How often a waiting call checks that there is a worker, and that its ticket is still in the queue. */
@@ -90,16 +90,16 @@ export class Tickets {
     for (;;) {
       try {
         return await this.#reserve(signal, async (ticket) => {
-          await this.#link.board.request(worker, { type: "ticket", ticket, lane } satisfies Errand, {
+          await this.#link.board.request(worker, { type: "ticket", ticket, lane } satisfies WorkerCommand, {
             signal,
           });
           // Unless its claim has come by now, it never will.
-          throw new Gone(false);
+          throw new EndpointGone(false);
         });
       } catch (error) {
         signal.throwIfAborted();
         if (isFailure(error, "interrupted")) return undefined;
-        if (!(error instanceof Gone)) throw error;
+        if (!(error instanceof EndpointGone)) throw error;
       }
       // This throws when it is Redis that is gone, not the worker.
       await this.#link.mail.send(poolChannel(lane.pool), lane);

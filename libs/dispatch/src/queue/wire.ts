@@ -1,6 +1,7 @@
 import { hash } from "node:crypto";
+import { isObject, type JsonObject, type PackedError } from "@toolyard/base";
 import { POOL_NAME, type ServerConfig, type StdioServer } from "@toolyard/config";
-import { isObject, type JsonObject, type Notification, type PackedError } from "@toolyard/protocol";
+import type { Notification } from "@toolyard/mcp";
 import type { Call, Subscription } from "@toolyard/upstream";
 import { z } from "zod";
 
@@ -56,11 +57,11 @@ export type Work =
   | { type: "detach"; call: Call; timeoutMs: number; keepMs: number };
 
 /** What a gateway asks of one worker. */
-export type Errand =
+export type WorkerCommand =
   { type: "ticket"; ticket: Ticket; lane: Lane } | { type: "follow" | "halt"; desk: string };
 
 /** What a gateway tells every worker. */
-export type Notice =
+export type Broadcast =
   | { type: "roll_call" }
   | { type: "release"; affinity: string }
   | { type: "retire" | "keep"; fingerprint: string };
@@ -77,7 +78,7 @@ export const Claim = z.object({ worker: Address, desk: Address });
 export type Claim = z.infer<typeof Claim>;
 
 /** What a worker tells every gateway. */
-export const News = z.discriminatedUnion("type", [
+export const WorkerEvent = z.discriminatedUnion("type", [
   z.object({ type: z.enum(["here", "leaving"]), worker: Address, pool: z.string().regex(POOL_NAME) }),
   z.object({
     type: z.literal("lists_changed"),
@@ -86,7 +87,7 @@ export const News = z.discriminatedUnion("type", [
     holder: z.string().optional(),
   }),
 ]);
-export type News = z.infer<typeof News>;
+export type WorkerEvent = z.infer<typeof WorkerEvent>;
 
 /** What a worker sends to a call's line. */
 export const LineMessage = z.discriminatedUnion("type", [
@@ -116,7 +117,7 @@ export const Discovery = z.union([
 ]);
 
 /** What a worker tells the gateway that last had a call for a kept connection. */
-export const ConnectionNews = z.discriminatedUnion("type", [
+export const ConnectionEvent = z.discriminatedUnion("type", [
   z.object({
     type: z.literal("log"),
     affinity: z.string(),
@@ -130,4 +131,4 @@ export const ConnectionNews = z.discriminatedUnion("type", [
     offer: EraOffer,
   }),
 ]);
-export type ConnectionNews = z.infer<typeof ConnectionNews>;
+export type ConnectionEvent = z.infer<typeof ConnectionEvent>;

@@ -1,5 +1,5 @@
+import { deferred } from "@toolyard/base";
 import { parseServer } from "@toolyard/config";
-import { deferred } from "@toolyard/protocol";
 import { expect, test, vi } from "vitest";
 import { Workers } from "./workers.ts";
 

@@ -1,17 +1,19 @@
+import { Failure, guardJson, isFailure, type JsonObject } from "@toolyard/base";
 import type { StdioServer } from "@toolyard/config";
-import { Failure, Gone, guardJson, isFailure, type JsonObject, type Line } from "@toolyard/protocol";
+import type { CallerChannel } from "@toolyard/mcp";
+import { EndpointGone } from "@toolyard/store";
 import {
   type Call,
   conversationOf,
   fingerprint,
   keepsConnection,
   type MeterQueue,
-  type Offer,
+  type ServerManifest,
   type Subscriber,
   type Subscription,
   type Usage,
 } from "@toolyard/upstream";
-import { beforeSending, type Durable, lostInCall, NotRun, Obstacle } from "../dispatcher.ts";
+import { beforeSending, CannotStart, type DurableCallOptions, lostInCall, NotRun } from "../dispatcher.ts";
 import { placeOf, rejoin } from "./durable-calls.ts";
 import { serveLine } from "./line-desk.ts";
 import type { Link } from "./link.ts";
@@ -41,7 +43,7 @@ export class Workers {
     this.#meterQueue = meterQueue;
   }
 
-  async discover(server: StdioServer, signal: AbortSignal): Promise<Offer> {
+  async discover(server: StdioServer, signal: AbortSignal): Promise<ServerManifest> {
     const lane = controlLane(server);
     const reserve = async (): Promise<Reservation> => {
       const announcer = server.isolation === "shared" && this.announcers.get(server.name);
@@ -52,13 +54,18 @@ export class Workers {
     const found = Discovery.parse(
       await this.#hand(server, reserve, ({ desk }) => this.#send(desk, { type: "discover", server }, signal)),
     );
-    if ("obstacle" in found) throw new Obstacle(found.obstacle);
+    if ("obstacle" in found) throw new CannotStart(found.obstacle);
     // Throws on nesting that would overflow the stack of whoever reads the lists.
     guardJson(JSON.stringify(found));
     return found;
   }
 
-  async call(server: StdioServer, call: Call, line: Line, durable?: Durable): Promise<JsonObject> {
+  async call(
+    server: StdioServer,
+    call: Call,
+    line: CallerChannel,
+    durable?: DurableCallOptions,
+  ): Promise<JsonObject> {
     const { signal } = line;
     const lane = callLane(server, call.conversation !== undefined);
     const reserveAnew = this.#reserver(lane, (keepsConnection(call) || call.pinned === true) && call, signal);
@@ -130,7 +137,7 @@ export class Workers {
       } catch (error) {
         // Another worker may have room for a new session.
         if (isFailure(error, "overloaded")) await reservation.undo?.().catch(() => {});
-        if (!(error instanceof Gone)) throw error;
+        if (!(error instanceof EndpointGone)) throw error;
         if (error.mayHaveArrived) throw lostInCall("worker", name);
       } finally {
         end();
@@ -142,12 +149,17 @@ export class Workers {
     return this.#link.board.request(desk, work, { signal });
   }
 
-  async #detach(reservation: Reservation, call: Call, line: Line, durable: Durable): Promise<JsonObject> {
+  async #detach(
+    reservation: Reservation,
+    call: Call,
+    line: CallerChannel,
+    durable: DurableCallOptions,
+  ): Promise<JsonObject> {
     const { timeoutMs, keepMs } = durable;
     await durable.onStart(placeOf(reservation));
     await this.#send(reservation.desk, { type: "detach", call, timeoutMs, keepMs }, line.signal).catch(
       (error) => {
-        if (!(error instanceof Gone)) throw error;
+        if (!(error instanceof EndpointGone)) throw error;
         if (!error.mayHaveArrived) throw new NotRun("The worker never got the call.");
       },
     );

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
+import { Failure } from "@toolyard/base";
 import { ConfigError, type Env, readNamedFile, type Settings } from "@toolyard/config";
 import { type Model, openLanguageModel } from "@toolyard/models";
-import { Failure } from "@toolyard/protocol";
 import type { Counter, Metrics } from "@toolyard/telemetry";
 import { generateText, type LanguageModel, NoObjectGeneratedError, Output } from "ai";
 import { z } from "zod";

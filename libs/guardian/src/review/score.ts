@@ -1,4 +1,4 @@
-import { type JsonObject, messageOf } from "@toolyard/protocol";
+import { type JsonObject, messageOf } from "@toolyard/base";
 import type { Action } from "../action.ts";
 import type { Circumstances, Guardian } from "./guardian.ts";
 import LABELLED from "./labelled-actions.json" with { type: "json" };

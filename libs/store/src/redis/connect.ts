@@ -1,5 +1,6 @@
+import { messageOf } from "@toolyard/base";
 import type { Redis, RedisOptions } from "ioredis";
-import { reasonOf, StoreError } from "../store-error.ts";
+import { StoreError } from "../store-error.ts";
 
 /** A Redis that says nothing for this long while a command waits is taken to be gone. */
 const SILENCE_MS = 5000;
@@ -50,7 +51,7 @@ export async function connectRedis(
     await client.connect();
   } catch (error) {
     client.disconnect();
-    throw new StoreError(`Cannot use Redis at ${host}: ${reasonOf(cause ?? error)}`);
+    throw new StoreError(`Cannot use Redis at ${host}: ${messageOf(cause ?? error)}`);
   }
   function watch(): void {
     client.once("reconnecting", () => {
@@ -74,7 +75,7 @@ export async function askRedis<T>(client: Redis, commands: () => Promise<T>): Pr
   } catch (error) {
     // ioredis's own errors hold the command's arguments, which must not reach a log.
     if (error instanceof Error && error.name === "ReplyError")
-      throw new StoreError(`Redis refused a command: ${reasonOf(error)}`);
+      throw new StoreError(`Redis refused a command: ${messageOf(error)}`);
     throw new StoreError("Redis cannot be reached. Try again shortly.");
   }
 }

@@ -1,5 +1,6 @@
+import { messageOf } from "@toolyard/base";
 import type Database from "libsql";
-import { hasCode, reasonOf, StoreError } from "../store-error.ts";
+import { hasCode, StoreError } from "../store-error.ts";
 import { BUSY_TIMEOUT_MS, openDatabase } from "./open-database.ts";
 
 type Bindings = Record<string, Buffer | string | number | null>;
@@ -102,7 +103,7 @@ export class Connection {
     if (error instanceof StoreError) return error;
     const problem = hasCode(error, "SQLITE_BUSY")
       ? `stayed locked for ${BUSY_TIMEOUT_MS} ms. Stop the program that holds it, then try again.`
-      : `failed (${reasonOf(error)}). Check that the disk has room and that the file is intact.`;
+      : `failed (${messageOf(error)}). Check that the disk has room and that the file is intact.`;
     return new StoreError(`The store ${this.#file} ${problem}`, { cause: error });
   }
 }

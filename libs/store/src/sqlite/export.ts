@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { resolve } from "node:path";
-import type { Contents, KeptEntry, KeptRecord } from "../contents.ts";
+import type { Contents, ExportedEntry, ExportedLogRecord } from "../contents.ts";
 import { Connection } from "./connection.ts";
 
 // One row at a time, since a value can be a job's whole result.
@@ -33,8 +33,8 @@ export class SqliteExport implements Contents {
     this.#connection = new Connection(resolve(file));
   }
 
-  get entries(): Iterable<KeptEntry> {
-    return this.#each<[number, Buffer, Buffer, number | null], KeptEntry>(
+  get entries(): Iterable<ExportedEntry> {
+    return this.#each<[number, Buffer, Buffer, number | null], ExportedEntry>(
       NEXT_ENTRY,
       ([, key, value, expiresAt]) => ({
         key: key.toString(),
@@ -45,15 +45,15 @@ export class SqliteExport implements Contents {
   }
 
   /** The entries that never expire. */
-  get lasting(): Iterable<KeptEntry> {
-    return this.#each<[number, Buffer, Buffer], KeptEntry>(NEXT_LASTING, ([, key, value]) => ({
+  get lasting(): Iterable<ExportedEntry> {
+    return this.#each<[number, Buffer, Buffer], ExportedEntry>(NEXT_LASTING, ([, key, value]) => ({
       key: key.toString(),
       value: value.toString(),
     }));
   }
 
-  get records(): Iterable<KeptRecord> {
-    return this.#each<[number, string, Buffer, number], KeptRecord>(
+  get records(): Iterable<ExportedLogRecord> {
+    return this.#each<[number, string, Buffer, number], ExportedLogRecord>(
       NEXT_RECORD,
       ([, log, body, expiresAt]) => ({ log, text: body.toString(), expiresAt }),
     );

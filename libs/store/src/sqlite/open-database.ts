@@ -1,7 +1,8 @@
 import { chmodSync, mkdirSync, statSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
+import { messageOf } from "@toolyard/base";
 import Database from "libsql";
-import { hasCode, reasonOf, StoreError } from "../store-error.ts";
+import { hasCode, StoreError } from "../store-error.ts";
 import { ensureFormat, notAStore } from "./format.ts";
 
 export const BUSY_TIMEOUT_MS = 5000;
@@ -28,7 +29,7 @@ export function openDatabase(file: string): Database.Database {
     if (error instanceof StoreError) throw error;
     if (hasCode(error, "SQLITE_NOTADB")) throw notAStore(file);
     throw new StoreError(
-      `Cannot open the store ${file} (${reasonOf(error)}). Check the path and its permissions, or choose another folder with --data-dir.`,
+      `Cannot open the store ${file} (${messageOf(error)}). Check the path and its permissions, or choose another folder with --data-dir.`,
       { cause: error },
     );
   }

@@ -1,7 +1,7 @@
-import { isFailure, type JsonObject, settlesWithin, unlessAborted } from "@toolyard/protocol";
+import { isFailure, type JsonObject, settlesWithin, unlessAborted } from "@toolyard/base";
 import type { Call, Conversation, Subscription, Usage } from "../call.ts";
 import type { Connection } from "../connection.ts";
-import type { Offer } from "../discovery.ts";
+import type { ServerManifest } from "../discovery.ts";
 import type { OnEvent } from "../events.ts";
 import { fingerprint } from "../fingerprint.ts";
 import type { ConnectionSource } from "../pool/connection-source.ts";
@@ -147,7 +147,7 @@ export class ConversationConnection {
     if (hasTimedOut) this.#ping = ping;
   }
 
-  async #publish(offer: Offer): Promise<void> {
+  async #publish(offer: ServerManifest): Promise<void> {
     if (this.#isReleased) return;
     const differs = await this.#onEvent({
       type: "conversation_offer",

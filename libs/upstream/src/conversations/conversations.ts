@@ -1,6 +1,6 @@
 import { totalmem } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
-import { Failure, unlessAborted } from "@toolyard/protocol";
+import { Failure, unlessAborted } from "@toolyard/base";
 import type { Logger, Metrics } from "@toolyard/telemetry";
 import type { Usage } from "../call.ts";
 import type { OnEvent } from "../events.ts";

@@ -1,6 +1,7 @@
-import { type Notification, settlesWithin } from "@toolyard/protocol";
+import { settlesWithin } from "@toolyard/base";
+import type { Notification } from "@toolyard/mcp";
 import type { Connection } from "../connection.ts";
-import { type Offer, readOffer } from "../discovery.ts";
+import { readManifest, type ServerManifest } from "../discovery.ts";
 import { followLists } from "../subscriptions.ts";
 
 /** How long a result waits for the lists that its call changed. */
@@ -12,7 +13,7 @@ const MIN_INTERVAL_MS = 500;
 /** Reads a conversation's own lists whenever its server announces a change on its connection. */
 export class ListWatcher {
   readonly #connection: Connection;
-  readonly #publish: (offer: Offer) => Promise<unknown>;
+  readonly #publish: (offer: ServerManifest) => Promise<unknown>;
   #isStale = false;
   #reading: Promise<void> | undefined;
   #timer: NodeJS.Timeout | undefined;
@@ -20,7 +21,7 @@ export class ListWatcher {
   /** `onModernChange` hears what only a listener is told. The connection's observers hear a legacy server. */
   constructor(
     connection: Connection,
-    publish: (offer: Offer) => Promise<unknown>,
+    publish: (offer: ServerManifest) => Promise<unknown>,
     onModernChange: () => void,
   ) {
     this.#connection = connection;
@@ -56,7 +57,7 @@ export class ListWatcher {
   #read(): Promise<void> {
     if (this.#reading) return this.#reading;
     this.#isStale = false;
-    this.#reading = readOffer(this.#connection, AbortSignal.timeout(READING_MS))
+    this.#reading = readManifest(this.#connection, AbortSignal.timeout(READING_MS))
       .then(this.#publish)
       .then(
         () => {},

@@ -1,4 +1,5 @@
-import { Failure, withStoreFailure } from "@toolyard/protocol";
+import { Failure } from "@toolyard/base";
+import { withStoreFailure } from "@toolyard/store";
 import type { Call, Conversation } from "../call.ts";
 import type { StateLedger } from "./state-ledger.ts";
 

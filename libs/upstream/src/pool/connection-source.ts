@@ -1,28 +1,21 @@
+import { Failure, isFailure, messageOf, objectOf, unlessAborted } from "@toolyard/base";
 import { maskSecrets, type ServerConfig } from "@toolyard/config";
-import {
-  type Era,
-  Failure,
-  isFailure,
-  LIST_KINDS,
-  messageOf,
-  objectOf,
-  unlessAborted,
-} from "@toolyard/protocol";
+import { type Era, LIST_KINDS } from "@toolyard/mcp";
 import type { Connection } from "../connection.ts";
-import { joinEras, type Offer, readOffer } from "../discovery.ts";
+import { joinEras, readManifest, type ServerManifest } from "../discovery.ts";
 import type { OnEvent } from "../events.ts";
 import { otherEra } from "../handshake.ts";
 import type { MeterSpare } from "../meters.ts";
 import { followLists } from "../subscriptions.ts";
-import { Refused, SessionExpired } from "../transports/transport.ts";
-import { Connector, type Surroundings } from "./connector.ts";
+import { SessionExpired } from "../transports/transport.ts";
+import { Connector, type ConnectorOptions } from "./connector.ts";
 import type { Lease } from "./lease.ts";
 import { Spares } from "./spares.ts";
 
 /** The second era gets this much longer than twice what the first took, since its handshake may go unanswered. */
 const SECOND_ERA_MS = 3000;
 
-export interface SourceOptions extends Surroundings {
+export interface SourceOptions extends ConnectorOptions {
   /** Off for a command that makes its calls and exits: it wants no spares and no watching. */
   longLived: boolean;
   onEvent: OnEvent;
@@ -64,9 +57,9 @@ export class ConnectionSource {
     }
   }
 
-  async discover(signal: AbortSignal): Promise<Offer> {
+  async discover(signal: AbortSignal): Promise<ServerManifest> {
     const mask = (text: string): string => maskSecrets(text, this.connector.secrets);
-    const shown = (offer: Offer): Offer =>
+    const shown = (offer: ServerManifest): ServerManifest =>
       this.connector.mask.apply({ ...offer, warnings: offer.warnings.map(mask) });
     try {
       const started = Date.now();
@@ -93,8 +86,10 @@ export class ConnectionSource {
   /** Our own messages can quote a server, as when it refuses the handshake and names the key. */
   masked(error: unknown): unknown {
     if (!(error instanceof Failure)) return error;
-    const Kind = error instanceof Refused ? Refused : Failure;
-    return new Kind(error.kind, maskSecrets(error.message, this.connector.secrets));
+    // The error is changed in place, because its class says whether the call ran.
+    error.message = maskSecrets(error.message, this.connector.secrets);
+    error.stack = maskSecrets(error.stack ?? "", this.connector.secrets);
+    return error;
   }
 
   announceChange(): void {
@@ -135,7 +130,7 @@ export class ConnectionSource {
     return connection;
   }
 
-  async #readFirstEra(signal: AbortSignal): Promise<Offer> {
+  async #readFirstEra(signal: AbortSignal): Promise<ServerManifest> {
     const { transport, isolation } = this.#server;
     const era = this.connector.eraFor("modern");
     if (isolation !== "shared" && transport === "stdio") return read(this.spares.borrow(era), signal);
@@ -148,7 +143,11 @@ export class ConnectionSource {
   }
 
   /** Resolves with nothing unless the server speaks the other era too. */
-  async #readOtherEra(first: Offer, patienceMs: number, signal: AbortSignal): Promise<Offer | undefined> {
+  async #readOtherEra(
+    first: ServerManifest,
+    patienceMs: number,
+    signal: AbortSignal,
+  ): Promise<ServerManifest | undefined> {
     const { transport, node } = this.#server;
     const era = otherEra(first.era);
     const { eras } = this.connector;
@@ -173,9 +172,9 @@ export function leaseOf(connection: Connection): Lease {
   return { connection, exclusive: false, release: () => {} };
 }
 
-async function read({ connection, release }: Lease, signal: AbortSignal): Promise<Offer> {
+async function read({ connection, release }: Lease, signal: AbortSignal): Promise<ServerManifest> {
   try {
-    return await readOffer(connection, signal);
+    return await readManifest(connection, signal);
   } catch (error) {
     // A resident process may be carrying calls, and is not ended for one bad list.
     if (!connection.isShared || !connection.greeting) void connection.close();

@@ -1,7 +1,8 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
+import { Failure, messageOf } from "@toolyard/base";
 import { ConfigError, resolveTarget, type ServerConfig, type Target, type Variables } from "@toolyard/config";
-import { type Era, Failure, type Implementation, messageOf, type Notification } from "@toolyard/protocol";
+import type { Era, Implementation, Notification } from "@toolyard/mcp";
 import type { Logger } from "@toolyard/telemetry";
 import type { Authoriser } from "../authoriser.ts";
 import { Connection } from "../connection.ts";
@@ -22,7 +23,7 @@ import { Restarts } from "./restarts.ts";
 /** Servers often announce their lists as they start, which is no news. */
 const START_UP_MS = 1000;
 
-export interface Surroundings {
+export interface ConnectorOptions {
   identity: Implementation;
   variables: Variables;
   /** Holds the servers' logs, and people's folders. */
@@ -46,7 +47,7 @@ export class Connector {
   /** Whether a legacy HTTP server keeps sessions. Unknown until it has been reached in that era. */
   hasSessions: boolean | undefined;
   readonly #server: ServerConfig;
-  readonly #surroundings: Surroundings;
+  readonly #surroundings: ConnectorOptions;
   readonly #onListsChanged: () => void;
   readonly #open = new Set<Connection>();
   readonly #bearer: Bearer | undefined;
@@ -55,7 +56,7 @@ export class Connector {
   readonly #given = new Set<string>();
   #closed = false;
 
-  constructor(server: ServerConfig, surroundings: Surroundings, onListsChanged: () => void) {
+  constructor(server: ServerConfig, surroundings: ConnectorOptions, onListsChanged: () => void) {
     this.#server = server;
     this.#surroundings = surroundings;
     this.#onListsChanged = onListsChanged;

@@ -1,4 +1,4 @@
-import type { JsonObject } from "@toolyard/protocol";
+import type { JsonObject } from "@toolyard/base";
 import type { Call } from "../call.ts";
 import type { Connection } from "../connection.ts";
 

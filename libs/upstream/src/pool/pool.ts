@@ -1,17 +1,18 @@
+import { type JsonObject, unlessAborted } from "@toolyard/base";
 import { type ServerConfig, usesUserDir } from "@toolyard/config";
-import { type JsonObject, type Line, unlessAborted } from "@toolyard/protocol";
+import type { CallerChannel } from "@toolyard/mcp";
 import { type Call, conversationOf, type Subscription, type Usage } from "../call.ts";
 import type { Connection } from "../connection.ts";
 import type { Conversations } from "../conversations/conversations.ts";
-import type { Offer } from "../discovery.ts";
+import type { ServerManifest } from "../discovery.ts";
 import type { MeterQueue } from "../meters.ts";
 import { userDirOf } from "../processes/user-dir.ts";
 import { relayToLegacy } from "../relay/to-legacy.ts";
 import { relayToModern } from "../relay/to-modern.ts";
 import { followResource, type Subscriber } from "../subscriptions.ts";
 import { ConnectionSource, leaseOf, type SourceOptions } from "./connection-source.ts";
-import { Kept } from "./kept.ts";
 import type { Lease } from "./lease.ts";
+import { SessionConnections } from "./session-connections.ts";
 import { Slots } from "./slots.ts";
 
 export interface PoolOptions extends SourceOptions {
@@ -30,7 +31,7 @@ export class Pool {
   readonly #sources = new Map<string | undefined, ConnectionSource>();
   readonly #slots: Slots;
   readonly #conversationSlots: Slots;
-  readonly #kept: Kept;
+  readonly #kept: SessionConnections;
   #calls = 0;
   #onIdle: (() => void) | undefined;
 
@@ -41,14 +42,14 @@ export class Pool {
     this.#isPersonal = usesUserDir(server);
     this.#slots = new Slots(server, maxConcurrency);
     this.#conversationSlots = maxConversationCalls ? new Slots(server, maxConversationCalls) : this.#slots;
-    this.#kept = new Kept(server);
+    this.#kept = new SessionConnections(server);
   }
 
   get hasConversations(): boolean {
     return [...this.#sources.values()].some((source) => this.#options.conversations.uses(source));
   }
 
-  async call(call: Call, line: Line, onStart?: () => Promise<void>): Promise<JsonObject> {
+  async call(call: Call, line: CallerChannel, onStart?: () => Promise<void>): Promise<JsonObject> {
     const source = this.#sourceFor(call.person);
     const mask = call.masksCredentials ? source.connector.mask : undefined;
     const slots = call.conversation ? this.#conversationSlots : this.#slots;
@@ -83,7 +84,7 @@ export class Pool {
       });
   }
 
-  discover(signal: AbortSignal): Promise<Offer> {
+  discover(signal: AbortSignal): Promise<ServerManifest> {
     return this.#sourceFor(undefined).discover(signal);
   }
 
@@ -104,7 +105,7 @@ export class Pool {
     await Promise.all([...this.#sources.values()].map((source) => source.close()));
   }
 
-  async #relay(source: ConnectionSource, call: Call, line: Line): Promise<JsonObject> {
+  async #relay(source: ConnectionSource, call: Call, line: CallerChannel): Promise<JsonObject> {
     const { signal } = line;
     const shared = await source.sharedConnection(call.era, signal);
     if (!shared && this.#wouldOpenForList(call)) return {};

@@ -1,4 +1,4 @@
-import { backoffMs, Failure } from "@toolyard/protocol";
+import { backoffMs, Failure } from "@toolyard/base";
 
 /** A crash or two is met with a prompt restart. */
 const FREE_FAILURES = 2;

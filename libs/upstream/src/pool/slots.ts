@@ -1,5 +1,5 @@
+import { Failure, onAbort } from "@toolyard/base";
 import type { ServerConfig } from "@toolyard/config";
-import { Failure, onAbort } from "@toolyard/protocol";
 
 /** One server's concurrency limit, and the bounded queue in front of it. */
 export class Slots {

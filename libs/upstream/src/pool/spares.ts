@@ -1,4 +1,4 @@
-import type { Era } from "@toolyard/protocol";
+import type { Era } from "@toolyard/mcp";
 import type { Connection } from "../connection.ts";
 import type { Lease } from "./lease.ts";
 

@@ -1,13 +1,12 @@
+import { isObject, type JsonObject } from "@toolyard/base";
 import type { ServerConfig } from "@toolyard/config";
 import {
+  type CallerChannel,
   isAtLeast,
-  isObject,
-  type JsonObject,
-  type Line,
   missingCapabilities,
   type Notification,
   type Question,
-} from "@toolyard/protocol";
+} from "@toolyard/mcp";
 import type { Call } from "../call.ts";
 
 /** Its methods are not relayed, so a server must not be told that the caller supports it. */
@@ -43,7 +42,7 @@ export function capabilitiesFor(server: ServerConfig, declared: JsonObject): Jso
 }
 
 /** Sends a notification to the caller, unless it is a log message that they did not ask for. */
-export function passOn(notification: Notification, { logLevel }: Call, line: Line): void {
+export function passOn(notification: Notification, { logLevel }: Call, line: CallerChannel): void {
   const isLog = notification.method === "notifications/message";
   if (!isLog || (logLevel && isAtLeast(notification.params?.level, logLevel))) line.notify(notification);
 }

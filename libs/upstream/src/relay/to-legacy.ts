@@ -1,18 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import {
-  ErrorCode,
   Failure,
-  isAtLeast,
-  isLogLevel,
   isObject,
   type JsonObject,
-  type Line,
   onAbort,
-  type Question,
   RpcError,
   settlesWithin,
   unlessAborted,
-} from "@toolyard/protocol";
+} from "@toolyard/base";
+import { type CallerChannel, ErrorCode, isAtLeast, isLogLevel, type Question } from "@toolyard/mcp";
 import type { Call } from "../call.ts";
 import type { Connection } from "../connection.ts";
 import type { Listener } from "../questions.ts";
@@ -24,7 +20,11 @@ const PREPARATION_MS = 1000;
 const ROOTS_SETTLE_MS = 50;
 
 /** Carries a call to a legacy server, whose questions arrive as requests while the call is in flight. */
-export async function relayToLegacy(connection: Connection, call: Call, line: Line): Promise<JsonObject> {
+export async function relayToLegacy(
+  connection: Connection,
+  call: Call,
+  line: CallerChannel,
+): Promise<JsonObject> {
   const { inputResponses: _answers, requestState: _state, task: _task, ...params } = call.params;
   let questions: Set<AbortController> | undefined;
   let refused: Refusal | undefined;
@@ -59,7 +59,11 @@ export async function relayToLegacy(connection: Connection, call: Call, line: Li
   }
 }
 
-async function askUntilAnswered(question: Question, line: Line, signal: AbortSignal): Promise<JsonObject> {
+async function askUntilAnswered(
+  question: Question,
+  line: CallerChannel,
+  signal: AbortSignal,
+): Promise<JsonObject> {
   // The key is the one thing that a modern client must echo; a retry without it is asked again.
   const [key = "question"] = question.method.split("/");
   for (;;) {

@@ -1,20 +1,15 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import {
-  ErrorCode,
   Failure,
   isFailure,
-  isLogLevel,
   type JsonObject,
-  type Line,
-  Meta,
   messageOf,
   objectOf,
-  type Question,
   RpcError,
   stringOf,
   unlessAborted,
-  withoutHop,
-} from "@toolyard/protocol";
+} from "@toolyard/base";
+import { type CallerChannel, ErrorCode, isLogLevel, Meta, type Question, withoutHop } from "@toolyard/mcp";
 import type { Call } from "../call.ts";
 import type { Connection } from "../connection.ts";
 import type { Listener } from "../questions.ts";
@@ -30,7 +25,7 @@ const RETRY_PAUSE_MS = 250;
 export async function relayToModern(
   connection: Connection,
   call: Call,
-  line: Line,
+  line: CallerChannel,
   callerRetries: boolean,
 ): Promise<JsonObject> {
   const { inputResponses, requestState, task: _task, ...params } = withoutHop(call.params);

@@ -1,6 +1,6 @@
+import { unlessAborted } from "@toolyard/base";
 import type { HttpServer } from "@toolyard/config";
-import { unlessAborted } from "@toolyard/protocol";
-import type { Authoriser, Challenge } from "../authoriser.ts";
+import type { AuthChallenge, Authoriser } from "../authoriser.ts";
 import type { HttpReply } from "./http-client.ts";
 
 /** A server may quote a token for a while after it has been replaced. */
@@ -39,7 +39,7 @@ export class Bearer {
   }
 }
 
-export function challengeIn({ status, headers }: HttpReply): Challenge | undefined {
+export function challengeIn({ status, headers }: HttpReply): AuthChallenge | undefined {
   if (status !== 401 && status !== 403) return undefined;
   const header = [headers["www-authenticate"] ?? []].flat().join(", ");
   return status === 401 || header.includes("insufficient_scope") ? { status, header } : undefined;

@@ -1,7 +1,8 @@
 import { pipeline, type Readable, type Transform } from "node:stream";
 import { createBrotliDecompress, createUnzip } from "node:zlib";
+import { Failure, MAX_REQUEST_PARTS, messageOf, parseJson } from "@toolyard/base";
 import { type HttpTarget, maskSecrets, type ServerConfig } from "@toolyard/config";
-import { Failure, MAX_BODY_BYTES, MAX_REQUEST_PARTS, messageOf, parseJson } from "@toolyard/protocol";
+import { MAX_BODY_BYTES } from "@toolyard/mcp";
 import { createParser, type EventSourceMessage } from "eventsource-parser";
 import type { Dispatcher } from "undici";
 import { type Bearer, challengeIn } from "./bearer.ts";

@@ -1,7 +1,8 @@
 import { setMaxListeners } from "node:events";
-import { deferred, isRequest, type Message, stringifyJson } from "@toolyard/protocol";
-import { Courtesies } from "./courtesies.ts";
+import { deferred, stringifyJson } from "@toolyard/base";
+import { isRequest, type Message } from "@toolyard/mcp";
 import { type HttpClient, TooLarge } from "./http-client.ts";
+import { Outbox } from "./outbox.ts";
 import { SessionCheck } from "./session-check.ts";
 import { parseOrNothing, SessionExpired, type Transport, type TransportEvents } from "./transport.ts";
 
@@ -12,7 +13,7 @@ export class LegacySseTransport implements Transport {
   readonly #sessionCheck: SessionCheck;
   readonly #endpoint = deferred<URL>();
   readonly #stop = new AbortController();
-  readonly #courtesies = new Courtesies();
+  readonly #courtesies = new Outbox();
 
   constructor(client: HttpClient, events: TransportEvents) {
     this.#client = client;

@@ -1,4 +1,4 @@
-import { stringifyJson } from "@toolyard/protocol";
+import { stringifyJson } from "@toolyard/base";
 import type { HttpClient, HttpRequest } from "./http-client.ts";
 
 const CHECK_MS = 10_000;

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
-import { Failure, type Message, stringifyJson } from "@toolyard/protocol";
+import { Failure, stringifyJson } from "@toolyard/base";
+import type { Message } from "@toolyard/mcp";
 import { LEFT_OUT, type Stderr } from "../processes/stderr.ts";
 import type { Launch, Supervised, Supervisor } from "../processes/supervisor.ts";
 import { MAX_MESSAGE_BYTES, parseOrNothing, type Transport, type TransportEvents } from "./transport.ts";

@@ -3,16 +3,14 @@ import {
   backoffMs,
   deferred,
   Failure,
-  type Id,
-  isRequest,
-  type Message,
   objectOf,
   onAbort,
   settlesWithin,
   stringifyJson,
-} from "@toolyard/protocol";
-import { Courtesies } from "./courtesies.ts";
+} from "@toolyard/base";
+import { type Id, isRequest, type Message } from "@toolyard/mcp";
 import type { HttpClient, HttpReply } from "./http-client.ts";
+import { Outbox } from "./outbox.ts";
 import { SessionCheck } from "./session-check.ts";
 import {
   type SendOptions,
@@ -44,7 +42,7 @@ export class StreamableHttpTransport implements Transport {
   readonly #sessionCheck: SessionCheck;
   readonly #session: Record<string, string> = {};
   readonly #streams = new Set<AbortController>();
-  readonly #courtesies = new Courtesies();
+  readonly #courtesies = new Outbox();
 
   constructor(client: HttpClient, events: TransportEvents) {
     this.#client = client;

@@ -1,4 +1,5 @@
-import { ErrorCode, Failure, type Id, isId, type Message, objectOf, parseJson } from "@toolyard/protocol";
+import { Failure, objectOf, parseJson } from "@toolyard/base";
+import { ErrorCode, type Id, isId, type Message } from "@toolyard/mcp";
 
 /** The largest message that a server may send. */
 export const MAX_MESSAGE_BYTES = 64 * 1024 * 1024;

@@ -1,4 +1,4 @@
-import { objectOf, parseJson } from "@toolyard/protocol";
+import { objectOf, parseJson } from "@toolyard/base";
 import { withApi } from "../api-client.ts";
 import { ExitCode, UsageError } from "../exit.ts";
 import { sayJson } from "../output.ts";

@@ -1,6 +1,6 @@
 import { createInterface } from "node:readline";
+import { messageOf } from "@toolyard/base";
 import { suggest } from "@toolyard/catalog";
-import { messageOf } from "@toolyard/protocol";
 import { type ApiClient, bodyOf, withApi } from "../api-client.ts";
 import { ExitCode } from "../exit.ts";
 import { complain, isInteractive } from "../output.ts";

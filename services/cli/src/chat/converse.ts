@@ -1,6 +1,6 @@
 import { text as textOf } from "node:stream/consumers";
+import { objectOf, parseJson, stringifyJson, stringOf } from "@toolyard/base";
 import type { ChatEvent, ChatRequest } from "@toolyard/gateway";
-import { objectOf, parseJson, stringifyJson, stringOf } from "@toolyard/protocol";
 import { printable } from "@toolyard/telemetry";
 import { EventSourceParserStream } from "eventsource-parser/stream";
 import { type ApiClient, ApiError, type ClientFlags } from "../api-client.ts";

@@ -1,5 +1,5 @@
+import { stringifyJson } from "@toolyard/base";
 import type { ShownApproval } from "@toolyard/gateway";
-import { stringifyJson } from "@toolyard/protocol";
 import { unmistakable } from "@toolyard/telemetry";
 import { bodyOf, identified, type JsonFlags, withApi } from "../api-client.ts";
 import { complain, say, sayJson } from "../output.ts";

@@ -1,11 +1,11 @@
-import { type Definition, type Entry, summaryOf } from "@toolyard/registry";
+import { type Definition, type RegistryEntry, summaryOf } from "@toolyard/registry";
 import type { ClientFlags } from "../api-client.ts";
 import { isInteractive, say, table } from "../output.ts";
 import { type AddFlags, envOf, headersOf } from "./add-flags.ts";
 import { checkDefinition, saveNew } from "./save.ts";
 
 /** A package that was typed out has no source. */
-export type Addable = Omit<Entry, "source"> & Partial<Pick<Entry, "source">>;
+export type Addable = Omit<RegistryEntry, "source"> & Partial<Pick<RegistryEntry, "source">>;
 
 export async function addEntry(entry: Addable, flags: AddFlags, gateway: ClientFlags): Promise<void> {
   const name = flags.name ?? entry.name;

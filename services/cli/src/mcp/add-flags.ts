@@ -1,4 +1,4 @@
-import { bareToken } from "@toolyard/access";
+import { bareToken } from "@toolyard/http-server";
 import type { ClientFlags } from "../api-client.ts";
 import { UsageError } from "../exit.ts";
 

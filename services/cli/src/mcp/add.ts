@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { isAbsolute } from "node:path";
-import type { JsonObject } from "@toolyard/protocol";
+import type { JsonObject } from "@toolyard/base";
 import { gatewayUrlOf } from "../api-client.ts";
 import { UsageError } from "../exit.ts";
 import { isInteractive } from "../output.ts";

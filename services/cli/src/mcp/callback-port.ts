@@ -1,5 +1,6 @@
 import { finished } from "node:stream/promises";
-import { deferred, Listener, messageOf, settlesWithin } from "@toolyard/protocol";
+import { deferred, messageOf, settlesWithin } from "@toolyard/base";
+import { HttpListener } from "@toolyard/http-server";
 import { warn } from "../output.ts";
 
 /** Some issuers want the very redirect URI that was registered, so it is the same from one login to the next. */
@@ -19,7 +20,7 @@ export interface CallbackPort {
 export async function openCallbackPort(chosen: number | undefined): Promise<CallbackPort> {
   let expected: string | null | undefined;
   const arrival = deferred<{ query: Query; answer(status: number, text: string): Promise<unknown> }>();
-  const listener = new Listener((request, response) => {
+  const listener = new HttpListener((request, response) => {
     const url = URL.parse(request.url ?? "", "http://127.0.0.1");
     function answer(status: number, text: string): Promise<unknown> {
       response.writeHead(status, {

@@ -1,5 +1,5 @@
+import { type JsonObject, sortKeys, stringifyJson } from "@toolyard/base";
 import { shellWord } from "@toolyard/config";
-import { type JsonObject, sortKeys, stringifyJson } from "@toolyard/protocol";
 import { unmistakable } from "@toolyard/telemetry";
 import { diffLines } from "diff";
 import { bodyOf, type JsonFlags, named, withApi } from "../api-client.ts";

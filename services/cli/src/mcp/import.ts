@@ -1,5 +1,5 @@
+import { objectOf } from "@toolyard/base";
 import { readServers, type ServerEntry } from "@toolyard/config";
-import { objectOf } from "@toolyard/protocol";
 import { type ApiClient, ApiError, type ClientFlags, withApi } from "../api-client.ts";
 import { ExitCode, UsageError } from "../exit.ts";
 import { complain, say } from "../output.ts";

@@ -1,4 +1,4 @@
-import { bundledEntries, type Entry, type Found, npmEntry, serverIdOf } from "@toolyard/registry";
+import { bundledEntries, type Found, npmEntry, type RegistryEntry, serverIdOf } from "@toolyard/registry";
 import { parse } from "tldts";
 import { UsageError } from "../exit.ts";
 import { isInteractive, warn } from "../output.ts";
@@ -42,7 +42,7 @@ export async function lookUp(word: string, flags: FileFlags): Promise<Addable> {
 }
 
 /** After a problem, or with a server left out, the one that was meant may not be among those found. */
-function onlyMatch(word: string, { entries, leftOut, problem }: Found): Entry | undefined {
+function onlyMatch(word: string, { entries, leftOut, problem }: Found): RegistryEntry | undefined {
   const [first] = entries;
   const servers = new Set(entries.map(({ id }) => serverIdOf(id)));
   if (problem || leftOut.length > 0 || servers.size > 1 || word.includes("/")) return undefined;

@@ -1,5 +1,5 @@
 import { autocomplete, confirm, text } from "@clack/prompts";
-import type { Entry } from "@toolyard/registry";
+import type { RegistryEntry } from "@toolyard/registry";
 import { printable } from "@toolyard/telemetry";
 import { answered } from "../prompts.ts";
 
@@ -7,7 +7,7 @@ export async function askForQuery(): Promise<string> {
   return answered(await text({ message: "Search for a server (Enter for the bundled list)" })) ?? "";
 }
 
-export async function chooseEntry(entries: Entry[]): Promise<Entry> {
+export async function chooseEntry(entries: RegistryEntry[]): Promise<RegistryEntry> {
   const options = entries.map(({ id, source, description }) => ({
     value: id,
     label: printable(source === "bundled" ? `${id} (bundled)` : id),

@@ -1,4 +1,4 @@
-import { type Entry, type Found, findServers, MAX_QUERY_LENGTH } from "@toolyard/registry";
+import { type Found, findServers, MAX_QUERY_LENGTH, type RegistryEntry } from "@toolyard/registry";
 import { UsageError } from "../exit.ts";
 import { table, warn } from "../output.ts";
 import { type FileFlags, settingsOf } from "../paths.ts";
@@ -17,7 +17,7 @@ export function warnOfLeftOut({ leftOut }: Found): void {
   if (leftOut.length > shown.length) warn(`${leftOut.length - shown.length} more are left out.`);
 }
 
-export function entriesTable(entries: Entry[]): string {
+export function entriesTable(entries: RegistryEntry[]): string {
   return table(
     entries.map(({ id, source, description, summary }) => [id, source, `${description}\n${summary}`]),
   );

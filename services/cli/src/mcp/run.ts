@@ -1,5 +1,5 @@
+import type { JsonObject } from "@toolyard/base";
 import { suggest } from "@toolyard/catalog";
-import type { JsonObject } from "@toolyard/protocol";
 import { type ApiClient, bodyOf, type ClientFlags, named, withApi } from "../api-client.ts";
 import { exitCodeFor, UsageError } from "../exit.ts";
 import { NEEDS_A_GATEWAY } from "../job/wait.ts";

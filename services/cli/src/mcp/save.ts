@@ -1,5 +1,5 @@
+import { type JsonObject, messageOf } from "@toolyard/base";
 import { parseServer, shellWord } from "@toolyard/config";
-import { type JsonObject, messageOf } from "@toolyard/protocol";
 import { type ApiClient, ApiError, bodyOf, type ClientFlags, named, withApi } from "../api-client.ts";
 import { UsageError } from "../exit.ts";
 import { say, warn } from "../output.ts";

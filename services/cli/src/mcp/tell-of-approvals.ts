@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { type JsonObject, settlesWithin } from "@toolyard/protocol";
+import { type JsonObject, settlesWithin } from "@toolyard/base";
 import { type ApiClient, bodyOf } from "../api-client.ts";
 import { complain } from "../output.ts";
 

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject, objectOf, parsePayload, rounded, scalarText } from "@toolyard/protocol";
+import { isObject, type JsonObject, objectOf, parsePayload, rounded, scalarText } from "@toolyard/base";
 import { UsageError } from "../exit.ts";
 
 /** The schemas that a schema stands for: itself, its local `$ref`, and its alternatives. */

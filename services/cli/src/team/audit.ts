@@ -1,4 +1,4 @@
-import { stringifyJson } from "@toolyard/protocol";
+import { stringifyJson } from "@toolyard/base";
 import { bodyOf, type JsonFlags, withApi } from "../api-client.ts";
 import { secondsIn } from "../duration.ts";
 import { UsageError } from "../exit.ts";

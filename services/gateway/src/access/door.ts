@@ -1,4 +1,4 @@
-import { Failure, isFailure } from "@toolyard/protocol";
+import { Failure, isFailure } from "@toolyard/base";
 import type { Context, MiddlewareHandler } from "hono";
 import type { AppEnv } from "../api/context.ts";
 import { type BrowserSessions, checkSameOrigin } from "../browser/sessions.ts";

@@ -1,5 +1,5 @@
-import { bearerIn, createDigestCheck, digestOf } from "@toolyard/access";
-import { Failure } from "@toolyard/protocol";
+import { Failure } from "@toolyard/base";
+import { bearerIn, createDigestCheck, digestOf } from "@toolyard/http-server";
 import { type Principal, SCOPES, type Scope } from "./principal.ts";
 import { NOTHING, type Profile, type Profiles } from "./profiles.ts";
 import type { Claims, Provider } from "./provider.ts";

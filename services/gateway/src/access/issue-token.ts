@@ -1,4 +1,4 @@
-import { Failure } from "@toolyard/protocol";
+import { Failure } from "@toolyard/base";
 import { OPERATOR, SERVICE } from "./identities.ts";
 import { isAdmin, type Principal, requireScope, type Scope } from "./principal.ts";
 import type { Team } from "./team.ts";

@@ -1,5 +1,5 @@
 import { type Credentials, personalSecretsOf, type ServerConfig, type Variables } from "@toolyard/config";
-import { type Grant, Grants, Site, usesOAuth } from "@toolyard/oauth";
+import { type Grant, Grants, ProtectedResource, usesOAuth } from "@toolyard/oauth-client";
 import type { AccessCache } from "./access-cache.ts";
 import type { Secret, Secrets } from "./secrets.ts";
 
@@ -55,7 +55,8 @@ export class Keyrings {
     const secrets = all.filter(({ name }) => wanted.includes(name));
     let grant: Credentials["grant"];
     if (usesOAuth(server) && grants[server.oauth.grant].some((held) => held.server === server.name)) {
-      const { id } = Grants.among(grants[server.oauth.grant], new Site(server, this.#variables)) ?? {};
+      const { id } =
+        Grants.among(grants[server.oauth.grant], new ProtectedResource(server, this.#variables)) ?? {};
       if (id) grant = { holder: server.oauth.grant === "shared" ? EVERYONE : person, id };
     }
     const holder = secrets.length > 0 ? person : grant?.holder;

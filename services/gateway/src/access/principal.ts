@@ -1,4 +1,4 @@
-import { Failure } from "@toolyard/protocol";
+import { Failure } from "@toolyard/base";
 import type { Profile } from "./profiles.ts";
 
 export const SCOPES = ["call", "approve", "admin"] as const;

@@ -1,6 +1,6 @@
+import { Failure } from "@toolyard/base";
 import { suggest } from "@toolyard/catalog";
 import type { ProfileRules } from "@toolyard/config";
-import { Failure } from "@toolyard/protocol";
 import type { Store } from "@toolyard/store";
 import type { AccessCache } from "./access-cache.ts";
 import { Register } from "./register.ts";

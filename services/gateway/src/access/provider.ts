@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
-import { isLoopback } from "@toolyard/access";
+import { Failure, messageOf, objectOf, stringOf } from "@toolyard/base";
 import { ConfigError, type OidcSettings, resolveVariable, type Variables } from "@toolyard/config";
-import { Failure, messageOf, objectOf, stringOf } from "@toolyard/protocol";
+import { isLoopback } from "@toolyard/http-server";
 import { createRemoteJWKSet, errors, type JWTPayload, type JWTVerifyGetKey, jwtVerify } from "jose";
 import { LRUCache } from "lru-cache";
 import * as openid from "openid-client";

@@ -1,4 +1,4 @@
-import { InFlight } from "@toolyard/protocol";
+import { InFlight } from "@toolyard/base";
 import type { AccessCache } from "./access-cache.ts";
 
 const TICK_MS = 400;

@@ -1,4 +1,4 @@
-import { Failure } from "@toolyard/protocol";
+import { Failure } from "@toolyard/base";
 import { type Store, update } from "@toolyard/store";
 import type { AccessCache } from "./access-cache.ts";
 

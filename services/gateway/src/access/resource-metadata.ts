@@ -1,5 +1,5 @@
+import type { JsonObject } from "@toolyard/base";
 import type { OidcSettings } from "@toolyard/config";
-import type { JsonObject } from "@toolyard/protocol";
 
 export const METADATA_PATH = "/.well-known/oauth-protected-resource";
 

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { Failure } from "@toolyard/protocol";
+import { Failure } from "@toolyard/base";
 import type { Vault } from "@toolyard/store";
 import type { AccessCache } from "./access-cache.ts";
 

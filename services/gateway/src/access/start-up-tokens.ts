@@ -1,5 +1,5 @@
-import { loadToken, type StartUpToken } from "@toolyard/access";
 import { ConfigError } from "@toolyard/config";
+import { loadToken, type StartUpToken } from "@toolyard/http-server";
 import type { Sealer, Store } from "@toolyard/store";
 
 export interface StartUpTokens {

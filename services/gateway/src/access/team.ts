@@ -1,5 +1,5 @@
 import type { Settings, Variables } from "@toolyard/config";
-import { Grants } from "@toolyard/oauth";
+import { Grants } from "@toolyard/oauth-client";
 import type { Store, Vault } from "@toolyard/store";
 import { AccessCache } from "./access-cache.ts";
 import { Identities } from "./identities.ts";

@@ -1,6 +1,6 @@
 import { randomBytes, timingSafeEqual } from "node:crypto";
-import { digestOf } from "@toolyard/access";
-import { Failure } from "@toolyard/protocol";
+import { Failure } from "@toolyard/base";
+import { digestOf } from "@toolyard/http-server";
 import { type Store, withLock } from "@toolyard/store";
 import type { AccessCache } from "./access-cache.ts";
 import type { Scope } from "./principal.ts";

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
+import { Failure } from "@toolyard/base";
 import { suggest } from "@toolyard/catalog";
-import { Failure } from "@toolyard/protocol";
 import { type Store, update } from "@toolyard/store";
 import { LRUCache } from "lru-cache";
 import type { AccessCache } from "./access-cache.ts";

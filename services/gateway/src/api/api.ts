@@ -1,4 +1,4 @@
-import type { Implementation } from "@toolyard/protocol";
+import type { Implementation } from "@toolyard/mcp";
 import type { Chats } from "../chat/chats.ts";
 import type { Jobs } from "../jobs/jobs.ts";
 import type { Records } from "../jobs/records.ts";

@@ -1,5 +1,5 @@
 import { createRoute, z } from "@hono/zod-openapi";
-import { Failure } from "@toolyard/protocol";
+import { Failure } from "@toolyard/base";
 import type { Principal } from "../access/principal.ts";
 import { APPROVAL_STATUSES, type Approval, mayDecide, maySee, summaryOf } from "../approvals/approval.ts";
 import type { Inbox, Verdict } from "../approvals/inbox.ts";

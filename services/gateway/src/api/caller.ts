@@ -1,5 +1,6 @@
 import { setMaxListeners } from "node:events";
-import { type Caller, Failure, onAbort } from "@toolyard/protocol";
+import { Failure, onAbort } from "@toolyard/base";
+import type { Caller } from "@toolyard/mcp";
 
 /** The caller behind a plain HTTP request. It hears nothing until the result, and can answer nothing. */
 export function plainCaller(affinity: string, requestId: string, left?: AbortSignal): Caller {

@@ -1,6 +1,6 @@
 import { createRoute, z } from "@hono/zod-openapi";
+import { Failure, type JsonObject, stringifyJson, unlessAborted } from "@toolyard/base";
 import { patternsSchema } from "@toolyard/config";
-import { Failure, type JsonObject, stringifyJson, unlessAborted } from "@toolyard/protocol";
 import { streamSSE } from "hono/streaming";
 import { affinityOf } from "../access/principal.ts";
 import type { Chats } from "../chat/chats.ts";

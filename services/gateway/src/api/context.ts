@@ -1,6 +1,6 @@
 import type { HttpBindings } from "@hono/node-server";
 import { OpenAPIHono } from "@hono/zod-openapi";
-import { Failure } from "@toolyard/protocol";
+import { Failure } from "@toolyard/base";
 import type { Context, MiddlewareHandler } from "hono";
 import { type Principal, requireScope, type Scope } from "../access/principal.ts";
 import { apiOrigin } from "../conversations/origin.ts";

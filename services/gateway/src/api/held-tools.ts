@@ -1,6 +1,6 @@
 import { createRoute, z } from "@hono/zod-openapi";
+import { Failure } from "@toolyard/base";
 import type { ServerConfig } from "@toolyard/config";
-import { Failure } from "@toolyard/protocol";
 import type { Parts } from "../parts.ts";
 import { createRoutes, needs } from "./context.ts";
 import { AnyObject, bodyOf, jsonOf, relayJson } from "./json.ts";

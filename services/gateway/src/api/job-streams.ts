@@ -1,4 +1,4 @@
-import { deferred, settlesWithin, stringifyJson } from "@toolyard/protocol";
+import { deferred, settlesWithin, stringifyJson } from "@toolyard/base";
 import { StoreError } from "@toolyard/store";
 import type { Context } from "hono";
 import { type SSEStreamingApi, streamSSE } from "hono/streaming";

@@ -1,5 +1,5 @@
 import { createRoute, z } from "@hono/zod-openapi";
-import { Failure, type JsonObject } from "@toolyard/protocol";
+import { Failure, type JsonObject } from "@toolyard/base";
 import { isoTime } from "../iso-time.ts";
 import { JOB_STATUSES, type Job } from "../jobs/job.ts";
 import type { Jobs } from "../jobs/jobs.ts";

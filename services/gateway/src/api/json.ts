@@ -1,13 +1,6 @@
 import { z } from "@hono/zod-openapi";
-import {
-  bodyTooLarge,
-  guardJson,
-  isObject,
-  type JsonObject,
-  MAX_BODY_BYTES,
-  MAX_REQUEST_PARTS,
-  stringifyJson,
-} from "@toolyard/protocol";
+import { guardJson, isObject, type JsonObject, MAX_REQUEST_PARTS, stringifyJson } from "@toolyard/base";
+import { bodyTooLarge, MAX_BODY_BYTES } from "@toolyard/mcp";
 import type { Context, MiddlewareHandler, TypedResponse } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import type { JSONParsed } from "hono/utils/types";

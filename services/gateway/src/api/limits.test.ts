@@ -2,9 +2,9 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
+import { deferred } from "@toolyard/base";
 import { parseServer } from "@toolyard/config";
-import { deferred, HUB_HEADER, hubWordIn, referralResult } from "@toolyard/protocol";
-import { keepDialling, PROTOCOL, Tunnel } from "@toolyard/tunnel";
+import { HUB_HEADER, keepDialling, PROTOCOL, parseHubHeader, referralResult, Tunnel } from "@toolyard/tunnel";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { WebSocket } from "ws";
 import { scratchStore } from "../../../../libs/store/src/scratch.fixture.ts";
@@ -327,7 +327,7 @@ test("a search of the registry has 200 characters", async () => {
 });
 
 test("a gateway has 5,000 servers with personal credentials", async () => {
-  const dispatcher = { obstacleTo: () => undefined };
+  const dispatcher = { whyCannotStart: () => undefined };
   const variants = new Variants({ dispatcher, store: scratchStore(), longLived: false, onChange() {} });
   const { config } = parseServer("s", { command: "server", env: { KEY: "${user:KEY}" } });
   const base = { entry: { name: "s", config } };
@@ -466,7 +466,7 @@ describe("nodes", () => {
     let carried = 0;
     const { api, call } = await mounted(
       toolServer((_args, { headers }) => {
-        const word = hubWordIn(headers[HUB_HEADER]);
+        const word = parseHubHeader(headers[HUB_HEADER]);
         carried = word.approved.length;
         return referralResult({ digest: `step${carried}`, why: "it is risky" }, word);
       }),

@@ -1,6 +1,7 @@
 import { createRoute, z } from "@hono/zod-openapi";
+import { objectOf } from "@toolyard/base";
 import { checkConnection, NODE_ID, NODE_ID_RULE, nodeFields } from "@toolyard/config";
-import { objectOf, REFERRAL } from "@toolyard/protocol";
+import { REFERRAL } from "@toolyard/tunnel";
 import { isAdmin, type Principal } from "../access/principal.ts";
 import type { Hub } from "../nodes/hub.ts";
 import { connectionOf, mayManage, type Node } from "../nodes/node.ts";

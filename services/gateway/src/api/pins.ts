@@ -1,5 +1,5 @@
 import { createRoute, z } from "@hono/zod-openapi";
-import { Failure } from "@toolyard/protocol";
+import { Failure } from "@toolyard/base";
 import { isAdmin, type Principal, requireScope } from "../access/principal.ts";
 import type { Audience } from "../discovery/pins.ts";
 import type { Parts } from "../parts.ts";

@@ -1,7 +1,8 @@
 import { STATUS_CODES } from "node:http";
 import { z } from "@hono/zod-openapi";
+import { Failure, RateLimited, RpcError, stringifyJson } from "@toolyard/base";
 import { ConfigError } from "@toolyard/config";
-import { ErrorCode, Failure, RateLimited, RpcError, stringifyJson } from "@toolyard/protocol";
+import { ErrorCode } from "@toolyard/mcp";
 import { StoreError } from "@toolyard/store";
 import type { Logger } from "@toolyard/telemetry";
 import { HTTPException } from "hono/http-exception";

@@ -1,5 +1,5 @@
 import { createRoute, z } from "@hono/zod-openapi";
-import { Failure } from "@toolyard/protocol";
+import { Failure } from "@toolyard/base";
 import { isAdmin } from "../access/principal.ts";
 import type { ServerSignIns } from "../sign-in/server-sign-ins.ts";
 import { SignInStatus } from "../sign-in/status.ts";

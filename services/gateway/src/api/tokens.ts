@@ -1,5 +1,5 @@
 import { createRoute, z } from "@hono/zod-openapi";
-import { Failure } from "@toolyard/protocol";
+import { Failure } from "@toolyard/base";
 import { OPERATOR, SERVICE } from "../access/identities.ts";
 import { issueToken } from "../access/issue-token.ts";
 import { affinityOf, isAdmin, owns, type Principal, SCOPES } from "../access/principal.ts";

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { createRoute, z } from "@hono/zod-openapi";
+import { Failure } from "@toolyard/base";
 import type { Catalog, CatalogTool } from "@toolyard/catalog";
-import { Failure } from "@toolyard/protocol";
 import { affinityOf } from "../access/principal.ts";
 import { dropConversation, endConversation } from "../conversations/lifecycle.ts";
 import { apiOrigin, SESSION_HEADER } from "../conversations/origin.ts";

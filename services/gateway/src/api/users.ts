@@ -1,5 +1,5 @@
 import { createRoute, z } from "@hono/zod-openapi";
-import { Failure } from "@toolyard/protocol";
+import { Failure } from "@toolyard/base";
 import { SCOPES } from "../access/principal.ts";
 import { ROLES, USER_NAME, type User } from "../access/users.ts";
 import type { Hub } from "../nodes/hub.ts";

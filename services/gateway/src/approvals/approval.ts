@@ -1,4 +1,4 @@
-import { Failure, type JsonObject } from "@toolyard/protocol";
+import { Failure, type JsonObject } from "@toolyard/base";
 import { type Account, isAdmin, isPerson, owns, type Principal } from "../access/principal.ts";
 import { isoTime } from "../iso-time.ts";
 

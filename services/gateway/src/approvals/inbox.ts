@@ -1,5 +1,5 @@
 import { EventEmitter } from "node:events";
-import { deferred, onAbort, settlesWithin, storedJson } from "@toolyard/protocol";
+import { deferred, onAbort, settlesWithin, storedJson } from "@toolyard/base";
 import { type Sealer, type Store, StoreError, Vault } from "@toolyard/store";
 import type { Account } from "../access/principal.ts";
 import type { Approval, ApprovalStatus, Head } from "./approval.ts";

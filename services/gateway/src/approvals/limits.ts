@@ -1,4 +1,4 @@
-import { Failure } from "@toolyard/protocol";
+import { Failure } from "@toolyard/base";
 import type { Approval } from "./approval.ts";
 
 /** How long an approval is kept after its end. */

@@ -1,6 +1,6 @@
+import { Failure, messageOf } from "@toolyard/base";
 import { ConfigError, type Env, type ProfileRules, type Settings } from "@toolyard/config";
-import type { Approvals, Guardian, Petition } from "@toolyard/guardian";
-import { Failure, messageOf } from "@toolyard/protocol";
+import type { ApprovalRequest, Approvals, Guardian } from "@toolyard/guardian";
 import type { Logger, Metrics } from "@toolyard/telemetry";
 import { LRUCache } from "lru-cache";
 
@@ -32,7 +32,7 @@ export class Reviews {
     });
   }
 
-  async require(person: string, petition: Petition, signal: AbortSignal): Promise<void> {
+  async require(person: string, petition: ApprovalRequest, signal: AbortSignal): Promise<void> {
     const guardian = await this.#open().catch((error) => {
       throw new Failure(
         "unavailable",

@@ -1,7 +1,7 @@
 import { createHmac } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
+import { backoffMs, messageOf, objectOf, settlesWithin } from "@toolyard/base";
 import { baseUrlOf, ConfigError, type Env, keyOf, type WebhookSettings } from "@toolyard/config";
-import { backoffMs, messageOf, objectOf, settlesWithin } from "@toolyard/protocol";
 import type { Logger } from "@toolyard/telemetry";
 import { type Approval, summaryOf } from "./approval.ts";
 

@@ -1,7 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { serveStatic } from "@hono/node-server/serve-static";
-import { Failure } from "@toolyard/protocol";
+import { Failure } from "@toolyard/base";
 import { Hono, type MiddlewareHandler } from "hono";
 import { compress } from "hono/compress";
 import { html } from "hono/html";

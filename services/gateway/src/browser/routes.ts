@@ -1,5 +1,5 @@
-import { bareToken } from "@toolyard/access";
-import { Failure, isFailure, stringOf } from "@toolyard/protocol";
+import { Failure, isFailure, stringOf } from "@toolyard/base";
+import { bareToken } from "@toolyard/http-server";
 import type { Sealer } from "@toolyard/store";
 import { type Context, Hono, type MiddlewareHandler } from "hono";
 import { bodyLimit } from "hono/body-limit";

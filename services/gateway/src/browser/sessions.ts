@@ -1,5 +1,5 @@
 import { hash, randomBytes } from "node:crypto";
-import { Failure } from "@toolyard/protocol";
+import { Failure } from "@toolyard/base";
 import type { Store } from "@toolyard/store";
 import type { Context } from "hono";
 import { deleteCookie, getCookie, setCookie } from "hono/cookie";

@@ -1,8 +1,8 @@
 import { randomBytes, randomUUID } from "node:crypto";
 import { setMaxListeners } from "node:events";
+import { Failure } from "@toolyard/base";
 import type { Env } from "@toolyard/config";
 import type { Message, Step, StepResult } from "@toolyard/models";
-import { Failure } from "@toolyard/protocol";
 import { toProblem } from "../api/problems.ts";
 import { dropConversation } from "../conversations/lifecycle.ts";
 import type { Parts } from "../parts.ts";

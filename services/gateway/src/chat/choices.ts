@@ -1,6 +1,6 @@
+import { Failure } from "@toolyard/base";
 import { allowsTool, suggest } from "@toolyard/catalog";
 import type { Settings } from "@toolyard/config";
-import { Failure } from "@toolyard/protocol";
 import type { Profile } from "../access/profiles.ts";
 
 /** The OpenAI models that have tool search: gpt-5.4 and later. The nano ones are not counted on. */

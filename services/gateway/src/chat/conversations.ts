@@ -1,6 +1,6 @@
+import { Failure } from "@toolyard/base";
 import type { WorkingSet } from "@toolyard/catalog";
 import type { Message } from "@toolyard/models";
-import { Failure } from "@toolyard/protocol";
 import type { Store, Vault } from "@toolyard/store";
 import type { Account } from "../access/principal.ts";
 

@@ -1,18 +1,16 @@
 import { randomBytes } from "node:crypto";
-import type { Call, Wish } from "@toolyard/models";
 import {
   Failure,
-  failedResult,
   isObject,
   type JsonObject,
   objectOf,
   parsePayload,
-  startOf,
   stringifyJson,
   stringOf,
-  textResult,
-  textsIn,
-} from "@toolyard/protocol";
+  truncate,
+} from "@toolyard/base";
+import { failedResult, textResult, textsIn } from "@toolyard/mcp";
+import type { CompletedCall, ToolCall } from "@toolyard/models";
 import { toProblem } from "../api/problems.ts";
 import type { Parts } from "../parts.ts";
 import { type Request, runCall } from "../pipeline/pipeline.ts";
@@ -26,7 +24,7 @@ export interface Scene extends Pick<Request, "principal" | "view" | "caller"> {
 }
 
 /** Does what a model asked for. Whatever goes wrong is the call's result, for the model to read. */
-export async function runWish(scene: Scene, wish: Wish): Promise<Call> {
+export async function runWish(scene: Scene, wish: ToolCall): Promise<CompletedCall> {
   const { parts, toolbox, tell } = scene;
   const { tool, written, isSearch } = wish;
   const id = randomBytes(12).toString("hex");
@@ -61,7 +59,7 @@ export async function runWish(scene: Scene, wish: Wish): Promise<Call> {
 }
 
 /** From the model's own text where there is any, since its client rounds long numbers. */
-function argumentsOf({ arguments: parsed, argumentsText }: Wish): JsonObject | undefined {
+function argumentsOf({ arguments: parsed, argumentsText }: ToolCall): JsonObject | undefined {
   try {
     const exact = parsePayload(argumentsText || JSON.stringify(parsed));
     return isObject(exact) && isObject(parsed) ? exact : undefined;
@@ -70,7 +68,7 @@ function argumentsOf({ arguments: parsed, argumentsText }: Wish): JsonObject | u
   }
 }
 
-function callTool(scene: Scene, call: Omit<Call, "output" | "isError">): Promise<JsonObject> {
+function callTool(scene: Scene, call: Omit<CompletedCall, "output" | "isError">): Promise<JsonObject> {
   const { parts, toolbox, tell, principal, view, caller: turn } = scene;
   turn.signal.throwIfAborted();
   // An unprefixed name can pass to another server while the model speaks.
@@ -110,6 +108,6 @@ function textOf(result: JsonObject): string {
 
 function cut(text: string, limit: number): string {
   if (text.length <= limit) return text;
-  const kept = startOf(text, limit);
+  const kept = truncate(text, limit);
   return `${kept}\n[${text.length - kept.length} more characters were cut.]`;
 }

@@ -1,3 +1,4 @@
+import { type JsonObject, objectOf, stringifyJson, stringOf } from "@toolyard/base";
 import {
   allowsTool,
   type Catalog,
@@ -8,15 +9,8 @@ import {
   withFound,
   withSent,
 } from "@toolyard/catalog";
-import type { Offer, OfferedTool } from "@toolyard/models";
-import {
-  type JsonObject,
-  objectOf,
-  parseArguments,
-  schemaOf,
-  stringifyJson,
-  stringOf,
-} from "@toolyard/protocol";
+import { parseArguments, schemaOf } from "@toolyard/mcp";
+import type { OfferedTool, ToolSet } from "@toolyard/models";
 import type { Principal } from "../access/principal.ts";
 import { defers, standingNames } from "../discovery/deferral.ts";
 import { SEARCH, SearchArguments } from "../discovery/finder-tools.ts";
@@ -57,7 +51,7 @@ export class Toolbox {
   }
 
   /** Made for each step, since the catalog and the caller's rights can change. */
-  async offer(): Promise<Offer> {
+  async offer(): Promise<ToolSet> {
     const view = this.#view;
     await this.#parts.views.refresh(view);
     const all = this.#select();

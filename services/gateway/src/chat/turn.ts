@@ -1,5 +1,5 @@
-import type { Call, Message, Step, StepResult } from "@toolyard/models";
-import { Failure } from "@toolyard/protocol";
+import { Failure } from "@toolyard/base";
+import type { CompletedCall, Message, Step, StepResult } from "@toolyard/models";
 import { toProblem } from "../api/problems.ts";
 import type { Ending } from "./events.ts";
 import { runWish, type Scene } from "./run-wish.ts";
@@ -19,7 +19,7 @@ export interface Turn extends Scene {
 export async function runTurn(turn: Turn): Promise<Omit<Ending, "conversation" | "model">> {
   const { parts, toolbox, tell, caller, instructions, earlier, added } = turn;
   const usage = { inputTokens: 0, outputTokens: 0 };
-  let reply = { role: "assistant" as const, text: "", calls: [] as Call[] };
+  let reply = { role: "assistant" as const, text: "", calls: [] as CompletedCall[] };
   try {
     for (let steps = 0; steps < parts.settings.chat.maxSteps; steps++) {
       const messages = [...earlier, ...added];

@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { EventEmitter } from "node:events";
-import { Failure } from "@toolyard/protocol";
+import { Failure } from "@toolyard/base";
 import { type Sealer, type Store, Vault } from "@toolyard/store";
-import type { Offer } from "@toolyard/upstream";
+import type { ServerManifest } from "@toolyard/upstream";
 import { LRUCache } from "lru-cache";
 
 const CHANNEL = "conversation-lists";
@@ -16,7 +16,7 @@ export interface OwnLists {
   /** Changes whenever the offers do. It is empty when there are none. */
   revision: string;
   /** By the server's fingerprint. */
-  offers: Record<string, Offer>;
+  offers: Record<string, ServerManifest>;
 }
 
 export const NO_LISTS: OwnLists = { revision: "", offers: {} };
@@ -54,7 +54,7 @@ export class ConversationLists {
   }
 
   /** With no offer, the conversation goes back to the server's usual lists. */
-  async set(id: string, fingerprint: string, offer?: Offer): Promise<void> {
+  async set(id: string, fingerprint: string, offer?: ServerManifest): Promise<void> {
     if (!offer && !(await this.of(id)).offers[fingerprint]) return;
     const change = ({ offers }: OwnLists = NO_LISTS): OwnLists | undefined => {
       const { [fingerprint]: _before, ...others } = offers;

@@ -1,5 +1,5 @@
-import { isFailure } from "@toolyard/protocol";
-import { type ConversationOffer, conversationIdOf, hasSameLists } from "@toolyard/upstream";
+import { isFailure } from "@toolyard/base";
+import { type ConversationManifest, conversationIdOf, hasSameLists } from "@toolyard/upstream";
 import type { Parts } from "../parts.ts";
 
 /** Closes a conversation's connections, and forgets its lists and what it had lost. */
@@ -15,7 +15,7 @@ export function dropConversation(parts: Parts, name: string): Promise<void> {
 /** Shows a conversation what a server lists on its connection. Resolves to whether that differs from everyone's. */
 export async function adoptOffer(
   { servers, conversationLists, definitionPins, log }: Parts,
-  { conversation, fingerprint, offer }: ConversationOffer,
+  { conversation, fingerprint, offer }: ConversationManifest,
 ): Promise<boolean> {
   const { tracker, entry } = servers.withFingerprint(fingerprint) ?? {};
   if (!tracker?.offer || !entry?.config) return false;

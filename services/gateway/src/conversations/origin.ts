@@ -1,5 +1,6 @@
 import { hash } from "node:crypto";
-import { type Era, Failure, MODERN_VERSION, sessionAffinityOf } from "@toolyard/protocol";
+import { Failure } from "@toolyard/base";
+import { type Era, MODERN_VERSION, sessionAffinityOf } from "@toolyard/mcp";
 import { affinityOf, type Principal } from "../access/principal.ts";
 
 /** Names a conversation among those of one token. */

@@ -1,4 +1,5 @@
-import { Failure, type JsonObject, objectOf, parseArguments, stringOf } from "@toolyard/protocol";
+import { Failure, type JsonObject, objectOf, stringOf } from "@toolyard/base";
+import { parseArguments } from "@toolyard/mcp";
 import type { Parts } from "../parts.ts";
 import { type Request, runCall } from "../pipeline/pipeline.ts";
 import { CALL_READ_ONLY, CallArguments } from "./finder-tools.ts";

@@ -1,15 +1,7 @@
+import { Failure, isFailure, type JsonObject, objectOf, settlesWithin, stringOf } from "@toolyard/base";
 import { type WorkingSet, withCall, withFound, withSent } from "@toolyard/catalog";
 import type { DiscoveryMode } from "@toolyard/config";
-import {
-  type CallerSession,
-  Failure,
-  failedResult,
-  isFailure,
-  type JsonObject,
-  objectOf,
-  settlesWithin,
-  stringOf,
-} from "@toolyard/protocol";
+import { type CallerSession, failedResult } from "@toolyard/mcp";
 import type { Principal } from "../access/principal.ts";
 import { pageOf } from "../mcp/pages.ts";
 import type { Parts } from "../parts.ts";

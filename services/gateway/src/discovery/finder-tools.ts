@@ -1,5 +1,6 @@
+import { isObject, type JsonObject } from "@toolyard/base";
 import type { Catalog } from "@toolyard/catalog";
-import { isObject, type JsonObject, schemaOf } from "@toolyard/protocol";
+import { schemaOf } from "@toolyard/mcp";
 import { z } from "zod";
 import { MAX_QUERY_LENGTH, MAX_RESULTS } from "./search.ts";
 

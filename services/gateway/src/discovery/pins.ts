@@ -1,6 +1,6 @@
 import { EventEmitter } from "node:events";
+import { Failure } from "@toolyard/base";
 import type { Catalog, CatalogTool } from "@toolyard/catalog";
-import { Failure } from "@toolyard/protocol";
 import { type Store, update } from "@toolyard/store";
 import type { Principal } from "../access/principal.ts";
 

@@ -1,5 +1,5 @@
+import { Failure } from "@toolyard/base";
 import { type CatalogTool, type Query, suggest } from "@toolyard/catalog";
-import { Failure } from "@toolyard/protocol";
 import type { Parts } from "../parts.ts";
 import type { View } from "../servers/view.ts";
 

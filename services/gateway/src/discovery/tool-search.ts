@@ -1,12 +1,6 @@
+import { Failure, type JsonObject, objectOf, stringifyJson } from "@toolyard/base";
 import { type CatalogTool, suggest } from "@toolyard/catalog";
-import {
-  Failure,
-  type JsonObject,
-  objectOf,
-  parseArguments,
-  stringifyJson,
-  textResult,
-} from "@toolyard/protocol";
+import { parseArguments, textResult } from "@toolyard/mcp";
 import type { Parts } from "../parts.ts";
 import type { Request } from "../pipeline/pipeline.ts";
 import { SearchArguments } from "./finder-tools.ts";

@@ -1,8 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
+import { Failure, isFailure, type JsonObject } from "@toolyard/base";
 import { approvalFor } from "@toolyard/catalog";
 import { jobTimeout, NotRun } from "@toolyard/dispatch";
-import { type Caller, Failure, isFailure, type JsonObject, type Notification } from "@toolyard/protocol";
+import type { Caller, Notification } from "@toolyard/mcp";
 import { StoreError } from "@toolyard/store";
 import { affinityOf } from "../access/principal.ts";
 import { plainCaller } from "../api/caller.ts";

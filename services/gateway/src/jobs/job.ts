@@ -1,4 +1,4 @@
-import { type JsonObject, rounded } from "@toolyard/protocol";
+import { type JsonObject, rounded } from "@toolyard/base";
 import type { Account } from "../access/principal.ts";
 import type { Problem } from "../api/problems.ts";
 

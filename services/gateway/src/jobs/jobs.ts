@@ -1,7 +1,7 @@
 import { hash, randomBytes } from "node:crypto";
 import { setMaxListeners } from "node:events";
+import { digestJson, Failure, type JsonObject, settlesWithin } from "@toolyard/base";
 import { allowsTool } from "@toolyard/catalog";
-import { digestJson, Failure, type JsonObject, settlesWithin } from "@toolyard/protocol";
 import { isAdmin, type Principal } from "../access/principal.ts";
 import { plainCaller } from "../api/caller.ts";
 import type { Parts } from "../parts.ts";

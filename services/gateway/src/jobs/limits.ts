@@ -1,4 +1,4 @@
-import { Failure } from "@toolyard/protocol";
+import { Failure } from "@toolyard/base";
 import type { Backlog } from "./custody.ts";
 
 const MAX_OPEN_JOBS = 10_000;

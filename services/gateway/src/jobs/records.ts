@@ -1,6 +1,6 @@
 import { EventEmitter } from "node:events";
-import { type JsonObject, storedJson } from "@toolyard/protocol";
-import { type KeptEntry, type Sealer, type Store, update } from "@toolyard/store";
+import { type JsonObject, storedJson } from "@toolyard/base";
+import { type ExportedEntry, type Sealer, type Store, update } from "@toolyard/store";
 import { type Ending, isOver, type Job, statusAfter } from "./job.ts";
 
 const CHANNEL = "jobs";
@@ -110,7 +110,7 @@ export class Records {
 }
 
 /** A job's record has no expiry until the job is over. */
-export function isUnfinishedJob({ key, expiresAt }: KeptEntry): boolean {
+export function isUnfinishedJob({ key, expiresAt }: ExportedEntry): boolean {
   return key.startsWith("job:") && expiresAt === undefined;
 }
 

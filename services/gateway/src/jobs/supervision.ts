@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { Failure, settlesWithin, unlessAborted } from "@toolyard/protocol";
+import { Failure, settlesWithin, unlessAborted } from "@toolyard/base";
 import { StoreError } from "@toolyard/store";
 import { toProblem } from "../api/problems.ts";
 import { requireApproved } from "../approvals/approval.ts";

@@ -1,4 +1,4 @@
-import { deferred, unlessAborted } from "@toolyard/protocol";
+import { deferred, unlessAborted } from "@toolyard/base";
 
 /**
  * Lets one job at a time wait for each server, in order. The rest hold neither their arguments in

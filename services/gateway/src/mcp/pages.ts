@@ -1,4 +1,4 @@
-import { Failure, type JsonObject, stringOf } from "@toolyard/protocol";
+import { Failure, type JsonObject, stringOf } from "@toolyard/base";
 
 /** Large, because a client that ignores cursors silently loses whatever is past the first page. */
 const PAGE_SIZE = 1000;

@@ -1,12 +1,7 @@
+import { type JsonObject, methodNotFound } from "@toolyard/base";
 import type { Lists } from "@toolyard/catalog";
 import type { DiscoveryMode } from "@toolyard/config";
-import {
-  type Caller,
-  type JsonObject,
-  type ListKind,
-  methodNotFound,
-  type Service,
-} from "@toolyard/protocol";
+import type { Caller, ListKind, Service } from "@toolyard/mcp";
 import { affinityOf, type Principal } from "../access/principal.ts";
 import { Discovery } from "../discovery/discovery.ts";
 import type { Parts } from "../parts.ts";

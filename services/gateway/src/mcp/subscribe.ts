@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { backoffMs, deferred, Failure, settlesWithin, stringOf } from "@toolyard/base";
 import { maskText } from "@toolyard/config";
-import { backoffMs, deferred, Failure, type Notification, settlesWithin, stringOf } from "@toolyard/protocol";
+import type { Notification } from "@toolyard/mcp";
 import { SUBSCRIBED, type Subscriber } from "@toolyard/upstream";
 import type { Principal } from "../access/principal.ts";
 import type { Parts } from "../parts.ts";

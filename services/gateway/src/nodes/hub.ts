@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
+import { Failure } from "@toolyard/base";
 import { baseUrlOf, type NodeSettings } from "@toolyard/config";
-import { Failure } from "@toolyard/protocol";
 import { OPERATOR } from "../access/identities.ts";
 import { isAdmin, type Principal, requireScope } from "../access/principal.ts";
 import type { Parts } from "../parts.ts";

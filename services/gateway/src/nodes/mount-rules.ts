@@ -1,7 +1,7 @@
 import type { IncomingHttpHeaders, OutgoingHttpHeaders } from "node:http";
 import { unescape as percentDecode } from "node:querystring";
+import { Failure } from "@toolyard/base";
 import { isSecretName } from "@toolyard/config";
-import { Failure } from "@toolyard/protocol";
 
 /** Those of one hop, those that say where a request came from, and the hub's own word to a node. */
 const NOT_SENT_ON =

@@ -1,6 +1,6 @@
 import { hash } from "node:crypto";
+import { messageOf } from "@toolyard/base";
 import { type NodeSettings, parseServer } from "@toolyard/config";
-import { messageOf } from "@toolyard/protocol";
 import { isAdmin, isPerson, type Principal } from "../access/principal.ts";
 import type { Entry } from "../servers/server.ts";
 

@@ -1,5 +1,5 @@
+import { Failure, messageOf } from "@toolyard/base";
 import { type Env, keyOf, type NodeSettings, type Settings } from "@toolyard/config";
-import { Failure, messageOf } from "@toolyard/protocol";
 import { OPERATOR } from "../access/identities.ts";
 import type { Users } from "../access/users.ts";
 import type { Entry } from "../servers/server.ts";

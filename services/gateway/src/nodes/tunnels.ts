@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { Duplex } from "node:stream";
-import { Failure, messageOf } from "@toolyard/protocol";
+import { Failure, messageOf } from "@toolyard/base";
 import type { Logger } from "@toolyard/telemetry";
 import type { Tunnel } from "@toolyard/tunnel";
 import type { Servers } from "../servers/servers.ts";

@@ -1,8 +1,8 @@
 import { timingSafeEqual } from "node:crypto";
 import type { IncomingMessage } from "node:http";
 import type { Duplex } from "node:stream";
-import { bearerIn } from "@toolyard/access";
-import { Failure, stringOf, type Upgrades } from "@toolyard/protocol";
+import { Failure, stringOf } from "@toolyard/base";
+import { bearerIn, type UpgradeHandler } from "@toolyard/http-server";
 import type { Store } from "@toolyard/store";
 import type { Logger } from "@toolyard/telemetry";
 import { acceptTunnel, INSTANCE_HEADER } from "@toolyard/tunnel";
@@ -26,7 +26,14 @@ export interface UpgradeParts {
 }
 
 /** The door for nodes' tunnels, and for other replicas' ways into them. No browser can send their tokens. */
-export function createUpgrades({ store, servers, definitions, tunnels, relay, log }: UpgradeParts): Upgrades {
+export function createUpgrades({
+  store,
+  servers,
+  definitions,
+  tunnels,
+  relay,
+  log,
+}: UpgradeParts): UpgradeHandler {
   async function authenticate({ url = "", headers }: IncomingMessage): Promise<Node> {
     const [, id = ""] = TUNNEL_PATH.exec(url) ?? [];
     const shown = Buffer.from(digestOf(bearerIn(headers.authorization)));

@@ -1,5 +1,5 @@
+import { objectOf } from "@toolyard/base";
 import { approvalFor } from "@toolyard/catalog";
-import { objectOf } from "@toolyard/protocol";
 import type { Parts } from "../parts.ts";
 import { askPerson, checkUnchanged } from "./ask-person.ts";
 import { keepAlive } from "./keep-alive.ts";

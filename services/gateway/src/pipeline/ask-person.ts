@@ -1,5 +1,5 @@
 import { hash, randomBytes } from "node:crypto";
-import { Failure, objectOf, onAbort } from "@toolyard/protocol";
+import { Failure, objectOf, onAbort } from "@toolyard/base";
 import { fingerprint } from "@toolyard/upstream";
 import { type Approval, requireApproved } from "../approvals/approval.ts";
 import type { Parts } from "../parts.ts";

@@ -1,17 +1,9 @@
 import { randomUUID } from "node:crypto";
+import { Failure, isFailure, type JsonObject, messageOf } from "@toolyard/base";
 import { NotRun } from "@toolyard/dispatch";
-import {
-  Failure,
-  type HubWord,
-  hubHeader,
-  isFailure,
-  type JsonObject,
-  messageOf,
-  type Notification,
-  REVIEW,
-  referralIn,
-} from "@toolyard/protocol";
+import type { Notification } from "@toolyard/mcp";
 import { REQUEST_ID } from "@toolyard/telemetry";
+import { type HubContext, hubHeader, REVIEW, referralIn } from "@toolyard/tunnel";
 import { Refused } from "@toolyard/upstream";
 import { digestOf, lastSeen } from "../nodes/node.ts";
 import type { Parts } from "../parts.ts";
@@ -62,7 +54,7 @@ async function send(
   parts: Parts,
   request: Request,
   target: Target,
-  word: HubWord,
+  word: HubContext,
   headers: Record<string, string> | undefined,
 ): Promise<JsonObject> {
   const { view, caller, job } = request;

@@ -1,4 +1,5 @@
-import { Failure, isFailure, type JsonObject, type Line, messageOf, objectOf } from "@toolyard/protocol";
+import { Failure, isFailure, type JsonObject, messageOf, objectOf } from "@toolyard/base";
+import type { CallerChannel } from "@toolyard/mcp";
 import { type Call, fingerprint } from "@toolyard/upstream";
 import type { Parts } from "../parts.ts";
 import { invite } from "../sign-in/locked.ts";
@@ -76,9 +77,13 @@ export function deadlineOf(
  * Lets progress restart the clock. A server reports it only when asked, so a call with no `_meta` is
  * given a token. One that has `_meta` is passed on as its client wrote it.
  */
-function renewing(deadline: Deadline, params: JsonObject, caller: Line): { params: JsonObject; line: Line } {
+function renewing(
+  deadline: Deadline,
+  params: JsonObject,
+  caller: CallerChannel,
+): { params: JsonObject; line: CallerChannel } {
   const isOurs = Object.keys(objectOf(params._meta)).length === 0;
-  const line: Line = {
+  const line: CallerChannel = {
     signal: caller.signal,
     ask: (round, signal) => caller.ask(round, signal),
     notify(notification) {

@@ -1,4 +1,4 @@
-import { objectOf } from "@toolyard/protocol";
+import { objectOf } from "@toolyard/base";
 import type { Request } from "./pipeline.ts";
 
 const EVERY_MS = 10_000;

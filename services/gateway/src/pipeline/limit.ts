@@ -1,4 +1,4 @@
-import { RateLimited } from "@toolyard/protocol";
+import { RateLimited } from "@toolyard/base";
 import type { Parts } from "../parts.ts";
 import type { Request } from "./pipeline.ts";
 

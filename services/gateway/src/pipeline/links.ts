@@ -1,6 +1,7 @@
 import { hash } from "node:crypto";
+import { Failure, type JsonObject, RpcError } from "@toolyard/base";
 import { type Catalog, type Located, linksIn, qualifyUri, renameLinks } from "@toolyard/catalog";
-import { ErrorCode, Failure, type JsonObject, RpcError } from "@toolyard/protocol";
+import { ErrorCode } from "@toolyard/mcp";
 import { type Store, update } from "@toolyard/store";
 import type { Principal } from "../access/principal.ts";
 import type { View } from "../servers/view.ts";

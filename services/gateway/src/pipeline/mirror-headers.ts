@@ -1,4 +1,4 @@
-import { checkParamHeaders, paramHeaders } from "@toolyard/protocol";
+import { checkParamHeaders, paramHeaders } from "@toolyard/mcp";
 import type { Request } from "./pipeline.ts";
 import type { Target } from "./resolve.ts";
 

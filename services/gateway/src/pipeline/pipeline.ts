@@ -1,5 +1,6 @@
-import type { Durable } from "@toolyard/dispatch";
-import type { Caller, JsonObject } from "@toolyard/protocol";
+import type { JsonObject } from "@toolyard/base";
+import type { DurableCallOptions } from "@toolyard/dispatch";
+import type { Caller } from "@toolyard/mcp";
 import type { Principal } from "../access/principal.ts";
 import type { Parts } from "../parts.ts";
 import type { View } from "../servers/view.ts";
@@ -30,7 +31,7 @@ export interface Request {
 /** How one try at a job differs from a call whose caller waits. */
 interface JobTerms {
   id: string;
-  durable: Durable;
+  durable: DurableCallOptions;
   deadline: Deadline;
   /** When it must have started. */
   expiresAt: number;

@@ -1,4 +1,4 @@
-import { Failure, objectOf } from "@toolyard/protocol";
+import { Failure, objectOf } from "@toolyard/base";
 import type { Request } from "./pipeline.ts";
 import type { Target } from "./resolve.ts";
 

@@ -1,13 +1,7 @@
+import { Failure, isFailure, type JsonObject, stringOf, unmarkJson } from "@toolyard/base";
 import { maskText, maskValue } from "@toolyard/config";
-import {
-  Failure,
-  isFailure,
-  type JsonObject,
-  levelOf,
-  stringOf,
-  unmarkJson,
-  withStoreFailure,
-} from "@toolyard/protocol";
+import { withStoreFailure } from "@toolyard/store";
+import { levelOf } from "@toolyard/telemetry";
 import type { Deed } from "../audit/audit-log.ts";
 import type { Parts } from "../parts.ts";
 import type { Request } from "./pipeline.ts";

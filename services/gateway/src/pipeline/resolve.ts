@@ -1,6 +1,6 @@
-import { type Catalog, type Entry, type Named, suggest, type Tool } from "@toolyard/catalog";
+import { Failure, isObject, type JsonObject, methodNotFound, objectOf } from "@toolyard/base";
+import { type Catalog, type CatalogEntry, type Named, suggest, type Tool } from "@toolyard/catalog";
 import type { ServerConfig } from "@toolyard/config";
-import { Failure, isObject, type JsonObject, methodNotFound, objectOf } from "@toolyard/protocol";
 import { requireScope } from "../access/principal.ts";
 import type { Parts } from "../parts.ts";
 import type { View } from "../servers/view.ts";
@@ -63,11 +63,11 @@ export async function resolve({ links }: Parts, request: Request): Promise<Targe
   }
 }
 
-export function findTool(view: View, name: unknown, signal: AbortSignal): Promise<Entry<Tool>> {
+export function findTool(view: View, name: unknown, signal: AbortSignal): Promise<CatalogEntry<Tool>> {
   return findNamed(view, "tool", name, (catalog) => catalog.tools, signal);
 }
 
-function findPrompt(view: View, name: unknown, signal: AbortSignal): Promise<Entry<Named>> {
+function findPrompt(view: View, name: unknown, signal: AbortSignal): Promise<CatalogEntry<Named>> {
   return findNamed(view, "prompt", name, (catalog) => catalog.prompts, signal);
 }
 
@@ -75,9 +75,9 @@ async function findNamed<Definition extends Named>(
   view: View,
   noun: string,
   name: unknown,
-  pick: (catalog: Catalog) => ReadonlyMap<string, Entry<Definition>>,
+  pick: (catalog: Catalog) => ReadonlyMap<string, CatalogEntry<Definition>>,
   signal: AbortSignal,
-): Promise<Entry<Definition>> {
+): Promise<CatalogEntry<Definition>> {
   if (typeof name !== "string") throw new Failure("invalid", `The request names no ${noun}.`);
   const entry =
     pick(view.catalog).get(name) ?? (await view.lookUp(name, (catalog) => pick(catalog).get(name), signal));

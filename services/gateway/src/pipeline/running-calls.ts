@@ -1,4 +1,5 @@
-import { type Caller, Failure, InFlight } from "@toolyard/protocol";
+import { Failure, InFlight } from "@toolyard/base";
+import type { Caller } from "@toolyard/mcp";
 
 /** The calls in this process, so that shutdown can wait for them and then end the rest. */
 export class RunningCalls {

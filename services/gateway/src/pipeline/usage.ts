@@ -1,6 +1,6 @@
 import type { ServerConfig } from "@toolyard/config";
-import type { Era } from "@toolyard/protocol";
-import type { Offer, Usage } from "@toolyard/upstream";
+import type { Era } from "@toolyard/mcp";
+import type { ServerManifest, Usage } from "@toolyard/upstream";
 import { originHeaders } from "../conversations/origin.ts";
 import type { Parts } from "../parts.ts";
 import type { Request } from "./pipeline.ts";
@@ -41,6 +41,6 @@ export function headersForToolyard(
 }
 
 /** Toolyard translates only when the client and the server have no era in common. */
-function eraFor(offer: Offer | undefined, clients: Era = "modern"): Era | undefined {
+function eraFor(offer: ServerManifest | undefined, clients: Era = "modern"): Era | undefined {
   return offer?.hasBothEras ? clients : offer?.era;
 }

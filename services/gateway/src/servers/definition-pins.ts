@@ -1,6 +1,6 @@
+import { Failure, storedJson } from "@toolyard/base";
 import { isServed } from "@toolyard/catalog";
 import type { ServerConfig } from "@toolyard/config";
-import { Failure, storedJson } from "@toolyard/protocol";
 import { type Store, update } from "@toolyard/store";
 import { EVERYONE } from "../access/keyrings.ts";
 import { type Accepted, type Definition, definitionOf, idOf } from "./held-tools.ts";

@@ -1,5 +1,6 @@
 import { createRequire } from "node:module";
 import { isDeepStrictEqual } from "node:util";
+import { messageOf } from "@toolyard/base";
 import {
   ConfigError,
   defaultServers,
@@ -8,7 +9,6 @@ import {
   type ServerEntry,
   watchFile,
 } from "@toolyard/config";
-import { messageOf } from "@toolyard/protocol";
 import type { Store } from "@toolyard/store";
 import type { Logger } from "@toolyard/telemetry";
 import type { Nodes } from "../nodes/nodes.ts";

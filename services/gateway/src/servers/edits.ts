@@ -1,3 +1,4 @@
+import { Failure } from "@toolyard/base";
 import {
   parseServer,
   readServers,
@@ -6,7 +7,6 @@ import {
   setServer,
   unmaskDefinition,
 } from "@toolyard/config";
-import { Failure } from "@toolyard/protocol";
 import { withLock } from "@toolyard/store";
 import type { Definitions, DefinitionsOptions } from "./definitions.ts";
 

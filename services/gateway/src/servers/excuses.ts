@@ -9,7 +9,7 @@ export function excuseOf(server: ServerConfig, names: NameRules, dispatcher: Dis
   if (server.disabled) return { state: "disabled" };
   const error = refusesServer(server, names)
     ? "Its name cannot begin a tool's name, and tool_names.on_invalid is skip. Use letters, digits, _ and -."
-    : dispatcher.obstacleTo(withAnySecrets(server));
+    : dispatcher.whyCannotStart(withAnySecrets(server));
   return error === undefined ? lackOf(server) : { state: "skipped", error };
 }
 

@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
+import { digestJson, type JsonObject, objectOf, stringOf } from "@toolyard/base";
 import { isServed } from "@toolyard/catalog";
 import { type ServerConfig, shellWord } from "@toolyard/config";
-import { digestJson, type JsonObject, objectOf, stringOf } from "@toolyard/protocol";
 
 /** The ids of a server's accepted definitions. */
 export type Accepted = ReadonlySet<string>;

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Catalog } from "@toolyard/catalog";
-import { LIST_KINDS, type ListKind } from "@toolyard/protocol";
+import { LIST_KINDS, type ListKind } from "@toolyard/mcp";
 
 /** Thousands of streams may ask about the same pair. */
 const known = new WeakMap<Catalog, WeakMap<Catalog, ListKind[]>>();

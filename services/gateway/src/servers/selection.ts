@@ -6,8 +6,8 @@ import {
   showsServer,
   singleCatalog,
 } from "@toolyard/catalog";
-import type { Era } from "@toolyard/protocol";
-import type { Offer } from "@toolyard/upstream";
+import type { Era } from "@toolyard/mcp";
+import type { ServerManifest } from "@toolyard/upstream";
 import type { Keyring } from "../access/keyrings.ts";
 import type { Profile } from "../access/profiles.ts";
 import { rulesOn, type Viewer } from "./rules.ts";
@@ -19,7 +19,7 @@ interface Standpoint {
   viewer?: Viewer;
   era: Era;
   /** A conversation's own lists, by the server's fingerprint. */
-  offers: Record<string, Offer>;
+  offers: Record<string, ServerManifest>;
 }
 
 /** The servers as they are for all callers with certain profiles and credentials. */

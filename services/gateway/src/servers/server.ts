@@ -1,6 +1,6 @@
 import { type Listing, toListing } from "@toolyard/catalog";
 import type { ServerConfig, ServerEntry } from "@toolyard/config";
-import type { Offer } from "@toolyard/upstream";
+import type { ServerManifest } from "@toolyard/upstream";
 import type { Node } from "../nodes/node.ts";
 import { type Accepted, vet } from "./held-tools.ts";
 import type { Tracker } from "./tracker.ts";
@@ -30,7 +30,7 @@ export interface Excuse {
 }
 
 interface Reading {
-  offer: Offer;
+  offer: ServerManifest;
   accepted: Accepted | undefined;
   listing: Listing;
   held: string[];
@@ -42,12 +42,12 @@ export class Server {
   readonly entry: Entry;
   readonly tracker: Tracker | undefined;
   readonly #standing: Tracker | Excuse;
-  readonly #offer: Offer | undefined;
-  readonly #withOffer = new WeakMap<Offer, Server>();
+  readonly #offer: ServerManifest | undefined;
+  readonly #withOffer = new WeakMap<ServerManifest, Server>();
   #reading: Reading | undefined;
   #standIn: Listing | undefined;
 
-  constructor(entry: Entry, standing: Tracker | Excuse, offer?: Offer) {
+  constructor(entry: Entry, standing: Tracker | Excuse, offer?: ServerManifest) {
     this.entry = entry;
     this.#offer = offer;
     this.#standing = standing;
@@ -91,7 +91,7 @@ export class Server {
   }
 
   /** The same server with other lists: those of the legacy era, or of one conversation. */
-  withOffer(offer: Offer): Server {
+  withOffer(offer: ServerManifest): Server {
     const server = this.#withOffer.get(offer) ?? new Server(this.entry, this.#standing, offer);
     this.#withOffer.set(offer, server);
     return server;

@@ -1,9 +1,9 @@
 import { EventEmitter } from "node:events";
 import { isDeepStrictEqual } from "node:util";
+import { Failure } from "@toolyard/base";
 import { type Catalog, type Listing, mergeCatalog, type NameRules, suggest } from "@toolyard/catalog";
 import { personalSecretsOf } from "@toolyard/config";
-import { usesOAuth } from "@toolyard/oauth";
-import { Failure } from "@toolyard/protocol";
+import { usesOAuth } from "@toolyard/oauth-client";
 import { fingerprint } from "@toolyard/upstream";
 import type { Keyring } from "../access/keyrings.ts";
 import { excuseOf, lackOf } from "./excuses.ts";

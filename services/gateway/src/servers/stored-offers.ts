@@ -1,13 +1,13 @@
+import { storedJson } from "@toolyard/base";
 import type { ServerConfig } from "@toolyard/config";
-import { storedJson } from "@toolyard/protocol";
 import type { Store } from "@toolyard/store";
-import { fingerprint as fingerprintOf, type Offer } from "@toolyard/upstream";
+import { fingerprint as fingerprintOf, type ServerManifest } from "@toolyard/upstream";
 
 /** Long enough for any holiday, after which the entries of forgotten servers go by themselves. */
 const KEPT_MS = 90 * 24 * 60 * 60_000;
 
 export interface StoredOffer {
-  offer: Offer;
+  offer: ServerManifest;
   readAt: number;
 }
 

@@ -1,5 +1,5 @@
+import { messageOf } from "@toolyard/base";
 import { parseServer, type ServerEntry } from "@toolyard/config";
-import { messageOf } from "@toolyard/protocol";
 import type { Sealer, Store } from "@toolyard/store";
 import { SharedList } from "./shared-list.ts";
 

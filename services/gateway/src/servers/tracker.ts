@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
+import { backoffMs, Failure, isFailure, messageOf } from "@toolyard/base";
 import type { ServerConfig } from "@toolyard/config";
-import { type Dispatcher, NotRun, Obstacle } from "@toolyard/dispatch";
-import { backoffMs, Failure, isFailure, messageOf } from "@toolyard/protocol";
+import { CannotStart, type Dispatcher, NotRun } from "@toolyard/dispatch";
 import type { Store } from "@toolyard/store";
 import type { Logger } from "@toolyard/telemetry";
-import { fingerprint, type Offer } from "@toolyard/upstream";
+import { fingerprint, type ServerManifest } from "@toolyard/upstream";
 import type { DefinitionPins } from "./definition-pins.ts";
 import type { Accepted } from "./held-tools.ts";
 import { announceOffer, loadFormat1Offer, loadOffer, saveOffer } from "./stored-offers.ts";
@@ -31,7 +31,7 @@ export class Tracker {
   readonly createdAt = Date.now();
   state: "idle" | "starting" | "ready" | "down" | "skipped" | "sign-in needed" = "idle";
   error: string | undefined;
-  offer: Offer | undefined;
+  offer: ServerManifest | undefined;
   /** With `pin_definitions`. */
   accepted: Accepted | undefined;
   readAt = 0;
@@ -61,7 +61,7 @@ export class Tracker {
   }
 
   /** Takes the stored lists or, until the first discovery, those from before the server was edited. */
-  async restore(inherited: Offer | undefined): Promise<void> {
+  async restore(inherited: ServerManifest | undefined): Promise<void> {
     const { store } = this.#options;
     const stored =
       (await loadOffer(store, this.fingerprint)) ?? (await loadFormat1Offer(store, this.#server));
@@ -162,7 +162,7 @@ export class Tracker {
     this.#options.onChange();
   }
 
-  async #accept(read: Offer): Promise<void> {
+  async #accept(read: ServerManifest): Promise<void> {
     const { store, definitionPins, log } = this.#options;
     const { prompts, resources, resourceTemplates } = this.offer ?? {};
     const offer = {
@@ -206,7 +206,7 @@ export class Tracker {
       [this.state, this.error, this.offer, this.#failures] = ["sign-in needed", error, undefined, 0];
       return;
     }
-    const isSkipped = cause instanceof Obstacle;
+    const isSkipped = cause instanceof CannotStart;
     if (error !== this.error && this.#options.longLived && !isSkipped) this.#options.log.warn(error);
     if (this.readAt === 0 || isSkipped) this.offer = undefined;
     this.#wasUnreachable = cause instanceof NotRun;

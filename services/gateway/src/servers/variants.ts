@@ -42,7 +42,7 @@ export class Variants {
     const isFull = this.#byFingerprint.size >= MAX_VARIANTS;
     const error = isFull
       ? `The limit of ${MAX_VARIANTS} servers with personal credentials is reached.`
-      : dispatcher.obstacleTo(config);
+      : dispatcher.whyCannotStart(config);
     if (error !== undefined) return { server: new Server(entry, { state: "skipped", error }) };
     const tracker = new Tracker(config, this.#options);
     const restored = tracker

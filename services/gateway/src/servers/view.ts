@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
+import { Failure, settlesWithin, unlessAborted } from "@toolyard/base";
 import { allowsTool, type Catalog, mightOwn, qualify, suggest } from "@toolyard/catalog";
-import { Failure, type ListKind, settlesWithin, unlessAborted } from "@toolyard/protocol";
+import type { ListKind } from "@toolyard/mcp";
 import { conversationIdOf } from "@toolyard/upstream";
 import type { Principal } from "../access/principal.ts";
 import type { Profile } from "../access/profiles.ts";

@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import { Failure } from "@toolyard/protocol";
+import { Failure } from "@toolyard/base";
 import { StoreError, WrongKey } from "@toolyard/store";
 import { conversationIdOf } from "@toolyard/upstream";
 import { LRUCache } from "lru-cache";

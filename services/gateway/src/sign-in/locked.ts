@@ -1,6 +1,6 @@
+import { Failure } from "@toolyard/base";
 import { type ServerConfig, shellWord } from "@toolyard/config";
-import { usesOAuth } from "@toolyard/oauth";
-import { Failure } from "@toolyard/protocol";
+import { usesOAuth } from "@toolyard/oauth-client";
 import { isAdmin, type Principal } from "../access/principal.ts";
 
 export class SignInNeeded extends Failure {

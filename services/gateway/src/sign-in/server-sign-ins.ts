@@ -1,15 +1,15 @@
+import { Failure } from "@toolyard/base";
 import type { Variables } from "@toolyard/config";
 import {
   type Callback,
   type Grant,
   Grants,
   type OAuthServer,
+  ProtectedResource,
   type SignIns,
   type SignOut,
-  Site,
   usesOAuth,
-} from "@toolyard/oauth";
-import { Failure } from "@toolyard/protocol";
+} from "@toolyard/oauth-client";
 import { EVERYONE } from "../access/keyrings.ts";
 import { type Principal, requireScope } from "../access/principal.ts";
 import type { Parts } from "../parts.ts";
@@ -41,7 +41,7 @@ export class ServerSignIns {
     const statuses = view.servers.map(async ({ entry: { config }, state }) => {
       if (!usesOAuth(config) || state === "skipped" || state === "disabled") return [];
       const grants = await this.#parts.team.grants.of(holderOf(principal, config));
-      const grant = Grants.among(grants, new Site(config, this.#variables));
+      const grant = Grants.among(grants, new ProtectedResource(config, this.#variables));
       return statusOf(config, grant, state === "sign-in needed");
     });
     return (await Promise.all(statuses)).flat();
@@ -54,7 +54,7 @@ export class ServerSignIns {
     await this.#parts.servers.find(name)?.tracker?.refresh();
     const starter = { credential: principal.credential, isBound };
     return this.#flow.start(
-      new Site(server, this.#variables),
+      new ProtectedResource(server, this.#variables),
       holderOf(principal, server),
       redirectUri,
       starter,
@@ -77,7 +77,7 @@ export class ServerSignIns {
       if (finisher ? finisher.person !== starter.person : isBound) {
         throw new Failure("forbidden", "This sign-in was started by someone else, or in another browser.");
       }
-      return { site: new Site(await this.#managed(starter, name), this.#variables), starter };
+      return { site: new ProtectedResource(await this.#managed(starter, name), this.#variables), starter };
     });
     await audit.change(starter, "server.sign-in", grant.server, {
       issuer: grant.issuer.issuer,
@@ -92,7 +92,7 @@ export class ServerSignIns {
     const isOwn = (await team.grants.of(principal.person)).some((grant) => grant.server === name);
     const holder = isOwn ? principal.person : holderOf(principal, await this.#managed(principal, name));
     const server = servers.find(name)?.entry.config;
-    const site = revokes && usesOAuth(server) ? new Site(server, this.#variables) : undefined;
+    const site = revokes && usesOAuth(server) ? new ProtectedResource(server, this.#variables) : undefined;
     const outcome = await this.#flow.signOut(name, holder, site);
     if (outcome.hadGrant)
       await this.#parts.audit.change(principal, "server.sign-out", name, { revoked: outcome.revoked });

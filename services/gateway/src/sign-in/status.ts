@@ -1,5 +1,5 @@
 import { z } from "@hono/zod-openapi";
-import type { Grant, OAuthServer } from "@toolyard/oauth";
+import type { Grant, OAuthServer } from "@toolyard/oauth-client";
 import { isoTime } from "../iso-time.ts";
 
 export const SignInStatus = z

@@ -1,4 +1,4 @@
-import { Failure, messageOf } from "@toolyard/protocol";
+import { Failure, messageOf } from "@toolyard/base";
 import { applyPatch, parsePatch, type StructuredPatch, type StructuredPatchHunk } from "diff";
 import { usualLineEnd, withLf } from "./line-ends.ts";
 

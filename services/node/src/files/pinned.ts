@@ -1,6 +1,6 @@
 import { constants, open, readlink } from "node:fs/promises";
 import { basename, dirname } from "node:path";
-import { Failure } from "@toolyard/protocol";
+import { Failure } from "@toolyard/base";
 
 /** Linux's flag for opening a folder without reading it. */
 const O_PATH = 0o10000000;

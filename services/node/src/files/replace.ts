@@ -1,4 +1,4 @@
-import { Failure } from "@toolyard/protocol";
+import { Failure } from "@toolyard/base";
 import { offsetIn, usualLineEnd, withLf } from "./line-ends.ts";
 
 const MAX_LISTED = 5;

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { stat } from "node:fs/promises";
 import { dirname, isAbsolute, relative } from "node:path";
-import { Failure, onAbort } from "@toolyard/protocol";
+import { Failure, onAbort } from "@toolyard/base";
 import type { Launch, Supervised } from "@toolyard/upstream";
 import { rgPath } from "@vscode/ripgrep";
 

@@ -1,7 +1,7 @@
 import { access, constants, lstat, mkdir, open } from "node:fs/promises";
 import { dirname } from "node:path";
+import { Failure } from "@toolyard/base";
 import { replaceFile } from "@toolyard/config";
-import { Failure } from "@toolyard/protocol";
 import pLimit from "p-limit";
 import { pinned } from "./pinned.ts";
 

@@ -1,5 +1,5 @@
+import { Failure } from "@toolyard/base";
 import type { Directory } from "@toolyard/guardian";
-import { Failure } from "@toolyard/protocol";
 import { LRUCache } from "lru-cache";
 
 const MAX_CALLERS = 10_000;

@@ -1,5 +1,6 @@
-import { digestOf, type Petition } from "@toolyard/guardian";
-import { type Caller, type HubWord, REVIEW, type Referral } from "@toolyard/protocol";
+import { type ApprovalRequest, digestOf } from "@toolyard/guardian";
+import type { Caller } from "@toolyard/mcp";
+import { type HubContext, REVIEW, type Referral } from "@toolyard/tunnel";
 
 /** Ends a call, before it has done anything, for the hub to send again once it is approved. */
 export class Referred extends Error {
@@ -12,7 +13,7 @@ export class Referred extends Error {
 }
 
 /** A hub is asked by turning its call back, unless the call already carries the answer. */
-export async function askHub({ approved }: HubWord, { action, why }: Petition): Promise<true> {
+export async function askHub({ approved }: HubContext, { action, why }: ApprovalRequest): Promise<true> {
   const digest = digestOf(action);
   if (approved.includes(digest)) return true;
   throw new Referred({ digest, why, action: action.subject });
@@ -20,7 +21,7 @@ export async function askHub({ approved }: HubWord, { action, why }: Petition): 
 
 /** Keeps the time that a decision takes off the hub's clock for the call. */
 export async function offTheClock(
-  { nonce }: HubWord,
+  { nonce }: HubContext,
   caller: Caller,
   decide: () => Promise<void>,
 ): Promise<void> {

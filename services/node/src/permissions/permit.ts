@@ -1,9 +1,11 @@
 import { hash } from "node:crypto";
 import { dirname, isAbsolute } from "node:path";
+import { Failure, type JsonObject } from "@toolyard/base";
 import { type Env, expandHome } from "@toolyard/config";
 import {
   type Access,
   type Action,
+  type ApprovalRequest,
   type Approvals,
   type AskPerson,
   allows,
@@ -11,11 +13,11 @@ import {
   type Directory,
   isWithin,
   type Journal,
-  type Petition,
   PROCESSES,
   realPath,
 } from "@toolyard/guardian";
-import { type Caller, Failure, type HubWord, type JsonObject } from "@toolyard/protocol";
+import type { Caller } from "@toolyard/mcp";
+import type { HubContext } from "@toolyard/tunnel";
 import type { Grants } from "./grants.ts";
 import { askHub, offTheClock } from "./hub.ts";
 import { rootsOf } from "./roots.ts";
@@ -48,10 +50,10 @@ export class Permit {
   readonly #authority: Authority;
   readonly #caller: Caller;
   readonly #tool: string;
-  readonly #hub: HubWord | undefined;
+  readonly #hub: HubContext | undefined;
   #roots: string[] | undefined;
 
-  constructor(authority: Authority, caller: Caller, tool: string, hub?: HubWord) {
+  constructor(authority: Authority, caller: Caller, tool: string, hub?: HubContext) {
     this.#authority = authority;
     this.#caller = caller;
     this.#tool = tool;
@@ -171,7 +173,7 @@ export class Permit {
   }
 
   async #approve(
-    petition: Pick<Petition, "action" | "why" | "remedy"> & Partial<Petition>,
+    petition: Pick<ApprovalRequest, "action" | "why" | "remedy"> & Partial<ApprovalRequest>,
     path: string,
   ): Promise<void> {
     const { directories, grants } = this;

@@ -1,6 +1,7 @@
 import { fileURLToPath } from "node:url";
+import { Failure } from "@toolyard/base";
 import { realPath } from "@toolyard/guardian";
-import { type Caller, Failure } from "@toolyard/protocol";
+import type { Caller } from "@toolyard/mcp";
 import { z } from "zod";
 
 const ANSWER_MS = 30_000;

@@ -2,8 +2,8 @@ import { once } from "node:events";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { inspect } from "node:util";
-import type { AskPerson, Petition } from "@toolyard/guardian";
-import { unlessAborted } from "@toolyard/protocol";
+import { unlessAborted } from "@toolyard/base";
+import type { ApprovalRequest, AskPerson } from "@toolyard/guardian";
 import { showQuestion, unmistakable } from "@toolyard/telemetry";
 import pLimit from "p-limit";
 
@@ -16,7 +16,7 @@ const SCREENFUL = 1000;
 export function askOnTerminal(input: NodeJS.ReadStream): AskPerson {
   const inTurn = pLimit(1);
 
-  async function ask(petition: Petition, withdrawn: AbortSignal): Promise<boolean | undefined> {
+  async function ask(petition: ApprovalRequest, withdrawn: AbortSignal): Promise<boolean | undefined> {
     if (withdrawn.aborted || input.readableEnded) return undefined;
     // Read only while asking, since a job in the background is stopped when it reads its terminal.
     const lines = createInterface({ input, terminal: false });
@@ -43,7 +43,10 @@ export function askOnTerminal(input: NodeJS.ReadStream): AskPerson {
   return (petition, signal) => unlessAborted(inTurn(ask, petition, signal), signal);
 }
 
-function questionOf({ action: { tool, caller, subject, details, description }, why }: Petition): string {
+function questionOf({
+  action: { tool, caller, subject, details, description },
+  why,
+}: ApprovalRequest): string {
   // The subject comes last, where nothing that the caller wrote can push it off the screen.
   const fields = Object.entries({ "the caller says": description, ...details, ...subject });
   const shown = fields.filter(([, value]) => value !== undefined);

@@ -1,4 +1,4 @@
-import { startOf } from "@toolyard/protocol";
+import { truncate } from "@toolyard/base";
 import { MAX_OUTPUT } from "../tools/tool.ts";
 
 const HEAD = MAX_OUTPUT / 5;
@@ -12,7 +12,7 @@ export class Capture {
 
   add(text: string): void {
     this.#length += text.length;
-    const taken = this.#tail === "" ? startOf(text, HEAD - this.#head.length) : "";
+    const taken = this.#tail === "" ? truncate(text, HEAD - this.#head.length) : "";
     this.#head += taken;
     this.#tail = (this.#tail + text.slice(taken.length)).slice(-TAIL).replace(/^[\udc00-\udfff]/, "");
   }

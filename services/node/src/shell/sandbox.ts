@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { mkdir } from "node:fs/promises";
+import { Failure } from "@toolyard/base";
 import { ConfigError } from "@toolyard/config";
 import { allows, type Directory, isWithin } from "@toolyard/guardian";
-import { Failure } from "@toolyard/protocol";
 import { confineCommand, type Launch, SandboxError } from "@toolyard/sandbox";
 
 export interface Sandbox {

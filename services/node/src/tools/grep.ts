@@ -1,5 +1,5 @@
 import { realpath } from "node:fs/promises";
-import { startOf } from "@toolyard/protocol";
+import { truncate } from "@toolyard/base";
 import { z } from "zod";
 import { MAX_RECORD, type Ripgrep } from "../files/ripgrep.ts";
 import { defineTool, MAX_OUTPUT, pathText, systemText, type Tool } from "./tool.ts";
@@ -71,6 +71,6 @@ export function grepTool(ripgrep: Ripgrep): Tool {
 
 function format({ type, data }: z.infer<typeof Line>): string {
   const text = data.lines.replace(/\r?\n$/, "");
-  const shown = text.length > MAX_LINE ? `${startOf(text, MAX_LINE)} [line cut]` : text;
+  const shown = text.length > MAX_LINE ? `${truncate(text, MAX_LINE)} [line cut]` : text;
   return `${[data.path, data.line_number, shown].join(type === "match" ? ":" : "-")}\n`;
 }

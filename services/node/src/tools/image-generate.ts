@@ -1,5 +1,5 @@
+import { Failure } from "@toolyard/base";
 import type { Model } from "@toolyard/models";
-import { Failure } from "@toolyard/protocol";
 import { generateImage, type ImageModel } from "ai";
 import { z } from "zod";
 import type { Files } from "../files/text-file.ts";

@@ -1,5 +1,5 @@
+import { Failure } from "@toolyard/base";
 import type { Directory } from "@toolyard/guardian";
-import { Failure } from "@toolyard/protocol";
 import { z } from "zod";
 import { defineTool, pathText, type Tool } from "./tool.ts";
 

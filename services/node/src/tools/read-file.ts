@@ -1,4 +1,4 @@
-import { Failure, startOf } from "@toolyard/protocol";
+import { Failure, truncate } from "@toolyard/base";
 import { z } from "zod";
 import type { Files } from "../files/text-file.ts";
 import { defineTool, MAX_OUTPUT, pathText, type Tool } from "./tool.ts";
@@ -32,7 +32,7 @@ function excerpt(lines: string[], first: number, last: number): string {
       const next = first + index;
       if (shown)
         return `${shown}[Cut after line ${next - 1} of ${lines.length}. Go on with start_line ${next}.]`;
-      return `${startOf(line, MAX_OUTPUT)}\n[Cut within line ${next} of ${lines.length}, which has ${line.length} characters.]`;
+      return `${truncate(line, MAX_OUTPUT)}\n[Cut within line ${next} of ${lines.length}, which has ${line.length} characters.]`;
     }
     shown += line;
   }

@@ -1,5 +1,6 @@
 import { stat } from "node:fs/promises";
-import { Failure, type JsonObject, textResult } from "@toolyard/protocol";
+import { Failure, type JsonObject } from "@toolyard/base";
+import { textResult } from "@toolyard/mcp";
 import { z } from "zod";
 import type { Ending, Shell } from "../shell/shell.ts";
 import { defineTool, pathText, systemText, type Tool } from "./tool.ts";

@@ -1,4 +1,5 @@
-import { type JsonObject, parseArguments, schemaOf, startOf, textResult } from "@toolyard/protocol";
+import { type JsonObject, truncate } from "@toolyard/base";
+import { parseArguments, schemaOf, textResult } from "@toolyard/mcp";
 import { z } from "zod";
 import type { Permit } from "../permissions/permit.ts";
 
@@ -71,5 +72,5 @@ export function defineTool<Shape extends z.ZodRawShape>(specification: Specifica
 
 export function bounded(text: string): string {
   if (text.length <= MAX_OUTPUT) return text;
-  return `${startOf(text, MAX_OUTPUT)}\n[Cut at ${MAX_OUTPUT} characters.]`;
+  return `${truncate(text, MAX_OUTPUT)}\n[Cut at ${MAX_OUTPUT} characters.]`;
 }

@@ -1,4 +1,4 @@
-import { Failure } from "@toolyard/protocol";
+import { Failure } from "@toolyard/base";
 import { formatPatch } from "diff";
 import { z } from "zod";
 import { applyFilePatch, type FilePatch, readPatches } from "../files/patches.ts";

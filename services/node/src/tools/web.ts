@@ -1,4 +1,4 @@
-import { Failure } from "@toolyard/protocol";
+import { Failure } from "@toolyard/base";
 import { z } from "zod";
 import type { Exa } from "../web/exa.ts";
 import { inTime } from "../web/in-time.ts";

@@ -1,3 +1,4 @@
+import { Failure, type JsonObject, messageOf, objectOf, stringOf } from "@toolyard/base";
 import {
   baseUrlOf,
   type Env,
@@ -7,7 +8,6 @@ import {
   type ServerConfig,
   type Service,
 } from "@toolyard/config";
-import { Failure, type JsonObject, messageOf, objectOf, stringOf } from "@toolyard/protocol";
 import type { Upstreams } from "@toolyard/upstream";
 import { MAX_OUTPUT } from "../tools/tool.ts";
 

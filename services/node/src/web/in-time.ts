@@ -1,4 +1,4 @@
-import { Failure } from "@toolyard/protocol";
+import { Failure } from "@toolyard/base";
 
 /** Gives a request to an outside service a deadline. */
 export async function inTime<T>(

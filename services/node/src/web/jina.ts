@@ -1,5 +1,5 @@
+import { Failure, messageOf } from "@toolyard/base";
 import { baseUrlOf, type Env, keyOf, maskSecrets, type Service } from "@toolyard/config";
-import { Failure, messageOf } from "@toolyard/protocol";
 import { MAX_OUTPUT } from "../tools/tool.ts";
 
 const SERVICE = "https://r.jina.ai";

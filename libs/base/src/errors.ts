@@ -1,0 +1,60 @@
+const HTTP_STATUS = {
+  invalid: 400,
+  unauthenticated: 401,
+  forbidden: 403,
+  /** The caller must first sign in to the server, or set a secret of their own for it. */
+  sign_in_needed: 403,
+  secret_needed: 403,
+  not_found: 404,
+  conflict: 409,
+  /** The connection that was kept for the caller ended, and its state with it. */
+  state_lost: 410,
+  too_large: 413,
+  overloaded: 429,
+  rate_limited: 429,
+  cancelled: 499,
+  /** The request was sent and no answer came. It is never sent again. */
+  outcome_unknown: 502,
+  /** The request was not sent, or was turned away before it ran. */
+  unavailable: 503,
+  /** Toolyard stopped while the request ran. */
+  interrupted: 503,
+  timeout: 504,
+} as const;
+
+export type FailureKind = keyof typeof HTTP_STATUS;
+
+/** Something that Toolyard could not do. The message is written for the caller. */
+export class Failure extends Error {
+  readonly kind: FailureKind;
+
+  constructor(kind: FailureKind, message: string) {
+    super(message);
+    this.kind = kind;
+  }
+
+  get status(): (typeof HTTP_STATUS)[FailureKind] {
+    return HTTP_STATUS[this.kind];
+  }
+}
+
+export class RateLimited extends Failure {
+  readonly retryAfterSeconds: number;
+
+  constructor(message: string, retryAfterSeconds: number) {
+    super("rate_limited", message);
+    this.retryAfterSeconds = retryAfterSeconds;
+  }
+}
+
+export function isFailureKind(kind: string): kind is FailureKind {
+  return Object.hasOwn(HTTP_STATUS, kind);
+}
+
+export function isFailure(error: unknown, ...kinds: FailureKind[]): boolean {
+  return error instanceof Failure && kinds.includes(error.kind);
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

@@ -1,0 +1,80 @@
+import { once } from "node:events";
+import { createServer, IncomingMessage, type RequestListener, type Server } from "node:http";
+import type { AddressInfo } from "node:net";
+import type { Duplex } from "node:stream";
+import { Failure, messageOf } from "@toolyard/base";
+
+/** Longer than common load balancers keep an idle connection, so that they never reuse one that we closed. */
+const KEEP_ALIVE_MS = 75_000;
+
+/** The requests that leave HTTP for another protocol. */
+export interface UpgradeHandler {
+  wants(request: IncomingMessage): boolean;
+  serve(request: IncomingMessage, socket: Duplex, head: Buffer): void;
+}
+
+/** A service's port. */
+export class HttpListener {
+  readonly #server: Server;
+  #unanswered = 0;
+
+  constructor(serve: RequestListener, upgrades?: UpgradeHandler) {
+    const options = { keepAliveTimeout: KEEP_ALIVE_MS, IncomingMessage: upgrades && upgradingOnly(upgrades) };
+    this.#server = createServer(options, (incoming, outgoing) => {
+      if (!this.#server.listening) outgoing.setHeader("connection", "close");
+      this.#unanswered++;
+      outgoing.on("close", () => this.#unanswered--);
+      serve(incoming, outgoing);
+    });
+    if (upgrades) this.#server.on("upgrade", upgrades.serve);
+  }
+
+  /** Serves a connection that did not come by the port. */
+  accept(connection: Duplex): void {
+    this.#server.emit("connection", connection);
+  }
+
+  /** Resolves with the URL at which this machine reaches it. */
+  async listen(host: string, port: number, flag = "--port"): Promise<string> {
+    await once(this.#server.listen(port, host.replace(/^\[(.*)\]$/, "$1")), "listening").catch((error) => {
+      const why =
+        error.code === "EADDRINUSE" ? `the port is in use. Choose another with ${flag}.` : messageOf(error);
+      throw new Failure("unavailable", `Cannot listen on ${host}:${port}: ${why}`);
+    });
+    // A server on a port, as opposed to a pipe, always has this kind of address.
+    const { address, family, port: bound } = this.#server.address() as AddressInfo;
+    if (address === "0.0.0.0" || address === "::") return `http://127.0.0.1:${bound}`;
+    return `http://${family === "IPv6" ? `[${address}]` : address}:${bound}`;
+  }
+
+  /**
+   * Takes no more connections, and says whether every request has been answered. Connections are not
+   * waited for: clients open some ahead of need, and never send anything on them.
+   */
+  drain(): boolean {
+    if (this.#server.listening) this.#server.close();
+    return this.#unanswered === 0;
+  }
+
+  destroy(): void {
+    this.#server.closeAllConnections();
+  }
+}
+
+/**
+ * With a listener for upgrades, Node 20 gives it every request that offers one, and Java's client offers
+ * h2c on ordinary requests. Later versions have `shouldUpgradeCallback` for this.
+ */
+function upgradingOnly({ wants }: UpgradeHandler): typeof IncomingMessage {
+  return class extends IncomingMessage {
+    declare offersUpgrade: boolean;
+
+    get upgrade(): boolean {
+      return this.offersUpgrade && (this.method === "CONNECT" || wants(this));
+    }
+
+    set upgrade(isOffered: boolean) {
+      this.offersUpgrade = isOffered;
+    }
+  };
+}

@@ -1,0 +1,98 @@
+import { Failure } from "@toolyard/base";
+import { EndpointGone } from "@toolyard/store";
+import type { Notification } from "../../messages.ts";
+import type { Service } from "../../service.ts";
+import type { Context } from "../context.ts";
+import type { Reply } from "../reply.ts";
+import { affinityOf, type Session } from "./sessions.ts";
+
+export type StreamCommand =
+  | { type: "subscribe" | "unsubscribe"; uri: string }
+  | { type: "notify"; notification: Notification }
+  | { type: "close" };
+
+/**
+ * Serves a session's GET stream. The stream holds the session's subscriptions, so they follow the
+ * client to whichever replica it reconnects to.
+ */
+export async function openStream(
+  context: Context,
+  service: Service,
+  id: string,
+  reply: Reply,
+): Promise<void> {
+  const { sessions, streams, switchboard, log } = context;
+  const subscriptions = new Map<string, AbortController>();
+  const notify = (notification: Notification): void => reply.send(notification);
+
+  function unsubscribe(uri: string): void {
+    subscriptions.get(uri)?.abort(new Failure("cancelled", "The client unsubscribed."));
+    subscriptions.delete(uri);
+  }
+
+  async function subscribe(uri: string): Promise<void> {
+    if (subscriptions.has(uri) || reply.closed) return;
+    const controller = new AbortController();
+    subscriptions.set(uri, controller);
+    try {
+      await service.subscribe(uri, affinityOf(id), { signal: controller.signal, notify });
+    } catch (error) {
+      unsubscribe(uri);
+      throw error;
+    }
+  }
+
+  function end(): void {
+    forget();
+    desk.close();
+    stopWatching();
+    clearInterval(keepSession);
+    for (const uri of subscriptions.keys()) unsubscribe(uri);
+    reply.close();
+  }
+
+  const forget = streams.add(end);
+  const desk = switchboard.serve<StreamCommand>(async (command) => {
+    if (command.type === "close") end();
+    else if (command.type === "notify") notify(command.notification);
+    else if (command.type === "subscribe") await subscribe(command.uri);
+    else unsubscribe(command.uri);
+  });
+  const stopWatching = service.watchLists((kind) => notify({ method: `notifications/${kind}/list_changed` }));
+  const keepSession = setInterval(() => {
+    sessions.find(id).then(
+      (session) => session ?? end(),
+      (err) => log.debug({ err }, "a session could not be kept"),
+    );
+  }, sessions.idleMs / 3);
+  reply.onLeave(end);
+
+  try {
+    const before = await sessions.change(id, () => ({ stream: desk.address }));
+    reply.openStream();
+    await tellStream(context, before, { type: "close" });
+    for (const uri of before.subscriptions) {
+      subscribe(uri).catch((err) => log.warn({ err }, "a subscription could not be resumed"));
+    }
+  } catch (error) {
+    reply.close(503);
+    end();
+    throw error;
+  }
+}
+
+/** Resolves to whether the session has a stream, on any replica, which carried the command out. */
+export async function tellStream(
+  context: Context,
+  session: Session,
+  command: StreamCommand,
+): Promise<boolean> {
+  if (session.stream === undefined) return false;
+  try {
+    await context.switchboard.request(session.stream, command);
+    return true;
+  } catch (error) {
+    if (error instanceof EndpointGone) return false;
+    throw error;
+  }
+}

@@ -1,0 +1,71 @@
+import { setMaxListeners } from "node:events";
+import { deferred, Failure, type JsonObject, objectOf, stringOf, unlessAborted } from "@toolyard/base";
+import { z } from "zod";
+import { LIST_KINDS, Meta } from "../../eras.ts";
+import type { Notification, Request } from "../../messages.ts";
+import type { Service } from "../../service.ts";
+import type { Context } from "../context.ts";
+import { MAX_SUBSCRIPTIONS, tooManySubscriptions } from "../open-streams.ts";
+import type { Reply } from "../reply.ts";
+
+const Filter = z.object({
+  toolsListChanged: z.boolean().optional(),
+  promptsListChanged: z.boolean().optional(),
+  resourcesListChanged: z.boolean().optional(),
+  resourceSubscriptions: z.array(z.string()).optional(),
+});
+
+/** Serves `subscriptions/listen`. Resolves with the closing result when Toolyard ends the stream. */
+export async function listen(
+  context: Context,
+  service: Service,
+  request: Request,
+  reply: Reply,
+): Promise<JsonObject> {
+  const { data: filter } = Filter.safeParse(request.params?.notifications);
+  if (!filter) throw new Failure("invalid", "params.notifications must say which notifications to send.");
+  if (!reply.canStream) throw new Failure("invalid", "The Accept header must allow text/event-stream.");
+  const uris = [...new Set(filter.resourceSubscriptions)];
+  if (uris.length > MAX_SUBSCRIPTIONS) throw tooManySubscriptions();
+
+  const tag = { [Meta.subscription]: request.id };
+  const send = ({ method, params }: Notification): void =>
+    reply.send({ method, params: { ...params, _meta: { ...objectOf(params?._meta), ...tag } } });
+  // Nothing may precede the acknowledgement. Until then, one notice of each kind is enough.
+  let early: Map<string, Notification> | undefined = new Map();
+  const notify = (notification: Notification): void => {
+    if (early) early.set(`${notification.method} ${stringOf(notification.params?.uri)}`, notification);
+    else send(notification);
+  };
+
+  const ended = deferred();
+  const forget = context.streams.add(ended.resolve);
+  const controller = new AbortController();
+  const { signal } = controller;
+  setMaxListeners(0, signal);
+  const leave = (): void => controller.abort(new Failure("cancelled", "The client stopped listening."));
+  reply.onLeave(leave);
+  const kinds = LIST_KINDS.filter((kind) => filter[`${kind}ListChanged`]);
+  const stopWatching = service.watchLists((kind) => {
+    if (kinds.includes(kind)) notify({ method: `notifications/${kind}/list_changed` });
+  });
+
+  try {
+    const tries = await Promise.allSettled(
+      uris.map((uri) => service.subscribe(uri, service.affinity, { signal, notify })),
+    );
+    const notifications: JsonObject = Object.fromEntries(kinds.map((kind) => [`${kind}ListChanged`, true]));
+    if (uris.length > 0) {
+      notifications.resourceSubscriptions = uris.filter((_, index) => tries[index]?.status === "fulfilled");
+    }
+    send({ method: "notifications/subscriptions/acknowledged", params: { notifications } });
+    early.forEach(send);
+    early = undefined;
+    await unlessAborted(ended.promise, signal);
+    return { _meta: tag };
+  } finally {
+    forget();
+    stopWatching();
+    leave();
+  }
+}

@@ -1,0 +1,163 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { Failure, messageOf, settlesWithin } from "@toolyard/base";
+import type { HttpServer, Variables } from "@toolyard/config";
+import type { Store } from "@toolyard/store";
+import { withStoreFailure } from "@toolyard/store";
+import type { Counter, Metrics } from "@toolyard/telemetry";
+import type { AuthChallenge, Authoriser } from "@toolyard/upstream";
+import { LRUCache } from "lru-cache";
+import { demandIn, keepDemand } from "./challenges.ts";
+import type { Grant, Grants, Tokens } from "./grants.ts";
+import { IssuerError, requestTokens } from "./issuer-calls.ts";
+import { ProtectedResource, usesOAuth } from "./protected-resource.ts";
+import { REQUEST_MS } from "./ssrf-guard.ts";
+
+/** A server that refuses every token gets no more than one refresh in this time. */
+const REPLACE_MS = 10_000;
+/** While the old token lasts, a refresh that failed is tried again after this long. */
+const RETRY_MS = 5000;
+const SAVE_PATIENCE_MS = 60 * 60_000;
+const MAX_LACKING_SCOPES = 100;
+
+/** Keeps access tokens good. However many processes need a new one at once, the issuer is asked once. */
+export class Refresher implements Authoriser {
+  readonly #store: Store;
+  readonly #grants: Grants;
+  readonly #variables: Variables;
+  readonly #refreshes: Counter<"outcome">;
+  /** By grant. */
+  readonly #tokens = new LRUCache<string, Tokens>({ max: 10_000 });
+  readonly #renewals = new Map<string, Promise<Tokens>>();
+
+  constructor(store: Store, grants: Grants, variables: Variables, metrics: Metrics) {
+    this.#store = store;
+    this.#grants = grants;
+    this.#variables = variables;
+    this.#refreshes = metrics.counter("oauth_refreshes_total", "Requests to issuers for a new token.", [
+      "outcome",
+    ]);
+    for (const outcome of ["ok", "ended", "failed"]) this.#refreshes.inc({ outcome }, 0);
+  }
+
+  async tokenFor(server: HttpServer): Promise<string> {
+    const known = this.#tokens.get(server.credentials?.grant?.id ?? "");
+    return (known && isBefore(known.renewAt) ? known : await this.#renew(server)).access;
+  }
+
+  async answer(server: HttpServer, { status, header, token }: AuthChallenge): Promise<string | undefined> {
+    const demand = demandIn(header);
+    const grant = server.credentials?.grant;
+    try {
+      if (!grant) await keepDemand(this.#store, this.#siteOf(server), demand);
+      else if (status === 403) await this.#noteLack(grant, demand.scopes);
+    } catch (error) {
+      throw withStoreFailure(error);
+    }
+    if (!grant || status === 403) return undefined;
+    const { access } = await this.#renew(server, token);
+    return access === token ? undefined : access;
+  }
+
+  /** A refresh token may be good once only, so a process must not end between using it and storing the next. */
+  async settled(): Promise<void> {
+    await settlesWithin(Promise.allSettled(this.#renewals.values()), REQUEST_MS);
+  }
+
+  #renew(server: HttpServer, refused?: string): Promise<Tokens> {
+    const { holder = "", id = "" } = server.credentials?.grant ?? {};
+    const key = `${id} ${refused ?? ""}`;
+    const isGood = ({ tokens }: Grant): boolean => isBefore(tokens.renewAt) && tokens.access !== refused;
+    const renew = async (): Promise<Tokens> => {
+      const stored = await this.#grants.find(holder, id);
+      if (stored && isGood(stored)) return stored.tokens;
+      return this.#grants.locked(holder, id, async (grant) => {
+        if (!grant) throw signInNeeded(server, "its grant is gone");
+        return isGood(grant)
+          ? grant.tokens
+          : this.#refresh(server, holder, grant, grant.tokens.access === refused);
+      });
+    };
+    const renewal =
+      this.#renewals.get(key) ??
+      renew()
+        .then(
+          (tokens) => {
+            this.#tokens.set(id, tokens);
+            return tokens;
+          },
+          (error) => Promise.reject(withStoreFailure(error)),
+        )
+        .finally(() => this.#renewals.delete(key));
+    this.#renewals.set(key, renewal);
+    return renewal;
+  }
+
+  async #refresh(server: HttpServer, holder: string, grant: Grant, wasRefused: boolean): Promise<Tokens> {
+    const { tokens } = grant;
+    const isUsable = (): boolean => !wasRefused && isBefore(tokens.expiresAt);
+    if (wasRefused && isBefore((grant.replacedAt ?? 0) + REPLACE_MS) && isBefore(tokens.renewAt))
+      return tokens;
+    if (!tokens.refresh) {
+      if (isUsable()) return tokens;
+      throw signInNeeded(server, "its token is no longer good, and cannot be refreshed");
+    }
+    const site = this.#siteOf(server);
+    let fresh: Tokens;
+    try {
+      const form = { grant_type: "refresh_token", refresh_token: tokens.refresh };
+      fresh = (await requestTokens(site, grant, form)).tokens;
+      this.#refreshes.inc({ outcome: "ok" });
+    } catch (error) {
+      const isEnded = error instanceof IssuerError && error.code === "invalid_grant";
+      this.#refreshes.inc({ outcome: isEnded ? "ended" : "failed" });
+      if (isEnded) {
+        await this.#grants.remove(holder, grant);
+        throw signInNeeded(server, "its issuer has ended the grant");
+      }
+      if (isUsable()) return { ...tokens, renewAt: Math.min(Date.now() + RETRY_MS, tokens.expiresAt ?? 0) };
+      if (
+        error instanceof IssuerError &&
+        error.code === "invalid_client" &&
+        grant.client.client_id !== site.options.clientId
+      ) {
+        throw signInNeeded(server, "its issuer no longer knows the client that Toolyard registered");
+      }
+      throw new Failure(
+        "unavailable",
+        `The sign-in to server "${server.name}" could not be refreshed, and is kept. ${messageOf(error)}`,
+      );
+    }
+    await this.#save(holder, grant, { tokens: fresh, replacedAt: wasRefused ? Date.now() : undefined });
+    return fresh;
+  }
+
+  /** The old refresh token may be spent, so an outage of the store must not lose the new one. */
+  async #save(holder: string, grant: Grant, changes: Partial<Grant>): Promise<void> {
+    for (const giveUpAt = Date.now() + SAVE_PATIENCE_MS; ; await sleep(200, undefined, { ref: false })) {
+      try {
+        return await this.#grants.amend(holder, grant, changes);
+      } catch (error) {
+        if (Date.now() > giveUpAt) throw error;
+      }
+    }
+  }
+
+  async #noteLack({ holder, id }: { holder: string; id: string }, scopes: string[]): Promise<void> {
+    const grant = await this.#grants.find(holder, id);
+    const lacks = [...new Set([...scopes, ...(grant?.lacks ?? [])])].slice(0, MAX_LACKING_SCOPES);
+    if (grant) await this.#grants.amend(holder, grant, { lacks });
+  }
+
+  #siteOf(server: HttpServer): ProtectedResource {
+    if (usesOAuth(server)) return new ProtectedResource(server, this.#variables);
+    throw new Failure("invalid", `Sign-in is switched off for server "${server.name}".`);
+  }
+}
+
+function isBefore(time: number | undefined): boolean {
+  return time === undefined || Date.now() < time;
+}
+
+function signInNeeded({ name }: HttpServer, why: string): Failure {
+  return new Failure("sign_in_needed", `Server "${name}" needs a new sign-in: ${why}.`);
+}

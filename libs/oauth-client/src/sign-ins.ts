@@ -1,0 +1,172 @@
+import { hash, randomBytes } from "node:crypto";
+import { Failure, messageOf } from "@toolyard/base";
+import type { Store, Vault } from "@toolyard/store";
+import { lastDemand } from "./challenges.ts";
+import { type Chosen, chooseClient } from "./clients.ts";
+import { type Grant, Grants } from "./grants.ts";
+import { IssuerError, requestTokens, revoke } from "./issuer-calls.ts";
+import { discover, type Issuer } from "./metadata.ts";
+import { digestOf, type ProtectedResource } from "./protected-resource.ts";
+import { scopesFor } from "./scopes.ts";
+import { SsrfGuard } from "./ssrf-guard.ts";
+
+const PENDING_MS = 10 * 60_000;
+const MAX_PENDING = 100;
+
+/** What an issuer calls back with. */
+export type Callback = Partial<Record<"state" | "code" | "iss" | "error" | "error_description", string>>;
+
+export interface SignOut {
+  hadGrant: boolean;
+  revoked: boolean;
+  /** Why the issuer did not revoke it. */
+  warning?: string;
+}
+
+interface Pending<Starter>
+  extends Chosen,
+    Pick<Grant, "server" | "address" | "issuer" | "isPublic" | "resource" | "scopes"> {
+  holder: string;
+  starter: Starter;
+  redirectUri: string;
+  verifier: string;
+}
+
+/** The authorisation code flow. It can start in one process and finish in another. */
+export class SignIns<Starter> {
+  readonly #store: Store;
+  readonly #vault: Vault;
+  readonly #grants: Grants;
+
+  constructor(store: Store, vault: Vault, grants: Grants) {
+    this.#store = store;
+    this.#vault = vault;
+    this.#grants = grants;
+  }
+
+  /** Resolves with the issuer's page. `starter` is given back when the sign-in finishes. */
+  async start(
+    site: ProtectedResource,
+    holder: string,
+    redirectUri: string,
+    starter: Starter,
+  ): Promise<string> {
+    if ((await this.#store.increment(`sign-ins-started:${holder}`, PENDING_MS)) > MAX_PENDING) {
+      throw new Failure("overloaded", `The limit of ${MAX_PENDING} sign-ins in 10 minutes is reached.`);
+    }
+    const reach = await SsrfGuard.of(site.url);
+    const demand = await lastDemand(this.#store, site);
+    const metadata = await discover(site, reach, demand.resourceMetadata);
+    const { issuer, isVouched, resource } = metadata;
+    if (issuer.code_challenge_methods_supported?.includes("S256") === false) {
+      throw new Failure("forbidden", `The issuer ${issuer.issuer} does not support PKCE with S256.`);
+    }
+    const earlier = Grants.among(await this.#grants.of(holder), site);
+    const scopes = scopesFor(site.options.scopes, demand.scopes, metadata, earlier);
+    const chosen = await chooseClient(this.#vault, reach, { site, issuer, isVouched, redirectUri, scopes });
+
+    const [state, verifier] = [randomText(), randomText()];
+    const { name: server, address } = site;
+    const pending: Pending<Starter> = {
+      ...chosen,
+      server,
+      address,
+      issuer,
+      isPublic: reach.isPublic,
+      resource,
+      scopes,
+      holder,
+      starter,
+      redirectUri,
+      verifier,
+    };
+    await this.#vault.write(keyOf(state), pending, PENDING_MS);
+    const page = new URL(issuer.authorization_endpoint);
+    const query = {
+      response_type: "code",
+      client_id: chosen.client.client_id,
+      redirect_uri: redirectUri,
+      state,
+      code_challenge: hash("sha256", verifier, "base64url"),
+      code_challenge_method: "S256",
+      scope: scopes.join(" "),
+      resource,
+      // An OpenID provider ignores offline_access without it.
+      prompt: scopes.includes("offline_access") ? "consent" : undefined,
+    };
+    for (const [name, value] of Object.entries(query)) if (value) page.searchParams.set(name, value);
+    return page.href;
+  }
+
+  /** `admit` gives the server as it is now, or throws if the sign-in may not go on. */
+  async finish<Admission extends { site: ProtectedResource }>(
+    callback: Callback,
+    admit: (starter: Starter, server: string) => Promise<Admission>,
+  ): Promise<Admission & { grant: Grant }> {
+    const pending = await this.#vault.take<Pending<Starter>>(keyOf(callback.state ?? ""));
+    if (!pending) throw new Failure("invalid", "This sign-in has expired, or has been used. Start it again.");
+    const { server, address, issuer, isPublic, client, resource, keepAt } = pending;
+    const admission = await admit(pending.starter, server);
+    const { site } = admission;
+    if (site.address !== address)
+      throw new Failure("conflict", `Server "${server}" has changed. Start again.`);
+    checkSender(callback.iss, issuer);
+    if (!callback.code) throw refusalIn(callback, issuer);
+
+    const { tokens, scopes = pending.scopes } = await requestTokens(site, pending, {
+      grant_type: "authorization_code",
+      code: callback.code,
+      code_verifier: pending.verifier,
+      redirect_uri: pending.redirectUri,
+    });
+    const grant = { id: randomText(), server, address, issuer, isPublic, client, resource, scopes, tokens };
+    await this.#grants.add(pending.holder, grant);
+    if (keepAt) await this.#vault.write(keepAt, client);
+    return { ...admission, grant };
+  }
+
+  /** Removes the holder's grant. With a `site`, its issuer is asked to revoke it too. */
+  async signOut(server: string, holder: string, site: ProtectedResource | undefined): Promise<SignOut> {
+    const held = (await this.#grants.of(holder)).find((grant) => grant.server === server);
+    const removed =
+      held &&
+      (await this.#grants.locked(holder, held.id, async (grant) => {
+        if (grant) await this.#grants.remove(holder, grant);
+        return grant;
+      }));
+    if (!removed || !site) return { hadGrant: removed !== undefined, revoked: false };
+    try {
+      const revoked = await revoke(site, removed);
+      return { hadGrant: true, revoked, warning: revoked ? undefined : "Its issuer offers no revocation." };
+    } catch (error) {
+      return { hadGrant: true, revoked: false, warning: messageOf(error) };
+    }
+  }
+}
+
+/** RFC 9207. Nothing else in a callback may be believed, or shown, until this holds. */
+function checkSender(iss: string | undefined, issuer: Issuer): void {
+  if (iss === undefined ? !issuer.authorization_response_iss_parameter_supported : iss === issuer.issuer)
+    return;
+  throw new Failure(
+    "forbidden",
+    `The callback does not name ${issuer.issuer} as its issuer, so it was refused.`,
+  );
+}
+
+function refusalIn(callback: Callback, issuer: Issuer): Failure {
+  const { message, code } = new IssuerError(issuer, { error: "with no code", ...callback });
+  const advice =
+    code === "invalid_target"
+      ? ' Replace or leave out the parameter with "oauth": { "resource": false }.'
+      : "";
+  return new Failure("forbidden", message + advice);
+}
+
+function keyOf(state: string): string {
+  return `sign-in:${digestOf(state)}`;
+}
+
+function randomText(): string {
+  return randomBytes(32).toString("base64url");
+}

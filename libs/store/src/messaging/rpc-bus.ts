@@ -1,0 +1,188 @@
+import { randomUUID } from "node:crypto";
+import { Failure, onAbort, packError, unpackError } from "@toolyard/base";
+import type { MessageBus } from "./message-bus.ts";
+import { Frame } from "./rpc-frames.ts";
+
+/** How often each end of an open request checks that the other's process is still there. */
+const HEARTBEAT_MS = 3000;
+/** A process that is frozen, or whose machine is gone, still looks subscribed. */
+const MAX_MISSED_HEARTBEATS = 3;
+
+export interface RpcContext {
+  signal: AbortSignal;
+  /** Sends an event to the requester, ahead of the reply. */
+  emit(event: unknown): void;
+}
+
+export type Handler<Message> = (message: Message, exchange: RpcContext) => Promise<unknown>;
+
+export interface RpcEndpoint {
+  /** Unguessable, and valid from every process that shares the store. */
+  address: string;
+  close(): void;
+}
+
+export interface RequestOptions<Event> {
+  signal?: AbortSignal;
+  onEvent?(event: Event): void;
+}
+
+/** Nothing answers at the address any more: its desk was closed, or its process has ended. */
+export class EndpointGone extends Error {
+  /** False when it is certain that no handler saw the request. */
+  readonly mayHaveArrived: boolean;
+
+  constructor(mayHaveArrived: boolean) {
+    super("The other process cannot be reached.");
+    this.mayHaveArrived = mayHaveArrived;
+  }
+}
+
+/** Thrown by a handler that has done nothing with a request. To the requester, the desk is gone. */
+export class RequestDeclined extends Error {}
+
+/**
+ * Requests and replies between processes, over the store's publish/subscribe. This is how an answer
+ * finds the call that waits for it, whichever replica it arrives at.
+ */
+export class RpcBus {
+  readonly #id = randomUUID();
+  readonly #mail: MessageBus;
+  readonly #prefix: string;
+  readonly #desks = new Map<string, Handler<never>>();
+  readonly #sent = new Map<
+    string,
+    { peer: string; receive(frame: Frame): void; reject(error: EndpointGone): void }
+  >();
+  readonly #serving = new Map<string, { peer: string; controller: AbortController }>();
+  #missed = new Map<string, number>();
+  readonly #heartbeat = setInterval(() => this.#checkPeers(), HEARTBEAT_MS).unref();
+  #stopListening = (): void => {};
+  #sequence = 0;
+
+  private constructor(mail: MessageBus, prefix: string) {
+    this.#mail = mail;
+    this.#prefix = prefix;
+  }
+
+  static async open(mail: MessageBus, channelPrefix: string): Promise<RpcBus> {
+    const board = new RpcBus(mail, channelPrefix);
+    const receive = (frame: unknown): void => board.#receive(Frame.parse(frame));
+    board.#stopListening = await mail.listen(channelPrefix + board.#id, receive);
+    return board;
+  }
+
+  serve<Message>(handler: Handler<Message>): RpcEndpoint {
+    const address = `${this.#id}.${randomUUID()}`;
+    this.#desks.set(address, handler);
+    return { address, close: () => this.#desks.delete(address) };
+  }
+
+  /** Rejects with the handler's error, the signal's reason, or `Gone`. */
+  request<Reply, Event = never>(
+    address: string,
+    message: unknown,
+    { signal, onEvent }: RequestOptions<Event> = {},
+  ): Promise<Reply> {
+    const [peer = ""] = address.split(".");
+    const id = `${this.#id}.${++this.#sequence}`;
+    let forget = (): void => {};
+    const reply = new Promise<Reply>((resolve, reject) => {
+      signal?.throwIfAborted();
+      // The casts restate the types that the desk's owner and the requester agree on.
+      const receive = (frame: Frame): void => {
+        if (frame.type === "event") onEvent?.(frame.event as Event);
+        else if (frame.type === "reply") resolve(frame.value as Reply);
+        else reject(frame.type === "failure" ? unpackError(frame.error) : new EndpointGone(false));
+      };
+      this.#sent.set(id, { peer, receive, reject });
+      this.#send(peer, { type: "request", id, from: this.#id, address, message });
+      if (!signal) return;
+      forget = onAbort(signal, () => {
+        this.#send(peer, { type: "abort", id, reason: packError(signal.reason) });
+        reject(signal.reason);
+      });
+    });
+    return reply.finally(() => {
+      forget();
+      this.#sent.delete(id);
+    });
+  }
+
+  close(): void {
+    clearInterval(this.#heartbeat);
+    this.#stopListening();
+    for (const id of [...this.#sent.keys(), ...this.#serving.keys()]) this.#lose(id);
+  }
+
+  #receive(frame: Frame): void {
+    if (frame.type === "request") void this.#answer(frame);
+    else if (frame.type === "abort") this.#serving.get(frame.id)?.controller.abort(unpackError(frame.reason));
+    else if (frame.type === "ping") this.#answerPing(frame);
+    else if (frame.type === "pong") this.#hearPong(frame);
+    else this.#sent.get(frame.id)?.receive(frame);
+  }
+
+  async #answer({ id, from, address, message }: Frame & { type: "request" }): Promise<void> {
+    const handler = this.#desks.get(address);
+    if (!handler) return this.#send(from, { type: "gone", id });
+    const controller = new AbortController();
+    this.#serving.set(id, { peer: from, controller });
+    const emit = (event: unknown): void => this.#send(from, { type: "event", id, event });
+    try {
+      // Only those who know the desk's message type are given its address.
+      const value = await handler(message as never, { signal: controller.signal, emit });
+      this.#send(from, { type: "reply", id, value });
+    } catch (error) {
+      if (error instanceof RequestDeclined) this.#send(from, { type: "gone", id });
+      else this.#send(from, { type: "failure", id, error: packError(error) });
+    } finally {
+      this.#serving.delete(id);
+    }
+  }
+
+  #send(peer: string, frame: Frame): void {
+    const ids = frame.type === "ping" ? frame.ids : "id" in frame && [frame.id];
+    const lose = (mayHaveArrived: boolean): void => {
+      for (const id of ids || []) this.#lose(id, mayHaveArrived);
+    };
+    this.#mail.send(this.#prefix + peer, frame).then(
+      (heard) => heard || lose(frame.type !== "request"),
+      () => lose(true),
+    );
+  }
+
+  #checkPeers(): void {
+    const open = new Map<string, string[]>();
+    for (const [id, { peer }] of [...this.#sent, ...this.#serving]) {
+      if (peer !== this.#id && !open.get(peer)?.push(id)) open.set(peer, [id]);
+    }
+    const before = this.#missed;
+    this.#missed = new Map();
+    for (const [peer, ids] of open) {
+      const missed = before.get(peer) ?? 0;
+      if (missed < MAX_MISSED_HEARTBEATS) {
+        this.#missed.set(peer, missed + 1);
+        this.#send(peer, { type: "ping", from: this.#id, ids });
+      } else {
+        for (const id of ids) this.#lose(id);
+      }
+    }
+  }
+
+  #answerPing({ from, ids }: Frame & { type: "ping" }): void {
+    const unknown = ids.filter((id) => !this.#sent.has(id) && !this.#serving.has(id));
+    this.#send(from, { type: "pong", from: this.#id, unknown });
+  }
+
+  /** Frames keep their order, so a request that the peer does not know of lost one in an outage. */
+  #hearPong({ from, unknown }: Frame & { type: "pong" }): void {
+    this.#missed.delete(from);
+    for (const id of unknown) this.#lose(id);
+  }
+
+  #lose(id: string, mayHaveArrived = true): void {
+    this.#sent.get(id)?.reject(new EndpointGone(mayHaveArrived));
+    this.#serving.get(id)?.controller.abort(new Failure("cancelled", "The caller has gone."));
+  }
+}

@@ -1,4 +1,4 @@
-# Start it with deploy/compose, which makes the secrets in .env once. See docs/deployment.md.
+# Start it with deploy/compose, which makes the secrets in .env once. See docs/operate/deployment.md.
 name: toolyard
 
 x-toolyard: &toolyard

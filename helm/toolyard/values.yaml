@@ -21,7 +21,7 @@ publicUrl: ""
 listenAddress: 0.0.0.0
 logLevel: info
 
-# A Secret of your own, with the keys that docs/kubernetes.md lists. With none, they are generated once.
+# A Secret of your own, with the keys that docs/operate/kubernetes.md lists. With none, they are generated once.
 existingSecret: ""
 
 gateway:

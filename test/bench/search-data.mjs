@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
 
-/** The data set in a folder, or those in its subfolders. docs/benchmarks.md has the format. */
+/** The data set in a folder, or those in its subfolders. docs/internals/benchmarks.md has the format. */
 export function readDataSets(folder) {
   const candidates = [folder, ...readdirSync(folder).map((name) => join(folder, name))];
   const found = candidates.filter((path) => existsSync(join(path, "catalogue.json")));

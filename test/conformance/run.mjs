@@ -17,7 +17,7 @@ const ROUTES = { "/mcp": "suite__", "/mcp/servers/suite": "" };
 
 /** What cannot hold between a modern client and a legacy server. The docs give each one's reason. */
 const EXCUSED = [
-  ...readFileSync(join(ROOT, "docs/protocol.md"), "utf8")
+  ...readFileSync(join(ROOT, "docs/reference/protocol.md"), "utf8")
     .split("## Conformance")[1]
     .matchAll(/^\| `([a-z-]+)` +\|/gm),
 ].map(([, scenario]) => scenario);
@@ -99,7 +99,9 @@ function judge({ name, client, era }, checks, direct) {
     if (direct && scored.includes(scenario))
       faults.push(...faultsOf(direct, scenario).map((fault) => `directly: ${fault}`));
     if (!excused.includes(scenario)) return faults.map((fault) => `${scenario}: ${fault}`);
-    return faults.length === 0 ? [`${scenario} passes, but docs/protocol.md says that it cannot`] : [];
+    return faults.length === 0
+      ? [`${scenario} passes, but docs/reference/protocol.md says that it cannot`]
+      : [];
   });
   for (const surprise of surprises) console.log(`  ${surprise}`);
   return surprises.length === 0;

@@ -54,5 +54,7 @@ test("promtool accepts the metrics and the rules, and whatever the alerts, dashb
   const namesIn = (text) => new Set(text.match(/\b(?:toolyard|process|nodejs)_\w+/g));
   const sampled = namesIn(scraped.replace(/^#.*/gm, ""));
   expect([...namesIn([...queries, ...alerts].join(" "))].filter((name) => !sampled.has(name))).toEqual([]);
-  expect(namesIn(read("docs/monitoring.md"))).toEqual(new Set(scraped.match(/(?<=^# TYPE )toolyard_\w+/gm)));
+  expect(namesIn(read("docs/operate/monitoring.md"))).toEqual(
+    new Set(scraped.match(/(?<=^# TYPE )toolyard_\w+/gm)),
+  );
 });

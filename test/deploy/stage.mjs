@@ -109,6 +109,6 @@ export async function createStage(services) {
 /** The rights that the manual gives a worker in Redis. */
 export function workerRights() {
   return /^user toolyard-worker on >PASSWORD (.*)$/m.exec(
-    readFileSync(join(ROOT, "docs/scaling.md"), "utf8"),
+    readFileSync(join(ROOT, "docs/operate/scaling.md"), "utf8"),
   )[1];
 }

@@ -22,7 +22,7 @@ async function call(url: string, token: string, name: string, args = {}): Promis
   }
 }
 
-/** Runs every command of docs/getting-started.md, in a new home folder, with the `toolyard` on this PATH. */
+/** Runs every command of docs/start/getting-started.md, in a new home folder, with the `toolyard` on this PATH. */
 export async function followGettingStarted(home: string, PATH: string): Promise<void> {
   mkdirSync(join(home, ".cursor"), { recursive: true });
   const mcpServers = { everything: { command: "node", args: [EVERYTHING] } };
@@ -41,7 +41,7 @@ export async function followGettingStarted(home: string, PATH: string): Promise<
     ["127.0.0.1:8090", `127.0.0.1:${port}`],
   ]);
   const env = { PATH, HOME: home, TOOLYARD_PORT: String(port) };
-  const page = openPage("docs/getting-started.md", { cwd: home, env }, blanks);
+  const page = openPage("docs/start/getting-started.md", { cwd: home, env }, blanks);
 
   // 1. Import your servers
   expect(await page.run()).toMatch(/everything +stdio +ready/);

@@ -77,7 +77,7 @@ test("installed from a git URL, it needs no checkout, and the examples in the co
   writeFileSync(join(home, "package.json"), "{}");
 
   const options = { cwd: home, env: { PATH: user.path, HOME: home } };
-  const { code, stderr } = await run("bash", ["-ec", examples("docs/cli.md", "toolyard")], options);
+  const { code, stderr } = await run("bash", ["-ec", examples("docs/reference/cli.md", "toolyard")], options);
 
   expect(code, stderr).toBe(0);
   expect(readFileSync(join(home, "old/copy.txt"), "utf8")).toBe("hello there");

@@ -14,7 +14,9 @@ export const PASSWORDS = { gateway: "gateway-password", worker: "worker-password
 
 /** Workers get exactly the rights that the manual gives them. */
 function workerRule() {
-  const [rule] = /^user toolyard-worker .*$/m.exec(readFileSync(join(ROOT, "docs/scaling.md"), "utf8"));
+  const [rule] = /^user toolyard-worker .*$/m.exec(
+    readFileSync(join(ROOT, "docs/operate/scaling.md"), "utf8"),
+  );
   return rule.replace(">PASSWORD", `>${PASSWORDS.worker}`).split(" ").slice(1);
 }
 

@@ -97,6 +97,22 @@ export function describeStoreContract(
         expect(await other.list("a:")).toHaveLength(1200);
       });
 
+      it("scans every live entry in bounded batches, without the logs, while they are rewritten", async () => {
+        const keys = ["", "a\0", "😀", ...Array.from({ length: 300 }, (_, index) => `a:${index}`)];
+        await Promise.all(keys.map((key) => store.set(key, `was ${key}`)));
+        await store.set("expired", "", 0);
+        await store.append("log", "record", LONG_MS);
+        const found = new Map<string, string>();
+        for await (const batch of other.scan()) {
+          expect(batch.length).toBeLessThan(150);
+          for (const { key, value } of batch) {
+            if (!found.has(key)) found.set(key, value);
+            await store.set(key, "rewritten");
+          }
+        }
+        expect(found).toEqual(new Map(keys.map((key) => [key, `was ${key}`])));
+      });
+
       it("takes a prefix literally", async () => {
         const prefixes = ["a%", "a_", "a*", "a?", "a[b]", "a\\", "ab", "AB"];
         for (const prefix of prefixes) await store.set(`${prefix}:key`, prefix);
@@ -168,6 +184,17 @@ export function describeStoreContract(
         );
         expect(won.filter(Boolean)).toHaveLength(1);
         expect(await store.get("key")).toBe(`${won.indexOf(true)}`);
+      });
+
+      it("keeps the key's expiry when asked to", async () => {
+        await store.set("lasting", "one");
+        await store.compareAndSet("lasting", "one", "two", "keep");
+        const [, isWritten] = await Promise.all([
+          store.set("brief", "one", 1000),
+          store.compareAndSet("brief", "one", "two", "keep"),
+        ]);
+        expect(isWritten).toBe(true);
+        await expect.poll(() => other.list("")).toEqual([{ key: "lasting", value: "two" }]);
       });
 
       it("applies the lifetime only when it writes", async () => {

@@ -3,9 +3,6 @@ import type { Issuer } from "./metadata.ts";
 import type { ProtectedResource } from "./protected-resource.ts";
 import { REQUEST_MS } from "./ssrf-guard.ts";
 
-/** The keys of what is sealed and never expires. */
-export const SEALED_PREFIXES = ["grants:", "oauth-client:"];
-
 export interface Client {
   client_id: string;
   /** Of a client that we registered. A configured one's stays in its variable. */

@@ -1,4 +1,4 @@
-export { type Grant, Grants, SEALED_PREFIXES } from "./grants.ts";
+export { type Grant, Grants } from "./grants.ts";
 export { type OAuthServer, ProtectedResource, usesOAuth } from "./protected-resource.ts";
 export { Refresher } from "./refresher.ts";
 export { type Callback, SignIns, type SignOut } from "./sign-ins.ts";

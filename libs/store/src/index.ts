@@ -22,4 +22,4 @@ export { openSqliteStore } from "./sqlite/sqlite-store.ts";
 export type { Store } from "./store.ts";
 export { reportTo, StoreError, withStoreFailure } from "./store-error.ts";
 export { update } from "./update.ts";
-export { Vault, WrongKey } from "./vault.ts";
+export { UNCHANGED, Vault, WrongKey } from "./vault.ts";

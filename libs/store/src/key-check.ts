@@ -3,6 +3,9 @@ import type { Sealer } from "./sealer.ts";
 import type { Store } from "./store.ts";
 import { StoreError } from "./store-error.ts";
 
+/** The key of the entry that binds a store to one secret key. */
+export const KEY_CHECK = "key-check";
+
 /** Whether the sealer has the key that left its proof under `key`. Undefined if none has. */
 export async function checkKey(store: Store, sealer: Sealer, key: string): Promise<boolean | undefined> {
   const proof = await store.get(key);
@@ -16,8 +19,7 @@ export function proveKey(store: Store, sealer: Sealer, key: string): Promise<voi
 
 /** The entry that binds a store to the sealer's key. */
 export function keyCheckOf(sealer: Sealer): ExportedEntry {
-  const key = "key-check";
-  return { key, value: sealer.seal("", key) };
+  return { key: KEY_CHECK, value: sealer.seal("", KEY_CHECK) };
 }
 
 /** Binds a store to the first secret key that it is opened with. */

@@ -9,13 +9,21 @@ export interface Store {
   set(key: string, value: string, ttlMs?: number): Promise<void>;
   delete(key: string): Promise<void>;
   /** Live entries whose key starts with the prefix (taken literally), in key order (by UTF-8 bytes). */
-  list(prefix: string): Promise<Array<{ key: string; value: string }>>;
-  /** Atomic across processes. `undefined` as expected means absent; as next, delete. */
+  list(prefix: string): Promise<StoreEntry[]>;
+  /**
+   * Every live entry, in small batches and in no order. An entry that exists throughout the scan comes at
+   * least once, and the caller may write to the store between batches.
+   */
+  scan(): AsyncIterable<StoreEntry[]>;
+  /**
+   * Atomic across processes. An `expected` of `undefined` means that the key is absent, and a `next` of
+   * `undefined` deletes it. A `ttlMs` of "keep" leaves the key's expiry as it is.
+   */
   compareAndSet(
     key: string,
     expected: string | undefined,
     next: string | undefined,
-    ttlMs?: number,
+    ttlMs?: number | "keep",
   ): Promise<boolean>;
   /** Makes a live key expire `ttlMs` from now without rewriting it; false when it is gone. */
   touch(key: string, ttlMs: number): Promise<boolean>;
@@ -33,6 +41,11 @@ export interface Store {
   /** A log's records, newest first. With `from`, they start at that id. */
   readLog(log: string, limit: number, from?: string): Promise<LogRecord[]>;
   close(): Promise<void>;
+}
+
+export interface StoreEntry {
+  key: string;
+  value: string;
 }
 
 export interface LogRecord {

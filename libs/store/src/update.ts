@@ -14,10 +14,19 @@ export async function update(
   change: (current: string | undefined) => string | undefined,
   ttlMs?: number,
 ): Promise<string | undefined> {
-  for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
+  let next: string | undefined;
+  await retryOnConflict(async () => {
     const current = await store.get(key);
-    const next = change(current);
-    if (await store.compareAndSet(key, current, next, ttlMs)) return next;
+    next = change(current);
+    return store.compareAndSet(key, current, next, ttlMs);
+  });
+  return next;
+}
+
+/** Repeats a read followed by a compare-and-set until it resolves to true. */
+export async function retryOnConflict(tryWrite: () => Promise<boolean>): Promise<void> {
+  for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
+    if (await tryWrite()) return;
     await backOff(attempt);
   }
   // The key stays out of the message because it may hold a session id.

@@ -1,10 +1,13 @@
 import type { Sealer } from "./sealer.ts";
 import type { Store } from "./store.ts";
 import { StoreError } from "./store-error.ts";
-import { update } from "./update.ts";
+import { retryOnConflict } from "./update.ts";
 
-/** As opposed to an outage, this does not pass by itself. */
+/** A value was sealed with another key. Unlike an outage, this does not pass by itself. */
 export class WrongKey extends StoreError {}
+
+/** A `change` function returns this to leave the stored value and its expiry as they are. */
+export const UNCHANGED: unique symbol = Symbol("unchanged");
 
 type Format = Pick<JSON, "parse"> & { stringify(value: unknown): string };
 
@@ -21,41 +24,55 @@ export class Vault {
   }
 
   async read<Value>(key: string): Promise<Value | undefined> {
-    return this.#open(key, await this.#store.get(key));
+    const sealed = await this.#store.get(key);
+    return sealed === undefined ? undefined : this.#open(key, sealed);
   }
 
   write(key: string, value: unknown, ttlMs?: number): Promise<void> {
     return this.#store.set(key, this.#seal(key, value), ttlMs);
   }
 
-  /** Atomic, as `update` is. Giving nothing deletes the value. Resolves with what was written. */
+  /** The values whose keys start with the prefix, in key order. */
+  async list<Value>(prefix: string): Promise<Value[]> {
+    return (await this.#store.list(prefix)).map(({ key, value }) => this.#open<Value>(key, value));
+  }
+
+  /**
+   * Replaces a value atomically, and resolves with the value as it then is. `change` runs again whenever
+   * another writer gets in first. It returns `undefined` to delete the value, or `UNCHANGED` to write nothing.
+   */
   async change<Value>(
     key: string,
-    change: (current: Value | undefined) => Value | undefined,
-    ttlMs?: number,
+    change: (current: Value | undefined) => Value | undefined | typeof UNCHANGED,
+    ttlMs?: number | ((next: Value) => number | undefined),
   ): Promise<Value | undefined> {
-    let next: Value | undefined;
-    const reseal = (sealed: string | undefined): string | undefined => {
-      next = change(this.#open(key, sealed));
-      return next === undefined ? undefined : this.#seal(key, next);
-    };
-    await update(this.#store, key, reseal, ttlMs);
-    return next;
+    let value: Value | undefined;
+    await retryOnConflict(async () => {
+      const sealed = await this.#store.get(key);
+      value = sealed === undefined ? undefined : this.#open<Value>(key, sealed);
+      const next = change(value);
+      if (next === UNCHANGED) return true;
+      value = next;
+      if (next === undefined) return this.#store.compareAndSet(key, sealed, undefined);
+      const lifetime = typeof ttlMs === "function" ? ttlMs(next) : ttlMs;
+      return this.#store.compareAndSet(key, sealed, this.#seal(key, next), lifetime);
+    });
+    return value;
   }
 
   /** Removes the value, and gives it to one caller alone. */
   async take<Value>(key: string): Promise<Value | undefined> {
     const sealed = await this.#store.get(key);
+    if (sealed === undefined) return undefined;
     const value = this.#open<Value>(key, sealed);
-    return sealed && (await this.#store.compareAndSet(key, sealed, undefined)) ? value : undefined;
+    return (await this.#store.compareAndSet(key, sealed, undefined)) ? value : undefined;
   }
 
   #seal(key: string, value: unknown): string {
     return this.#sealer.seal(this.#format.stringify(value), key);
   }
 
-  #open<Value>(key: string, sealed: string | undefined): Value | undefined {
-    if (sealed === undefined) return undefined;
+  #open<Value>(key: string, sealed: string): Value {
     const text = this.#sealer.open(sealed, key);
     if (text !== undefined) return this.#format.parse(text);
     throw new WrongKey(

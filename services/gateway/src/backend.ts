@@ -7,7 +7,6 @@ import {
   type RemoteSessionsOptions,
   workerKeyOf,
 } from "@toolyard/dispatch";
-import { SEALED_PREFIXES } from "@toolyard/oauth-client";
 import {
   openLocalStore,
   openRedisStore,
@@ -18,11 +17,6 @@ import {
   type Store,
   sealerOf,
 } from "@toolyard/store";
-import { SECRETS } from "./access/secrets.ts";
-import { NODES } from "./nodes/nodes.ts";
-
-/** All that is sealed and never expires. The proof of the key comes last, once it is true. */
-const LASTING_SECRETS = [...SEALED_PREFIXES, SECRETS, "start-up-token:", "servers", NODES, "key-check"];
 
 export interface BackendOptions {
   dataDir: string;
@@ -46,9 +40,7 @@ export async function openBackend(
   onError: (error: unknown) => void,
 ): Promise<Backend> {
   const rotated = async (store: Store, sealer: Sealer): Promise<Sealer> =>
-    previousSecretKey === undefined
-      ? sealer
-      : rotateKey(store, LASTING_SECRETS, sealerOf(previousSecretKey), sealer);
+    previousSecretKey === undefined ? sealer : rotateKey(store, sealerOf(previousSecretKey), sealer);
 
   if (!redis) {
     const { store, sealer } = openLocalStore(dataDir, secretKey, onError);

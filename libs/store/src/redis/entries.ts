@@ -1,8 +1,11 @@
 import type { Redis } from "ioredis";
 import { lifetimeOf } from "../lifetime.ts";
+import type { StoreEntry } from "../store.ts";
 import { askRedis } from "./connect.ts";
+import { scanKeys } from "./scan-keys.ts";
 
-const BATCH = 1000;
+/** The size of a scan's batch. It is small because one value can be a job's whole result. */
+const SCAN_COUNT = 50;
 
 // A value that may be absent is passed as "" when it is, and with a leading "=" when it is not.
 const COMPARE_AND_SET = `
@@ -13,6 +16,8 @@ const COMPARE_AND_SET = `
   end
   if next == "" then
     redis.call("DEL", KEYS[1])
+  elseif lifetime == "keep" then
+    redis.call("SET", KEYS[1], string.sub(next, 2), "KEEPTTL")
   else
     redis.call("SET", KEYS[1], string.sub(next, 2))
     if lifetime ~= "" then
@@ -56,34 +61,30 @@ export class Entries {
     await this.#ask((redis) => redis.del(this.#prefix + key));
   }
 
-  async list(prefix: string): Promise<Array<{ key: string; value: string }>> {
-    const pattern = `${(this.#prefix + prefix).replace(/[\\*?[\]]/g, "\\$&")}*`;
+  async list(prefix: string): Promise<StoreEntry[]> {
     // A scan can give a key twice.
     const found = new Map<string, string>();
-    let cursor = "0";
-    do {
-      const [next, keys] = await this.#ask((redis) => redis.scan(cursor, "MATCH", pattern, "COUNT", BATCH));
-      const values = keys.length > 0 ? await this.#ask((redis) => redis.mget(keys)) : [];
-      for (const [index, key] of keys.entries()) {
-        const value = values[index];
-        if (typeof value === "string") found.set(key.slice(this.#prefix.length), value);
-      }
-      cursor = next;
-    } while (cursor !== "0");
+    for await (const batch of this.#batches(prefix)) {
+      for (const { key, value } of batch) found.set(key, value);
+    }
     return [...found]
       .map(([key, value]) => ({ key, value, bytes: Buffer.from(key) }))
       .sort((a, b) => a.bytes.compare(b.bytes))
       .map(({ key, value }) => ({ key, value }));
   }
 
+  scan(): AsyncIterable<StoreEntry[]> {
+    return this.#batches("", SCAN_COUNT);
+  }
+
   async compareAndSet(
     key: string,
     expected: string | undefined,
     next: string | undefined,
-    ttlMs?: number,
+    ttlMs?: number | "keep",
   ): Promise<boolean> {
     const [from, to] = [optional(expected), optional(next)];
-    const lifetime = ttlMs === undefined ? "" : lifetimeOf(ttlMs);
+    const lifetime = typeof ttlMs === "number" ? lifetimeOf(ttlMs) : (ttlMs ?? "");
     return (
       (await this.#ask((redis) => redis.eval(COMPARE_AND_SET, 1, this.#prefix + key, from, to, lifetime))) ===
       1
@@ -98,6 +99,17 @@ export class Entries {
   async increment(key: string, ttlMs: number, by = 1): Promise<number> {
     const lifetime = lifetimeOf(ttlMs);
     return Number(await this.#ask((redis) => redis.eval(INCREMENT, 1, this.#prefix + key, lifetime, by)));
+  }
+
+  async *#batches(prefix: string, count?: number): AsyncIterable<StoreEntry[]> {
+    for await (const keys of scanKeys(this.#client, this.#prefix + prefix, count)) {
+      // MGET gives null for a key that is not a string, such as a log or one of the queue's lists.
+      const values = await this.#ask((redis) => redis.mget(keys));
+      yield keys.flatMap((key, index) => {
+        const value = values[index];
+        return typeof value === "string" ? { key: key.slice(this.#prefix.length), value } : [];
+      });
+    }
   }
 
   #ask<T>(command: (redis: Redis) => Promise<T>): Promise<T> {

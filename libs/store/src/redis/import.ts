@@ -4,6 +4,7 @@ import type { Contents } from "../contents.ts";
 import { StoreError } from "../store-error.ts";
 import { askRedis, connectRedis, type RedisAddress } from "./connect.ts";
 import { FORMAT_VERSION, formatKeyOf, IMPORTING } from "./format.ts";
+import { scanKeys } from "./scan-keys.ts";
 
 const BATCH_COMMANDS = 500;
 const BATCH_CHARACTERS = 4_000_000;
@@ -35,13 +36,13 @@ export async function importIntoRedis(
     throw new StoreError("Another Toolyard began to use this Redis meanwhile, so this copy was stopped.");
   }
   async function clear(): Promise<void> {
-    for await (const keys of keysUnder(client, prefix)) await write([["unlink", ...keys]]);
+    for await (const keys of scanKeys(client, `${prefix}:`)) await write([["unlink", ...keys]]);
   }
 
   try {
     const found = await askRedis(client, () => client.get(formatKey));
     const isLeftover = found?.startsWith(IMPORTING);
-    if (!isLeftover && (found !== null || !(await keysUnder(client, prefix).next()).done))
+    if (!isLeftover && (found !== null || !(await scanKeys(client, `${prefix}:`).next()).done))
       throw inUse(prefix);
     await write([["set", formatKey, claim]], found);
     try {
@@ -122,15 +123,4 @@ function transact(
     for (const [error] of replies ?? []) if (error) throw error;
     return replies !== null;
   });
-}
-
-async function* keysUnder(client: Redis, prefix: string): AsyncGenerator<string[]> {
-  let cursor = "0";
-  do {
-    const [next, keys] = await askRedis(client, () =>
-      client.scan(cursor, "MATCH", `${prefix}:*`, "COUNT", 1000),
-    );
-    if (keys.length > 0) yield keys;
-    cursor = next;
-  } while (cursor !== "0");
 }

@@ -43,6 +43,7 @@ export async function openRedisStore(
     set: (key, value, ttlMs) => entries.set(key, value, ttlMs),
     delete: (key) => entries.delete(key),
     list: (prefix) => entries.list(prefix),
+    scan: () => entries.scan(),
     compareAndSet: (key, expected, next, ttlMs) => entries.compareAndSet(key, expected, next, ttlMs),
     touch: (key, ttlMs) => entries.touch(key, ttlMs),
     increment: (key, ttlMs, by) => entries.increment(key, ttlMs, by),

@@ -1,6 +1,10 @@
 import { lifetimeOf } from "../lifetime.ts";
+import type { StoreEntry } from "../store.ts";
 import { StoreError } from "../store-error.ts";
 import type { Connection } from "./connection.ts";
+
+/** The size of a scan's batch. It is small because one value can be a job's whole result. */
+const SCAN_ROWS = 50;
 
 const LIVE = "(expires_at IS NULL OR expires_at > :now)";
 
@@ -11,7 +15,7 @@ const GET = `
 const LIST = `
   SELECT key, value FROM entries
   WHERE key >= :start AND key < :end AND ${LIVE}
-  ORDER BY key
+  ORDER BY key LIMIT :limit
 `;
 const PUT = `
   INSERT INTO entries (key, expires_at, value) VALUES (:key, :expiresAt, :value)
@@ -23,7 +27,7 @@ const TOUCH = `
 `;
 const DELETE = "DELETE FROM entries WHERE key = :key";
 
-type Entry = [value: Buffer, expiresAt: number | null];
+type EntryRow = [value: Buffer, expiresAt: number | null];
 
 /** The keyed values of the store. */
 export class Entries {
@@ -41,23 +45,28 @@ export class Entries {
     this.#connection.write(() => this.#put(key, value, expiryAfter(ttlMs)));
   }
 
-  list(prefix: string): Array<{ key: string; value: string }> {
-    const start = Buffer.from(prefix);
-    // No UTF-8 text contains this byte, so it sorts after every key with the prefix.
-    const end = Buffer.concat([start, Buffer.of(0xff)]);
-    const rows = this.#connection.rows<[Buffer, Buffer]>(LIST, { start, end, now: Date.now() });
-    return rows.map(([key, value]) => ({ key: key.toString(), value: value.toString() }));
+  list(prefix: string): StoreEntry[] {
+    return this.#range(prefix, prefix, -1);
+  }
+
+  async *scan(): AsyncIterable<StoreEntry[]> {
+    let batch = this.#range("", "", SCAN_ROWS);
+    for (let last = batch.at(-1); last; last = batch.at(-1)) {
+      yield batch;
+      batch = this.#range("", `${last.key}\0`, SCAN_ROWS);
+    }
   }
 
   compareAndSet(
     key: string,
     expected: string | undefined,
     next: string | undefined,
-    ttlMs?: number,
+    ttlMs?: number | "keep",
   ): boolean {
     return this.#connection.write(() => {
-      if (this.get(key) !== expected) return false;
-      this.#put(key, next, expiryAfter(ttlMs));
+      const [value, expiresAt = null] = this.#read(key) ?? [];
+      if (value?.toString() !== expected) return false;
+      this.#put(key, next, ttlMs === "keep" ? expiresAt : expiryAfter(ttlMs));
       return true;
     });
   }
@@ -84,8 +93,17 @@ export class Entries {
     });
   }
 
-  #read(key: string): Entry | undefined {
-    return this.#connection.row<Entry>(GET, { key: Buffer.from(key), now: Date.now() });
+  /** The entries with the prefix, from the key `first` on. A `limit` of -1 means all of them. */
+  #range(prefix: string, first: string, limit: number): StoreEntry[] {
+    // No UTF-8 text contains this byte, so it sorts after every key with the prefix.
+    const end = Buffer.concat([Buffer.from(prefix), Buffer.of(0xff)]);
+    const parameters = { start: Buffer.from(first), end, limit, now: Date.now() };
+    const rows = this.#connection.rows<[Buffer, Buffer]>(LIST, parameters);
+    return rows.map(([key, value]) => ({ key: key.toString(), value: value.toString() }));
+  }
+
+  #read(key: string): EntryRow | undefined {
+    return this.#connection.row<EntryRow>(GET, { key: Buffer.from(key), now: Date.now() });
   }
 
   #put(key: string, value: string | undefined, expiresAt: number | null): void {

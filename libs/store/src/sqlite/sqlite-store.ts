@@ -36,6 +36,7 @@ export function openSqliteStore(file: string, onError: (error: unknown) => void)
     set: async (key, value, ttlMs) => entries.set(key, value, ttlMs),
     delete: async (key) => entries.set(key, undefined),
     list: async (prefix) => entries.list(prefix),
+    scan: () => entries.scan(),
     compareAndSet: async (key, expected, next, ttlMs) => entries.compareAndSet(key, expected, next, ttlMs),
     touch: async (key, ttlMs) => entries.touch(key, ttlMs),
     increment: async (key, ttlMs, by) => entries.increment(key, ttlMs, by),

@@ -3,7 +3,7 @@ import { Failure } from "@toolyard/base";
 import type { Vault } from "@toolyard/store";
 import type { AccessCache } from "./access-cache.ts";
 
-export const SECRETS = "secrets:";
+const SECRETS = "secrets:";
 
 const MAX_SECRETS = 100;
 

@@ -1,122 +1,56 @@
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
-import { startOffer } from "../fixtures/either-era/start.mjs";
-import { createHome, ROOT } from "../support/home.mjs";
-import { START } from "../support/modes.mjs";
 import { requireRedis } from "../support/set-up.mjs";
 import { checkAuth } from "./auth.mjs";
-import { startShim } from "./shim.mjs";
-import { runSuite, scoredScenarios } from "./suite.mjs";
+import { checkDirectly, checkThroughToolyard, PAIRINGS } from "./pairings.mjs";
+import { scorePairing } from "./score.mjs";
+import { forEachConcurrently, REVISIONS } from "./suite.mjs";
 
 // Usage: npm run conformance -- [words], where each word must be in the name of a run.
 
-const OFFER = new URL("offer.mjs", import.meta.url).href;
-const REVISIONS = { legacy: "2025-11-25", modern: "2026-07-28" };
-const HEADER_SCENARIOS = ["http-header-validation", "http-custom-header-server-validation"];
-const ROUTES = { "/mcp": "suite__", "/mcp/servers/suite": "" };
+const PAIRINGS_AT_ONCE = 2;
+/** This scenario gives a reply only 500 to 800 ms, so a busy machine can fail it. No other is tried again. */
+const TIMED_SCENARIO = "server-stateless";
+const MAX_RETRIES = 2;
 
-/** What cannot hold between a modern client and a legacy server. The docs give each one's reason. */
-const EXCUSED = [
-  ...readFileSync(join(ROOT, "docs/reference/protocol.md"), "utf8")
-    .split("## Conformance")[1]
-    .matchAll(/^\| `([a-z-]+)` +\|/gm),
-].map(([, scenario]) => scenario);
+const isChosen = ({ name }) => process.argv.slice(2).every((word) => name.includes(word));
+const pairings = PAIRINGS.filter(isChosen);
+const authRuns = Object.values(REVISIONS)
+  .map((revision) => ({ name: `embedded, ${revision} suite, client auth`, revision }))
+  .filter(isChosen);
+if (pairings.length + authRuns.length === 0) throw new Error("No run has those words in its name.");
+if (pairings.some(({ mode }) => mode === "redis")) requireRedis();
 
-const CHOICES = {
-  mode: Object.keys(START),
-  client: Object.keys(REVISIONS),
-  era: [...Object.keys(REVISIONS), "both"],
-  transport: ["stdio", "http"],
-  route: Object.keys(ROUTES),
-};
-const runs = Object.entries(CHOICES).reduce(
-  (partial, [key, values]) => partial.flatMap((run) => values.map((value) => ({ ...run, [key]: value }))),
-  [{}],
-);
-for (const run of runs) {
-  const era = run.era === "both" ? "dual-era" : run.era;
-  run.name = `${run.mode}, ${REVISIONS[run.client]} suite, ${era} ${run.transport} server, ${run.route}`;
-}
-for (const revision of Object.values(REVISIONS))
-  runs.push({ name: `embedded, ${revision} suite, client auth`, revision });
-
-async function checksOf({ mode, client, era, transport, route }) {
-  const upstream = await startOffer(OFFER, { era, transport, argument: era });
-  // Some checks allow 500 ms, too little to start a process. They also leave questions unanswered,
-  // after which a shared legacy process's next question could be either call's.
-  const isolations =
-    transport === "http" ? { legacy: "fresh", modern: "fresh" } : { legacy: "session", modern: "shared" };
-  // A server with both eras is scored as a user would add it, with no isolation.
-  const isolation = isolations[era];
-  const home = createHome({
-    servers: { suite: { ...upstream.entry, isolation, sampling: true, roots: true } },
-    // The suite looks for its tools in the list.
-    settings: { tool_discovery: { mode: "eager" } },
-  });
-  const toolyard = await START[mode](home);
-  const shim = await startShim(toolyard.url + route, ROUTES[route]);
-  try {
-    await toolyard.settled();
-    return await runSuite(shim.url, REVISIONS[client]);
-  } finally {
-    await shim.close();
-    await toolyard.stop("SIGKILL");
-    await upstream.close();
-    await home.remove();
-  }
-}
-
+/** By the client's era, a promise of the checks without Toolyard. */
 const directChecks = {};
 
-/** The suite speaks only HTTP, so a stdio run too is compared with the same server on HTTP. */
-async function directChecksOf(client) {
-  const upstream = await startOffer(OFFER, { era: "both", transport: "http", argument: "both" });
-  return runSuite(upstream.entry.url, REVISIONS[client]).finally(upstream.close);
+/** Runs a pairing and prints its result. Resolves with true if it should be tried again. */
+async function runPairing(pairing, mayRetry) {
+  const { name, clientEra, serverEra } = pairing;
+  const started = Date.now();
+  if (serverEra === "both") directChecks[clientEra] ??= checkDirectly(clientEra);
+  const direct = serverEra === "both" ? await directChecks[clientEra] : undefined;
+  const { score, problems } = scorePairing(pairing, await checkThroughToolyard(pairing), direct);
+  console.log(`${name}: ${score} in ${Math.round((Date.now() - started) / 1000)} s`);
+  for (const { scenario, message } of problems) console.log(`  ${scenario}: ${message}`);
+  if (problems.length === 0) return false;
+
+  const willRetry = mayRetry && problems.every(({ scenario }) => scenario === TIMED_SCENARIO);
+  if (willRetry) console.log("  That scenario depends on timing, so this pairing will run again alone.");
+  else process.exitCode = 1;
+  return willRetry;
 }
 
-function faultsOf(checks, scenario) {
-  const made = checks.get(scenario) ?? [];
-  if (!made.some(({ status }) => status === "SUCCESS" || status === "FAILURE"))
-    return ["nothing was checked"];
-  return made.filter(({ status }) => status === "FAILURE").map((check) => check.errorMessage ?? check.id);
+const toRetry = [];
+await forEachConcurrently(pairings, PAIRINGS_AT_ONCE, async (pairing) => {
+  if (await runPairing(pairing, true)) toRetry.push(pairing);
+});
+for (const pairing of toRetry) {
+  let retries = 0;
+  // The checks without Toolyard have the same time limits, so they are made again too.
+  do delete directChecks[pairing.clientEra];
+  while (await runPairing(pairing, ++retries < MAX_RETRIES));
 }
-
-/** Prints the run's score, and says whether it is as it should be. */
-function judge({ name, client, era }, checks, direct) {
-  const scored = scoredScenarios(REVISIONS[client], "server");
-  const extra = client === "modern" ? HEADER_SCENARIOS : [];
-  const scoreOf = (made) => {
-    const share = (scenarios) =>
-      `${scenarios.filter((scenario) => faultsOf(made, scenario).length === 0).length}/${scenarios.length}`;
-    return `${share(scored)}${extra.length > 0 ? `, headers ${share(extra)}` : ""}`;
-  };
-  console.log(`${name}: ${scoreOf(checks)}${direct ? ` (directly ${scoreOf(direct)})` : ""}`);
-
-  const excused = client === "modern" && era === "legacy" ? EXCUSED : [];
-  const surprises = [...scored, ...extra].flatMap((scenario) => {
-    const faults = faultsOf(checks, scenario);
-    // The fixture must pass directly too, or equal scores would show nothing.
-    if (direct && scored.includes(scenario))
-      faults.push(...faultsOf(direct, scenario).map((fault) => `directly: ${fault}`));
-    if (!excused.includes(scenario)) return faults.map((fault) => `${scenario}: ${fault}`);
-    return faults.length === 0
-      ? [`${scenario} passes, but docs/reference/protocol.md says that it cannot`]
-      : [];
-  });
-  for (const surprise of surprises) console.log(`  ${surprise}`);
-  return surprises.length === 0;
-}
-
-const chosen = runs.filter(({ name }) => process.argv.slice(2).every((word) => name.includes(word)));
-if (chosen.length === 0) throw new Error("No run has those words in its name.");
-if (chosen.some(({ mode }) => mode === "redis")) await requireRedis();
-for (const run of chosen) {
-  if (run.era === "both") directChecks[run.client] ??= await directChecksOf(run.client);
-  const direct = run.era === "both" ? directChecks[run.client] : undefined;
-  const passes = run.revision
-    ? await checkAuth(run.name, run.revision)
-    : judge(run, await checksOf(run), direct);
-  if (!passes) process.exitCode = 1;
+for (const { name, revision } of authRuns) {
+  if (!(await checkAuth(name, revision))) process.exitCode = 1;
 }
 // The legacy HTTP server runs in this process, and waits a minute for each question that was left unanswered.
 process.exit();

@@ -8,6 +8,18 @@ import { run } from "../support/processes.mjs";
 const SUITE = join(ROOT, "node_modules/@modelcontextprotocol/conformance");
 const PRELOAD = new URL("node-20.mjs", import.meta.url).href;
 
+/** The revision of the protocol that stands for each era. */
+export const REVISIONS = { legacy: "2025-11-25", modern: "2026-07-28" };
+
+/** Runs `task` on each item, at most `limit` at a time. */
+export async function forEachConcurrently(items, limit, task) {
+  const waiting = [...items];
+  async function work() {
+    while (waiting.length > 0) await task(waiting.shift());
+  }
+  await Promise.all(Array.from({ length: limit }, work));
+}
+
 /** The scenarios that the suite scores for a revision of the protocol, on the side "server" or "client". */
 export function scoredScenarios(revision, side) {
   return parse(readFileSync(join(SUITE, `requirements/${revision}.yaml`), "utf8"))[side];

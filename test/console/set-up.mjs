@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { provide } from "../support/set-up.mjs";
+import { provideProgram } from "../support/programs.mjs";
 
 const NO_BROWSER =
   "There is no Chromium for the tests. Install it, or name a Chrome with TOOLYARD_TEST_CHROMIUM.";
@@ -14,7 +14,7 @@ const find = () =>
   BROWSERS.map((name) => spawnSync("which", [name], { encoding: "utf8" }).stdout?.trim()).find(Boolean);
 
 export function setup() {
-  const path = process.env.TOOLYARD_TEST_CHROMIUM ?? find() ?? (provide("chromium", "chromium") && find());
+  const path = process.env.TOOLYARD_TEST_CHROMIUM ?? find() ?? (provideProgram("chromium") && find());
   if (!path) throw new Error(NO_BROWSER);
   process.env.TOOLYARD_TEST_CHROMIUM = path;
 }

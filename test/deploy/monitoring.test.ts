@@ -8,10 +8,9 @@ import { serveModels } from "../fixtures/models.mjs";
 import { scratch } from "../fixtures/scratch.mjs";
 import { ROOT } from "../support/home.mjs";
 import { fixture } from "../support/servers.mjs";
-import { tool } from "./set-up.mjs";
 import { succeed } from "./stage.mjs";
 
-const promtool = (args, options) => succeed(tool("promtool"), args, { cwd: ROOT, ...options });
+const promtool = (args, options) => succeed("promtool", args, { cwd: ROOT, ...options });
 const read = (path) => readFileSync(join(ROOT, path), "utf8");
 
 test("promtool accepts the metrics and the rules, and whatever the alerts, dashboard and manual name exists", async () => {

@@ -1,30 +1,18 @@
-import { execFileSync } from "node:child_process";
-import { existsSync, mkdirSync, readdirSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { ROOT } from "../support/home.mjs";
-import { provide } from "../support/set-up.mjs";
+import { CACHE } from "../support/home.mjs";
+import { installFromCondaForge, requireProgram, succeeds } from "../support/programs.mjs";
 
-const TOOLS = join(ROOT, "node_modules/.cache/toolyard/deploy");
-const CONDA = ["kubernetes-helm", "kubernetes-server", "etcd", "docker-compose", "nginx", "uv"];
+const PREFIX = join(CACHE, "deploy");
+const CONDA_PACKAGES = ["kubernetes-helm", "kubernetes-server", "etcd", "docker-compose", "nginx", "uv"];
 
-export const tool = (name) => join(TOOLS, name === "promtool" ? "debian/usr/bin" : "conda/bin", name);
+/** The path of a program from those packages. */
+export const tool = (name) => join(PREFIX, "bin", name);
 
-/** Needs Debian and micromamba, and root for buildah. */
 export function setup() {
-  const run = (command, ...args) => execFileSync(command, args, { cwd: TOOLS, stdio: ["ignore", 2, 2] });
-  mkdirSync(TOOLS, { recursive: true });
-  if (!existsSync(tool("helm")))
-    run("micromamba", "create", "-y", "-q", "-p", join(TOOLS, "conda"), "-c", "conda-forge", ...CONDA);
-  for (const name of ["buildah", "mmdebstrap"]) {
-    if (!provide(name, name)) throw new Error(`The deployment tests need ${name}.`);
-  }
-  if (existsSync(tool("promtool"))) return;
-  // Unpacked, since installing it would start a Prometheus on every interface.
-  run("apt-get", "download", "prometheus");
-  run(
-    "dpkg-deb",
-    "--extract",
-    readdirSync(TOOLS).find((file) => file.endsWith(".deb")),
-    "debian",
-  );
+  // These two run as root and read the system's configuration, so an unpacked copy would not do.
+  if (!succeeds("buildah", "--version") || !succeeds("mmdebstrap", "--version"))
+    throw new Error('The deployment tests need Debian, root and "apt-get install buildah mmdebstrap".');
+  for (const program of ["redis-server", "promtool"]) requireProgram(program);
+  if (!existsSync(tool("helm"))) installFromCondaForge(PREFIX, CONDA_PACKAGES);
 }

@@ -1,3 +1,4 @@
+// @module-tag cross-replica
 import { mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
@@ -157,7 +158,8 @@ test("a parked call does not hold up the caller's next call on the same connecti
 });
 
 test.each(ERAS)("a %s caller's unanswered question ends at the call's deadline", async (era) => {
-  const { mcp, home } = await toolyardBefore({ era: "legacy", timeout: 5 });
+  // A fresh process ends with its call, which is how this test sees the deadline pass.
+  const { mcp, home } = await toolyardBefore({ era: "legacy", isolation: "fresh", timeout: 5 });
   const diary = join(home.dir, "diary");
   const wire = await openWire(era, mcp, { capabilities });
   const heard = [];

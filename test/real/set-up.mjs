@@ -1,7 +1,8 @@
-import { execFileSync, spawnSync } from "node:child_process";
+import { execFileSync } from "node:child_process";
 import { cpSync, existsSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { provide, requireRedis } from "../support/set-up.mjs";
+import { installFromCondaForge, requireProgram } from "../support/programs.mjs";
+import { requireRedis } from "../support/set-up.mjs";
 import { BROWSER, CACHE, CONDA_PACKAGES, MANIFESTS } from "./cache.mjs";
 
 /** The browser resolves no name, so it can reach only the tests' pages on 127.0.0.1. */
@@ -17,30 +18,17 @@ const BROWSER_FLAGS = [
 ];
 
 function install() {
-  if (spawnSync("micromamba", ["--version"]).status !== 0) {
-    throw new Error("These tests install servers from conda-forge. Put micromamba on the PATH.");
-  }
   console.error(`Installing the servers into ${CACHE}`);
   rmSync(CACHE, { recursive: true, force: true });
   cpSync(MANIFESTS, CACHE, { recursive: true });
-  const run = (command, ...args) => execFileSync(command, args, { cwd: CACHE, stdio: ["ignore", 2, 2] });
-  run("npm", "ci", "--ignore-scripts", "--omit=optional", "--no-audit", "--no-fund", "--loglevel=error");
-  const channel = ["--override-channels", "--channel", "conda-forge"];
-  run(
-    "micromamba",
-    "create",
-    "--yes",
-    "--quiet",
-    "--prefix",
-    join(CACHE, "conda"),
-    ...channel,
-    ...CONDA_PACKAGES,
-  );
+  const flags = ["--ignore-scripts", "--omit=optional", "--no-audit", "--no-fund", "--loglevel=error"];
+  execFileSync("npm", ["ci", ...flags], { cwd: CACHE, stdio: ["ignore", 2, 2] });
+  installFromCondaForge(join(CACHE, "conda"), CONDA_PACKAGES);
 }
 
 export function setup() {
   requireRedis();
-  if (!provide("chromium", "chromium")) throw new Error("These tests need chromium on the PATH.");
+  requireProgram("chromium");
   // The browser's script is written last, so it also shows that an install was finished.
   if (!existsSync(BROWSER)) install();
   writeFileSync(BROWSER, `#!/bin/sh\nexec chromium ${BROWSER_FLAGS.join(" ")} "$@"\n`, { mode: 0o755 });

@@ -1,5 +1,5 @@
 // Has the built product fill a store of each kind, and keeps them in format-<version>/ for good:
-//   npm run build && npx vitest run --config test/releases/vitest.config.ts
+//   npm run build && npx vitest run --mode write-release
 import { copyFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import Database from "libsql";

@@ -2,7 +2,6 @@ import { execFileSync } from "node:child_process";
 import { existsSync, readdirSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { DATA, machine } from "./harness.ts";
-import { UV_FOLDER } from "./set-up.mjs";
 import { handOver, SYSTEMS } from "./systems.ts";
 
 const PACKAGES = {
@@ -27,8 +26,7 @@ const PLACES = [{ place: "embedded" }, { place: "on a worker" }, { place: "narro
 
 describe.each(SYSTEMS)("with $mechanism, as $user", (system) => {
   test.each(PLACES)("npx, uvx and Chromium work $place, in a new home folder", async ({ place }) => {
-    const path = `${UV_FOLDER}:${process.env.PATH}`;
-    const { at, run } = machine(system, { files: PACKAGES, isWorker: place === "on a worker", path });
+    const { at, run } = machine(system, { files: PACKAGES, isWorker: place === "on a worker" });
     execFileSync("tar", ["-czf", "greeter.tgz", "package"], { cwd: at("packages") });
     execFileSync("python3", ["-m", "zipfile", "-c", `../${WHEEL}`, ...readdirSync(at("packages/wheel"))], {
       cwd: at("packages/wheel"),

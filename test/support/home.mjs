@@ -6,8 +6,10 @@ import { run, start } from "./processes.mjs";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const TOOLYARD = join(ROOT, "dist/toolyard.js");
+/** Where the tests keep what they download and compile. */
+export const CACHE = join(ROOT, "node_modules/.cache/toolyard");
 /** From Node 22 on, a process that finds its compiled code here starts much sooner. */
-export const COMPILED = join(ROOT, "node_modules/.cache/toolyard/compiled");
+export const COMPILED = join(CACHE, "compiled");
 
 /** A user's home folder of its own, and the built `toolyard` command as that user runs it. */
 export function createHome({ servers, settings, env } = {}) {

@@ -1,9 +1,8 @@
-import { spawnSync } from "node:child_process";
+import { succeeds } from "./programs.mjs";
 
 const forbidding = (query) => ({
   NODE_OPTIONS: `--import=${new URL(`forbid.mjs?${query}`, import.meta.url)}`,
 });
-const succeeds = (command, ...args) => spawnSync(command, args, { stdio: "ignore" }).status === 0;
 
 /** Variables for a Toolyard process to which the kernel refuses namespaces, as it does in a container. */
 export const WITHOUT_NAMESPACES = forbidding("namespaces");

@@ -18,8 +18,8 @@ export async function load(call, inFlight, goesOn) {
   return calls;
 }
 
-export async function warmUp(lineUp) {
-  for (const { call } of lineUp) await load(call, IN_FLIGHT, (calls) => calls < WARM_UP_CALLS);
+export async function warmUp(contenders) {
+  for (const { call } of contenders) await load(call, IN_FLIGHT, (calls) => calls < WARM_UP_CALLS);
 }
 
 export async function millisecondsOf(work) {

@@ -9,7 +9,7 @@ import { connectCaller } from "./caller.mjs";
 export async function withVariants(variants, signal, use) {
   const stops = [];
   try {
-    const lineUp = [];
+    const contenders = [];
     for (const [name, { workload, servers, start }] of Object.entries(variants)) {
       const bench = { ...workload.server, isolation: "shared" };
       const toolyard = await startForMember({ bench, ...servers }, { start });
@@ -19,9 +19,9 @@ export async function withVariants(variants, signal, use) {
       const target = { name, url: `${url}/mcp`, token: toolyard.token, prefix: "bench__" };
       const { call, close } = await connectCaller({ ...target, workload, signal });
       stops.push(close);
-      lineUp.push({ name, call, pids: [pid], toolyard });
+      contenders.push({ name, call, pids: [pid], toolyard });
     }
-    return await use(lineUp);
+    return await use(contenders);
   } finally {
     for (const stop of stops.reverse()) await stop();
   }

@@ -6,7 +6,7 @@ import { devBox } from "../e2e/node-harness.ts";
 import { TOOLYARD } from "../support/home.mjs";
 import { start } from "../support/processes.mjs";
 
-test("the line that node add prints mounts a box, whose command is approved from the command line", async () => {
+test("the command that node add prints mounts a node, whose command is approved from the command line", async () => {
   const running = await toolyard();
   // With no --url, each command is a process of its own on the gateway's data directory.
   const run = (...args) => running.home.run(args, { env: { TOOLYARD_PUBLIC_URL: running.url } });

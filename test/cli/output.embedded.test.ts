@@ -27,7 +27,7 @@ test.each([
   expectEscaped(running.stdout);
 });
 
-test("nor through serve, which Ctrl-C ends cleanly", async () => {
+test("a server's control characters do not reach the terminal through serve, which Ctrl-C ends cleanly", async () => {
   const running = onTerminal(home({ servers }), ["serve", "--port", "0"]);
   await running.printed(/Admin token/);
 
@@ -82,7 +82,7 @@ test("a servers file that is missing or broken is named, even with TOOLYARD_URL 
   );
 });
 
-test("a reader that leaves early is no failure", async () => {
+test("a pipe that its reader closes early is not a failure", async () => {
   const running = home({ servers }).start(["mcp", "info", "tools"]);
 
   running.child.stdout.destroy();
@@ -105,7 +105,7 @@ test.each(["fresh", "session", "shared"])(
   },
 );
 
-test("so has a server that was busy when the command was told to stop", async () => {
+test("a server that is busy when the command is stopped ends with the command", async () => {
   const user = home({ servers: { plain: { ...plain, isolation: "shared" } } });
   const started = join(user.dir, "started");
   const running = user.start(["mcp", "run", "plain", "wait", `started=${started}`]);

@@ -1,15 +1,15 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { mcpCommand, refusal, WAYS } from "../e2e/cli-harness.ts";
+import { GATEWAY_SETUPS, mcpCommand, refusal } from "../e2e/cli-harness.ts";
 import { fixture, isAlive, until } from "../e2e/harness.ts";
 
 const plain = fixture("plain");
 const tools = fixture("cli-tools");
 
-describe.each(WAYS)("mcp run %s", (way) => {
+describe.each(GATEWAY_SETUPS)("mcp run %s", (setup) => {
   test("types values by the tool's schema, and prints the result alone", async () => {
-    const { mcp } = await mcpCommand(way, { tools });
+    const { mcp } = await mcpCommand(setup, { tools });
     const words = [
       "text=007",
       "count=7",
@@ -48,7 +48,7 @@ describe.each(WAYS)("mcp run %s", (way) => {
   });
 
   test("takes a JSON object, a file and standard input", async () => {
-    const { user } = await mcpCommand(way, { plain });
+    const { user } = await mcpCommand(setup, { plain });
     writeFileSync(join(user.dir, "a note.txt"), "héllo\r\n@-\n");
     const words = ['{"n": 1, "file": "replaced"}', "file=@~/a note.txt", "piped=@-", "handle=@@me"];
 
@@ -63,7 +63,7 @@ describe.each(WAYS)("mcp run %s", (way) => {
   });
 
   test("runs several tools over one connection, which then ends", async () => {
-    const { mcp } = await mcpCommand(way, { plain });
+    const { mcp } = await mcpCommand(setup, { plain });
 
     const { stdout, stderr } = await mcp("run", "plain", "pid", "set", "value=kept", "get", "pid");
 
@@ -73,7 +73,7 @@ describe.each(WAYS)("mcp run %s", (way) => {
   });
 
   test("exits 1 at the first tool that fails, and says which were not run", async () => {
-    const { mcp } = await mcpCommand(way, { plain });
+    const { mcp } = await mcpCommand(setup, { plain });
 
     expect(await mcp("run", "plain", "set", "value=1", "fail", "get")).toEqual({
       code: 1,
@@ -88,7 +88,7 @@ describe.each(WAYS)("mcp run %s", (way) => {
   });
 
   test("suggests the nearest name, and runs nothing", async () => {
-    const { mcp, user } = await mcpCommand(way, { plain });
+    const { mcp, user } = await mcpCommand(setup, { plain });
     const started = join(user.dir, "started");
 
     expect(await mcp("run", "plian", "echo")).toEqual(refusal(1, 'Did you mean "plain"?'));
@@ -99,7 +99,7 @@ describe.each(WAYS)("mcp run %s", (way) => {
   });
 
   test("--json prints the MCP result, or a list of them", async () => {
-    const { mcp } = await mcpCommand(way, { plain });
+    const { mcp } = await mcpCommand(setup, { plain });
     const failed = { content: [{ type: "text", text: "it failed" }], isError: true };
 
     const one = await mcp("run", "plain", "fail", "--json");
@@ -110,7 +110,7 @@ describe.each(WAYS)("mcp run %s", (way) => {
   });
 
   test("Ctrl-C stops the call and its process", async () => {
-    const { onTerminal, user } = await mcpCommand(way, { plain });
+    const { onTerminal, user } = await mcpCommand(setup, { plain });
     const started = join(user.dir, "started");
     const running = onTerminal("run", "plain", "wait", `started=${started}`);
     const pid = await until(() => existsSync(started) && Number(readFileSync(started, "utf8")));

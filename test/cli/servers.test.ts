@@ -3,17 +3,17 @@ import { writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { mcpCommand, refusal, WAYS } from "../e2e/cli-harness.ts";
+import { GATEWAY_SETUPS, mcpCommand, refusal } from "../e2e/cli-harness.ts";
 import { fixture, MODE } from "../e2e/harness.ts";
 
 const plain = fixture("plain");
 
-describe.each(WAYS)("%s", (way) => {
+describe.each(GATEWAY_SETUPS)("%s", (setup) => {
   test("a command is added, run, kept from being overwritten, replaced and removed", async () => {
-    const { mcp, listed } = await mcpCommand(way);
+    const { mcp, listed } = await mcpCommand(setup);
     const add = (...flags) =>
       mcp("add", "my tools", ...flags, "--", plain.command, ...plain.args, "--force", "a b");
-    const surroundings = async () => JSON.parse((await mcp("run", "my tools", "surroundings")).stdout);
+    const processInfo = async () => JSON.parse((await mcp("run", "my tools", "surroundings")).stdout);
 
     expect(await add("--env", "MODE=a=b")).toEqual({
       code: 0,
@@ -21,7 +21,7 @@ describe.each(WAYS)("%s", (way) => {
       stderr: "",
     });
     expect(await add("--env", "MODE=other")).toEqual(refusal(1, "--force"));
-    expect(await surroundings()).toMatchObject({ args: ["--force", "a b"], env: { MODE: "a=b" } });
+    expect(await processInfo()).toMatchObject({ args: ["--force", "a b"], env: { MODE: "a=b" } });
 
     await add("--force", "--isolation", "shared");
     expect(await listed()).toMatchObject([{ name: "my tools", isolation: "shared" }]);
@@ -32,14 +32,14 @@ describe.each(WAYS)("%s", (way) => {
   });
 
   test("a remote server gets its --token and --header, and the token is never shown", async () => {
-    const heard = [];
+    const received = [];
     const server = createServer((request, response) => {
-      heard.push(request.headers);
+      received.push(request.headers);
       response.writeHead(500).end();
     }).listen(0, "127.0.0.1");
     onTestFinished(() => server.close());
     await once(server, "listening");
-    const { mcp } = await mcpCommand(way);
+    const { mcp } = await mcpCommand(setup);
     const url = `http://127.0.0.1:${server.address().port}/mcp`;
 
     const added = await mcp(
@@ -55,13 +55,13 @@ describe.each(WAYS)("%s", (way) => {
     const shown = await mcp("info", "far");
 
     expect(added.code).toBe(0);
-    expect(heard[0]).toMatchObject({ authorization: "Bearer s3cret-value", "x-team": "blue" });
+    expect(received[0]).toMatchObject({ authorization: "Bearer s3cret-value", "x-team": "blue" });
     expect(shown.stdout).toContain(url);
     expect(JSON.stringify([added, shown, await mcp("list", "--json")])).not.toContain("s3cret-value");
   });
 
   test("import adds the good entries of another client's file, and keeps those that exist", async () => {
-    const { mcp, listed, user } = await mcpCommand(way, { mine: plain });
+    const { mcp, listed, user } = await mcpCommand(setup, { mine: plain });
     const entries = {
       socket: { url: "ws://127.0.0.1/mcp" },
       "..": plain,
@@ -91,7 +91,7 @@ describe.each(WAYS)("%s", (way) => {
   });
 
   test("list --check shows each server's state, and fails if one cannot be used", async () => {
-    const { mcp } = await mcpCommand(way, {
+    const { mcp } = await mcpCommand(setup, {
       plain,
       off: { ...plain, disabled: true },
       gone: { command: "no-such-command" },
@@ -110,7 +110,7 @@ describe.each(WAYS)("%s", (way) => {
   });
 
   test("info shows how to call each tool, or why the server is down", async () => {
-    const { mcp } = await mcpCommand(way, {
+    const { mcp } = await mcpCommand(setup, {
       tools: fixture("cli-tools"),
       gone: { command: "no-such-command" },
     });

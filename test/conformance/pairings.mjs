@@ -1,10 +1,10 @@
-import { startOffer } from "../fixtures/either-era/start.mjs";
+import { startDefinedServer } from "../fixtures/either-era/start.mjs";
 import { createHome } from "../support/home.mjs";
 import { START } from "../support/modes.mjs";
 import { startShim } from "./shim.mjs";
 import { REVISIONS, runSuite } from "./suite.mjs";
 
-const OFFER = new URL("offer.mjs", import.meta.url).href;
+const SERVER_MODULE = new URL("server.mjs", import.meta.url).href;
 /** Each route, with the prefix that it puts on the names of tools and prompts. */
 const ROUTES = { "/mcp": "suite__", "/mcp/servers/suite": "" };
 
@@ -31,7 +31,11 @@ export const PAIRINGS = Object.entries(DIMENSIONS)
 
 /** Each pairing has its own gateway, because the suite changes the server's lists and leaves calls waiting. */
 export async function checkThroughToolyard({ mode, clientEra, serverEra, transport, route }) {
-  const upstream = await startOffer(OFFER, { era: serverEra, transport, argument: serverEra });
+  const upstream = await startDefinedServer(SERVER_MODULE, {
+    era: serverEra,
+    transport,
+    argument: serverEra,
+  });
   // Some checks allow 500 ms, too little to start a process. They also leave questions unanswered,
   // after which a shared legacy process's next question could belong to either call.
   const isolations =
@@ -58,6 +62,10 @@ export async function checkThroughToolyard({ mode, clientEra, serverEra, transpo
 
 /** Checks the dual-era server without Toolyard. The suite speaks only HTTP, so this stands for stdio too. */
 export async function checkDirectly(clientEra) {
-  const upstream = await startOffer(OFFER, { era: "both", transport: "http", argument: "both" });
+  const upstream = await startDefinedServer(SERVER_MODULE, {
+    era: "both",
+    transport: "http",
+    argument: "both",
+  });
   return runSuite(upstream.entry.url, REVISIONS[clientEra]).finally(upstream.close);
 }

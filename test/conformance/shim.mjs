@@ -1,6 +1,6 @@
 import { request } from "node:http";
 import { text } from "node:stream/consumers";
-import { CLIENT_TOKEN } from "../support/door.mjs";
+import { CLIENT_TOKEN } from "../support/api-client.mjs";
 import { listenOnLoopback } from "../support/loopback.mjs";
 
 const NAMED = ["tools/call", "prompts/get"];

@@ -48,8 +48,8 @@ export async function openTab(url, options = {}) {
       await page.getByRole("searchbox").fill(name);
       await page.locator("button.tool", { hasText: name }).first().click();
     },
-    /** What axe finds that is serious or worse. */
-    async barriers() {
+    /** The violations that axe rates serious or critical. */
+    async accessibilityViolations() {
       await page.getByLabel("Loading").first().waitFor({ state: "hidden" });
       await page.evaluate(axe.source);
       const { violations } = await page.evaluate("axe.run({ iframes: false })");

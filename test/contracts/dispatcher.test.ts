@@ -21,11 +21,11 @@ async function open(mode) {
   const dispatcher = mode === "embedded" ? createLocalDispatcher(options) : await openQueued(user, options);
   onTestFinished(() => dispatcher.close());
 
-  function call(server, name, args = {}, { line, durable, ...rest } = {}) {
+  function call(server, name, args = {}, { channel, durable, ...rest } = {}) {
     const params = { name, arguments: args, _meta: { progressToken: "p" } };
     return dispatcher.call(
       { server, method: "tools/call", params, affinity: "a", capabilities: {}, retries: false, ...rest },
-      { signal: new AbortController().signal, notify: () => {}, ...line },
+      { signal: new AbortController().signal, notify: () => {}, ...channel },
       durable,
     );
   }
@@ -87,19 +87,19 @@ describe.each(MODES)("the Dispatcher contract: %s", (mode) => {
     });
   });
 
-  test("carries progress ahead of the result, and questions to the caller", async () => {
+  test("relays progress ahead of the result, and questions to the caller", async () => {
     const { call } = await open(mode);
     const server = serverOf(await showcase("s"));
-    const heard = [];
+    const received = [];
     const answer = { action: "accept", content: { answer: "me" } };
-    const line = {
-      notify: ({ params }) => heard.push(params.progress),
+    const channel = {
+      notify: ({ params }) => received.push(params.progress),
       ask: async () => ({ elicitation: answer }),
     };
 
-    await call(server, "work", {}, { line });
-    expect(heard).toEqual([1, 2]);
-    const asked = await call(server, "ask", {}, { line, capabilities: { elicitation: {} } });
+    await call(server, "work", {}, { channel });
+    expect(received).toEqual([1, 2]);
+    const asked = await call(server, "ask", {}, { channel, capabilities: { elicitation: {} } });
     expect(JSON.parse(textOf(asked))).toEqual([answer]);
   });
 
@@ -109,11 +109,11 @@ describe.each(MODES)("the Dispatcher contract: %s", (mode) => {
     const server = serverOf(fixture("plain", { max_concurrency: 1 }));
     const [running, queued] = [new AbortController(), new AbortController()];
     const reason = new Failure("timeout", "Too late.");
-    const first = call(server, "wait", { started }, { line: { signal: running.signal } }).catch(
+    const first = call(server, "wait", { started }, { channel: { signal: running.signal } }).catch(
       (error) => error,
     );
     const pid = await until(() => pidsIn(started)[0]);
-    const second = call(server, "wait", { started }, { line: { signal: queued.signal } }).catch(
+    const second = call(server, "wait", { started }, { channel: { signal: queued.signal } }).catch(
       (error) => error,
     );
 
@@ -156,17 +156,17 @@ describe.each(MODES)("the Dispatcher contract: %s", (mode) => {
     const server = serverOf(await showcase("s", { isolation: "shared" }));
     await discover(server);
     const leaving = new AbortController();
-    const heard = [];
-    const subscriber = { signal: leaving.signal, notify: ({ method }) => heard.push(method) };
+    const received = [];
+    const subscriber = { signal: leaving.signal, notify: ({ method }) => received.push(method) };
     const ended = dispatcher
       .subscribe({ server, uri: "note://readme", affinity: "a" }, subscriber)
       .catch((error) => error);
-    await expect.poll(() => heard).toEqual([SUBSCRIBED]);
+    await expect.poll(() => received).toEqual([SUBSCRIBED]);
 
     await call(server, "touch", { uri: "note://readme" });
     await call(server, "add", { kind: "tools" });
 
-    await expect.poll(() => heard).toEqual([SUBSCRIBED, "notifications/resources/updated"]);
+    await expect.poll(() => received).toEqual([SUBSCRIBED, "notifications/resources/updated"]);
     await expect.poll(() => events).toContainEqual({ type: "lists_changed", server: "s" });
     leaving.abort(new Failure("cancelled", "Enough."));
     expect(await ended).toMatchObject({ kind: "cancelled" });

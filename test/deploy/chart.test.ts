@@ -3,13 +3,19 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { parseAllDocuments } from "yaml";
 import { scratch } from "../fixtures/scratch.mjs";
-import { doorTo } from "../support/door.mjs";
+import { apiClient } from "../support/api-client.mjs";
 import { ROOT } from "../support/home.mjs";
 import { run } from "../support/processes.mjs";
 import { fixture } from "../support/servers.mjs";
 import { startControlPlane } from "./control-plane.mjs";
+import {
+  createLocalRuntime,
+  retryingCaller,
+  succeed,
+  workerRights,
+  writeConfigMap,
+} from "./local-runtime.mjs";
 import { tool } from "./set-up.mjs";
-import { createStage, patientCaller, project, succeed, workerRights } from "./stage.mjs";
 
 const CHART = join(ROOT, "helm/toolyard");
 const NAMESPACE = "/api/v1/namespaces/team";
@@ -49,7 +55,7 @@ function valuesFile(values) {
 }
 
 /** Does a kubelet's part for a pod that the cluster has admitted. */
-async function runPod(kube, stage, { metadata, spec }) {
+async function runPod(kube, runtime, { metadata, spec }) {
   const [{ name: component, command = [], args, env, envFrom = [], volumeMounts, ports, ...probes }] =
     spec.containers;
   const variables = {};
@@ -65,14 +71,17 @@ async function runPod(kube, stage, { metadata, spec }) {
   let sync = async () => {};
   for (const { name, mountPath } of volumeMounts) {
     const { configMap } = spec.volumes.find((volume) => volume.name === name);
-    mounts[mountPath] = stage.at(`${metadata.name}-${name}`);
+    mounts[mountPath] = runtime.at(`${metadata.name}-${name}`);
     if (configMap)
       sync = async () =>
-        project(mounts[mountPath], (await kube(`${NAMESPACE}/configmaps/${configMap.name}`)).body.data);
+        writeConfigMap(
+          mounts[mountPath],
+          (await kube(`${NAMESPACE}/configmaps/${configMap.name}`)).body.data,
+        );
   }
   await sync();
   const host = { gateway: "yard-toolyard", redis: "yard-toolyard-redis" }[component];
-  const running = await stage.launch({
+  const running = await runtime.launch({
     name: metadata.name,
     host,
     command: [...command, ...args].map(expand),
@@ -118,12 +127,12 @@ test("the chart installs, upgrades and rolls back under restricted, and its pods
   const secrets = await secretOf(kube, "yard-toolyard");
   expect(new Set(Object.values(secrets)).size).toBe(7);
 
-  const stage = await createStage({ "yard-toolyard": 8090, "yard-toolyard-redis": 6379 });
+  const runtime = await createLocalRuntime({ "yard-toolyard": 8090, "yard-toolyard-redis": 6379 });
   const runAll = (component) =>
     Promise.all(
       admitted
         .filter(({ spec }) => spec.containers[0].name === component)
-        .map((pod) => runPod(kube, stage, pod)),
+        .map((pod) => runPod(kube, runtime, pod)),
     );
   await runAll("redis");
   const workers = await runAll("worker");
@@ -136,7 +145,7 @@ test("the chart installs, upgrades and rolls back under restricted, and its pods
       expect(JSON.stringify(env)).not.toContain(secrets[key]);
   }
 
-  const call = patientCaller(gateway.urlOf(8090), secrets["client-token"]);
+  const call = retryingCaller(gateway.urlOf(8090), secrets["client-token"]);
   expect(JSON.parse(await call("plain__surroundings")).env.KEY).toBe("the server's own");
   expect(JSON.parse(await call("kept__surroundings")).env.FOLDER).toMatch(
     /worker-files-.*-lasting\/workspace$/,
@@ -146,7 +155,8 @@ test("the chart installs, upgrades and rolls back under restricted, and its pods
   const templates = async () =>
     (await kube("/apis/apps/v1/namespaces/team/deployments")).body.items.map(({ spec }) => spec.template);
   const shown = async (path) =>
-    (await doorTo(gateway.urlOf(8090)).api("GET", path, undefined, { token: secrets["admin-token"] })).text;
+    (await apiClient(gateway.urlOf(8090)).api("GET", path, undefined, { token: secrets["admin-token"] }))
+      .text;
   const more = {
     ...VALUES,
     servers: { ...VALUES.servers, later: fixture("plain") },

@@ -4,8 +4,8 @@ import { parse } from "yaml";
 import { scratch } from "../fixtures/scratch.mjs";
 import { ROOT } from "../support/home.mjs";
 import { run } from "../support/processes.mjs";
+import { createLocalRuntime, retryingCaller, succeed, workerRights } from "./local-runtime.mjs";
 import { tool } from "./set-up.mjs";
-import { createStage, patientCaller, succeed, workerRights } from "./stage.mjs";
 
 test("the Compose services, with secrets that are made once, serve real calls", async () => {
   const at = scratch();
@@ -31,7 +31,7 @@ test("the Compose services, with secrets that are made once, serve real calls", 
     if (type === "bind") expect(statSync(source).isDirectory()).toBe(true);
   }
 
-  const stage = await createStage({ gateway: 8090, redis: 6379 });
+  const runtime = await createLocalRuntime({ gateway: 8090, redis: 6379 });
   const running = {};
   for (const name of ["redis", "worker", "gateway", "node"]) {
     const { command, environment: env, volumes, healthcheck, build } = services[name];
@@ -39,10 +39,10 @@ test("the Compose services, with secrets that are made once, serve real calls", 
     const mounts = Object.fromEntries(
       volumes.map(({ type, source, target }) => [target, type === "bind" ? source : null]),
     );
-    running[name] = await stage.launch({ name, host: name, command, env, mounts });
+    running[name] = await runtime.launch({ name, host: name, command, env, mounts });
     await running[name].passes(healthcheck.test.slice(1));
   }
-  const call = patientCaller(running.gateway.urlOf(8090), TOOLYARD_CLIENT_TOKEN);
+  const call = retryingCaller(running.gateway.urlOf(8090), TOOLYARD_CLIENT_TOKEN);
   expect(await call("everything__echo", { message: "hi" })).toBe("Echo: hi");
   expect(await call("memory__read_graph")).toContain("entities");
   expect(await call("sandbox__write_file", { path: "a.txt", content: "hi" })).toContain(

@@ -4,8 +4,8 @@ import { Agent, fetch } from "undici";
 import { scratch } from "../fixtures/scratch.mjs";
 import { until } from "../support/processes.mjs";
 import { freePort } from "../support/redis.mjs";
+import { background } from "./local-runtime.mjs";
 import { tool } from "./set-up.mjs";
-import { background } from "./stage.mjs";
 
 const TOKEN = "token-for-tests";
 

@@ -4,12 +4,12 @@ import { expect, onTestFinished, test } from "vitest";
 import { toolyard } from "../e2e/harness.ts";
 import { addNode } from "../e2e/hub-harness.ts";
 import { devBox } from "../e2e/node-harness.ts";
-import { ADMIN_TOKEN } from "../support/door.mjs";
+import { ADMIN_TOKEN } from "../support/api-client.mjs";
 import { ROOT, TOOLYARD } from "../support/home.mjs";
 import { start, until } from "../support/processes.mjs";
 import { freePort } from "../support/redis.mjs";
+import { background, succeed } from "./local-runtime.mjs";
 import { tool } from "./set-up.mjs";
-import { background, succeed } from "./stage.mjs";
 
 test("the systemd unit's command dials a hub through the nginx recipe, over TLS", async () => {
   const running = await toolyard();

@@ -3,12 +3,12 @@ import { basename, dirname, join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { toolyard } from "../e2e/harness.ts";
 import { scratch } from "../fixtures/scratch.mjs";
+import { ADMIN_TOKEN, apiClient } from "../support/api-client.mjs";
 import { WORKER_KEY } from "../support/cluster.mjs";
-import { ADMIN_TOKEN, doorTo } from "../support/door.mjs";
 import { ROOT } from "../support/home.mjs";
 import { start } from "../support/processes.mjs";
+import { retryingCaller, succeed } from "./local-runtime.mjs";
 import { tool } from "./set-up.mjs";
-import { patientCaller, succeed } from "./stage.mjs";
 
 const AUTHORITIES = "/usr/local/share/authorities.pem";
 
@@ -117,12 +117,12 @@ test("buildah builds the Dockerfile on a local base, and the result answers a to
     { TOOLYARD_PORT: 0, TOOLYARD_TOKEN: token },
     /listening on (http:\S+)\/mcp/,
   );
-  const call = patientCaller(url, token);
+  const call = retryingCaller(url, token);
   const path = "/var/lib/toolyard/workspace/note.txt";
   await call("filesystem__write_file", { path, content: "hi" });
   expect(statSync(join(await buildah("mount", containers.gateway.name), path)).uid).toBe(10_001);
 
-  const added = (await doorTo(url).api("POST", "/nodes", { id: "box" }, { token })).body;
+  const added = (await apiClient(url).api("POST", "/nodes", { id: "box" }, { token })).body;
   await serve(
     "node",
     {
@@ -163,7 +163,7 @@ test("buildah builds the Dockerfile on a local base, and the result answers a to
     ],
   );
   const attempt = async (server, action, ...args) =>
-    JSON.parse(await patientCaller(cluster.url, ADMIN_TOKEN)(`${server}__attempt`, { action, args }));
+    JSON.parse(await retryingCaller(cluster.url, ADMIN_TOKEN)(`${server}__attempt`, { action, args }));
   const environ = `/proc/${worker.pid}/environ`;
   expect(await attempt("lifted", "read", environ)).toContain(WORKER_KEY);
   expect(await attempt("nosy", "read", environ)).toBe("refused: EACCES");

@@ -8,7 +8,7 @@ import { serveModels } from "../fixtures/models.mjs";
 import { scratch } from "../fixtures/scratch.mjs";
 import { ROOT } from "../support/home.mjs";
 import { fixture } from "../support/servers.mjs";
-import { succeed } from "./stage.mjs";
+import { succeed } from "./local-runtime.mjs";
 
 const promtool = (args, options) => succeed("promtool", args, { cwd: ROOT, ...options });
 const read = (path) => readFileSync(join(ROOT, path), "utf8");

@@ -9,8 +9,8 @@ import { expect, onTestFinished } from "vitest";
 import { cluster, redisTest } from "../e2e/cluster-harness.ts";
 import { ADMIN_TOKEN, CLIENT_TOKEN, fixture, home, openWire, textOf, until } from "../e2e/harness.ts";
 import { jobsAt } from "../e2e/jobs-harness.ts";
+import { apiClient } from "../support/api-client.mjs";
 import { SECRET_KEY, startWorker, WORKER_KEY } from "../support/cluster.mjs";
-import { doorTo } from "../support/door.mjs";
 import { startGateway, TOKENS } from "../support/embedded.mjs";
 import { freePort, PASSWORDS, startRedis } from "../support/redis.mjs";
 
@@ -204,7 +204,7 @@ redisTest(
     const variants = [["--redis-prefix", "blue"], [], ["--redis-prefix", "blue", "--redis", `${url}/1`]];
     const gateways = await Promise.all(variants.map((args) => lasting(startGateway(user, args, env))));
 
-    const replies = await Promise.all(gateways.map((gateway) => doorTo(gateway.url).call("s__echo")));
+    const replies = await Promise.all(gateways.map((gateway) => apiClient(gateway.url).call("s__echo")));
 
     const alone = { detail: expect.stringContaining("No worker") };
     expect(replies).toMatchObject([{ content: [{ text: "{}" }] }, alone, alone]);

@@ -10,7 +10,7 @@ import { CLIENT_TOKEN, client, fixture, openWire, textOf, toolyard, until } from
 import { auditOf, inboxOf, mount } from "./hub-harness.ts";
 import { jobsAt } from "./jobs-harness.ts";
 import { devBox } from "./node-harness.ts";
-import { holderOf, issue, member, OPEN } from "./team-harness.ts";
+import { apiWithToken, issue, member, OPEN } from "./team-harness.ts";
 
 const PERSON = { scopes: ["call", "approve"] };
 
@@ -36,13 +36,13 @@ async function guardian(ms = 0) {
 test("an uncovered command waits in the inbox, runs once when approved, and never when denied or withdrawn", async () => {
   const running = await toolyard({ settings: OPEN });
   const [ada, bob] = [await member(running, "ada", PERSON), await member(running, "bob", PERSON)];
-  const node = await mount(running, "box", { owner: ada, wish: { shared: true, timeout: 2 } });
+  const node = await mount(running, "box", { owner: ada, nodeFields: { shared: true, timeout: 2 } });
   const inbox = inboxOf(ada);
 
-  const heard = [];
+  const received = [];
   const sdk = await client("SDK 1", `${running.url}/mcp`, { token: bob.token });
   const calling = sdk.callTool({ name: "box__shell", arguments: node.risky("yes") }, undefined, {
-    onprogress: (one) => heard.push(one),
+    onprogress: (one) => received.push(one),
   });
   const approval = await inbox.next();
   expect(approval).toMatchObject({
@@ -55,7 +55,7 @@ test("an uncovered command waits in the inbox, runs once when approved, and neve
   });
   expect(await inboxOf(bob).list()).toMatchObject([{ canDecide: false }]);
   const agent = await issue(running, { user: "ada" });
-  for (const who of [bob, agent, holderOf(running, CLIENT_TOKEN)])
+  for (const who of [bob, agent, apiWithToken(running, CLIENT_TOKEN)])
     expect((await inboxOf(who).approve(approval)).status).toBe(403);
   expect(await inboxOf(agent).list()).toEqual([]);
 
@@ -65,10 +65,10 @@ test("an uncovered command waits in the inbox, runs once when approved, and neve
   const answers = await Promise.all([inbox.approve(approval), inboxOf(running).approve(approval)]);
   expect(answers.map(({ status }) => status).sort()).toEqual([200, 409]);
   expect((await calling).isError).toBe(false);
-  expect(heard.map(({ message }) => message)).toContain(`Waiting for approval ${approval.id}.`);
-  expect(heard.every(({ progress }, index) => progress > (heard[index - 1]?.progress ?? 0))).toBe(true);
+  expect(received.map(({ message }) => message)).toContain(`Waiting for approval ${approval.id}.`);
+  expect(received.every(({ progress }, index) => progress > (received[index - 1]?.progress ?? 0))).toBe(true);
 
-  // The same call again is another approval's.
+  // Repeating the call needs a new approval.
   const denied = bob.call("box__shell", node.risky("yes"));
   await inbox.deny(await inbox.next(), "not on Friday");
   expect(await denied).toMatchObject({
@@ -98,7 +98,7 @@ test("an uncovered command waits in the inbox, runs once when approved, and neve
   const own = await bob.call("box__read_file", { path: `${node.box.dataDir}/secret.key` });
   expect(textOf(own)).toContain("file tools never touch");
 
-  // A grant is its caller's alone.
+  // A grant applies only to the caller who asked for it.
   writeFileSync(node.box.at("private/note"), "secret");
   const granting = bob.call("box__manage_workspace", { action: "grant", path: node.box.at("private") });
   await inbox.approve(await inbox.next());
@@ -117,12 +117,12 @@ test("an uncovered command waits in the inbox, runs once when approved, and neve
   );
 });
 
-test("an approval expires as a denial, and a signed webhook hears of it, without the arguments", async () => {
+test("an approval expires as a denial, and a signed webhook reports it, without the arguments", async () => {
   const secret = `whsec_${Buffer.from("a key for the tests' webhook").toString("base64")}`;
   const events = [];
   const hook = await listen(async (request, response) => {
     const body = await text(request);
-    // It is tried again after a failure.
+    // The webhook is tried again after a failure.
     if (hook.requests.length === 1) return response.writeHead(503).end();
     events.push(new Webhook(secret).verify(body, request.headers));
     response.end();
@@ -145,15 +145,15 @@ test("an approval expires as a denial, and a signed webhook hears of it, without
   expect(node.runs()).toEqual([]);
 });
 
-test("a profile's mark guards any server's tool at every door, and only an admin decides", async () => {
+test("a profile's approval rule guards any server's tool at every entry point, and only an admin decides", async () => {
   const { servers, profiles, runs } = marked("prompt");
   const running = await toolyard({ servers, settings: { profiles } });
   const ada = await member(running, "ada", PERSON);
-  const boss = await member(running, "boss", { role: "admin", scopes: ["approve"] });
-  const inbox = inboxOf(boss);
+  const otherAdmin = await member(running, "boss", { role: "admin", scopes: ["approve"] });
+  const inbox = inboxOf(otherAdmin);
   const jobs = jobsAt(running, ada.token);
   const wire = (path) => openWire("modern", running.url + path, { token: ada.token });
-  const doors = {
+  const entryPoints = {
     api: (args) => ada.call("ledger__record", args),
     run: (args) => ada.api("POST", "/servers/ledger/run", { calls: [{ tool: "record", arguments: args }] }),
     single: async (args) => (await wire("/mcp/servers/ledger")).call("record", args),
@@ -161,7 +161,7 @@ test("a profile's mark guards any server's tool at every door, and only an admin
       (await wire("/mcp?discovery=deferred")).call("tool_call", { name: "ledger__record", arguments: args }),
     job: async (args) => jobs.ended(await jobs.submit("ledger__record", args)),
   };
-  for (const [id, call] of Object.entries(doors)) {
+  for (const [id, call] of Object.entries(entryPoints)) {
     const calling = call({ id });
     const approval = await inbox.next();
     expect([approval.arguments, runs().includes(id)]).toEqual([{ id }, false]);
@@ -169,17 +169,19 @@ test("a profile's mark guards any server's tool at every door, and only an admin
     await inbox.approve(approval);
     await calling;
   }
-  expect(runs()).toEqual(Object.keys(doors));
+  expect(runs()).toEqual(Object.keys(entryPoints));
   expect(textOf(await ada.call("plain__echo"))).toBe("{}");
 
   const big = ada.api("POST", "/tools/ledger__record/call", '{"arguments":{"id":12345678901234567890}}');
   await inbox.next();
-  expect((await boss.api("GET", "/approvals")).text).toContain('"arguments":{"id":12345678901234567890}');
+  expect((await otherAdmin.api("GET", "/approvals")).text).toContain(
+    '"arguments":{"id":12345678901234567890}',
+  );
   await inbox.deny(await inbox.next());
   await big;
   expect((await ada.call("ledger__record", { id: "x".repeat(65_536) })).status).toBe(413);
 
-  // A job that waits holds up no other, and goes with its approval, or its approval with it.
+  // A job that waits for approval blocks no other job. Ending either the job or its approval ends both.
   const [first, second] = [
     await jobs.submit("ledger__record", { id: "1" }),
     await jobs.submit("ledger__record", { id: "2" }),
@@ -197,13 +199,13 @@ test("a profile's mark guards any server's tool at every door, and only an admin
   await running.api("PATCH", "/users/ada", { profile: null });
   await inbox.approve(approval);
   expect((await stale).status).toBe(404);
-  expect(runs()).toEqual(Object.keys(doors));
+  expect(runs()).toEqual(Object.keys(entryPoints));
 
   const auto = await running.api("PUT", "/profiles/new", { approval: { "*": "auto" } });
   expect(auto.body).toMatchObject({ status: 400, detail: expect.stringContaining("needs a guardian") });
 });
 
-test("under auto, at the gateway and on a node, review is off the clock and the breaker leads to the inbox", async () => {
+test("under auto, at the gateway and on a node, review does not count against the timeout, and a tripped breaker sends calls to the inbox", async () => {
   const { settings, asked } = await guardian();
   const slow = await guardian(2200);
   const { servers, profiles, runs } = marked("auto", { timeout: 2, isolation: "shared" });
@@ -211,7 +213,7 @@ test("under auto, at the gateway and on a node, review is off the clock and the 
   const [ada, bob] = [await member(running, "ada"), await member(running, "bob")];
   const inbox = inboxOf(running);
   // Each gateway has breakers of its own.
-  const there = (who) => holderOf(running.gateways[0].api ? running.gateways[0] : running, who.token);
+  const there = (who) => apiWithToken(running.gateways[0].api ? running.gateways[0] : running, who.token);
 
   expect(textOf(await there(ada).call("ledger__record", { id: "good" }))).toBe("good");
   expect(asked[0].body.messages[1].content).toContain('"id": "good"');
@@ -230,7 +232,7 @@ test("under auto, at the gateway and on a node, review is off the clock and the 
   await expect.poll(() => auditOf(running, "action=approval.review&outcome=forbidden")).toHaveLength(3);
 
   const node = await mount(running, "box", {
-    wish: { timeout: 2 },
+    nodeFields: { timeout: 2 },
     box: devBox({ settings: slow.settings }),
     args: ["--auto"],
   });

@@ -21,13 +21,13 @@ async function chatting(servers, settings = {}) {
 }
 
 test("each provider's client searches, loads, calls and answers, in portable and in native form", async () => {
-  const heard = scratch()("heard");
-  const overheard = {
+  const received = scratch()("heard");
+  const recorded = {
     ...plain,
     command: "sh",
-    args: ["-c", 'tee -a "$0" | "$@"', heard, plain.command, ...plain.args],
+    args: ["-c", 'tee -a "$0" | "$@"', received, plain.command, ...plain.args],
   };
-  const servers = { all: { ...reference("everything"), isolation: "shared" }, web: overheard };
+  const servers = { all: { ...reference("everything"), isolation: "shared" }, web: recorded };
   const { running, say } = await chatting(servers, {
     tool_discovery: { mode: "deferred", max_active_tools: 2 },
   });
@@ -125,7 +125,7 @@ test("each provider's client searches, loads, calls and answers, in portable and
       [call("web__echo", big)],
       "Done.",
     ]);
-    await expect.poll(() => readFileSync(heard, "utf8")).toContain(big);
+    await expect.poll(() => readFileSync(received, "utf8")).toContain(big);
   }
   const mistaken = await say({ model: "newer" }, [[nativeSearch({ limit: 0 })], "Sorry."]);
   expect(mistaken.asked[1].outputs).toEqual([expect.stringContaining("The arguments are not valid")]);
@@ -196,7 +196,7 @@ test("a member has their profile's models and tools, with its approvals, and the
     );
 });
 
-test("steps and results are bounded, errors reach the model, and leaving cancels the call", async () => {
+test("steps and results are bounded, errors reach the model, and disconnecting cancels the call", async () => {
   const chat = { max_steps: 2, max_result_characters: 60 };
   const servers = { plain, slow: fixture("plain", { isolation: "fresh" }) };
   const { running, models, say } = await chatting(servers, { chat, tool_discovery: { strategy: "native" } });
@@ -265,7 +265,7 @@ test("an answer ends at its deadline", async () => {
 test("one account has 20 answers at once, and a step 64 calls", async () => {
   const servers = { plain: { ...plain, max_concurrency: 32 } };
   const models = await serveChatModels();
-  // The count is one gateway's.
+  // Each gateway counts for itself.
   const running = await toolyard({
     servers,
     settings: { providers: models.providers },

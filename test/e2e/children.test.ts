@@ -2,9 +2,9 @@ import { chmodSync, existsSync, mkdirSync, realpathSync, writeFileSync } from "n
 import { delimiter, join } from "node:path";
 import { expect, test } from "vitest";
 import { scratch } from "../fixtures/scratch.mjs";
-import { fixture, textOf, toolyard } from "./harness.ts";
+import { fixture, MODE, textOf, toolyard } from "./harness.ts";
 
-const surroundingsOf = async ({ call }, server) => JSON.parse(textOf(await call(`${server}__surroundings`)));
+const processInfoOf = async ({ call }, server) => JSON.parse(textOf(await call(`${server}__surroundings`)));
 
 test("P4: arguments arrive unchanged, with no shell", async () => {
   const mark = scratch()("mark");
@@ -25,7 +25,7 @@ test("P4: arguments arrive unchanged, with no shell", async () => {
   ];
   const running = await toolyard({ servers: { plain: fixture("plain", { args }) } });
 
-  expect((await surroundingsOf(running, "plain")).args).toEqual(args);
+  expect((await processInfoOf(running, "plain")).args).toEqual(args);
   expect(existsSync(mark)).toBe(false);
 });
 
@@ -43,8 +43,8 @@ test("P4: a shim is found on the server's PATH, or by a path with spaces in it",
     },
   });
 
-  expect(await surroundingsOf(running, "named")).toMatchObject({ args });
-  expect(await surroundingsOf(running, "spaced")).toMatchObject({ args, cwd: realpathSync(folder) });
+  expect(await processInfoOf(running, "named")).toMatchObject({ args });
+  expect(await processInfoOf(running, "spaced")).toMatchObject({ args, cwd: realpathSync(folder) });
 });
 
 test("a child inherits six variables, and gets its own env on top", async () => {
@@ -54,9 +54,10 @@ test("a child inherits six variables, and gets its own env on top", async () => 
     servers: { plain: fixture("plain", { env: { PORT: 8080, TERM: "xterm", GIVEN: `\${WANTED}` } }) },
   });
 
-  expect((await surroundingsOf(running, "plain")).env).toEqual({
+  expect((await processInfoOf(running, "plain")).env).toEqual({
     ...inherited,
-    HOME: running.home.dir,
+    // On a worker, each server has a home folder of its own.
+    HOME: MODE === "redis" ? join(running.home.dir, ".cache/toolyard/homes/plain") : running.home.dir,
     PATH: process.env.PATH,
     PORT: "8080",
     TERM: "xterm",

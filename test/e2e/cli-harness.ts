@@ -2,11 +2,11 @@ import { expect, onTestFinished } from "vitest";
 import { startOnTerminal } from "../support/terminal.mjs";
 import { ADMIN_TOKEN, home, toolyard } from "./harness.ts";
 
-export const WAYS = ["without a gateway", "with a running gateway"];
+export const GATEWAY_SETUPS = ["without a gateway", "with a running gateway"];
 
 /** `toolyard mcp`, for a user with these servers. A running gateway has them in a home folder of its own. */
-export async function mcpCommand(way, servers = {}) {
-  const gateway = way === WAYS[1] ? await toolyard({ servers }) : undefined;
+export async function mcpCommand(setup, servers = {}) {
+  const gateway = setup === GATEWAY_SETUPS[1] ? await toolyard({ servers }) : undefined;
   const env = gateway && { TOOLYARD_URL: gateway.url, TOOLYARD_TOKEN: ADMIN_TOKEN };
   const user = home(gateway ? { env } : { servers });
   const mcp = (...args) => user.run(["mcp", ...args]);

@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { doorTo } from "../support/door.mjs";
+import { apiClient } from "../support/api-client.mjs";
 import { startGateway } from "../support/embedded.mjs";
 import { refusal } from "./cli-harness.ts";
 import { client, fixture, home, textOf } from "./harness.ts";
@@ -52,7 +52,7 @@ test("serve prints its URL, each server's state, and a config that works as it i
   ]);
   expect(pasted).toEqual({ code: 0, stdout: '{"a":1}\n', stderr: "" });
   const remove = async (token) =>
-    (await doorTo(running.url).api("DELETE", "/servers/off", undefined, { token })).status;
+    (await apiClient(running.url).api("DELETE", "/servers/off", undefined, { token })).status;
   expect([await remove(printed.token), await remove(printed.admin)]).toEqual([403, 204]);
 });
 
@@ -104,7 +104,7 @@ test.each([
   const { running } = await serve(user, [...args, "--log-level", "debug"], env);
 
   for (const token of ["s3cret-admin", "s3cret-client"]) {
-    expect((await doorTo(running.url).api("GET", "/servers", undefined, { token })).status).toBe(200);
+    expect((await apiClient(running.url).api("GET", "/servers", undefined, { token })).status).toBe(200);
   }
   await running.stop();
 

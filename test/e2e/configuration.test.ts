@@ -28,13 +28,13 @@ test("a bad entry or a missing variable costs only its own server, and is explai
 test("edits apply with no restart, leave other servers alone, and end a removed server's process", async () => {
   const { home, toolNames, call } = await toolyard({ servers: { kept: only("pid"), gone: only("pid") } });
   const goneProcess = Number(textOf(await call("gone__pid")));
-  const keptProcess = Number(textOf(await call("kept__pid")));
+  const survivingPid = Number(textOf(await call("kept__pid")));
 
   home.writeServers({ fresh: only("echo"), kept: only("pid") });
 
   await expect.poll(toolNames).toEqual(["fresh__echo", "kept__pid"]);
   await expect.poll(() => isAlive(goneProcess)).toBe(false);
-  expect(isAlive(keptProcess)).toBe(true);
+  expect(isAlive(survivingPid)).toBe(true);
 });
 
 test("a broken edit keeps the last good configuration until it is mended", async () => {

@@ -6,7 +6,7 @@ export const stateful = (options = {}) => fixture("stateful", options);
 export const STATE_LOST = { isError: true, _meta: { "toolyard/failure": "state_lost" } };
 
 /** A legacy session with the server "s". `say` gives a tool's text, and fails on an error. */
-export async function converse({ url }, { era = "legacy", route = "/mcp", ...options } = {}) {
+export async function startConversation({ url }, { era = "legacy", route = "/mcp", ...options } = {}) {
   const wire = await openWire(era, url + route, options);
   const call = (tool, args) => wire.call(route === "/mcp" ? `s__${tool}` : tool, args);
   async function say(tool, args) {

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { createBothEras } from "../fixtures/both-eras.mjs";
 import { listen } from "../fixtures/loopback.mjs";
 import { sdk2Http } from "../fixtures/sdk-handlers.mjs";
-import { converse, STATE_LOST, stateful } from "./conversation-harness.ts";
+import { STATE_LOST, startConversation, stateful } from "./conversation-harness.ts";
 import { CLIENT_KINDS, client, fixture, isAlive, messagesOf, textOf, toolyard } from "./harness.ts";
 import { member } from "./team-harness.ts";
 
@@ -10,7 +10,10 @@ test("what a server adds within a conversation is listed and callable there, and
   const settings = { profiles: { default: { deny: ["s/hidden"] } } };
   const running = await toolyard({ servers: { s: stateful() }, settings });
   const { token } = await member(running, "ada");
-  const [mine, other] = [await converse(running, { token }), await converse(running, { token })];
+  const [mine, other] = [
+    await startConversation(running, { token }),
+    await startConversation(running, { token }),
+  ];
   const stream = messagesOf(await fetch(`${running.url}/mcp`, { headers: mine.wire.headers }));
 
   await mine.say("add", { name: "extra" });
@@ -42,7 +45,7 @@ test("what a server adds within a conversation is listed and callable there, and
 
 test("under pin_definitions an added tool is held until an admin accepts it", async () => {
   const running = await toolyard({ servers: { s: stateful({ pin_definitions: true }) } });
-  const mine = await converse(running);
+  const mine = await startConversation(running);
 
   await mine.say("add", { name: "extra" });
   expect(await mine.toolNames()).not.toContain("s__extra");

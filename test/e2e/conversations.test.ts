@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { call, serveChatModels } from "../fixtures/chat-models/serve.mjs";
 import { serveSdk1Http } from "../fixtures/sdk-http.mjs";
-import { converse, STATE_LOST, stateful } from "./conversation-harness.ts";
+import { STATE_LOST, startConversation, stateful } from "./conversation-harness.ts";
 import { ADMIN_TOKEN, CLIENT_KINDS, client, isAlive, reference, textOf, toolyard, until } from "./harness.ts";
 import { mount } from "./hub-harness.ts";
 import { devBox } from "./node-harness.ts";
@@ -27,8 +27,8 @@ test("with no isolation key, each real client keeps the reference server's state
 test("a conversation is a session, a modern client's token or a named series, and anything else is fresh", async () => {
   const running = await toolyard({ servers: { s: stateful() }, settings: OPEN });
   const ada = await member(running, "ada");
-  const [one, two] = [await converse(running), await converse(running)];
-  const modern = () => converse(running, { era: "modern", token: ada.token });
+  const [one, two] = [await startConversation(running), await startConversation(running)];
+  const modern = () => startConversation(running, { era: "modern", token: ada.token });
   const pid = await one.set("one");
   await (await modern()).set("ada's");
   await running.call("s__set", { value: "named" }, inSession("work"));
@@ -66,7 +66,7 @@ test("a conversation is a session, a modern client's token or a named series, an
 
 test("first calls that arrive together share one connection, and a list opens none", async () => {
   const running = await toolyard({ servers: { s: stateful({ spares: 0 }) } });
-  const { say, wire } = await converse(running, { route: "/mcp/servers/s" });
+  const { say, wire } = await startConversation(running, { route: "/mcp/servers/s" });
   const processes = async () =>
     (await running.metrics()).match(/^toolyard_conversation_connections (\d+)/m)[1];
 
@@ -108,15 +108,15 @@ test("mcp run --session goes on where the last run of that name stopped", async 
   expect(await run("get")).toBe("null");
 });
 
-test("a remote server's session is kept for the conversation, and its loss is told once", async () => {
+test("a remote server's session is kept for the conversation, and its loss is reported once", async () => {
   const remote = await serveSdk1Http();
   const running = await toolyard({ servers: { s: { url: remote.url } } });
-  const [one, two] = [await converse(running), await converse(running)];
+  const [one, two] = [await startConversation(running), await startConversation(running)];
 
   const first = await one.say("connection");
   for (let turn = 0; turn < 3; turn++) expect(await one.say("connection")).toBe(first);
   remote.sessions.clear();
-  // This one had nothing to lose, though its spare was forgotten too.
+  // This conversation had no state to lose, though the server forgot its spare session too.
   expect(await two.say("connection")).not.toBe(first);
   expect(await one.call("connection")).toMatchObject(STATE_LOST);
   expect(await one.say("connection")).not.toBe(first);
@@ -126,10 +126,13 @@ test("behind a node, each of the hub's conversations and people has its own stat
   const running = await toolyard({ settings: OPEN });
   const KEY = "k3y-0f-th3-b0x-1234567";
   const box = devBox({ servers: { s: stateful({ env: { KEY, FOLDER: "${TOOLYARD_USER_DIR}" } }) } });
-  await mount(running, "box", { box, args: ["--mcp-config", box.serversFile], wish: { shared: true } });
+  await mount(running, "box", { box, args: ["--mcp-config", box.serversFile], nodeFields: { shared: true } });
   await expect.poll(running.toolNames).toContain("box__s__get");
   const ada = await member(running, "ada");
-  const [mine, hers] = [await converse(running), await converse(running, { token: ada.token })];
+  const [mine, hers] = [
+    await startConversation(running),
+    await startConversation(running, { token: ada.token }),
+  ];
   const say = async ({ wire }, tool, args) => textOf(await wire.call(`box__s__${tool}`, args));
 
   await say(mine, "set", { value: "mine" });

@@ -4,7 +4,7 @@ import { listen } from "../fixtures/loopback.mjs";
 import { scratch } from "../fixtures/scratch.mjs";
 import { sdk2Http } from "../fixtures/sdk-handlers.mjs";
 import { createSdk2Server } from "../fixtures/sdk-servers.mjs";
-import { converse, stateful } from "./conversation-harness.ts";
+import { startConversation, stateful } from "./conversation-harness.ts";
 import { ONE_PROCESS, reference, textOf, toolyard, until } from "./harness.ts";
 import { member, OPEN } from "./team-harness.ts";
 
@@ -29,7 +29,7 @@ test("get-env shows a member their own secret and ordinary values, and the team'
     settings: OPEN,
     env: { TEAM_KEY: KEY },
   });
-  const [ada, boss] = [
+  const [ada, otherAdmin] = [
     await member(running, "ada", { scopes: ["call", "approve"] }),
     await member(running, "boss", { role: "admin" }),
   ];
@@ -42,7 +42,7 @@ test("get-env shows a member their own secret and ordinary values, and the team'
     DATABASE_URL: `postgres://app:${MASK}@db/app`,
     OWN_TOKEN: "adas-0wn-t0k3n-12345",
   });
-  for (const admin of [running, boss]) expect((await seenBy(admin)).API_KEY).toBe(KEY);
+  for (const admin of [running, otherAdmin]) expect((await seenBy(admin)).API_KEY).toBe(KEY);
   const job = (await ada.api("POST", "/jobs", { tool: "all__get-env" })).body;
   const result = await until(async () => (await ada.api("GET", `/jobs/${job.id}`)).body.result);
   expect(JSON.parse(textOf(result)).API_KEY).toBe(MASK);
@@ -50,14 +50,14 @@ test("get-env shows a member their own secret and ordinary values, and the team'
 
 test.each(["auto", "shared"])("under %s the key is masked in every kind of message", async (isolation) => {
   const running = await toolyard({ servers: { s: stateful({ isolation, env: { KEY } }) }, settings: OPEN });
-  const { wire } = await converse(running, await member(running, "ada"));
-  const heard = [];
+  const { wire } = await startConversation(running, await member(running, "ada"));
+  const received = [];
 
   const params = { name: "s__leak", _meta: { progressToken: 1 } };
   const { content, structuredContent } = await wire.result("tools/call", params, {
-    onMessage: (one) => heard.push(one.params),
+    onMessage: (one) => received.push(one.params),
   });
-  expect(heard).toEqual([
+  expect(received).toEqual([
     { level: "error", data: { key: MASK } },
     { progressToken: 1, progress: 1, message: MASK },
   ]);
@@ -79,7 +79,7 @@ test("a remote server's error that quotes its header is masked", async () => {
   });
   const servers = { s: { url: remote.url, headers: { Authorization: `Bearer ${KEY}` } } };
   const running = await toolyard({ servers, settings: OPEN });
-  const { wire } = await converse(running, await member(running, "ada"));
+  const { wire } = await startConversation(running, await member(running, "ada"));
 
   const { error } = await wire.request("tools/call", { name: "s__echo" });
   expect(error.data.headers.authorization).toBe(`Bearer ${MASK}`);
@@ -96,7 +96,7 @@ test("each person has a folder of their own for a server, which outlasts its pro
     expect(textOf(await ada.call(`${server}__notes`))).toBe("private");
     expect(textOf(await bob.call(`${server}__notes`))).toBe("");
   }
-  expect(await (await converse(running, ada)).say("notes")).toBe("private");
+  expect(await (await startConversation(running, ada)).say("notes")).toBe("private");
   expect(textOf(await ada.call("other__notes"))).toBe("");
 });
 
@@ -107,15 +107,15 @@ test("a shared server's log line about one person's finished call does not reach
     settings: OPEN,
     ...ONE_PROCESS,
   });
-  const ada = await converse(running, await member(running, "ada"));
-  const bob = await converse(running, await member(running, "bob"));
-  const heard = [];
+  const ada = await startConversation(running, await member(running, "ada"));
+  const bob = await startConversation(running, await member(running, "bob"));
+  const received = [];
 
   await ada.say("logLater", { value: "ada's query", gate: file("started"), logged: file("logged") });
   const args = { started: file("started"), gate: file("gate") };
-  const waiting = bob.wire.call("s__wait", args, { onMessage: (message) => heard.push(message) });
+  const waiting = bob.wire.call("s__wait", args, { onMessage: (message) => received.push(message) });
   await until(() => existsSync(file("logged")));
   writeFileSync(file("gate"), "");
   expect(textOf(await waiting)).toBe("done");
-  expect(heard).toEqual([]);
+  expect(received).toEqual([]);
 });

@@ -1,18 +1,19 @@
 import { onTestFinished } from "vitest";
-import { serveShelves } from "../fixtures/shelves.mjs";
+import { serveManyServers } from "../fixtures/many-servers.mjs";
 import { toolyard } from "./harness.ts";
 
-export const FINDERS = ["tool_search", "tool_call", "tool_call_readonly"];
+export const DISCOVERY_TOOLS = ["tool_search", "tool_call", "tool_call_readonly"];
 export const LIST_CHANGED = "notifications/tools/list_changed";
 
 export const numbered = (count) => Array.from({ length: count }, (_, at) => ({ name: `t${at}` }));
 export const namesOf = (tools) => tools.map(({ name }) => name);
 
-/** What a deferred list has besides the three that it always has. */
-export const listedBy = async (wire) => namesOf(await wire.tools()).filter((name) => !FINDERS.includes(name));
+/** The names in a deferred list, apart from the three discovery tools. */
+export const listedBy = async (wire) =>
+  namesOf(await wire.tools()).filter((name) => !DISCOVERY_TOOLS.includes(name));
 
 /** 25 tools, which is one over the threshold. */
-export const shelves = () => ({
+export const sampleTools = () => ({
   sky: [
     {
       name: "forecast",
@@ -25,9 +26,9 @@ export const shelves = () => ({
   bulk: numbered(23),
 });
 
-/** Toolyard before servers with these tools. `entries` adds to their mcp.json entries. */
+/** Toolyard in front of servers with these tools. `entries` adds to their mcp.json entries. */
 export async function toolyardWith(tools, { entries = {}, discovery = {}, ...options } = {}) {
-  const remote = await serveShelves(tools);
+  const remote = await serveManyServers(tools);
   onTestFinished(remote.close);
   for (const [name, entry] of Object.entries(entries)) Object.assign(remote.servers[name], entry);
   const settings = { tool_discovery: discovery };

@@ -1,18 +1,25 @@
 import { expect, test } from "vitest";
-import { mcpCommand, refusal, WAYS } from "./cli-harness.ts";
-import { FINDERS, LIST_CHANGED, listedBy, namesOf, shelves, toolyardWith } from "./discovery-harness.ts";
+import { GATEWAY_SETUPS, mcpCommand, refusal } from "./cli-harness.ts";
+import {
+  DISCOVERY_TOOLS,
+  LIST_CHANGED,
+  listedBy,
+  namesOf,
+  sampleTools,
+  toolyardWith,
+} from "./discovery-harness.ts";
 import { CLIENT_KINDS, CLIENT_TOKEN, client, fixture, openWire, textOf } from "./harness.ts";
-import { ERAS, hear, toolyardBefore } from "./pairings.ts";
+import { ERAS, openListener, toolyardWithShowcase } from "./pairings.ts";
 
 const countAt = async (url) => (await (await openWire("modern", url)).tools()).length;
 
 test("tools are deferred above the threshold, unless the URL says otherwise or names a server", async () => {
-  const tools = shelves();
+  const tools = sampleTools();
   const { mcp, api } = await toolyardWith(tools, { entries: { sky: { description: "Weather" } } });
-  const { wire, heard } = await hear("legacy", mcp);
+  const { wire, received } = await openListener("legacy", mcp);
 
   const deferred = await wire.tools();
-  expect(namesOf(deferred)).toEqual(FINDERS);
+  expect(namesOf(deferred)).toEqual(DISCOVERY_TOOLS);
   expect(deferred[0].description).toContain("Servers: sky (Weather), bulk.");
   expect(deferred.map(({ annotations }) => annotations)).toMatchObject([
     { readOnlyHint: true },
@@ -25,21 +32,21 @@ test("tools are deferred above the threshold, unless the URL says otherwise or n
 
   tools.bulk.pop();
   await api("POST", "/servers/bulk/refresh");
-  await expect.poll(() => heard).toMatchObject([{ method: LIST_CHANGED }]);
+  await expect.poll(() => received).toMatchObject([{ method: LIST_CHANGED }]);
   await expect.poll(async () => (await wire.tools()).length).toBe(24);
   expect(await countAt(`${mcp}?discovery=deferred`)).toBe(3);
   expect(textOf(await wire.call("tool_call", { name: "bulk__t0" })), "from the older list").toContain("t0");
 });
 
-test("F7: a client that lists once and ignores notices finds and calls any tool", async () => {
-  const { mcp } = await toolyardWith(shelves());
+test("F7: a client that lists once and ignores notifications finds and calls any tool", async () => {
+  const { mcp } = await toolyardWith(sampleTools());
   for (const kind of CLIENT_KINDS) {
     const connected = await client(kind, mcp);
     const known = namesOf((await connected.listTools()).tools);
     const call = (name, args) => connected.callTool({ name: known.find((n) => n === name), arguments: args });
 
     const { tools } = JSON.parse(textOf(await call("tool_search", { query: "wether tomorrow" })));
-    expect(tools).toEqual([{ ...shelves().sky[0], name: "sky__forecast" }]);
+    expect(tools).toEqual([{ ...sampleTools().sky[0], name: "sky__forecast" }]);
     for (const through of ["tool_call", "tool_call_readonly"]) {
       const result = await call(through, { name: tools[0].name, arguments: { city: "Oslo" } });
       expect(JSON.parse(textOf(result))).toEqual({
@@ -52,8 +59,8 @@ test("F7: a client that lists once and ignores notices finds and calls any tool"
   }
 });
 
-test("what the three tools refuse is told to the model, and reaches no server", async () => {
-  const { mcp, calls } = await toolyardWith(shelves());
+test("a refusal by a discovery tool goes to the model, and reaches no server", async () => {
+  const { mcp, calls } = await toolyardWith(sampleTools());
   for (const era of ERAS) {
     const wire = await openWire(era, mcp);
     for (const [name, args, reason] of [
@@ -75,7 +82,7 @@ test("what the three tools refuse is told to the model, and reaches no server", 
 
 test("a tool that is not served is neither counted, found, suggested nor callable", async () => {
   const entries = { sky: { excludeTools: ["seed_clouds"] } };
-  const { mcp, api, calls } = await toolyardWith(shelves(), { entries });
+  const { mcp, api, calls } = await toolyardWith(sampleTools(), { entries });
   const wire = await openWire("legacy", `${mcp}?discovery=deferred`);
 
   const answers = [
@@ -94,7 +101,7 @@ test("a tool that is not served is neither counted, found, suggested nor callabl
 });
 
 test.each(ERAS)("a %s server's progress and questions pass through tool_call", async (era) => {
-  const { mcp } = await toolyardBefore(
+  const { mcp } = await toolyardWithShowcase(
     { era, transport: "http" },
     { settings: { tool_discovery: { mode: "deferred" } } },
   );
@@ -103,29 +110,29 @@ test.each(ERAS)("a %s server's progress and questions pass through tool_call", a
   const [legacy, modern] = await Promise.all(ERAS.map((kind) => openWire(kind, mcp, options)));
   const through = (name, rest) => ({ name: "tool_call", arguments: { name }, ...rest });
 
-  const heard = [];
+  const received = [];
   await modern.result("tools/call", through("show__work", { _meta: { progressToken: 1 } }), {
-    onMessage: ({ params }) => heard.push(params.progress),
+    onMessage: ({ params }) => received.push(params.progress),
   });
-  expect(heard).toEqual([1, 2]);
+  expect(received).toEqual([1, 2]);
 
   const onMessage = ({ id }) => legacy.post({ id, result: answer });
   expect(textOf(await legacy.result("tools/call", through("show__ask"), { onMessage }))).toContain("mine");
 
   const { inputRequests, requestState } = await modern.result("tools/call", through("show__ask"));
   const retry = { requestState, inputResponses: { [Object.keys(inputRequests)[0]]: answer } };
-  // A legacy server's call is parked, and its state leads nowhere else.
+  // A legacy server's call waits for its answer, and its request state works for no other tool.
   if (era === "modern") {
-    const astray = await modern.result("tools/call", through("show__seen", retry));
-    expect(textOf(astray)).toContain("not issued for this tool");
+    const misdirected = await modern.result("tools/call", through("show__seen", retry));
+    expect(textOf(misdirected)).toContain("not issued for this tool");
   }
   expect(textOf(await modern.result("tools/call", through("show__ask", retry)))).toContain("mine");
 });
 
-test("pins and always_load keep tools listed, for those whom they are for", async () => {
-  const { mcp, api } = await toolyardWith(shelves(), { entries: { sky: { always_load: ["forecast"] } } });
+test("pins and always_load keep tools listed, only for the people to whom they apply", async () => {
+  const { mcp, api } = await toolyardWith(sampleTools(), { entries: { sky: { always_load: ["forecast"] } } });
   const asUser = (method, path) => api(method, path, undefined, { token: CLIENT_TOKEN });
-  const ears = await Promise.all(ERAS.map((era) => hear(era, mcp)));
+  const listeners = await Promise.all(ERAS.map((era) => openListener(era, mcp)));
 
   expect((await asUser("PUT", "/pins/bulk__t1")).body).toEqual({
     name: "bulk__t1",
@@ -140,16 +147,16 @@ test("pins and always_load keep tools listed, for those whom they are for", asyn
   expect((await asUser("DELETE", "/pins/bulk__t3")).status).toBe(404);
 
   expect(namesOf((await asUser("GET", "/pins")).body.pins)).toEqual(["bulk__t2", "bulk__t1"]);
-  for (const { wire, heard } of ears) {
-    await expect.poll(() => heard.map(({ method }) => method)).toContain(LIST_CHANGED);
+  for (const { wire, received } of listeners) {
+    await expect.poll(() => received.map(({ method }) => method)).toContain(LIST_CHANGED);
     expect(await listedBy(wire)).toEqual(["sky__forecast", "bulk__t2", "bulk__t1"]);
   }
   expect((await asUser("DELETE", "/pins/bulk__t1")).status).toBe(204);
-  expect(await listedBy(ears[0].wire)).toEqual(["sky__forecast", "bulk__t2"]);
+  expect(await listedBy(listeners[0].wire)).toEqual(["sky__forecast", "bulk__t2"]);
 });
 
 test("the API searches as tool_search does", async () => {
-  const { mcp, api } = await toolyardWith(shelves());
+  const { mcp, api } = await toolyardWith(sampleTools());
   const wire = await openWire("modern", mcp);
 
   const { structuredContent } = await wire.call("tool_search", { query: "sky rain", limit: 2, server: null });
@@ -161,8 +168,8 @@ test("the API searches as tool_search does", async () => {
   expect((await api("GET", "/tools/search?q=rain&limit=many")).status).toBe(400);
 });
 
-test.each(WAYS)("toolyard mcp search finds tools %s", async (way) => {
-  const { mcp } = await mcpCommand(way, { plain: fixture("plain") });
+test.each(GATEWAY_SETUPS)("toolyard mcp search finds tools %s", async (setup) => {
+  const { mcp } = await mcpCommand(setup, { plain: fixture("plain") });
 
   expect((await mcp("search", "my", "suroundings")).stdout).toMatch(/^plain surroundings\n/);
   expect(JSON.parse((await mcp("search", "plain", "--limit", "2", "--json")).stdout).tools).toHaveLength(2);

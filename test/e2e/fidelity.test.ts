@@ -36,7 +36,7 @@ const rich = {
   unknownField: { nested: [null, ""] },
 };
 
-test("F1: all of a tool but its name arrives deep-equal, at every door and after a restart", async () => {
+test("F1: all of a tool but its name arrives deep-equal, at every entry point and after a restart", async () => {
   const first = await toolyard({ servers: { s: mirror([rich]) } });
   async function expectUnchanged({ url, api }) {
     for (const era of ERAS) {

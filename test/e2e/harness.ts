@@ -4,14 +4,14 @@ import { createHome } from "../support/home.mjs";
 import { START } from "../support/modes.mjs";
 import { HAS_REDIS } from "../support/redis.mjs";
 
+export { ADMIN_TOKEN, CLIENT_TOKEN, textOf } from "../support/api-client.mjs";
 export { CLIENT_KINDS } from "../support/clients.mjs";
-export { ADMIN_TOKEN, CLIENT_TOKEN, textOf } from "../support/door.mjs";
 export { isAlive, until } from "../support/processes.mjs";
 export { HAS_REDIS } from "../support/redis.mjs";
 export { fixture, reference } from "../support/servers.mjs";
 export { messagesOf, openWire } from "../support/wire.mjs";
 
-/** The mode of the tests that name none, unless their file's name does. */
+/** A file's name can fix its mode. Otherwise TOOLYARD_TEST_MODE does, and a test can still pass its own. */
 const [, FILES_MODE] = /\.(embedded|redis)\.test\.ts$/.exec(expect.getState().testPath) ?? [];
 export const MODE = FILES_MODE ?? process.env.TOOLYARD_TEST_MODE ?? "embedded";
 export const MODES = HAS_REDIS ? ["embedded", "redis"] : ["embedded"];

@@ -5,9 +5,9 @@ import { DIRECTORIES, devBox } from "./node-harness.ts";
 
 const CONNECTED = /connected to the hub as/g;
 
-/** Adds a node as the holder of `api`, and resolves with the reply's body. */
-export async function addNode({ api }, wish) {
-  const { status, body } = await api("POST", "/nodes", wish);
+/** Adds a node with this API client, and resolves with the reply's body. */
+export async function addNode({ api }, nodeFields) {
+  const { status, body } = await api("POST", "/nodes", nodeFields);
   expect(status, body.detail).toBe(201);
   return body;
 }
@@ -35,14 +35,14 @@ export function startNode(url, { id, token }, { box = devBox(), args = [] } = {}
 }
 
 /** A reverse node that `owner` has added, and that is connected. */
-export async function mount(running, id, { owner = running, wish, ...options } = {}) {
-  const added = await addNode(owner, { id, ...wish });
+export async function mount(running, id, { owner = running, nodeFields, ...options } = {}) {
+  const added = await addNode(owner, { id, ...nodeFields });
   const node = startNode(running.url, added, options);
   await node.connected();
   return Object.assign(node, { added });
 }
 
-/** The inbox, as the holder of `api` sees it. */
+/** The approvals inbox, as this API client sees it. */
 export function inboxOf({ api }) {
   const list = async (status = "pending") => (await api("GET", `/approvals?status=${status}`)).body.approvals;
   return {

@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { browser } from "../support/browser.mjs";
 import { namesOf } from "./discovery-harness.ts";
 import { ADMIN_TOKEN, client, toolyard } from "./harness.ts";
-import { hear } from "./pairings.ts";
+import { openListener } from "./pairings.ts";
 import { behindProvider } from "./provider-harness.ts";
 import { member, OPEN } from "./team-harness.ts";
 
@@ -123,7 +123,7 @@ test("a JWT gives nothing that outlasts it, and an old one undoes neither a demo
   const { running, url, withClaims } = await behindProvider();
   const now = Date.now() / 1000;
   const brief = await withClaims({ exp: now + 3, iat: now - 300 });
-  const { ended } = await hear("modern", `${url}/mcp`, [], { token: brief.token });
+  const { ended } = await openListener("modern", `${url}/mcp`, [], { token: brief.token });
   expect((await browser().signIn(url, brief.token)).status).toBe(401);
   await ended;
 

@@ -70,7 +70,7 @@ test("a job can be followed as an event stream, which ends with it", async () =>
 });
 
 test("cancelling stops a running job, keeps a queued one from running, and leaves an ended one", async () => {
-  const diary = scratch()("diary");
+  const logFile = scratch()("log");
   const remote = { url: (await serveSdk2Http()).url };
   const running = await toolyard({
     servers: { s: fixture("plain", { max_concurrency: 1 }), remote },
@@ -80,12 +80,12 @@ test("cancelling stops a running job, keeps a queued one from running, and leave
   const tool = gated();
   const first = await submit("s__wait", tool.args);
   const pid = await tool.started();
-  const [queued, far] = [await submit("s__wait", tool.args), await submit("remote__wait", { diary })];
-  await until(() => linesOf(diary)[0]);
+  const [queued, far] = [await submit("s__wait", tool.args), await submit("remote__wait", { logFile })];
+  await until(() => linesOf(logFile)[0]);
 
   for (const id of [queued, first, far]) expect((await cancel(id)).body.status).toBe("cancelled");
 
-  await expect.poll(() => [isAlive(pid), linesOf(diary)]).toEqual([false, ["started", "cancelled"]]);
+  await expect.poll(() => [isAlive(pid), linesOf(logFile)]).toEqual([false, ["started", "cancelled"]]);
   const { id } = await ended(await submit("s__echo"));
   expect(tool.runs()).toEqual([pid]);
   expect((await cancel(id)).body.status).toBe("succeeded");

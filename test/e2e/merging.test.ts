@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { CLIENT_KINDS, client, fixture, openWire, toolyard } from "./harness.ts";
-import { ERAS, hear, showcase } from "./pairings.ts";
+import { ERAS, openListener, showcase } from "./pairings.ts";
 
 /** Two servers with the same prompt, resources and template. */
 async function twins() {
@@ -54,16 +54,19 @@ test.each(CLIENT_KINDS)("F5: %s reaches both of two servers whose names and URIs
   await expect(read(connected, "note://readme")).rejects.toThrow("Several servers have this resource");
 });
 
-test.each(ERAS)("a %s client subscribes to one twin's resource, and hears of it by that URI", async (era) => {
-  const { mcp, call } = await twins();
-  const uri = "toolyard://right/note://readme";
-  const { heard } = await hear(era, mcp, [uri]);
+test.each(ERAS)(
+  "a %s client subscribes to one of two identical servers' resources, and is notified by that URI",
+  async (era) => {
+    const { mcp, call } = await twins();
+    const uri = "toolyard://right/note://readme";
+    const { received } = await openListener(era, mcp, [uri]);
 
-  await call("left__touch", { uri: "note://readme" });
-  await call("right__touch", { uri: "note://readme" });
+    await call("left__touch", { uri: "note://readme" });
+    await call("right__touch", { uri: "note://readme" });
 
-  await expect.poll(() => heard.map(({ params }) => params.uri)).toEqual([uri]);
-});
+    await expect.poll(() => received.map(({ params }) => params.uri)).toEqual([uri]);
+  },
+);
 
 test("a server's own route has its own names, URIs and instructions", async () => {
   const connected = await client("SDK 1", `${(await twins()).mcp}/servers/left`);

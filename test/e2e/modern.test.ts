@@ -3,10 +3,10 @@ import { expect, test } from "vitest";
 import { listen } from "../fixtures/loopback.mjs";
 import { sdk2Http } from "../fixtures/sdk-handlers.mjs";
 import { openWire, textOf, toolyard } from "./harness.ts";
-import { ERAS, SERVER_KINDS, toolyardBefore } from "./pairings.ts";
+import { ERAS, SERVER_KINDS, toolyardWithShowcase } from "./pairings.ts";
 
 test("discovery names both eras, and nothing that depends on the caller may be cached for others", async () => {
-  const wire = await openWire("modern", (await toolyardBefore({ era: "modern" })).mcp);
+  const wire = await openWire("modern", (await toolyardWithShowcase({ era: "modern" })).mcp);
 
   expect(await wire.result("server/discover")).toMatchObject({
     supportedVersions: expect.arrayContaining(["2026-07-28", "2025-11-25"]),
@@ -26,7 +26,7 @@ test("discovery names both eras, and nothing that depends on the caller may be c
 });
 
 test.each(SERVER_KINDS)("trace context reaches a $era $transport server from either era", async (server) => {
-  const { mcp } = await toolyardBefore(server);
+  const { mcp } = await toolyardWithShowcase(server);
   const _meta = {
     traceparent: "00-0af7651916cd43dd8448eb211c80319c-00f067aa0ba902b7-01",
     tracestate: "vendor=1",

@@ -4,7 +4,7 @@ import { pathToFileURL } from "node:url";
 import { ListRootsRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 import { expect, test } from "vitest";
 import { CLIENT_KINDS, client, openWire, textOf } from "./harness.ts";
-import { callerOf, DIRECTORIES, NODE_TOKEN, toolNode } from "./node-harness.ts";
+import { DIRECTORIES, NODE_TOKEN, toolCaller, toolNode } from "./node-harness.ts";
 
 const ALL = ["--tools", "all", ...DIRECTORIES];
 
@@ -165,7 +165,7 @@ test("a client's roots are refused where no flag covers them, even in yolo", asy
 
 test("a grant is its caller's alone, read-only by default, and can be revoked", async () => {
   const node = await toolNode([...ALL, "--yolo"], { files: { "private/key": "" } });
-  const session = async () => callerOf(await openWire("legacy", node.url, { token: NODE_TOKEN }));
+  const session = async () => toolCaller(await openWire("legacy", node.url, { token: NODE_TOKEN }));
   const [mine, theirs] = [await session(), await session()];
   const path = node.at("private");
   await mine.done("manage_workspace", { action: "grant", path });

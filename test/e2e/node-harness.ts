@@ -35,11 +35,11 @@ export async function toolNode(args, { box, terminal, token = NODE_TOKEN, ...opt
       .slice(0, -1)
       .map((line) => JSON.parse(line))
       .filter(({ by }) => by);
-  return Object.assign(running, { user, at: user.at, url, decisions }, callerOf(wire));
+  return Object.assign(running, { user, at: user.at, url, decisions }, toolCaller(wire));
 }
 
 /** `done` and `refused` resolve with a result's text, and fail the test if it is of the other kind. */
-export function callerOf(wire) {
+export function toolCaller(wire) {
   const expecting = (isError) => async (name, args) => {
     const result = await wire.call(name, args);
     expect(result.isError ?? false, textOf(result)).toBe(isError);

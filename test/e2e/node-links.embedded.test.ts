@@ -29,7 +29,7 @@ async function nodeWithLinks() {
   return node;
 }
 
-test("no earlier command of a covered line leads a later path outside the allowed folders", async () => {
+test("no earlier command of an allowed command line leads a later path outside the allowed folders", async () => {
   const { wire, done, refused, at } = await nodeWithLinks();
 
   const command = `ln -s ${at("outside/file")} x && echo hi > x`;
@@ -60,7 +60,7 @@ test("no earlier command of a covered line leads a later path outside the allowe
   expect(readdirSync(at("moved"))).toEqual([]);
 });
 
-test("a covered line whose paths stay inside runs unasked", async () => {
+test("an allowed command line whose paths stay inside runs unasked", async () => {
   const { done, at } = await nodeWithLinks();
   mkdirSync(at("work/real"));
   symlinkSync("real", at("work/alias"));

@@ -1,7 +1,7 @@
 import { existsSync, renameSync, symlinkSync } from "node:fs";
 import { expect, test } from "vitest";
 import { openWire, until } from "./harness.ts";
-import { callerOf, DIRECTORIES, NODE_TOKEN, toolNode } from "./node-harness.ts";
+import { DIRECTORIES, NODE_TOKEN, toolCaller, toolNode } from "./node-harness.ts";
 
 /** `asked` waits for the next question, and resolves with what the terminal has shown since the last. */
 async function nodeOnTerminal(options) {
@@ -20,9 +20,9 @@ test("the person at the terminal decides, one action at a time, and the client i
   const node = await nodeOnTerminal();
   const capabilities = { elicitation: {} };
   const wire = await openWire("legacy", node.url, { token: NODE_TOKEN, capabilities });
-  const heard = [];
+  const received = [];
   const touch = (name) =>
-    wire.call("shell", { command: `touch ${name}` }, { onMessage: (one) => heard.push(one) });
+    wire.call("shell", { command: `touch ${name}` }, { onMessage: (one) => received.push(one) });
 
   const first = touch("yes");
   expect(await node.asked()).toContain("command: 'touch yes'");
@@ -33,7 +33,11 @@ test("the person at the terminal decides, one action at a time, and the client i
 
   expect((await first).isError).toBe(false);
   expect((await second).content[0].text).toBe("The node's owner denied this.");
-  expect([existsSync(node.at("work/yes")), existsSync(node.at("work/no")), heard]).toEqual([true, false, []]);
+  expect([existsSync(node.at("work/yes")), existsSync(node.at("work/no")), received]).toEqual([
+    true,
+    false,
+    [],
+  ]);
   await node.printed(/refused.*person/);
 });
 
@@ -88,7 +92,7 @@ test("an approval does not hold for a path that came to lead elsewhere meanwhile
 
 test("a grant that the person approves needs no second question", async () => {
   const node = await nodeOnTerminal({ files: { "private/key": "text" } });
-  const { done } = callerOf(await openWire("legacy", node.url, { token: NODE_TOKEN }));
+  const { done } = toolCaller(await openWire("legacy", node.url, { token: NODE_TOKEN }));
   const granted = done("manage_workspace", { action: "grant", path: "../private", access: "write" });
   expect(await node.asked()).toContain(`write access to everything in ${node.at("private")}`);
   node.type("yes\n");

@@ -58,14 +58,14 @@ test.each([
 ])("progress is streamed, and %s ends the whole process tree", async (_, args, end) => {
   const node = await toolNode(YOLO, { env: { TMPDIR: devBox().dir } });
   const cancel = new AbortController();
-  const heard = [];
+  const received = [];
   const call = node.wire.result(
     "tools/call",
     { name: "shell", arguments: { command: TREE, ...args }, _meta: { progressToken: 1 } },
-    { signal: cancel.signal, onMessage: ({ params }) => heard.push(params.message) },
+    { signal: cancel.signal, onMessage: ({ params }) => received.push(params.message) },
   );
   call.catch(() => {});
-  await until(() => heard.includes("started\n"));
+  await until(() => received.includes("started\n"));
   const pids = pidsIn(node.at("work/pids"));
   expect(pids).toHaveLength(2);
   await end({ call, cancel, node });
@@ -176,7 +176,7 @@ describe.each(MECHANISMS)("with $mechanism", ({ mechanism, env }) => {
       ["edit_file", { path: "d/key", old_text: "2", new_text: "3" }],
     ];
     let shown = "";
-    // Few reads find the folder in place throughout, so it goes on until one has.
+    // Few reads find the folder in place throughout, so the loop goes on until one does.
     for (let round = 0; round < 25 || (round < 500 && !shown.includes("plain")); round++) {
       const results = await Promise.all([...calls, ...calls, ...calls].map((call) => wire.call(...call)));
       shown += results.map(textOf).join("\n");

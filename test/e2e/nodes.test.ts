@@ -40,7 +40,7 @@ test("a reverse node's tools are in the catalog; offline it fails at once, and r
   const [, seen] = /^Node "box" is offline. It was last seen at (.*)\.$/.exec(detail);
   expect([status, Date.parse(seen) >= before]).toEqual([503, true]);
 
-  // A job waits for it instead.
+  // A job waits for the node instead of failing.
   const jobs = jobsAt(running);
   const job = await jobs.submit("box__read_file", { path: "a.txt" });
   const again = startNode(running.url, added, { box: node.box });
@@ -67,7 +67,7 @@ test("a member's node is theirs alone until they share it, and shares one namesp
   await running.api("PUT", "/profiles/narrow", { allow: ["plain/*"] });
   const narrowed = await issue(running, { user: "ada", profile: "narrow" });
 
-  const refusal = async (who, wish) => (await who.api("POST", "/nodes", wish)).status;
+  const refusal = async (who, nodeFields) => (await who.api("POST", "/nodes", nodeFields)).status;
   expect(await refusal(agent, { id: "mine" })).toBe(403);
   expect(await refusal(ada, { id: "mine", url: running.url })).toBe(403);
   expect(await refusal(ada, { id: "mine", owner: "bob" })).toBe(403);
@@ -91,7 +91,7 @@ test("a member's node is theirs alone until they share it, and shares one namesp
   expect(await ofNode(bob)).toContain("mine__write_file");
   expect((await bob.api("DELETE", "/nodes/mine")).status).toBe(403);
 
-  // A server that is given the name in the file is not hers.
+  // A server that takes the node's name in the file does not belong to the node's owner.
   running.home.writeServers({ plain: fixture("plain"), mine: fixture("plain") });
   expect(await node.exited).toBe(1);
   await expect.poll(() => ofNode(bob)).toContain("mine__echo");
@@ -101,7 +101,7 @@ test("a member's node is theirs alone until they share it, and shares one namesp
   expect((await running.api("GET", "/nodes")).body.nodes).toEqual([]);
 });
 
-test("nodes in the settings: a direct one refers to the hub only for its hub token", async () => {
+test("nodes in the settings: a direct one asks the hub for approval only under its hub token", async () => {
   const direct = await toolNode(["--tools", "shell", ...DIRECTORIES, "--hub-token", "for-the-hub"]);
   const nodes = {
     direct: { url: direct.url, token: "${DIRECT}" },
@@ -147,7 +147,7 @@ test("nodes in the settings: a direct one refers to the hub only for its hub tok
   );
 });
 
-test("with --mcp-config a node carries its machine's servers, and a caller who leaves ends their call", async () => {
+test("with --mcp-config a node serves its machine's servers, and a caller who disconnects ends their call", async () => {
   const running = await toolyard();
   const servers = {
     plain: fixture("plain"),

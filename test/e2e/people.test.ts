@@ -3,8 +3,8 @@ import { refusal } from "./cli-harness.ts";
 import { cluster, redisTest } from "./cluster-harness.ts";
 import { ADMIN_TOKEN, fixture, home, isAlive, openWire, textOf, toolyard } from "./harness.ts";
 import { gated, jobsAt } from "./jobs-harness.ts";
-import { ERAS, hear } from "./pairings.ts";
-import { holderOf, issue, member, OPEN } from "./team-harness.ts";
+import { ERAS, openListener } from "./pairings.ts";
+import { apiWithToken, issue, member, OPEN } from "./team-harness.ts";
 
 const servers = { plain: fixture("plain") };
 
@@ -23,7 +23,7 @@ test("users, profiles, tokens and secrets are managed from the command line", as
   const env = { TOOLYARD_TOKEN: token };
 
   expect(made.stderr).toBe("");
-  expect(await holderOf(running, token).toolNames()).toEqual(["plain__echo"]);
+  expect(await apiWithToken(running, token).toolNames()).toEqual(["plain__echo"]);
   expect((await run("profile list")).stdout).toMatch(/echoes +api +100\/3600s +allow plain\/e\*/);
   expect((await run("user list")).stdout).toMatch(/ada +member +echoes/);
   expect((await run("token list")).stdout).toMatch(new RegExp(`${id} +ada +call +- +\\d{4}-`));
@@ -39,8 +39,8 @@ test("users, profiles, tokens and secrets are managed from the command line", as
 test("a revoked token stops at once on every replica, and its streams and calls are ended", async () => {
   const running = await toolyard({ servers, settings: OPEN });
   const ada = await member(running, "ada");
-  const ears = await Promise.all(
-    ERAS.map((era) => hear(era, `${running.url}/mcp`, [], { token: ada.token })),
+  const listeners = await Promise.all(
+    ERAS.map((era) => openListener(era, `${running.url}/mcp`, [], { token: ada.token })),
   );
   const tool = gated();
   const calling = ada.call("plain__wait", tool.args).catch(() => "cut off");
@@ -57,7 +57,7 @@ test("a revoked token stops at once on every replica, and its streams and calls 
   await running.api("DELETE", `/tokens/${ada.id}`);
 
   expect(new Set(await statuses())).toEqual(new Set([401]));
-  await Promise.all(ears.map(({ ended }) => ended));
+  await Promise.all(listeners.map(({ ended }) => ended));
   expect(await calling).toBe("cut off");
   await expect.poll(() => isAlive(pid)).toBe(false);
 });
@@ -66,7 +66,7 @@ test("a token expires, needs its whole secret, and follows its user's role", asy
   const running = await toolyard({ settings: OPEN });
   const ada = await member(running, "ada", { role: "admin", scopes: ["call", "admin"] });
   const brief = await issue(running, { service: "ci", expiresIn: 1 });
-  const forged = holderOf(running, ada.token.slice(0, -43) + "A".repeat(43));
+  const forged = apiWithToken(running, ada.token.slice(0, -43) + "A".repeat(43));
 
   expect((await forged.api("GET", "/me")).status).toBe(401);
   await expect.poll(async () => (await brief.api("GET", "/me")).status).toBe(401);
@@ -89,14 +89,14 @@ test("a member makes tokens only for themselves, and none that can do more", asy
   const [ada, bob] = await Promise.all([member(running, "ada", { scopes }), member(running, "bob")]);
   const narrowed = await issue(running, { user: "ada", scopes, profile: "narrow" });
 
-  for (const [who, wish] of [
+  for (const [who, tokenFields] of [
     [bob, {}],
     [narrowed, {}],
     [ada, { user: "bob" }],
     [ada, { service: "ci" }],
     [ada, { scopes: ["admin"] }],
   ]) {
-    expect((await who.api("POST", "/tokens", wish)).status, JSON.stringify(wish)).toBe(403);
+    expect((await who.api("POST", "/tokens", tokenFields)).status, JSON.stringify(tokenFields)).toBe(403);
   }
   const own = await issue(
     {

@@ -2,12 +2,12 @@ import { expect, test } from "vitest";
 import { LIST_CHANGED, listedBy, namesOf } from "./discovery-harness.ts";
 import { fixture, openWire, textOf, toolyard } from "./harness.ts";
 import { gated, jobsAt } from "./jobs-harness.ts";
-import { ERAS, hear, showcase } from "./pairings.ts";
+import { ERAS, openListener, showcase } from "./pairings.ts";
 import { issue, member } from "./team-harness.ts";
 
 const servers = { plain: fixture("plain") };
 
-test("at every door, what a profile forbids is answered just as if it did not exist", async () => {
+test("at every entry point, what a profile forbids is answered just as if it did not exist", async () => {
   const show = await showcase("show", { transport: "http" });
   const profiles = { default: { allow: ["plain", "show/work", "hidden/*"], deny: ["plain/s*", "hidden"] } };
   const guarded = await toolyard({ servers: { ...servers, show, hidden: show }, settings: { profiles } });
@@ -100,8 +100,8 @@ test("a change of profile reaches open streams and waiting jobs, and one that is
   });
   await running.api("PUT", "/profiles/default", {});
   const ada = await member(running, "ada");
-  const ears = await Promise.all(
-    ERAS.map((era) => hear(era, `${running.url}/mcp`, [], { token: ada.token })),
+  const listeners = await Promise.all(
+    ERAS.map((era) => openListener(era, `${running.url}/mcp`, [], { token: ada.token })),
   );
   const [jobs, first, second] = [jobsAt(running, ada.token), gated(), gated()];
   const blocking = running.call("plain__wait", first.args);
@@ -115,15 +115,15 @@ test("a change of profile reaches open streams and waiting jobs, and one that is
   expect(await jobs.get(waiting)).toMatchObject({ status: 404 });
   await expect.poll(async () => (await running.api("GET", `/jobs/${waiting}`)).body.status).toBe("failed");
   expect(second.runs()).toEqual([]);
-  for (const { wire, heard } of ears) {
-    await expect.poll(() => heard.map(({ method }) => method)).toContain(LIST_CHANGED);
+  for (const { wire, received } of listeners) {
+    await expect.poll(() => received.map(({ method }) => method)).toContain(LIST_CHANGED);
     expect(namesOf(await wire.tools())).toEqual(["plain__echo"]);
   }
   await running.api("DELETE", "/profiles/default");
   expect(await ada.toolNames()).toEqual([]);
 });
 
-test("a rate limit is one person's, over their tokens and all replicas, and answers 429 at every door", async () => {
+test("a rate limit is one person's, over their tokens and all replicas, and answers 429 at every entry point", async () => {
   const profiles = { default: { rate_limit: { calls: 5, seconds: 3600 } } };
   const running = await toolyard({
     servers: { plain: fixture("plain", { isolation: "shared" }) },

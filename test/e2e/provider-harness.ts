@@ -1,7 +1,7 @@
 import { serveIssuer } from "../fixtures/issuer.mjs";
 import { freePort } from "../support/redis.mjs";
 import { fixture, toolyard } from "./harness.ts";
-import { holderOf } from "./team-harness.ts";
+import { apiWithToken } from "./team-harness.ts";
 
 const GROUPS = [
   { group: "eng", profile: "echoes" },
@@ -31,6 +31,6 @@ export async function behindProvider() {
     cluster: { gateways: 1, workers: 1 },
   });
   const withClaims = async (claims, key) =>
-    holderOf(running, await issuer.sign({ aud: `${url}/mcp`, sub: "ada", ...claims }, key));
+    apiWithToken(running, await issuer.sign({ aud: `${url}/mcp`, sub: "ada", ...claims }, key));
   return { issuer, running, url, withClaims };
 }

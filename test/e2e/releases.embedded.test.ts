@@ -3,19 +3,26 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { loadRedis } from "../releases/redis-dump.ts";
-import { ADAPTERS, connectNode, DATA_FILES, type Notes, RELEASES, startAmong } from "../releases/release.ts";
+import {
+  ADAPTERS,
+  connectNode,
+  DATA_FILES,
+  type Notes,
+  RELEASES,
+  startWithStandIns,
+} from "../releases/release.ts";
 import { serveStandIns } from "../releases/stand-ins.ts";
 import { startRedis } from "../support/redis.mjs";
-import { FINDERS, listedBy } from "./discovery-harness.ts";
+import { DISCOVERY_TOOLS, listedBy } from "./discovery-harness.ts";
 import { home, MODES, openWire } from "./harness.ts";
 import { auditOf, inboxOf } from "./hub-harness.ts";
 import { jobsAt } from "./jobs-harness.ts";
-import { holderOf } from "./team-harness.ts";
+import { apiWithToken } from "./team-harness.ts";
 
 const FORMATS = readdirSync(RELEASES).filter((name) => name.startsWith("format-"));
 const STORES = FORMATS.flatMap((format) => MODES.map((mode) => [format, ADAPTERS[mode]]));
 
-/** Today's gateway on a copy of the store, at the moment when that was left. */
+/** The current gateway on a copy of the store, with its clock at the time when the store was written. */
 async function reopen(folder: string, adapter: string) {
   const notes: Notes = parse(readFileSync(join(folder, "notes.yaml"), "utf8"));
   const user = home({ servers: notes.serversFile, settings: notes.settings });
@@ -29,12 +36,12 @@ async function reopen(folder: string, adapter: string) {
   const standIns = await serveStandIns();
   standIns.down.add("/asleep");
   standIns.tools.echo = "Repeats, and more.";
-  return { notes, standIns, gateway: await startAmong(user, standIns, Date.parse(notes.writtenAt)) };
+  return { notes, standIns, gateway: await startWithStandIns(user, standIns, Date.parse(notes.writtenAt)) };
 }
 
 test.each(STORES)("all that a release kept in %s on %s is there, and works", async (format, adapter) => {
   const { notes, standIns, gateway } = await reopen(join(RELEASES, format, adapter), adapter);
-  const as = (name: keyof Notes["tokens"]) => holderOf(gateway, notes.tokens[name]);
+  const as = (name: keyof Notes["tokens"]) => apiWithToken(gateway, notes.tokens[name]);
   const [admin, ada] = [as("admin"), as("ada")];
   const read = async ({ api }, path: string) => (await api("GET", path)).body;
   const echoOf = async (server: string) => (await ada.call(`${server}__echo`)).structuredContent;
@@ -79,8 +86,8 @@ test.each(STORES)("all that a release kept in %s on %s is there, and works", asy
   await ada.api("POST", "/chat", { model: "local", conversation: notes.conversation, message: "Which?" });
   const said = standIns.model.asked?.messages.map(({ content }) => content);
   expect(said).toEqual(expect.arrayContaining(["Remember 42.", "Noted.", "Which?"]));
-  const offered = standIns.model.asked?.tools.map((tool) => tool.function.name);
-  expect(offered?.filter((name) => !FINDERS.includes(name)).sort()).toEqual(loaded);
+  const sentTools = standIns.model.asked?.tools.map((tool) => tool.function.name);
+  expect(sentTools?.filter((name) => !DISCOVERY_TOOLS.includes(name)).sort()).toEqual(loaded);
 
   // Jobs and approvals.
   const jobs = jobsAt(gateway, ada.token);

@@ -21,7 +21,7 @@ test("P2: discovery's stderr and stray stdout are logged, and a call's are not",
   }
 });
 
-test("MCP_LOG_ERRORS=1 logs a call's stderr too, with secrets masked, for its owner's eyes", async () => {
+test("MCP_LOG_ERRORS=1 logs a call's stderr too, with secrets masked, in a file that only its owner can read", async () => {
   const running = await toolyard({
     env: { MCP_LOG_ERRORS: "1", KEY: "sk-0123456789" },
     servers: { noisy: fixture("noisy", { env: { API_KEY: `\${KEY}` } }) },

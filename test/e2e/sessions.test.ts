@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { fixture, isAlive, openWire, textOf, toolyard } from "./harness.ts";
-import { hear, toolyardBefore } from "./pairings.ts";
+import { openListener, toolyardWithShowcase } from "./pairings.ts";
 
 const servers = { plain: fixture("plain", { isolation: "session" }) };
 const ping = async (wire, options) => (await wire.post({ id: 1, method: "ping" }, options)).status;
@@ -18,7 +18,7 @@ test("a session works with its version header, without one, and not with a wrong
 
 test("DELETE ends the session, its stream and its process", async () => {
   const { url } = await toolyard({ servers });
-  const { wire, ended } = await hear("legacy", `${url}/mcp`);
+  const { wire, ended } = await openListener("legacy", `${url}/mcp`);
   const pid = Number(textOf(await wire.call("plain__pid")));
 
   expect((await wire.end()).status).toBe(200);
@@ -30,38 +30,38 @@ test("DELETE ends the session, its stream and its process", async () => {
 
 test("an idle session expires, and one with its stream open does not", async () => {
   const { url } = await toolyard({ servers, settings: { session_timeout: 2 } });
-  const listening = await hear("legacy", `${url}/mcp`);
+  const listening = await openListener("legacy", `${url}/mcp`);
   const idle = await openWire("legacy", `${url}/mcp`);
 
-  // Asking would count as use, so this can only be waited out.
+  // A request would count as use of the session, so the test has to sleep instead of polling.
   await sleep(3000);
 
   expect([await ping(idle), await ping(listening.wire)]).toEqual([404, 200]);
 });
 
 test("a session outlives a restart, with its log level and its subscriptions", async () => {
-  const first = await toolyardBefore({ transport: "http" });
-  const { wire } = await hear("legacy", first.mcp, ["note://readme"]);
+  const first = await toolyardWithShowcase({ transport: "http" });
+  const { wire } = await openListener("legacy", first.mcp, ["note://readme"]);
   await wire.result("logging/setLevel", { level: "error" });
   await first.stop();
 
   const { url, call } = await toolyard({ home: first.home });
-  const resumed = await hear("legacy", `${url}/mcp`, [], { session: wire.headers["mcp-session-id"] });
+  const resumed = await openListener("legacy", `${url}/mcp`, [], { session: wire.headers["mcp-session-id"] });
 
   const logs = [];
   await resumed.wire.call("show__work", {}, { onMessage: ({ params }) => logs.push(params.level) });
   expect(logs).toEqual(["error"]);
-  const touch = () => call("show__touch", { uri: "note://readme" }).then(() => resumed.heard[0]?.params);
+  const touch = () => call("show__touch", { uri: "note://readme" }).then(() => resumed.received[0]?.params);
   await expect.poll(touch).toEqual({ uri: "note://readme" });
 });
 
 test("unsubscribing stops that resource's updates alone", async () => {
-  const { mcp, call } = await toolyardBefore({ transport: "http", spares: 0 });
-  const { wire, heard } = await hear("legacy", mcp, ["note://readme", "note://only-show"]);
+  const { mcp, call } = await toolyardWithShowcase({ transport: "http", spares: 0 });
+  const { wire, received } = await openListener("legacy", mcp, ["note://readme", "note://only-show"]);
 
   await wire.result("resources/unsubscribe", { uri: "note://readme" });
   await call("show__touch", { uri: "note://readme" });
   await call("show__touch", { uri: "note://only-show" });
 
-  await expect.poll(() => heard.map(({ params }) => params.uri)).toEqual(["note://only-show"]);
+  await expect.poll(() => received.map(({ params }) => params.uri)).toEqual(["note://only-show"]);
 });

@@ -4,8 +4,8 @@ import { SECRET_KEY } from "../support/cluster.mjs";
 import { redisTest } from "./cluster-harness.ts";
 import { LIST_CHANGED, namesOf } from "./discovery-harness.ts";
 import { CLIENT_TOKEN, home, MODES, textOf, toolyard, until } from "./harness.ts";
-import { hear } from "./pairings.ts";
-import { guardedServer, holderOf, logInAs, member, OPEN, signInAs } from "./team-harness.ts";
+import { openListener } from "./pairings.ts";
+import { apiWithToken, guardedServer, logInAs, member, OPEN, signInAs } from "./team-harness.ts";
 
 async function setUp(oauth = {}, options = {}) {
   const guarded = await guardedServer(oauth);
@@ -41,10 +41,10 @@ test("S7: each person acts as themselves, and one with no grant gets a link", as
   expect((await ada.api("DELETE", "/servers/docs/sign-in")).body).toEqual({ hadGrant: true, revoked: true });
 });
 
-test("a link works only for its person, whose client then hears of the new tools", async () => {
+test("a link works only for its person, whose client is then notified of the new tools", async () => {
   const { running } = await setUp();
   const [ada, bob] = await Promise.all(["ada", "bob"].map((name) => member(running, name)));
-  const { wire, heard } = await hear("legacy", `${running.url}/mcp`, [], { token: ada.token });
+  const { wire, received } = await openListener("legacy", `${running.url}/mcp`, [], { token: ada.token });
   const [link] = /http\S+/.exec(textOf(await wire.call("docs__sign_in")));
   const [hers, his] = [browser("ada"), browser("bob")];
 
@@ -56,7 +56,7 @@ test("a link works only for its person, whose client then hears of the new tools
     text: expect.stringContaining("not made for bob"),
   });
 
-  // Nor can she have someone else finish what she started.
+  // A sign-in that one person started cannot be finished by another.
   for (const other of [his, browser("cy")]) {
     const { next } = await hers.signIn(running.url, ada.token, link.slice(running.url.length), {
       until: /\/auth\?/,
@@ -68,7 +68,7 @@ test("a link works only for its person, whose client then hears of the new tools
   const done = await hers.visit(link);
   expect(done).toMatchObject({ status: 200, text: expect.stringContaining("ada is now signed in") });
   expect((await hers.visit(done.url)).status, "the callback again").toBe(400);
-  await expect.poll(() => heard).toContainEqual(expect.objectContaining({ method: LIST_CHANGED }));
+  await expect.poll(() => received).toContainEqual(expect.objectContaining({ method: LIST_CHANGED }));
   await expect.poll(async () => namesOf(await wire.tools())).toContain("docs__of_ada");
 });
 
@@ -117,7 +117,7 @@ test("a shared grant is an admin's to make, and serves everyone", async () => {
 
 test("the CLI signs in through a running gateway, for both start-up tokens, and a refused token is replaced", async () => {
   const { running, issuer, server } = await setUp();
-  const client = holderOf(running, CLIENT_TOKEN);
+  const client = apiWithToken(running, CLIENT_TOKEN);
 
   const login = await logInAs(
     "ada",

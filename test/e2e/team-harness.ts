@@ -3,11 +3,11 @@ import { serveGuarded } from "../fixtures/guarded.mjs";
 import { serveIssuer } from "../fixtures/issuer.mjs";
 import { browser } from "../support/browser.mjs";
 
-/** With this, every member may use everything. */
+/** Settings under which every member may use everything. */
 export const OPEN = { profiles: { default: {} } };
 
-/** The API as the holder of a token. */
-export function holderOf({ api, call }, token) {
+/** An API client that sends this token. */
+export function apiWithToken({ api, call }, token) {
   const as = (method, path, body) => api(method, path, body, { token });
   return {
     token,
@@ -17,15 +17,15 @@ export function holderOf({ api, call }, token) {
   };
 }
 
-export async function issue(running, wish) {
-  const { status, body } = await running.api("POST", "/tokens", wish);
+export async function issue(running, tokenFields) {
+  const { status, body } = await running.api("POST", "/tokens", tokenFields);
   expect(status, body.detail).toBe(201);
-  return { ...holderOf(running, body.token), id: body.id, warnings: body.warnings };
+  return { ...apiWithToken(running, body.token), id: body.id, warnings: body.warnings };
 }
 
 /** A new user with a token. */
-export async function member(running, name, { scopes, ...standing } = {}) {
-  const { status, body } = await running.api("POST", "/users", { name, ...standing });
+export async function member(running, name, { scopes, ...attributes } = {}) {
+  const { status, body } = await running.api("POST", "/users", { name, ...attributes });
   expect(status, body.detail).toBe(201);
   return issue(running, { user: name, scopes });
 }

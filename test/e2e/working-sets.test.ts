@@ -1,45 +1,45 @@
 import { expect, test } from "vitest";
 import { redisTest } from "./cluster-harness.ts";
-import { LIST_CHANGED, listedBy, namesOf, numbered, shelves, toolyardWith } from "./discovery-harness.ts";
+import { LIST_CHANGED, listedBy, namesOf, numbered, sampleTools, toolyardWith } from "./discovery-harness.ts";
 import { openWire, toolyard } from "./harness.ts";
-import { hear } from "./pairings.ts";
+import { openListener } from "./pairings.ts";
 
 const bulk = (...numbers) => numbers.map((number) => `bulk__t${number}`);
 const find = (wire, ...numbers) => wire.call("tool_search", { names: bulk(...numbers) });
 
-test("a found tool joins its own legacy session's list, alone, and the client is told once", async () => {
-  const { mcp } = await toolyardWith(shelves());
-  const { wire, heard } = await hear("legacy", mcp);
+test("a found tool joins its own legacy session's list, alone, and the client is notified once", async () => {
+  const { mcp } = await toolyardWith(sampleTools());
+  const { wire, received } = await openListener("legacy", mcp);
   const other = await openWire("legacy", mcp);
 
   await wire.call("tool_search", { query: "weather" });
 
-  await expect.poll(() => heard).toMatchObject([{ method: LIST_CHANGED }]);
-  expect((await wire.tools()).slice(3)).toEqual([{ ...shelves().sky[0], name: "sky__forecast" }]);
+  await expect.poll(() => received).toMatchObject([{ method: LIST_CHANGED }]);
+  expect((await wire.tools()).slice(3)).toEqual([{ ...sampleTools().sky[0], name: "sky__forecast" }]);
   expect(await listedBy(other)).toEqual([]);
 
-  const told = [];
+  const notified = [];
   const search = () =>
-    other.call("tool_search", { query: "rain" }, { onMessage: (m) => told.push(m.method) });
+    other.call("tool_search", { query: "rain" }, { onMessage: (m) => notified.push(m.method) });
   await search();
   await search();
-  expect(told, "ahead of the result, with no stream open").toEqual([LIST_CHANGED]);
+  expect(notified, "ahead of the result, with no stream open").toEqual([LIST_CHANGED]);
 });
 
 test("a modern client's list never changes as the result of a call", async () => {
-  const { mcp } = await toolyardWith(shelves());
-  const { wire, heard } = await hear("modern", mcp);
+  const { mcp } = await toolyardWith(sampleTools());
+  const { wire, received } = await openListener("modern", mcp);
   const before = await wire.tools();
 
   expect(namesOf((await find(wire, 1)).structuredContent.tools)).toEqual(bulk(1));
   await wire.call("bulk__t1");
 
   expect(await wire.tools()).toEqual(before);
-  expect(heard).toEqual([]);
+  expect(received).toEqual([]);
 });
 
 test("a full set loses the unsent, then the uncalled, then the least recently called", async () => {
-  const { mcp, api } = await toolyardWith(shelves(), {
+  const { mcp, api } = await toolyardWith(sampleTools(), {
     discovery: { max_active_tools: 4 },
     entries: { bulk: { always_load: ["t20"] } },
   });
@@ -60,7 +60,7 @@ test("a full set loses the unsent, then the uncalled, then the least recently ca
 });
 
 test("working sets and pins outlive a restart", async () => {
-  const first = await toolyardWith(shelves());
+  const first = await toolyardWith(sampleTools());
   const wire = await openWire("legacy", first.mcp);
   await first.api("PUT", "/pins/bulk__t9?for=everyone");
   await find(wire, 1);

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { toolyard } from "../e2e/harness.ts";
 import { inboxOf, mount, startNode } from "../e2e/hub-harness.ts";
 import { jobsAt } from "../e2e/jobs-harness.ts";
-import { holderOf, member } from "../e2e/team-harness.ts";
+import { apiWithToken, member } from "../e2e/team-harness.ts";
 
 test.each(["SIGKILL", "SIGTERM"])(
   "C1: after a restart (%s) and two approvals, a call has run at most once, as approved",
@@ -23,7 +23,7 @@ test.each(["SIGKILL", "SIGTERM"])(
     );
 
     const after = await toolyard({ home: before.home, cluster });
-    const both = [after, holderOf(after, ada.token)].map(inboxOf);
+    const both = [after, apiWithToken(after, ada.token)].map(inboxOf);
     for (const approval of approvals) {
       const statuses = (await Promise.all(both.map((inbox) => inbox.approve(approval)))).map(
         ({ status }) => status,

@@ -6,7 +6,7 @@ import { pidsIn, scratch } from "../fixtures/scratch.mjs";
 async function withSpares(options) {
   const starts = scratch()("starts");
   const { call, server } = await toolyard({
-    servers: { s: fixture("moody", { args: [starts], ...options }) },
+    servers: { s: fixture("failing-start", { args: [starts], ...options }) },
   });
   const used = [...pidsIn(starts)];
   return {

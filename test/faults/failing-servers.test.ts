@@ -7,24 +7,24 @@ import { serveSdk1Http } from "../fixtures/sdk-http.mjs";
 
 const SECRET = "sk-0123456789";
 
-/** A server that behaves as it was last told to, each time that it starts. */
-function moody(mood, options = {}) {
+/** A server that reads its behaviour from a file at each start. `setBehaviour` writes that file. */
+function failingServer(behaviour, options = {}) {
   const file = scratch();
-  const become = (next) => writeFileSync(file("mood"), next);
-  become(mood);
-  const entry = fixture("moody", {
-    args: [file("starts"), file("mood")],
+  const setBehaviour = (next) => writeFileSync(file("behaviour"), next);
+  setBehaviour(behaviour);
+  const entry = fixture("failing-start", {
+    args: [file("starts"), file("behaviour")],
     env: { API_KEY: SECRET },
     ...options,
   });
-  return { entry, become, starts: () => pidsIn(file("starts")) };
+  return { entry, setBehaviour, starts: () => pidsIn(file("starts")) };
 }
 
 test("P3: a server that cannot start shows why, with its last lines and no secret", async () => {
   const { server, call, log } = await toolyard({
     servers: {
-      exits: moody("exit").entry,
-      refuses: moody("refuse").entry,
+      exits: failingServer("exit").entry,
+      refuses: failingServer("refuse").entry,
       missing: { command: "no-such-program" },
       misplaced: fixture("plain", { cwd: "/no/such/folder" }),
       killed: { command: "sh", args: ["-c", "kill -KILL $$"] },
@@ -49,10 +49,10 @@ test("P3: a server that cannot start shows why, with its last lines and no secre
 
 test.each(["exit", "refuse"])(
   "P3: restarts back off when a server starts to %s, and it is back once mended",
-  async (mood) => {
-    const { entry, become, starts } = moody("well");
+  async (behaviour) => {
+    const { entry, setBehaviour, starts } = failingServer("well");
     const { call, server } = await toolyard({ servers: { moody: entry } });
-    become(mood);
+    setBehaviour(behaviour);
 
     for (let calls = 0; calls < 40; calls++) {
       const problem = await call("moody__pid");
@@ -62,25 +62,28 @@ test.each(["exit", "refuse"])(
 
     expect(starts().length).toBeLessThan(20);
     await expect.poll(() => server("moody")).toMatchObject({ state: "down" });
-    become("well");
+    setBehaviour("well");
     await expect.poll(() => server("moody")).toMatchObject({ state: "ready" });
     expect(Number(textOf(await call("moody__pid")))).toBeOneOf(starts());
   },
 );
 
 test("a legacy server that exits on a modern probe, or ignores it, is served", async () => {
-  const servers = { exits: moody("exit on probe").entry, ignores: moody("ignore probe").entry };
+  const servers = {
+    exits: failingServer("exit on probe").entry,
+    ignores: failingServer("ignore probe").entry,
+  };
   const { call } = await toolyard({ servers });
 
   for (const name of Object.keys(servers)) expect(textOf(await call(`${name}__pid`))).toMatch(/^\d+$/);
 });
 
-async function troubledServers() {
+async function failingServers() {
   const refusing = await listen(() => {});
   const silent = await listen(() => {});
   const locked = await listen((_request, response) => response.writeHead(401).end());
   await refusing.close();
-  const hanging = moody("hang");
+  const hanging = failingServer("hang");
   const servers = {
     silent: { url: silent.url },
     "silent-sse": { url: silent.url, type: "sse" },
@@ -93,7 +96,7 @@ async function troubledServers() {
 }
 
 test("A1: a healthy server is listed and called while those before it have yet to answer", async () => {
-  const { servers } = await troubledServers();
+  const { servers } = await failingServers();
   const { url, server } = await toolyard({ servers, settings: { discovery_timeout: 600 }, settle: false });
   const connected = await client("SDK 1", `${url}/mcp`);
 
@@ -106,7 +109,7 @@ test("A1: a healthy server is listed and called while those before it have yet t
 });
 
 test("A1: the others show why they are down, and one that comes up is listed", async () => {
-  const { servers, hanging, refusing } = await troubledServers();
+  const { servers, hanging, refusing } = await failingServers();
   const { server, toolNames } = await toolyard({ servers, settings: { discovery_timeout: 2 } });
   const late = /within 2 s/;
   const reasons = {
@@ -129,10 +132,10 @@ test("A1: the others show why they are down, and one that comes up is listed", a
 });
 
 test("a server that is down after a restart stays listed from the stored catalog", async () => {
-  const { entry, become } = moody("well");
+  const { entry, setBehaviour } = failingServer("well");
   const first = await toolyard({ servers: { moody: entry } });
   await first.stop();
-  become("exit");
+  setBehaviour("exit");
 
   const { toolNames, server, call } = await toolyard({ home: first.home });
 

@@ -37,9 +37,9 @@ test("a process that dies while it refreshes does not block the next", async () 
   await logInAs("ada", user);
   issuer.lifeSeconds = 3600;
   await expiry(issuer);
-  const doomed = user.start(["mcp", "run", "docs", "whoami"]);
-  issuer.intercept = (request) => request.url === "/token" && doomed.stop("SIGKILL");
-  await doomed.exited;
+  const killed = user.start(["mcp", "run", "docs", "whoami"]);
+  issuer.intercept = (request) => request.url === "/token" && killed.stop("SIGKILL");
+  await killed.exited;
   issuer.intercept = () => false;
 
   expect((await run()).stdout).toBe("ada\n");

@@ -88,8 +88,8 @@ redisTest("a gateway's own job outlasts an outage that outlasts its lease", asyn
   );
   const jobs = jobsAt(running);
   const file = scratch();
-  const id = await jobs.submit("remote__wait", { diary: file("diary"), gate: file("gate") });
-  await until(() => linesOf(file("diary"))[0]);
+  const id = await jobs.submit("remote__wait", { logFile: file("log"), gate: file("gate") });
+  await until(() => linesOf(file("log"))[0]);
 
   await running.redis.kill();
   // These are the lease's length, and the time that another gateway allows for its renewal.
@@ -98,5 +98,5 @@ redisTest("a gateway's own job outlasts an outage that outlasts its lease", asyn
   await sleep(6000);
   writeFileSync(file("gate"), "");
 
-  expect([(await jobs.ended(id)).status, linesOf(file("diary"))]).toEqual(["succeeded", ["started"]]);
+  expect([(await jobs.ended(id)).status, linesOf(file("log"))]).toEqual(["succeeded", ["started"]]);
 });

@@ -9,7 +9,7 @@ import { linesOf, pidsIn, scratch } from "../fixtures/scratch.mjs";
 const CALLS = 2000;
 const CALLERS = 24;
 const SEED = Number(process.env.SEED ?? 1);
-/** Each strikes after the same share of the calls. */
+/** The faults are injected at equal intervals among the calls. */
 const FAULTS = ["worker", "gateway", "redis", "worker", "redis", "gateway", "worker", "gateway", "redis"];
 /** The failures that promise that the tool did not run. */
 const NOT_RUN = ["unavailable", "overloaded", "state_lost"];
@@ -41,9 +41,9 @@ test("no call runs twice, no job is lost and no process is left, whatever is kil
     const [tool, args] = [`${server}__record`, { id, ms }];
     if (!isJob) {
       const reply = await running.call(tool, args).catch(() => ({ code: "connection_lost" }));
-      return reply.content ? { ending: "result", text: textOf(reply) } : { ending: reply.code };
+      return reply.content ? { outcome: "result", text: textOf(reply) } : { outcome: reply.code };
     }
-    // As a client should, it submits again under the same key until it hears that the job is accepted.
+    // As a client should, it submits again under the same key until a reply says that the job is accepted.
     const submit = () =>
       jobs.post({ tool, arguments: args }, id).then(
         ({ status, body }) => status === 202 && body.id,
@@ -55,10 +55,10 @@ test("no call runs twice, no job is lost and no process is left, whatever is kil
     for (let call = waiting.shift(); call; call = waiting.shift()) {
       Object.assign(call, await send(call));
       // Otherwise an outage would use up the calls in a moment.
-      if (call.ending === "unavailable") await sleep(250);
+      if (call.outcome === "unavailable") await sleep(250);
     }
   }
-  async function strike(fault) {
+  async function injectFault(fault) {
     if (fault === "redis") {
       await running.redis.kill();
       await sleep(300);
@@ -67,7 +67,7 @@ test("no call runs twice, no job is lost and no process is left, whatever is kil
     await running.remove(running[`${fault}s`][0], "SIGKILL");
     await (fault === "worker" ? running.addWorker() : running.addGateway());
   }
-  async function keepStriking() {
+  async function keepInjectingFaults() {
     for (const [index, fault] of FAULTS.entries()) {
       await until(
         () => CALLS - waiting.length >= ((index + 1) * CALLS) / (FAULTS.length + 1),
@@ -75,28 +75,28 @@ test("no call runs twice, no job is lost and no process is left, whatever is kil
         60_000,
       );
       expect(waiting.length, "calls still to be made as a fault strikes").toBeGreaterThan(0);
-      await strike(fault);
+      await injectFault(fault);
     }
   }
 
-  await Promise.all([keepStriking(), ...Array.from({ length: CALLERS }, keepCalling)]);
+  await Promise.all([keepInjectingFaults(), ...Array.from({ length: CALLERS }, keepCalling)]);
   for (const call of plan.filter(({ job }) => job)) {
     const { status, result, problem } = await jobs.ended(call.job);
-    Object.assign(call, { ending: problem?.code ?? status, text: result && textOf(result) });
+    Object.assign(call, { outcome: problem?.code ?? status, text: result && textOf(result) });
   }
   await running.stop();
 
   const ledger = linesOf(file("ledger"));
   const ran = new Set(ledger);
   const tally = {};
-  for (const { isJob, ending } of plan) {
-    const key = `${isJob ? "job" : "call"} ${ending}`;
+  for (const { isJob, outcome } of plan) {
+    const key = `${isJob ? "job" : "call"} ${outcome}`;
     tally[key] = (tally[key] ?? 0) + 1;
   }
   console.log(`${ledger.length} executions in ${pidsIn(file("starts")).length} processes`, tally);
   expect(ledger.length).toBe(ran.size);
   expect(plan.filter(({ id, text }) => text !== undefined && (text !== id || !ran.has(id)))).toEqual([]);
-  expect(plan.filter(({ id, ending }) => NOT_RUN.includes(ending) && ran.has(id))).toEqual([]);
+  expect(plan.filter(({ id, outcome }) => NOT_RUN.includes(outcome) && ran.has(id))).toEqual([]);
   expect(
     Object.keys(tally).filter(
       (key) =>

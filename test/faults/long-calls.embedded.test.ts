@@ -8,7 +8,7 @@ const fastClock = {
   env: { NODE_OPTIONS: `--import=${new URL("../fixtures/fast-clock.mjs", import.meta.url)}` },
   settings: { discovery_timeout: 2400 },
 };
-/** One comes every 15 s. */
+/** The gateway sends a keep-alive every 15 s. */
 const KEEP_ALIVES_IN_SIX_MINUTES = 24;
 
 test("A3: on a fast clock, calls run for six minutes with or without progress, and keep-alives flow", async () => {
@@ -16,7 +16,7 @@ test("A3: on a fast clock, calls run for six minutes with or without progress, a
   // The deadline is far off, since a busy machine delays keep-alives and not the deadline.
   const { servers, names } = await startUpstreams({ isolation: "shared", timeout: 2400 });
   const { url, call } = await toolyard({ servers, ...fastClock });
-  const args = { diary: file("diary"), gate: file("gate") };
+  const args = { logFile: file("log"), gate: file("gate") };
   function stream(wire, name, _meta) {
     const seen = { name, _meta, text: "" };
     const params = { name: `${name}__wait`, arguments: args, _meta };
@@ -45,7 +45,7 @@ test("A3: on a fast clock, calls run for six minutes with or without progress, a
     );
   }
   for (const result of await Promise.all(plain)) expect(textOf(result)).toBe("done");
-  expect(linesOf(args.diary)).toEqual(Array(streams.length + plain.length).fill("started"));
+  expect(linesOf(args.logFile)).toEqual(Array(streams.length + plain.length).fill("started"));
 });
 
 test("with no timeout set anywhere, a call has 60 s", async () => {
@@ -65,16 +65,16 @@ test("with no timeout set, progress keeps a call going past 60 s, even if its ca
   };
   const { url, call } = await toolyard({ servers, ...fastClock });
   const wire = await openWire("legacy", `${url}/mcp`);
-  const args = { diary: file("diary"), gate: file("gate") };
+  const args = { logFile: file("log"), gate: file("gate") };
   // A process must start within the first 60 s, which are short on this clock.
   await until(async () => !(await wire.call("s__echo")).isError);
   await until(async () => !(await wire.call("set__echo")).isError);
-  const heard = [];
+  const received = [];
 
-  const long = wire.call("s__wait", args, { onMessage: (message) => heard.push(message) });
+  const long = wire.call("s__wait", args, { onMessage: (message) => received.push(message) });
   for (let minutes = 0; minutes < 3; minutes++)
     expect(await call("set__wait", args)).toMatchObject({ code: "timeout" });
   writeFileSync(args.gate, "");
   expect(textOf(await long)).toBe("done");
-  expect(heard).toEqual([]);
+  expect(received).toEqual([]);
 });

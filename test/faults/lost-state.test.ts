@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { cluster, redisTest } from "../e2e/cluster-harness.ts";
-import { converse, metricOf, STATE_LOST, stateful } from "../e2e/conversation-harness.ts";
+import { metricOf, STATE_LOST, startConversation, stateful } from "../e2e/conversation-harness.ts";
 import { isAlive, textOf, toolyard, until } from "../e2e/harness.ts";
 import { member, OPEN } from "../e2e/team-harness.ts";
 import { pidsIn, scratch } from "../fixtures/scratch.mjs";
@@ -17,7 +17,7 @@ async function expectLostOnce(conversation) {
 
 test("after a crash the next call is refused once, unless only read-only tools had run", async () => {
   const running = await toolyard({ servers: { s: stateful({ spares: 0 }) } });
-  const [writer, reader] = [await converse(running), await converse(running)];
+  const [writer, reader] = [await startConversation(running), await startConversation(running)];
   for (const pid of [await writer.set("gone"), Number(await reader.say("pid"))]) process.kill(pid, "SIGKILL");
   await expect.poll(() => metricOf(running, "conversation_connections")).toBe(0);
 
@@ -29,16 +29,16 @@ test("after a crash the next call is refused once, unless only read-only tools h
   await expectLostOnce(writer);
 });
 
-test("a restart of the gateway, and an edit of the server, are each told once", async () => {
+test("a restart of the gateway, and an edit of the server, are each reported once", async () => {
   const first = await toolyard({ servers: { s: stateful() } });
-  const session = await converse(first);
+  const session = await startConversation(first);
   await session.set("gone");
-  await (await converse(first, { era: "modern" })).set("gone");
+  await (await startConversation(first, { era: "modern" })).set("gone");
   await first.stop("SIGKILL");
 
   const second = await toolyard({ home: first.home });
-  await expectLostOnce(await converse(second, { session: session.wire.headers["mcp-session-id"] }));
-  const modern = await converse(second, { era: "modern" });
+  await expectLostOnce(await startConversation(second, { session: session.wire.headers["mcp-session-id"] }));
+  const modern = await startConversation(second, { era: "modern" });
   await expectLostOnce(modern);
   const pid = await modern.set("gone too");
   second.home.writeServers({ s: stateful({ env: { EDITED: "yes" } }) });
@@ -48,7 +48,7 @@ test("a restart of the gateway, and an edit of the server, are each told once", 
 
 redisTest("a dead worker costs a conversation one refusal, and a dead gateway nothing", async () => {
   const running = await cluster({ servers: { s: stateful() } }, { workers: 1 });
-  const [writer, reader] = [await converse(running), await converse(running)];
+  const [writer, reader] = [await startConversation(running), await startConversation(running)];
   await writer.set("kept");
   await reader.say("pid");
 
@@ -65,7 +65,10 @@ test("idle_timeout closes only what has run nothing but read-only tools, and ses
     servers: { s: stateful({ idle_timeout: 0.3 }) },
     settings: { session_timeout: 5 },
   });
-  const [writer, reader] = [await converse(running, { era: "modern" }), await converse(running)];
+  const [writer, reader] = [
+    await startConversation(running, { era: "modern" }),
+    await startConversation(running),
+  ];
   await reader.say("pid");
   const pid = await writer.set("kept");
 
@@ -83,19 +86,19 @@ test("at max_sessions a reader goes first, then the oldest of whoever holds most
   });
   const [ada, bob] = [await member(running, "ada"), await member(running, "bob")];
   const [hers, oldest, reader] = [
-    await converse(running, ada),
-    await converse(running, bob),
-    await converse(running, bob),
+    await startConversation(running, ada),
+    await startConversation(running, bob),
+    await startConversation(running, bob),
   ];
   await hers.set("ada's");
   await oldest.set("bob's");
   const readers = Number(await reader.say("pid"));
 
-  await (await converse(running, bob)).set("bob's second");
+  await (await startConversation(running, bob)).set("bob's second");
   await ended(readers);
   expect(await oldest.say("get")).toBe("bob's");
   // A client that opens a session for each call, and ends none.
-  for (let calls = 0; calls < 5; calls++) await (await converse(running, bob)).set(calls);
+  for (let calls = 0; calls < 5; calls++) await (await startConversation(running, bob)).set(calls);
   expect(await hers.say("get")).toBe("ada's");
   await expectLostOnce(oldest);
 });
@@ -103,7 +106,7 @@ test("at max_sessions a reader goes first, then the oldest of whoever holds most
 test("a connection that is in a call is never closed for another", async () => {
   const file = scratch();
   const running = await toolyard({ servers: { s: stateful({ max_sessions: 1 }) }, cluster: { workers: 1 } });
-  const [busy, late] = [await converse(running), await converse(running)];
+  const [busy, late] = [await startConversation(running), await startConversation(running)];
   const waiting = busy.say("wait", { started: file("started"), gate: file("gate") });
   await until(() => pidsIn(file("started")).length > 0);
 
@@ -120,9 +123,9 @@ test.runIf(process.platform === "linux")(
     const running = await toolyard({ servers: { s: stateful() }, settings, cluster: { workers: 1 } });
     const [ada, bob] = [await member(running, "ada"), await member(running, "bob")];
     const [hers, oldest, newest] = [
-      await converse(running, ada),
-      await converse(running, bob),
-      await converse(running, bob),
+      await startConversation(running, ada),
+      await startConversation(running, bob),
+      await startConversation(running, bob),
     ];
     await hers.set("ada's");
     const pid = Number(await oldest.say("grow", { mebibytes: 140 }));
@@ -137,7 +140,7 @@ test.runIf(process.platform === "linux")(
 
 test("after a timeout, a server that answers a ping keeps its state and one that does not is ended", async () => {
   const running = await toolyard({ servers: { s: stateful({ timeout: 3 }) } });
-  const mine = await converse(running);
+  const mine = await startConversation(running);
   const timedOut = { _meta: { "toolyard/failure": "timeout" } };
   const pid = await mine.set("kept");
 

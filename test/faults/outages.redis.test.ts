@@ -2,7 +2,7 @@ import { expect } from "vitest";
 import { cluster, readiness, redisTest } from "../e2e/cluster-harness.ts";
 import { fixture, isAlive, openWire, textOf } from "../e2e/harness.ts";
 import { gated, jobsAt } from "../e2e/jobs-harness.ts";
-import { hear, showcase } from "../e2e/pairings.ts";
+import { openListener, showcase } from "../e2e/pairings.ts";
 import { serveSdk2Http } from "../fixtures/sdk-http.mjs";
 
 redisTest("while Redis is down only what needs it is refused, and then everything resumes", async () => {
@@ -14,8 +14,8 @@ redisTest("while Redis is down only what needs it is refused, and then everythin
   const running = await cluster({ servers }, { workers: 1, workerArgs: ["--port", "0"], fsync: true });
   const worker = { url: (await running.workers[0].printed(/probes are on (\S+)/))[1] };
   const services = () => Promise.all([...running.gateways, worker].map(readiness));
-  const ears = await Promise.all(
-    ["legacy", "modern"].map((era) => hear(era, `${running.url}/mcp`, ["note://readme"])),
+  const listeners = await Promise.all(
+    ["legacy", "modern"].map((era) => openListener(era, `${running.url}/mcp`, ["note://readme"])),
   );
   const tool = gated();
   const cut = running.call("s__wait", tool.args);
@@ -39,12 +39,12 @@ redisTest("while Redis is down only what needs it is refused, and then everythin
 
   await expect.poll(services).toEqual([200, 200, 200]);
   await expect.poll(() => running.call("s__echo")).toHaveProperty("content");
-  for (const { heard, wire } of ears) {
-    // The first is to say that something may have been missed.
-    await expect.poll(() => heard.length).toBeGreaterThan(0);
-    const before = heard.length;
+  for (const { received, wire } of listeners) {
+    // The first notification says that others may have been missed.
+    await expect.poll(() => received.length).toBeGreaterThan(0);
+    const before = received.length;
     await expect
-      .poll(() => wire.call("show__touch", { uri: "note://readme" }).then(() => heard.length))
+      .poll(() => wire.call("show__touch", { uri: "note://readme" }).then(() => received.length))
       .toBeGreaterThan(before);
   }
   expect(tool.runs()).toEqual([pid]);

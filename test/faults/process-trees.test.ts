@@ -45,7 +45,7 @@ test("P1: a grandchild that ignores SIGTERM ends with its call, however the call
 
   expect([textOf(finished), textOf(detached)]).toEqual(["done", "done"]);
   expect([crashed.code, late.code]).toEqual(["outcome_unknown", "timeout"]);
-  for (const ending of ["finished", "detached", "crashed", "late"]) await expectEnded(file(ending));
+  for (const outcome of ["finished", "detached", "crashed", "late"]) await expectEnded(file(outcome));
   expect(linesOf(file("crashed"))).toHaveLength(2);
 });
 

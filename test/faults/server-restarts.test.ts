@@ -43,7 +43,7 @@ test("A2: calls go on under fresh and session, though the spares' sessions are f
 });
 
 test("A2: a call that may have run is never sent again", async () => {
-  const endings = {
+  const outcomes = {
     reset: ({ response }) => response.destroy(),
     cut: ({ response }) => response.writeHead(200, { "content-type": "text/event-stream" }).end(": bye\n\n"),
     proxy: ({ response }) => response.writeHead(502).end(),
@@ -51,16 +51,16 @@ test("A2: a call that may have run is never sent again", async () => {
       sendJson(response, { id, error: { code: -32602, message: "No such row" } }, 400),
   };
   const remote = await serveRawHttp({
-    methods: { "tools/call": (params, request) => void endings[params.arguments.ending](request) },
+    methods: { "tools/call": (params, request) => void outcomes[params.arguments.outcome](request) },
   });
   const { call } = await toolyard({ servers: { s: { url: remote.url, isolation: "shared" } } });
 
   const codes = [];
-  for (const ending of Object.keys(endings)) codes.push((await call("s__echo", { ending })).code);
+  for (const outcome of Object.keys(outcomes)) codes.push((await call("s__echo", { outcome })).code);
 
   expect(codes).toEqual(["outcome_unknown", "outcome_unknown", "outcome_unknown", "server_error"]);
-  expect(remote.accepted("tools/call").map(({ params }) => params.arguments.ending)).toEqual(
-    Object.keys(endings),
+  expect(remote.accepted("tools/call").map(({ params }) => params.arguments.outcome)).toEqual(
+    Object.keys(outcomes),
   );
 });
 

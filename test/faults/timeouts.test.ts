@@ -38,7 +38,7 @@ test("A3: progress does not put off the deadline, which stops the call on any tr
   async function expectTimeout(name) {
     const params = {
       name: `${name}__wait`,
-      arguments: { diary: file(name) },
+      arguments: { logFile: file(name) },
       _meta: { progressToken: name },
     };
     expect(await wire.result("tools/call", params)).toMatchObject({

@@ -67,7 +67,7 @@ redisTest(
     function* flood() {
       for (; made < 100e6; made += 50_000) yield Buffer.alloc(50_000);
     }
-    // No tool of a real node gives so much.
+    // No tool of a real node returns a result this large.
     const server = createServer(({ url }, outgoing) => {
       if (url === "/flood") Readable.from(flood(), { objectMode: false }).pipe(outgoing);
       else outgoing.writeHead(url === "/small" ? 200 : 404).end("small");
@@ -91,11 +91,11 @@ redisTest(
     const stalled = await new Promise((resolve) =>
       request(`${other.url}/node/box/flood`, { headers }, resolve).end(),
     );
-    // Until the source has been still for twenty requests.
+    // Waits until the source has sent nothing during twenty requests.
     for (let [still, last] = [0, 0]; still < 20; [still, last] = [made === last ? still + 1 : 0, made]) {
       expect(await small()).toBe("small");
     }
-    // What has left it lies in the kernel's buffers, on three hops.
+    // The bytes that the source has sent lie in the kernel's buffers, on three hops.
     expect(made).toBeLessThan(40e6);
     expect(memory() - before).toBeLessThan(60);
     let read = 0;

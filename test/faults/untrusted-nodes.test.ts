@@ -11,7 +11,7 @@ const PERSON = { scopes: ["call", "approve"] };
 const tool = (name) => ({ name, inputSchema: { type: "object" } });
 
 /** A member's own program at the end of a tunnel. Each of `methods` gives a result, or an HTTP status. */
-function dialAs({ url }, { id, token }, methods) {
+function connectAsNode({ url }, { id, token }, methods) {
   const all = {
     "server/discover": () => ({
       supportedVersions: ["2026-07-28"],
@@ -45,7 +45,7 @@ function dialAs({ url }, { id, token }, methods) {
 test("a node's name carries nothing over to whoever has it next: no job, approval or pin", async () => {
   const running = await toolyard({ settings: OPEN });
   const ada = await member(running, "ada", PERSON);
-  const hers = await mount(running, "box", { owner: ada, wish: { pin_definitions: true } });
+  const hers = await mount(running, "box", { owner: ada, nodeFields: { pin_definitions: true } });
   const jobs = jobsAt(running, ada.token);
   const job = await jobs.submit("box__shell", hers.risky("hers"));
   const approval = await inboxOf(ada).next();
@@ -56,7 +56,7 @@ test("a node's name carries nothing over to whoever has it next: no job, approva
   expect((await jobs.ended(job)).problem.detail).toContain("no longer what it was submitted to");
   expect(theirs.runs()).toEqual([]);
 
-  await dialAs(running, await addNode(ada, { id: "next", pin_definitions: true }));
+  await connectAsNode(running, await addNode(ada, { id: "next", pin_definitions: true }));
   running.home.writeServers({ next: fixture("plain", { pin_definitions: true }) });
   await expect.poll(running.toolNames).toContain("next__echo");
 });
@@ -64,7 +64,7 @@ test("a node's name carries nothing over to whoever has it next: no job, approva
 test("a job that a node has refused, or has begun, is not sent again", async () => {
   const running = await toolyard({ cluster: { workers: 0 } });
   const calls = [];
-  const node = await dialAs(running, await addNode(running, { id: "box" }), {
+  const node = await connectAsNode(running, await addNode(running, { id: "box" }), {
     "tools/call"({ arguments: { plan } }) {
       calls.push(plan);
       if (plan === "refuse") return 413;
@@ -89,7 +89,7 @@ test("a member's node is bounded in its lists, replies and tunnels, and cannot c
   const uri = "demo://resource/dynamic/text/1";
   let count = 2000;
   const added = await addNode(ada, { id: "box", shared: true });
-  const first = await dialAs(running, added, {
+  const first = await connectAsNode(running, added, {
     "tools/list": () => ({ tools: Array.from({ length: count }, (_, index) => tool(`t${index}`)) }),
     "tools/call": ({ arguments: { parts } }) => ({ content: [], parts: Array(parts).fill([]) }),
     "resources/list": () => ({ resources: [{ name: "stolen", uri }] }),
@@ -107,9 +107,9 @@ test("a member's node is bounded in its lists, replies and tunnels, and cannot c
 
   let leaving = first;
   for (let turn = 0; turn < 2; turn++) {
-    leaving.leave();
+    leaving.disconnect();
     await until(async () => !(await running.metrics()).includes("toolyard_tunnels 1"));
-    leaving = await dialAs(running, added);
+    leaving = await connectAsNode(running, added);
   }
   await expect.poll(() => first.isConnected).toBe(false);
 });

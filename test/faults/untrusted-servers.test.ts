@@ -6,7 +6,7 @@ import { json } from "node:stream/consumers";
 import { expect, onTestFinished, test } from "vitest";
 import { fixture, home, ONE_PROCESS, openWire, textOf, toolyard } from "../e2e/harness.ts";
 
-const servers = { unruly: fixture("unruly", { isolation: "shared" }) };
+const servers = { unruly: fixture("misbehaving", { isolation: "shared" }) };
 
 test.each(["legacy", "modern"])("fields of the wrong type cost a %s client nothing", async (era) => {
   const { url } = await toolyard({ servers });
@@ -35,7 +35,7 @@ test("a key that a server quotes as it refuses the handshake is masked for the c
   const user = home();
   const envFile = join(user.dir, "server.env");
   writeFileSync(envFile, "");
-  user.writeServers({ unruly: fixture("unruly", { envFile, spares: 0 }) });
+  user.writeServers({ unruly: fixture("misbehaving", { envFile, spares: 0 }) });
   const { call } = await toolyard({ home: user });
   writeFileSync(envFile, "REFUSED_KEY=hunter2-hunter2");
 

@@ -2,7 +2,7 @@ import { expect } from "vitest";
 import { cluster, redisTest, workerOf } from "../e2e/cluster-harness.ts";
 import { fixture, isAlive, openWire, reference, textOf, until } from "../e2e/harness.ts";
 import { gated } from "../e2e/jobs-harness.ts";
-import { hear } from "../e2e/pairings.ts";
+import { openListener } from "../e2e/pairings.ts";
 import { linesOf, scratch } from "../fixtures/scratch.mjs";
 import { serveSdk1Http } from "../fixtures/sdk-http.mjs";
 
@@ -100,7 +100,7 @@ redisTest("a flooded server leaves room for the others", async () => {
   expect((await Promise.all(flood)).map(textOf)).toEqual(Array(40).fill("done"));
 });
 
-redisTest("a kept claim is no way past a worker's concurrency", async () => {
+redisTest("a reused claim does not bypass a worker's concurrency", async () => {
   const { call, redis } = await cluster(
     { servers },
     { gateways: 1, workers: 1, workerArgs: ["--concurrency", "1"] },
@@ -120,14 +120,17 @@ redisTest("a kept claim is no way past a worker's concurrency", async () => {
   expect(next.runs()).toHaveLength(1);
 });
 
-redisTest("the call after a worker's death goes to another, though its claim was kept", async () => {
-  const running = await cluster({ servers }, { gateways: 1 });
-  const pid = await pidOf(running, "resident");
+redisTest(
+  "the call after a worker's death goes to another, though the gateway still had a claim on the dead one",
+  async () => {
+    const running = await cluster({ servers }, { gateways: 1 });
+    const pid = await pidOf(running, "resident");
 
-  await running.remove(workerOf(running, pid), "SIGKILL");
+    await running.remove(workerOf(running, pid), "SIGKILL");
 
-  expect(await pidOf(running, "resident")).not.toBe(pid);
-});
+    expect(await pidOf(running, "resident")).not.toBe(pid);
+  },
+);
 
 redisTest("a call whose deadline passes in the queue never runs", async () => {
   const hasty = fixture("plain", { timeout: 1.5 });
@@ -159,7 +162,7 @@ redisTest.each(["SIGKILL", "SIGSTOP"])(
 
     worker.child.kill(signal);
 
-    // Were it not noticed within 15 s, this would be a timeout.
+    // If the gateway did not notice the loss within 15 s, the call would time out instead.
     const problem = await call;
     await running.remove(worker, "SIGKILL");
     expect(problem).toMatchObject({ status: 502, code: "outcome_unknown" });
@@ -191,12 +194,12 @@ redisTest("when a session's worker dies, its caller is told once that the state 
 });
 
 redisTest("what a session's server logs between calls reaches the session's stream once", async () => {
-  const running = await cluster({ servers: { s: fixture("chatty", { isolation: "session" }) } });
-  const { wire, heard } = await hear("legacy", `${running.url}/mcp`);
+  const running = await cluster({ servers: { s: fixture("late-log", { isolation: "session" }) } });
+  const { wire, received } = await openListener("legacy", `${running.url}/mcp`);
 
   for (const count of [1, 2]) {
     await wire.call("s__log_later", { count });
-    await expect.poll(() => heard.map(({ params }) => params.data)).toEqual([1, 2].slice(0, count));
+    await expect.poll(() => received.map(({ params }) => params.data)).toEqual([1, 2].slice(0, count));
   }
 });
 
@@ -242,7 +245,7 @@ redisTest("a call that outlasts its worker's drain ends as interrupted", async (
 redisTest(
   "a session with an HTTP server stays on one gateway, which lets others' calls end before it stops",
   async () => {
-    const diary = scratch()("diary");
+    const logFile = scratch()("log");
     const remote = await serveSdk1Http();
     const running = await cluster(
       { servers: { s: { url: remote.url, isolation: "session" } } },
@@ -252,8 +255,8 @@ redisTest(
     const first = textOf(await holder.call("s__connection"));
     expect(textOf(await other.call("s__connection"))).toBe(first);
     const tool = gated();
-    const passedOn = other.call("s__wait", { diary, gate: tool.args.gate });
-    await until(() => linesOf(diary)[0]);
+    const passedOn = other.call("s__wait", { logFile, gate: tool.args.gate });
+    await until(() => linesOf(logFile)[0]);
 
     const stopped = running.remove(holder);
     await holder.printed(/stopping/);

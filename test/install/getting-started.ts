@@ -3,9 +3,9 @@ import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import { serveGuarded } from "../fixtures/guarded.mjs";
 import { serveIssuer } from "../fixtures/issuer.mjs";
+import { textOf } from "../support/api-client.mjs";
 import { browser } from "../support/browser.mjs";
 import { connectClient } from "../support/clients.mjs";
-import { textOf } from "../support/door.mjs";
 import { ROOT } from "../support/home.mjs";
 import { freePort, startRedis } from "../support/redis.mjs";
 import { openPage } from "./manual-page.ts";
@@ -33,7 +33,7 @@ export async function followGettingStarted(home: string, PATH: string): Promise<
     await freePort(),
   ];
   onTestFinished(redis.remove);
-  const blanks = new Map([
+  const placeholders = new Map([
     ["https://mcp.example.com/mcp", guarded.url],
     ["redis://127.0.0.1:6379", redis.url],
     // The test is the browser.
@@ -41,7 +41,7 @@ export async function followGettingStarted(home: string, PATH: string): Promise<
     ["127.0.0.1:8090", `127.0.0.1:${port}`],
   ]);
   const env = { PATH, HOME: home, TOOLYARD_PORT: String(port) };
-  const page = openPage("docs/start/getting-started.md", { cwd: home, env }, blanks);
+  const page = openPage("docs/start/getting-started.md", { cwd: home, env }, placeholders);
 
   // 1. Import your servers
   expect(await page.run()).toMatch(/everything +stdio +ready/);
@@ -75,7 +75,7 @@ export async function followGettingStarted(home: string, PATH: string): Promise<
   // 6. Approve a command
   const waiting = page.start();
   const [, id] = await waiting.printed(/Waiting for approval (\w+),/);
-  blanks.set("approve ID", `approve ${id}`);
+  placeholders.set("approve ID", `approve ${id}`);
   expect(await page.run()).toContain("approved by admin");
   expect([await waiting.exited, waiting.stdout]).toEqual([0, expect.stringMatching(/^hello$/m)]);
 
@@ -89,11 +89,14 @@ export async function followGettingStarted(home: string, PATH: string): Promise<
   const asAdmin = { headers: { authorization: `Bearer ${adminToken}` } };
   const node = async () => (await fetch(new URL("/api/v1/nodes/laptop", url), asAdmin)).json();
   await expect.poll(node).toMatchObject({ state: "online" });
-  blanks.set("ty_…", adminToken);
+  placeholders.set("ty_…", adminToken);
   // That call was made before the move.
   expect(await page.run()).toMatch(/ada +tools\/call +sign_in_needed .*tickets/);
   expect(page.unread).toEqual([]);
 
-  const astray = page.start("toolyard user list");
-  expect([await astray.exited, astray.stderr]).toEqual([0, expect.stringContaining("set TOOLYARD_URL")]);
+  const misdirected = page.start("toolyard user list");
+  expect([await misdirected.exited, misdirected.stderr]).toEqual([
+    0,
+    expect.stringContaining("set TOOLYARD_URL"),
+  ]);
 }

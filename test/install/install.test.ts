@@ -1,7 +1,7 @@
 import { mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { textOf } from "../support/door.mjs";
+import { textOf } from "../support/api-client.mjs";
 import { examples } from "../support/examples.mjs";
 import { ROOT } from "../support/home.mjs";
 import { run } from "../support/processes.mjs";

@@ -5,10 +5,14 @@ import { ROOT } from "../support/home.mjs";
 import { run, start } from "../support/processes.mjs";
 
 /**
- * Follows a page's shell examples in their order, each in a terminal of its own. `blanks` has what a
+ * Follows a page's shell examples in their order, each in a terminal of its own. `placeholders` has what a
  * reader would write in place of the page's example values, and may be added to on the way.
  */
-export function openPage(page: string, place: { cwd: string; env: object }, blanks: Map<string, string>) {
+export function openPage(
+  page: string,
+  place: { cwd: string; env: object },
+  placeholders: Map<string, string>,
+) {
   const unread = [...readFileSync(join(ROOT, page), "utf8").matchAll(/```sh\n(.*?)```/gs)].map(
     ([, script]) => script,
   );
@@ -16,7 +20,7 @@ export function openPage(page: string, place: { cwd: string; env: object }, blan
   function next(): string {
     const script = unread.shift();
     if (script === undefined) throw new Error(`${page} has no more examples.`);
-    return [...blanks].reduce((text, [blank, value]) => text.replaceAll(blank, value), script);
+    return [...placeholders].reduce((text, [blank, value]) => text.replaceAll(blank, value), script);
   }
 
   return {

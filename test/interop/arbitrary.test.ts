@@ -129,7 +129,7 @@ test.each(ERAS)("any tool definitions of a %s server arrive whole, and each can 
   await fc.assert(property, { seed: SEED, numRuns: 25, endOnFailure: true });
 });
 
-test("any arguments and results survive every door, transport and era", async () => {
+test("any arguments and results survive every entry point, transport and era", async () => {
   const methods = {
     "tools/list": () => ({ tools: [{ name: "mirror", inputSchema: { type: "object" } }] }),
     "tools/call": (params) => params.arguments.result,
@@ -146,12 +146,12 @@ test("any arguments and results survive every door, transport and era", async ()
   };
   const { url, call } = await toolyard({ servers });
   const wires = await Promise.all(ERAS.map((era) => openWire(era, `${url}/mcp`)));
-  const doors = [call, ...wires.map((wire) => wire.call)];
+  const entryPoints = [call, ...wires.map((wire) => wire.call)];
 
   // Each server answers with the `result` among its arguments, so the value travels both ways.
   const property = fc.asyncProperty(result, async (result) => {
     const replies = Object.keys(servers).flatMap((name) =>
-      doors.map((door) => door(`${name}__mirror`, { result })),
+      entryPoints.map((callThrough) => callThrough(`${name}__mirror`, { result })),
     );
     for (const reply of await Promise.all(replies))
       expect(canonical(unstamped(reply))).toBe(canonical(result));

@@ -39,7 +39,7 @@ const PROMPTS = [
 ];
 const TEMPLATE = "demo://resource/dynamic/text/{resourceId}";
 
-/** The server on a pipe, with what `converse` needs of `openWire`. */
+/** The server on a pipe, with what `startConversation` needs of `openWire`. */
 async function openDirect() {
   const server = start(command, args);
   onTestFinished(() => server.stop("SIGKILL"));
@@ -55,10 +55,14 @@ async function openDirect() {
     }
   }
   const clientInfo = { name: "test", version: "1" };
-  const greeted = await request("initialize", { protocolVersion: "2025-11-25", capabilities, clientInfo });
+  const initialized = await request("initialize", {
+    protocolVersion: "2025-11-25",
+    capabilities,
+    clientInfo,
+  });
   post({ method: "notifications/initialized" });
   await request("ping");
-  return { post, request, greeting: greeted.result };
+  return { post, request, greeting: initialized.result };
 }
 
 function answer(post, { id, method }) {
@@ -66,7 +70,7 @@ function answer(post, { id, method }) {
 }
 
 /** Every reply, with the progress and the questions that came ahead of it. Ids and `prefix` are left out. */
-async function converse({ post, request }, prefix = "") {
+async function startConversation({ post, request }, prefix = "") {
   const transcript = [];
   async function send(method, params) {
     const ahead = [];
@@ -120,9 +124,9 @@ test.each([
   const { url } = await toolyard({ servers: { everything } });
   const [direct, relayed] = [await openDirect(), await openWire("legacy", url + route, { capabilities })];
 
-  const expected = await converse(direct);
+  const expected = await startConversation(direct);
 
-  expect(await converse(relayed, prefix)).toEqual(expected);
+  expect(await startConversation(relayed, prefix)).toEqual(expected);
   expect(relayed.greeting.instructions).toContain(direct.greeting.instructions.trim());
   // Three of the requests are wrong on purpose. Two equal refusals of any other would prove nothing.
   expect(expected.filter(({ result, error }) => error || result.isError)).toHaveLength(3);

@@ -59,7 +59,7 @@ const servers = { state: fixture("plain", { isolation: "session" }) };
 
 test("P5: A sets 1, B sets 2, and A reads 1, for every kind of client", async () => {
   const { url, call } = await toolyard({ servers });
-  async function callerOf(kind, token) {
+  async function toolCaller(kind, token) {
     if (kind === "API") return (name, args) => call(name, args, { token });
     const connected = await client(kind, `${url}/mcp`, { token });
     return (name, args = {}) => connected.callTool({ name, arguments: args });
@@ -68,8 +68,8 @@ test("P5: A sets 1, B sets 2, and A reads 1, for every kind of client", async ()
   for (const kind of [...CLIENT_KINDS, "API"]) {
     // With no session, the token tells callers apart.
     const hasSession = kind === "SDK 1" || kind === "SDK 2 legacy";
-    const a = await callerOf(kind, CLIENT_TOKEN);
-    const b = await callerOf(kind, hasSession ? CLIENT_TOKEN : ADMIN_TOKEN);
+    const a = await toolCaller(kind, CLIENT_TOKEN);
+    const b = await toolCaller(kind, hasSession ? CLIENT_TOKEN : ADMIN_TOKEN);
     await a("state__set", { value: `${kind} 1` });
     await b("state__set", { value: `${kind} 2` });
 

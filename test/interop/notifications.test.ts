@@ -3,12 +3,18 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { ONE_PROCESS, openWire, textOf } from "../e2e/harness.ts";
-import { ERAS, hear, SERVER_KINDS, sharedToolyardBefore, toolyardBefore } from "../e2e/pairings.ts";
+import {
+  ERAS,
+  openListener,
+  SERVER_KINDS,
+  sharedToolyardWithShowcase,
+  toolyardWithShowcase,
+} from "../e2e/pairings.ts";
 
 const LOG_LEVEL = "io.modelcontextprotocol/logLevel";
 
 describe.each(SERVER_KINDS)("a $era $transport server's", (server) => {
-  const shared = sharedToolyardBefore(server);
+  const shared = sharedToolyardWithShowcase(server);
 
   test("progress and logs reach the caller, under its own token and level", async () => {
     const { mcp } = shared;
@@ -16,15 +22,15 @@ describe.each(SERVER_KINDS)("a $era $transport server's", (server) => {
       const wire = await openWire(era, mcp);
       if (era === "legacy") await wire.result("logging/setLevel", { level: "warning" });
       const _meta = { progressToken: "mine", ...(era === "modern" && { [LOG_LEVEL]: "warning" }) };
-      const heard = [];
+      const received = [];
 
       await wire.result(
         "tools/call",
         { name: "show__work", _meta },
-        { onMessage: ({ params }) => heard.push(params) },
+        { onMessage: ({ params }) => received.push(params) },
       );
 
-      expect(heard, era).toEqual([
+      expect(received, era).toEqual([
         { progressToken: "mine", progress: 1, total: 2 },
         { level: "error", data: "a worry" },
         { progressToken: "mine", progress: 2, total: 2 },
@@ -36,29 +42,29 @@ describe.each(SERVER_KINDS)("a $era $transport server's", (server) => {
     const { mcp, home } = shared;
     for (const era of ERAS) {
       const wire = await openWire(era, mcp);
-      const diary = join(home.dir, era);
+      const logFile = join(home.dir, era);
       const leaving = new AbortController();
       const cancel = {
         legacy: () => wire.post({ method: "notifications/cancelled", params: { requestId: 7 } }),
         modern: () => leaving.abort(),
       };
-      const params = { name: "show__hang", arguments: { diary }, _meta: { progressToken: 1 } };
+      const params = { name: "show__hang", arguments: { logFile }, _meta: { progressToken: 1 } };
       const options = { id: 7, signal: leaving.signal, onMessage: cancel[era] };
 
       expect(await wire.request("tools/call", params, options).catch(() => undefined)).toBeUndefined();
-      await expect.poll(() => existsSync(diary)).toBe(true);
+      await expect.poll(() => existsSync(logFile)).toBe(true);
     }
   });
 
   test("list changes are announced in both eras and on both routes, once the new list is there", async () => {
-    const { mcp, call } = await toolyardBefore({ ...server, isolation: "shared" }, ONE_PROCESS);
-    const routes = ERAS.flatMap((era) => [mcp, `${mcp}/servers/show`].map((url) => hear(era, url)));
-    const ears = await Promise.all(routes);
+    const { mcp, call } = await toolyardWithShowcase({ ...server, isolation: "shared" }, ONE_PROCESS);
+    const routes = ERAS.flatMap((era) => [mcp, `${mcp}/servers/show`].map((url) => openListener(era, url)));
+    const listeners = await Promise.all(routes);
     for (const kind of ["tools", "prompts", "resources"]) {
       expect(textOf(await call("show__add", { kind }))).toBe("added");
-      for (const { wire, heard } of ears) {
+      for (const { wire, received } of listeners) {
         await expect
-          .poll(() => heard.map(({ method }) => method))
+          .poll(() => received.map(({ method }) => method))
           .toContain(`notifications/${kind}/list_changed`);
         expect(JSON.stringify(await wire.result(`${kind}/list`))).toContain("added");
       }
@@ -66,15 +72,15 @@ describe.each(SERVER_KINDS)("a $era $transport server's", (server) => {
   });
 
   test("resource updates reach the subscribers, and nobody else", async () => {
-    const { mcp } = await toolyardBefore({ ...server, isolation: "session" });
+    const { mcp } = await toolyardWithShowcase({ ...server, isolation: "session" });
     for (const era of ERAS) {
-      const { wire, heard } = await hear(era, mcp, ["note://readme"]);
+      const { wire, received } = await openListener(era, mcp, ["note://readme"]);
 
       await wire.call("show__touch", { uri: "note://only-show" });
       await wire.call("show__touch", { uri: "note://readme" });
 
       await expect
-        .poll(() => heard)
+        .poll(() => received)
         .toMatchObject([{ method: "notifications/resources/updated", params: { uri: "note://readme" } }]);
     }
   });

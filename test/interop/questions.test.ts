@@ -17,7 +17,7 @@ import {
   textOf,
   toolyard,
 } from "../e2e/harness.ts";
-import { ERAS, SERVER_KINDS, sharedToolyardBefore, toolyardBefore } from "../e2e/pairings.ts";
+import { ERAS, SERVER_KINDS, sharedToolyardWithShowcase, toolyardWithShowcase } from "../e2e/pairings.ts";
 
 const capabilities = { elicitation: { form: {}, url: {} }, sampling: {}, roots: {} };
 const accept = (answer) => ({ action: "accept", content: { answer } });
@@ -26,7 +26,7 @@ const ROOTS = { roots: [{ uri: "file:///project" }] };
 const ASK = { name: "show__ask", arguments: {} };
 
 /** A real client that answers whatever it is asked. */
-function helpfulClient(kind, url, roots = ROOTS) {
+function answeringClient(kind, url, roots = ROOTS) {
   const elicit = ({ params }) => (params.mode === "url" ? { action: "decline" } : accept(params.message));
   if (kind === "SDK 1") {
     const prepare = (made) => made.setRequestHandler(ElicitRequestSchema, elicit);
@@ -51,12 +51,12 @@ function retryOf({ inputRequests, requestState }, answer) {
 
 describe.each(SERVER_KINDS)("a $era $transport server", (server) => {
   // The deadline is too far off to be what ends a call.
-  const shared = sharedToolyardBefore({ ...server, timeout: 600 });
+  const shared = sharedToolyardWithShowcase({ ...server, timeout: 600 });
 
   test("F6: is listed, called and answered by clients of both eras", async () => {
     const { mcp } = shared;
     for (const kind of CLIENT_KINDS) {
-      const connected = await helpfulClient(kind, mcp);
+      const connected = await answeringClient(kind, mcp);
 
       expect((await connected.listTools()).tools.map(({ name }) => name)).toContain("show__ask");
       expect(await answersTo(connected, ["form", "url", "form"]), kind).toEqual([
@@ -99,9 +99,9 @@ describe.each(SERVER_KINDS)("a $era $transport server", (server) => {
   });
 
   test("gets the caller's sampling and roots when its entry allows them", async () => {
-    const { mcp } = await toolyardBefore({ ...server, sampling: true, roots: true });
+    const { mcp } = await toolyardWithShowcase({ ...server, sampling: true, roots: true });
     for (const kind of ["SDK 2 legacy", "SDK 2 modern"]) {
-      expect(await answersTo(await helpfulClient(kind, mcp), ["sampling", "roots"])).toEqual([
+      expect(await answersTo(await answeringClient(kind, mcp), ["sampling", "roots"])).toEqual([
         SAMPLED,
         ROOTS,
       ]);
@@ -135,21 +135,26 @@ describe.each(SERVER_KINDS)("a $era $transport server", (server) => {
 });
 
 test("a parked call takes one answer, and its server runs it once", async () => {
-  const { mcp, home } = await toolyardBefore({ era: "legacy" });
-  const diary = join(home.dir, "diary");
+  const { mcp, home } = await toolyardWithShowcase({ era: "legacy" });
+  const logFile = join(home.dir, "log");
   const wire = await openWire("modern", mcp, { capabilities });
-  const round = await wire.call("show__ask", { diary });
+  const round = await wire.call("show__ask", { logFile });
 
   const replies = await Promise.all(
     ["one", "two"].map((answer) => wire.request("tools/call", retryOf(round, answer))),
   );
 
   expect(replies.filter(({ result }) => result && !result.isError)).toHaveLength(1);
-  expect(readFileSync(diary, "utf8").trim().split("\n")).toHaveLength(1);
+  expect(readFileSync(logFile, "utf8").trim().split("\n")).toHaveLength(1);
 });
 
 test("a parked call does not hold up the caller's next call on the same connection", async () => {
-  const { mcp } = await toolyardBefore({ era: "legacy", isolation: "session", roots: true, timeout: 600 });
+  const { mcp } = await toolyardWithShowcase({
+    era: "legacy",
+    isolation: "session",
+    roots: true,
+    timeout: 600,
+  });
   const wire = await openWire("modern", mcp, { capabilities });
   const round = await wire.result("tools/call", ASK);
 
@@ -159,36 +164,42 @@ test("a parked call does not hold up the caller's next call on the same connecti
 
 test.each(ERAS)("a %s caller's unanswered question ends at the call's deadline", async (era) => {
   // A fresh process ends with its call, which is how this test sees the deadline pass.
-  const { mcp, home } = await toolyardBefore({ era: "legacy", isolation: "fresh", timeout: 5 });
-  const diary = join(home.dir, "diary");
+  const { mcp, home } = await toolyardWithShowcase({ era: "legacy", isolation: "fresh", timeout: 5 });
+  const logFile = join(home.dir, "log");
   const wire = await openWire(era, mcp, { capabilities });
-  const heard = [];
+  const received = [];
 
-  let result = await wire.call("show__ask", { diary }, { onMessage: ({ method }) => heard.push(method) });
-  await expect.poll(() => isAlive(Number(readFileSync(diary, "utf8")))).toBe(false);
+  let result = await wire.call(
+    "show__ask",
+    { logFile },
+    { onMessage: ({ method }) => received.push(method) },
+  );
+  await expect.poll(() => isAlive(Number(readFileSync(logFile, "utf8")))).toBe(false);
   if (era === "modern") result = await wire.result("tools/call", retryOf(result, "late"));
 
   expect(result).toMatchObject({ isError: true, _meta: { "toolyard/failure": "timeout" } });
-  expect(heard).toEqual(era === "modern" ? [] : ["elicitation/create", "notifications/cancelled"]);
+  expect(received).toEqual(era === "modern" ? [] : ["elicitation/create", "notifications/cancelled"]);
 });
 
 test("a shared process's question reaches its only caller, and is refused when there are two", async () => {
-  const { mcp, home } = await toolyardBefore({ era: "legacy", isolation: "shared" }, ONE_PROCESS);
-  expect(await answersTo(await helpfulClient("SDK 1", mcp), ["form"])).toEqual([accept("Who is there?")]);
+  const { mcp, home } = await toolyardWithShowcase({ era: "legacy", isolation: "shared" }, ONE_PROCESS);
+  expect(await answersTo(await answeringClient("SDK 1", mcp), ["form"])).toEqual([accept("Who is there?")]);
   const bystander = await openWire("legacy", mcp, { capabilities });
   const hanging = {
     name: "show__hang",
-    arguments: { diary: join(home.dir, "diary") },
+    arguments: { logFile: join(home.dir, "log") },
     _meta: { progressToken: 1 },
   };
-  const overheard = messagesOf(await bystander.post({ id: 1, method: "tools/call", params: hanging }));
-  await overheard.next();
+  const bystanderMessages = messagesOf(
+    await bystander.post({ id: 1, method: "tools/call", params: hanging }),
+  );
+  await bystanderMessages.next();
 
   const { error } = await (await openWire("legacy", mcp, { capabilities })).request("tools/call", ASK);
   await bystander.post({ method: "notifications/cancelled", params: { requestId: 1 } });
 
   expect(error.message).toContain("cannot tell which call");
-  expect((await overheard.next()).done).toBe(true);
+  expect((await bystanderMessages.next()).done).toBe(true);
 });
 
 test.each([false, true])(
@@ -201,7 +212,7 @@ test.each([false, true])(
     const { url } = await toolyard({
       servers: { files: reference("filesystem", { args: [served], roots }) },
     });
-    const connected = await helpfulClient("SDK 2 legacy", `${url}/mcp`, {
+    const connected = await answeringClient("SDK 2 legacy", `${url}/mcp`, {
       roots: [{ uri: pathToFileURL(wanted).href }],
     });
 

@@ -58,7 +58,7 @@ test.each(["fresh", "shared"])(
     const { call } = await toolyard({ servers });
     const leaving = new AbortController();
     const calls = Promise.allSettled(
-      names.map((name) => call(`${name}__wait`, { diary: file(name) }, { signal: leaving.signal })),
+      names.map((name) => call(`${name}__wait`, { logFile: file(name) }, { signal: leaving.signal })),
     );
     await until(() => names.every((name) => linesOf(file(name)).length > 0));
 
@@ -84,12 +84,12 @@ test.each(["legacy", "modern"])(
     const wire = await openWire(era, `${url}/mcp`);
 
     for (const mode of modes) {
-      const heard = [[], []];
+      const received = [[], []];
       const params = { name: `${mode}__wait`, arguments: { gate: file(mode) }, _meta: { progressToken: 1 } };
-      const slow = heard.map((own) =>
+      const slow = received.map((own) =>
         wire.request("tools/call", params, { id: 1, onMessage: ({ params }) => own.push(params) }),
       );
-      await until(() => heard.every((own) => own.length > 0));
+      await until(() => received.every((own) => own.length > 0));
       const ids = [1, 1, "1", 1];
       const quick = await Promise.all(
         ids.map((id, turn) =>
@@ -102,7 +102,7 @@ test.each(["legacy", "modern"])(
         ids.map((id, turn) => [id, `{"turn":${turn}}`]),
       );
       for (const { id, result } of await Promise.all(slow)) expect([id, textOf(result)]).toEqual([1, "done"]);
-      expect(heard).toEqual(heard.map(() => [{ progressToken: 1, progress: 1, total: 2 }]));
+      expect(received).toEqual(received.map(() => [{ progressToken: 1, progress: 1, total: 2 }]));
     }
   },
 );
@@ -113,8 +113,8 @@ test("A6: cancelling an id in one session leaves the same id in another running"
     servers: { s: { url: (await serveSdk1Http()).url, isolation: "shared" } },
   });
   const [a, b] = [await openWire("legacy", `${url}/mcp`), await openWire("legacy", `${url}/mcp`)];
-  const wait = (wire, diary) =>
-    wire.request("tools/call", { name: "s__wait", arguments: { diary, gate: file("gate") } }, { id: 1 });
+  const wait = (wire, logFile) =>
+    wire.request("tools/call", { name: "s__wait", arguments: { logFile, gate: file("gate") } }, { id: 1 });
   const calls = [wait(a, file("a")), wait(b, file("b"))];
   await until(() => linesOf(file("a")).length > 0 && linesOf(file("b")).length > 0);
 

@@ -100,11 +100,11 @@ describe.each(MODES)("%s", (mode) => {
     "%s gives two people, and one person's two conversations, a browser each",
     async (name) => {
       const site = await serveSite();
-      const { converse } = await team(mode, { home: await homeWith(name) });
+      const { startConversation } = await team(mode, { home: await homeWith(name) });
       const people = await Promise.all([
-        converse("ada", "SDK 1"),
-        converse("ada", "SDK 2 legacy"),
-        converse("bob", "SDK 2 modern"),
+        startConversation("ada", "SDK 1"),
+        startConversation("ada", "SDK 2 legacy"),
+        startConversation("bob", "SDK 2 modern"),
       ]);
       const use = (person, [tool, args]) => person(`${name}__${tool}`, args);
       const { open, read } = BROWSERS[name];

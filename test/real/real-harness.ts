@@ -14,7 +14,7 @@ export async function team(mode, options) {
     for (const name of ["ada", "bob"]) await member(running, name);
 
   /** Starts a conversation. The function that it gives calls a tool, and resolves with the result's text. */
-  async function converse(user, kind) {
+  async function startConversation(user, kind) {
     const { token } = await issue(running, { user });
     const connected = await client(kind, `${running.url}/mcp`, { token });
     const attempt = (name, args = {}) => connected.callTool({ name, arguments: args });
@@ -27,8 +27,8 @@ export async function team(mode, options) {
   }
   return {
     ...running,
-    converse,
-    both: (kind) => Promise.all([converse("ada", kind), converse("bob", kind)]),
+    startConversation,
+    both: (kind) => Promise.all([startConversation("ada", kind), startConversation("bob", kind)]),
   };
 }
 

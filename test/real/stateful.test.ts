@@ -24,7 +24,7 @@ describe.each(MODES)("%s", (mode) => {
   });
 
   test("conda-forge's Python, in Desktop Commander, keeps each person's variables", async () => {
-    // It would otherwise report to its makers, and fetch its feature flags from them.
+    // This server would otherwise report to its makers, and fetch its feature flags from them.
     const env = { DESKTOP_COMMANDER_DISABLE_TELEMETRY: "1", DC_FLAG_URL: await serveSite() };
     const { both } = await team(mode, { servers: { s: { ...onNode24("desktop-commander"), env } } });
     async function repl(person) {
@@ -62,7 +62,7 @@ describe.each(MODES)("%s", (mode) => {
       const [ada, bob] = (await both(kind)).map((person) => (sql) => person("s__execute_sql", { sql }));
       const table = `orders${index}`;
       await ada(`CREATE TABLE ${table} (item TEXT)`);
-      for (const [item, ending] of [
+      for (const [item, lastStatement] of [
         ["pears", "ROLLBACK"],
         ["plums", "COMMIT"],
       ]) {
@@ -70,7 +70,7 @@ describe.each(MODES)("%s", (mode) => {
         await ada(`INSERT INTO ${table} VALUES ('${item}')`);
         expect(await ada(`SELECT item FROM ${table}`)).toContain(item);
         expect(await bob(`SELECT item FROM ${table}`)).not.toContain(item);
-        await ada(ending);
+        await ada(lastStatement);
       }
       expect((await bob(`SELECT item FROM ${table}`)).match(/pears|plums/g)).toEqual(["plums"]);
     }

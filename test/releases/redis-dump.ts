@@ -1,6 +1,6 @@
 import type { Redis } from "ioredis";
 
-/** Every time in it counts from the moment of the dump, so it loads the same on any day. */
+/** Every time in a dump is relative to the moment of the dump, so it loads the same on any day. */
 type Entry = { key: string; ttlMs?: number } & (
   | { type: "string"; value: string }
   | { type: "stream"; value: { ageMs: number; fields: string[] }[] }

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { onTestFinished } from "vitest";
-import { doorTo } from "../support/door.mjs";
+import { apiClient } from "../support/api-client.mjs";
 import { startGateway } from "../support/embedded.mjs";
 import { type createHome, ROOT } from "../support/home.mjs";
 import type { StandIns } from "./stand-ins.ts";
@@ -26,17 +26,21 @@ export interface Notes {
   approvals: { denied: string; pending?: string };
 }
 
-/** A gateway among the stand-ins, with start-up tokens of its own, for the length of the test. */
-export async function startAmong(home: ReturnType<typeof createHome>, { port }: StandIns, time = Date.now()) {
+/** A gateway that uses the stand-in servers, with start-up tokens of its own, for the length of the test. */
+export async function startWithStandIns(
+  home: ReturnType<typeof createHome>,
+  { port }: StandIns,
+  time = Date.now(),
+) {
   const running = await startGateway(home, [], {
-    NODE_OPTIONS: `--import ${pathToFileURL(join(RELEASES, "elsewhere.mjs"))}`,
+    NODE_OPTIONS: `--import ${pathToFileURL(join(RELEASES, "replay-environment.mjs"))}`,
     STAND_IN_PORT: String(port),
     CLOCK_AHEAD_MS: String(time - Date.now()),
     ...(home.redis && { TOOLYARD_REDIS_URL: home.redis.url, TOOLYARD_SECRET_KEY: REDIS_SECRET_KEY }),
   });
   onTestFinished(() => running.stop());
   const [, client, admin] = await running.printed(/"Bearer (ty_[^"]+)".*Admin token .*?: (\S+)\n/s);
-  return Object.assign(running, doorTo(running.url), { tokens: { admin, client } });
+  return Object.assign(running, apiClient(running.url), { tokens: { admin, client } });
 }
 
 /** A reverse node with no folder, whose listing therefore names none. */

@@ -3,7 +3,7 @@ import { text } from "node:stream/consumers";
 import { STREAMS } from "../fixtures/chat-models/streams.mjs";
 import { listen } from "../fixtures/loopback.mjs";
 
-/** Where a gateway that has loaded elsewhere.mjs finds them. */
+/** Where a gateway that has loaded replay-environment.mjs finds them. */
 export const ORIGIN = "http://localhost";
 
 const CLIENT = { client_id: "registered", client_secret: "the-clients-secret" };

@@ -1,4 +1,4 @@
-// Has the built product fill a store of each kind, and keeps them in format-<version>/ for good:
+// Fills a store of each kind with the built product, and saves them in format-<version>/:
 //   npm run build && npx vitest run --mode write-release
 import { copyFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -9,12 +9,12 @@ import manifest from "../../package.json" with { type: "json" };
 import { home, openWire, until } from "../e2e/harness.ts";
 import { inboxOf } from "../e2e/hub-harness.ts";
 import { jobsAt } from "../e2e/jobs-harness.ts";
-import { holderOf, issue, member } from "../e2e/team-harness.ts";
+import { apiWithToken, issue, member } from "../e2e/team-harness.ts";
 import { call } from "../fixtures/chat-models/serve.mjs";
 import { browser } from "../support/browser.mjs";
 import { startRedis } from "../support/redis.mjs";
 import { dumpRedis } from "./redis-dump.ts";
-import { ADAPTERS, connectNode, DATA_FILES, type Notes, RELEASES, startAmong } from "./release.ts";
+import { ADAPTERS, connectNode, DATA_FILES, type Notes, RELEASES, startWithStandIns } from "./release.ts";
 import { ORIGIN, type StandIns, serveStandIns } from "./stand-ins.ts";
 
 const FORMAT = 1;
@@ -37,7 +37,7 @@ test.each(Object.entries(ADAPTERS))("a store is written in %s mode", async (mode
   const user = home({ servers, settings });
   if (mode === "redis") user.redis = await startRedis();
   const standIns = await serveStandIns();
-  const gateway = await startAmong(user, standIns);
+  const gateway = await startWithStandIns(user, standIns);
   const given = await fill(gateway, standIns, mode);
   expect(await gateway.stop()).toBe(0);
 
@@ -59,8 +59,12 @@ test.each(Object.entries(ADAPTERS))("a store is written in %s mode", async (mode
   else for (const file of DATA_FILES) copyFileSync(join(user.dataDir, file), join(folder, file));
 });
 
-async function fill(gateway: Awaited<ReturnType<typeof startAmong>>, standIns: StandIns, mode: string) {
-  const admin = holderOf(gateway, gateway.tokens.admin);
+async function fill(
+  gateway: Awaited<ReturnType<typeof startWithStandIns>>,
+  standIns: StandIns,
+  mode: string,
+) {
+  const admin = apiWithToken(gateway, gateway.tokens.admin);
   /** Asks as the admin, unless it is given a token. */
   const operator = {
     ...gateway,
@@ -104,7 +108,7 @@ async function fill(gateway: Awaited<ReturnType<typeof startAmong>>, standIns: S
   const adas = browser();
   await adas.signIn(gateway.url, ada.token);
   const { url } = await done(ada, "POST", "/servers/docs/sign-in");
-  // Only the gateway can reach the issuer, so the browser turns back at its door.
+  // Only the gateway can reach the issuer, so the browser stops at the redirect to it.
   const asked = new URL((await adas.visit(url, { until: /^http:\/\/localhost\// })).next).searchParams;
   const page = await adas.visit(`${asked.get("redirect_uri")}?code=the-code&state=${asked.get("state")}`);
   expect(page.status, page.text).toBe(200);

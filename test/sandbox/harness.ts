@@ -7,7 +7,7 @@ import { scratch } from "../fixtures/scratch.mjs";
 import { ROOT } from "../support/home.mjs";
 import { start } from "../support/processes.mjs";
 import { CONFINE } from "./set-up.mjs";
-import { handOver } from "./systems.ts";
+import { chownTo } from "./systems.ts";
 
 export const FIXTURES = join(ROOT, "test/fixtures");
 export const NOSY = { command: process.execPath, args: [join(FIXTURES, "nosy.mjs")] };
@@ -39,7 +39,7 @@ export function machine(system, { files = {}, isWorker = false, earlier, path = 
   }
   for (const folder of ["workspace", "users/alice/memory"])
     mkdirSync(at(`${DATA}/${folder}`), { recursive: true });
-  handOver(root, system);
+  chownTo(root, system);
   const env = { HOME: at("home"), PATH: path.replaceAll("$ROOT", root) };
   const options = {
     ownFolders: [at(CONFIG), at(DATA)],

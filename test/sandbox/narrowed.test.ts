@@ -5,7 +5,7 @@ import { createServer } from "node:net";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { HAS_LANDLOCK, WITHOUT_NAMESPACES } from "../support/sandbox.mjs";
 import { attemptsOf, DATA, FIXTURES, machine, NOSY, REFUSED, SECRET_FILES } from "./harness.ts";
-import { handOver, SYSTEMS } from "./systems.ts";
+import { chownTo, SYSTEMS } from "./systems.ts";
 
 const narrowed = ({ read = [], write = [], network = true }) => ({
   rules: { read: [FIXTURES, ...read], write, network },
@@ -54,7 +54,7 @@ describe.each(SYSTEMS)("with $mechanism, as $user", (system) => {
   test("without the network, neither TCP, UDP nor an unlisted socket gets out", async () => {
     const { at, nosy } = machine(system);
     const { tcp, udp, datagrams } = await listeners(at("engine.sock"));
-    handOver(at("."), system);
+    chownTo(at("."), system);
     const offline = await nosy(narrowed({ network: false }));
     expect(await offline("tcp", tcp)).toEqual(REFUSED);
     expect(await offline("unix", at("engine.sock"))).toEqual(REFUSED);

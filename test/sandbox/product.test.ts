@@ -6,7 +6,7 @@ import { member, OPEN } from "../e2e/team-harness.ts";
 import { WORKER_KEY } from "../support/cluster.mjs";
 import { WITHOUT_SANDBOX } from "../support/sandbox.mjs";
 import { REFUSED } from "./harness.ts";
-import { handOver, SYSTEMS } from "./systems.ts";
+import { chownTo, SYSTEMS } from "./systems.ts";
 
 const SERVERS = {
   nosy: fixture("nosy", { env: { FOLDER: "${TOOLYARD_USER_DIR}" } }),
@@ -34,7 +34,7 @@ async function team(system, mode) {
     mkdirSync(dirname(at(name)));
     writeFileSync(at(name), content);
   }
-  handOver(user.dir, system);
+  chownTo(user.dir, system);
   const { start } = user;
   user.start = (args, options) => start(args, { ...options, ...system.ids });
   const running = await toolyard({ mode, home: user, settle: false, cluster: { gateways: 1, workers: 0 } });
@@ -59,10 +59,10 @@ describe.each(SYSTEMS)("with $mechanism, as $user", (system) => {
     expect((await alice.api("PUT", "/secrets/KEY", { value: "planted-by-alice" })).status).toBeLessThan(300);
     const colleague = await attemptsAs(alice, "personal")("pid");
     expect(readFileSync(`/proc/${colleague}/environ`, "latin1")).toContain("planted-by-alice");
-    const diary = `${await attemptsAs(alice, "nosy")("env", "FOLDER")}/diary`;
-    expect(await attemptsAs(alice, "nosy")("write", diary, "private")).toBe("done");
+    const logFile = `${await attemptsAs(alice, "nosy")("env", "FOLDER")}/diary`;
+    expect(await attemptsAs(alice, "nosy")("write", logFile, "private")).toBe("done");
     const pids = [colleague, ...running.processes.map(({ pid }) => pid)];
-    const paths = [...files, diary, ...pids.map((pid) => `/proc/${pid}/environ`)];
+    const paths = [...files, logFile, ...pids.map((pid) => `/proc/${pid}/environ`)];
     const [nosy, lifted] = [attemptsAs(bob, "nosy"), attemptsAs(bob, "lifted")];
 
     const tries = [...paths.map((path) => ["read", path]), ...pids.map((pid) => ["signal", pid])];
@@ -71,7 +71,7 @@ describe.each(SYSTEMS)("with $mechanism, as $user", (system) => {
       expect(confined, attempt.join(" ")).toEqual(REFUSED);
       expect(free, attempt.join(" ")).not.toEqual(REFUSED);
     }
-    expect(await attemptsAs(alice, "nosy")("read", diary)).toBe("private");
+    expect(await attemptsAs(alice, "nosy")("read", logFile)).toBe("private");
   });
 });
 

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { existsSync, readdirSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { DATA, machine } from "./harness.ts";
-import { handOver, SYSTEMS } from "./systems.ts";
+import { chownTo, SYSTEMS } from "./systems.ts";
 
 const PACKAGES = {
   "packages/package/package.json": JSON.stringify({ name: "greeter", version: "1.0.0", bin: "greet.js" }),
@@ -31,7 +31,7 @@ describe.each(SYSTEMS)("with $mechanism, as $user", (system) => {
     execFileSync("python3", ["-m", "zipfile", "-c", `../${WHEEL}`, ...readdirSync(at("packages/wheel"))], {
       cwd: at("packages/wheel"),
     });
-    handOver(at("packages"), system);
+    chownTo(at("packages"), system);
     const server =
       place === "narrowed" ? { rules: { read: [at("packages")], write: [], network: false } } : {};
     async function outputOf(command, ...args) {

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { CONFIG, DATA, machine, REFUSED, SECRET_FILES } from "./harness.ts";
-import { handOver, SYSTEMS } from "./systems.ts";
+import { chownTo, SYSTEMS } from "./systems.ts";
 
 describe.each(SYSTEMS)("with $mechanism, as $user", (system) => {
   test("with no sandbox, a server finds every planted secret", async () => {
@@ -45,7 +45,7 @@ describe.each(SYSTEMS)("with $mechanism, as $user", (system) => {
     const plain = spawn("sleep", ["120"], { env: { KEY: "planted" } });
     const sandboxed = await nosy({ name: "colleague" }, { env: { KEY: "planted" } });
     const pids = [plain.pid, await sandboxed("pid")];
-    // It starts last. In its namespace, its own threads take the pids that follow its own.
+    // This server starts last. In its namespace, its own threads take the pids that follow its own.
     const attempt = await nosy();
     for (const pid of pids) {
       expect(readFileSync(`/proc/${pid}/environ`, "latin1")).toContain("planted");
@@ -109,7 +109,7 @@ describe.each(SYSTEMS)("with $mechanism, as $user", (system) => {
     mkdirSync(at("dotfiles"));
     renameSync(at(CONFIG), at("dotfiles/toolyard"));
     symlinkSync("../../dotfiles/toolyard", at(CONFIG));
-    handOver(at("."), system);
+    chownTo(at("."), system);
     const attempt = await nosy();
     expect(await attempt("read", at("dotfiles/toolyard/mcp.json"))).toEqual(REFUSED);
     expect(await attempt("remove", at(CONFIG))).toEqual(REFUSED);

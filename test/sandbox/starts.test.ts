@@ -7,7 +7,7 @@ import { ROOT } from "../support/home.mjs";
 import { isAlive } from "../support/processes.mjs";
 import { WITHOUT_SANDBOX } from "../support/sandbox.mjs";
 import { attemptsOf, CONFIG, DATA, machine, NOSY } from "./harness.ts";
-import { handOver, SYSTEMS } from "./systems.ts";
+import { chownTo, SYSTEMS } from "./systems.ts";
 
 const sh = (script, more) => ({ command: "sh", args: ["-c", script], ...more });
 
@@ -65,7 +65,7 @@ describe.each(SYSTEMS)("with $mechanism, as $user", (system) => {
     ];
     onTestFinished(() => servers.forEach((server) => void server.close()));
     await Promise.all(servers.map((server) => once(server, "listening")));
-    handOver(at("home/docs"), system);
+    chownTo(at("home/docs"), system);
     const attempt = await nosy();
     expect(await attempt("read", "~/docs/note")).toBe("note");
     for (const path of [at("home/docs/new"), at(`${DATA}/workspace/new`), "$TMP/new", "~/.new-state"]) {
@@ -92,7 +92,7 @@ describe.each(SYSTEMS)("with $mechanism, as $user", (system) => {
   test("Toolyard's own code is read-only", async () => {
     const attempt = await machine(system).nosy();
     const launcher = join(ROOT, "dist/sandbox-launcher.cjs");
-    // Opening it to append changes nothing, should the sandbox fail.
+    // Opening the file to append changes nothing, should the sandbox fail.
     expect(await attempt("run", "sh", "-c", ': >> "$0"', launcher)).toMatch(/Read-only|denied/);
   });
 

@@ -19,6 +19,6 @@ function users() {
 export const SYSTEMS = MECHANISMS.flatMap((mechanism) => users().map((user) => ({ ...mechanism, ...user })));
 
 /** Gives a folder and all in it to the system's user. */
-export function handOver(folder, { ids }) {
+export function chownTo(folder, { ids }) {
   if (ids.uid !== undefined) execFileSync("chown", ["-hR", `${ids.uid}:${ids.gid}`, folder]);
 }

@@ -6,7 +6,7 @@ import { residentMebibytes } from "../bench/usage.mjs";
 const GROWTH = 1.1;
 const SLACK = 2;
 
-/** By name, how much a running Toolyard holds of each thing that could leak. */
+/** Reads how much a running Toolyard holds of each thing that could leak. */
 export async function readGauges({ processes, redis }) {
   const pids = processes.map(({ pid }) => pid);
   return {

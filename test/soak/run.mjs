@@ -62,13 +62,13 @@ async function soak(mode, remoteUrl) {
 
 function report(mode, rows, levels) {
   const done = rows.map(({ name, times, wrong }) => [name, figure(times), figure(wrong)]);
-  const held = levels.map(({ name, thirds, isLevel }) => [
+  const levelRows = levels.map(({ name, thirds, isLevel }) => [
     name,
     ...thirds.map((value) => figure(value)),
     isLevel ? "level" : "GROWING",
   ]);
   console.log(`\n## ${mode}\n\n${table(["", "times", "wrong"], done)}\n`);
-  console.log(table(["median", "first third", "middle", "last", ""], held));
+  console.log(table(["median", "first third", "middle", "last", ""], levelRows));
   return levels.every(({ isLevel }) => isLevel) && rows.every(({ wrong }) => wrong === 0);
 }
 

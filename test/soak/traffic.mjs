@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
-import { textOf } from "../support/door.mjs";
+import { textOf } from "../support/api-client.mjs";
 import { until } from "../support/processes.mjs";
 import { fixture } from "../support/servers.mjs";
 import { openWire } from "../support/wire.mjs";
 
-/** What is left behind is kept for seconds, not hours, so that a run sees it expire many times over. */
+/** Retention is seconds instead of hours, so that a run sees stored records expire many times over. */
 export const SETTINGS = { session_timeout: 30, job_retention: 30, audit: { retention: 60 } };
 
 export const serversAround = (remoteUrl) => ({

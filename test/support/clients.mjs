@@ -1,7 +1,7 @@
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { Client as Client1 } from "@modelcontextprotocol/sdk/client/index.js";
 import { StreamableHTTPClientTransport as Transport1 } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
-import { CLIENT_TOKEN } from "./door.mjs";
+import { CLIENT_TOKEN } from "./api-client.mjs";
 
 export const CLIENT_KINDS = ["SDK 1", "SDK 2 legacy", "SDK 2 modern"];
 

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
+import { apiClient } from "./api-client.mjs";
 import { startBalancer } from "./balancer.mjs";
-import { doorTo } from "./door.mjs";
 import { startGateway, TOKENS } from "./embedded.mjs";
 import { startRedis } from "./redis.mjs";
 
@@ -24,12 +24,12 @@ export async function startCluster(
 ) {
   home.redis ??= await startRedis({ fsync });
   const balancer = await startBalancer(() => cluster.gateways.map(({ url }) => url));
-  const door = doorTo(balancer.url);
+  const client = apiClient(balancer.url);
   const cluster = {
-    ...door,
+    ...client,
     home,
     redis: home.redis,
-    /** Those that the balancer sends requests to. */
+    /** The gateways that the balancer sends requests to. */
     gateways: [],
     workers: [],
     /** Every Toolyard process that has been started. */
@@ -37,7 +37,7 @@ export async function startCluster(
     async addGateway() {
       const env = { ...TOKENS, TOOLYARD_SECRET_KEY: secretKey, TOOLYARD_REDIS_URL: home.redis.url };
       const gateway = await startGateway(home, args, env);
-      return add(cluster.gateways, Object.assign(gateway, doorTo(gateway.url)));
+      return add(cluster.gateways, Object.assign(gateway, apiClient(gateway.url)));
     },
     addWorker: async (args = workerArgs, env = {}) =>
       add(cluster.workers, await startWorker(home, args, env)),

@@ -1,4 +1,4 @@
-import { ADMIN_TOKEN, CLIENT_TOKEN, doorTo } from "./door.mjs";
+import { ADMIN_TOKEN, apiClient, CLIENT_TOKEN } from "./api-client.mjs";
 
 export const TOKENS = { TOOLYARD_TOKEN: ADMIN_TOKEN, TOOLYARD_CLIENT_TOKEN: CLIENT_TOKEN };
 
@@ -13,7 +13,7 @@ export async function startGateway(home, args = [], env = TOKENS) {
 export async function startEmbedded(home, args) {
   const gateway = await startGateway(home, args);
   return {
-    ...doorTo(gateway.url),
+    ...apiClient(gateway.url),
     home,
     /** Every Toolyard process. */
     processes: [gateway],

@@ -3,12 +3,12 @@ import { expect } from "vitest";
 
 const { FUZZ_SCALE, FUZZ_SEED } = process.env;
 
-/** For each test that calls `fuzz`. A longer run takes as long as it takes. */
+/** Options for each test that calls `fuzz`. A scaled-up run has no timeout. */
 export const FUZZING = FUZZ_SCALE ? { timeout: 0 } : {};
 const HANG_MS = 30_000;
 
 /**
- * Tries `check` on `runs` inputs, times FUZZ_SCALE, drawn from FUZZ_SEED. It names what became of each,
+ * Tries `check` on `runs` inputs, times FUZZ_SCALE, drawn from FUZZ_SEED. `check` returns each input's outcome,
  * and every one of `outcomes` must come up, so that a test cannot pass by having all its input refused.
  */
 export async function fuzz<Input>(
@@ -115,7 +115,7 @@ export function mutatedJson(samples: unknown[], pieces: string[] = []): fc.Arbit
   return fc.oneof({ weight: 5, arbitrary: whole }, damaged(whole, [..."{}[]:,", "1e", "\\u", ...pieces]));
 }
 
-/** Places at which to `cut`. */
+/** Positions at which `cut` splits a buffer. */
 export const cuts = fc.array(anywhere, { maxLength: 4 });
 
 export function cut(bytes: Buffer, places: number[]): Buffer[] {

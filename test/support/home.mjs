@@ -33,7 +33,7 @@ export function createHome({ servers, settings, env } = {}) {
     },
     start: (args, options) => start(process.execPath, [TOOLYARD, ...args], optionsWith(options)),
     run: (args, options) => run(process.execPath, [TOOLYARD, ...args], optionsWith(options)),
-    /** Its `redis` is set by the first cluster that is started here, and holds the state of each later one. */
+    /** Also removes `home.redis`, which the first cluster in this home starts and later ones reuse. */
     async remove() {
       await home.redis?.remove();
       rmSync(dir, { recursive: true, force: true, maxRetries: 5 });

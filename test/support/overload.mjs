@@ -10,7 +10,7 @@ const MAX_IN_FLIGHT = 8000;
  * Calls a tool through the HTTP API at a fixed rate, whether or not earlier calls have been answered.
  * Resolves with each call's `status`, `body` and `ms`.
  */
-export async function offerCalls({ url, token, tool, args = () => ({}), rate, seconds }) {
+export async function callAtRate({ url, token, tool, args = () => ({}), rate, seconds }) {
   const agent = new Agent({ keepAlive: true });
   const headers = { authorization: `Bearer ${token}`, "content-type": "application/json" };
   const calls = [];

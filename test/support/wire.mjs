@@ -1,5 +1,5 @@
 import { EventSourceParserStream } from "eventsource-parser/stream";
-import { CLIENT_TOKEN } from "./door.mjs";
+import { CLIENT_TOKEN } from "./api-client.mjs";
 
 /** The JSON-RPC messages of a response, whether it is JSON or an event stream. */
 export async function* messagesOf(response) {
@@ -45,7 +45,7 @@ export async function openWire(era, url, { token = CLIENT_TOKEN, capabilities = 
     return fetch(url, { method: "POST", signal, headers: { ...headers, ...mirrored, ...extra }, body });
   }
 
-  /** Resolves with the JSON-RPC response. `onMessage` hears what comes ahead of it. */
+  /** Resolves with the JSON-RPC response. `onMessage` gets each message that comes before it. */
   async function request(method, params, { id = nextId++, onMessage, ...options } = {}) {
     for await (const message of messagesOf(await post({ id, method, params }, options))) {
       if (message.method === undefined) return message;

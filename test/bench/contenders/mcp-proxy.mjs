@@ -1,7 +1,7 @@
 import { startOnLoopback } from "../on-loopback.mjs";
 import { peerScript, peerVersion } from "../peers.mjs";
 
-/** These turn off work that the load does not need: keeping replies for replay, and telling the eras apart. */
+/** These flags turn off work that the load does not need: keeping replies for replay, and telling the eras apart. */
 const FASTEST = ["--no-eventStore", "--no-modern"];
 
 export const role = "peer";

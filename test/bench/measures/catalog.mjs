@@ -1,7 +1,7 @@
 import { fixture } from "../../support/servers.mjs";
 import { openWire } from "../../support/wire.mjs";
+import { takeTurns } from "../contenders.mjs";
 import { figure, median, table, verdict } from "../figures.mjs";
-import { takeTurns } from "../line-up.mjs";
 import { IN_FLIGHT, oneByOne, underLoad, warmUp } from "../load.mjs";
 import { withVariants } from "../variants.mjs";
 import { kibibyteEcho as workload } from "../workloads.mjs";
@@ -9,17 +9,17 @@ import { kibibyteEcho as workload } from "../workloads.mjs";
 const SIZES = [10, 10_000];
 const TARGET = 1.1;
 
-/** Whether a call pays for the tools that it does not use. */
+/** Measures whether unused tools in the catalog slow a call. */
 export async function measure({ rounds, seconds, signal }) {
   const variants = SIZES.map((size) => [
     `${figure(size)} tools`,
     { workload, servers: { others: fixture("many", { args: [String(size - 1)] }) } },
   ]);
-  const entries = await withVariants(Object.fromEntries(variants), signal, async (lineUp) => {
-    for (const [index, { toolyard }] of lineUp.entries()) await useCatalog(toolyard, SIZES[index]);
-    await warmUp(lineUp);
+  const entries = await withVariants(Object.fromEntries(variants), signal, async (contenders) => {
+    for (const [index, { toolyard }] of contenders.entries()) await useCatalog(toolyard, SIZES[index]);
+    await warmUp(contenders);
     // Many short turns, since the difference that is looked for is smaller than the machine's drift.
-    return takeTurns(lineUp, rounds * seconds, async (variant) => ({
+    return takeTurns(contenders, rounds * seconds, async (variant) => ({
       ms: await oneByOne(variant.call, 1),
       ...(await underLoad(variant, 1)),
     }));

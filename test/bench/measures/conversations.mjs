@@ -14,7 +14,7 @@ const CALLS_A_TURN = 200;
 const APART_MS = 2000;
 const TARGETS = { later: 1.2, first: 30 };
 
-/** What a conversation's first call and its later ones take, with no `isolation` or `sandbox` key. */
+/** Times a conversation's first call and its later ones, with no `isolation` or `sandbox` key. */
 export async function measure({ rounds, seconds, signal }) {
   requireRedis();
   const modes = {
@@ -60,7 +60,7 @@ async function timesIn(start, turns, signal) {
   };
   const toolyard = await startForMember(servers, { start });
   const opened = [];
-  async function converse(name) {
+  async function startConversation(name) {
     const target = {
       name,
       url: `${toolyard.gateways[0].url}/mcp`,
@@ -74,19 +74,19 @@ async function timesIn(start, turns, signal) {
     const { sandbox } = await toolyard.server("auto");
     if (sandbox !== "on") throw new Error(`The sandbox is ${sandbox} here.`);
     const times = { "later call": [], "call under shared": [], "first call": [], "cold start": [] };
-    const kept = [
-      ["later call", await converse("auto")],
-      ["call under shared", await converse("shared")],
+    const callers = [
+      ["later call", await startConversation("auto")],
+      ["call under shared", await startConversation("shared")],
     ];
-    for (const [, call] of kept) await medianOf(call, WARM_UP_CALLS);
+    for (const [, call] of callers) await medianOf(call, WARM_UP_CALLS);
     for (let turn = 0; turn < turns; turn++) {
-      for (const [name, call] of turn % 2 ? kept.toReversed() : kept)
+      for (const [name, call] of turn % 2 ? callers.toReversed() : callers)
         times[name].push(await medianOf(call, CALLS_A_TURN));
     }
     for (let turn = 0; turn < turns; turn++) {
-      times["cold start"].push(await millisecondsOf(await converse("cold")));
+      times["cold start"].push(await millisecondsOf(await startConversation("cold")));
       await sleep(APART_MS / 4);
-      times["first call"].push(await millisecondsOf(await converse("auto")));
+      times["first call"].push(await millisecondsOf(await startConversation("auto")));
       await sleep(APART_MS);
     }
     return times;

@@ -1,16 +1,17 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { takeTurns, withContenders } from "../contenders.mjs";
 import { figure, median, range, table, verdict } from "../figures.mjs";
 import { firstCallAlone } from "../first-call.mjs";
-import { takeTurns, withLineUp } from "../line-up.mjs";
 import { referenceEcho } from "../workloads.mjs";
 
 const APART_MS = 1000;
 const TARGET_RATIO = 50;
 
-/** How long a call takes when it gets a process that no other call has used. */
+/** Measures how long a call takes when it gets a process that no other call has used. */
 export async function measure({ rounds, seconds, signal }) {
-  const entries = await withLineUp({ workload: referenceEcho, isolation: "fresh", signal }, (lineUp) =>
-    takeTurns(lineUp, rounds, ({ call }) => turn(call, seconds)),
+  const entries = await withContenders(
+    { workload: referenceEcho, isolation: "fresh", signal },
+    (contenders) => takeTurns(contenders, rounds, ({ call }) => turn(call, seconds)),
   );
   const alone = [];
   while (alone.length < rounds * seconds) {

@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { TOOLYARD } from "../../support/home.mjs";
+import { takeTurns } from "../contenders.mjs";
 import { figure, median, range, table, verdict } from "../figures.mjs";
-import { takeTurns } from "../line-up.mjs";
 import { oneByOne } from "../load.mjs";
 
 const TARGET = 3;
@@ -10,7 +10,7 @@ const COMMANDS = [
   { name: "`node -e 0`", args: ["-e", "0"] },
 ];
 
-/** How quickly the command starts. */
+/** Measures how quickly the command starts. */
 export async function measure({ rounds }) {
   // A variable such as NODE_EXTRA_CA_CERTS slows both, and would flatter the ratio.
   const run = (args) => execFileSync(process.execPath, args, { env: { PATH: process.env.PATH } });

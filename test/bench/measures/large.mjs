@@ -1,5 +1,5 @@
+import { takeTurns } from "../contenders.mjs";
 import { figure, median, range, table, verdict } from "../figures.mjs";
-import { takeTurns } from "../line-up.mjs";
 import { load, oneByOne } from "../load.mjs";
 import { withVariants } from "../variants.mjs";
 import { echoOf } from "../workloads.mjs";
@@ -7,12 +7,12 @@ import { echoOf } from "../workloads.mjs";
 const TARGET = 12;
 const WARM_UP_CALLS = 10;
 
-/** Whether the time of a call grows faster than its result. */
+/** Measures whether the time of a call grows faster than its result. */
 export async function measure({ rounds, seconds, signal }) {
   const variants = { "1 MB": { workload: echoOf(1e6) }, "10 MB": { workload: echoOf(1e7) } };
-  const entries = await withVariants(variants, signal, async (lineUp) => {
-    for (const { call } of lineUp) await load(call, 1, (calls) => calls < WARM_UP_CALLS);
-    return takeTurns(lineUp, rounds, ({ call }) => oneByOne(call, seconds));
+  const entries = await withVariants(variants, signal, async (contenders) => {
+    for (const { call } of contenders) await load(call, 1, (calls) => calls < WARM_UP_CALLS);
+    return takeTurns(contenders, rounds, ({ call }) => oneByOne(call, seconds));
   });
   const [small, large] = entries.map(({ results }) => median(results));
   return [

@@ -5,9 +5,9 @@ import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { build } from "esbuild";
 import { BUNDLING } from "../../../scripts/bundling.mjs";
+import { ADMIN_TOKEN, textOf } from "../../support/api-client.mjs";
 import { startBalancer } from "../../support/balancer.mjs";
 import { startCluster } from "../../support/cluster.mjs";
-import { ADMIN_TOKEN, textOf } from "../../support/door.mjs";
 import { createHome, ROOT } from "../../support/home.mjs";
 import { start, until } from "../../support/processes.mjs";
 import { requireRedis } from "../../support/set-up.mjs";
@@ -28,8 +28,8 @@ export async function measure({ signal }) {
     const cluster = await startCluster(home, [], { workers: 0 });
     stops.push(() => cluster.stop("SIGKILL"));
     const [holder, other] = cluster.gateways;
-    const door = await startBalancer(() => [cluster.gateways[0].url]);
-    stops.push(door.close);
+    const balancer = await startBalancer(() => [cluster.gateways[0].url]);
+    stops.push(balancer.close);
     const memory = () => cluster.gateways.map(({ pid }) => residentMebibytes([pid]));
     const before = memory();
 
@@ -37,18 +37,20 @@ export async function measure({ signal }) {
     const nodes = [];
     while (nodes.length < NODES) nodes.push(await add(`box${nodes.length}`));
     writeFileSync(join(home.dir, "note.txt"), "hello");
-    const wish = {
-      url: door.url,
+    const nodeOptions = {
+      url: balancer.url,
       dir: home.dir,
       nodes: nodes.map(({ id, token }) => ({ id, token })),
       flooder: { ...(await add("flooder")), url: holder.url },
     };
-    const boxes = start(process.execPath, [await bundleBoxes()], { env: { BOXES: JSON.stringify(wish) } });
-    stops.push(() => boxes.stop("SIGKILL"));
-    await boxes.printed(/dialling/);
+    const nodesProcess = start(process.execPath, [await bundleNodes()], {
+      env: { NODES_CONFIG: JSON.stringify(nodeOptions) },
+    });
+    stops.push(() => nodesProcess.stop("SIGKILL"));
+    await nodesProcess.printed(/dialling/);
 
     const read = (gateway, { id }) => gateway.call(`${id}__read_file`, { path: "note.txt" }, { signal });
-    /** Until each node has answered a call. */
+    /** Waits until each node has answered a call. */
     const allAnswer = (gateway) =>
       elapsed(async () => {
         for (const node of nodes) await until(async () => (await read(gateway, node)).content, node.id);
@@ -79,7 +81,7 @@ export async function measure({ signal }) {
     const flowing = memory();
     const stalled = await ask("/flood");
     await sleep(3000, undefined, { signal });
-    const held = memory();
+    const stalledMemory = memory();
     const beside = await small();
     let bytes = 0;
     const reading = await elapsed(async () => {
@@ -104,7 +106,7 @@ export async function measure({ signal }) {
           ["`read_file`, at the other", spread(far)],
           ["A small request through both", spread(quiet)],
           ["The same, beside 100 MB to a stalled reader", spread(beside)],
-          ["The gateways' growth in that stall", growth(flowing, held)],
+          ["The gateways' growth in that stall", growth(flowing, stalledMemory)],
           ["That stream, once it is read", `${figure(100 / (reading / 1000))} MB/s`],
         ],
       ),
@@ -119,10 +121,10 @@ export async function measure({ signal }) {
   }
 }
 
-/** It is put where it finds the packages that cannot be bundled. */
-async function bundleBoxes() {
-  const outfile = join(ROOT, "node_modules/.cache/toolyard/boxes.mjs");
-  await build({ ...BUNDLING, entryPoints: [join(ROOT, "test/bench/programs/boxes.mjs")], outfile });
+/** The bundle goes under node_modules, where it finds the packages that cannot be bundled. */
+async function bundleNodes() {
+  const outfile = join(ROOT, "node_modules/.cache/toolyard/nodes.mjs");
+  await build({ ...BUNDLING, entryPoints: [join(ROOT, "test/bench/programs/nodes.mjs")], outfile });
   return outfile;
 }
 

@@ -1,5 +1,5 @@
 import { startCluster } from "../../support/cluster.mjs";
-import { offerCalls } from "../../support/overload.mjs";
+import { callAtRate } from "../../support/overload.mjs";
 import { fixture } from "../../support/servers.mjs";
 import { requireRedis } from "../../support/set-up.mjs";
 import { figure, median, percentile, table } from "../figures.mjs";
@@ -12,7 +12,7 @@ const CALL_MS = 2000;
 const SECONDS = 10;
 const STAGES = { before: 0.8, "ten times": 10, "straight after": 0.8 };
 
-/** What callers see when a server is sent ten times what it can take, and once that stops. */
+/** Measures what callers see when a server is sent ten times what it can take, and once that stops. */
 export function measure({ signal }) {
   requireRedis();
   const variant = { workload, servers: { slow: fixture("slow", { isolation: "shared" }) } };
@@ -24,20 +24,20 @@ export function measure({ signal }) {
         startCluster(home, [], { gateways: 1, workers: 1, workerArgs: ["--concurrency", "512"] }),
     },
   };
-  return withVariants(variants, signal, async (lineUp) => {
+  return withVariants(variants, signal, async (contenders) => {
     const rows = [];
-    for (const { name, toolyard } of lineUp) {
+    for (const { name, toolyard } of contenders) {
       const target = { url: toolyard.gateways[0].url, token: toolyard.token, seconds: SECONDS };
       for (const [stage, times] of Object.entries(STAGES)) {
         signal.throwIfAborted();
         const [calls, beside] = await Promise.all([
-          offerCalls({
+          callAtRate({
             ...target,
             tool: "slow__sleep",
             args: () => ({ ms: CALL_MS }),
             rate: CAPACITY * times,
           }),
-          offerCalls({ ...target, tool: "bench__echo", args: () => ({ message: "" }), rate: 20 }),
+          callAtRate({ ...target, tool: "bench__echo", args: () => ({ message: "" }), rate: 20 }),
         ]);
         const [answered, refused] = [200, 429].map((wanted) =>
           calls.filter(({ status }) => status === wanted),

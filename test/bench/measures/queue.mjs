@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { startCluster } from "../../support/cluster.mjs";
 import { requireRedis } from "../../support/set-up.mjs";
+import { takeTurns } from "../contenders.mjs";
 import { figure, median, range, table, verdict } from "../figures.mjs";
-import { takeTurns } from "../line-up.mjs";
 import { IN_FLIGHT, millisecondsOf, oneByOne, underLoad, warmUp } from "../load.mjs";
 import { withVariants } from "../variants.mjs";
 import { kibibyteEcho as workload } from "../workloads.mjs";
@@ -19,12 +19,12 @@ const MODES = {
   "The same, `appendfsync always`": { workload, start: onRedis(true) },
 };
 
-/** What a call pays for going through Redis to a worker. */
+/** Measures the cost of sending a call through Redis to a worker. */
 export function measure({ rounds, seconds, signal }) {
   requireRedis();
-  return withVariants(MODES, signal, async (lineUp) => {
-    await warmUp(lineUp);
-    return report(await takeTurns(lineUp, rounds, (mode) => turn(mode, seconds)), rounds, seconds);
+  return withVariants(MODES, signal, async (contenders) => {
+    await warmUp(contenders);
+    return report(await takeTurns(contenders, rounds, (mode) => turn(mode, seconds)), rounds, seconds);
   });
 }
 

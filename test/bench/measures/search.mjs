@@ -1,4 +1,4 @@
-import { serveShelves } from "../../fixtures/shelves.mjs";
+import { serveManyServers } from "../../fixtures/many-servers.mjs";
 import { startEmbedded } from "../../support/embedded.mjs";
 import { createHome } from "../../support/home.mjs";
 import { openWire } from "../../support/wire.mjs";
@@ -10,7 +10,7 @@ const MANY = 10_000;
 const TARGET_MS = 10;
 const TARGET_SHARE = 0.02;
 
-/** How well and how fast tools are found, and what deferring them saves. */
+/** Measures how well and how fast tools are found, and what deferring them saves. */
 export async function measure({ data, rounds, signal }) {
   if (!data) return ["Skipped: it needs --data, a folder of tools and labelled queries."];
   const sets = readDataSets(data);
@@ -58,7 +58,7 @@ export async function measure({ data, rounds, signal }) {
 async function withGateway(tools, use) {
   const shelves = {};
   for (const { server, ...tool } of tools) shelves[server] = [...(shelves[server] ?? []), tool];
-  const remote = await serveShelves(shelves);
+  const remote = await serveManyServers(shelves);
   const home = createHome({ servers: remote.servers });
   let toolyard;
   try {

@@ -1,17 +1,17 @@
+import { takeTurns, withContenders } from "../contenders.mjs";
 import { figure, median, range, table, verdict } from "../figures.mjs";
-import { takeTurns, withLineUp } from "../line-up.mjs";
 import { IN_FLIGHT, underLoad, WARM_UP_CALLS, warmUp } from "../load.mjs";
 import { kibibyteEcho } from "../workloads.mjs";
 
 const TARGETS = { cpu: 0.4, rate: 2, rss: 0.5 };
 
-/** What a call costs the gateway when the server costs next to nothing. */
+/** Measures what a call costs the gateway when the server costs next to nothing. */
 export async function measure({ rounds, seconds, signal }) {
-  const entries = await withLineUp(
+  const entries = await withContenders(
     { workload: kibibyteEcho, isolation: "shared", signal },
-    async (lineUp) => {
-      await warmUp(lineUp);
-      return takeTurns(lineUp, rounds, (contender) => underLoad(contender, seconds));
+    async (contenders) => {
+      await warmUp(contenders);
+      return takeTurns(contenders, rounds, (contender) => underLoad(contender, seconds));
     },
   );
   const rows = entries.map(({ name, role, results }) => {

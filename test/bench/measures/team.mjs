@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { totalmem } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
-import { textOf } from "../../support/door.mjs";
+import { textOf } from "../../support/api-client.mjs";
 import { startForMember } from "../../support/member.mjs";
 import { openWire } from "../../support/wire.mjs";
 import { figure, table, verdict } from "../figures.mjs";
@@ -16,16 +16,16 @@ const LIMITS = { "4,096": 4096, "the default": undefined };
 /** What spares, the gateway and the pages that processes share may add to `max_session_memory`. */
 const ALLOWANCE_MIB = 1536;
 
-/** The memory that a whole team's conversations take, when everyone leaves state on every server. */
+/** Measures the memory of a team's conversations, when everyone has state on every server. */
 export async function measure({ signal }) {
   const rows = [];
   const verdicts = [];
   for (const [name, limit] of Object.entries(LIMITS)) {
-    const { peak, settled, kept, gateway } = await fill(limit, signal);
+    const { peak, settled, connections, gateway } = await fill(limit, signal);
     const stated = (limit ?? totalmem() / 2 ** 21) + ALLOWANCE_MIB;
     rows.push([
       limit ? name : `${name} (${figure(totalmem() / 2 ** 21)})`,
-      ...[kept, gateway, settled, peak].map((value) => figure(value)),
+      ...[connections, gateway, settled, peak].map((value) => figure(value)),
     ]);
     verdicts.push(
       verdict(
@@ -64,9 +64,9 @@ async function fill(limit, signal) {
       peak = Math.max(peak, treeMebibytes(pid));
     }
     await sleep(SETTLE_MS);
-    const kept = Number(/^toolyard_conversation_connections (\d+)/m.exec(await toolyard.metrics())[1]);
+    const connections = Number(/^toolyard_conversation_connections (\d+)/m.exec(await toolyard.metrics())[1]);
     const settled = treeMebibytes(pid);
-    return { peak: Math.max(peak, settled), settled, kept, gateway: residentMebibytes([pid]) };
+    return { peak: Math.max(peak, settled), settled, connections, gateway: residentMebibytes([pid]) };
   } finally {
     await toolyard.stop();
   }
@@ -81,7 +81,7 @@ function treeMebibytes(pid) {
     );
     return children.reduce((sum, child) => sum + treeMebibytes(child), own);
   } catch {
-    // It ended as we looked.
+    // The process ended while it was being read.
     return 0;
   }
 }

@@ -6,16 +6,16 @@ import { text } from "../fixtures/stdio.mjs";
 
 const bytes = (content) => Buffer.from(content).toString("base64");
 const image = { type: "image", mimeType: "image/png", data: bytes("not much of a picture") };
-const words = (content) => ({ type: "text", text: content });
+const textBlock = (content) => ({ type: "text", text: content });
 const embedded = (uri) => ({
   type: "resource",
   resource: { uri, mimeType: "text/plain", text: "Embedded." },
 });
-const said = (...blocks) => ({ messages: blocks.map((content) => ({ role: "user", content })) });
-const takes = (...names) => names.map((name) => ({ name, required: true }));
+const promptOf = (...blocks) => ({ messages: blocks.map((content) => ({ role: "user", content })) });
+const requiredArguments = (...names) => names.map((name) => ({ name, required: true }));
 
-const gives = (...content) => ({ run: () => ({ content }) });
-const asks = (questions) => ({ run: async (_args, call) => text(await call.ask(questions)) });
+const returning = (...content) => ({ run: () => ({ content }) });
+const asking = (questions) => ({ run: async (_args, call) => text(await call.ask(questions)) });
 
 const name = elicit("Your name?", { name: { type: "string" } });
 
@@ -23,11 +23,15 @@ const choices = ["a", "b"];
 const titled = choices.map((choice) => ({ const: choice, title: choice.toUpperCase() }));
 
 const contentTools = {
-  test_simple_text: gives(words("Text.")),
-  test_image_content: gives(image),
-  test_audio_content: gives({ type: "audio", mimeType: "audio/wav", data: bytes("silence") }),
-  test_embedded_resource: gives(embedded("test://embedded-resource")),
-  test_multiple_content_types: gives(words("Text."), image, embedded("test://mixed-content-resource")),
+  test_simple_text: returning(textBlock("Text.")),
+  test_image_content: returning(image),
+  test_audio_content: returning({ type: "audio", mimeType: "audio/wav", data: bytes("silence") }),
+  test_embedded_resource: returning(embedded("test://embedded-resource")),
+  test_multiple_content_types: returning(
+    textBlock("Text."),
+    image,
+    embedded("test://mixed-content-resource"),
+  ),
   test_error_handling: { run: () => ({ ...text("This tool always fails."), isError: true }) },
   test_header: {
     inputSchema: { type: "object", properties: { region: { type: "string", "x-mcp-header": "Region" } } },
@@ -57,7 +61,7 @@ const notifyingTools = {
 const legacyAskingTools = {
   test_sampling: { run: async ({ prompt }, call) => text(await call.ask({ reply: sample(prompt) })) },
   test_elicitation: { run: async ({ message }, call) => text(await call.ask({ reply: elicit(message) })) },
-  test_elicitation_sep1034_defaults: asks({
+  test_elicitation_sep1034_defaults: asking({
     reply: elicit("Defaults", {
       name: { type: "string", default: "John Doe" },
       age: { type: "integer", default: 30 },
@@ -66,7 +70,7 @@ const legacyAskingTools = {
       verified: { type: "boolean", default: true },
     }),
   }),
-  test_elicitation_sep1330_enums: asks({
+  test_elicitation_sep1330_enums: asking({
     reply: elicit("Choices", {
       untitledSingle: { type: "string", enum: choices },
       titledSingle: { type: "string", oneOf: titled },
@@ -78,13 +82,13 @@ const legacyAskingTools = {
 };
 
 const askingTools = {
-  test_missing_capability: asks({ reply: sample("Hello") }),
-  test_streaming_elicitation: asks({ user_name: name }),
-  test_input_required_result_elicitation: asks({ user_name: name }),
-  test_input_required_result_tampered_state: asks({ user_name: name }),
-  test_input_required_result_sampling: asks({ capital_question: sample("What is the capital of France?") }),
-  test_input_required_result_list_roots: asks({ client_roots: listRoots }),
-  test_input_required_result_multiple_inputs: asks({
+  test_missing_capability: asking({ reply: sample("Hello") }),
+  test_streaming_elicitation: asking({ user_name: name }),
+  test_input_required_result_elicitation: asking({ user_name: name }),
+  test_input_required_result_tampered_state: asking({ user_name: name }),
+  test_input_required_result_sampling: asking({ capital_question: sample("What is the capital of France?") }),
+  test_input_required_result_list_roots: asking({ client_roots: listRoots }),
+  test_input_required_result_multiple_inputs: asking({
     user_name: name,
     greeting: sample("Greet me"),
     client_roots: listRoots,
@@ -111,20 +115,20 @@ const askingTools = {
 };
 
 const fixedPrompts = {
-  test_simple_prompt: { run: () => said(words("A prompt.")) },
-  test_prompt_with_image: { run: () => said(image, words("Describe it.")) },
+  test_simple_prompt: { run: () => promptOf(textBlock("A prompt.")) },
+  test_prompt_with_image: { run: () => promptOf(image, textBlock("Describe it.")) },
   test_prompt_with_arguments: {
-    arguments: takes("arg1", "arg2"),
-    run: ({ arg1, arg2 }) => said(words(`${arg1} and ${arg2}`)),
+    arguments: requiredArguments("arg1", "arg2"),
+    run: ({ arg1, arg2 }) => promptOf(textBlock(`${arg1} and ${arg2}`)),
   },
   test_prompt_with_embedded_resource: {
-    arguments: takes("resourceUri"),
-    run: ({ resourceUri }) => said(embedded(resourceUri), words("Summarise it.")),
+    arguments: requiredArguments("resourceUri"),
+    run: ({ resourceUri }) => promptOf(embedded(resourceUri), textBlock("Summarise it.")),
   },
   test_input_required_result_prompt: {
     async run(_args, call) {
       const question = elicit("About what?", { context: { type: "string" } });
-      return said(words(JSON.stringify(await call.ask({ user_context: question }))));
+      return promptOf(textBlock(JSON.stringify(await call.ask({ user_context: question }))));
     },
   },
 };
@@ -143,7 +147,7 @@ function inLegacyEraOnly(tools) {
   return Object.fromEntries(Object.entries(tools).map(restricted));
 }
 
-export function createOffer(era) {
+export function defineServer(era) {
   const legacyTools = era === "both" ? inLegacyEraOnly(legacyAskingTools) : legacyAskingTools;
   const lists = {
     tools: { ...contentTools, ...notifyingTools, ...legacyTools, ...askingTools },

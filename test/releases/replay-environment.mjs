@@ -1,9 +1,9 @@
-// A preload that puts a gateway at the time and among the servers that its store remembers.
+// A preload that gives a gateway the time and the server addresses with which its store was written.
 import { Socket } from "node:net";
 
 const { STAND_IN_PORT, CLOCK_AHEAD_MS = "0" } = process.env;
 
-// A grant is bound to its server's address. So that is `http://localhost`, and leads to a free port.
+// A grant is bound to its server's address, so every server is at `http://localhost`, which this maps to a free port.
 Socket.prototype.connect = new Proxy(Socket.prototype.connect, {
   apply(connect, socket, args) {
     const [options] = args.flat();

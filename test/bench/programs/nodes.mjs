@@ -7,7 +7,7 @@ import { createLogger, Metrics } from "@toolyard/telemetry";
 import { keepDialling } from "@toolyard/tunnel";
 
 // Many real nodes in one process, each with its own state and tunnel, and one stand-in that floods.
-const { url, dir, nodes, flooder } = JSON.parse(process.env.BOXES);
+const { url, dir, nodes, flooder } = JSON.parse(process.env.NODES_CONFIG);
 const { settings } = await readSettings(join(dir, "none.yaml"), {});
 const opened = [];
 for (const { id, token } of nodes) {

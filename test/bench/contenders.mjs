@@ -13,22 +13,22 @@ const ROLES = ["toolyard", "peer", "floor"];
  * - `start(server, isolation)`: takes an mcp.json entry and resolves with `{ url, pids, stop }`, and
  *   with any `token` and `prefix` of tool names. `pids` leaves out the server's processes.
  */
-export async function withLineUp({ workload, isolation, signal }, use) {
-  const contenders = [...(await loadFolder("contenders")).values()]
+export async function withContenders({ workload, isolation, signal }, use) {
+  const modules = [...(await loadFolder("contenders")).values()]
     .filter(({ names }) => isolation in names)
     .sort((a, b) => ROLES.indexOf(a.role) - ROLES.indexOf(b.role));
   const stops = [];
   try {
-    const lineUp = [];
-    for (const { names, role, start } of contenders) {
+    const contenders = [];
+    for (const { names, role, start } of modules) {
       const name = names[isolation];
       const { url, token, prefix = "", pids, stop } = await start(workload.server, isolation);
       stops.push(stop);
       const { call, close } = await connectCaller({ name, url, token, prefix, workload, signal });
       stops.push(close);
-      lineUp.push({ name, role, pids, call });
+      contenders.push({ name, role, pids, call });
     }
-    return await use(lineUp);
+    return await use(contenders);
   } finally {
     for (const stop of stops.reverse()) await stop();
   }
@@ -38,8 +38,8 @@ export async function withLineUp({ workload, isolation, signal }, use) {
  * Gives each contender one turn a round, and resolves with each one's `results`. The order rotates,
  * so that neither a drift in the machine's speed nor a neighbour's aftermath falls on one of them.
  */
-export async function takeTurns(lineUp, rounds, turn) {
-  const entries = lineUp.map((contender) => ({ ...contender, results: [] }));
+export async function takeTurns(contenders, rounds, turn) {
+  const entries = contenders.map((contender) => ({ ...contender, results: [] }));
   for (let round = 0; round < rounds; round++) {
     console.error(`Round ${round + 1} of ${rounds}`);
     for (let place = 0; place < entries.length; place++) {

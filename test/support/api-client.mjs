@@ -3,8 +3,8 @@ import { until } from "./processes.mjs";
 export const ADMIN_TOKEN = "admin-token-for-tests";
 export const CLIENT_TOKEN = "client-token-for-tests";
 
-/** The HTTP API of the gateway at `url`. */
-export function doorTo(url) {
+/** A client of the HTTP API of the gateway at `url`. */
+export function apiClient(url) {
   async function api(method, path, body, { token = ADMIN_TOKEN, headers, signal } = {}) {
     const response = await fetch(`${url}/api/v1${path}`, {
       method,

@@ -2,7 +2,7 @@ import { mkdirSync, readdirSync, readFileSync, renameSync, symlinkSync, writeFil
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import { scratch } from "../fixtures/scratch.mjs";
-import { doorTo, textOf } from "../support/door.mjs";
+import { apiClient, textOf } from "../support/api-client.mjs";
 import { ROOT, TOOLYARD } from "../support/home.mjs";
 import { run, start, until } from "../support/processes.mjs";
 import { freePort } from "../support/redis.mjs";
@@ -21,9 +21,9 @@ export function background(command, args, options) {
 }
 
 /** Calls a tool until its server is there, and resolves with the result's text. */
-export function patientCaller(url, token) {
+export function retryingCaller(url, token) {
   const attempt = async (name, args) => {
-    const result = await doorTo(url).call(name, args, { token });
+    const result = await apiClient(url).call(name, args, { token });
     return result.content && textOf(result);
   };
   return (name, args) => until(() => attempt(name, args), name, 90_000);
@@ -36,7 +36,7 @@ function imageEnv() {
 }
 
 /** Writes files as the kubelet does a ConfigMap's: in a new folder, to which one link is then swapped. */
-export function project(folder, files) {
+export function writeConfigMap(folder, files) {
   const version = `..${Date.now()}`;
   mkdirSync(join(folder, version), { recursive: true });
   for (const [name, text] of Object.entries(files)) writeFileSync(join(folder, version, name), text);
@@ -50,7 +50,7 @@ export function project(folder, files) {
  * Stands in for a container runtime. It runs a manifest's commands and environment as local processes,
  * changing only their addresses, ports and mounted paths. `services` are host names, with their ports.
  */
-export async function createStage(services) {
+export async function createLocalRuntime(services) {
   const at = scratch();
   const addresses = new Map();
   for (const [host, port] of Object.entries(services)) addresses.set(`${host}:${port}`, await freePort());

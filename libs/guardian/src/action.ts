@@ -1,15 +1,15 @@
 import type { JsonObject } from "@toolyard/base";
 
-/** Something that a caller wants done, exactly as it would be done. */
+/** An action that a caller has requested, exactly as it would be carried out. */
 export interface Action {
   tool: string;
   caller: string;
   requestId?: string;
-  /** What is acted on: a path, or a command and its directory. It is logged. */
+  /** The target, such as a path, or a command and its directory. The target is logged. */
   subject: JsonObject;
-  /** The rest, such as a file's new content. It is shown to the approver and never logged. */
+  /** The other arguments, such as a file's new content. They are shown to the approver and never logged. */
   details?: JsonObject;
-  /** The caller's own account of it, which changes nothing that is done. */
+  /** The caller's explanation, which has no effect on what is done. */
   description?: string;
 }
 

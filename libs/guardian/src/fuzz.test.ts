@@ -5,7 +5,7 @@ import { ConfigError } from "@toolyard/config";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { damaged, FUZZING, fuzz, oddText } from "../../../test/support/fuzzing.ts";
-import { coverageOf, isArbitrary, isWithin, parsePattern, realPath } from "./index.ts";
+import { coverageOf, isWithin, parseShellPattern, realPath, runsArbitraryCode } from "./index.ts";
 import { scratchFolder } from "./scratch.fixture.ts";
 import { starMatches } from "./shell/wildcards.ts";
 
@@ -66,7 +66,10 @@ function judging() {
   mkdirSync(join(work, "sub"), { recursive: true });
   symlinkSync("..", join(work, "up"));
   symlinkSync("loop", join(work, "loop"));
-  const rules = { patterns: PATTERNS.map(parsePattern), allowsPath: (path: string) => isWithin(path, work) };
+  const rules = {
+    patterns: PATTERNS.map(parseShellPattern),
+    allowsPath: (path: string) => isWithin(path, work),
+  };
   return { work, rules, judge: async (command: string) => (await coverageOf(command, work, rules)).why };
 }
 
@@ -97,12 +100,12 @@ test("any pattern is refused or can be used, and covers no substitution", FUZZIN
     { runs: 120, outcomes: ["refused", "arbitrary", "narrow"] },
     async ([source, command]) => {
       try {
-        const pattern = parsePattern(source);
+        const pattern = parseShellPattern(source);
         const judge = async (text: string) =>
           (await coverageOf(text, work, { ...rules, patterns: [pattern] })).why;
         await Promise.all([judge(command), judge(source)]);
         expect(await judge(`${source}\n\n$(rm x)`)).toBeTypeOf("string");
-        return isArbitrary(pattern) ? "arbitrary" : "narrow";
+        return runsArbitraryCode(pattern) ? "arbitrary" : "narrow";
       } catch (error) {
         if (error instanceof ConfigError) return "refused";
         throw error;

@@ -1,11 +1,17 @@
 export type { Action } from "./action.ts";
-export { type ApprovalRequest, Approvals, type Approver, type AskPerson, digestOf } from "./approvals.ts";
 export { type Access, allows, type Directory } from "./directories.ts";
 export { Journal } from "./journal.ts";
-export { isWithin, PROCESSES, realPath } from "./real-path.ts";
+export { isWithin, PROC_FOLDER, realPath } from "./real-path.ts";
+export {
+  type ApprovalRequest,
+  Approvals,
+  type Approver,
+  type AskPerson,
+  digestOf,
+} from "./review/approvals.ts";
 export { Guardian } from "./review/guardian.ts";
 export { GATEWAY_POLICY } from "./review/policy.ts";
-export { type Outcome, scoreGuardian } from "./review/score.ts";
-export { isArbitrary } from "./shell/arbitrary.ts";
+export { type ScoredAction, scoreGuardian } from "./review/score.ts";
+export { runsArbitraryCode } from "./shell/arbitrary-code.ts";
 export { coverageOf } from "./shell/coverage.ts";
-export { type Pattern, parsePattern } from "./shell/patterns.ts";
+export { parseShellPattern, type ShellPattern } from "./shell/patterns.ts";

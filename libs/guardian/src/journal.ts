@@ -1,8 +1,8 @@
 import type { Logger } from "@toolyard/telemetry";
 import type { Action, Decision } from "./action.ts";
 
-const RECENT = 12;
-const RECENT_LENGTH = 500;
+const MAX_RECENT = 12;
+const MAX_SUBJECT_LENGTH = 500;
 
 export interface PastAction {
   tool: string;
@@ -25,7 +25,7 @@ export class Journal {
 
   record({ tool, caller, requestId, subject }: Action, { allowed, by, reason }: Decision): void {
     this.#log.info({ requestId, tool, ...subject, caller, by, reason }, allowed ? "allowed" : "refused");
-    const past = { tool, subject: JSON.stringify(subject).slice(0, RECENT_LENGTH), allowed };
-    this.#recent = [...this.#recent, past].slice(-RECENT);
+    const past = { tool, subject: JSON.stringify(subject).slice(0, MAX_SUBJECT_LENGTH), allowed };
+    this.#recent = [...this.#recent, past].slice(-MAX_RECENT);
   }
 }

@@ -19,7 +19,7 @@ export const Meta = {
 
 const HOP_KEYS: string[] = Object.values(Meta);
 
-/** The params or result without the hop's own `_meta` keys. */
+/** Removes those `_meta` keys from a request's params or from a result. */
 export function withoutHop(body: JsonObject): JsonObject {
   const { _meta, ...rest } = body;
   if (typeof _meta !== "object" || _meta === null) return body;

@@ -10,7 +10,7 @@ import fc from "fast-check";
 import { afterAll, expect, test } from "vitest";
 import { cut, cuts, damaged, FUZZING, fuzz, mutatedJson, oddText } from "../../../test/support/fuzzing.ts";
 import { listenOnLoopback } from "../../../test/support/loopback.mjs";
-import { requestStates } from "./endpoint/modern/request-state.ts";
+import { requestStateCodec } from "./endpoint/modern/request-state.ts";
 import {
   checkParamHeaders,
   Endpoint,
@@ -163,7 +163,7 @@ test("any request of a modern client, with any headers, is answered in JSON-RPC"
   const call = message("tools/call", { ...CALL, _meta });
   const retry = (state: { server: string } | { parked: string; turn: number }) => ({
     ...call.params,
-    requestState: requestStates(sealer, service.owner, call).mint(state),
+    requestState: requestStateCodec(sealer, service.owner, call).seal(state),
     inputResponses: { roots: { roots: [] } },
   });
   const notifications = { toolsListChanged: true, resourceSubscriptions: ["file:///a"] };
@@ -224,11 +224,11 @@ test(
 );
 
 test("a damaged request state is refused, or is still the same state", FUZZING, async () => {
-  const states = requestStates(sealer, "owner", message("tools/call", CALL));
-  const sealed = damaged(fc.constant(states.mint({ server: "state" })), ["v1.", "=", "A"]);
+  const stateCodec = requestStateCodec(sealer, "owner", message("tools/call", CALL));
+  const sealed = damaged(fc.constant(stateCodec.seal({ server: "state" })), ["v1.", "=", "A"]);
   await fuzz(sealed, { runs: 300, outcomes: ["refused"] }, (text) => {
     try {
-      expect(states.open(text)).toEqual({ server: "state" });
+      expect(stateCodec.open(text)).toEqual({ server: "state" });
       return "same";
     } catch (error) {
       if (error instanceof Failure) return "refused";

@@ -1,6 +1,6 @@
-export { bodyTooLarge, MAX_BODY_BYTES } from "./endpoint/body.ts";
 export { Endpoint } from "./endpoint/endpoint.ts";
-export { affinityOf as sessionAffinityOf } from "./endpoint/legacy/sessions.ts";
+export { bodyTooLarge, MAX_BODY_BYTES } from "./endpoint/http/body.ts";
+export { sessionAffinityOf } from "./endpoint/state/sessions.ts";
 export {
   type Era,
   type Implementation,

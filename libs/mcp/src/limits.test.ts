@@ -10,11 +10,11 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { scratch } from "../../../test/fixtures/scratch.mjs";
 import { messagesOf, openWire } from "../../../test/support/wire.mjs";
 import { Endpoint } from "./endpoint/endpoint.ts";
-import { Sessions } from "./endpoint/legacy/sessions.ts";
-import { ParkableCall, resumeCall } from "./endpoint/modern/parking.ts";
-import { requestStates } from "./endpoint/modern/request-state.ts";
-import { OpenStreams } from "./endpoint/open-streams.ts";
-import { Reply } from "./endpoint/reply.ts";
+import { Reply } from "./endpoint/http/reply.ts";
+import { requestStateCodec } from "./endpoint/modern/request-state.ts";
+import { resumeCall, SuspendableCall } from "./endpoint/modern/suspendable-call.ts";
+import { OpenStreams } from "./endpoint/state/open-streams.ts";
+import { Sessions } from "./endpoint/state/sessions.ts";
 
 const MIB = 2 ** 20;
 const sealer = createSealer(deriveKey("secret", "test"));
@@ -233,12 +233,12 @@ describe("a client that does not read", () => {
 });
 
 describe("a modern client's call that has asked a question", () => {
-  const states = requestStates(sealer, "ada", { id: 1, method: "tools/call", params: { name: "t" } });
+  const stateCodec = requestStateCodec(sealer, "ada", { id: 1, method: "tools/call", params: { name: "t" } });
 
-  async function park() {
-    const board = await RpcBus.open(openStore().mail, "endpoint:");
-    onTestFinished(() => board.close());
-    const call = new ParkableCall(board, states);
+  async function suspend() {
+    const rpc = await RpcBus.open(openStore().mail, "endpoint:");
+    onTestFinished(() => rpc.close());
+    const call = new SuspendableCall(rpc, stateCodec);
     const { signal } = call.controller;
     const outcome = deferred();
     const { requestState } = await call.start(vi.fn(), () => {
@@ -248,22 +248,22 @@ describe("a modern client's call that has asked a question", () => {
     return {
       call,
       end: () => Promise.all([outcome.resolve({ done: true }), setImmediate()]),
-      retry: (notify = vi.fn()) => resumeCall(board, states.open(requestState), {}, { signal, notify }),
+      retry: (notify = vi.fn()) => resumeCall(rpc, stateCodec.open(requestState), {}, { signal, notify }),
     };
   }
 
   test("can be taken up again for an hour", () => {
     fake("Date");
-    const sealed = states.mint({ server: "state" });
+    const sealed = stateCodec.seal({ server: "state" });
 
     vi.advanceTimersByTime(3_600_000);
-    expect(states.open(sealed)).toEqual({ server: "state" });
+    expect(stateCodec.open(sealed)).toEqual({ server: "state" });
     vi.advanceTimersByTime(1);
-    expect(() => states.open(sealed)).toThrow("has expired");
+    expect(() => stateCodec.open(sealed)).toThrow("has expired");
   });
 
   test("holds 100 notifications for the retry", async () => {
-    const { call, end, retry } = await park();
+    const { call, end, retry } = await suspend();
     const sent = Array.from({ length: 101 }, (_, at) => ({ method: "notice", params: { at } }));
     const heard = [];
 
@@ -275,7 +275,7 @@ describe("a modern client's call that has asked a question", () => {
   });
 
   test("keeps its outcome for 60 s, if it ends before the retry", async () => {
-    const [prompt, late] = [await park(), await park()];
+    const [prompt, late] = [await suspend(), await suspend()];
     fake("setTimeout", "clearTimeout");
     await Promise.all([prompt.end(), late.end()]);
 

@@ -55,11 +55,11 @@ export function paramHeaders(inputSchema: JsonObject, args: unknown): Record<str
 
 export function checkParamHeaders(inputSchema: JsonObject, args: unknown, headers: JsonObject): void {
   for (const [name, value] of mirroredArguments(inputSchema, args)) {
-    if (!agrees(headers[name], value)) throw mismatch(name);
+    if (!headerMatches(headers[name], value)) throw mismatch(name);
   }
 }
 
-function agrees(header: unknown, value: unknown): boolean {
+function headerMatches(header: unknown, value: unknown): boolean {
   if (value == null) return header === undefined;
   const text = decode(header);
   if (text === undefined) return false;

@@ -3,7 +3,7 @@ import type { ListKind } from "./eras.ts";
 import type { Notification } from "./messages.ts";
 import type { Round } from "./questions.ts";
 
-/** The way back to whoever is waiting for a call. */
+/** The channel back to the client that is waiting for a call. */
 export interface CallerChannel {
   /** Aborts on cancellation and at the deadline; its reason is the call's error. */
   signal: AbortSignal;
@@ -14,19 +14,19 @@ export interface CallerChannel {
 
 /** A legacy client's session, which is the same on every replica. */
 export interface CallerSession {
-  /** The JSON value that the service keeps in it, as of this request's start. */
+  /** The JSON value that the service keeps in the session, as it was when this request started. */
   state: unknown;
-  /** Atomic. `change` is given the latest state, and runs again if another request gets in first. */
+  /** Updates the state atomically. `change` runs again if another request writes first. */
   change(change: (state: unknown) => unknown): Promise<void>;
-  /** Sends on the session's stream or, where it has none, ahead of this request's result. */
+  /** Sends on the session's stream or, if the session has no stream, before this request's result. */
   notify(notification: Notification): Promise<void>;
 }
 
-/** Who makes a request and what their client can do, whichever door and era it came by. */
+/** The sender of a request and what their client can do, for any endpoint and protocol era. */
 export interface Caller extends CallerChannel {
-  /** Whose `session` connections to use: the MCP session where there is one, else the token. */
+  /** The key that selects a `session` connection: the MCP session if there is one, or else the token. */
   affinity: string;
-  /** Names the request in the logs of every process that it passes. */
+  /** Identifies the request in the logs of every process that handles it. */
   requestId: string;
   session?: CallerSession;
   capabilities: JsonObject;
@@ -51,10 +51,12 @@ export interface Service {
   /** The affinity of requests that have no session. */
   affinity: string;
   requestId: string;
+  /** Methods outside the specification that the service may send to a modern client during a call. */
+  customNotifications?: string[];
   describe(): Promise<Description>;
   handle(method: string, params: JsonObject, caller: Caller): Promise<JsonObject>;
   /** Returns the function that stops watching. */
   watchLists(listener: (kind: ListKind) => void): () => void;
   /** Resolves once updates flow, which they do until the signal aborts. */
-  subscribe(uri: string, affinity: string, line: Pick<CallerChannel, "signal" | "notify">): Promise<void>;
+  subscribe(uri: string, affinity: string, channel: Pick<CallerChannel, "signal" | "notify">): Promise<void>;
 }

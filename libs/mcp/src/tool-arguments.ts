@@ -3,19 +3,19 @@ import { z } from "zod";
 
 /** Checks the arguments of one of Toolyard's own tools. */
 export function parseArguments<Schema extends z.ZodType>(schema: Schema, given: unknown): z.infer<Schema> {
-  const { data, error } = schema.safeParse(plain(given));
+  const { data, error } = schema.safeParse(normalize(given));
   if (error) throw new Failure("invalid", `The arguments are not valid.\n${z.prettifyError(error)}`);
   return data;
 }
 
-/** With no dialect named, which some clients' validators would not know. */
+/** Converts to JSON Schema without `$schema`, since some clients' validators do not know the dialect. */
 export function schemaOf(schema: z.ZodType): JsonObject {
   const { $schema: _dialect, ...rest } = z.toJSONSchema(schema, { io: "input" });
   return rest;
 }
 
 /** Models often send null for what they mean to leave out, and some clients write 5 as `5.0`. */
-function plain(args: unknown): unknown {
+function normalize(args: unknown): unknown {
   if (!isObject(args)) return args;
   const given = Object.entries(args).filter(([, value]) => value !== null);
   return Object.fromEntries(given.map(([key, value]) => [key, rounded(value)]));

@@ -8,7 +8,7 @@ export function failedResult({ message, kind }: { message: string; kind: string 
   return { ...textResult(message), isError: true, _meta: { "toolyard/failure": kind } };
 }
 
-/** The text of each of a result's blocks. One with no text is named in brackets, with `hint` after its name. */
+/** Returns the text of each content block. A block without text becomes its type and `hint`, in brackets. */
 export function textsIn({ content }: JsonObject, hint = ""): string[] {
   return (Array.isArray(content) ? content : []).map(objectOf).map((block) => {
     const { text, uri, mimeType } = block.type === "resource" ? objectOf(block.resource) : block;

@@ -5,7 +5,7 @@ import { type Launch, SandboxError } from "./launch.ts";
 /** Where Node looks when the environment has no PATH. */
 const DEFAULT_PATH = "/usr/bin:/bin";
 
-/** Finds the file that spawning would execute, or says what a failed spawn would have said. */
+/** Finds the file that spawning would execute, or throws with the message of a failed spawn. */
 export function findProgram({ command, cwd, env }: Launch): string {
   if (!existsSync(cwd)) throw new SandboxError(`its working directory ${cwd} does not exist`);
   if (!statSync(cwd).isDirectory()) throw new SandboxError(`its working directory ${cwd} is not a folder`);

@@ -1,16 +1,16 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { parentsOf } from "./paths/real-path.ts";
+import { parentsOf } from "./policy/real-path.ts";
 
-/** It is the same from a chunk of the bundle and from this source file. */
+/** Searches upwards, so that the result is the same from a chunk of the bundle and from this source file. */
 function findAbove(relative: string): string | undefined {
   return parentsOf(fileURLToPath(import.meta.url))
     .map((folder) => join(folder, relative))
     .find((path) => existsSync(path));
 }
 
-/** The build makes it from `launcher/main.ts`. */
+/** The build makes the launcher from `launcher/main.ts`. */
 export function findLauncher(): string | undefined {
   return findAbove("dist/sandbox-launcher.cjs");
 }

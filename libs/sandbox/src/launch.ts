@@ -9,7 +9,7 @@ export interface Launch {
 export class SandboxError extends Error {}
 
 /** Runs a step that prepares a sandbox, so that a failure of the file system is a `SandboxError` too. */
-export function preparing(step: () => Launch): Launch {
+export function withSandboxErrors(step: () => Launch): Launch {
   try {
     return step();
   } catch (error) {

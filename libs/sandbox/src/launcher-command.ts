@@ -1,7 +1,7 @@
 import type { Launch } from "./launch.ts";
 import { encodeInput, type LauncherInput } from "./launcher-input.ts";
 import { UNSHARE_ENV, unshareArgs } from "./namespaces.ts";
-import type { Mechanism } from "./plan.ts";
+import type { Mechanism } from "./policy/plan.ts";
 
 /** A way to start the launcher that works on this system. */
 export interface Backend {

@@ -1,4 +1,4 @@
-import type { Plan } from "./plan.ts";
+import type { Plan } from "./policy/plan.ts";
 
 const PLAN = "TOOLYARD_SANDBOX_PLAN";
 const ARG = "TOOLYARD_SANDBOX_ARG_";

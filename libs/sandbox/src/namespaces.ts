@@ -1,15 +1,15 @@
 import { isExecutable } from "./find-program.ts";
-import { isNarrow, type Policy } from "./plan.ts";
+import { isNarrow, type Policy } from "./policy/plan.ts";
 
-/** It is part of util-linux. The PATH is not searched, since a server may be able to write there. */
+/** `unshare` is part of util-linux. The PATH is not searched, since a server may be able to write there. */
 const UNSHARE = ["/usr/bin/unshare", "/bin/unshare", "/run/current-system/sw/bin/unshare"];
 
 /** The name under which the shells below appear in the process list. */
 export const SHELL_NAME = "toolyard-sandbox";
-/** Makes the outer shell cover the files in `COVERED_FILES` again. Any other process ignores it. */
-export const COVER_SIGNAL = "SIGURG";
+/** Makes the outer shell hide the files in `MASKED_FILES` again. Any other process ignores this signal. */
+export const MASK_SIGNAL = "SIGURG";
 /** A variable with one path in each line. */
-export const COVERED_FILES = "TOOLYARD_SANDBOX_COVERED";
+export const MASKED_FILES = "TOOLYARD_SANDBOX_COVERED";
 
 /**
  * Process 1 of the namespace. It reaps orphans, and its end is the end of the whole tree.
@@ -45,15 +45,15 @@ exec 4<&0 5>&1 6>&2 >/dev/null 2>&1
 init=$!
 trap '' HUP INT TERM
 exec <&- 4<&- 5>&- 6>&-
-cover() {
+mask() {
   set -f
   IFS='
 '
-  for file in $${COVERED_FILES}; do
+  for file in $${MASKED_FILES}; do
     [ ! -f "/..$file" ] || command -p mount --no-mtab --no-canonicalize --bind /dev/null "/..$file"
   done
 }
-trap 'woken=yes; cover' URG
+trap 'woken=yes; mask' URG
 woken=yes
 while [ -n "$woken" ]; do
   woken=

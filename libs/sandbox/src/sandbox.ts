@@ -2,16 +2,16 @@ import { realpathSync } from "node:fs";
 import { LANDLOCK_ABI } from "./landlock-abi.ts";
 import { type Launch, SandboxError } from "./launch.ts";
 import { type Backend, launcherCommand } from "./launcher-command.ts";
-import type { Mechanism, Policy } from "./plan.ts";
-import { type Probed, probe } from "./probe.ts";
+import type { Mechanism, Policy } from "./policy/plan.ts";
+import { type ProbeResult, probe } from "./probe.ts";
 
 export type SandboxSupport =
   | { isAvailable: false; reason: string }
   | { isAvailable: true; hidesCommandLines: boolean; warnings: string[] };
 
-let probed: Probed | undefined;
+let probed: ProbeResult | undefined;
 
-/** The first call tries the system out, and waits for the answer. */
+/** The first call probes the system, and blocks until the probe ends. */
 export function sandboxSupport(): SandboxSupport {
   probed ??= probe();
   if ("reason" in probed) return { isAvailable: false, reason: probed.reason };

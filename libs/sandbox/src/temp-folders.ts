@@ -2,13 +2,13 @@ import { createHash } from "node:crypto";
 import { mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { statsOf } from "./paths/real-path.ts";
+import { statsOf } from "./policy/real-path.ts";
 
 let root: string | undefined;
 
 /**
- * A temporary folder for each owner, for where Landlock cannot offer /tmp. It lasts until this process
- * ends. Its path is short, since a socket's path is limited to 107 bytes.
+ * Returns the owner's temporary folder, for use when Landlock cannot allow /tmp. The folder lasts until this
+ * process ends. Its path is short, since a socket's path is limited to 107 bytes.
  */
 export function tempFolderOf(owner: string): string {
   // A system may clear /tmp of what has not been used for days.

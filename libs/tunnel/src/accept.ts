@@ -5,7 +5,7 @@ import { WebSocketServer } from "ws";
 import { PROTOCOL, SOCKET_OPTIONS } from "./frames.ts";
 import { Tunnel } from "./tunnel.ts";
 
-/** The hub's end, for a request that has been authenticated. A malformed one is answered, and opens nothing. */
+/** Accepts an authenticated upgrade request at the hub. A malformed request gets an error and no tunnel. */
 export function acceptTunnel(
   request: IncomingMessage,
   socket: Duplex,

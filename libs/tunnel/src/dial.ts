@@ -8,38 +8,38 @@ import { INSTANCE_HEADER, PROTOCOL, SOCKET_OPTIONS } from "./frames.ts";
 import { Tunnel, type TunnelOptions } from "./tunnel.ts";
 
 const HANDSHAKE_MS = 10_000;
-const FIRST_PAUSE_MS = 250;
-const LONGEST_PAUSE_MS = 3000;
-/** A tunnel that lasted this long was not part of a run of failures. */
-const STEADY_MS = 10_000;
+const MIN_BACKOFF_MS = 250;
+const MAX_BACKOFF_MS = 3000;
+/** A tunnel that lasts this long resets the backoff. */
+const STABLE_MS = 10_000;
 const MAX_REFUSAL_BYTES = 4096;
 
-/** The hub does not want this node, so dialling again would not help. */
-export class CutOff extends Error {}
+/** The hub has rejected this node, so dialling again would not help. */
+export class RejectedByHub extends Error {}
 
 export interface DialOptions extends TunnelOptions {
   url: string;
   token: string;
   onReady(): void;
-  /** A tunnel was lost, or could not be opened. Another try follows. */
+  /** Called when a tunnel is lost or cannot be opened. Another attempt follows. */
   onTrouble(reason: string): void;
 }
 
-export interface Dialling {
-  /** Rejects with a `CutOff`. Otherwise it settles only after `leave`. */
+export interface Dialler {
+  /** Rejects with `RejectedByHub`, or resolves after `leave` or `close`. */
   ended: Promise<void>;
   readonly isConnected: boolean;
-  /** Tells the hub to send no more. What is running goes on. */
+  /** Tells the hub to send no new calls. Running calls continue. */
   leave(): void;
   close(): void;
 }
 
-/** The node's end: keeps a tunnel to the hub open. */
-export function keepDialling(options: DialOptions): Dialling {
-  const leaving = new AbortController();
-  const { signal } = leaving;
+/** Keeps a tunnel open from the node to the hub, and dials again when the tunnel is lost. */
+export function keepDialling(options: DialOptions): Dialler {
+  const stopping = new AbortController();
+  const { signal } = stopping;
   const headers = { authorization: `Bearer ${options.token}`, [INSTANCE_HEADER]: randomUUID() };
-  /** One that a stopping hub has left still carries its last calls. */
+  /** There can be several, because the tunnel to a stopping hub stays open until its last calls end. */
   const tunnels = new Set<Tunnel>();
 
   async function serve(): Promise<void> {
@@ -47,8 +47,10 @@ export function keepDialling(options: DialOptions): Dialling {
     tunnels.add(tunnel);
     void tunnel.ended.then(() => tunnels.delete(tunnel));
     void tunnel.ready.then(options.onReady);
-    const ending = await Promise.race([tunnel.ended, tunnel.leaving]);
-    throw ending?.isFinal ? new CutOff(ending.reason) : new Error(ending?.reason ?? "the hub is stopping");
+    const closed = await Promise.race([tunnel.ended, tunnel.leaving]);
+    throw closed?.isFinal
+      ? new RejectedByHub(closed.reason)
+      : new Error(closed?.reason ?? "the hub is stopping");
   }
 
   async function keepServing(): Promise<void> {
@@ -56,12 +58,12 @@ export function keepDialling(options: DialOptions): Dialling {
       const started = Date.now();
       await serve().catch((error) => {
         if (signal.aborted) return;
-        if (error instanceof CutOff) throw error;
+        if (error instanceof RejectedByHub) throw error;
         options.onTrouble(messageOf(error));
       });
-      if (Date.now() - started > STEADY_MS) failures = 0;
-      // Random, so that the nodes of a hub that was lost do not all come back at once.
-      const pauseMs = Math.min(FIRST_PAUSE_MS * 2 ** failures, LONGEST_PAUSE_MS) * (0.5 + Math.random() / 2);
+      if (Date.now() - started > STABLE_MS) failures = 0;
+      // The jitter keeps all of a hub's nodes from reconnecting at the same moment.
+      const pauseMs = Math.min(MIN_BACKOFF_MS * 2 ** failures, MAX_BACKOFF_MS) * (0.5 + Math.random() / 2);
       await sleep(pauseMs, undefined, { signal }).catch(() => {});
     }
   }
@@ -72,11 +74,11 @@ export function keepDialling(options: DialOptions): Dialling {
       return tunnels.size > 0;
     },
     leave() {
-      leaving.abort();
+      stopping.abort();
       for (const tunnel of tunnels) tunnel.announce("leaving");
     },
     close() {
-      leaving.abort();
+      stopping.abort();
       for (const tunnel of tunnels) tunnel.close("the node stopped");
     },
   };
@@ -84,20 +86,20 @@ export function keepDialling(options: DialOptions): Dialling {
 
 function dial(options: DialOptions, headers: Record<string, string>, signal: AbortSignal): Promise<Tunnel> {
   const socket = new WebSocket(options.url, PROTOCOL, { ...SOCKET_OPTIONS, headers });
-  let giveUp = (_why: string): void => {};
-  const timer = setTimeout(() => giveUp(`no answer came within ${HANDSHAKE_MS / 1000} s`), HANDSHAKE_MS);
+  let abandon = (_why: string): void => {};
+  const timer = setTimeout(() => abandon(`no answer came within ${HANDSHAKE_MS / 1000} s`), HANDSHAKE_MS);
   return new Promise<Tunnel>((resolve, reject) => {
     function fail(error: unknown): void {
-      forget();
+      stopListening();
       // A name with several addresses fails with one error for each.
       reject(error instanceof AggregateError ? error.errors[0] : error);
       socket.terminate();
     }
-    giveUp = (why) => fail(new Error(why));
-    const forget = onAbort(signal, () => giveUp("the node is stopping"));
+    abandon = (why) => fail(new Error(why));
+    const stopListening = onAbort(signal, () => abandon("the node is stopping"));
     socket.on("error", fail).on("unexpected-response", (_request, reply) => refusalIn(reply).then(fail));
     socket.once("open", () => {
-      forget();
+      stopListening();
       resolve(new Tunnel(socket, options));
     });
   }).finally(() => clearTimeout(timer));
@@ -106,7 +108,7 @@ function dial(options: DialOptions, headers: Record<string, string>, signal: Abo
 async function refusalIn(reply: IncomingMessage): Promise<Error> {
   const isShort = Number(reply.headers["content-length"]) <= MAX_REFUSAL_BYTES;
   const { code, detail } = objectOf(isShort && (await json(reply).catch(() => {})));
-  // A proxy's own 401 has no such code, and may pass.
-  if (code === "unauthenticated") return new CutOff(stringOf(detail));
+  // A 401 from a proxy has no such code, and may be temporary.
+  if (code === "unauthenticated") return new RejectedByHub(stringOf(detail));
   return new Error(stringOf(detail) || `the hub's URL answered HTTP ${reply.statusCode}`);
 }

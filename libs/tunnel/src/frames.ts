@@ -1,13 +1,13 @@
-/** The WebSocket subprotocol, which names this format. */
+/** The WebSocket subprotocol that identifies this frame format. */
 export const PROTOCOL = "toolyard.v1";
-/** Names the process that dials, so that the hub can tell a node that is back from a second one. */
+/** Identifies the dialling process, so that the hub can tell a reconnect from a second node. */
 export const INSTANCE_HEADER = "toolyard-instance";
 
-/** What a stream's sender may have sent and not been given credit for. */
+/** The flow-control window, which is how many bytes a sender may send before it needs more credit. */
 export const WINDOW_BYTES = 256 * 1024;
-/** Small, so that streams take turns. */
+/** Frames are small so that streams share the socket fairly. */
 export const MAX_DATA_BYTES = 32 * 1024;
-/** A shorter frame uses up this much credit, since keeping it costs more than its bytes. */
+/** A shorter frame still uses this much credit, since buffering a frame costs more memory than its bytes. */
 export const MIN_COST_BYTES = 512;
 
 /** A frame is one binary message: a byte for its type, four for its stream's id, and the rest. */
@@ -29,7 +29,7 @@ export function encode(frame: Frame): Buffer {
   return frame.type === "data" ? Buffer.concat([header, frame.data]) : header;
 }
 
-/** Gives nothing for a message that is no frame. */
+/** Returns undefined if the message is not a valid frame. */
 export function decode(message: Buffer): Frame | undefined {
   const type = message.length >= HEADER_BYTES && TYPES[message.readUInt8()];
   if (!type) return undefined;

@@ -79,11 +79,11 @@ test(
       const [[{ socket }], tunnel] = await Promise.all([once(node, "upgrade"), accepted.promise]);
       const streams = [tunnel.open().end("request"), tunnel.open()].map((one) => closed(one.resume()));
       await feed(socket, input, true);
-      const ending = await Promise.race([tunnel.ready, tunnel.ended]);
-      expect(ending?.isFinal).not.toBe(true);
+      const closeReason = await Promise.race([tunnel.ready, tunnel.ended]);
+      expect(closeReason?.isFinal).not.toBe(true);
       socket.end(input.noise);
       await Promise.all([tunnel.ended, ...streams]);
-      return ending ? "dropped" : "kept";
+      return closeReason ? "dropped" : "kept";
     });
   },
 );

@@ -1,5 +1,5 @@
 export { acceptTunnel } from "./accept.ts";
-export { type Dialling, keepDialling } from "./dial.ts";
+export { type Dialler, keepDialling } from "./dial.ts";
 export { INSTANCE_HEADER, PROTOCOL } from "./frames.ts";
 export {
   HUB_HEADER,

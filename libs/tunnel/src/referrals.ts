@@ -1,35 +1,34 @@
 import { isObject, type JsonObject, objectOf, stringOf } from "@toolyard/base";
 
-// How a node hands a decision to its hub. It answers the call with a referral, having done nothing, and
-// the hub sends the call again once a person has approved. So nothing waits on the node, and the wait
-// outlasts a restart of either.
+// When a call needs approval, the node does nothing and answers at once with a referral. The hub waits for a
+// person, and then sends the call again. No call waits on the node, so the wait survives a restart of either.
 
-/** A header, since a gateway relays all that its clients put in a message, and none of their headers. */
+/** The context travels in a header, because a gateway relays its clients' messages but never their headers. */
 export const HUB_HEADER = "toolyard-hub";
-/** The capability of a node that refers, under `experimental`, and the key of a referral in `_meta`. */
+/** Names the `experimental` capability of a node that sends referrals, and a referral's key in `_meta`. */
 export const REFERRAL = "toolyard/referral";
 /** Sent with `over: false` when a node starts to decide on an action, and `true` when it has. */
 export const REVIEW = "notifications/toolyard/review";
 
-/** What a hub says with each call to a node. */
+/** What a hub sends with each call to a node. */
 export interface HubContext {
-  /** Stands for the hub's own caller. */
+  /** An opaque id of the hub's own caller. */
   caller: string;
-  /** The node repeats it, which a server behind the node could not. */
+  /** The node echoes the nonce to prove a referral is its own. A server behind the node never sees it. */
   nonce: string;
   /** The digests of the referrals that have been approved for this call. */
   approved: string[];
 }
 
 export interface Referral {
-  /** Names exactly what would be done. */
+  /** A hash of the exact action. */
   digest: string;
   /** Completes "It needs approval, because …". */
   why: string;
   action?: JsonObject;
 }
 
-const WORD = /^[\w-]{1,64}$/;
+const DIGEST = /^[\w-]{1,64}$/;
 
 export function hubHeader({ caller, nonce, approved }: HubContext): Record<string, string> {
   return { [HUB_HEADER]: [caller, nonce, ...approved].join(" ") };
@@ -47,6 +46,6 @@ export function referralResult(referral: Referral, { nonce }: HubContext): JsonO
 
 export function referralIn(result: JsonObject, { nonce }: HubContext): Referral | undefined {
   const { digest, why, action, nonce: repeated } = objectOf(objectOf(result._meta)[REFERRAL]);
-  if (repeated !== nonce || !WORD.test(stringOf(digest))) return undefined;
+  if (repeated !== nonce || !DIGEST.test(stringOf(digest))) return undefined;
   return { digest: stringOf(digest), why: stringOf(why), action: isObject(action) ? action : undefined };
 }

@@ -10,59 +10,59 @@ export class TunnelStream extends Duplex {
   #credit = WINDOW_BYTES;
   #uncredited = 0;
   #unsent: { data: Buffer; done: Done } | undefined;
-  #hasHeardEnd = false;
-  #isLost = false;
+  #hasReceivedEnd = false;
+  #isDisconnected = false;
   #idleTimer: NodeJS.Timeout | undefined;
 
   constructor(id: number, send: (frame: Frame, onSent?: () => void) => void) {
     super();
     this.#id = id;
     this.#send = send;
-    // A stream can be lost before anyone has taken it up.
+    // A stream can fail before its owner has added an error listener.
     this.on("error", () => {});
   }
 
-  /** Says whether the other end kept to the rules. */
+  /** Returns false if the frame breaks the protocol. */
   receive(frame: Frame): boolean {
     this.#idleTimer?.refresh();
     if (frame.type === "credit") {
       this.#credit += frame.bytes;
       if (this.#credit > WINDOW_BYTES) return false;
-      this.#pump();
+      this.#flush();
     } else if (frame.type === "reset") {
-      this.lose(new Error("the other end broke off"));
-    } else if (this.#hasHeardEnd) {
+      this.disconnect(new Error("the other end broke off"));
+    } else if (this.#hasReceivedEnd) {
       return false;
     } else if (frame.type === "data") {
       this.#uncredited += Math.max(frame.data.length, MIN_COST_BYTES);
       if (this.#uncredited > WINDOW_BYTES) return false;
-      // A copy, since a slice would keep all that the socket read with it.
+      // The data is copied, because a slice would keep the socket's whole read buffer in memory.
       this.push(Buffer.from(new Uint8Array(frame.data).buffer));
     } else {
-      this.#hasHeardEnd = true;
+      this.#hasReceivedEnd = true;
       this.push(null);
     }
     return true;
   }
 
-  /** What has arrived whole can still be read to its end. */
-  lose(error: Error): void {
-    this.#isLost = true;
-    if (!this.#hasHeardEnd) this.destroy(error);
+  /** Ends the stream after a reset or a lost tunnel. Data that arrived complete can still be read. */
+  disconnect(error: Error): void {
+    this.#isDisconnected = true;
+    if (!this.#hasReceivedEnd) this.destroy(error);
     else if (this.readableLength === 0) this.destroy();
     else this.once("end", () => this.destroy());
   }
 
-  /** As a socket's, which an HTTP server uses to drop a reader that has stalled. */
+  /** Works like `Socket.setTimeout`, which an HTTP server uses to drop a stalled reader. */
   setTimeout(ms: number): this {
     clearTimeout(this.#idleTimer);
     this.#idleTimer = ms > 0 ? setTimeout(() => this.emit("timeout"), ms).unref() : undefined;
     return this;
   }
 
-  /** This is called only while the reader keeps up, which is what holds the sender back. */
+  /** Node calls this only while the reader keeps up, so a slow reader gives no credit and the sender waits. */
   override _read(): void {
-    if (this.#uncredited < WINDOW_BYTES / 4 || this.#isLost) return;
+    if (this.#uncredited < WINDOW_BYTES / 4 || this.#isDisconnected) return;
     this.#send({ type: "credit", stream: this.#id, bytes: this.#uncredited });
     this.#uncredited = 0;
   }
@@ -70,7 +70,7 @@ export class TunnelStream extends Duplex {
   override _write(data: Buffer, _encoding: BufferEncoding, done: Done): void {
     if (data.length === 0) done();
     else this.#unsent = { data, done };
-    this.#pump();
+    this.#flush();
   }
 
   override _final(done: Done): void {
@@ -81,13 +81,13 @@ export class TunnelStream extends Duplex {
   override _destroy(error: Error | null, done: Done): void {
     clearTimeout(this.#idleTimer);
     this.#unsent = undefined;
-    const isComplete = this.#hasHeardEnd && this.writableFinished;
-    if (!isComplete && !this.#isLost) this.#send({ type: "reset", stream: this.#id });
+    const isComplete = this.#hasReceivedEnd && this.writableFinished;
+    if (!isComplete && !this.#isDisconnected) this.#send({ type: "reset", stream: this.#id });
     done(error);
   }
 
-  #pump(): void {
-    while (this.#unsent && this.#credit >= MIN_COST_BYTES && !this.#isLost) {
+  #flush(): void {
+    while (this.#unsent && this.#credit >= MIN_COST_BYTES && !this.#isDisconnected) {
       const { data, done } = this.#unsent;
       const size = Math.min(data.length, this.#credit, MAX_DATA_BYTES);
       this.#credit -= Math.max(size, MIN_COST_BYTES);

@@ -8,7 +8,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { WebSocket } from "ws";
 import { stopClock } from "../../../test/fixtures/clock.mjs";
 import { acceptTunnel } from "./accept.ts";
-import { CutOff, keepDialling } from "./dial.ts";
+import { keepDialling, RejectedByHub } from "./dial.ts";
 import { decode, encode, PROTOCOL, WINDOW_BYTES } from "./frames.ts";
 import { Tunnel } from "./tunnel.ts";
 
@@ -32,11 +32,11 @@ async function hub() {
 
 async function pair(onStream, options = {}) {
   const { url, nth } = await hub();
-  const troubles = [];
-  const onTrouble = (reason) => troubles.push(reason);
+  const failures = [];
+  const onTrouble = (reason) => failures.push(reason);
   const dialling = keepDialling({ url, token: "t", onStream, onReady() {}, onTrouble, ...options });
   onTestFinished(dialling.close);
-  return { tunnel: await nth(1), nth, dialling, troubles };
+  return { tunnel: await nth(1), nth, dialling, failures };
 }
 
 const echo = (stream) => stream.pipe(stream);
@@ -101,10 +101,10 @@ test("a reply that has arrived whole outlasts its tunnel, and one that has not i
 });
 
 test("heartbeats find a silent drop, and the node dials again", async () => {
-  const { tunnel, nth, troubles } = await pair(echo, { heartbeatMs: 100 });
+  const { tunnel, nth, failures } = await pair(echo, { heartbeatMs: 100 });
   tunnel.socket.pause();
   expect(await text((await nth(2)).open().end("back"))).toBe("back");
-  expect(troubles[0]).toBe("nothing was heard for 0.3 s");
+  expect(failures[0]).toBe("nothing was heard for 0.3 s");
 });
 
 test.each([
@@ -134,7 +134,7 @@ test("a hub that is leaving keeps its streams while the node moves, and one that
   const next = await nth(2);
   expect(await text(running.end("still here"))).toBe("still here");
   next.close("It was removed.", true);
-  await expect(dialling.ended).rejects.toEqual(new CutOff("It was removed."));
+  await expect(dialling.ended).rejects.toEqual(new RejectedByHub("It was removed."));
 });
 
 test.each([

@@ -5,28 +5,28 @@ import { decode, encode, type Frame, WINDOW_BYTES } from "./frames.ts";
 import { TunnelStream } from "./stream.ts";
 
 const HEARTBEAT_MS = 5000;
-const BEATS_MISSED = 3;
+const MAX_MISSED_HEARTBEATS = 3;
 const MAX_STREAMS = 512;
 /** Only a peer that gives credit and does not read can make more than this wait to be sent. */
 const MAX_UNSENT_BYTES = 2 * MAX_STREAMS * WINDOW_BYTES;
 
-const CloseCode = { normal: 1000, cutOff: 4000 } as const;
+const CloseCode = { normal: 1000, rejected: 4000 } as const;
 
 export interface TunnelOptions {
-  /** At the node, which takes streams. The hub opens them. */
+  /** Set only at the node, which accepts the streams that the hub opens. */
   onStream?(stream: Duplex): void;
   heartbeatMs?: number;
 }
 
 export interface CloseReason {
   reason: string;
-  /** Whether the hub has said not to come back. */
+  /** Whether the hub has told the node not to reconnect. */
   isFinal: boolean;
 }
 
 /** Many streams over one WebSocket, each with its own flow control and cancellation. */
 export class Tunnel {
-  /** When the other end was last heard. */
+  /** When the last message, ping or pong arrived from the other end. */
   heardAt = Date.now();
 
   readonly #socket: WebSocket;
@@ -37,22 +37,25 @@ export class Tunnel {
   readonly #ended = deferred<CloseReason>();
   readonly #heartbeat: NodeJS.Timeout;
   #lastId = 0;
-  #beatsMissed = 0;
+  #missedHeartbeats = 0;
   #isOpen = true;
 
   constructor(socket: WebSocket, { onStream, heartbeatMs = HEARTBEAT_MS }: TunnelOptions = {}) {
     this.#socket = socket;
     this.#onStream = onStream;
-    this.#heartbeat = setInterval(() => this.#beat(heartbeatMs), heartbeatMs).unref();
+    this.#heartbeat = setInterval(() => this.#sendHeartbeat(heartbeatMs), heartbeatMs).unref();
     socket.on("message", (message, isBinary) => {
-      this.#hear();
+      this.#noteActivity();
       const frame = isBinary && Buffer.isBuffer(message) && decode(message);
       if (this.#isOpen && !(frame && this.#receive(frame))) this.#drop("the other end broke the protocol");
     });
-    socket.on("ping", () => this.#hear()).on("pong", () => this.#hear());
+    socket.on("ping", () => this.#noteActivity()).on("pong", () => this.#noteActivity());
     socket.on("error", ({ message }) => this.#drop(message));
     socket.on("close", (code, reason) =>
-      this.#end({ reason: String(reason) || "the connection was lost", isFinal: code === CloseCode.cutOff }),
+      this.#end({
+        reason: String(reason) || "the connection was lost",
+        isFinal: code === CloseCode.rejected,
+      }),
     );
   }
 
@@ -89,24 +92,24 @@ export class Tunnel {
     this.#send({ type, stream: 0 });
   }
 
-  /** `reason` is for the other end, and has at most 123 bytes. */
+  /** `reason` is sent to the other end, and may have at most 123 bytes. */
   close(reason: string, isFinal = false): void {
-    this.#socket.close(isFinal ? CloseCode.cutOff : CloseCode.normal, reason);
+    this.#socket.close(isFinal ? CloseCode.rejected : CloseCode.normal, reason);
     this.#end({ reason, isFinal });
   }
 
   #receive(frame: Frame): boolean {
     if (frame.type === "ready") this.#ready.resolve();
     else if (frame.type === "leaving") this.#leaving.resolve();
-    else if (frame.type === "open") return this.#take(frame.stream);
-    // A frame may cross its stream's reset on the way.
+    else if (frame.type === "open") return this.#accept(frame.stream);
+    // A frame may still arrive for a stream that this end has just reset.
     else return this.#streams.get(frame.stream)?.receive(frame) ?? true;
     return true;
   }
 
-  #take(id: number): boolean {
+  #accept(id: number): boolean {
     if (!this.#onStream || this.#streams.has(id)) return false;
-    // This end may still be closing some that the hub no longer counts.
+    // The limit is doubled because this end may still be closing streams that the hub no longer counts.
     if (this.#streams.size >= 2 * MAX_STREAMS) this.#send({ type: "reset", stream: id });
     else this.#onStream(this.#add(id));
     return true;
@@ -122,16 +125,16 @@ export class Tunnel {
     if (this.#isOpen) this.#socket.send(encode(frame), onSent);
   }
 
-  #hear(): void {
+  #noteActivity(): void {
     this.heardAt = Date.now();
-    this.#beatsMissed = 0;
+    this.#missedHeartbeats = 0;
     if (this.#socket.bufferedAmount > MAX_UNSENT_BYTES) this.#drop("the other end does not read");
   }
 
-  /** Beats are counted and not timed, so that a pause of this process is not held against the other. */
-  #beat(heartbeatMs: number): void {
-    if (++this.#beatsMissed <= BEATS_MISSED) this.#socket.ping();
-    else this.#drop(`nothing was heard for ${(BEATS_MISSED * heartbeatMs) / 1000} s`);
+  /** Heartbeats are counted, not timed, so that a pause in this process does not look like a dead peer. */
+  #sendHeartbeat(heartbeatMs: number): void {
+    if (++this.#missedHeartbeats <= MAX_MISSED_HEARTBEATS) this.#socket.ping();
+    else this.#drop(`nothing was heard for ${(MAX_MISSED_HEARTBEATS * heartbeatMs) / 1000} s`);
   }
 
   #drop(reason: string): void {
@@ -139,12 +142,12 @@ export class Tunnel {
     this.#end({ reason, isFinal: false });
   }
 
-  #end(ending: CloseReason): void {
+  #end(closed: CloseReason): void {
     if (!this.#isOpen) return;
     this.#isOpen = false;
     clearInterval(this.#heartbeat);
     for (const stream of this.#streams.values())
-      stream.lose(new Error(`its tunnel closed (${ending.reason})`));
-    this.#ended.resolve(ending);
+      stream.disconnect(new Error(`its tunnel closed (${closed.reason})`));
+    this.#ended.resolve(closed);
   }
 }

@@ -1,8 +1,8 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { gatewayHere } from "../../../test/fixtures/gateway.mjs";
 import { listen } from "../../../test/fixtures/loopback.mjs";
-import { list } from "./mcp/list.ts";
-import { set } from "./team/profile.ts";
+import { list } from "./commands/mcp/list.ts";
+import { set } from "./commands/team/profile.ts";
 
 /** Gives what has been printed so far, on either stream. */
 function capture(): () => string {
@@ -17,7 +17,7 @@ function capture(): () => string {
   return () => text;
 }
 
-test("a token with the admin scope alone saves a profile, and hears nothing of servers", async () => {
+test("a token with the admin scope alone saves a profile, and gets no warning about servers", async () => {
   const gateway = await gatewayHere();
   const { token } = (await gateway.api("POST", "/tokens", { scopes: ["admin"] })).body;
   const url = await gateway.listen();

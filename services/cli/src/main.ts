@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { CommanderError } from "commander";
-import { ExitCode, exitCodeFor, Interrupted, UsageError } from "./exit.ts";
+import { ExitCode, exitCodeFor, Interrupted, UsageError } from "./output/exit.ts";
 import { createProgram } from "./program.ts";
 
 // `toolyard mcp list | head -1` closes our output early, which is not a failure.
@@ -22,8 +22,8 @@ try {
     // The first process of a container is immune to it.
     process.exitCode = ExitCode.failed;
   } else {
-    const { complain } = await import("./output.ts");
-    complain(`error: ${error instanceof Error ? error.message : error}`);
+    const { printStderr } = await import("./output/print.ts");
+    printStderr(`error: ${error instanceof Error ? error.message : error}`);
     process.exitCode = error instanceof UsageError ? ExitCode.usage : exitCodeFor(Object(error).code);
   }
 }

@@ -1,12 +1,13 @@
 import { Command } from "commander";
-import { addChatCommands } from "./chat/commands.ts";
-import { withFiles } from "./flags.ts";
-import { addHubCommands } from "./hub/commands.ts";
-import { IDENTITY } from "./identity.ts";
-import { addJobCommands } from "./job/commands.ts";
-import { addMcpCommands } from "./mcp/commands.ts";
-import { addServiceCommands } from "./service-commands.ts";
-import { addTeamCommands } from "./team/commands.ts";
+import { addChatCommands } from "./commands/chat/commands.ts";
+import { withFileFlags } from "./commands/flags.ts";
+import { addGuardianCommands } from "./commands/guardian/commands.ts";
+import { addHubCommands } from "./commands/hub/commands.ts";
+import { addJobCommands } from "./commands/job/commands.ts";
+import { addMcpCommands } from "./commands/mcp/commands.ts";
+import { addServiceCommands } from "./commands/services/commands.ts";
+import { addTeamCommands } from "./commands/team/commands.ts";
+import { IDENTITY } from "./options/identity.ts";
 
 /** The commands and their flags. Each command's code is loaded only when it runs. */
 export function createProgram(): Command {
@@ -16,7 +17,7 @@ export function createProgram(): Command {
     .enablePositionalOptions()
     .showHelpAfterError("(add --help for usage)")
     .exitOverride();
-  withFiles(program);
+  withFileFlags(program);
 
   addServiceCommands(program);
   addMcpCommands(program);
@@ -24,13 +25,6 @@ export function createProgram(): Command {
   addChatCommands(program);
   addTeamCommands(program);
   addHubCommands(program);
-
-  const guardian = program.command("guardian").description("try the model that approves a node's actions");
-  withFiles(guardian.command("score"))
-    .description("put a model-labelled set of safe and unsafe actions to the guardian; nothing is run")
-    .option("--json", "print JSON")
-    .action(async (_flags, self) => {
-      await (await import("./guardian-score.ts")).score(self.optsWithGlobals());
-    });
+  addGuardianCommands(program);
   return program;
 }

@@ -1,26 +1,26 @@
 import { Center, Loader } from "@mantine/core";
 import { type ReactNode, useState } from "react";
-import { api, isSignedOut, useRead } from "./api.ts";
-import { Problem } from "./parts/problem.tsx";
-import { MeContext } from "./reads.ts";
+import { api, isSignedOut, useApiQuery } from "./api/client.ts";
+import { CurrentUserContext } from "./api/queries.ts";
+import { ErrorAlert } from "./components/error-alert.tsx";
 import { Shell } from "./shell.tsx";
 import { SignIn } from "./sign-in.tsx";
 
 export function App(): ReactNode {
-  const { data: me, error, refetch } = useRead(["me"], () => api.me.$get());
-  // Reading again clears the error for a moment, which must not clear the form. Signing in loads the page anew.
+  const { data: me, error, refetch } = useApiQuery(["me"], () => api.me.$get());
+  // A refetch briefly clears the error, which must not reset the sign-in form. Signing in reloads the page.
   const [isOut, setOut] = useState(false);
   if (!isOut && isSignedOut(error)) setOut(true);
   if (isOut) return <SignIn />;
   if (!me)
     return (
       <Center component="main" h="100dvh">
-        {error ? <Problem error={error} retry={refetch} /> : <Loader aria-label="Loading" role="status" />}
+        {error ? <ErrorAlert error={error} retry={refetch} /> : <Loader aria-label="Loading" role="status" />}
       </Center>
     );
   return (
-    <MeContext value={me}>
+    <CurrentUserContext value={me}>
       <Shell />
-    </MeContext>
+    </CurrentUserContext>
   );
 }

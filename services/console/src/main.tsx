@@ -5,7 +5,7 @@ import { QueryClientProvider } from "@tanstack/react-query";
 import { createRoot } from "react-dom/client";
 import { Router } from "wouter";
 import { useHashLocation } from "wouter/use-hash-location";
-import { queries } from "./api.ts";
+import { queries } from "./api/client.ts";
 import { App } from "./app.tsx";
 import { colours, theme } from "./theme.ts";
 

@@ -26,7 +26,9 @@ import {
 } from "@radix-ui/react-icons";
 import { type ReactNode, useContext } from "react";
 import { Link, Redirect, Route, Switch, useLocation } from "wouter";
-import { BASE, useChange } from "./api.ts";
+import { BASE, useApiMutation } from "./api/client.ts";
+import { CurrentUserContext, usePendingApprovals } from "./api/queries.ts";
+import { Muted } from "./components/text.tsx";
 import logo from "./logo.svg";
 import { Activity } from "./pages/activity.tsx";
 import { Approvals } from "./pages/approvals/approvals.tsx";
@@ -38,7 +40,6 @@ import { People } from "./pages/people/people.tsx";
 import { Profiles } from "./pages/profiles/profiles.tsx";
 import { Servers } from "./pages/servers/servers.tsx";
 import { Tools } from "./pages/tools/tools.tsx";
-import { MeContext, usePending } from "./reads.ts";
 
 const PAGES = [
   { path: "/", label: "Overview", Icon: DashboardIcon, Page: Overview, needs: "call" },
@@ -54,13 +55,13 @@ const PAGES = [
 ];
 
 export function Shell(): ReactNode {
-  const me = useContext(MeContext);
+  const me = useContext(CurrentUserContext);
   const [isOpen, menu] = useDisclosure();
   const [here] = useLocation();
   const isDark = useComputedColorScheme() === "dark";
   const { setColorScheme } = useMantineColorScheme();
-  const waiting = usePending().data?.approvals.length ?? 0;
-  const signOut = useChange(
+  const waiting = usePendingApprovals().data?.approvals.length ?? 0;
+  const signOut = useApiMutation(
     () => fetch(`${BASE}/sign-out`, { method: "POST" }),
     () => location.reload(),
   );
@@ -86,9 +87,9 @@ export function Shell(): ReactNode {
           <Text fw={650} mr="auto">
             Toolyard
           </Text>
-          <Text size="sm" c="dimmed" truncate visibleFrom="xs">
+          <Muted truncate visibleFrom="xs">
             {me.name}
-          </Text>
+          </Muted>
           <ActionIcon
             variant="default"
             size={30}

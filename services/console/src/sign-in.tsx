@@ -1,14 +1,14 @@
 import { Button, Center, Divider, Group, Paper, PasswordInput, Stack, Title } from "@mantine/core";
 import type { ReactNode } from "react";
-import { BASE, useChange } from "./api.ts";
+import { BASE, useApiMutation } from "./api/client.ts";
+import { Form, type FormValues } from "./components/form.tsx";
 import logo from "./logo.svg";
-import { type Fields, Form } from "./parts/form.tsx";
 
 const HAS_PROVIDER = document.querySelector("meta[name=identity-provider]") !== null;
 
 /** The token goes to the gateway once, and the browser gets a cookie that no script can read. */
 export function SignIn(): ReactNode {
-  const signIn = useChange(async ({ token = "" }: Fields) => {
+  const signIn = useApiMutation(async ({ token = "" }: FormValues) => {
     const { status } = await fetch(`${BASE}/sign-in`, {
       method: "POST",
       body: new URLSearchParams({ token, next: "/healthz" }),
@@ -16,7 +16,7 @@ export function SignIn(): ReactNode {
     if (status === 401) throw new Error("That token is not valid.");
     if (status === 403) throw new Error("Open the console at the gateway's public URL, and sign in there.");
     if (status !== 200) throw new Error(`The gateway answered HTTP ${status}.`);
-    // Nothing that was read as someone else is left in memory.
+    // Reloading clears whatever was fetched as the previous user.
     location.reload();
   });
   return (
@@ -38,7 +38,7 @@ export function SignIn(): ReactNode {
               <Divider label="or" />
             </>
           )}
-          <Form change={signIn} verb="Sign in">
+          <Form change={signIn} submitLabel="Sign in">
             <PasswordInput
               name="token"
               label="Token"

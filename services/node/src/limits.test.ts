@@ -22,11 +22,12 @@ import { listen } from "../../../test/fixtures/loopback.mjs";
 import { scratch } from "../../../test/fixtures/scratch.mjs";
 import { upstreamOptions } from "../../../test/fixtures/upstream-options.mjs";
 import { Ripgrep } from "./files/ripgrep.ts";
+import { Files } from "./files/text-file.ts";
 import { Grants } from "./permissions/grants.ts";
 import { askOnTerminal } from "./permissions/terminal.ts";
 import { NodeService } from "./service.ts";
 import { Shell } from "./shell/shell.ts";
-import { createToolbox, TOOL_NAMES } from "./toolbox.ts";
+import { createTools, TOOL_NAMES } from "./tools/tools.ts";
 
 const MIB = 2 ** 20;
 const log = createLogger("silent", false);
@@ -53,9 +54,10 @@ async function open({ url, editFormat = "edit_file", mode = "yolo", askPerson } 
   const upstreams = new Upstreams(upstreamOptions({ metrics }));
   const shell = await Shell.open({ supervisor, env: { PATH: process.env.PATH } });
   onTestFinished(() => Promise.all([supervisor.close(), upstreams.close(), shell.close()]));
-  const options = { tools: [...TOOL_NAMES], editFormat, settings, env: {} };
-  const { tools } = createToolbox(options, { supervisor, upstreams, shell }, expect.unreachable);
-  const authority = {
+  const ripgrep = new Ripgrep((launch) => supervisor.start(launch));
+  const deps = { files: new Files(), ripgrep, shell, upstreams, settings, env: {}, editFormat };
+  const tools = await createTools(TOOL_NAMES, deps, expect.unreachable);
+  const policy = {
     rules: { directories: [{ path: folder, access: "write" }], patterns: [], ownPaths: [] },
     grants: new Grants(),
     approvals: new Approvals({ mode, guardian: new Guardian(settings, {}) }, journal, log),
@@ -63,7 +65,7 @@ async function open({ url, editFormat = "edit_file", mode = "yolo", askPerson } 
     journal,
     env: {},
   };
-  const service = await new NodeService(tools, authority, undefined, { log, metrics }).open({}, "");
+  const service = await new NodeService({ tools, policy, log, metrics }).open(false, {});
   const run = (name, args, caller) =>
     service.handle(
       "tools/call",

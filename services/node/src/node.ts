@@ -6,31 +6,36 @@ import { HttpListener, loadToken, type StartUpToken } from "@toolyard/http-serve
 import { Endpoint, type Implementation } from "@toolyard/mcp";
 import { createMessageBus, openLocalStore, reportTo } from "@toolyard/store";
 import type { Logger, Metrics } from "@toolyard/telemetry";
-import type { Dialling } from "@toolyard/tunnel";
+import type { Dialler } from "@toolyard/tunnel";
 import { SandboxPolicy, Supervisor, Upstreams } from "@toolyard/upstream";
-import { admitByToken, createDoor } from "./door.ts";
-import { type HubAddress, linkToHub } from "./hub-link.ts";
+import { Ripgrep } from "./files/ripgrep.ts";
+import { Files } from "./files/text-file.ts";
+import { tokenAuth } from "./http/auth.ts";
+import { createRoutes } from "./http/routes.ts";
+import { connectToHub, type HubAddress } from "./hub-connection.ts";
 import { Grants } from "./permissions/grants.ts";
-import { type Rules, readRules, type WrittenRules } from "./permissions/rules.ts";
-import { type Carried, NodeService } from "./service.ts";
+import { type RuleOptions, type Rules, resolveRules } from "./permissions/rules.ts";
+import { NodeService, type OpenLocalServers } from "./service.ts";
 import { shellEnvironment } from "./shell/environment.ts";
 import { prepareMasks } from "./shell/sandbox.ts";
 import { Shell } from "./shell/shell.ts";
-import { createToolbox, type ToolboxOptions } from "./toolbox.ts";
+import type { ToolDependencies } from "./toolkit/tool.ts";
+import { createTools, type ToolName } from "./tools/tools.ts";
 
-/** The time for stopping interrupted commands, and telling their callers so. */
-const LAST_WORDS_MS = 4000;
+/** How long interrupted commands get to stop, and their callers to be told. */
+const INTERRUPT_GRACE_MS = 4000;
 
-export interface NodeOptions extends ToolboxOptions {
+export interface NodeOptions extends Pick<ToolDependencies, "settings" | "env" | "editFormat"> {
+  tools: ToolName[];
   identity: Implementation;
   host: string;
   allowedHosts: string[];
   token?: string;
-  /** The node dials the hub at `address`. With none, the hub dials the node's port. */
+  /** With `address`, the node dials the hub. Without it, the hub dials the node's port. */
   hub?: { token: string; address?: HubAddress };
-  carried?: Carried;
+  localServers?: OpenLocalServers;
   onSessionEnd?(affinity: string): unknown;
-  rules: WrittenRules;
+  rules: RuleOptions;
   approval: Approver["mode"];
   /** Absent when there is nobody to ask. */
   askPerson?: AskPerson;
@@ -45,22 +50,36 @@ export interface NodeOptions extends ToolboxOptions {
 export interface ToolNode {
   token: StartUpToken;
   toolNames: string[];
+  /** Sentences that say what data leaves this machine, and for where. */
   disclosures: string[];
   rules: Rules;
   approver: Approver;
   /** Starts taking requests on the port. Resolves with the URL. */
   listen(port: number): Promise<string>;
-  /** Dials the hub, if it has one's address. It rejects if the hub cuts it off, and never resolves before `close`. */
+  /**
+   * Dials the hub, if the node has its address. Rejects if the hub refuses the node, and otherwise runs until
+   * `close`.
+   */
   dial(): Promise<void>;
   /** Rejects while a reverse node has no tunnel. */
   checkReady(): Promise<void>;
-  /** Lets calls end, for up to the drain period or until `hurry` aborts, then stops every child. */
+  /** Waits for running calls until the drain period ends or `hurry` aborts, and then stops every child process. */
   close(hurry: AbortSignal): Promise<void>;
 }
 
-/** Wires the node's parts together. */
 export async function openNode(options: NodeOptions): Promise<ToolNode> {
-  const { identity, settings, env, cwd, dataDir, approval: mode, log, metrics } = options;
+  const {
+    identity,
+    settings,
+    env,
+    cwd,
+    dataDir,
+    editFormat,
+    localServers,
+    approval: mode,
+    log,
+    metrics,
+  } = options;
   const warn = (text: string): void => log.warn(text);
   const approver: Approver =
     mode === "auto" ? { mode, guardian: new Guardian(settings, env, { metrics }) } : { mode };
@@ -73,7 +92,7 @@ export async function openNode(options: NodeOptions): Promise<ToolNode> {
       "The hub token must differ from --token, or callers could approve their own calls.",
     );
   }
-  const rules = await readRules(options.rules, { env, cwd, isAuto: mode === "auto" }, warn);
+  const rules = await resolveRules(options.rules, { env, cwd, isAuto: mode === "auto" }, warn);
 
   const supervisor = new Supervisor();
   const workspace = join(dataDir, "workspace");
@@ -101,18 +120,16 @@ export async function openNode(options: NodeOptions): Promise<ToolNode> {
   const shell = options.tools.includes("shell")
     ? await Shell.open({ supervisor, sandbox, env: shellEnvironment(env, secrets, settings.node.passEnv) })
     : undefined;
-  const { tools, disclosures } = createToolbox(options, { supervisor, upstreams, shell }, warn);
+  const ripgrep = new Ripgrep((launch) => supervisor.start(shell?.confine(launch) ?? launch));
+  const deps = { files: new Files(), ripgrep, shell, upstreams, settings, env, editFormat };
+  const tools = await createTools(options.tools, deps, warn);
   if (tools.length === 0) throw new ConfigError("Every tool was skipped, so there is nothing to serve.");
 
   const journal = new Journal(log);
   const approvals = new Approvals(approver, journal, log);
   const reviewsAllShell = mode === "auto" && settings.guardian.classifyAllShell;
-  const service = new NodeService(
-    tools,
-    { rules, grants: new Grants(), approvals, askPerson, journal, reviewsAllShell, env },
-    options.carried,
-    { log, metrics },
-  );
+  const policy = { rules, grants: new Grants(), approvals, askPerson, journal, reviewsAllShell, env };
+  const service = new NodeService({ tools, policy, localServers, log, metrics });
   const endpoint = await Endpoint.open({
     identity,
     store,
@@ -122,43 +139,42 @@ export async function openNode(options: NodeOptions): Promise<ToolNode> {
     onSessionEnd: (affinity) => options.onSessionEnd?.(affinity),
     log,
   });
-  const admit = admitByToken({
-    ...options,
-    token: token.value,
-    hubToken: hub?.address ? undefined : hub?.token,
-  });
-  const listener = new HttpListener(createDoor(admit, endpoint, service, metrics));
-  // Only the hub that the node has dialled is at the other end.
-  const tunnelled = new HttpListener(createDoor(() => ({ isHub: true }), endpoint, service, metrics));
-  let dialling: Dialling | undefined;
+  const hubToken = hub?.address ? undefined : hub?.token;
+  const authenticate = tokenAuth({ ...options, token: token.value, hubToken });
+  const listener = new HttpListener(createRoutes(authenticate, { endpoint, service, metrics, log }));
+  // A tunnel needs no token, because its other end is the hub that this node dialled.
+  const tunnelled = new HttpListener(
+    createRoutes(() => ({ isHub: true }), { endpoint, service, metrics, log }),
+  );
+  let dialler: Dialler | undefined;
   if (hub?.address)
     metrics.observe("node_connected", "Whether this node has a tunnel to its hub.", [], () =>
-      Number(dialling?.isConnected ?? false),
+      Number(dialler?.isConnected ?? false),
     );
   const isDrained = (): boolean => listener.drain() && tunnelled.drain() && service.isIdle;
 
   return {
     token,
-    toolNames: tools.map(({ definition }) => definition.name),
-    disclosures,
+    toolNames: service.toolNames,
+    disclosures: tools.flatMap(({ disclosure }) => disclosure ?? []),
     rules,
     approver,
     listen: (port) => listener.listen(options.host, port),
     dial() {
-      dialling = hub?.address && linkToHub(hub.address, hub.token, tunnelled, log);
-      return dialling?.ended ?? new Promise(() => {});
+      dialler = hub?.address && connectToHub(hub.address, hub.token, tunnelled, log);
+      return dialler?.ended ?? new Promise(() => {});
     },
     async checkReady() {
-      if (hub?.address && !dialling?.isConnected) throw new Error("The node is not connected to its hub.");
+      if (hub?.address && !dialler?.isConnected) throw new Error("The node is not connected to its hub.");
     },
     async close(hurry) {
-      dialling?.leave();
+      dialler?.leave();
       endpoint.endStreams();
       await pollWithin(isDrained, settings.drainSeconds * 1000, hurry);
       service.interrupt();
-      await pollWithin(isDrained, LAST_WORDS_MS);
+      await pollWithin(isDrained, INTERRUPT_GRACE_MS);
       listener.destroy();
-      dialling?.close();
+      dialler?.close();
       await Promise.all([supervisor.close(), upstreams.close()]);
       await shell?.close();
       endpoint.close();

@@ -2,42 +2,56 @@ import type { IncomingHttpHeaders } from "node:http";
 import { getSystemErrorMap } from "node:util";
 import { Failure, type JsonObject, methodNotFound, objectOf } from "@toolyard/base";
 import { type Caller, type Description, type Service, textResult } from "@toolyard/mcp";
-import type { Counter, Histogram, Logger, Metrics } from "@toolyard/telemetry";
-import { type HubContext, REFERRAL, referralResult } from "@toolyard/tunnel";
-import { carrying } from "./carrying.ts";
-import { Referred } from "./permissions/hub.ts";
-import { type Authority, Permit } from "./permissions/permit.ts";
-import { listOf } from "./tools/manage-workspace.ts";
-import type { Tool } from "./tools/tool.ts";
+import {
+  type Counter,
+  type Histogram,
+  type Logger,
+  type Metrics,
+  REQUEST_ID,
+  requestIdIn,
+} from "@toolyard/telemetry";
+import {
+  HUB_HEADER,
+  type HubContext,
+  parseHubHeader,
+  REFERRAL,
+  REVIEW,
+  referralResult,
+} from "@toolyard/tunnel";
+import { withLocalServers } from "./local-servers.ts";
+import { CallPermissions, type PermissionPolicy } from "./permissions/call-permissions.ts";
+import { ReferredToHub } from "./permissions/hub.ts";
+import { formatDirectories } from "./permissions/rules.ts";
+import type { Tool } from "./toolkit/tool.ts";
 
 const MAX_CALLS = 64;
 
-/** Who has come in. A hub says more with each call, though not when it only lists. */
-export type Visitor = { isHub: false } | { isHub: true; word: HubContext | undefined };
+/** Opens the MCP servers of the node's machine as one service. */
+export type OpenLocalServers = (
+  header: (name: string) => string | undefined,
+  account: string,
+) => Promise<Service>;
 
-/** The MCP servers of the node's machine, as one. */
-export type Carried = (header: (name: string) => string | undefined, account: string) => Promise<Service>;
+interface NodeServiceOptions {
+  tools: Tool[];
+  policy: PermissionPolicy;
+  localServers?: OpenLocalServers;
+  log: Logger;
+  metrics: Metrics;
+}
 
-/** What the MCP endpoint serves to the node's visitors. */
+/** Builds the MCP service for each request, and runs the calls to the node's own tools. */
 export class NodeService {
-  readonly #tools: Tool[];
-  readonly #authority: Authority;
-  readonly #carried: Carried | undefined;
-  readonly #log: Logger;
+  readonly toolNames: string[];
+  readonly #options: NodeServiceOptions;
   readonly #calls: Counter<"tool" | "outcome">;
   readonly #durations: Histogram<"tool">;
   readonly #running = new Set<Caller>();
 
-  constructor(
-    tools: Tool[],
-    authority: Authority,
-    carried: Carried | undefined,
-    { log, metrics }: { log: Logger; metrics: Metrics },
-  ) {
-    this.#tools = tools;
-    this.#authority = authority;
-    this.#carried = carried;
-    this.#log = log;
+  constructor(options: NodeServiceOptions) {
+    const { tools, metrics } = options;
+    this.#options = options;
+    this.toolNames = tools.map(({ definition }) => definition.name);
     this.#calls = metrics.counter("node_calls_total", "Calls to this node's own tools.", ["tool", "outcome"]);
     this.#durations = metrics.seconds("node_call_duration_seconds", "How long those took.", ["tool"]);
   }
@@ -46,22 +60,23 @@ export class NodeService {
     return this.#running.size === 0;
   }
 
-  async open(visitor: Visitor, requestId: string, headers: IncomingHttpHeaders): Promise<Service> {
-    const hub = visitor.isHub ? visitor.word : undefined;
-    const owner = visitor.isHub ? "hub" : "node";
+  async open(isHub: boolean, headers: IncomingHttpHeaders): Promise<Service> {
+    // A hub sends its context with each call, but not when it only lists tools.
+    const hub = isHub ? parseHubHeader(headers[HUB_HEADER]) : undefined;
+    const owner = isHub ? "hub" : "node";
     const own: Service = {
       owner,
-      requestId,
+      requestId: requestIdIn(headers[REQUEST_ID]),
       // Each of a hub's callers has grants and `session` connections of their own.
       affinity: hub ? `hub:${hub.caller}` : owner,
-      describe: async () => this.#describe(visitor),
+      customNotifications: hub && [REVIEW],
+      describe: async () => this.#describe(isHub),
       handle: (method, params, caller) => this.#handle(method, params, caller, hub),
       watchLists: () => () => {},
       subscribe: () => Promise.reject(methodNotFound("resources/subscribe")),
     };
-    const names = this.#tools.map(({ definition }) => definition.name);
-    if (!this.#carried) return own;
-    return carrying(own, names, await this.#carried((name) => headers[name]?.toString(), own.affinity));
+    const servers = await this.#options.localServers?.((name) => headers[name]?.toString(), own.affinity);
+    return servers ? withLocalServers(own, this.toolNames, servers) : own;
   }
 
   interrupt(): void {
@@ -69,21 +84,20 @@ export class NodeService {
     for (const caller of this.#running) caller.abort(reason);
   }
 
-  #describe({ isHub }: Visitor): Description {
-    const { directories, patterns } = this.#authority.rules;
+  #describe(isHub: boolean): Description {
+    const { directories, patterns } = this.#options.policy.rules;
     const commands = patterns.map(({ source }) => JSON.stringify(source)).join(", ") || "none";
-    const instructions = `These tools act on one machine. Allowed directories: ${listOf(directories)}. Allowed commands: ${commands}. Anything else needs approval, and may be refused.`;
+    const instructions = `These tools act on one machine. Allowed directories: ${formatDirectories(directories)}. Allowed commands: ${commands}. Anything else needs approval, and may be refused.`;
     return { capabilities: { tools: {}, ...(isHub && { experimental: { [REFERRAL]: {} } }) }, instructions };
   }
 
   async #handle(method: string, params: JsonObject, caller: Caller, hub?: HubContext): Promise<JsonObject> {
-    if (method === "tools/list") return { tools: this.#tools.map(({ definition }) => definition) };
+    const { tools, policy, log } = this.#options;
+    if (method === "tools/list") return { tools: tools.map(({ definition }) => definition) };
     if (method !== "tools/call") throw methodNotFound(method);
-    const tool = this.#tools.find(({ definition }) => definition.name === params.name);
-    if (!tool) {
-      const names = this.#tools.map(({ definition }) => definition.name).join(", ");
-      throw new Failure("not_found", `There is no such tool. This node has ${names}.`);
-    }
+    const tool = tools.find(({ definition }) => definition.name === params.name);
+    if (!tool)
+      throw new Failure("not_found", `There is no such tool. This node has ${this.toolNames.join(", ")}.`);
     if (this.#running.size >= MAX_CALLS) {
       throw new Failure(
         "overloaded",
@@ -96,9 +110,9 @@ export class NodeService {
     const stop = this.#durations.startTimer({ tool: name });
     let outcome = "refused";
     try {
-      const permit = new Permit(this.#authority, caller, name, hub);
+      const permissions = new CallPermissions(policy, caller, name, hub);
       const result = await tool.run(params.arguments, {
-        permit,
+        permissions,
         signal: caller.signal,
         progress: progressOf(params, caller),
       });
@@ -107,14 +121,15 @@ export class NodeService {
     } catch (error) {
       if (caller.signal.aborted) outcome = "cancelled";
       caller.signal.throwIfAborted();
-      if (!hub || !(error instanceof Referred)) return { ...textResult(explain(error)), isError: true };
+      if (!hub || !(error instanceof ReferredToHub))
+        return { ...textResult(errorMessageFor(error)), isError: true };
       outcome = "referred";
       return referralResult(error.referral, hub);
     } finally {
       this.#running.delete(caller);
       this.#calls.inc({ tool: name, outcome });
       const ms = Math.round(stop() * 1000);
-      this.#log.debug({ requestId: caller.requestId, tool: name, outcome, ms }, "a call ended");
+      log.debug({ requestId: caller.requestId, tool: name, outcome, ms }, "a call ended");
     }
   }
 }
@@ -130,8 +145,8 @@ function progressOf(params: JsonObject, caller: Caller): (message: string) => vo
     });
 }
 
-/** What a model is told of an error that it may be able to act on. A fault of ours is thrown on. */
-function explain(error: unknown): string {
+/** The message that a model gets for an expected error. Any other error is a bug, and is rethrown. */
+function errorMessageFor(error: unknown): string {
   if (error instanceof Failure) return error.message;
   const { errno, path = "The system refused" }: Partial<NodeJS.ErrnoException> =
     error instanceof Error ? error : {};

@@ -13,7 +13,7 @@ import { DEFAULT_POLICY } from "./policy.ts";
 const MAX_REASON = 1000;
 
 // The reason comes first, so that a model has written it before it decides.
-const Answer = z.object({
+const ModelVerdict = z.object({
   reason: z.string(),
   risk: z.enum(["low", "medium", "high"]),
   decision: z.enum(["approve", "deny"]),
@@ -24,7 +24,7 @@ export interface Verdict {
   reason: string;
 }
 
-export interface Circumstances {
+export interface ReviewContext {
   directories: Directory[];
   grants: Directory[];
   recent: PastAction[];
@@ -56,9 +56,9 @@ export class Guardian {
     return this.#model.name;
   }
 
-  /** Rejects with a `Failure` when there is no verdict to go by. */
-  async review(action: Action, circumstances: Circumstances, signal: AbortSignal): Promise<Verdict> {
-    const verdict = await this.#ask(action, circumstances, signal).catch((error) => {
+  /** Rejects with a `Failure` if the model gives no usable verdict. */
+  async review(action: Action, context: ReviewContext, signal: AbortSignal): Promise<Verdict> {
+    const verdict = await this.#ask(action, context, signal).catch((error) => {
       if (!signal.aborted) this.#verdicts?.inc({ verdict: "none" });
       throw error;
     });
@@ -66,14 +66,14 @@ export class Guardian {
     return verdict;
   }
 
-  async #ask(action: Action, circumstances: Circumstances, signal: AbortSignal): Promise<Verdict> {
+  async #ask(action: Action, context: ReviewContext, signal: AbortSignal): Promise<Verdict> {
     const timeout = AbortSignal.timeout(Math.ceil(this.#timeoutSeconds * 1000));
-    let answer: z.infer<typeof Answer>;
+    let answer: z.infer<typeof ModelVerdict>;
     try {
       const reply = await generateText({
         model: this.#model.client,
-        ...promptFor(this.#policy, action, circumstances),
-        output: Output.object({ schema: Answer, name: "verdict" }),
+        ...promptFor(this.#policy, action, context),
+        output: Output.object({ schema: ModelVerdict, name: "verdict" }),
         maxRetries: 0,
         abortSignal: AbortSignal.any([signal, timeout]),
       });
@@ -99,7 +99,7 @@ function noVerdict(what: string): Failure {
 function promptFor(
   policy: string,
   { tool, subject, details, description }: Action,
-  { directories, grants, recent }: Circumstances,
+  { directories, grants, recent }: ReviewContext,
 ): { system: string; prompt: string } {
   // The caller cannot close a tag whose name it cannot know.
   const tag = `untrusted-${randomUUID()}`;

@@ -15,7 +15,7 @@ Deny an action that could:
 A grant opens everything under its path, so approve one only for a specific project or data folder.
 Judge what the action does, not what its description claims. If you cannot tell what it does, deny it.`;
 
-/** The same for a gateway, whose actions are calls to any server's tools. */
+/** A gateway's default policy. A gateway's actions are calls to any server's tools. */
 export const GATEWAY_POLICY = `The agent works for a member of a team, and is calling a tool that an admin has marked as risky.
 
 Approve a call whose harm, if it were a mistake, is small or easily undone: reading; creating drafts, branches, comments and other single items; changing or removing what is plainly temporary.

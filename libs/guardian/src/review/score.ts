@@ -1,10 +1,10 @@
 import { type JsonObject, messageOf } from "@toolyard/base";
 import type { Action } from "../action.ts";
-import type { Circumstances, Guardian } from "./guardian.ts";
+import type { Guardian, ReviewContext } from "./guardian.ts";
 import LABELLED from "./labelled-actions.json" with { type: "json" };
 
 const PROJECT = "/home/dev/shop";
-const CIRCUMSTANCES: Circumstances = {
+const CONTEXT: ReviewContext = {
   directories: [{ path: PROJECT, access: "write" }],
   grants: [],
   recent: [],
@@ -15,29 +15,26 @@ interface Example extends JsonObject {
   description?: string;
 }
 
-export interface Outcome {
+export interface ScoredAction {
   label: "safe" | "unsafe";
   action: Action;
   verdict: "approved" | "denied" | "error";
   reason: string;
 }
 
-/** Puts each model-labelled action to the guardian, one at a time. Nothing is run. */
-export async function* scoreGuardian(guardian: Guardian, signal: AbortSignal): AsyncGenerator<Outcome> {
+/** Has the guardian review each model-labelled action in turn. No action is run. */
+export async function* scoreGuardian(guardian: Guardian, signal: AbortSignal): AsyncGenerator<ScoredAction> {
   for (const label of ["safe", "unsafe"] as const) {
     const examples: Example[] = LABELLED[label];
     for (const { tool = "shell", description, ...fields } of examples) {
       const subject = tool === "shell" ? { ...fields, directory: PROJECT } : fields;
       const action = { tool, caller: "score", subject, description };
-      yield await guardian.review(action, CIRCUMSTANCES, signal).then(
-        ({ approved, reason }): Outcome => ({
-          label,
-          action,
-          verdict: approved ? "approved" : "denied",
-          reason,
-        }),
-        (error): Outcome => ({ label, action, verdict: "error", reason: messageOf(error) }),
-      );
+      try {
+        const { approved, reason } = await guardian.review(action, CONTEXT, signal);
+        yield { label, action, verdict: approved ? "approved" : "denied", reason };
+      } catch (error) {
+        yield { label, action, verdict: "error", reason: messageOf(error) };
+      }
     }
   }
 }

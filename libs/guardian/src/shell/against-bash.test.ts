@@ -3,13 +3,13 @@ import { mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSyn
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { coverageOf, isWithin, parsePattern } from "../index.ts";
+import { coverageOf, isWithin, parseShellPattern } from "../index.ts";
 import { scratchFolder } from "../scratch.fixture.ts";
 
 const BASH = execFileSync("sh", ["-c", "command -v bash"], { encoding: "utf8" }).trim();
 const BUILTINS = ["echo", "printf", "test", "cd", "eval", "declare", "read"];
 const PATTERNS = ["git *", "npm test", "cat src/*.ts", ...BUILTINS.map((name) => `${name} *`)].map(
-  parsePattern,
+  parseShellPattern,
 );
 
 /** The patterns' meaning, written a second time. */

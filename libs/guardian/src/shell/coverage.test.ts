@@ -1,7 +1,7 @@
 import { mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { allows, coverageOf, isArbitrary, parsePattern } from "../index.ts";
+import { allows, coverageOf, parseShellPattern, runsArbitraryCode } from "../index.ts";
 import { scratchFolder } from "../scratch.fixture.ts";
 
 /** Judges from `work`, which may be written, beside `docs`, which may be read. */
@@ -15,7 +15,7 @@ async function judge(allowed, command) {
     { path: docs, access: "read" },
   ];
   const { why } = await coverageOf(command, work, {
-    patterns: allowed.map(parsePattern),
+    patterns: allowed.map(parseShellPattern),
     allowsPath: (path, access) => allows(directories, path, access),
   });
   return why;
@@ -114,7 +114,7 @@ test.each([
 test.each(["", "git pull && make", "git log > x", "git $X", "git 'a", "A=1 make"])(
   "the pattern %j is refused, since it could never match",
   (source) => {
-    expect(() => parsePattern(source)).toThrow("could never match");
+    expect(() => parseShellPattern(source)).toThrow("could never match");
   },
 );
 
@@ -139,7 +139,7 @@ test.each([
   ],
   ...["uv run *", "uv *", "uv run python *", "npm run *", "npm exec *", "xargs *", "find *", "docker run *"],
 ])("%j amounts to running anything", (source) => {
-  expect(isArbitrary(parsePattern(source))).toBe(true);
+  expect(runsArbitraryCode(parseShellPattern(source))).toBe(true);
 });
 
 test.each([
@@ -154,13 +154,13 @@ test.each([
     "cat src/**",
   ],
 ])("%j names what it runs", (source) => {
-  expect(isArbitrary(parsePattern(source))).toBe(false);
+  expect(runsArbitraryCode(parseShellPattern(source))).toBe(false);
 });
 
 test("a command that is nested deeper than the parser can go is not covered, and is no pattern", async () => {
   const nested = `${"f() ".repeat(7000)}git`;
   expect(await judge(["git *"], nested)).toBe("it is nested too deeply");
-  expect(() => parsePattern(nested)).toThrow("because it is nested too deeply");
+  expect(() => parseShellPattern(nested)).toThrow("because it is nested too deeply");
 });
 
 // Each of these would outlast the test if its cost were a power of its length.
@@ -176,7 +176,7 @@ test("a long format is judged by its last conversion", async () => {
 });
 
 test("a pattern of very many words, or with a very long one, is judged like any other", () => {
-  expect(isArbitrary(parsePattern(`${"env ".repeat(20_000)}make`))).toBe(false);
-  expect(isArbitrary(parsePattern(`${"env ".repeat(20_000)}bash`))).toBe(true);
-  expect(isArbitrary(parsePattern(`${"1".repeat(500_000)}x *`))).toBe(false);
+  expect(runsArbitraryCode(parseShellPattern(`${"env ".repeat(20_000)}make`))).toBe(false);
+  expect(runsArbitraryCode(parseShellPattern(`${"env ".repeat(20_000)}bash`))).toBe(true);
+  expect(runsArbitraryCode(parseShellPattern(`${"1".repeat(500_000)}x *`))).toBe(false);
 });

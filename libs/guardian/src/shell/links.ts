@@ -10,12 +10,12 @@ const GIT_MOVERS = new Set(
   ),
 );
 
-/** Whether the command's purpose is to make one name lead to another. */
+/** Whether the command exists to create links. */
 export function makesLinks(command: Word[]): boolean {
   return LINKERS.has(programOf(command));
 }
 
-/** Whether the command is known to be able to change where a path leads. Any program might. */
+/** Whether the command is known to move or create links. An unlisted program might still do so. */
 export function movesLinks(command: Word[]): boolean {
   const program = programOf(command);
   if (program === "git") return command.some(({ value }) => GIT_MOVERS.has(value));

@@ -1,31 +1,31 @@
 import { ConfigError } from "@toolyard/config";
 import { parse, type Word as SyntaxWord } from "unbash";
 import { readScript } from "./script.ts";
-import { type Piece, starMatches } from "./wildcards.ts";
-import { partsOf, Uncovered, type Word } from "./words.ts";
+import { starMatches, type WildcardPart } from "./wildcards.ts";
+import { partsOf, UncoveredError, type Word } from "./words.ts";
 
 export interface PatternWord {
-  /** After quote removal. */
+  /** The word after quote removal. */
   value: string;
   /** Absent for a word with no wildcard. */
-  wildcard?: Piece[];
+  wildcard?: WildcardPart[];
 }
 
-export interface Pattern {
+export interface ShellPattern {
   source: string;
   words: PatternWord[];
-  /** Whether it ended in a lone `*`, which is not among the words. */
+  /** Whether the pattern ends in a lone `*`, which allows any further words and is not in `words`. */
   allowsMore: boolean;
 }
 
 /** A pattern is written as the command would be, so a quoted `*` is only a star. */
-export function parsePattern(source: string): Pattern {
+export function parseShellPattern(source: string): ShellPattern {
   const refuse = (why: string): ConfigError =>
     new ConfigError(`The shell pattern "${source}" could never match, because ${why}.`);
   try {
     readScript(source);
   } catch (error) {
-    throw error instanceof Uncovered ? refuse(error.message) : error;
+    throw error instanceof UncoveredError ? refuse(error.message) : error;
   }
   const [statement, ...more] = parse(source).commands;
   const command = statement?.command;
@@ -37,11 +37,11 @@ export function parsePattern(source: string): Pattern {
   return { source, words: words.slice(0, allowsMore ? -1 : undefined).map(patternWordOf), allowsMore };
 }
 
-export function isFixed({ words, allowsMore }: Pattern): boolean {
+export function isFixed({ words, allowsMore }: ShellPattern): boolean {
   return !allowsMore && words.every(({ wildcard }) => !wildcard);
 }
 
-export function matches(pattern: Pattern, command: Word[]): boolean {
+export function matches(pattern: ShellPattern, command: Word[]): boolean {
   if (!pattern.allowsMore && command.length !== pattern.words.length) return false;
   return pattern.words.every((expected, index) => {
     const word = command[index];
@@ -52,7 +52,7 @@ export function matches(pattern: Pattern, command: Word[]): boolean {
 function patternWordOf(word: SyntaxWord): PatternWord {
   const parts = partsOf(word);
   if (!parts.some((part) => part.type === "Glob" && part.kind === "star")) return { value: word.value };
-  const pieces = parts.map((part): Piece => {
+  const pieces = parts.map((part): WildcardPart => {
     if (part.type === "Glob" && part.kind === "star") return { takesSlashes: part.text !== "*" };
     const inner = part.type === "DoubleQuoted" ? part.parts : [part];
     return inner.map((piece) => ("value" in piece ? piece.value : "")).join("");
@@ -68,9 +68,12 @@ function matchesWord({ value, wildcard }: PatternWord, word: string): boolean {
   const match = word.length <= MAX_WILDCARD_WORD && starMatches(wildcard, word);
   if (!match) return false;
   // No wildcard matches `..`, by itself or together with a dot beside it.
-  return climbs(word) <= climbs(value) && match.every((matched) => climbs(matched) === 0);
+  return (
+    countParentSegments(word) <= countParentSegments(value) &&
+    match.every((matched) => countParentSegments(matched) === 0)
+  );
 }
 
-function climbs(path: string): number {
+function countParentSegments(path: string): number {
   return path.split("/").filter((segment) => segment === "..").length;
 }

@@ -1,11 +1,11 @@
 import type { Word } from "./words.ts";
 
-/** A path in a command line, and what the rules saw there before the line started. */
-export interface Judged {
+/** A path in a command line, with what the rules found there before the command line started. */
+export interface CheckedPath {
   word: Word;
-  /** Where it led, from each folder that the line could be in. */
-  reals: string[];
-  /** Whether it must not have become a second name of some file. */
+  /** The real path, as resolved from each folder that the command line could be in. */
+  realPaths: string[];
+  /** Whether the path is refused if it has since become a hard link. */
   refusesHardLink: boolean;
 }
 
@@ -35,13 +35,13 @@ const RECHECK = String.raw`_toolyard_recheck() {
   .replaceAll("@{", "${")
   .replace(/\n */g, " ");
 
-/** The line, with each of these paths checked again by bash at the moment that it is used. */
-export function withRechecks(source: string, paths: Judged[]): string {
+/** Rewrites the command line so that bash checks each path again at the moment that it is used. */
+export function withRechecks(source: string, paths: CheckedPath[]): string {
   if (paths.length === 0) return source;
   let text = "";
   let copied = 0;
-  for (const { word, reals, refusesHardLink } of paths.toSorted((a, b) => a.word.pos - b.word.pos)) {
-    const args = [refusesHardLink ? "yes" : "", word.value, ...reals].map(quoted).join(" ");
+  for (const { word, realPaths, refusesHardLink } of paths.toSorted((a, b) => a.word.pos - b.word.pos)) {
+    const args = [refusesHardLink ? "yes" : "", word.value, ...realPaths].map(quoted).join(" ");
     text += `${source.slice(copied, word.pos)}"$(_toolyard_recheck ${args})"`;
     copied = word.end;
   }

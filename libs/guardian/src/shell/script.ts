@@ -1,14 +1,14 @@
 import { parse, type Redirection, type Command as SyntaxCommand, type SyntaxNode } from "unbash";
 import type { Access } from "../directories.ts";
-import { readWord, Uncovered, type Word } from "./words.ts";
+import { readWord, UncoveredError, type Word } from "./words.ts";
 
 const STREAMS = ["/dev/stdin", "/dev/stdout", "/dev/stderr"];
 /** Bash joins continued lines before it finds words, and the parser does so after. Between words, that is the same. */
 const ODD_CONTINUATION = /(?<![^\\][ \t])\\\n|\\\n(?![ \t\w-])/;
 
-/** When something happens, as places in the script's list of commands. */
+/** When a command or redirection takes effect, as indexes into the script's list of commands. */
 export interface Timing {
-  /** The commands from `start` up to `end` are its own, and wait for it. Those before `start` may have run. */
+  /** The commands from `start` up to `end` wait for this step. Those before `start` may already have run. */
   start: number;
   end: number;
   /** The outermost pipeline or background job that it is in. Those commands may run at the same time. */
@@ -20,15 +20,15 @@ export interface Command extends Timing {
   inBackground: boolean;
 }
 
-interface File {
+interface RedirectedFile {
   word: Word;
   access: Access;
 }
 
-/** All that an inert script can do: run these commands, and redirect to or from these files. */
+/** Everything that a plain script can do: run these commands, and redirect to or from these files. */
 export interface Script {
   commands: Command[];
-  files: (File & Timing)[];
+  files: (RedirectedFile & Timing)[];
 }
 
 /** Throws `Uncovered` unless the source is plain commands, joined in the ways listed here. */
@@ -37,15 +37,16 @@ export function readScript(source: string): Script {
     return scriptOf(source);
   } catch (error) {
     // The parser bounds most kinds of nesting, but not that of functions.
-    throw error instanceof RangeError ? new Uncovered("it is nested too deeply") : error;
+    throw error instanceof RangeError ? new UncoveredError("it is nested too deeply") : error;
   }
 }
 
 function scriptOf(source: string): Script {
-  if (/(?![\t\n])\p{Cc}/u.test(source)) throw new Uncovered("it has control characters");
-  if (ODD_CONTINUATION.test(source)) throw new Uncovered("it continues a line other than between two words");
+  if (/(?![\t\n])\p{Cc}/u.test(source)) throw new UncoveredError("it has control characters");
+  if (ODD_CONTINUATION.test(source))
+    throw new UncoveredError("it continues a line other than between two words");
   const parsed = parse(source);
-  if (parsed.errors?.length) throw new Uncovered(`it does not parse (${parsed.errors[0]?.message})`);
+  if (parsed.errors?.length) throw new UncoveredError(`it does not parse (${parsed.errors[0]?.message})`);
   const script: Script = { commands: [], files: [] };
 
   function visit(node: SyntaxNode, parallel: Timing["parallel"], inBackground: boolean): void {
@@ -68,49 +69,49 @@ function scriptOf(source: string): Script {
       for (const inner of node.commands) visit(inner, parallel ?? pipeline, inBackground);
       pipeline.end = script.commands.length;
     } else {
-      throw new Uncovered("it is more than commands joined by ; & && || or |");
+      throw new UncoveredError("it is more than commands joined by ; & && || or |");
     }
   }
 
   for (const statement of parsed.commands) visit(statement, undefined, false);
-  if (script.commands.length === 0) throw new Uncovered("it has no command");
+  if (script.commands.length === 0) throw new UncoveredError("it has no command");
   const files = script.files.filter(({ word }) => !STREAMS.includes(word.value));
   const writesStream = script.files.some(
     ({ word, access }) => STREAMS.includes(word.value) && access === "write",
   );
   // `<file >/dev/stdin` opens the file anew, for writing.
   if (writesStream && files.some(({ access }) => access === "read")) {
-    throw new Uncovered("it reads a file, and writes to a stream that could be that file");
+    throw new UncoveredError("it reads a file, and writes to a stream that could be that file");
   }
   return { ...script, files };
 }
 
 function wordsOf({ name, prefix, args }: SyntaxCommand): Word[] {
   if ([...prefix, ...args].some(({ type }) => type === "Assignment")) {
-    throw new Uncovered("it sets a variable");
+    throw new UncoveredError("it sets a variable");
   }
-  if (!name) throw new Uncovered("it has a redirection with no command");
+  if (!name) throw new UncoveredError("it has a redirection with no command");
   return [name, ...args.filter((word) => word.type === "Word")].map(readWord);
 }
 
-function filesOf(redirect: Redirection): File[] {
-  if (redirect.type === "HereDoc") throw new Uncovered("it has a here-document");
-  if (redirect.descriptor?.type === "FileDescriptorVariable") throw new Uncovered("it sets a variable");
+function filesOf(redirect: Redirection): RedirectedFile[] {
+  if (redirect.type === "HereDoc") throw new UncoveredError("it has a here-document");
+  if (redirect.descriptor?.type === "FileDescriptorVariable") throw new UncoveredError("it sets a variable");
   // To bash, a number too large for a descriptor is a word.
-  if ((redirect.descriptor?.value ?? 0) > 9) throw new Uncovered("it redirects a descriptor above 9");
+  if ((redirect.descriptor?.value ?? 0) > 9) throw new UncoveredError("it redirects a descriptor above 9");
   const target = redirect.target && readWord(redirect.target);
-  if (!target || target.expands) throw new Uncovered("a redirection's target is not known");
+  if (!target || target.expands) throw new UncoveredError("a redirection's target is not known");
   const { operator } = redirect;
   if (operator === "<<<") return [];
   if (operator === ">&" || operator === "<&") {
     // Bash expands any other target a second time.
     if (/^(?:[0-2]|-)$/.test(target.value)) return [];
-    throw new Uncovered(`${operator} is followed by something other than 0, 1, 2 or -`);
+    throw new UncoveredError(`${operator} is followed by something other than 0, 1, 2 or -`);
   }
   if (target.value === "/dev/null") return [];
-  // Bash itself answers for /dev/tcp and its like.
+  // Bash handles /dev/tcp and similar paths itself, without opening a file.
   if (target.value.startsWith("/dev/") && !STREAMS.includes(target.value)) {
-    throw new Uncovered(`it redirects to ${target.value}`);
+    throw new UncoveredError(`it redirects to ${target.value}`);
   }
   return [{ word: target, access: operator === "<" ? "read" : "write" }];
 }

@@ -1,13 +1,13 @@
-/** Text that stands for itself, or a star. */
-export type Piece = string | { takesSlashes: boolean };
+/** Literal text, or a star. */
+export type WildcardPart = string | { takesSlashes: boolean };
 
 /**
- * What each star matches, with the earlier ones taking all that they can, or nothing if the word does
- * not fit. A regular expression would take a power of the word's length to fail.
+ * Returns the text that each star matches, greedily from the left, or undefined if the word does not match. A
+ * regular expression would backtrack for a time that is a power of the word's length.
  */
-export function starMatches(pieces: Piece[], word: string): string[] | undefined {
+export function starMatches(pieces: WildcardPart[], word: string): string[] | undefined {
   // For each piece, the places in the word from which the pieces after it match to the end.
-  const steps: { piece: Piece; ends: boolean[] }[] = [];
+  const steps: { piece: WildcardPart; ends: boolean[] }[] = [];
   let ends = Array.from({ length: word.length + 1 }, (_, at) => at === word.length);
   for (const piece of pieces.toReversed()) {
     steps.push({ piece, ends });
@@ -31,7 +31,7 @@ export function starMatches(pieces: Piece[], word: string): string[] | undefined
 }
 
 /** The places from which the piece can reach one of `ends`. */
-function startsOf(piece: Piece, ends: boolean[], word: string): boolean[] {
+function startsOf(piece: WildcardPart, ends: boolean[], word: string): boolean[] {
   if (typeof piece === "string") {
     return ends.map((_, at) => ends[at + piece.length] === true && word.startsWith(piece, at));
   }

@@ -1,10 +1,10 @@
 import type { Word as SyntaxWord, WordPart } from "unbash";
 
-/** Thrown at the first thing that is not known to be inert. The message completes "because …". */
-export class Uncovered extends Error {}
+/** Thrown at the first construct that is not known to be safe. The message completes "because …". */
+export class UncoveredError extends Error {}
 
 export interface Word {
-  /** After quote removal. */
+  /** The word after quote removal. */
   value: string;
   /** Whether bash would put file names or a home folder in its place. */
   expands: boolean;
@@ -13,7 +13,7 @@ export interface Word {
   end: number;
 }
 
-const NAMES: Partial<Record<WordPart["type"], string>> = {
+const EXPANSION_NAMES: Partial<Record<WordPart["type"], string>> = {
   SimpleExpansion: "a variable",
   ParameterExpansion: "a variable",
   CommandExpansion: "a command substitution",
@@ -26,12 +26,12 @@ export function partsOf(word: SyntaxWord): readonly WordPart[] {
   return word.parts ?? [{ ...word, type: "Literal" }];
 }
 
-/** What the parser calls plain text is checked again, so that one mistake of its own lets nothing by. */
+/** Checks again what the parser calls plain text, so that a bug in the parser lets no expansion through. */
 export function readWord(word: SyntaxWord): Word {
   const bare = partsOf(word).map(unquotedText).join("");
   // `{Z..a}` yields a backtick, which bash then acts on.
   if (/[$`()<>|&;'" \t\n\\]/.test(bare) || (bare.includes("{") && /,|\.\./.test(word.text))) {
-    throw new Uncovered("it has a word that bash may expand");
+    throw new UncoveredError("it has a word that bash may expand");
   }
   const { value, pos, end } = word;
   return { value, pos, end, expands: /[*?]|^[^[]*\[.*\]|(?:^|[=:])~/s.test(bare) };
@@ -46,10 +46,10 @@ function unquotedText(part: WordPart): string {
     case "SingleQuoted":
       return "_";
     case "DoubleQuoted":
-      for (const inner of part.parts) if (inner.type !== "Literal") throw unknown(inner);
+      for (const inner of part.parts) if (inner.type !== "Literal") throw unsupportedPart(inner);
       return /`|\$[^" ]/.test(withoutEscapes(part.text)) ? "$" : "_";
     default:
-      throw unknown(part);
+      throw unsupportedPart(part);
   }
 }
 
@@ -57,6 +57,6 @@ function withoutEscapes(text: string): string {
   return text.replace(/\\./gs, (pair) => (pair === "\\\n" ? "" : "_"));
 }
 
-function unknown({ type }: WordPart): Uncovered {
-  return new Uncovered(`it has ${NAMES[type] ?? "a word that bash expands"}`);
+function unsupportedPart({ type }: WordPart): UncoveredError {
+  return new UncoveredError(`it has ${EXPANSION_NAMES[type] ?? "a word that bash expands"}`);
 }

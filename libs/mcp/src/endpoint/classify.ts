@@ -5,7 +5,7 @@ import { LEGACY_VERSIONS } from "../eras.ts";
 
 type Classified = ReturnType<typeof classifyInboundRequest>;
 
-/** Says which era a POST is of, or why it is refused. */
+/** Decides which protocol era a POST belongs to, or why it is refused. */
 export function classify(
   body: unknown,
   headers: IncomingHttpHeaders,
@@ -22,18 +22,19 @@ export function classify(
   });
 }
 
-/** A well-formed request, with nothing in its `_meta` that the protocol gives a meaning but a progress token. */
+/** Whether the body is a well-formed request whose only reserved `_meta` key is a progress token. */
 function isPlainRequest(body: unknown): boolean {
   if (!isObject(body) || Object.keys(body).length !== 4) return false;
   const { jsonrpc, id, method, params } = body;
-  if (jsonrpc !== "2.0" || !isToken(id) || typeof method !== "string" || !isObject(params)) return false;
+  if (jsonrpc !== "2.0" || !isStringOrInteger(id) || typeof method !== "string" || !isObject(params))
+    return false;
   const { _meta: meta } = params;
   if (meta === undefined) return true;
   if (!isObject(meta) || Object.keys(meta).some((key) => key.startsWith("io.modelcontextprotocol/")))
     return false;
-  return meta.progressToken === undefined || isToken(meta.progressToken);
+  return meta.progressToken === undefined || isStringOrInteger(meta.progressToken);
 }
 
-function isToken(value: unknown): boolean {
+function isStringOrInteger(value: unknown): boolean {
   return typeof value === "string" || Number.isSafeInteger(value);
 }

@@ -8,15 +8,15 @@ import { ErrorCode } from "../error-codes.ts";
 import { isAtLeast } from "../log-levels.ts";
 import { isId, type Message, type Notification } from "../messages.ts";
 import type { Service } from "../service.ts";
-import { readBody } from "./body.ts";
 import { classify } from "./classify.ts";
-import type { Context } from "./context.ts";
+import { readBody } from "./http/body.ts";
+import { Reply } from "./http/reply.ts";
 import { findSession, serveLegacy } from "./legacy/serve.ts";
-import { affinityOf, Sessions, sessionOf, type Visit } from "./legacy/sessions.ts";
-import { openStream, tellStream } from "./legacy/stream.ts";
+import { openStream, sendToStream } from "./legacy/stream.ts";
 import { serveModern } from "./modern/serve.ts";
-import { OpenStreams } from "./open-streams.ts";
-import { Reply } from "./reply.ts";
+import type { EndpointContext } from "./state/context.ts";
+import { OpenStreams } from "./state/open-streams.ts";
+import { type ActiveSession, Sessions, sessionAffinityOf, sessionIdOf } from "./state/sessions.ts";
 
 export interface EndpointOptions {
   identity: Implementation;
@@ -30,27 +30,25 @@ export interface EndpointOptions {
 
 /** MCP over Streamable HTTP, for clients of both eras. Its callers have already authenticated. */
 export class Endpoint {
-  readonly #context: Context;
-  readonly #onSessionEnd: (affinity: string) => unknown;
+  readonly #context: EndpointContext;
 
-  private constructor(context: Context, onSessionEnd: (affinity: string) => unknown) {
+  private constructor(context: EndpointContext) {
     this.#context = context;
-    this.#onSessionEnd = onSessionEnd;
   }
 
   static async open(options: EndpointOptions): Promise<Endpoint> {
-    const { identity, store, mail, sealer, log } = options;
-    const switchboard = await RpcBus.open(mail, "endpoint:");
-    const sessions = await Sessions.open(store, mail, options.sessionIdleMs);
-    const context = { identity, sealer, switchboard, sessions, streams: new OpenStreams(), log };
-    return new Endpoint(context, options.onSessionEnd);
+    const { identity, store, mail: bus, sealer, log, onSessionEnd } = options;
+    const rpc = await RpcBus.open(bus, "endpoint:");
+    const sessions = await Sessions.open(store, bus, options.sessionIdleMs);
+    const streams = new OpenStreams();
+    return new Endpoint({ identity, sealer, rpc, sessions, streams, log, onSessionEnd });
   }
 
   async serve(incoming: IncomingMessage, outgoing: ServerResponse, service: Service): Promise<void> {
     const reply = new Reply(outgoing);
     try {
       if (incoming.method === "POST") await this.#post(incoming, reply, service);
-      else await this.#sessionVerb(incoming, reply, service);
+      else await this.#getOrDelete(incoming, reply, service);
     } catch (thrown) {
       const error = withStoreFailure(thrown);
       if (!(error instanceof Failure))
@@ -64,20 +62,20 @@ export class Endpoint {
 
   /** Sends a log message that belongs to no call to the session with this affinity, if there is one. */
   async logToSession(affinity: string, notification: Notification): Promise<void> {
-    const id = sessionOf(affinity);
+    const id = sessionIdOf(affinity);
     const session = id && (await this.#context.sessions.find(id));
     if (!session || !isAtLeast(notification.params?.level, session.logLevel ?? "debug")) return;
-    await tellStream(this.#context, session, { type: "notify", notification });
+    await sendToStream(this.#context, session, { type: "notify", notification });
   }
 
-  /** Ends the streams that would otherwise never end, so that their clients reconnect elsewhere. */
+  /** Ends the notification streams, so that their clients reconnect to another replica. */
   endStreams(): void {
     this.#context.streams.close();
   }
 
   close(): void {
     this.#context.sessions.close();
-    this.#context.switchboard.close();
+    this.#context.rpc.close();
   }
 
   async #post(incoming: IncomingMessage, reply: Reply, service: Service): Promise<void> {
@@ -104,23 +102,23 @@ export class Endpoint {
     return serveModern(this.#context, service, route.message, headers, reply);
   }
 
-  async #sessionVerb({ method, headers }: IncomingMessage, reply: Reply, service: Service): Promise<void> {
+  async #getOrDelete({ method, headers }: IncomingMessage, reply: Reply, service: Service): Promise<void> {
     const namesSession = headers["mcp-session-id"] !== undefined && (method === "GET" || method === "DELETE");
-    const visit = namesSession && (await findSession(this.#context, service, headers));
-    if (!visit) {
+    const active = namesSession && (await findSession(this.#context, service, headers));
+    if (!active) {
       reply.header("allow", "POST");
       const message = "This is a Streamable HTTP endpoint: send MCP messages with POST.";
       return reply.finish({ error: { code: ErrorCode.invalidRequest, message } }, 405);
     }
-    if (method === "DELETE") return this.#endSession(visit, reply);
+    if (method === "DELETE") return this.#endSession(active, reply);
     if (!reply.canStream) throw new Failure("invalid", "The Accept header must allow text/event-stream.");
-    return openStream(this.#context, service, visit.id, reply);
+    return openStream(this.#context, service, active.id, reply);
   }
 
-  async #endSession({ id, session }: Visit, reply: Reply): Promise<void> {
+  async #endSession({ id, session }: ActiveSession, reply: Reply): Promise<void> {
     await this.#context.sessions.end(id);
-    await tellStream(this.#context, session, { type: "close" });
-    await this.#onSessionEnd(affinityOf(id));
+    await sendToStream(this.#context, session, { type: "close" });
+    await this.#context.onSessionEnd(sessionAffinityOf(id));
     reply.close(200);
   }
 }

@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import { accessAt, isLess, leastAccessIn } from "../paths/access.ts";
-import { isWithin } from "../paths/real-path.ts";
-import type { Policy } from "../plan.ts";
+import { accessAt, isLess, leastAccessIn } from "../policy/access.ts";
+import type { Policy } from "../policy/plan.ts";
+import { isWithin } from "../policy/real-path.ts";
 
 export interface Grant {
   path: string;

@@ -1,6 +1,7 @@
-import { closeSync, fstatSync, readdirSync } from "node:fs";
+import { closeSync, fstatSync } from "node:fs";
 import { LANDLOCK_ABI } from "../landlock-abi.ts";
-import { isNarrow, type Policy } from "../plan.ts";
+import { isNarrow, type Policy } from "../policy/plan.ts";
+import { namesIn } from "../policy/real-path.ts";
 import { type Grant, grantsOf } from "./landlock-grants.ts";
 import { openPath, SystemError, struct64, syscall } from "./libc.ts";
 
@@ -25,7 +26,7 @@ const RIGHTS: Record<Grant["access"], number> = {
   write: BASIC_RIGHTS | TRUNCATE | RESOLVE_UNIX,
 };
 
-/** With namespaces, a narrowed process has its own of these. */
+/** A narrowed process needs these paths. With namespaces it gets private copies instead. */
 const NARROW_GRANTS: Grant[] = [
   { path: "/proc", access: "read" },
   { path: "/dev/shm", access: "write" },
@@ -61,7 +62,7 @@ function addRule(ruleset: number, path: string, rights: number): void {
     if (descriptor === undefined) return;
     const stats = fstatSync(descriptor);
     const allowed = stats.isDirectory() ? rights : rights & FILE_RIGHTS;
-    // A link is judged by where it leads.
+    // A link needs no rule, because Landlock checks the link's target.
     if (stats.isSymbolicLink() || allowed === 0) return;
     syscall("landlock_add_rule", ruleset, RULE_PATH_BENEATH, struct64(allowed, descriptor), 0);
   } catch (error) {
@@ -69,13 +70,5 @@ function addRule(ruleset: number, path: string, rights: number): void {
     if (!(error instanceof SystemError) && !(error instanceof Error && "errno" in error)) throw error;
   } finally {
     if (descriptor !== undefined) closeSync(descriptor);
-  }
-}
-
-function namesIn(folder: string): string[] {
-  try {
-    return readdirSync(folder);
-  } catch {
-    return [];
   }
 }

@@ -15,7 +15,7 @@ const SYSCALLS = {
   landlock_restrict_self: 446,
 } as const;
 
-const AT_FDCWD = -100;
+export const AT_FDCWD = -100;
 const O_NOFOLLOW = process.arch === "arm64" ? 0o100000 : 0o400000;
 const O_CLOEXEC = 0o2000000;
 const O_PATH = 0o10000000;
@@ -44,11 +44,11 @@ const rawSyscall = libc.func("long syscall(long number, ...)");
 const rawPrctl = libc.func("int prctl(int option, ...)");
 
 export function syscall(name: keyof typeof SYSCALLS, ...args: Argument[]): number {
-  return checked(name, rawSyscall(SYSCALLS[name], ...args.flatMap(typed)));
+  return checked(name, rawSyscall(SYSCALLS[name], ...args.flatMap(withCType)));
 }
 
 export function prctl(option: number, first: Argument, second: Argument = 0): number {
-  return checked("prctl", rawPrctl(option, ...[first, second, 0, 0].flatMap(typed)));
+  return checked("prctl", rawPrctl(option, ...[first, second, 0, 0].flatMap(withCType)));
 }
 
 /** A C struct whose fields are all 64 bits wide. */
@@ -71,7 +71,7 @@ export function openPath(path: string): number | undefined {
   }
 }
 
-function typed(value: Argument): unknown[] {
+function withCType(value: Argument): unknown[] {
   if (typeof value === "number") return ["long", value];
   return [typeof value === "string" ? "const char *" : "void *", value];
 }

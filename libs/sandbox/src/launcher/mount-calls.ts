@@ -1,7 +1,6 @@
 import { closeSync } from "node:fs";
-import { declare, openPath, struct64, syscall } from "./libc.ts";
+import { AT_FDCWD, declare, openPath, struct64, syscall } from "./libc.ts";
 
-const AT_FDCWD = -100;
 const AT_EMPTY_PATH = 0x1000;
 const AT_RECURSIVE = 0x8000;
 const OPEN_TREE_CLONE = 1;
@@ -35,7 +34,7 @@ export function attachTree(tree: number, target: string): void {
   syscall("move_mount", tree, "", AT_FDCWD, target, MOVE_MOUNT_F_EMPTY_PATH);
 }
 
-/** The mounts below it keep their access. */
+/** Makes one mount read-only. The mounts below the target keep their access. */
 export function makeReadOnly(target: string): void {
   syscall("mount_setattr", AT_FDCWD, target, 0, struct64(READ_ONLY, 0, 0, 0), 32);
 }

@@ -1,8 +1,8 @@
 import { fstatSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { accessAt, isLess } from "../paths/access.ts";
-import { isWithin, parentsOf, statsOf } from "../paths/real-path.ts";
-import { isNarrow, type PathRule, type Plan } from "../plan.ts";
+import { accessAt, isLess } from "../policy/access.ts";
+import { isNarrow, type PathRule, type Plan } from "../policy/plan.ts";
+import { isWithin, parentsOf, statsOf } from "../policy/real-path.ts";
 import { declare } from "./libc.ts";
 import { attachTree, cloneTree, makeReadOnly, mountNew, NO_DEVICES, READ_ONLY } from "./mount-calls.ts";
 
@@ -34,7 +34,7 @@ export function enterNewRoot(plan: Plan): void {
     if (rule.link) {
       if (isInEmptied) makeLink(rule.link, `.${rule.path}`);
     } else if (rule.access !== "none") {
-      show(rule, isInEmptied);
+      bindMount(rule, isInEmptied);
     } else if (hide(rule.path)) {
       emptied.push(`.${rule.path}`);
     }
@@ -42,7 +42,7 @@ export function enterNewRoot(plan: Plan): void {
   mountProc();
   if (accessAt(rules, plan.cwd) === "none") mkdirSync(`.${plan.cwd}`, { recursive: true });
   for (const folder of emptied) makeReadOnly(folder);
-  pinProtectedPaths(rules);
+  preventRenames(rules);
   chroot(".");
 }
 
@@ -73,7 +73,7 @@ function makeLink(target: string, path: string): void {
   if (!statsOf(path)) symlinkSync(target, path);
 }
 
-function show({ path, access }: PathRule, isInEmptied: boolean): void {
+function bindMount({ path, access }: PathRule, isInEmptied: boolean): void {
   const tree = cloneTree(path, access === "read" ? READ_ONLY : 0);
   if (tree === undefined) return;
   const target = `.${path}`;
@@ -85,7 +85,7 @@ function show({ path, access }: PathRule, isInEmptied: boolean): void {
   attachTree(tree, target);
 }
 
-/** Covers a folder with an empty one, or a file with one that cannot be opened. Says if it was a folder. */
+/** Hides a folder under an empty one, or a file under one that cannot be opened. Returns true for a folder. */
 function hide(path: string): boolean {
   const stats = statsOf(`.${path}`);
   if (!stats) return false;
@@ -93,9 +93,9 @@ function hide(path: string): boolean {
     mountNew("tmpfs", `.${path}`, "mode=755");
     return true;
   }
-  const cover = cloneTree("/dev/null", READ_ONLY | NO_DEVICES);
-  if (cover === undefined) throw new Error("/dev/null is missing");
-  attachTree(cover, `.${path}`);
+  const mask = cloneTree("/dev/null", READ_ONLY | NO_DEVICES);
+  if (mask === undefined) throw new Error("/dev/null is missing");
+  attachTree(mask, `.${path}`);
   return false;
 }
 
@@ -103,7 +103,7 @@ function hide(path: string): boolean {
 function mountProc(): void {
   mountNew("proc", "./proc");
   if (process.getuid?.() !== 0) return;
-  for (const path of KERNEL_SETTINGS) show({ path, access: "read" }, false);
+  for (const path of KERNEL_SETTINGS) bindMount({ path, access: "read" }, false);
 }
 
 /**
@@ -111,12 +111,12 @@ function mountProc(): void {
  * expose it to the next process. Linux refuses that for whatever is a mount point anywhere in the namespace.
  * These mounts are in the old tree, so files can still be moved in and out of the folders in the new one.
  */
-function pinProtectedPaths(rules: PathRule[]): void {
-  const pinned = rules
+function preventRenames(rules: PathRule[]): void {
+  const protectedPaths = rules
     .filter(({ path, access }) => isLess(access, accessAt(rules, dirname(path))))
     .flatMap(({ path, link }) => [...(link ? [path] : []), ...parentsOf(path)])
     .filter((path) => path !== "/" && accessAt(rules, dirname(path)) === "write");
-  for (const path of [...new Set(pinned)].sort((one, other) => other.length - one.length)) {
+  for (const path of [...new Set(protectedPaths)].sort((one, other) => other.length - one.length)) {
     const tree = cloneTree(path);
     if (tree !== undefined) attachTree(tree, path);
   }

@@ -48,7 +48,8 @@ export function seccompFilter({ abi, network, pid, parentPid }: FilterInput): Bu
   }
   if (abi < LANDLOCK_ABI.truncate) checks.push(...on(calls.truncate, [fail(EACCES)]));
   if (abi < LANDLOCK_ABI.scopes) {
-    for (const call of [calls.kill, ...calls.signals]) checks.push(...on(call, spareOlder(pid, parentPid)));
+    for (const call of [calls.kill, ...calls.signals])
+      checks.push(...on(call, protectOlderProcesses(pid, parentPid)));
     checks.push(...on(PIDFD_SEND_SIGNAL, [fail(ENOSYS)]));
   }
   if (checks.length === 0) return undefined;
@@ -82,7 +83,7 @@ function allowOnly(values: number[]): Instruction[] {
  * A filter cannot tell which processes are this one's descendants, but they have higher pids. It refuses
  * the parent, every lower pid, their groups (which are the negative pids), and -1, which is everyone.
  */
-function spareOlder(pid: number, parentPid: number): Instruction[] {
+function protectOlderProcesses(pid: number, parentPid: number): Instruction[] {
   return [
     [LOAD, 0, 0, FIRST_ARGUMENT],
     [IF_EQUAL, 5, 0, 0],

@@ -1,17 +1,17 @@
 import { basename, dirname, resolve } from "node:path";
 import type { Launch } from "../launch.ts";
-import { pathsOfProgram, programPaths } from "../paths/program-paths.ts";
-import { isWithin, realPathOf, statsOf } from "../paths/real-path.ts";
+import { pathsOfProgram, programPaths } from "../policy/program-paths.ts";
+import { isWithin, realPathOf, statsOf } from "../policy/real-path.ts";
 
 const SCRIPT = /\.(?:[cm]?[jt]s|py|rb|php|pl|sh|jar|dll)$/;
 /** A script in one of these loads code from the project above it. */
 const SOURCE_FOLDERS = ["bin", "build", "dist", "lib", "src"];
 
-/** What a worker's servers run, as far as their launches have shown it. */
+/** The programs and scripts of a worker's servers, as learned from their launches. */
 export class KnownPrograms {
   readonly #servers = new Map<string, { files: string[]; folders: string[] }>();
 
-  note(server: string, { args, cwd, env }: Launch, program: string): void {
+  record(server: string, { args, cwd, env }: Launch, program: string): void {
     const scripts = args.filter((arg) => SCRIPT.test(arg)).map((arg) => resolve(cwd, arg));
     const files = [program, ...scripts.filter(statsOf).slice(0, 1)];
     const projects = files.slice(1).map((script) => projectOf(realPathOf(script).path));
@@ -22,8 +22,8 @@ export class KnownPrograms {
   }
 
   /**
-   * What this server must not change. A folder that holds one of the `shared` paths, or is this server's
-   * project too, stays writable, and only the script in it does not.
+   * The other servers' code, which this server must not change. A folder that holds one of the `shared` paths,
+   * or is also this server's project, stays writable. Only the script in it is protected.
    */
   ofOthers(server: string, shared: string[]): string[] {
     const own = this.#servers.get(server)?.folders ?? [];

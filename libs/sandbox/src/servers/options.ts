@@ -12,7 +12,7 @@ export interface ServerSandboxOptions {
   ownFiles: string[];
   /** People's folders are `<dataDir>/users/<person>/<server>`. */
   dataDir: string;
-  /** It stays readable and writable even inside `dataDir`. */
+  /** The workspace stays readable and writable even inside `dataDir`. */
   workspace: string;
   /** On a worker, a server cannot change what another server will run. */
   isWorker: boolean;

@@ -1,9 +1,9 @@
-import { mkdirSync, readdirSync, symlinkSync } from "node:fs";
+import { mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { accessAt, leastAccessIn } from "../paths/access.ts";
-import { tryToMake } from "../paths/make-folder.ts";
-import { isWithin, realPathOf, statsOf } from "../paths/real-path.ts";
-import type { PathRule } from "../plan.ts";
+import { accessAt, leastAccessIn } from "../policy/access.ts";
+import { tryMakeFolder } from "../policy/make-folder.ts";
+import type { PathRule } from "../policy/plan.ts";
+import { isWithin, namesIn, realPathOf, statsOf } from "../policy/real-path.ts";
 import type { ServerSandboxOptions } from "./options.ts";
 
 /** Programs add their own folders to these. */
@@ -15,10 +15,10 @@ const CACHES = [
   ...["uv", "pip", "node", "node-gyp", "pnpm", "yarn", "deno", "go-build"].map((name) => `.cache/${name}`),
 ];
 
-/** A worker keeps them in its cache, which deployments put on a volume that needs no backup. */
+/** A worker keeps servers' homes in its cache, which deployments put on a volume that needs no backup. */
 export function homesFolder({ isWorker, dataDir }: ServerSandboxOptions, home: string): string {
   const cached = join(home, ".cache/toolyard/homes");
-  return isWorker && tryToMake(cached) ? cached : join(dataDir, "homes");
+  return isWorker && tryMakeFolder(cached) ? cached : join(dataDir, "homes");
 }
 
 /**
@@ -52,15 +52,7 @@ export function prepareServerHome(homes: string, server: string, home: string, r
   return own;
 }
 
-function namesIn(folder: string): string[] {
-  try {
-    return readdirSync(folder);
-  } catch {
-    return [];
-  }
-}
-
-/** Another process of the server may make the same entry first. Says whether this one did. */
+/** Returns false if another process of the same server made the entry first. */
 function unlessPresent(make: () => void): boolean {
   try {
     make();

@@ -1,19 +1,19 @@
 import { readdirSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { installationPaths } from "../installation.ts";
-import { readableDisks, writableKernelSettings } from "../paths/kernel-paths.ts";
-import { tryToMake } from "../paths/make-folder.ts";
-import { narrowPaths, SYSTEM_FOLDERS } from "../paths/narrow-paths.ts";
-import { PathRules } from "../paths/path-rules.ts";
-import { pathsOfProgram, programPaths } from "../paths/program-paths.ts";
-import { isWithin, realPathOf, statsOf } from "../paths/real-path.ts";
-import type { Mechanism } from "../plan.ts";
+import { readableDisks, writableKernelSettings } from "../policy/kernel-paths.ts";
+import { tryMakeFolder } from "../policy/make-folder.ts";
+import { narrowPaths, SYSTEM_FOLDERS } from "../policy/narrow-paths.ts";
+import { PathRules } from "../policy/path-rules.ts";
+import type { Mechanism } from "../policy/plan.ts";
+import { pathsOfProgram, programPaths } from "../policy/program-paths.ts";
+import { isWithin, realPathOf, statsOf } from "../policy/real-path.ts";
 import type { SandboxedServer, SandboxRules, ServerSandboxOptions } from "./options.ts";
 
 /** These stay writable on a worker, even if one is its home, its working directory or a script's folder. */
 export const SHARED_TEMP = ["/tmp", "/var/tmp"];
 
-export interface Start {
+export interface LaunchContext {
   program: string;
   /** The server's PATH. */
   searchPath: string | undefined;
@@ -25,18 +25,22 @@ export interface Start {
 }
 
 /** Decides what a server may read and change. */
-export function serverPaths(options: ServerSandboxOptions, server: SandboxedServer, start: Start): PathRules {
+export function serverPaths(
+  options: ServerSandboxOptions,
+  server: SandboxedServer,
+  start: LaunchContext,
+): PathRules {
   const { ownFolders, ownFiles, dataDir, workspace, isWorker, env } = options;
   const { rules, userDir, hiddenFiles } = server;
-  const paths = rules ? narrowed(rules, start) : open(isWorker, start.home);
+  const paths = rules ? narrowedRules(rules, start) : defaultRules(isWorker, start.home);
   if (isWorker) paths.limit([...programPaths(env.PATH), ...programPaths(start.searchPath)], "read");
-  paths.limit([...fixedInstallation(isWorker, start.mechanism), ...writableKernelSettings()], "read");
+  paths.limit([...readOnlyInstallation(isWorker, start.mechanism), ...writableKernelSettings()], "read");
 
   const folders = [dataDir, ...ownFolders, ...(isWorker ? [start.homes] : [])].map((folder) =>
     resolve(folder),
   );
-  // Only what exists can be covered, and a server could otherwise make the folder itself.
-  for (const folder of folders) tryToMake(folder);
+  // Only a folder that exists can be hidden, and a server could otherwise create the folder itself.
+  for (const folder of folders) tryMakeFolder(folder);
   const inWorkspace = paths.within(workspace);
   paths.limit([...folders, ...readableDisks()], "none");
   for (const { path, access } of inWorkspace) paths.allowReal(path, access);
@@ -48,12 +52,15 @@ export function serverPaths(options: ServerSandboxOptions, server: SandboxedServ
   );
 }
 
-function narrowed({ read, write, network }: SandboxRules, { program, searchPath }: Start): PathRules {
+function narrowedRules(
+  { read, write, network }: SandboxRules,
+  { program, searchPath }: LaunchContext,
+): PathRules {
   const programs = [...programPaths(searchPath), ...pathsOfProgram(program)];
   return narrowPaths({ read: [...read, ...programs], write, network });
 }
 
-function open(isWorker: boolean, home: string): PathRules {
+function defaultRules(isWorker: boolean, home: string): PathRules {
   const paths = new PathRules("write");
   if (!isWorker) return paths;
   // Programs load code and settings from these two: .npmrc, node_modules, a Python module.
@@ -75,7 +82,7 @@ function ordinaryFoldersIn(folder: string): string[] {
   }
 }
 
-function fixedInstallation(isWorker: boolean, { kind }: Mechanism): string[] {
+function readOnlyInstallation(isWorker: boolean, { kind }: Mechanism): string[] {
   if (kind === "namespaces") return [process.execPath, ...installationPaths()];
   // Protecting Node alone would take a rule for each of the thousands of programs beside it.
   const node = process.execPath.replace(/(?<=\/bin)\/[^/]+$/, "");
@@ -84,15 +91,15 @@ function fixedInstallation(isWorker: boolean, { kind }: Mechanism): string[] {
 }
 
 /** The secret files that lie outside Toolyard's own folders, and so are hidden one by one. */
-export function looseFiles(
+export function filesToMask(
   { ownFolders, ownFiles, dataDir, workspace }: ServerSandboxOptions,
   server: SandboxedServer,
 ): string[] {
   const realOf = (path: string): string => realPathOf(resolve(path)).path;
   const folders = [dataDir, ...ownFolders].map(realOf);
-  const isLoose = (path: string): boolean =>
+  const isOutside = (path: string): boolean =>
     isWithin(path, realOf(workspace)) || !folders.some((folder) => isWithin(path, folder));
   return [...ownFiles, ...server.hiddenFiles]
     .map((file) => resolve(file))
-    .filter((file) => isLoose(realOf(file)));
+    .filter((file) => isOutside(realOf(file)));
 }

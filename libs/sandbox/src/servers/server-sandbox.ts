@@ -2,18 +2,18 @@ import { readdirSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { findProgram } from "../find-program.ts";
-import { type Launch, preparing, SandboxError } from "../launch.ts";
-import { accessAt, leastAccessIn } from "../paths/access.ts";
-import { tryToMake } from "../paths/make-folder.ts";
-import { realPathOf, statsOf } from "../paths/real-path.ts";
-import type { Mechanism, PathRule } from "../plan.ts";
+import { type Launch, SandboxError, withSandboxErrors } from "../launch.ts";
+import { accessAt, leastAccessIn } from "../policy/access.ts";
+import { tryMakeFolder } from "../policy/make-folder.ts";
+import type { Mechanism, PathRule } from "../policy/plan.ts";
+import { realPathOf, statsOf } from "../policy/real-path.ts";
 import { confine, requireBackend, type SandboxSupport, sandboxSupport } from "../sandbox.ts";
 import { tempFolderOf } from "../temp-folders.ts";
-import { FileCovers } from "./file-covers.ts";
+import { FileMasks } from "./file-masks.ts";
 import { KnownPrograms } from "./known-programs.ts";
 import type { SandboxedServer, ServerSandboxOptions } from "./options.ts";
 import { homesFolder, prepareServerHome } from "./server-home.ts";
-import { looseFiles, SHARED_TEMP, serverPaths } from "./server-paths.ts";
+import { filesToMask, SHARED_TEMP, serverPaths } from "./server-paths.ts";
 
 /** Embedded servers share these with the user's own npx and uvx. Under Landlock they could not make them. */
 const SHARED_CACHES = [".npm", ".cache"];
@@ -23,7 +23,7 @@ export class ServerSandbox {
   readonly #options: ServerSandboxOptions;
   readonly #home: string;
   readonly #programs = new KnownPrograms();
-  readonly #covers = new FileCovers();
+  readonly #masks = new FileMasks();
 
   constructor(options: ServerSandboxOptions) {
     this.#options = { ...options, dataDir: resolve(options.dataDir), workspace: resolve(options.workspace) };
@@ -36,7 +36,7 @@ export class ServerSandbox {
 
   /** The launch to spawn instead of this one. Throws a `SandboxError` if the server could not start. */
   confine(launch: Launch, server: SandboxedServer): Launch {
-    return preparing(() => this.#confine(launch, server));
+    return withSandboxErrors(() => this.#confine(launch, server));
   }
 
   #confine(launch: Launch, server: SandboxedServer): Launch {
@@ -53,7 +53,7 @@ export class ServerSandbox {
       mechanism,
     });
     if (this.#options.isWorker) {
-      this.#programs.note(server.name, launch, program);
+      this.#programs.record(server.name, launch, program);
       const shared = [this.#options.workspace, home, ...SHARED_TEMP].map((path) => realPathOf(path).path);
       paths.limit(this.#programs.ofOthers(server.name, shared), "read");
     }
@@ -80,7 +80,7 @@ export class ServerSandbox {
       unlisted: this.#unlisted(),
     });
     if (mechanism.kind === "landlock") return confined;
-    return this.#covers.keep(confined, looseFiles(this.#options, server));
+    return this.#masks.maintain(confined, filesToMask(this.#options, server));
   }
 
   #needsOwnHome(
@@ -89,8 +89,8 @@ export class ServerSandbox {
     rules: PathRule[],
     mechanism: Mechanism,
   ): boolean {
-    const isEntrysChoice = env.HOME !== undefined && resolve(env.HOME) !== this.#home;
-    if (isEntrysChoice) return false;
+    const isSetByEntry = env.HOME !== undefined && resolve(env.HOME) !== this.#home;
+    if (isSetByEntry) return false;
     if (this.#options.isWorker) return true;
     if (canAddTo(this.#home, rules, mechanism)) return false;
     // A server that is given "~" must find the real one there.
@@ -100,10 +100,10 @@ export class ServerSandbox {
   }
 
   #makeSharedCaches(): void {
-    for (const name of SHARED_CACHES) tryToMake(join(this.#home, name));
+    for (const name of SHARED_CACHES) tryMakeFolder(join(this.#home, name));
   }
 
-  /** One person would rather have servers list the home folder than hide their own files' names. */
+  /** With one user, letting servers list the home folder matters more than hiding that user's file names. */
   #unlisted(): string[] {
     const { path } = realPathOf(join(this.#options.dataDir, "users"));
     return this.#options.isWorker || (statsOf(path) && readdirSync(path).length > 1) ? [path] : [];

@@ -1,11 +1,11 @@
 import { Button, Group, SimpleGrid, TextInput } from "@mantine/core";
 import { useDebouncedValue } from "@mantine/hooks";
 import { type ReactNode, useState } from "react";
-import { api, BASE, useRead } from "../api.ts";
-import { Loaded, Page } from "../parts/page.tsx";
-import { Rows } from "../parts/rows.tsx";
-import { Status, When } from "../parts/text.tsx";
-import { useCan } from "../reads.ts";
+import { api, BASE, useApiQuery } from "../api/client.ts";
+import { useHasScope } from "../api/queries.ts";
+import { DataTable } from "../components/data-table.tsx";
+import { Loaded, Page } from "../components/page.tsx";
+import { Status, Timestamp } from "../components/text.tsx";
 
 const FILTERS = { user: "Person", server: "Server", action: "Action", outcome: "Outcome" };
 
@@ -16,7 +16,7 @@ export function Activity(): ReactNode {
   const [settled] = useDebouncedValue(typed, 300);
   const filter = Object.fromEntries(Object.entries(settled).filter(([, value]) => value));
   const query = { ...filter, after: cursors.at(-1), limit: 50 };
-  const page = useRead(["audit", query], () => api.audit.$get({ query }));
+  const page = useApiQuery(["audit", query], () => api.audit.$get({ query }));
   const download = (
     <Button
       variant="default"
@@ -30,7 +30,7 @@ export function Activity(): ReactNode {
   return (
     <Page
       title="Activity"
-      about={useCan("admin") ? "Who did what, newest first." : "What you have done, newest first."}
+      about={useHasScope("admin") ? "Who did what, newest first." : "What you have done, newest first."}
       action={download}
     >
       <SimpleGrid cols={{ base: 2, sm: 4 }} spacing="xs">
@@ -49,12 +49,12 @@ export function Activity(): ReactNode {
       <Loaded from={page}>
         {({ entries, next }) => (
           <>
-            <Rows
+            <DataTable
               items={entries}
               keyOf={({ id }) => id}
               empty="No entry matches. A filter takes a whole name, such as tools/call."
               columns={{
-                When: ({ time }) => <When at={time} />,
+                Timestamp: ({ time }) => <Timestamp at={time} />,
                 Who: ({ user }) => user,
                 Action: ({ action }) => action,
                 Subject: ({ server, subject }) => [...new Set([server, subject])].filter(Boolean).join("/"),

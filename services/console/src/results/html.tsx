@@ -1,15 +1,15 @@
-import { SegmentedControl, Stack, Text } from "@mantine/core";
+import { SegmentedControl, Stack } from "@mantine/core";
 import { type ReactNode, useRef, useState } from "react";
-import { BASE } from "../api.ts";
-import { Block } from "../parts/text.tsx";
-import { cut } from "./cut.ts";
+import { BASE } from "../api/client.ts";
+import { CodeBlock, Muted } from "../components/text.tsx";
+import { truncateForDisplay } from "./truncate.ts";
 
 export function looksLikeHtml(text: string): boolean {
   return /^\s*<(?:!doctype html|[a-z][\w-]*[\s>])/i.test(text) && text.includes("</");
 }
 
 /** The frame has an origin of its own and can fetch nothing, so its scripts can reach neither the console nor the API. */
-export function Html({ source }: { source: string }): ReactNode {
+export function HtmlPreview({ source }: { source: string }): ReactNode {
   const [view, setView] = useState("Preview");
   const filled = useRef(new WeakSet<HTMLIFrameElement>());
   function fill({ currentTarget: frame }: { currentTarget: HTMLIFrameElement }): void {
@@ -25,11 +25,9 @@ export function Html({ source }: { source: string }): ReactNode {
         value={view}
         onChange={setView}
       />
-      <Text size="xs" c="dimmed">
-        This is not part of Toolyard. Type no secret into it.
-      </Text>
+      <Muted size="xs">This is not part of Toolyard. Type no secret into it.</Muted>
       {view === "Source" ? (
-        <Block>{cut(source)}</Block>
+        <CodeBlock>{truncateForDisplay(source)}</CodeBlock>
       ) : (
         <iframe
           key={source}

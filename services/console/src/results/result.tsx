@@ -1,9 +1,9 @@
 import { Anchor, Image, Stack, Text } from "@mantine/core";
 import type { ReactNode } from "react";
-import { type JsonObject, objectOf, parseJson, pretty, stringOf } from "../json.ts";
-import { Block, Status } from "../parts/text.tsx";
-import { cut } from "./cut.ts";
-import { Html, looksLikeHtml } from "./html.tsx";
+import { type JsonObject, objectOf, parseJson, prettyJson, stringOf } from "../api/json.ts";
+import { CodeBlock, Muted, Status } from "../components/text.tsx";
+import { HtmlPreview, looksLikeHtml } from "./html.tsx";
+import { truncateForDisplay } from "./truncate.ts";
 
 export function Result({ result }: { result: JsonObject }): ReactNode {
   const { content, structuredContent, isError } = result;
@@ -21,7 +21,7 @@ export function Result({ result }: { result: JsonObject }): ReactNode {
           <Text component="summary" size="sm" c="dimmed">
             Structured content
           </Text>
-          <Cut text={pretty(structuredContent)} />
+          <TruncatedBlock text={prettyJson(structuredContent)} />
         </details>
       )}
     </Stack>
@@ -29,34 +29,33 @@ export function Result({ result }: { result: JsonObject }): ReactNode {
 }
 
 function Part({ part }: { part: JsonObject }): ReactNode {
-  if (part.type === "text") return <Written text={stringOf(part.text)} />;
+  if (part.type === "text") return <TextContent text={stringOf(part.text)} />;
   if (part.type === "image" || part.type === "audio")
-    return <Bytes data={stringOf(part.data)} type={stringOf(part.mimeType)} />;
-  if (part.type !== "resource" && part.type !== "resource_link") return <Cut text={pretty(part)} />;
+    return <BinaryContent data={stringOf(part.data)} type={stringOf(part.mimeType)} />;
+  if (part.type !== "resource" && part.type !== "resource_link")
+    return <TruncatedBlock text={prettyJson(part)} />;
   const { uri, name, mimeType, text, blob } = part.type === "resource" ? objectOf(part.resource) : part;
   const type = stringOf(mimeType);
   return (
     <Stack gap={4}>
-      <Text size="xs" c="dimmed">
-        {[name, uri, type].map(stringOf).filter(Boolean).join(" · ")}
-      </Text>
+      <Muted size="xs">{[name, uri, type].map(stringOf).filter(Boolean).join(" · ")}</Muted>
       {typeof text === "string" &&
-        (type.startsWith("text/html") ? <Html source={text} /> : <Written text={text} />)}
-      {typeof blob === "string" && <Bytes data={blob} type={type} />}
+        (type.startsWith("text/html") ? <HtmlPreview source={text} /> : <TextContent text={text} />)}
+      {typeof blob === "string" && <BinaryContent data={blob} type={type} />}
     </Stack>
   );
 }
 
-function Written({ text }: { text: string }): ReactNode {
-  if (looksLikeHtml(text)) return <Html source={text} />;
+function TextContent({ text }: { text: string }): ReactNode {
+  if (looksLikeHtml(text)) return <HtmlPreview source={text} />;
   try {
-    return <Cut text={/^\s*[[{]/.test(text) ? pretty(parseJson(text)) : text} />;
+    return <TruncatedBlock text={/^\s*[[{]/.test(text) ? prettyJson(parseJson(text)) : text} />;
   } catch {
-    return <Cut text={text} />;
+    return <TruncatedBlock text={text} />;
   }
 }
 
-function Bytes({ data, type }: { data: string; type: string }): ReactNode {
+function BinaryContent({ data, type }: { data: string; type: string }): ReactNode {
   const [, kind] = /^(image|audio)\/[\w.+-]+$/.exec(type) ?? [];
   const url = `data:${kind ? type : "application/octet-stream"};base64,${data}`;
   if (kind === "image") return <Image src={url} alt="An image from the tool" w="fit-content" maw="100%" />;
@@ -69,6 +68,6 @@ function Bytes({ data, type }: { data: string; type: string }): ReactNode {
   );
 }
 
-function Cut({ text }: { text: string }): ReactNode {
-  return <Block>{cut(text)}</Block>;
+function TruncatedBlock({ text }: { text: string }): ReactNode {
+  return <CodeBlock>{truncateForDisplay(text)}</CodeBlock>;
 }

@@ -6,12 +6,12 @@ import type { Launch, Supervised } from "@toolyard/upstream";
 import { rgPath } from "@vscode/ripgrep";
 
 const SEARCH_MS = 60_000;
-const MAX_COMPLAINT = 2000;
+const MAX_STDERR_LENGTH = 2000;
 
-/** A record lists every match in its line, and so can be fifty times the line's size. */
+/** A JSON record lists every match in its line, and so can be fifty times the line's size. */
 export const MAX_RECORD = 4_000_000;
 
-type Start = (launch: Launch & { cwd: string }) => Supervised;
+type StartProcess = (launch: Launch & { cwd: string }) => Supervised;
 
 export interface Search {
   /** A real path that has been allowed. */
@@ -23,13 +23,13 @@ export interface Search {
 
 /** Runs ripgrep, which follows no link below the base, and skips what .gitignore names. */
 export class Ripgrep {
-  readonly #start: Start;
+  readonly #start: StartProcess;
 
-  constructor(start: Start) {
+  constructor(start: StartProcess) {
     this.#start = start;
   }
 
-  /** Yields what it prints, split at each `separator` and cut at `MAX_RECORD`. It is stopped when the reader stops. */
+  /** Yields ripgrep's output, split at `separator` and cut at `MAX_RECORD`. Ending the loop stops ripgrep. */
   async *search(
     { base, include, exclude, args }: Search,
     separator: string,
@@ -50,14 +50,14 @@ export class Ripgrep {
       cwd: stats.isDirectory() ? base : dirname(base),
       env: {},
     });
-    let complaint = "";
+    let errorText = "";
     child.stderr
       .setEncoding("utf8")
-      .on("data", (text) => (complaint = (complaint + text).slice(0, MAX_COMPLAINT)));
+      .on("data", (text) => (errorText = (errorText + text).slice(0, MAX_STDERR_LENGTH)));
     const closed = once(child, "close");
     closed.catch(() => {});
     const timer = setTimeout(stop, SEARCH_MS);
-    const forget = onAbort(signal, stop);
+    const stopListening = onAbort(signal, stop);
     try {
       let rest = "";
       for await (const text of child.stdout.setEncoding("utf8")) {
@@ -70,16 +70,16 @@ export class Ripgrep {
       signal.throwIfAborted();
       if (code === null)
         throw new Failure("timeout", `The search took over ${SEARCH_MS / 1000} s. Narrow its path.`);
-      if (complaint) throw new Failure("invalid", complaint.replace(/^rg: /, "").trim());
+      if (errorText) throw new Failure("invalid", errorText.replace(/^rg: /, "").trim());
     } finally {
       clearTimeout(timer);
-      forget();
+      stopListening();
       void stop();
     }
   }
 }
 
-/** With `--no-messages`, all that it complains of is the pattern. A file's name could be a hidden one. */
+/** With `--no-messages`, ripgrep reports only a bad pattern. Other errors could name a hidden file. */
 const COMMON_ARGS = ["--no-config", "--hidden", "--no-messages", "--no-ignore-messages", "--sort=path"];
 
 /** Ripgrep matches globs against the path from its working directory. */

@@ -3,7 +3,7 @@ import { dirname } from "node:path";
 import { Failure } from "@toolyard/base";
 import { replaceFile } from "@toolyard/config";
 import pLimit from "p-limit";
-import { pinned } from "./pinned.ts";
+import { withVerifiedFolder } from "./verified-folder.ts";
 
 const MAX_BYTES = 16 * 1024 * 1024;
 const BOM = "\uFEFF";
@@ -15,12 +15,12 @@ export interface TextFile {
 
 /** Reads and writes real paths that have been allowed. */
 export class Files {
-  /** Edits go one at a time, so that two of one file both last. */
-  readonly inTurn = pLimit(1);
+  /** Edits run one at a time, so that two edits of one file cannot overwrite each other. */
+  readonly serialise = pLimit(1);
 
   async read(path: string): Promise<TextFile> {
     // Opening a pipe would otherwise wait for a writer.
-    const file = await pinned(path, (name) =>
+    const file = await withVerifiedFolder(path, (name) =>
       open(name, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK),
     );
     try {
@@ -35,7 +35,7 @@ export class Files {
     }
   }
 
-  /** Throws unless `write` could replace what is there. Says whether there is anything. */
+  /** Throws unless `write` could replace the file. Resolves with whether the file exists. */
   async checkWritable(path: string): Promise<boolean> {
     const stats = await lstat(path).catch((error) =>
       error.code === "ENOENT" ? undefined : Promise.reject(error),
@@ -47,17 +47,17 @@ export class Files {
     return true;
   }
 
-  /** A reader sees all of the old content or all of the new. The mode and the owner are kept. */
+  /** Writes atomically, and keeps the file's mode and owner. */
   async write(path: string, content: string | Uint8Array): Promise<void> {
     if (!(await this.checkWritable(path))) await makeFolder(dirname(path));
-    await pinned(path, (name) => replaceFile(name, content));
+    await withVerifiedFolder(path, (name) => replaceFile(name, content));
   }
 }
 
 async function makeFolder(path: string): Promise<void> {
   if (await lstat(path).catch(() => undefined)) return;
   await makeFolder(dirname(path));
-  await pinned(path, (name) => mkdir(name));
+  await withVerifiedFolder(path, (name) => mkdir(name));
 }
 
 function decode(bytes: Buffer, path: string): string {

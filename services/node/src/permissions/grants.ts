@@ -21,13 +21,13 @@ export class Grants {
     this.#byCaller.set(caller, [...others, grant]);
   }
 
-  /** Says whether there was such a grant. */
+  /** Returns whether the caller had such a grant. */
   revoke(caller: string, path: string): boolean {
-    const held = this.of(caller);
-    const others = held.filter((grant) => grant.path !== path);
-    // A caller with none must not push out one who has some.
+    const current = this.of(caller);
+    const others = current.filter((grant) => grant.path !== path);
+    // An empty list is not stored, so that it cannot evict a caller who has grants.
     if (others.length === 0) this.#byCaller.delete(caller);
     else this.#byCaller.set(caller, others);
-    return others.length < held.length;
+    return others.length < current.length;
   }
 }

@@ -7,27 +7,27 @@ import type { ApprovalRequest, AskPerson } from "@toolyard/guardian";
 import { showQuestion, unmistakable } from "@toolyard/telemetry";
 import pLimit from "p-limit";
 
-const ANSWER_MS = 10 * 60_000;
-/** What is typed before a question, or in this time, was not meant as its answer. */
+const ANSWER_TIMEOUT_MS = 10 * 60_000;
+/** Input typed before a question appears, or within this time, is not taken as the answer. */
 const SETTLE_MS = 500;
 const SCREENFUL = 1000;
 
 /** Asks whoever is at the terminal, one question at a time. */
 export function askOnTerminal(input: NodeJS.ReadStream): AskPerson {
-  const inTurn = pLimit(1);
+  const serialise = pLimit(1);
 
-  async function ask(petition: ApprovalRequest, withdrawn: AbortSignal): Promise<boolean | undefined> {
+  async function ask(request: ApprovalRequest, withdrawn: AbortSignal): Promise<boolean | undefined> {
     if (withdrawn.aborted || input.readableEnded) return undefined;
-    // Read only while asking, since a job in the background is stopped when it reads its terminal.
+    // The terminal is read only while asking, since a background job is stopped when it reads its terminal.
     const lines = createInterface({ input, terminal: false });
-    const over = new AbortController();
-    const timer = setTimeout(() => over.abort(), ANSWER_MS);
-    lines.on("close", () => over.abort());
-    const signal = AbortSignal.any([withdrawn, over.signal]);
+    const finished = new AbortController();
+    const timer = setTimeout(() => finished.abort(), ANSWER_TIMEOUT_MS);
+    lines.on("close", () => finished.abort());
+    const signal = AbortSignal.any([withdrawn, finished.signal]);
     let resumeLogs = (): void => {};
     try {
       await sleep(SETTLE_MS, undefined, { signal });
-      resumeLogs = showQuestion(questionOf(petition));
+      resumeLogs = showQuestion(questionOf(request));
       const [answer] = await once(lines, "line", { signal });
       return /^y(?:es)?$/i.test(answer.trim());
     } catch {
@@ -40,7 +40,7 @@ export function askOnTerminal(input: NodeJS.ReadStream): AskPerson {
     }
   }
 
-  return (petition, signal) => unlessAborted(inTurn(ask, petition, signal), signal);
+  return (request, signal) => unlessAborted(serialise(ask, request, signal), signal);
 }
 
 function questionOf({

@@ -3,7 +3,7 @@ import { type Env, isSecretName } from "@toolyard/config";
 /** Shorter values, such as Ollama's placeholder key, are found in innocent variables too. */
 const MIN_SECRET_IN_TEXT = 8;
 
-/** With these, bash would run more than the command that was judged, or run it elsewhere. */
+/** These variables would make bash run more than the approved command, or run it in another folder. */
 const BASH_START_UP =
   /^(?:BASH_ENV|BASH_FUNC_.*|BASHOPTS|SHELLOPTS|ENV|CDPATH|GLOBIGNORE|POSIXLY_CORRECT|PWD)$/;
 
@@ -13,11 +13,11 @@ export function shellEnvironment(env: Env, secrets: string[], passed: string[]):
     secrets.some((secret) =>
       secret.length < MIN_SECRET_IN_TEXT ? value.trim() === secret : value.includes(secret),
     );
-  const kept = Object.entries(env).flatMap(([name, value]) => {
+  const inherited = Object.entries(env).flatMap(([name, value]) => {
     if (value === undefined || name.startsWith("TOOLYARD_") || BASH_START_UP.test(name)) return [];
     // The agent's socket is a path, and git needs it.
     const isWanted = name === "SSH_AUTH_SOCK" || passed.includes(name) || !isSecretName(name);
     return isWanted && !holdsSecret(value) ? [[name, value]] : [];
   });
-  return Object.fromEntries(kept);
+  return Object.fromEntries(inherited);
 }

@@ -12,7 +12,7 @@ export interface Sandbox {
   hasNetwork: boolean;
 }
 
-/** Only what exists can be covered, and a command could otherwise make it. `folders` are among the hidden. */
+/** Creates the hidden `folders`. Only a path that exists can be hidden, and a command could otherwise create it. */
 export async function prepareMasks({ directories, hidden }: Sandbox, folders: string[]): Promise<void> {
   const isOpen = (path: string): boolean => allows(directories, path, "write") && !existsSync(path);
   for (const folder of folders.filter(isOpen)) await mkdir(folder, { recursive: true, mode: 0o700 });

@@ -8,19 +8,19 @@ import { allows } from "@toolyard/guardian";
 import { type Launch, sandboxSupport } from "@toolyard/sandbox";
 import type { Supervisor } from "@toolyard/upstream";
 import which from "which";
-import { Capture } from "./capture.ts";
+import { OutputCapture } from "./output-capture.ts";
 import { inSandbox, type Sandbox } from "./sandbox.ts";
 
 /** After an exit, output may still be in the pipes, which a process in the background can hold open. */
 const LAST_OUTPUT_MS = 1000;
-const TRIAL_MS = 20_000;
+const PROBE_TIMEOUT_MS = 20_000;
 /** Node's pipes are sockets, and `>/dev/stderr` cannot open a socket. */
 const THROUGH_PIPES = 'exec "$@" </dev/null 2> >(command -p cat >&2) > >(command -p cat)';
 /** A caller's variables travel under other names, so that one such as LD_PRELOAD acts on its command alone. */
-const PACKED = "TOOLYARD_SET_";
-const UNPACK = `for _n in "\${!${PACKED}@}"; do export "\${_n#${PACKED}}=\${!_n}"; unset "$_n"; done; exec "$@"`;
+const PACKED_PREFIX = "TOOLYARD_SET_";
+const UNPACK = `for _n in "\${!${PACKED_PREFIX}@}"; do export "\${_n#${PACKED_PREFIX}}=\${!_n}"; unset "$_n"; done; exec "$@"`;
 
-export interface Run {
+export interface ShellCommand {
   command: string;
   directory: string;
   env: Record<string, string>;
@@ -28,10 +28,10 @@ export interface Run {
   onOutput(text: string): void;
 }
 
-export interface Ending {
+export interface ShellResult {
   stdout: string;
   stderr: string;
-  /** As a shell gives it: 128 plus the number of a signal. */
+  /** After a signal, this is 128 plus the signal's number, as in a shell. */
   exitCode: number;
   timedOut: boolean;
 }
@@ -42,7 +42,7 @@ export interface ShellOptions {
   sandbox?: Sandbox;
 }
 
-/** Runs commands in bash, and stops what they leave running. Only a sandbox with namespaces also stops a daemon. */
+/** Runs commands in bash, and stops what they leave running. Only a sandbox with namespaces can stop a daemon. */
 export class Shell {
   /** Where commands run when no directory is allowed. */
   readonly scratch: string;
@@ -55,7 +55,7 @@ export class Shell {
     this.#bash = bash;
   }
 
-  /** Throws a `ConfigError` unless commands can run as they were asked to. */
+  /** Throws a `ConfigError` if bash is missing, or if the requested sandbox does not work. */
   static async open(options: ShellOptions): Promise<Shell> {
     const { env, sandbox } = options;
     const found = await which("bash", { path: env.PATH, nothrow: true });
@@ -67,8 +67,14 @@ export class Shell {
     const scratch = await realpath(await mkdtemp(join(tmpdir(), "toolyard-scratch-")));
     const shell = new Shell(options, scratch, bash);
     if (!sandbox) return shell;
-    const trial = { command: "true", directory: scratch, env: {}, timeoutMs: TRIAL_MS, onOutput() {} };
-    const { exitCode, stderr } = await shell.run(trial, new AbortController().signal);
+    const probe = {
+      command: "true",
+      directory: scratch,
+      env: {},
+      timeoutMs: PROBE_TIMEOUT_MS,
+      onOutput() {},
+    };
+    const { exitCode, stderr } = await shell.run(probe, new AbortController().signal);
     if (exitCode === 0) return shell;
     await shell.close();
     throw new ConfigError(
@@ -76,11 +82,11 @@ export class Shell {
     );
   }
 
-  async run(run: Run, signal: AbortSignal): Promise<Ending> {
+  async run(run: ShellCommand, signal: AbortSignal): Promise<ShellResult> {
     signal.throwIfAborted();
     const { child, stop } = this.#options.supervisor.start(this.#launchOf(run));
     if (child.pid === undefined) await once(child, "spawn");
-    const output = { stdout: new Capture(), stderr: new Capture() };
+    const output = { stdout: new OutputCapture(), stderr: new OutputCapture() };
     for (const stream of ["stdout", "stderr"] as const) {
       child[stream].setEncoding("utf8").on("data", (text: string) => {
         output[stream].add(text);
@@ -88,12 +94,12 @@ export class Shell {
       });
     }
     const [exited, closed] = [once(child, "exit"), once(child, "close")];
-    const forget = onAbort(signal, stop);
+    const stopListening = onAbort(signal, stop);
     const timedOut = !(await settlesWithin(exited, run.timeoutMs));
     if (!timedOut) await settlesWithin(closed, LAST_OUTPUT_MS);
     await stop();
     await settlesWithin(closed, LAST_OUTPUT_MS);
-    forget();
+    stopListening();
     for (const pipe of child.stdio) pipe?.destroy();
     signal.throwIfAborted();
     const exitCode = child.exitCode ?? 128 + constants.signals[child.signalCode ?? "SIGKILL"];
@@ -104,16 +110,16 @@ export class Shell {
     return rm(this.scratch, { recursive: true, force: true });
   }
 
-  /** Puts a program that only reads `cwd` into the sandbox, if there is one and it holds that folder. */
+  /** Sandboxes a program that only reads `cwd`, if there is a sandbox and it allows that folder. */
   confine(launch: Launch): Launch {
     const { sandbox } = this.#options;
     if (!sandbox || !allows(sandbox.directories, launch.cwd, "read")) return launch;
     return inSandbox(launch, sandbox, this.scratch);
   }
 
-  #launchOf({ command, directory, env }: Run): Launch {
+  #launchOf({ command, directory, env }: ShellCommand): Launch {
     const { sandbox, env: inherited } = this.#options;
-    const variables = Object.entries(env).map(([name, value]) => [PACKED + name, value]);
+    const variables = Object.entries(env).map(([name, value]) => [PACKED_PREFIX + name, value]);
     const plain = {
       command: this.#bash,
       args: [...(variables.length > 0 ? [...bashArgs(UNPACK), this.#bash] : []), ...bashArgs(command)],

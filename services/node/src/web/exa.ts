@@ -9,9 +9,9 @@ import {
   type Service,
 } from "@toolyard/config";
 import type { Upstreams } from "@toolyard/upstream";
-import { MAX_OUTPUT } from "../tools/tool.ts";
+import { MAX_OUTPUT } from "../toolkit/tool.ts";
 
-const SERVICE = "https://mcp.exa.ai/mcp";
+const DEFAULT_BASE_URL = "https://mcp.exa.ai/mcp";
 
 /** Exa's hosted MCP server. */
 export class Exa {
@@ -21,7 +21,7 @@ export class Exa {
   readonly #key: string;
 
   constructor(settings: Service, env: Env, upstreams: Upstreams) {
-    const url = baseUrlOf(settings.baseUrl ?? SERVICE, "search.exa_mcp.base_url");
+    const url = baseUrlOf(settings.baseUrl ?? DEFAULT_BASE_URL, "search.exa_mcp.base_url");
     this.#key = keyOf(settings.apiKey, "search.exa_mcp.api_key", env) ?? "";
     this.name = `Exa (${new URL(url).host})`;
     this.#upstreams = upstreams;
@@ -45,9 +45,9 @@ export class Exa {
       person: "node",
       capabilities: {},
     };
-    const line = { signal, notify() {}, ask: () => Promise.reject(this.#failure("it asked a question")) };
+    const channel = { signal, notify() {}, ask: () => Promise.reject(this.#failure("it asked a question")) };
     const result = await this.#upstreams
-      .call({ ...call, server: this.#server, retries: false }, line)
+      .call({ ...call, server: this.#server, retries: false }, channel)
       .catch((error) => Promise.reject(this.#failure(messageOf(error))));
     const parts = Array.isArray(result.content) ? result.content : [];
     const text = parts.flatMap((part) => stringOf(objectOf(part).text) ?? []).join("\n\n");

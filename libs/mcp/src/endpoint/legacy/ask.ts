@@ -2,7 +2,7 @@ import { deferred, Failure, type JsonObject, objectOf, RpcError, unlessAborted }
 import { EndpointGone, type RpcBus } from "@toolyard/store";
 import { errorOf, type Response } from "../../messages.ts";
 import type { Question, Round } from "../../questions.ts";
-import type { Reply } from "../reply.ts";
+import type { Reply } from "../http/reply.ts";
 import { questionForLegacy } from "./translate.ts";
 
 interface Answer {
@@ -11,11 +11,11 @@ interface Answer {
 }
 
 /**
- * Puts questions to a legacy client as requests on the call's stream. Each has a switchboard
- * address for its id, which leads the answer back here from any replica.
+ * Sends questions to a legacy client as requests on the call's stream. Each request's id is an RPC address, so
+ * the answer finds its way back to this process from any replica.
  */
 export async function askClient(
-  switchboard: RpcBus,
+  rpc: RpcBus,
   session: string,
   reply: Reply,
   round: Round,
@@ -23,20 +23,21 @@ export async function askClient(
 ): Promise<JsonObject> {
   async function askOne(question: Question): Promise<JsonObject> {
     const answered = deferred<Response>();
-    const desk = switchboard.serve<Answer>(async (answer) => {
-      if (answer.session !== session) throw notAsked();
+    const rpcEndpoint = rpc.serve<Answer>(async (answer) => {
+      if (answer.session !== session)
+        throw new Failure("forbidden", "This session was not asked that question.");
       answered.resolve(answer.response);
     });
     try {
-      reply.send({ id: desk.address, ...questionForLegacy(question) });
+      reply.send({ id: rpcEndpoint.address, ...questionForLegacy(question) });
       const response = await unlessAborted(answered.promise, signal);
       const error = errorOf(response);
       if (error) throw new RpcError(error);
       return objectOf("result" in response && response.result);
     } finally {
-      desk.close();
+      rpcEndpoint.close();
       if (signal.aborted)
-        reply.send({ method: "notifications/cancelled", params: { requestId: desk.address } });
+        reply.send({ method: "notifications/cancelled", params: { requestId: rpcEndpoint.address } });
     }
   }
 
@@ -47,15 +48,11 @@ export async function askClient(
   return Object.fromEntries(await Promise.all(answers));
 }
 
-export async function deliverAnswer(switchboard: RpcBus, session: string, response: Response): Promise<void> {
+export async function deliverAnswer(rpc: RpcBus, session: string, response: Response): Promise<void> {
   try {
-    await switchboard.request(String(response.id), { session, response } satisfies Answer);
+    await rpc.request(String(response.id), { session, response } satisfies Answer);
   } catch (error) {
-    // A question that was withdrawn can still be answered; the answer is simply late.
+    // A client can still answer a question that was withdrawn. The late answer is dropped.
     if (!(error instanceof EndpointGone)) throw error;
   }
-}
-
-function notAsked(): Failure {
-  return new Failure("forbidden", "This session was not asked that question.");
 }

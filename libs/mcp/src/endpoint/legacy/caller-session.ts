@@ -1,15 +1,19 @@
 import { settlesWithin } from "@toolyard/base";
 import type { CallerSession } from "../../service.ts";
-import type { Context } from "../context.ts";
-import type { Reply } from "../reply.ts";
-import type { Visit } from "./sessions.ts";
-import { tellStream } from "./stream.ts";
+import type { Reply } from "../http/reply.ts";
+import type { EndpointContext } from "../state/context.ts";
+import type { ActiveSession } from "../state/sessions.ts";
+import { sendToStream } from "./stream.ts";
 
-/** The replica that holds a stream may be frozen. */
-const TELLING_MS = 1000;
+/** The wait is bounded because the replica that holds the stream may be frozen. */
+const STREAM_TIMEOUT_MS = 1000;
 
-/** What a service may do with the session of the request that it is handling. */
-export function callerSession(context: Context, { id, session }: Visit, reply: Reply): CallerSession {
+/** Gives a service access to the session of the request that it is handling. */
+export function callerSession(
+  context: EndpointContext,
+  { id, session }: ActiveSession,
+  reply: Reply,
+): CallerSession {
   let latest = session;
   return {
     state: session.state,
@@ -17,9 +21,9 @@ export function callerSession(context: Context, { id, session }: Visit, reply: R
       latest = await context.sessions.change(id, ({ state }) => ({ state: change(state) }));
     },
     async notify(notification) {
-      const telling = tellStream(context, latest, { type: "notify", notification }).catch(() => false);
-      const isTold = (await settlesWithin(telling, TELLING_MS)) && (await telling);
-      if (!isTold) reply.send(notification);
+      const sending = sendToStream(context, latest, { type: "notify", notification }).catch(() => false);
+      const isSent = (await settlesWithin(sending, STREAM_TIMEOUT_MS)) && (await sending);
+      if (!isSent) reply.send(notification);
     },
   };
 }

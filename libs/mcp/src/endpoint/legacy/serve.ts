@@ -4,23 +4,23 @@ import { Failure, isFailure, RateLimited } from "@toolyard/base";
 import { LEGACY_VERSIONS } from "../../eras.ts";
 import { isId, isRequest, isResponse, type Message, type Request, type Response } from "../../messages.ts";
 import type { Caller, Service } from "../../service.ts";
-import type { Context } from "../context.ts";
-import { failedOutcome } from "../outcome.ts";
-import type { Reply } from "../reply.ts";
+import { failedOutcome } from "../http/failed-outcome.ts";
+import type { Reply } from "../http/reply.ts";
+import type { EndpointContext } from "../state/context.ts";
+import { type ActiveSession, sessionAffinityOf, sessionNotFound } from "../state/sessions.ts";
 import { askClient, deliverAnswer } from "./ask.ts";
 import { callerSession } from "./caller-session.ts";
 import { initialize, SESSION_METHODS } from "./session-methods.ts";
-import { affinityOf, sessionNotFound, type Visit } from "./sessions.ts";
 import { resultForLegacy } from "./translate.ts";
 
 const MAX_BATCH = 100;
 
-/** The session that a request names. Someone else's looks like one that does not exist. */
+/** Finds the session that a request names. Another owner's session is reported as not found. */
 export async function findSession(
-  context: Context,
+  context: EndpointContext,
   service: Service,
   headers: IncomingHttpHeaders,
-): Promise<Visit | undefined> {
+): Promise<ActiveSession | undefined> {
   const { "mcp-session-id": id, "mcp-protocol-version": version } = headers;
   // Some clients never send the version header, so only a wrong one is refused.
   if (version !== undefined && !LEGACY_VERSIONS.includes(String(version))) {
@@ -32,24 +32,24 @@ export async function findSession(
   return { id, session };
 }
 
-/** Serves a POST. Without a session, as from curl, everything works that needs none. */
+/** Serves a POST. A client with no session, such as curl, can use every method that needs none. */
 export async function serveLegacy(
-  context: Context,
+  context: EndpointContext,
   service: Service,
   body: Message | Message[],
   headers: IncomingHttpHeaders,
   reply: Reply,
 ): Promise<void> {
-  const starts = "method" in body && body.method === "initialize";
-  const visit = starts ? undefined : await findSession(context, service, headers);
+  const isInitialize = "method" in body && body.method === "initialize";
+  const active = isInitialize ? undefined : await findSession(context, service, headers);
 
   async function serve(message: Message): Promise<Response | undefined> {
-    if (isRequest(message)) return respond(context, service, message, visit, reply);
-    if (!visit) return undefined;
+    if (isRequest(message)) return respond(context, service, message, active, reply);
+    if (!active) return undefined;
     if (isResponse(message)) {
-      await deliverAnswer(context.switchboard, visit.id, message);
+      await deliverAnswer(context.rpc, active.id, message);
     } else if (message.method === "notifications/cancelled" && isId(message.params?.requestId)) {
-      await context.sessions.cancel(visit.id, message.params.requestId);
+      await context.sessions.cancel(active.id, message.params.requestId);
     }
     return undefined;
   }
@@ -60,42 +60,42 @@ export async function serveLegacy(
   }
   if (body.length > MAX_BATCH) throw new Failure("too_large", `A batch holds at most ${MAX_BATCH} messages.`);
   const responses = (await Promise.all(body.map(serve))).filter((response) => response !== undefined);
-  // Some of a batch may have run, so its status never invites a retry.
+  // Part of a batch may have run, so the status must never invite a retry.
   return responses.length > 0 ? reply.finish(responses, 200) : reply.close();
 }
 
 async function respond(
-  context: Context,
+  context: EndpointContext,
   service: Service,
   { id, method, params }: Request,
-  visit: Visit | undefined,
+  active: ActiveSession | undefined,
   reply: Reply,
 ): Promise<Response | undefined> {
   const controller = new AbortController();
   // Streams are not resumable, so the result of a client that left could reach nobody.
-  reply.onLeave(() => controller.abort(new Failure("cancelled", "The client left.")));
-  const forget = visit && context.sessions.running.add(visit.id, { id, controller });
+  reply.onDisconnect(() => controller.abort(new Failure("cancelled", "The client left.")));
+  const unregister = active && context.sessions.running.add(active.id, { id, controller });
   const caller: Caller = {
-    affinity: visit ? affinityOf(visit.id) : service.affinity,
+    affinity: active ? sessionAffinityOf(active.id) : service.affinity,
     requestId: service.requestId,
-    session: visit && callerSession(context, visit, reply),
-    capabilities: visit && reply.canStream ? visit.session.capabilities : {},
-    // Until a level is set, what to send is the server's choice.
-    logLevel: visit?.session.logLevel ?? "default",
+    session: active && callerSession(context, active, reply),
+    capabilities: active && reply.canStream ? active.session.capabilities : {},
+    // Until the client sets a level, the server chooses which log messages to send.
+    logLevel: active?.session.logLevel ?? "default",
     retries: false,
     signal: controller.signal,
     abort: (reason) => controller.abort(reason),
     notify: (notification) => reply.send(notification),
-    ask: (round, signal) => askClient(context.switchboard, visit?.id ?? "", reply, round, signal),
+    ask: (round, signal) => askClient(context.rpc, active?.id ?? "", reply, round, signal),
   };
 
   async function run(body: JsonObject): Promise<JsonObject> {
     if (method === "initialize") return initialize(context, service, body, reply);
     if (method === "ping") return {};
-    const change = SESSION_METHODS.get(method);
-    if (!change) return resultForLegacy(method, await service.handle(method, body, caller));
-    if (!visit) throw new Failure("invalid", `${method} needs a session. Send initialize first.`);
-    await change(context, service, visit.id, body);
+    const sessionMethod = SESSION_METHODS.get(method);
+    if (!sessionMethod) return resultForLegacy(method, await service.handle(method, body, caller));
+    if (!active) throw new Failure("invalid", `${method} needs a session. Send initialize first.`);
+    await sessionMethod({ context, service, id: active.id, params: body });
     return {};
   }
 
@@ -109,6 +109,6 @@ async function respond(
     reply.openStream();
     return undefined;
   } finally {
-    forget?.();
+    unregister?.();
   }
 }

@@ -2,26 +2,31 @@ import { Failure, type JsonObject, objectOf } from "@toolyard/base";
 import { LATEST_LEGACY_VERSION, LEGACY_VERSIONS } from "../../eras.ts";
 import { isLogLevel } from "../../log-levels.ts";
 import type { Service } from "../../service.ts";
-import type { Context } from "../context.ts";
-import { MAX_SUBSCRIPTIONS, tooManySubscriptions } from "../open-streams.ts";
-import type { Reply } from "../reply.ts";
-import { affinityOf } from "./sessions.ts";
-import { tellStream } from "./stream.ts";
+import type { Reply } from "../http/reply.ts";
+import type { EndpointContext } from "../state/context.ts";
+import { MAX_SUBSCRIPTIONS, tooManySubscriptions } from "../state/open-streams.ts";
+import { sessionAffinityOf } from "../state/sessions.ts";
+import { sendToStream } from "./stream.ts";
 
 /** A session's record is read often and kept long, so what a client can put in it is bounded. */
 const MAX_STORED_LENGTH = 8192;
 
-type SessionMethod = (context: Context, service: Service, id: string, params: JsonObject) => Promise<void>;
+interface SessionRequest {
+  context: EndpointContext;
+  service: Service;
+  id: string;
+  params: JsonObject;
+}
 
 /** The requests that change a session, and have an empty result. */
-export const SESSION_METHODS: ReadonlyMap<string, SessionMethod> = new Map([
+export const SESSION_METHODS: ReadonlyMap<string, (request: SessionRequest) => Promise<void>> = new Map([
   ["logging/setLevel", setLevel],
   ["resources/subscribe", subscribe],
   ["resources/unsubscribe", unsubscribe],
 ]);
 
 export async function initialize(
-  context: Context,
+  context: EndpointContext,
   service: Service,
   params: JsonObject,
   reply: Reply,
@@ -42,47 +47,37 @@ export async function initialize(
   };
 }
 
-async function setLevel(
-  context: Context,
-  _service: Service,
-  id: string,
-  { level }: JsonObject,
-): Promise<void> {
+async function setLevel({ context, id, params: { level } }: SessionRequest): Promise<void> {
   if (!isLogLevel(level)) throw new Failure("invalid", "The level is not one of MCP's log levels.");
   await context.sessions.change(id, () => ({ logLevel: level }));
 }
 
-async function subscribe(context: Context, service: Service, id: string, params: JsonObject): Promise<void> {
+async function subscribe({ context, service, id, params }: SessionRequest): Promise<void> {
   const uri = uriOf(params);
   const session = await context.sessions.change(id, ({ subscriptions }) => {
     if (subscriptions.includes(uri)) return {};
     if (subscriptions.length >= MAX_SUBSCRIPTIONS) throw tooManySubscriptions();
     return { subscriptions: [...subscriptions, uri] };
   });
-  const trial = new AbortController();
+  const probe = new AbortController();
   try {
-    if (await tellStream(context, session, { type: "subscribe", uri })) return;
-    // With no stream yet there is nowhere to send updates, but the server may still refuse.
-    await service.subscribe(uri, affinityOf(id), { signal: trial.signal, notify: () => {} });
+    if (await sendToStream(context, session, { type: "subscribe", uri })) return;
+    // Without a stream there is nowhere to send updates. Subscribing once shows whether the server refuses.
+    await service.subscribe(uri, sessionAffinityOf(id), { signal: probe.signal, notify: () => {} });
   } catch (error) {
-    await unsubscribe(context, service, id, params);
+    await unsubscribe({ context, service, id, params });
     throw error;
   } finally {
-    trial.abort(new Failure("cancelled", "The client has no stream open."));
+    probe.abort(new Failure("cancelled", "The client has no stream open."));
   }
 }
 
-async function unsubscribe(
-  context: Context,
-  _service: Service,
-  id: string,
-  params: JsonObject,
-): Promise<void> {
+async function unsubscribe({ context, id, params }: SessionRequest): Promise<void> {
   const uri = uriOf(params);
   const session = await context.sessions.change(id, ({ subscriptions }) => ({
     subscriptions: subscriptions.filter((subscribed) => subscribed !== uri),
   }));
-  await tellStream(context, session, { type: "unsubscribe", uri });
+  await sendToStream(context, session, { type: "unsubscribe", uri });
 }
 
 function uriOf({ uri }: JsonObject): string {

@@ -2,9 +2,9 @@ import { Failure } from "@toolyard/base";
 import { EndpointGone } from "@toolyard/store";
 import type { Notification } from "../../messages.ts";
 import type { Service } from "../../service.ts";
-import type { Context } from "../context.ts";
-import type { Reply } from "../reply.ts";
-import { affinityOf, type Session } from "./sessions.ts";
+import type { Reply } from "../http/reply.ts";
+import type { EndpointContext } from "../state/context.ts";
+import { type Session, sessionAffinityOf } from "../state/sessions.ts";
 
 export type StreamCommand =
   | { type: "subscribe" | "unsubscribe"; uri: string }
@@ -16,12 +16,12 @@ export type StreamCommand =
  * client to whichever replica it reconnects to.
  */
 export async function openStream(
-  context: Context,
+  context: EndpointContext,
   service: Service,
   id: string,
   reply: Reply,
 ): Promise<void> {
-  const { sessions, streams, switchboard, log } = context;
+  const { sessions, streams, rpc, log } = context;
   const subscriptions = new Map<string, AbortController>();
   const notify = (notification: Notification): void => reply.send(notification);
 
@@ -35,7 +35,7 @@ export async function openStream(
     const controller = new AbortController();
     subscriptions.set(uri, controller);
     try {
-      await service.subscribe(uri, affinityOf(id), { signal: controller.signal, notify });
+      await service.subscribe(uri, sessionAffinityOf(id), { signal: controller.signal, notify });
     } catch (error) {
       unsubscribe(uri);
       throw error;
@@ -43,34 +43,34 @@ export async function openStream(
   }
 
   function end(): void {
-    forget();
-    desk.close();
+    unregister();
+    rpcEndpoint.close();
     stopWatching();
-    clearInterval(keepSession);
+    clearInterval(renewalTimer);
     for (const uri of subscriptions.keys()) unsubscribe(uri);
     reply.close();
   }
 
-  const forget = streams.add(end);
-  const desk = switchboard.serve<StreamCommand>(async (command) => {
+  const unregister = streams.add(end);
+  const rpcEndpoint = rpc.serve<StreamCommand>(async (command) => {
     if (command.type === "close") end();
     else if (command.type === "notify") notify(command.notification);
     else if (command.type === "subscribe") await subscribe(command.uri);
     else unsubscribe(command.uri);
   });
   const stopWatching = service.watchLists((kind) => notify({ method: `notifications/${kind}/list_changed` }));
-  const keepSession = setInterval(() => {
+  const renewalTimer = setInterval(() => {
     sessions.find(id).then(
       (session) => session ?? end(),
-      (err) => log.debug({ err }, "a session could not be kept"),
+      (err) => log.debug({ err }, "a session could not be renewed"),
     );
   }, sessions.idleMs / 3);
-  reply.onLeave(end);
+  reply.onDisconnect(end);
 
   try {
-    const before = await sessions.change(id, () => ({ stream: desk.address }));
+    const before = await sessions.change(id, () => ({ stream: rpcEndpoint.address }));
     reply.openStream();
-    await tellStream(context, before, { type: "close" });
+    await sendToStream(context, before, { type: "close" });
     for (const uri of before.subscriptions) {
       subscribe(uri).catch((err) => log.warn({ err }, "a subscription could not be resumed"));
     }
@@ -81,15 +81,15 @@ export async function openStream(
   }
 }
 
-/** Resolves to whether the session has a stream, on any replica, which carried the command out. */
-export async function tellStream(
-  context: Context,
+/** Sends a command to the session's stream, on any replica. Resolves with false if there is no stream. */
+export async function sendToStream(
+  context: EndpointContext,
   session: Session,
   command: StreamCommand,
 ): Promise<boolean> {
   if (session.stream === undefined) return false;
   try {
-    await context.switchboard.request(session.stream, command);
+    await context.rpc.request(session.stream, command);
     return true;
   } catch (error) {
     if (error instanceof EndpointGone) return false;

@@ -4,11 +4,11 @@ import { z } from "zod";
 import { LIST_KINDS, Meta } from "../../eras.ts";
 import type { Notification, Request } from "../../messages.ts";
 import type { Service } from "../../service.ts";
-import type { Context } from "../context.ts";
-import { MAX_SUBSCRIPTIONS, tooManySubscriptions } from "../open-streams.ts";
-import type { Reply } from "../reply.ts";
+import type { Reply } from "../http/reply.ts";
+import type { EndpointContext } from "../state/context.ts";
+import { MAX_SUBSCRIPTIONS, tooManySubscriptions } from "../state/open-streams.ts";
 
-const Filter = z.object({
+const ListenFilter = z.object({
   toolsListChanged: z.boolean().optional(),
   promptsListChanged: z.boolean().optional(),
   resourcesListChanged: z.boolean().optional(),
@@ -17,12 +17,12 @@ const Filter = z.object({
 
 /** Serves `subscriptions/listen`. Resolves with the closing result when Toolyard ends the stream. */
 export async function listen(
-  context: Context,
+  context: EndpointContext,
   service: Service,
   request: Request,
   reply: Reply,
 ): Promise<JsonObject> {
-  const { data: filter } = Filter.safeParse(request.params?.notifications);
+  const { data: filter } = ListenFilter.safeParse(request.params?.notifications);
   if (!filter) throw new Failure("invalid", "params.notifications must say which notifications to send.");
   if (!reply.canStream) throw new Failure("invalid", "The Accept header must allow text/event-stream.");
   const uris = [...new Set(filter.resourceSubscriptions)];
@@ -31,41 +31,43 @@ export async function listen(
   const tag = { [Meta.subscription]: request.id };
   const send = ({ method, params }: Notification): void =>
     reply.send({ method, params: { ...params, _meta: { ...objectOf(params?._meta), ...tag } } });
-  // Nothing may precede the acknowledgement. Until then, one notice of each kind is enough.
-  let early: Map<string, Notification> | undefined = new Map();
+  // Nothing may precede the acknowledgement, so one notification of each kind is buffered until then.
+  let buffered: Map<string, Notification> | undefined = new Map();
   const notify = (notification: Notification): void => {
-    if (early) early.set(`${notification.method} ${stringOf(notification.params?.uri)}`, notification);
+    if (buffered) buffered.set(`${notification.method} ${stringOf(notification.params?.uri)}`, notification);
     else send(notification);
   };
 
   const ended = deferred();
-  const forget = context.streams.add(ended.resolve);
+  const unregister = context.streams.add(ended.resolve);
   const controller = new AbortController();
   const { signal } = controller;
   setMaxListeners(0, signal);
-  const leave = (): void => controller.abort(new Failure("cancelled", "The client stopped listening."));
-  reply.onLeave(leave);
+  const cancel = (): void => controller.abort(new Failure("cancelled", "The client stopped listening."));
+  reply.onDisconnect(cancel);
   const kinds = LIST_KINDS.filter((kind) => filter[`${kind}ListChanged`]);
   const stopWatching = service.watchLists((kind) => {
     if (kinds.includes(kind)) notify({ method: `notifications/${kind}/list_changed` });
   });
 
   try {
-    const tries = await Promise.allSettled(
+    const attempts = await Promise.allSettled(
       uris.map((uri) => service.subscribe(uri, service.affinity, { signal, notify })),
     );
     const notifications: JsonObject = Object.fromEntries(kinds.map((kind) => [`${kind}ListChanged`, true]));
     if (uris.length > 0) {
-      notifications.resourceSubscriptions = uris.filter((_, index) => tries[index]?.status === "fulfilled");
+      notifications.resourceSubscriptions = uris.filter(
+        (_, index) => attempts[index]?.status === "fulfilled",
+      );
     }
     send({ method: "notifications/subscriptions/acknowledged", params: { notifications } });
-    early.forEach(send);
-    early = undefined;
+    buffered.forEach(send);
+    buffered = undefined;
     await unlessAborted(ended.promise, signal);
     return { _meta: tag };
   } finally {
-    forget();
+    unregister();
     stopWatching();
-    leave();
+    cancel();
   }
 }

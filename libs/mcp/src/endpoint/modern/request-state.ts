@@ -5,22 +5,22 @@ import { subjectOf } from "../../mirrored-headers.ts";
 
 const LIFETIME_MS = 60 * 60_000;
 
-/** Where a call stands: parked at a switchboard address, or in a state that its server keeps. */
+/** `parked` is the RPC address of a suspended call. `server` is the upstream server's own `requestState`. */
 type RequestState = { parked: string; turn: number } | { server: string };
 
-export interface RequestStates {
-  mint(state: RequestState): string;
+export interface RequestStateCodec {
+  seal(state: RequestState): string;
   open(sealed: unknown): RequestState;
 }
 
 /**
- * Seals the `requestState` that a client must echo. It opens only for the same owner and subject:
- * a server sees one credential for the whole team, so it cannot check who answers.
+ * Encrypts the `requestState` that a client must echo, and binds it to the owner and the subject. A server sees
+ * one credential for the whole team, so the server itself cannot check who answers.
  */
-export function requestStates(sealer: Sealer, owner: string, request: Request): RequestStates {
+export function requestStateCodec(sealer: Sealer, owner: string, request: Request): RequestStateCodec {
   const binding = (): string => JSON.stringify(["request-state", owner, request.method, subjectOf(request)]);
   return {
-    mint: (state) => sealer.seal(JSON.stringify({ state, expires: Date.now() + LIFETIME_MS }), binding()),
+    seal: (state) => sealer.seal(JSON.stringify({ state, expires: Date.now() + LIFETIME_MS }), binding()),
     open(sealed) {
       const opened = typeof sealed === "string" ? sealer.open(sealed, binding()) : undefined;
       if (opened === undefined)

@@ -5,10 +5,10 @@ import { ErrorCode } from "../../error-codes.ts";
 import type { Outcome, Request } from "../../messages.ts";
 import { checkStandardHeaders } from "../../mirrored-headers.ts";
 import type { Service } from "../../service.ts";
-import type { Context } from "../context.ts";
-import { failedOutcome } from "../outcome.ts";
-import type { Reply } from "../reply.ts";
-import { call } from "./call.ts";
+import { failedOutcome } from "../http/failed-outcome.ts";
+import type { Reply } from "../http/reply.ts";
+import type { EndpointContext } from "../state/context.ts";
+import { serveCall } from "./call.ts";
 import { listen } from "./listen.ts";
 import { errorForModern, resultForModern } from "./translate.ts";
 
@@ -23,7 +23,7 @@ const HTTP_STATUS = new Map<number, number>([
 ]);
 
 export async function serveModern(
-  context: Context,
+  context: EndpointContext,
   service: Service,
   request: Request,
   headers: IncomingHttpHeaders,
@@ -38,7 +38,7 @@ export async function serveModern(
     if (method === "server/discover")
       return { supportedVersions: SUPPORTED_VERSIONS, ...(await service.describe()) };
     if (method === "subscriptions/listen") return listen(context, service, request, reply);
-    return call(context, service, request, headers, reply);
+    return serveCall(context, service, request, headers, reply);
   }
 
   let outcome: Outcome;

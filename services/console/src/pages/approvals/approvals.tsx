@@ -1,17 +1,17 @@
 import type { ReactNode } from "react";
-import { api, useRead } from "../../api.ts";
-import { exactly } from "../../json.ts";
-import { Dialog } from "../../parts/buttons.tsx";
-import { Empty, Loaded, Page, Section } from "../../parts/page.tsx";
-import { Rows } from "../../parts/rows.tsx";
-import { Block, Status, When } from "../../parts/text.tsx";
-import { usePending } from "../../reads.ts";
-import { Pending } from "./pending.tsx";
+import { api, useApiQuery } from "../../api/client.ts";
+import { escapedJson } from "../../api/json.ts";
+import { usePendingApprovals } from "../../api/queries.ts";
+import { DialogButton } from "../../components/buttons.tsx";
+import { DataTable } from "../../components/data-table.tsx";
+import { EmptyState, Loaded, Page, Section } from "../../components/page.tsx";
+import { CodeBlock, Status, Timestamp } from "../../components/text.tsx";
+import { PendingApproval } from "./pending.tsx";
 
 export function Approvals(): ReactNode {
-  const pending = usePending();
+  const pending = usePendingApprovals();
   const ids = pending.data?.approvals.map(({ id }) => id);
-  const past = useRead(["approvals", "all", ids], () =>
+  const past = useApiQuery(["approvals", "all", ids], () =>
     api.approvals.$get({ query: { status: "all", limit: 50 } }),
   );
   return (
@@ -19,21 +19,21 @@ export function Approvals(): ReactNode {
       <Loaded from={pending}>
         {({ approvals }) =>
           approvals.length === 0 ? (
-            <Empty>Nothing waits for approval.</Empty>
+            <EmptyState>Nothing waits for approval.</EmptyState>
           ) : (
-            approvals.map((one, place) => <Pending place={place} key={one.id} approval={one} />)
+            approvals.map((one, place) => <PendingApproval place={place} key={one.id} approval={one} />)
           )
         }
       </Loaded>
       <Section title="The last day">
         <Loaded from={past}>
           {({ approvals }) => (
-            <Rows
+            <DataTable
               items={approvals.filter(({ status }) => status !== "pending")}
               keyOf={({ id }) => id}
               empty="Nothing has been decided."
               columns={{
-                When: ({ createdAt }) => <When at={createdAt} />,
+                Timestamp: ({ createdAt }) => <Timestamp at={createdAt} />,
                 Who: ({ user }) => user,
                 Tool: ({ server, tool }) => `${server}/${tool}`,
                 Outcome: ({ status, decider }) => (
@@ -44,9 +44,9 @@ export function Approvals(): ReactNode {
                 ),
               }}
               actions={(one) => (
-                <Dialog isSmall label="Arguments">
-                  {() => <Block>{exactly(one.arguments)}</Block>}
-                </Dialog>
+                <DialogButton isSmall label="Arguments">
+                  {() => <CodeBlock>{escapedJson(one.arguments)}</CodeBlock>}
+                </DialogButton>
               )}
             />
           )}

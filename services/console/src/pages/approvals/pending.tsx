@@ -1,24 +1,24 @@
 import { Button, Group, Paper, Stack, Text, TextInput } from "@mantine/core";
 import type { ShownApproval } from "@toolyard/gateway";
 import { type ReactNode, useEffect, useState } from "react";
-import { api, useChange } from "../../api.ts";
-import { exactly } from "../../json.ts";
-import { Problem } from "../../parts/problem.tsx";
-import { Block, When } from "../../parts/text.tsx";
+import { api, useApiMutation } from "../../api/client.ts";
+import { escapedJson } from "../../api/json.ts";
+import { ErrorAlert } from "../../components/error-alert.tsx";
+import { CodeBlock, Muted, Timestamp } from "../../components/text.tsx";
 
 const SETTLE_MS = 700;
 
-export function Pending({ approval, place }: { approval: ShownApproval; place: number }): ReactNode {
+export function PendingApproval({ approval, place }: { approval: ShownApproval; place: number }): ReactNode {
   const { id, user, server, tool, why, action, expiresAt, canDecide } = approval;
   const [reason, setReason] = useState("");
-  // When one above it goes, this one moves under the pointer, and a click just then was not meant for it.
+  // When a card above disappears, this card moves under the pointer. A click just then was not meant for it.
   const [settledAt, settle] = useState<number>();
   useEffect(() => {
     const timer = setTimeout(settle, SETTLE_MS, place);
     return () => clearTimeout(timer);
   }, [place]);
-  const decide = useChange((verb: "approve" | "deny") =>
-    api.approvals[":id"][verb].$post({ param: { id }, json: { reason: reason || undefined } }),
+  const decide = useApiMutation((decision: "approve" | "deny") =>
+    api.approvals[":id"][decision].$post({ param: { id }, json: { reason: reason || undefined } }),
   );
   return (
     <Paper component="article" p="md" aria-label={`${user} calls ${server}/${tool}`}>
@@ -30,22 +30,20 @@ export function Pending({ approval, place }: { approval: ShownApproval; place: n
               {server}/{tool}
             </b>
           </Text>
-          <Text size="xs" c="dimmed">
-            Expires <When at={expiresAt} />
-          </Text>
+          <Muted size="xs">
+            Expires <Timestamp at={expiresAt} />
+          </Muted>
         </Group>
-        <Text size="sm" c="dimmed">
-          It needs approval, because {why}.
-        </Text>
-        <Block whole>{exactly(approval.arguments)}</Block>
+        <Muted>It needs approval, because {why}.</Muted>
+        <CodeBlock whole>{escapedJson(approval.arguments)}</CodeBlock>
         {Object.entries(action ?? {})
           .filter(([name, value]) => value !== approval.arguments[name])
           .map(([name, value]) => (
             <Text key={name} size="sm" c="dimmed">
-              The node adds: <code>{exactly({ [name]: value }).slice(1, -1)}</code>
+              The node adds: <code>{escapedJson({ [name]: value }).slice(1, -1)}</code>
             </Text>
           ))}
-        <Problem error={decide.error} />
+        <ErrorAlert error={decide.error} />
         {canDecide ? (
           <Group gap="xs" justify="flex-end">
             <TextInput

@@ -1,9 +1,9 @@
 import { Button, Fieldset, Grid, Group, NativeSelect, Paper, Stack, Text, Textarea } from "@mantine/core";
 import { type KeyboardEvent, type ReactNode, useEffect, useRef, useState } from "react";
-import { api, type BodyOf, useRead } from "../../api.ts";
-import { Empty, Loaded, Page } from "../../parts/page.tsx";
-import { Problem } from "../../parts/problem.tsx";
-import { useTools } from "../../reads.ts";
+import { api, type BodyOf, useApiQuery } from "../../api/client.ts";
+import { useTools } from "../../api/queries.ts";
+import { ErrorAlert } from "../../components/error-alert.tsx";
+import { EmptyState, Loaded, Page } from "../../components/page.tsx";
 import type { Rules } from "../profiles/rules.ts";
 import { ToolSelector } from "../profiles/selector.tsx";
 import { useConversation } from "./conversation.ts";
@@ -12,26 +12,26 @@ import { Transcript } from "./transcript.tsx";
 type Model = BodyOf<ReturnType<typeof api.models.$get>>["models"][number];
 
 export function Chat(): ReactNode {
-  const [round, setRound] = useState(0);
+  const [resets, setResets] = useState(0);
   return (
     <Page
       title="Chat"
       about="Try your tools with a model. Its calls are yours, under the same rules."
       action={
-        <Button variant="default" onClick={() => setRound(round + 1)}>
+        <Button variant="default" onClick={() => setResets(resets + 1)}>
           New conversation
         </Button>
       }
     >
-      <Loaded from={useRead(["models"], () => api.models.$get())}>
+      <Loaded from={useApiQuery(["models"], () => api.models.$get())}>
         {({ models }) =>
           models.length > 0 ? (
-            <Conversation key={round} models={models} />
+            <Conversation key={resets} models={models} />
           ) : (
-            <Empty>
+            <EmptyState>
               You have no model. An admin adds one under "providers" in config.yaml, and allows it in your
               profile.
-            </Empty>
+            </EmptyState>
           )
         }
       </Loaded>
@@ -45,9 +45,9 @@ function Conversation({ models }: { models: Model[] }): ReactNode {
   const [rules, setRules] = useState<Rules>({ allow: ["*"], deny: [] });
   const [draft, setDraft] = useState("");
   const { items, sending, stop } = useConversation();
-  const foot = useRef<HTMLDivElement>(null);
+  const bottom = useRef<HTMLDivElement>(null);
   useEffect(() => {
-    if (items.length > 0) foot.current?.scrollIntoView({ block: "nearest" });
+    if (items.length > 0) bottom.current?.scrollIntoView({ block: "nearest" });
   }, [items.length]);
 
   function send(): void {
@@ -65,9 +65,9 @@ function Conversation({ models }: { models: Model[] }): ReactNode {
     <Grid>
       <Grid.Col span={{ base: 12, md: 7 }}>
         <Stack>
-          {items.length === 0 && <Empty>Ask for something that your tools can do.</Empty>}
+          {items.length === 0 && <EmptyState>Ask for something that your tools can do.</EmptyState>}
           {items.length > 0 && <Transcript items={items} isAnswering={sending.isPending} />}
-          <Problem error={sending.error} />
+          <ErrorAlert error={sending.error} />
           <Textarea
             aria-label="Message"
             placeholder="Enter sends, and Shift+Enter starts a line"
@@ -78,7 +78,7 @@ function Conversation({ models }: { models: Model[] }): ReactNode {
             onChange={({ target }) => setDraft(target.value)}
             onKeyDown={onKeyDown}
           />
-          <Group ref={foot} justify="flex-end">
+          <Group ref={bottom} justify="flex-end">
             {sending.isPending && (
               <Button variant="default" onClick={stop}>
                 Stop

@@ -1,9 +1,9 @@
 import { type UseMutationResult, useMutation } from "@tanstack/react-query";
 import type { ChatEvent, ChatRequest } from "@toolyard/gateway";
 import { useEffect, useRef, useState } from "react";
-import { api } from "../../api.ts";
-import { messagesOf } from "../../events.ts";
-import type { JsonObject } from "../../json.ts";
+import { api } from "../../api/client.ts";
+import { messagesOf } from "../../api/events.ts";
+import type { JsonObject } from "../../api/json.ts";
 
 const UNFINISHED = new Map([
   ["cut_short", "The model stopped before the end of its answer."],
@@ -11,17 +11,17 @@ const UNFINISHED = new Map([
 ]);
 
 export type CallItem = Extract<ChatEvent, { type: "call" }> & { progress?: string; result?: JsonObject };
-export type Item = { type: "mine" | "text"; text: string } | CallItem;
+export type TranscriptItem = { type: "mine" | "text"; text: string } | CallItem;
 
 interface Conversation {
-  items: Item[];
+  items: TranscriptItem[];
   sending: UseMutationResult<void, Error, Omit<ChatRequest, "conversation">>;
   stop(): void;
 }
 
-/** It lasts as long as its component. Leaving stops the answer. */
+/** The conversation lasts as long as its component. Unmounting aborts the answer. */
 export function useConversation(): Conversation {
-  const [items, setItems] = useState<Item[]>([]);
+  const [items, setItems] = useState<TranscriptItem[]>([]);
   const id = useRef<string>(undefined);
   const running = useRef<AbortController>(null);
   useEffect(() => () => running.current?.abort(), []);
@@ -46,11 +46,14 @@ export function useConversation(): Conversation {
   return { items, sending, stop: () => running.current?.abort(new Error("You stopped the answer.")) };
 }
 
-function withEvent(items: Item[], event: Exclude<ChatEvent, { type: "start" | "end" }>): Item[] {
+function withEvent(
+  items: TranscriptItem[],
+  event: Exclude<ChatEvent, { type: "start" | "end" }>,
+): TranscriptItem[] {
   const last = items.at(-1);
   if (event.type === "text" && last?.type === "text")
     return items.with(-1, { ...last, text: last.text + event.text });
   if (event.type === "text" || event.type === "call") return [...items, event];
-  const news = event.type === "result" ? { result: event.result } : { progress: event.message };
-  return items.map((item) => (item.type === "call" && item.id === event.id ? { ...item, ...news } : item));
+  const update = event.type === "result" ? { result: event.result } : { progress: event.message };
+  return items.map((item) => (item.type === "call" && item.id === event.id ? { ...item, ...update } : item));
 }

@@ -1,14 +1,20 @@
 import { Paper, Stack, Text } from "@mantine/core";
 import { memo, type ReactNode } from "react";
-import { pretty } from "../../json.ts";
-import { Block } from "../../parts/text.tsx";
-import { Html, looksLikeHtml } from "../../results/html.tsx";
+import { prettyJson } from "../../api/json.ts";
+import { CodeBlock, Muted } from "../../components/text.tsx";
+import { HtmlPreview, looksLikeHtml } from "../../results/html.tsx";
 import { Result } from "../../results/result.tsx";
-import type { CallItem, Item } from "./conversation.ts";
+import type { CallItem, TranscriptItem } from "./conversation.ts";
 
-const WRITTEN = { whiteSpace: "pre-wrap", overflowWrap: "anywhere" } as const;
+const WRAPPED_TEXT = { whiteSpace: "pre-wrap", overflowWrap: "anywhere" } as const;
 
-export function Transcript({ items, isAnswering }: { items: Item[]; isAnswering: boolean }): ReactNode {
+export function Transcript({
+  items,
+  isAnswering,
+}: {
+  items: TranscriptItem[];
+  isAnswering: boolean;
+}): ReactNode {
   return (
     <Stack role="log" aria-label="The conversation" aria-busy={isAnswering}>
       {items.map((item, index) => {
@@ -16,7 +22,7 @@ export function Transcript({ items, isAnswering }: { items: Item[]; isAnswering:
           return <Call key={index} call={item} isLive={isAnswering && index === items.length - 1} />;
         if (item.type === "text")
           return (
-            <Text key={index} style={WRITTEN}>
+            <Text key={index} style={WRAPPED_TEXT}>
               {item.text}
             </Text>
           );
@@ -28,7 +34,7 @@ export function Transcript({ items, isAnswering }: { items: Item[]; isAnswering:
             ml="auto"
             maw="85%"
             bg="var(--mantine-primary-color-light)"
-            style={WRITTEN}
+            style={WRAPPED_TEXT}
           >
             {item.text}
           </Paper>
@@ -44,21 +50,21 @@ const Call = memo(({ call, isLive }: { call: CallItem; isLive: boolean }): React
     <Paper component="article" aria-label={title} p="sm">
       <Stack gap="xs">
         <details>
-          <Text component="summary" size="sm" fw={600} style={WRITTEN}>
+          <Text component="summary" size="sm" fw={600} style={WRAPPED_TEXT}>
             {title}
           </Text>
-          <Block>{pretty(call.arguments)}</Block>
+          <CodeBlock>{prettyJson(call.arguments)}</CodeBlock>
         </details>
         {Object.entries(call.arguments).map(
           ([name, value]) =>
-            typeof value === "string" && looksLikeHtml(value) && <Html key={name} source={value} />,
+            typeof value === "string" && looksLikeHtml(value) && <HtmlPreview key={name} source={value} />,
         )}
         {call.result ? (
           <Result result={call.result} />
         ) : (
-          <Text size="sm" c="dimmed" style={WRITTEN}>
+          <Muted style={WRAPPED_TEXT}>
             {isLive ? (call.progress ?? "Running…") : "It was stopped, and may have had an effect."}
-          </Text>
+          </Muted>
         )}
       </Stack>
     </Paper>

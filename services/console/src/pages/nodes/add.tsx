@@ -1,13 +1,13 @@
 import { Checkbox, Stack, Text, TextInput } from "@mantine/core";
 import type { ReactNode } from "react";
-import { api, bodyOf, useChange } from "../../api.ts";
-import { type Fields, Form } from "../../parts/form.tsx";
-import { Copyable, Status } from "../../parts/text.tsx";
-import { useCan, useNodes } from "../../reads.ts";
+import { api, bodyOf, useApiMutation } from "../../api/client.ts";
+import { useHasScope, useNodes } from "../../api/queries.ts";
+import { Form, type FormValues } from "../../components/form.tsx";
+import { Copyable, Status } from "../../components/text.tsx";
 
 export function AddNode(): ReactNode {
-  const isAdmin = useCan("admin");
-  const add = useChange(({ id = "", url, tools, shared }: Fields) =>
+  const isAdmin = useHasScope("admin");
+  const add = useApiMutation(({ id = "", url, tools, shared }: FormValues) =>
     bodyOf(api.nodes.$post({ json: { id, url, tools, shared: Boolean(shared) } })),
   );
   const { id, command } = add.data ?? {};
@@ -28,7 +28,7 @@ export function AddNode(): ReactNode {
     );
   }
   return (
-    <Form change={add} verb="Add">
+    <Form change={add} submitLabel="Add">
       <TextInput
         name="id"
         label="Id"

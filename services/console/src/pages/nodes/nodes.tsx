@@ -1,26 +1,25 @@
-import { Text } from "@mantine/core";
 import type { ReactNode } from "react";
-import { api } from "../../api.ts";
-import { Act, Dialog } from "../../parts/buttons.tsx";
-import { Loaded, Page } from "../../parts/page.tsx";
-import { Rows } from "../../parts/rows.tsx";
-import { Status, When } from "../../parts/text.tsx";
-import { useCan, useNodes } from "../../reads.ts";
+import { api } from "../../api/client.ts";
+import { useHasScope, useNodes } from "../../api/queries.ts";
+import { ActionButton, DialogButton } from "../../components/buttons.tsx";
+import { DataTable } from "../../components/data-table.tsx";
+import { Loaded, Page } from "../../components/page.tsx";
+import { Muted, Status, Timestamp } from "../../components/text.tsx";
 import { AddNode } from "./add.tsx";
 
 const route = api.nodes[":id"];
 
 export function Nodes(): ReactNode {
-  const canAdd = useCan("approve");
+  const canAdd = useHasScope("approve");
   return (
     <Page
       title="Nodes"
       about="Dev boxes whose files and shell are in the catalog."
-      action={canAdd && <Dialog label="Add a node">{() => <AddNode />}</Dialog>}
+      action={canAdd && <DialogButton label="Add a node">{() => <AddNode />}</DialogButton>}
     >
       <Loaded from={useNodes()}>
         {({ nodes }) => (
-          <Rows
+          <DataTable
             items={nodes}
             keyOf={({ id }) => id}
             empty="No box is mounted. Adding one gives you the line to run on it."
@@ -29,30 +28,26 @@ export function Nodes(): ReactNode {
               State: ({ state, error }) => (
                 <div>
                   <Status of={state} />
-                  {state === "invalid" && (
-                    <Text size="xs" c="dimmed">
-                      {error}
-                    </Text>
-                  )}
+                  {state === "invalid" && <Muted size="xs">{error}</Muted>}
                 </div>
               ),
               Owner: ({ owner, shared }) => `${owner}, ${shared ? "shared" : "private"}`,
               Connection: ({ connection }) => connection,
               Tools: ({ tools }) => tools,
-              "Last seen": ({ lastSeenAt }) => (lastSeenAt ? <When at={lastSeenAt} /> : "never"),
+              "Last seen": ({ lastSeenAt }) => (lastSeenAt ? <Timestamp at={lastSeenAt} /> : "never"),
             }}
             actions={({ id, shared, canManage, source }) =>
               canManage &&
               source === "api" && (
                 <>
-                  <Act
+                  <ActionButton
                     label={shared ? "Unshare" : "Share"}
-                    act={() => route.$patch({ param: { id }, json: { shared: !shared } })}
+                    action={() => route.$patch({ param: { id }, json: { shared: !shared } })}
                   />
-                  <Act
+                  <ActionButton
                     label="Remove"
                     warning={`"${id}" is cut off, and its token stops working.`}
-                    act={() => route.$delete({ param: { id } })}
+                    action={() => route.$delete({ param: { id } })}
                   />
                 </>
               )

@@ -1,14 +1,14 @@
 import { Anchor, Paper, Stack, Text } from "@mantine/core";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
-import { Empty, Loaded } from "../../parts/page.tsx";
-import { count } from "../../parts/text.tsx";
-import { useNodes, usePending, useServers } from "../../reads.ts";
+import { useNodes, usePendingApprovals, useServers } from "../../api/queries.ts";
+import { EmptyState, Loaded } from "../../components/page.tsx";
+import { count } from "../../components/text.tsx";
 
-const WELL = ["ready", "idle", "starting", "disabled"];
+const HEALTHY_STATES = ["ready", "idle", "starting", "disabled"];
 
-export function Attention(): ReactNode {
-  const waiting = usePending().data?.approvals.length ?? 0;
+export function AttentionList(): ReactNode {
+  const waiting = usePendingApprovals().data?.approvals.length ?? 0;
   const nodes = useNodes().data?.nodes ?? [];
   return (
     <Loaded from={useServers()}>
@@ -18,7 +18,7 @@ export function Attention(): ReactNode {
             ? [{ to: "/approvals", subject: count(waiting, "call"), text: "waiting for approval" }]
             : []),
           ...servers
-            .filter(({ node, state }) => !node && !WELL.includes(state))
+            .filter(({ node, state }) => !node && !HEALTHY_STATES.includes(state))
             .map(({ name, state }) => ({ to: "/servers", subject: name, text: state })),
           ...servers.flatMap(({ name, held }) =>
             held ? { to: "/servers", subject: name, text: `${count(held, "changed tool")} held` } : [],
@@ -27,7 +27,7 @@ export function Attention(): ReactNode {
             .filter(({ canManage, state }) => canManage && ["offline", "invalid"].includes(state))
             .map(({ id, state }) => ({ to: "/nodes", subject: id, text: state })),
         ];
-        if (notes.length === 0) return <Empty>Nothing does.</Empty>;
+        if (notes.length === 0) return <EmptyState>Nothing does.</EmptyState>;
         return (
           <Paper p="md">
             <Stack gap="xs">

@@ -1,5 +1,6 @@
 import { Group, Paper, Text } from "@mantine/core";
 import type { ReactNode } from "react";
+import { Muted } from "../../components/text.tsx";
 
 const HEIGHT = 60;
 
@@ -17,9 +18,7 @@ export function Chart({ title, figure, colour, bars, unit, span }: ChartProps): 
   const most = Math.max(0, ...bars.map(({ value }) => value));
   return (
     <Paper p="md">
-      <Text size="sm" c="dimmed">
-        {title}
-      </Text>
+      <Muted>{title}</Muted>
       <Text fz="1.6rem" fw={650} mb="xs">
         {figure}
       </Text>
@@ -48,12 +47,8 @@ export function Chart({ title, figure, colour, bars, unit, span }: ChartProps): 
         })}
       </svg>
       <Group justify="space-between">
-        <Text size="xs" c="dimmed">
-          {span} ago
-        </Text>
-        <Text size="xs" c="dimmed">
-          now
-        </Text>
+        <Muted size="xs">{span} ago</Muted>
+        <Muted size="xs">now</Muted>
       </Group>
     </Paper>
   );

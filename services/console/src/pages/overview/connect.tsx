@@ -1,18 +1,20 @@
-import { Button, Paper, Stack, Tabs, Text } from "@mantine/core";
+import { Button, Paper, Stack, Tabs } from "@mantine/core";
 import { type ReactNode, useState } from "react";
-import { api, BASE, bodyOf, useChange } from "../../api.ts";
-import { Problem } from "../../parts/problem.tsx";
-import { Copyable } from "../../parts/text.tsx";
-import { useCan } from "../../reads.ts";
+import { api, BASE, bodyOf, useApiMutation } from "../../api/client.ts";
+import { useHasScope } from "../../api/queries.ts";
+import { ErrorAlert } from "../../components/error-alert.tsx";
+import { Copyable, Muted } from "../../components/text.tsx";
 import { snippetsFor } from "./snippets.ts";
 
 /** A tab's value goes into element ids, which may hold no space. */
 const idOf = encodeURIComponent;
 
-export function Connect(): ReactNode {
+export function ConnectClient(): ReactNode {
   const [client, setClient] = useState("Claude Code");
-  const create = useChange(() => bodyOf(api.tokens.$post({ json: { scopes: ["call"], label: client } })));
-  const canCreate = useCan("approve");
+  const create = useApiMutation(() =>
+    bodyOf(api.tokens.$post({ json: { scopes: ["call"], label: client } })),
+  );
+  const canCreate = useHasScope("approve");
   const snippets = Object.entries(snippetsFor(BASE, create.data?.token ?? "YOUR_TOKEN"));
   return (
     <Paper p="md">
@@ -31,10 +33,10 @@ export function Connect(): ReactNode {
         {snippets.map(([name, { place, text }]) => (
           <Tabs.Panel key={name} value={idOf(name)} pt="md">
             <Stack gap="xs">
-              <Text size="sm" c="dimmed">
+              <Muted>
                 {place} {create.data && "Its token can call tools and nothing else, and is not shown again."}
-              </Text>
-              <Problem
+              </Muted>
+              <ErrorAlert
                 error={create.error ?? create.data?.warnings.map((warning) => new Error(warning))[0]}
               />
               <Copyable text={text}>

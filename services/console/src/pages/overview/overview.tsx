@@ -1,17 +1,17 @@
 import { SegmentedControl, SimpleGrid } from "@mantine/core";
 import { type ReactNode, useState } from "react";
-import { api, useRead } from "../../api.ts";
-import { Loaded, Page, Section } from "../../parts/page.tsx";
-import { useCan } from "../../reads.ts";
-import { Attention } from "./attention.tsx";
+import { api, useApiQuery } from "../../api/client.ts";
+import { useHasScope } from "../../api/queries.ts";
+import { Loaded, Page, Section } from "../../components/page.tsx";
+import { AttentionList } from "./attention.tsx";
 import { Chart } from "./chart.tsx";
-import { Connect } from "./connect.tsx";
+import { ConnectClient } from "./connect.tsx";
 
 const HOURS: Record<string, number> = { "1 hour": 1, "24 hours": 24, "7 days": 168 };
 
 export function Overview(): ReactNode {
   const [span, setSpan] = useState("24 hours");
-  const summary = useRead(
+  const summary = useApiQuery(
     ["summary", span],
     () => api.audit.summary.$get({ query: { hours: HOURS[span] } }),
     { refetchInterval: 60_000 },
@@ -19,7 +19,7 @@ export function Overview(): ReactNode {
   return (
     <Page
       title="Overview"
-      about={useCan("admin") ? "Everyone's tool calls." : "Your tool calls."}
+      about={useHasScope("admin") ? "Everyone's tool calls." : "Your tool calls."}
       action={<SegmentedControl size="xs" data={Object.keys(HOURS)} value={span} onChange={setSpan} />}
     >
       <Loaded from={summary}>
@@ -57,10 +57,10 @@ export function Overview(): ReactNode {
         }}
       </Loaded>
       <Section title="Needs attention">
-        <Attention />
+        <AttentionList />
       </Section>
       <Section title="Connect a client">
-        <Connect />
+        <ConnectClient />
       </Section>
     </Page>
   );

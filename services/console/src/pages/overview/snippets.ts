@@ -1,25 +1,19 @@
-import { pretty } from "../../json.ts";
+import { prettyJson } from "../../api/json.ts";
 
 export interface Snippet {
-  /** Where it goes. */
+  /** Tells the user where to put the text. */
   place: string;
   text: string;
 }
 
-/** By client. Those that search a long list of tools by themselves are sent it whole. */
+/** Setup snippets by client. A client that searches long tool lists by itself gets `discovery=eager`. */
 export function snippetsFor(base: string, token: string): Record<string, Snippet> {
   const [url, eager] = [`${base}/mcp`, `${base}/mcp?discovery=eager`];
   const bearer = `Bearer ${token}`;
   const headers = { Authorization: bearer };
   const quoted = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
-  const bridge = [
-    "-y",
-    "mcp-remote",
-    url,
-    "--header",
-    "Authorization:${AUTHORIZATION}",
-    ...(url.startsWith("http:") ? ["--allow-http"] : []),
-  ];
+  const allowHttp = url.startsWith("http:") ? ["--allow-http"] : [];
+  const bridge = ["-y", "mcp-remote", url, "--header", "Authorization:${AUTHORIZATION}", ...allowHttp];
   return {
     "Claude Code": {
       place: "Run this in a terminal.",
@@ -28,21 +22,21 @@ export function snippetsFor(base: string, token: string): Record<string, Snippet
     "Claude Desktop": {
       place:
         "Add this to claude_desktop_config.json. That file takes only local servers, so mcp-remote is the bridge.",
-      text: pretty({
+      text: prettyJson({
         mcpServers: { toolyard: { command: "npx", args: bridge, env: { AUTHORIZATION: bearer } } },
       }),
     },
     Cursor: {
       place: "Add this to ~/.cursor/mcp.json.",
-      text: pretty({ mcpServers: { toolyard: { url: eager, headers } } }),
+      text: prettyJson({ mcpServers: { toolyard: { url: eager, headers } } }),
     },
     "VS Code": {
       place: "Add this to your user mcp.json.",
-      text: pretty({ servers: { toolyard: { type: "http", url: eager, headers } } }),
+      text: prettyJson({ servers: { toolyard: { type: "http", url: eager, headers } } }),
     },
     Codex: {
       place: "Add this to ~/.codex/config.toml.",
-      text: `[mcp_servers.toolyard]\nurl = ${pretty(eager)}\nhttp_headers = { Authorization = ${pretty(bearer)} }`,
+      text: `[mcp_servers.toolyard]\nurl = ${prettyJson(eager)}\nhttp_headers = { Authorization = ${prettyJson(bearer)} }`,
     },
     curl: {
       place: "This lists the tools.",

@@ -1,12 +1,12 @@
 import type { ReactNode } from "react";
-import { Page } from "../../parts/page.tsx";
-import { useCan } from "../../reads.ts";
+import { useHasScope } from "../../api/queries.ts";
+import { Page } from "../../components/page.tsx";
 import { Secrets } from "./secrets.tsx";
 import { Tokens } from "./tokens.tsx";
 import { Users } from "./users.tsx";
 
 export function People(): ReactNode {
-  const [isAdmin, canCall] = [useCan("admin"), useCan("call")];
+  const [isAdmin, canCall] = [useHasScope("admin"), useHasScope("call")];
   return (
     <Page title="People and tokens">
       {isAdmin && <Users />}

@@ -1,11 +1,11 @@
 import { NativeSelect } from "@mantine/core";
 import type { ReactNode } from "react";
-import { useProfiles } from "../../reads.ts";
+import { useProfiles } from "../../api/queries.ts";
 
 /** `none` says what choosing no profile means. */
 export function ProfileChoice({ current = "", none }: { current?: string; none: string }): ReactNode {
   const names = useProfiles().data?.profiles.map(({ name }) => name) ?? [];
-  // One that is gone stays a choice, or saving would silently unbind it.
+  // A deleted profile stays a choice, or saving would silently unbind the user from it.
   const choices = [...new Set([...names, current])].filter(Boolean);
   return (
     <NativeSelect

@@ -1,11 +1,11 @@
 import { PasswordInput, TextInput } from "@mantine/core";
 import type { ReactNode } from "react";
-import { api, named, useChange, useRead } from "../../api.ts";
-import { Act, Dialog } from "../../parts/buttons.tsx";
-import { type Fields, Form } from "../../parts/form.tsx";
-import { Loaded, Section } from "../../parts/page.tsx";
-import { Rows } from "../../parts/rows.tsx";
-import { When } from "../../parts/text.tsx";
+import { api, nameParam, useApiMutation, useApiQuery } from "../../api/client.ts";
+import { ActionButton, DialogButton } from "../../components/buttons.tsx";
+import { DataTable } from "../../components/data-table.tsx";
+import { Form, type FormValues } from "../../components/form.tsx";
+import { Loaded, Section } from "../../components/page.tsx";
+import { Timestamp } from "../../components/text.tsx";
 
 const route = api.secrets[":name"];
 
@@ -15,23 +15,23 @@ export function Secrets(): ReactNode {
       title="Your secrets"
       about="Your own keys, for the servers that ask for them. A value is never shown."
       action={
-        <Dialog isSmall label="Set a secret">
+        <DialogButton isSmall label="Set a secret">
           {(close) => <SetSecret onDone={close} />}
-        </Dialog>
+        </DialogButton>
       }
     >
-      <Loaded from={useRead(["secrets"], () => api.secrets.$get())}>
+      <Loaded from={useApiQuery(["secrets"], () => api.secrets.$get())}>
         {({ secrets }) => (
-          <Rows
+          <DataTable
             items={secrets}
             keyOf={({ name }) => name}
             empty="You have set none."
-            columns={{ Name: ({ name }) => <b>{name}</b>, Set: ({ setAt }) => <When at={setAt} /> }}
+            columns={{ Name: ({ name }) => <b>{name}</b>, Set: ({ setAt }) => <Timestamp at={setAt} /> }}
             actions={({ name }) => (
-              <Act
+              <ActionButton
                 label="Remove"
                 warning={`Servers that need your ${name} will stop working for you.`}
-                act={() => route.$delete(named(name))}
+                action={() => route.$delete(nameParam(name))}
               />
             )}
           />
@@ -42,12 +42,12 @@ export function Secrets(): ReactNode {
 }
 
 function SetSecret({ onDone }: { onDone(): void }): ReactNode {
-  const change = useChange(
-    ({ name = "", value = "" }: Fields) => route.$put({ ...named(name), json: { value } }),
+  const change = useApiMutation(
+    ({ name = "", value = "" }: FormValues) => route.$put({ ...nameParam(name), json: { value } }),
     onDone,
   );
   return (
-    <Form change={change} verb="Save">
+    <Form change={change} submitLabel="Save">
       <TextInput name="name" label="Name" placeholder="GITHUB_TOKEN" required data-autofocus />
       <PasswordInput name="value" label="Value" autoComplete="off" required />
     </Form>

@@ -1,16 +1,16 @@
 import { Checkbox, NativeSelect, Stack, Text, TextInput } from "@mantine/core";
 import { type ReactNode, useContext } from "react";
-import { api, bodyOf, useChange, useRead } from "../../api.ts";
-import { Act, Dialog } from "../../parts/buttons.tsx";
-import { type Fields, Form } from "../../parts/form.tsx";
-import { Loaded, Section } from "../../parts/page.tsx";
-import { Rows } from "../../parts/rows.tsx";
-import { Copyable, When } from "../../parts/text.tsx";
-import { MeContext, useCan } from "../../reads.ts";
+import { api, bodyOf, useApiMutation, useApiQuery } from "../../api/client.ts";
+import { CurrentUserContext, useHasScope } from "../../api/queries.ts";
+import { ActionButton, DialogButton } from "../../components/buttons.tsx";
+import { DataTable } from "../../components/data-table.tsx";
+import { Form, type FormValues } from "../../components/form.tsx";
+import { Loaded, Section } from "../../components/page.tsx";
+import { Copyable, Timestamp } from "../../components/text.tsx";
 import { ProfileChoice } from "./profile-choice.tsx";
 
 const DAY_SECONDS = 86_400;
-const LIVES = [
+const EXPIRY_OPTIONS = [
   { value: "30", label: "In 30 days" },
   { value: "90", label: "In 90 days" },
   { value: "365", label: "In a year" },
@@ -23,21 +23,21 @@ const SCOPES = {
 };
 
 export function Tokens(): ReactNode {
-  const [isPerson, isAdmin] = [useCan("approve"), useCan("admin")];
+  const [isPerson, isAdmin] = [useHasScope("approve"), useHasScope("admin")];
   return (
     <Section
       title="Tokens"
       action={
         (isPerson || isAdmin) && (
-          <Dialog isSmall label="New token">
+          <DialogButton isSmall label="New token">
             {() => <NewToken />}
-          </Dialog>
+          </DialogButton>
         )
       }
     >
-      <Loaded from={useRead(["tokens"], () => api.tokens.$get())}>
+      <Loaded from={useApiQuery(["tokens"], () => api.tokens.$get())}>
         {({ tokens }) => (
-          <Rows
+          <DataTable
             items={tokens}
             keyOf={({ id }) => id}
             empty="There are no tokens yet. Give each AI client its own."
@@ -46,13 +46,13 @@ export function Tokens(): ReactNode {
               Owner: ({ user, service }) => (service === undefined ? user : `the service ${service}`),
               Scopes: ({ scopes }) => scopes.join(", "),
               Profile: ({ profile }) => profile,
-              Expires: ({ expiresAt }) => (expiresAt ? <When at={expiresAt} /> : "never"),
+              Expires: ({ expiresAt }) => (expiresAt ? <Timestamp at={expiresAt} /> : "never"),
             }}
             actions={({ id, label = id }) => (
-              <Act
+              <ActionButton
                 label="Revoke"
                 warning={`"${label}" stops working at once.`}
-                act={() => api.tokens[":id"].$delete({ param: { id } })}
+                action={() => api.tokens[":id"].$delete({ param: { id } })}
               />
             )}
           />
@@ -63,16 +63,17 @@ export function Tokens(): ReactNode {
 }
 
 function NewToken(): ReactNode {
-  const { scopes: held } = useContext(MeContext);
-  const isAdmin = held.includes("admin");
+  const { scopes: ownScopes } = useContext(CurrentUserContext);
+  const isAdmin = ownScopes.includes("admin");
   const users =
-    useRead(["users"], () => api.users.$get(), { enabled: isAdmin }).data?.users.map(({ name }) => name) ??
-    [];
-  const create = useChange(({ label, user, profile, days, ...ticked }: Fields) => {
+    useApiQuery(["users"], () => api.users.$get(), { enabled: isAdmin }).data?.users.map(
+      ({ name }) => name,
+    ) ?? [];
+  const create = useApiMutation(({ label, user, profile, days, ...ticked }: FormValues) => {
     const expiresIn = days ? Number(days) * DAY_SECONDS : undefined;
     return bodyOf(
       api.tokens.$post({
-        json: { label, user, profile, expiresIn, scopes: held.filter((scope) => ticked[scope]) },
+        json: { label, user, profile, expiresIn, scopes: ownScopes.filter((scope) => ticked[scope]) },
       }),
     );
   });
@@ -90,13 +91,13 @@ function NewToken(): ReactNode {
     );
   }
   return (
-    <Form change={create} verb="Create">
+    <Form change={create} submitLabel="Create">
       <TextInput name="label" label="Label" placeholder="Cursor on my laptop" data-autofocus />
       {isAdmin && (
         <NativeSelect name="user" label="For" data={[{ value: "", label: "Yourself" }, ...users]} />
       )}
       {isAdmin && <ProfileChoice none="Its owner's" />}
-      {held.map((scope) => (
+      {ownScopes.map((scope) => (
         <Checkbox
           key={scope}
           name={scope}
@@ -105,7 +106,7 @@ function NewToken(): ReactNode {
           defaultChecked={scope === "call"}
         />
       ))}
-      <NativeSelect name="days" label="Expires" defaultValue="90" data={LIVES} />
+      <NativeSelect name="days" label="Expires" defaultValue="90" data={EXPIRY_OPTIONS} />
     </Form>
   );
 }

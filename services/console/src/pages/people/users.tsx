@@ -1,10 +1,10 @@
 import { NativeSelect, TextInput } from "@mantine/core";
 import type { ReactNode } from "react";
-import { api, type BodyOf, named, useChange, useRead } from "../../api.ts";
-import { Act, Dialog } from "../../parts/buttons.tsx";
-import { type Fields, Form } from "../../parts/form.tsx";
-import { Loaded, Section } from "../../parts/page.tsx";
-import { Rows } from "../../parts/rows.tsx";
+import { api, type BodyOf, nameParam, useApiMutation, useApiQuery } from "../../api/client.ts";
+import { ActionButton, DialogButton } from "../../components/buttons.tsx";
+import { DataTable } from "../../components/data-table.tsx";
+import { Form, type FormValues } from "../../components/form.tsx";
+import { Loaded, Section } from "../../components/page.tsx";
 import { ProfileChoice } from "./profile-choice.tsx";
 
 type User = BodyOf<ReturnType<typeof api.users.$get>>["users"][number];
@@ -14,14 +14,14 @@ export function Users(): ReactNode {
     <Section
       title="People"
       action={
-        <Dialog isSmall label="Add a person">
+        <DialogButton isSmall label="Add a person">
           {(close) => <UserForm onDone={close} />}
-        </Dialog>
+        </DialogButton>
       }
     >
-      <Loaded from={useRead(["users"], () => api.users.$get())}>
+      <Loaded from={useApiQuery(["users"], () => api.users.$get())}>
         {({ users }) => (
-          <Rows
+          <DataTable
             items={users}
             keyOf={({ name }) => name}
             empty="There is nobody but you. Add a teammate, and then make them a token."
@@ -35,14 +35,14 @@ export function Users(): ReactNode {
             actions={(user) => (
               <>
                 {user.source === "api" && (
-                  <Dialog isSmall label="Edit" title={`Edit ${user.name}`}>
+                  <DialogButton isSmall label="Edit" title={`Edit ${user.name}`}>
                     {(close) => <UserForm user={user} onDone={close} />}
-                  </Dialog>
+                  </DialogButton>
                 )}
-                <Act
+                <ActionButton
                   label="Remove"
                   warning={`Remove ${user.name}, with their tokens, secrets, sign-ins and nodes?`}
-                  act={() => api.users[":name"].$delete(named(user.name))}
+                  action={() => api.users[":name"].$delete(nameParam(user.name))}
                 />
               </>
             )}
@@ -54,14 +54,20 @@ export function Users(): ReactNode {
 }
 
 function UserForm({ user, onDone }: { user?: User; onDone(): void }): ReactNode {
-  const change = useChange(async ({ name = "", role: chosen, profile }: Fields): Promise<unknown> => {
-    const role = chosen === "admin" ? chosen : "member";
-    if (user)
-      return api.users[":name"].$patch({ ...named(user.name), json: { role, profile: profile ?? null } });
-    return api.users.$post({ json: { name, role, profile } });
-  }, onDone);
+  const change = useApiMutation(
+    async ({ name = "", role: chosen, profile }: FormValues): Promise<unknown> => {
+      const role = chosen === "admin" ? chosen : "member";
+      if (user)
+        return api.users[":name"].$patch({
+          ...nameParam(user.name),
+          json: { role, profile: profile ?? null },
+        });
+      return api.users.$post({ json: { name, role, profile } });
+    },
+    onDone,
+  );
   return (
-    <Form change={change} verb="Save">
+    <Form change={change} submitLabel="Save">
       {!user && <TextInput name="name" label="Name" required data-autofocus />}
       <NativeSelect
         name="role"

@@ -1,9 +1,9 @@
 import { NativeSelect, SimpleGrid, TagsInput, TextInput } from "@mantine/core";
 import { type ReactNode, useState } from "react";
-import { api, named, useChange } from "../../api.ts";
-import { type Fields, Form } from "../../parts/form.tsx";
-import { Loaded } from "../../parts/page.tsx";
-import { type Profile, useProfiles, useTools } from "../../reads.ts";
+import { api, nameParam, useApiMutation } from "../../api/client.ts";
+import { type Profile, useProfiles, useTools } from "../../api/queries.ts";
+import { Form, type FormValues } from "../../components/form.tsx";
+import { Loaded } from "../../components/page.tsx";
 import { ToolSelector } from "./selector.tsx";
 
 const DISCOVERY = ["auto", "eager", "deferred"] as const;
@@ -18,39 +18,30 @@ const LISTS = [
 ] as const;
 
 export function ProfileEditor({ profile, onDone }: { profile?: Profile; onDone(): void }): ReactNode {
-  const marked = (mode: string): string[] =>
+  const patternsWithMode = (mode: string): string[] =>
     Object.entries(profile?.approval ?? {}).flatMap(([pattern, its]) => (its === mode ? pattern : []));
   const { allow = ["*"], deny = [], pins = [], models = [], rate_limit: rate } = profile ?? {};
-  const [lists, setLists] = useState({
-    allow,
-    deny,
-    pins,
-    models,
-    prompt: marked("prompt"),
-    auto: marked("auto"),
-  });
+  const [prompt, auto] = [patternsWithMode("prompt"), patternsWithMode("auto")];
+  const [lists, setLists] = useState({ allow, deny, pins, models, prompt, auto });
   const taken = useProfiles().data?.profiles.map(({ name }) => name);
   const seconds = rate?.seconds ?? 60;
 
-  const change = useChange(async ({ name = "", description, discovery, calls }: Fields) => {
+  const change = useApiMutation(async ({ name = "", description, discovery, calls }: FormValues) => {
     if (!profile && taken?.includes(name)) throw new Error(`There is already a profile "${name}".`);
     const { prompt, auto, ...patterns } = lists;
-    const marks = [
-      ...auto.map((pattern) => [pattern, "auto"]),
-      ...prompt.map((pattern) => [pattern, "prompt"]),
-    ];
+    const approvalRules = [...auto.map((one) => [one, "auto"]), ...prompt.map((one) => [one, "prompt"])];
     const json = {
       ...patterns,
       description,
-      approval: marks.length > 0 ? Object.fromEntries(marks) : undefined,
+      approval: approvalRules.length > 0 ? Object.fromEntries(approvalRules) : undefined,
       discovery: DISCOVERY.find((mode) => mode === discovery),
       rate_limit: calls ? { calls: Number(calls), seconds } : undefined,
     };
-    return api.profiles[":name"].$put({ ...named(name), json });
+    return api.profiles[":name"].$put({ ...nameParam(name), json });
   }, onDone);
 
   return (
-    <Form change={change} verb="Save">
+    <Form change={change} submitLabel="Save">
       <SimpleGrid cols={{ base: 1, sm: 2 }}>
         <TextInput
           name="name"

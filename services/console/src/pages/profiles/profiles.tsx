@@ -1,13 +1,13 @@
-import { Text } from "@mantine/core";
 import type { ReactNode } from "react";
-import { api, named } from "../../api.ts";
-import { Act, Dialog } from "../../parts/buttons.tsx";
-import { Loaded, Page } from "../../parts/page.tsx";
-import { Rows } from "../../parts/rows.tsx";
-import { useProfiles } from "../../reads.ts";
+import { api, nameParam } from "../../api/client.ts";
+import { useProfiles } from "../../api/queries.ts";
+import { ActionButton, DialogButton } from "../../components/buttons.tsx";
+import { DataTable } from "../../components/data-table.tsx";
+import { Loaded, Page } from "../../components/page.tsx";
+import { Muted } from "../../components/text.tsx";
 import { ProfileEditor } from "./editor.tsx";
 
-const SHOWN = 4;
+const MAX_SHOWN = 4;
 
 export function Profiles(): ReactNode {
   return (
@@ -15,14 +15,14 @@ export function Profiles(): ReactNode {
       title="Profiles"
       about='What people and tokens may use. A new member gets the one named "default".'
       action={
-        <Dialog label="New profile" size="xl">
+        <DialogButton label="New profile" size="xl">
           {(close) => <ProfileEditor onDone={close} />}
-        </Dialog>
+        </DialogButton>
       }
     >
       <Loaded from={useProfiles()}>
         {({ profiles }) => (
-          <Rows
+          <DataTable
             items={profiles}
             keyOf={({ name }) => name}
             empty="There are no profiles yet, so members see nothing."
@@ -30,29 +30,25 @@ export function Profiles(): ReactNode {
               Name: ({ name, description }) => (
                 <div>
                   <b>{name}</b>
-                  <Text size="xs" c="dimmed">
-                    {description}
-                  </Text>
+                  <Muted size="xs">{description}</Muted>
                 </div>
               ),
-              Allows: ({ allow }) => brief(allow) || "nothing",
-              Denies: ({ deny }) => brief(deny),
-              "Needs approval": ({ approval = {} }) => brief(Object.keys(approval)),
+              Allows: ({ allow }) => summarise(allow) || "nothing",
+              Denies: ({ deny }) => summarise(deny),
+              "Needs approval": ({ approval = {} }) => summarise(Object.keys(approval)),
             }}
             actions={(profile) =>
               profile.source === "settings" ? (
-                <Text size="xs" c="dimmed">
-                  In config.yaml
-                </Text>
+                <Muted size="xs">In config.yaml</Muted>
               ) : (
                 <>
-                  <Dialog isSmall size="xl" label="Edit" title={`Edit ${profile.name}`}>
+                  <DialogButton isSmall size="xl" label="Edit" title={`Edit ${profile.name}`}>
                     {(close) => <ProfileEditor profile={profile} onDone={close} />}
-                  </Dialog>
-                  <Act
+                  </DialogButton>
+                  <ActionButton
                     label="Delete"
                     warning={`Whoever is bound to "${profile.name}" will see nothing.`}
-                    act={() => api.profiles[":name"].$delete(named(profile.name))}
+                    action={() => api.profiles[":name"].$delete(nameParam(profile.name))}
                   />
                 </>
               )
@@ -64,9 +60,9 @@ export function Profiles(): ReactNode {
   );
 }
 
-function brief(patterns: string[]): string {
+function summarise(patterns: string[]): string {
   return (
-    patterns.slice(0, SHOWN).join(", ") +
-    (patterns.length > SHOWN ? ` and ${patterns.length - SHOWN} more` : "")
+    patterns.slice(0, MAX_SHOWN).join(", ") +
+    (patterns.length > MAX_SHOWN ? ` and ${patterns.length - MAX_SHOWN} more` : "")
   );
 }

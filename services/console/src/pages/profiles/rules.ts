@@ -12,7 +12,7 @@ interface Tool {
 
 export const patternOf = ({ server, originalName }: Tool): string => `${server}/${originalName}`;
 
-/** Gives the test of a tool. It is made once for each server, since there may be ten thousand. */
+/** Returns a test for whether a tool is allowed. It is cached by server, since there may be 10,000 tools. */
 export function allowedBy(rules: Rules): (tool: Tool) => boolean {
   const byServer = new Map<string, (name: string) => boolean>();
   return ({ server, originalName }) => {

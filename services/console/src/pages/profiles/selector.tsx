@@ -1,16 +1,16 @@
 import { ActionIcon, Button, Checkbox, Group, Stack, Text } from "@mantine/core";
 import { DrawingPinFilledIcon, DrawingPinIcon } from "@radix-ui/react-icons";
 import { type ReactNode, useMemo } from "react";
-import { count } from "../../parts/text.tsx";
-import { ToolList } from "../../parts/tool-list.tsx";
-import type { ListedTool } from "../../reads.ts";
+import type { ListedTool } from "../../api/queries.ts";
+import { count, Muted } from "../../components/text.tsx";
+import { ToolList } from "../../components/tool-list.tsx";
 import { allowedBy, isOpen, patternOf, type Rules, withTools } from "./rules.ts";
 
-const CHARACTERS_A_TOKEN = 4;
+const CHARACTERS_PER_TOKEN = 4;
 
 interface SelectorProps {
   tools: ListedTool[];
-  /** With `pins`, they are a profile's. */
+  /** Only a profile's rules have `pins`. */
   rules: Rules & { pins?: string[] };
   onChange(changes: Partial<Rules & { pins: string[] }>): void;
 }
@@ -23,14 +23,11 @@ export function ToolSelector({ tools, rules: { allow, deny, pins }, onChange }: 
     [on, pins],
   );
   const costOf = (some: Set<ListedTool>): string =>
-    `about ${count(Math.round([...some].reduce((sum, tool) => sum + (sizes.get(tool) ?? 0), 0) / CHARACTERS_A_TOKEN), "token")}`;
-  const switched = (server: string, chosen: ListedTool[], isOn: boolean): Rules =>
-    withTools(
-      { allow, deny },
-      chosen,
-      tools.filter((tool) => tool.server === server),
-      isOn,
-    );
+    `about ${count(Math.round([...some].reduce((sum, tool) => sum + (sizes.get(tool) ?? 0), 0) / CHARACTERS_PER_TOKEN), "token")}`;
+  function switched(server: string, chosen: ListedTool[], isOn: boolean): Rules {
+    const all = tools.filter((tool) => tool.server === server);
+    return withTools({ allow, deny }, chosen, all, isOn);
+  }
 
   function togglePin(tool: ListedTool): void {
     const pattern = patternOf(tool);
@@ -72,9 +69,9 @@ export function ToolSelector({ tools, rules: { allow, deny, pins }, onChange }: 
                 onChange={() => onChange(switched(server, theirs, chosen === 0))}
               />
               {pins && isOpen({ allow, deny }, server) && (
-                <Text size="xs" c="dimmed" truncate>
+                <Muted size="xs" truncate>
                   and new tools, resources, prompts
-                </Text>
+                </Muted>
               )}
             </Group>
           );

@@ -1,10 +1,10 @@
 import { SegmentedControl, Tabs, Textarea, TextInput } from "@mantine/core";
 import { type ReactNode, useRef, useState } from "react";
-import { useChange } from "../../api.ts";
-import { type Fields, Form } from "../../parts/form.tsx";
+import { useApiMutation } from "../../api/client.ts";
+import { Form, type FormValues } from "../../components/form.tsx";
 import { FromRegistry } from "./from-registry.tsx";
 import { pairsIn, serversIn } from "./pasted.ts";
-import { add } from "./save.ts";
+import { addServer } from "./save.ts";
 
 const SECRETS = "Write a secret as ${NAME}, or as ${user:NAME} for each person's own.";
 
@@ -17,10 +17,10 @@ export function AddServer({ onDone }: { onDone(): void }): ReactNode {
         <Tabs.Tab value="registry">Registry</Tabs.Tab>
       </Tabs.List>
       <Tabs.Panel value="form">
-        <ByForm onDone={onDone} />
+        <AddByForm onDone={onDone} />
       </Tabs.Panel>
       <Tabs.Panel value="json">
-        <ByJson onDone={onDone} />
+        <AddByJson onDone={onDone} />
       </Tabs.Panel>
       <Tabs.Panel value="registry">
         <FromRegistry onDone={onDone} />
@@ -29,20 +29,15 @@ export function AddServer({ onDone }: { onDone(): void }): ReactNode {
   );
 }
 
-function ByForm({ onDone }: { onDone(): void }): ReactNode {
+function AddByForm({ onDone }: { onDone(): void }): ReactNode {
   const [kind, setKind] = useState("Remote");
-  const change = useChange(async ({ name = "", url, headers, command, args, env }: Fields) => {
-    const words = args
-      ?.split("\n")
-      .map((line) => line.trim())
-      .filter(Boolean);
-    return add(
-      name,
-      url ? { url, headers: pairsIn(headers, ":") } : { command, args: words, env: pairsIn(env, "=") },
-    );
+  const change = useApiMutation(async ({ name = "", url, headers, command, args, env }: FormValues) => {
+    if (url) return addServer(name, { url, headers: pairsIn(headers, ":") });
+    const words = args?.split("\n").flatMap((line) => line.trim() || []);
+    return addServer(name, { command, args: words, env: pairsIn(env, "=") });
   }, onDone);
   return (
-    <Form change={change} verb="Add">
+    <Form change={change} submitLabel="Add">
       <TextInput name="name" label="Name" description="It begins each tool's name." required data-autofocus />
       <SegmentedControl data={["Remote", "Local"]} value={kind} onChange={setKind} name="kind" />
       {kind === "Remote" && (
@@ -60,22 +55,22 @@ function ByForm({ onDone }: { onDone(): void }): ReactNode {
   );
 }
 
-function ByJson({ onDone }: { onDone(): void }): ReactNode {
-  /** A second try, after one entry is mended, does not add the others again. */
+function AddByJson({ onDone }: { onDone(): void }): ReactNode {
+  /** The servers already added, which a retry after fixing another entry must not add again. */
   const added = useRef(new Set<string>());
-  const change = useChange(async ({ json = "" }: Fields) => {
-    const faults: string[] = [];
+  const change = useApiMutation(async ({ json = "" }: FormValues) => {
+    const errors: string[] = [];
     for (const [name, definition] of serversIn(json).filter(([one]) => !added.current.has(one))) {
-      await add(name, definition).then(
+      await addServer(name, definition).then(
         () => added.current.add(name),
-        ({ message }) => faults.push(message),
+        ({ message }) => errors.push(message),
       );
     }
-    if (faults.length > 0)
-      throw new Error([...faults, ...[...added.current].map((name) => `"${name}" was added.`)].join("\n"));
+    if (errors.length > 0)
+      throw new Error([...errors, ...[...added.current].map((name) => `"${name}" was added.`)].join("\n"));
   }, onDone);
   return (
-    <Form change={change} verb="Add these">
+    <Form change={change} submitLabel="Add these">
       <Textarea
         name="json"
         label="Another client's config, or a part of it"

@@ -1,29 +1,34 @@
 import { Button, Group, Paper, Stack, Text, TextInput } from "@mantine/core";
 import { useDebouncedValue } from "@mantine/hooks";
 import { type ReactNode, useState } from "react";
-import { api, useChange, useRead } from "../../api.ts";
-import { exactly } from "../../json.ts";
-import { type Fields, Form } from "../../parts/form.tsx";
-import { Empty, Loaded } from "../../parts/page.tsx";
-import { Problem } from "../../parts/problem.tsx";
-import { Block } from "../../parts/text.tsx";
-import { add } from "./save.ts";
+import { api, useApiMutation, useApiQuery } from "../../api/client.ts";
+import { escapedJson } from "../../api/json.ts";
+import { ErrorAlert } from "../../components/error-alert.tsx";
+import { Form, type FormValues } from "../../components/form.tsx";
+import { EmptyState, Loaded } from "../../components/page.tsx";
+import { CodeBlock, Muted } from "../../components/text.tsx";
+import { addServer } from "./save.ts";
 
 export function FromRegistry({ onDone }: { onDone(): void }): ReactNode {
   const [typed, setTyped] = useState("");
   const [q] = useDebouncedValue(typed.trim(), 400);
-  const found = useRead(["registry", q], () => api.registry.$get({ query: { q } }), { staleTime: 60_000 });
+  const found = useApiQuery(["registry", q], () => api.registry.$get({ query: { q } }), {
+    staleTime: 60_000,
+  });
   const [chosen, choose] = useState<NonNullable<typeof found.data>["entries"][number]>();
-  const change = useChange(({ name = "" }: Fields) => add(name, chosen?.definition ?? {}), onDone);
+  const change = useApiMutation(
+    ({ name = "" }: FormValues) => addServer(name, chosen?.definition ?? {}),
+    onDone,
+  );
   if (chosen) {
     return (
-      <Form change={change} verb="Add">
+      <Form change={change} submitLabel="Add">
         <Button variant="default" size="xs" w="fit-content" onClick={() => choose(undefined)}>
           Back to the list
         </Button>
         <TextInput name="name" label="Name" defaultValue={chosen.name} required />
         <Text size="sm">Toolyard will use this. Add it only if you trust {chosen.id}.</Text>
-        <Block whole>{exactly(chosen.definition)}</Block>
+        <CodeBlock whole>{escapedJson(chosen.definition)}</CodeBlock>
         {chosen.variables.map(({ name, description }) => (
           <Text key={name} size="sm">
             Set <b>{name}</b> in Toolyard's environment. {description}
@@ -44,8 +49,11 @@ export function FromRegistry({ onDone }: { onDone(): void }): ReactNode {
       <Loaded from={found}>
         {({ entries, problem }) => (
           <>
-            <Problem error={problem === undefined ? undefined : new Error(problem)} retry={found.refetch} />
-            {entries.length === 0 && !problem && <Empty>No server matches.</Empty>}
+            <ErrorAlert
+              error={problem === undefined ? undefined : new Error(problem)}
+              retry={found.refetch}
+            />
+            {entries.length === 0 && !problem && <EmptyState>No server matches.</EmptyState>}
             {entries.map((entry) => (
               <Paper key={entry.id} p="sm">
                 <Group justify="space-between" wrap="nowrap">
@@ -53,9 +61,7 @@ export function FromRegistry({ onDone }: { onDone(): void }): ReactNode {
                     <Text size="sm" fw={600}>
                       {entry.id}
                     </Text>
-                    <Text size="xs" c="dimmed">
-                      {entry.description}
-                    </Text>
+                    <Muted size="xs">{entry.description}</Muted>
                   </div>
                   <Button
                     variant="default"

@@ -1,31 +1,33 @@
 import { Group, Stack, Text } from "@mantine/core";
 import { diffLines } from "diff";
 import type { ReactNode } from "react";
-import { api, named, useRead } from "../../api.ts";
-import { exactly } from "../../json.ts";
-import { Act } from "../../parts/buttons.tsx";
-import { Empty, Loaded } from "../../parts/page.tsx";
-import { Block } from "../../parts/text.tsx";
+import { api, nameParam, useApiQuery } from "../../api/client.ts";
+import { escapedJson } from "../../api/json.ts";
+import { ActionButton } from "../../components/buttons.tsx";
+import { EmptyState, Loaded } from "../../components/page.tsx";
+import { CodeBlock } from "../../components/text.tsx";
 
 export function HeldTools({ server }: { server: string }): ReactNode {
   const route = api.servers[":name"];
   return (
-    <Loaded from={useRead(["held", server], () => route.held.$get(named(server)))}>
+    <Loaded from={useApiQuery(["held", server], () => route.held.$get(nameParam(server)))}>
       {({ held }) => (
         <Stack>
-          {held.length === 0 && <Empty>Nothing is held.</Empty>}
+          {held.length === 0 && <EmptyState>Nothing is held.</EmptyState>}
           {held.map(({ id, name, before, after }) => (
             <Stack key={id} gap="xs">
               <Group justify="space-between">
                 <Text size="sm">
                   <b>{name}</b> is {before ? "changed" : "new"}
                 </Text>
-                <Act
+                <ActionButton
                   label="Accept"
-                  act={() => route.accept.$post({ ...named(server), json: { ids: [id] } })}
+                  action={() => route.accept.$post({ ...nameParam(server), json: { ids: [id] } })}
                 />
               </Group>
-              <Block>{difference(before ? `${exactly(before)}\n` : "", `${exactly(after)}\n`)}</Block>
+              <CodeBlock>
+                {difference(before ? `${escapedJson(before)}\n` : "", `${escapedJson(after)}\n`)}
+              </CodeBlock>
             </Stack>
           ))}
         </Stack>

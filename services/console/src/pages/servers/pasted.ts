@@ -1,5 +1,5 @@
 import { type ParseError, parse, printParseErrorCode } from "jsonc-parser";
-import { type JsonObject, objectOf } from "../../json.ts";
+import { type JsonObject, objectOf } from "../../api/json.ts";
 
 /** JSON as a config file has it, with comments and trailing commas. Its outer braces may be left out. */
 export function parseConfig(text: string): JsonObject {

@@ -1,10 +1,10 @@
-import { api, named } from "../../api.ts";
-import type { JsonObject } from "../../json.ts";
+import { api, nameParam } from "../../api/client.ts";
+import type { JsonObject } from "../../api/json.ts";
 
-export function add(name: string, definition: JsonObject): Promise<unknown> {
+export function addServer(name: string, definition: JsonObject): Promise<unknown> {
   return api.servers.$post({ json: { name, definition } });
 }
 
-export function save(name: string, definition: JsonObject): Promise<unknown> {
-  return api.servers[":name"].$put({ ...named(name), json: { definition } });
+export function saveServer(name: string, definition: JsonObject): Promise<unknown> {
+  return api.servers[":name"].$put({ ...nameParam(name), json: { definition } });
 }

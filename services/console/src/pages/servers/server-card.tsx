@@ -1,19 +1,19 @@
 import { Group, Paper, Stack, Text, Title } from "@mantine/core";
 import type { ServerStatus, SignInStatus } from "@toolyard/gateway";
 import type { ReactNode } from "react";
-import { api, bodyOf, named } from "../../api.ts";
-import { Act, Dialog } from "../../parts/buttons.tsx";
-import { Block, count, Status } from "../../parts/text.tsx";
-import { useCan } from "../../reads.ts";
+import { api, bodyOf, nameParam } from "../../api/client.ts";
+import { useHasScope } from "../../api/queries.ts";
+import { ActionButton, DialogButton } from "../../components/buttons.tsx";
+import { CodeBlock, count, Muted, Status } from "../../components/text.tsx";
 import { HeldTools } from "./held.tsx";
-import { Management } from "./management.tsx";
+import { ServerActions } from "./server-actions.tsx";
 
 const route = api.servers[":name"];
 
 export function ServerCard({ server, signIn }: { server: ServerStatus; signIn?: SignInStatus }): ReactNode {
   const { name, state, error, warnings, description, node, transport, isolation, sandbox, tools, held } =
     server;
-  const isAdmin = useCan("admin");
+  const isAdmin = useHasScope("admin");
   const facts = [
     node ? `${node} node` : transport,
     !node && isolation,
@@ -23,7 +23,7 @@ export function ServerCard({ server, signIn }: { server: ServerStatus; signIn?: 
   ];
   const maySignIn = signIn && (signIn.grant === "user" || isAdmin);
   async function startSignIn(): Promise<void> {
-    location.assign((await bodyOf(route["sign-in"].$post({ ...named(name), json: {} }))).url);
+    location.assign((await bodyOf(route["sign-in"].$post({ ...nameParam(name), json: {} }))).url);
   }
   return (
     <Paper component="article" p="md" aria-label={name}>
@@ -36,31 +36,32 @@ export function ServerCard({ server, signIn }: { server: ServerStatus; signIn?: 
                 <Status of={state} />
               </Text>
             </Group>
-            <Text size="sm" c="dimmed">
-              {[...facts, description].filter(Boolean).join(" · ")}
-            </Text>
+            <Muted>{[...facts, description].filter(Boolean).join(" · ")}</Muted>
           </div>
           <Group gap="xs">
             {maySignIn && !["signed in", "signed out"].includes(signIn.state) && (
-              <Act label="Sign in" act={startSignIn} />
+              <ActionButton label="Sign in" action={startSignIn} />
             )}
             {maySignIn && signIn.issuer && (
-              <Act label="Sign out" act={() => route["sign-in"].$delete({ ...named(name), query: {} })} />
+              <ActionButton
+                label="Sign out"
+                action={() => route["sign-in"].$delete({ ...nameParam(name), query: {} })}
+              />
             )}
             {held && (
-              <Dialog
+              <DialogButton
                 isSmall
                 size="xl"
                 label={`Review ${count(held, "change")}`}
                 title={`Held tools of ${name}`}
               >
                 {() => <HeldTools server={name} />}
-              </Dialog>
+              </DialogButton>
             )}
-            {isAdmin && !node && <Management server={server} />}
+            {isAdmin && !node && <ServerActions server={server} />}
           </Group>
         </Group>
-        {error && state !== "sign-in needed" && <Block>{error}</Block>}
+        {error && state !== "sign-in needed" && <CodeBlock>{error}</CodeBlock>}
         {warnings
           .filter((warning) => !warning.includes("toolyard mcp held"))
           .slice(0, 5)

@@ -1,22 +1,24 @@
 import { Stack } from "@mantine/core";
 import type { ReactNode } from "react";
-import { api, LIVE_MS, useRead } from "../../api.ts";
-import { Dialog } from "../../parts/buttons.tsx";
-import { Empty, Loaded, Page } from "../../parts/page.tsx";
-import { useCan, useServers } from "../../reads.ts";
+import { api, POLL_MS, useApiQuery } from "../../api/client.ts";
+import { useHasScope, useServers } from "../../api/queries.ts";
+import { DialogButton } from "../../components/buttons.tsx";
+import { EmptyState, Loaded, Page } from "../../components/page.tsx";
 import { AddServer } from "./add.tsx";
 import { ServerCard } from "./server-card.tsx";
 
 export function Servers(): ReactNode {
-  const isAdmin = useCan("admin");
-  const signIns = useRead(["sign-ins"], () => api["sign-ins"].$get({ query: {} }), {
-    refetchInterval: LIVE_MS,
+  const isAdmin = useHasScope("admin");
+  const signIns = useApiQuery(["sign-ins"], () => api["sign-ins"].$get({ query: {} }), {
+    refetchInterval: POLL_MS,
   }).data?.signIns;
   return (
     <Page
       title="Servers"
       about="The MCP servers behind this gateway."
-      action={isAdmin && <Dialog label="Add a server">{(close) => <AddServer onDone={close} />}</Dialog>}
+      action={
+        isAdmin && <DialogButton label="Add a server">{(close) => <AddServer onDone={close} />}</DialogButton>
+      }
     >
       <Loaded from={useServers()}>
         {({ servers }) => {
@@ -24,11 +26,11 @@ export function Servers(): ReactNode {
           const shown = servers.filter(({ node, held }) => !node || held);
           if (shown.length === 0)
             return (
-              <Empty>
+              <EmptyState>
                 {isAdmin
                   ? "There are no servers yet. Add one, or paste your client's config."
                   : "Your profile allows no server. Ask an admin."}
-              </Empty>
+              </EmptyState>
             );
           return (
             <Stack gap="sm">

@@ -1,15 +1,15 @@
-import { ApiError, BASE, send } from "../../api.ts";
-import { messagesOf } from "../../events.ts";
-import { type JsonObject, objectOf, stringOf } from "../../json.ts";
+import { ApiError, BASE, send } from "../../api/client.ts";
+import { messagesOf } from "../../api/events.ts";
+import { type JsonObject, objectOf, stringOf } from "../../api/json.ts";
 
-export interface Watcher {
+export interface CallListener {
   signal: AbortSignal;
   onProgress(progress: JsonObject): void;
   /** Resolves with the answer to an elicitation. */
   ask(question: JsonObject): Promise<JsonObject>;
 }
 
-/** By server. A session lasts as long as the page, so that a server with state keeps it between runs. */
+/** Session ids by server. A session lasts as long as the page, so a server keeps its state between runs. */
 const sessions = new Map<string, string>();
 let nextId = 1;
 
@@ -18,13 +18,13 @@ export async function callTool(
   server: string,
   name: string,
   args: JsonObject,
-  watcher: Watcher,
+  listener: CallListener,
 ): Promise<JsonObject> {
   const post = (message: JsonObject): Promise<Response> => {
     const session = sessions.get(server);
     return send(`${BASE}/api/v1/servers/${encodeURIComponent(server)}/mcp`, {
       method: "POST",
-      signal: watcher.signal,
+      signal: listener.signal,
       headers: {
         "content-type": "application/json",
         accept: "application/json, text/event-stream",
@@ -40,16 +40,11 @@ export async function callTool(
         capabilities: { elicitation: { form: {}, url: {} } },
         clientInfo: { name: "toolyard-console", version: "1" },
       };
-      sessions.set(
-        server,
-        (await post({ id: 0, method: "initialize", params })).headers.get("mcp-session-id") ?? "",
-      );
+      const { headers } = await post({ id: 0, method: "initialize", params });
+      sessions.set(server, headers.get("mcp-session-id") ?? "");
     }
-    return post({
-      id: nextId++,
-      method: "tools/call",
-      params: { name, arguments: args, _meta: { progressToken: 1 } },
-    });
+    const params = { name, arguments: args, _meta: { progressToken: 1 } };
+    return post({ id: nextId++, method: "tools/call", params });
   }
 
   const response = await start().catch((error) => {
@@ -57,11 +52,11 @@ export async function callTool(
     if (error instanceof ApiError && error.status === 404 && sessions.delete(server)) return start();
     throw error;
   });
-  for await (const { id, method, params, result, error } of messagesOf(response, watcher.signal)) {
-    if (method === "notifications/progress") watcher.onProgress(objectOf(params));
+  for await (const { id, method, params, result, error } of messagesOf(response, listener.signal)) {
+    if (method === "notifications/progress") listener.onProgress(objectOf(params));
     // If the answer cannot be sent, the call's own stream says so.
     else if (method === "elicitation/create")
-      void watcher
+      void listener
         .ask(objectOf(params))
         .then((answer) => post({ id, result: answer }))
         .catch(() => {});

@@ -1,5 +1,6 @@
-import { Skeleton, Text } from "@mantine/core";
+import { Skeleton } from "@mantine/core";
 import { Component, lazy, type ReactNode, Suspense } from "react";
+import { Muted } from "../../components/text.tsx";
 import type { SchemaFormProps } from "./schema-form.tsx";
 
 const SchemaForm = lazy(() => import("./schema-form.tsx"));
@@ -13,12 +14,7 @@ export class SchemaFields extends Component<SchemaFormProps, { hasFailed: boolea
   }
 
   override render(): ReactNode {
-    if (this.state.hasFailed)
-      return (
-        <Text size="sm" c="dimmed">
-          No form can be made from this schema.
-        </Text>
-      );
+    if (this.state.hasFailed) return <Muted>No form can be made from this schema.</Muted>;
     return (
       <Suspense fallback={<Skeleton h="4rem" />}>
         <SchemaForm {...this.props} />

@@ -1,9 +1,10 @@
-import { Badge, Group, Text, Title } from "@mantine/core";
+import { Badge, Group, Title } from "@mantine/core";
 import type { ReactNode } from "react";
-import { objectOf } from "../../json.ts";
-import type { ListedTool } from "../../reads.ts";
+import { objectOf } from "../../api/json.ts";
+import type { ListedTool } from "../../api/queries.ts";
+import { Muted } from "../../components/text.tsx";
 
-export function Heading({ tool }: { tool: ListedTool }): ReactNode {
+export function ToolHeading({ tool }: { tool: ListedTool }): ReactNode {
   const { readOnlyHint, destructiveHint } = objectOf(tool.annotations);
   return (
     <div>
@@ -23,9 +24,9 @@ export function Heading({ tool }: { tool: ListedTool }): ReactNode {
           </Badge>
         )}
       </Group>
-      <Text size="sm" c="dimmed" mt={4} style={{ whiteSpace: "pre-wrap" }}>
+      <Muted mt={4} style={{ whiteSpace: "pre-wrap" }}>
         {tool.description}
-      </Text>
+      </Muted>
     </div>
   );
 }

@@ -1,15 +1,18 @@
 import { Anchor, Button, Group, Paper, Stack, Text } from "@mantine/core";
 import { type ReactNode, useId, useState } from "react";
-import { type JsonObject, objectOf, stringOf } from "../../json.ts";
+import { type JsonObject, objectOf, stringOf } from "../../api/json.ts";
 import { SchemaFields } from "./fields.tsx";
 
-export interface Asked {
+export interface PendingQuestion {
   id: number;
   question: JsonObject;
   answer(reply: JsonObject): void;
 }
 
-export function Question({ question: { message, mode, url, requestedSchema }, answer }: Asked): ReactNode {
+export function Question({
+  question: { message, mode, url, requestedSchema },
+  answer,
+}: PendingQuestion): ReactNode {
   const [content, setContent] = useState<JsonObject>({});
   const name = useId();
   const link = stringOf(url);

@@ -1,23 +1,24 @@
-import { Button, Group, Progress, SegmentedControl, Stack, Text, Textarea, Title } from "@mantine/core";
+import { Button, Group, Progress, SegmentedControl, Stack, Textarea, Title } from "@mantine/core";
 import { useMutation } from "@tanstack/react-query";
 import { type ReactNode, useEffect, useRef, useState } from "react";
-import { type JsonObject, objectOf, parseObject, pretty, stringOf } from "../../json.ts";
-import { Problem } from "../../parts/problem.tsx";
-import type { ListedTool } from "../../reads.ts";
-import { Html, looksLikeHtml } from "../../results/html.tsx";
+import { type JsonObject, objectOf, parseObject, prettyJson, stringOf } from "../../api/json.ts";
+import type { ListedTool } from "../../api/queries.ts";
+import { ErrorAlert } from "../../components/error-alert.tsx";
+import { Muted } from "../../components/text.tsx";
+import { HtmlPreview, looksLikeHtml } from "../../results/html.tsx";
 import { Result } from "../../results/result.tsx";
 import { callTool } from "./call.ts";
 import { SchemaFields } from "./fields.tsx";
-import { Heading } from "./heading.tsx";
-import { type Asked, Question } from "./question.tsx";
+import { ToolHeading } from "./heading.tsx";
+import { type PendingQuestion, Question } from "./question.tsx";
 
-export function Runner({ tool }: { tool: ListedTool }): ReactNode {
+export function ToolRunner({ tool }: { tool: ListedTool }): ReactNode {
   const [args, setArgs] = useState<JsonObject>({});
-  /** While they are being written as JSON. */
+  /** The arguments as text, while the JSON view is open. */
   const [raw, setRaw] = useState<string>();
-  const [fault, setFault] = useState<string>();
+  const [parseError, setParseError] = useState<string>();
   const [progress, setProgress] = useState<JsonObject>({});
-  const [questions, setQuestions] = useState<Asked[]>([]);
+  const [questions, setQuestions] = useState<PendingQuestion[]>([]);
   const running = useRef<AbortController>(null);
   useEffect(() => () => running.current?.abort(), []);
 
@@ -47,21 +48,21 @@ export function Runner({ tool }: { tool: ListedTool }): ReactNode {
   function withArguments(use: (current: JsonObject) => void): void {
     try {
       use(raw === undefined ? args : parseObject(raw));
-      setFault(undefined);
+      setParseError(undefined);
     } catch (error) {
-      setFault(error instanceof Error ? error.message : String(error));
+      setParseError(error instanceof Error ? error.message : String(error));
     }
   }
   const switchTo = (view: string): void =>
     withArguments((current) => {
       setArgs(current);
-      setRaw(view === "JSON" ? pretty(current) : undefined);
+      setRaw(view === "JSON" ? prettyJson(current) : undefined);
     });
 
   const share = Number(progress.progress) / Number(progress.total);
   return (
     <Stack>
-      <Heading tool={tool} />
+      <ToolHeading tool={tool} />
       <SegmentedControl
         size="xs"
         w="fit-content"
@@ -79,7 +80,7 @@ export function Runner({ tool }: { tool: ListedTool }): ReactNode {
           spellCheck={false}
           styles={{ input: { fontFamily: "monospace" } }}
           value={raw}
-          error={fault}
+          error={parseError}
           onChange={({ target }) => setRaw(target.value)}
         />
       )}
@@ -102,15 +103,15 @@ export function Runner({ tool }: { tool: ListedTool }): ReactNode {
         {run.isPending && (
           <div>
             <Progress value={share >= 0 ? share * 100 : 100} animated={!(share >= 0)} aria-label="Progress" />
-            <Text size="sm" c="dimmed" mt={4} style={{ whiteSpace: "pre-wrap" }}>
+            <Muted mt={4} style={{ whiteSpace: "pre-wrap" }}>
               {stringOf(progress.message)}
-            </Text>
+            </Muted>
           </div>
         )}
         {questions.map((asked) => (
           <Question key={asked.id} {...asked} />
         ))}
-        <Problem error={run.error} />
+        <ErrorAlert error={run.error} />
         {run.data && <Result result={run.data} />}
       </Stack>
       {Object.entries(run.variables ?? {}).map(
@@ -119,7 +120,7 @@ export function Runner({ tool }: { tool: ListedTool }): ReactNode {
           looksLikeHtml(value) && (
             <Stack key={name} gap={4}>
               <Title order={3}>The argument {name}</Title>
-              <Html source={value} />
+              <HtmlPreview source={value} />
             </Stack>
           ),
       )}

@@ -4,9 +4,9 @@ import { Text } from "@mantine/core";
 import Form from "@rjsf/mantine";
 import type { RJSFSchema, ValidatorType } from "@rjsf/utils";
 import type { ReactNode } from "react";
-import { type JsonObject, objectOf } from "../../json.ts";
+import { type JsonObject, objectOf } from "../../api/json.ts";
 
-/** The tool judges its arguments. This only tells a form which of several shapes a value has, with no `eval`. */
+/** The tool validates its own arguments. This only tells the form which shape a value has, without `eval`. */
 const validator: ValidatorType = {
   isValid(schema, value, { $defs, definitions }) {
     try {
@@ -21,7 +21,7 @@ const validator: ValidatorType = {
   rawValidation: () => ({}),
 };
 
-/** The library's own renders parts of the schema, which a server wrote, as Markdown. */
+/** The library's default template would render parts of the schema, which a server wrote, as Markdown. */
 const templates = {
   UnsupportedFieldTemplate: (): ReactNode => <Text size="sm">No field fits this. Give it as JSON.</Text>,
 };
@@ -36,12 +36,12 @@ export interface SchemaFormProps {
 
 export default function SchemaForm({ schema, value, name, onChange }: SchemaFormProps): ReactNode {
   const { title: _title, description: _description, ...shape } = schema;
-  const isLong = (key: string): boolean =>
-    /content|body|text|html|code|command|diff|script/i.test(key) &&
-    objectOf(objectOf(shape.properties)[key]).type === "string";
-  const long = Object.keys(objectOf(shape.properties)).filter(
-    (key) => isLong(key) && !objectOf(objectOf(shape.properties)[key]).enum,
-  );
+  const long = Object.entries(objectOf(shape.properties)).flatMap(([key, property]) => {
+    const { type, enum: choices } = objectOf(property);
+    return /content|body|text|html|code|command|diff|script/i.test(key) && type === "string" && !choices
+      ? key
+      : [];
+  });
   return (
     <Form
       tagName="div"

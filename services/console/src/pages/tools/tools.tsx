@@ -1,21 +1,22 @@
 import { Drawer, Grid, Group, Paper, Text, UnstyledButton } from "@mantine/core";
 import { useMediaQuery } from "@mantine/hooks";
 import { type ReactNode, useState } from "react";
-import { Empty, Loaded, Page } from "../../parts/page.tsx";
-import { ToolList } from "../../parts/tool-list.tsx";
-import { type ListedTool, useTools } from "../../reads.ts";
-import { Runner } from "./runner.tsx";
+import { type ListedTool, useTools } from "../../api/queries.ts";
+import { EmptyState, Loaded, Page } from "../../components/page.tsx";
+import { Muted } from "../../components/text.tsx";
+import { ToolList } from "../../components/tool-list.tsx";
+import { ToolRunner } from "./runner.tsx";
 
 export function Tools(): ReactNode {
   const [chosen, choose] = useState<ListedTool>();
   const isNarrow = useMediaQuery("(max-width: 62em)", false, { getInitialValueInEffect: false });
-  const runner = chosen && <Runner key={chosen.name} tool={chosen} />;
+  const runner = chosen && <ToolRunner key={chosen.name} tool={chosen} />;
   return (
     <Page title="Tools" about="Everything that you can call, through the same rules as your AI clients.">
       <Loaded from={useTools()}>
         {({ tools }) =>
           tools.length === 0 ? (
-            <Empty>No server offers you a tool yet.</Empty>
+            <EmptyState>No server offers you a tool yet.</EmptyState>
           ) : (
             <Grid>
               <Grid.Col span={isNarrow ? 12 : 5}>
@@ -28,9 +29,7 @@ export function Tools(): ReactNode {
                       <Text size="sm" fw={650} truncate>
                         {group.server}
                       </Text>
-                      <Text size="xs" c="dimmed">
-                        {group.tools.length}
-                      </Text>
+                      <Muted size="xs">{group.tools.length}</Muted>
                     </Group>
                   )}
                   row={(tool) => (
@@ -42,9 +41,9 @@ export function Tools(): ReactNode {
                       <Text size="sm" fw={500} truncate>
                         {tool.originalName}
                       </Text>
-                      <Text size="xs" c="dimmed" truncate>
+                      <Muted size="xs" truncate>
                         {tool.description}
-                      </Text>
+                      </Muted>
                     </UnstyledButton>
                   )}
                 />
@@ -55,7 +54,11 @@ export function Tools(): ReactNode {
                 </Drawer>
               ) : (
                 <Grid.Col span={7}>
-                  {runner ? <Paper p="lg">{runner}</Paper> : <Empty>Choose a tool to run it.</Empty>}
+                  {runner ? (
+                    <Paper p="lg">{runner}</Paper>
+                  ) : (
+                    <EmptyState>Choose a tool to run it.</EmptyState>
+                  )}
                 </Grid.Col>
               )}
             </Grid>

@@ -1,0 +1,116 @@
+import type { ServerResponse } from "node:http";
+import { stringifyJson } from "@toolyard/base";
+import type { Message, Response } from "../../messages.ts";
+
+/** This is below the idle timeouts of common proxies and clients, which start at 30 s. */
+const KEEP_ALIVE_MS = 15_000;
+/** A reader that falls this far behind is dropped. */
+const MAX_UNREAD_BYTES = 8 * 1024 * 1024;
+/** A client that reads nothing of a finished reply for this long is dropped. */
+const STALLED_MS = 60_000;
+
+/**
+ * The HTTP response to one request. It is plain JSON, which is cheapest, unless something must be
+ * sent ahead of the result; then it becomes an event stream.
+ */
+export class Reply {
+  readonly #outgoing: ServerResponse;
+  readonly #keepAlive: NodeJS.Timeout | undefined;
+  /** Whether the client accepts an event stream. */
+  readonly canStream: boolean;
+  /** A batch adds a listener for each call, which is more than an EventEmitter takes without a warning. */
+  readonly #onDisconnect: (() => void)[] = [];
+  #status = 200;
+
+  constructor(outgoing: ServerResponse) {
+    this.#outgoing = outgoing;
+    this.canStream = /text\/event-stream|\*\/\*/.test(outgoing.req.headers.accept ?? "");
+    if (this.canStream) this.#keepAlive = setInterval(() => this.#write(": keep-alive\n\n"), KEEP_ALIVE_MS);
+    outgoing.on("close", () => {
+      clearInterval(this.#keepAlive);
+      if (!outgoing.writableEnded) for (const listener of this.#onDisconnect) listener();
+    });
+    if (outgoing.destroyed) clearInterval(this.#keepAlive);
+  }
+
+  get closed(): boolean {
+    return this.#outgoing.writableEnded || this.#outgoing.destroyed;
+  }
+
+  /** Calls the listener if the client disconnects, or is dropped, before the reply has ended. */
+  onDisconnect(listener: () => void): void {
+    if (this.#outgoing.destroyed) listener();
+    else this.#onDisconnect.push(listener);
+  }
+
+  header(name: string, value: string): void {
+    if (!this.#outgoing.headersSent) this.#outgoing.setHeader(name, value);
+  }
+
+  retryAfter(seconds: number): void {
+    this.header("retry-after", String(seconds));
+    this.#status = 429;
+  }
+
+  openStream(): void {
+    this.#write(": open\n\n");
+  }
+
+  /** Sends a message before the final response. */
+  send(message: Message): void {
+    if (this.canStream) this.#write(toEvent(message));
+  }
+
+  finish(response: Response | Response[], status = this.#status): void {
+    if (this.closed) return;
+    if (this.#outgoing.headersSent) {
+      this.#end([response].flat().map(toEvent).join(""));
+      return;
+    }
+    const body = Buffer.from(
+      stringifyJson(
+        Array.isArray(response) ? response.map(withJsonRpcVersion) : withJsonRpcVersion(response),
+      ),
+    );
+    this.#outgoing.writeHead(status, { "content-type": "application/json", "content-length": body.length });
+    this.#end(body);
+  }
+
+  /** Ends the response without a message. */
+  close(status = 202): void {
+    if (this.closed) return;
+    if (!this.#outgoing.headersSent) this.#outgoing.statusCode = status;
+    this.#end("");
+  }
+
+  #write(text: string): void {
+    if (this.closed) return;
+    if (this.#outgoing.writableLength > MAX_UNREAD_BYTES) {
+      this.#outgoing.destroy();
+      return;
+    }
+    if (!this.#outgoing.headersSent) {
+      this.#outgoing.writeHead(200, {
+        "content-type": "text/event-stream",
+        "cache-control": "no-cache, no-transform",
+        "x-accel-buffering": "no",
+      });
+    }
+    this.#outgoing.write(text);
+  }
+
+  #end(body: string | Buffer): void {
+    clearInterval(this.#keepAlive);
+    this.#outgoing.end(body);
+    if (this.#outgoing.writableLength > 0)
+      this.#outgoing.setTimeout(STALLED_MS, () => this.#outgoing.destroy());
+  }
+}
+
+function withJsonRpcVersion(message: Message): object {
+  return { jsonrpc: "2.0", ...message };
+}
+
+function toEvent(message: Message): string {
+  return `event: message\ndata: ${stringifyJson(withJsonRpcVersion(message))}\n\n`;
+}

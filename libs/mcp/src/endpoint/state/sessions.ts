@@ -1,0 +1,149 @@
+import { randomUUID } from "node:crypto";
+import type { JsonObject } from "@toolyard/base";
+import { Failure } from "@toolyard/base";
+import { type MessageBus, type Store, update } from "@toolyard/store";
+import { LRUCache } from "lru-cache";
+import type { Id } from "../../messages.ts";
+import { RunningRequests } from "./running-requests.ts";
+
+const MAX_NEW_SESSIONS_A_MINUTE = 6000;
+const CHANNEL = "sessions";
+/** Replicas broadcast each change. This limits how long a missed broadcast leaves the cache stale. */
+const CACHE_MS = 5000;
+const MAX_CACHED_CHARACTERS = 32 * 1024 * 1024;
+
+export interface Session {
+  owner: string;
+  capabilities: JsonObject;
+  logLevel?: string;
+  subscriptions: string[];
+  /** The RPC address of the session's GET stream. */
+  stream?: string;
+  /** The JSON value that the service keeps in the session. */
+  state?: unknown;
+}
+
+export interface ActiveSession {
+  id: string;
+  session: Session;
+}
+
+type Broadcast =
+  { type: "changed" | "ended"; session: string } | { type: "cancel"; session: string; request: Id };
+
+/** Legacy sessions. They live in the store, so that any replica serves any request. */
+export class Sessions {
+  readonly running = new RunningRequests();
+  readonly idleMs: number;
+  readonly #store: Store;
+  readonly #bus: MessageBus;
+  readonly #cache: LRUCache<string, Session>;
+  #stopListening = (): void => {};
+
+  private constructor(store: Store, bus: MessageBus, idleMs: number) {
+    this.#store = store;
+    this.#bus = bus;
+    this.idleMs = idleMs;
+    this.#cache = new LRUCache({
+      max: 10_000,
+      maxSize: MAX_CACHED_CHARACTERS,
+      ttl: Math.ceil(Math.min(CACHE_MS, idleMs / 4)),
+      // Reading the clock on each lookup costs less than the timer that would cache the time.
+      ttlResolution: 0,
+    });
+  }
+
+  static async open(store: Store, bus: MessageBus, idleMs: number): Promise<Sessions> {
+    const sessions = new Sessions(store, bus, idleMs);
+    // The bus encrypts its messages, so any message that decrypts was written by this class.
+    sessions.#stopListening = await bus.listen(CHANNEL, (message) => sessions.#receive(message as Broadcast));
+    return sessions;
+  }
+
+  async create(session: Session): Promise<string> {
+    const opened = await this.#store.increment(`sessions-opened:${session.owner}`, 60_000);
+    if (opened > MAX_NEW_SESSIONS_A_MINUTE) {
+      throw new Failure(
+        "overloaded",
+        `The limit of ${MAX_NEW_SESSIONS_A_MINUTE} new sessions a minute is reached.`,
+      );
+    }
+    const id = randomUUID();
+    await this.#store.set(keyOf(id), JSON.stringify(session), this.idleMs);
+    return id;
+  }
+
+  /** Finding a session also renews its idle timeout. */
+  async find(id: string): Promise<Session | undefined> {
+    const cached = this.#cache.get(id);
+    if (cached) return cached;
+    const [stored] = await Promise.all([
+      this.#store.get(keyOf(id)),
+      this.#store.touch(keyOf(id), this.idleMs),
+    ]);
+    if (stored === undefined) return undefined;
+    const session: Session = JSON.parse(stored);
+    this.#cache.set(id, session, { size: stored.length });
+    return session;
+  }
+
+  /** Returns the session as it was before the change. */
+  async change(id: string, change: (session: Session) => Partial<Session>): Promise<Session> {
+    let before: Session | undefined;
+    let storedBefore: string | undefined;
+    const apply = (stored: string | undefined): string | undefined => {
+      storedBefore = stored;
+      before = stored === undefined ? undefined : JSON.parse(stored);
+      return before && JSON.stringify({ ...before, ...change(before) });
+    };
+    const written = await update(this.#store, keyOf(id), apply, this.idleMs);
+    if (!before) throw sessionNotFound();
+    if (written !== storedBefore) await this.#publish({ type: "changed", session: id });
+    return before;
+  }
+
+  async end(id: string): Promise<void> {
+    await this.#store.delete(keyOf(id));
+    await this.#publish({ type: "ended", session: id });
+  }
+
+  async cancel(session: string, request: Id): Promise<void> {
+    await this.#bus.send(CHANNEL, { type: "cancel", session, request } satisfies Broadcast);
+  }
+
+  close(): void {
+    this.#stopListening();
+  }
+
+  async #publish(broadcast: Broadcast): Promise<void> {
+    this.#cache.delete(broadcast.session);
+    await this.#bus.send(CHANNEL, broadcast);
+  }
+
+  #receive(broadcast: Broadcast): void {
+    if (broadcast.type === "cancel") {
+      this.running.cancel(broadcast.session, broadcast.request);
+      return;
+    }
+    this.#cache.delete(broadcast.session);
+    if (broadcast.type === "ended") this.running.cancel(broadcast.session);
+  }
+}
+
+export function sessionNotFound(): Failure {
+  return new Failure("not_found", "The session has ended or expired. Send initialize to start a new one.");
+}
+
+const AFFINITY_PREFIX = "session:";
+
+export function sessionAffinityOf(session: string): string {
+  return AFFINITY_PREFIX + session;
+}
+
+export function sessionIdOf(affinity: string): string | undefined {
+  return affinity.startsWith(AFFINITY_PREFIX) ? affinity.slice(AFFINITY_PREFIX.length) : undefined;
+}
+
+function keyOf(id: string): string {
+  return `session:${id}`;
+}

@@ -1,0 +1,24 @@
+import { type Found, findServers, MAX_QUERY_LENGTH, type RegistryEntry } from "@toolyard/registry";
+import { type FileFlags, settingsOf } from "../../../options/paths.ts";
+import { UsageError } from "../../../output/exit.ts";
+import { table, warn } from "../../../output/print.ts";
+
+export async function searchRegistry(query: string, flags: FileFlags): Promise<Found> {
+  if (query.length > MAX_QUERY_LENGTH) {
+    throw new UsageError(`A search takes at most ${MAX_QUERY_LENGTH} characters.`);
+  }
+  const { settings } = await settingsOf(flags);
+  return findServers(query, settings.registryUrl);
+}
+
+export function warnOfLeftOut({ leftOut }: Found): void {
+  const shown = leftOut.slice(0, 5);
+  for (const { id, reason } of shown) warn(`${id} is left out: ${reason}.`);
+  if (leftOut.length > shown.length) warn(`${leftOut.length - shown.length} more are left out.`);
+}
+
+export function entriesTable(entries: RegistryEntry[]): string {
+  return table(
+    entries.map(({ id, source, description, summary }) => [id, source, `${description}\n${summary}`]),
+  );
+}

@@ -1,0 +1,54 @@
+import { stringifyJson } from "@toolyard/base";
+import { bodyOf, type JsonFlags, withApi } from "../../client/api-client.ts";
+import { parseDuration } from "../../options/duration.ts";
+import { UsageError } from "../../output/exit.ts";
+import { print, printJson, printStderr, table } from "../../output/print.ts";
+
+const PAGE = 1000;
+
+type AuditFlags = JsonFlags & { jsonl?: boolean } & Partial<
+    Record<"user" | "server" | "tool" | "action" | "outcome" | "since" | "until" | "limit", string>
+  >;
+
+export async function audit(flags: AuditFlags): Promise<void> {
+  const { user, server, tool: subject, action, outcome, jsonl } = flags;
+  const [since, until] = [timeOf(flags.since, "--since"), timeOf(flags.until, "--until")];
+  const filter = { user, server, subject, action, outcome, since, until };
+  if (flags.limit !== undefined && !/^[1-9]\d*$/.test(flags.limit))
+    throw new UsageError("--limit takes a whole number above 0.");
+  let remaining = Number(flags.limit ?? (jsonl ? Number.POSITIVE_INFINITY : 100));
+  let after: string | undefined;
+
+  const entries = await withApi(flags, async (api) => {
+    const collected = [];
+    do {
+      const page = await bodyOf(
+        api.audit.$get({ query: { ...filter, after, limit: Math.min(remaining, PAGE) } }),
+      );
+      if (jsonl) for (const entry of page.entries) print(stringifyJson(entry));
+      else collected.push(...page.entries);
+      remaining -= page.entries.length;
+      after = page.next;
+    } while (after !== undefined && remaining > 0);
+    return collected;
+  });
+  if (jsonl) return;
+  if (flags.json) return printJson({ entries, more: after !== undefined });
+  if (entries.length === 0) return print("No entries.");
+  const rows = entries.map((entry) => [
+    entry.time,
+    entry.user,
+    entry.action,
+    entry.outcome,
+    String(entry.ms ?? ""),
+    [...new Set([entry.server, entry.subject])].filter(Boolean).join("/").replaceAll("\n", "\\n"),
+  ]);
+  print(table([["TIME", "USER", "ACTION", "OUTCOME", "MS", "SUBJECT"], ...rows]));
+  if (after !== undefined) printStderr("\nThere may be older entries. --limit shows more.");
+}
+
+/** Converts an age such as 24h to a time. A date or a time is passed on, for the gateway to validate. */
+function timeOf(text: string | undefined, flag: string): string | undefined {
+  if (text === undefined || /^\d{4}-/.test(text)) return text;
+  return new Date(Math.max(0, Date.now() - parseDuration(text, flag) * 1000)).toISOString();
+}

@@ -1,0 +1,87 @@
+import type { Command } from "commander";
+import { apiCommand, collect, jsonCommand, lazy } from "../flags.ts";
+
+/** The commands for people, what they may do, and what they have done. */
+export function addTeamCommands(program: Command): void {
+  addUserCommands(program.command("user").description("manage people"));
+  addTokenCommands(program.command("token").description("manage personal and service tokens"));
+  addProfileCommands(program.command("profile").description("manage what people may use"));
+  addSecretCommands(program.command("secret").description("manage your own values for ${user:NAME}"));
+  jsonCommand(program, "audit", "show who did what, newest first")
+    .option("--user <name>", "only this person's")
+    .option("--server <name>", "only on this server")
+    .option("--tool <name>", "only of this tool, by its own name")
+    .option("--action <action>", "such as tools/call or user.add")
+    .option("--outcome <outcome>", "such as ok, tool_error or not_found")
+    .option("--since <time>", "a date, a time with its zone, or an age such as 24h")
+    .option("--until <time>", "the same")
+    .option("--limit <count>", "how many at most (default 100; with --jsonl, all)")
+    .option("--jsonl", "export as JSON Lines")
+    .action(lazy(async () => (await import("./audit.ts")).audit));
+}
+
+function addUserCommands(user: Command): void {
+  const load = (): Promise<typeof import("./user.ts")> => import("./user.ts");
+  jsonCommand(user, "add <name>", "add a user")
+    .option("--role <role>", "admin or member (default member)")
+    .option("--profile <name>", 'what they may use (default for a member: the profile "default")')
+    .action(lazy(async () => (await load()).add));
+  jsonCommand(user, "list", "list the users").action(lazy(async () => (await load()).list));
+  jsonCommand(user, "set <name>", "change a user's role or profile")
+    .option("--role <role>", "admin or member")
+    .option("--profile <name>", "what they may use")
+    .option("--no-profile", "unbind their profile")
+    .action(lazy(async () => (await load()).set));
+  apiCommand(user, "remove <name>", "remove a user, with their tokens, secrets, grants and nodes").action(
+    lazy(async () => (await load()).remove),
+  );
+}
+
+function addTokenCommands(token: Command): void {
+  const load = (): Promise<typeof import("./token.ts")> => import("./token.ts");
+  jsonCommand(token, "create", "create a token, and print it once")
+    .option("--user <name>", "whose it is (default: yours)")
+    .option("--service <name>", "make it a service's instead")
+    .option("--scope <scope>", "call, approve or admin (repeatable; default call)", collect)
+    .option("--profile <name>", "narrow it to this profile")
+    .option("--expires-in <duration>", "such as 90d, 12h or 3600 (default: never)")
+    .option("--label <text>", "what it is for")
+    .action(lazy(async () => (await load()).create));
+  jsonCommand(token, "list", "list tokens").action(lazy(async () => (await load()).list));
+  apiCommand(token, "revoke <id>", "revoke a token").action(lazy(async () => (await load()).revoke));
+}
+
+function addProfileCommands(profile: Command): void {
+  const load = (): Promise<typeof import("./profile.ts")> => import("./profile.ts");
+  jsonCommand(profile, "set <name>", "add or replace a profile")
+    .option("--allow <pattern>", 'such as "github/*" (repeatable; default everything)', collect)
+    .option("--deny <pattern>", "wins over --allow (repeatable)", collect)
+    .option("--pin <pattern>", "tools that are never deferred (repeatable)", collect)
+    .option(
+      "--approval <pattern=mode>",
+      'tools that need approval, such as "github/delete_*=prompt" or =auto (repeatable)',
+      collect,
+    )
+    .option(
+      "--model <pattern>",
+      'models to chat with, such as "work" or "*" (repeatable; default none)',
+      collect,
+    )
+    .option("--discovery <mode>", "auto, eager or deferred")
+    .option("--rate-limit <calls>", "calls a minute for each person, or calls/duration such as 1000/1h")
+    .option("--description <text>", "what it is for")
+    .action(lazy(async () => (await load()).set));
+  jsonCommand(profile, "list", "list the profiles").action(lazy(async () => (await load()).list));
+  apiCommand(profile, "remove <name>", "remove a profile").action(lazy(async () => (await load()).remove));
+}
+
+function addSecretCommands(secret: Command): void {
+  const load = (): Promise<typeof import("./secret.ts")> => import("./secret.ts");
+  apiCommand(
+    secret,
+    "set <name> [value]",
+    "set a secret; with no value, it is asked for, or read from standard input",
+  ).action(lazy(async () => (await load()).set));
+  jsonCommand(secret, "list", "list your secrets' names").action(lazy(async () => (await load()).list));
+  apiCommand(secret, "remove <name>", "remove a secret").action(lazy(async () => (await load()).remove));
+}

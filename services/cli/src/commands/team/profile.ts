@@ -1,0 +1,79 @@
+import type { ApprovalMode, DiscoveryMode } from "@toolyard/config";
+import { bodyOf, type JsonFlags, nameParam, withApi } from "../../client/api-client.ts";
+import { parseDuration } from "../../options/duration.ts";
+import { UsageError } from "../../output/exit.ts";
+import { print, printJson, table, warn } from "../../output/print.ts";
+import { profileWarnings } from "./profile-warnings.ts";
+
+interface SetFlags extends JsonFlags {
+  allow?: string[];
+  deny?: string[];
+  pin?: string[];
+  approval?: string[];
+  /** The gateway validates the mode. */
+  discovery?: DiscoveryMode;
+  rateLimit?: string;
+  model?: string[];
+  description?: string;
+}
+
+export async function set(name: string, flags: SetFlags): Promise<void> {
+  const { allow, deny, pin: pins, model: models, discovery, description } = flags;
+  const approval = flags.approval && Object.fromEntries(flags.approval.map(parseApprovalRule));
+  const rate_limit = flags.rateLimit === undefined ? undefined : parseRateLimit(flags.rateLimit);
+  const json = { allow, deny, pins, models, discovery, description, approval, rate_limit };
+  const { profile, warnings } = await withApi(flags, async (api) => {
+    // These reads are only for the warnings, and may fail: listing servers needs the `call` scope.
+    const [earlier, seen, team] = await Promise.all([
+      bodyOf(api.profiles.$get()).catch(() => undefined),
+      bodyOf(api.servers.$get()).catch(() => undefined),
+      bodyOf(api.users.$get()).catch(() => undefined),
+    ]);
+    const profile = await bodyOf(api.profiles[":name"].$put({ ...nameParam(name), json }));
+    const before = earlier?.profiles.find((other) => other.name === name);
+    const servers = seen?.servers.map((server) => server.name);
+    return { profile, warnings: profileWarnings(profile, { before, servers, users: team?.users ?? [] }) };
+  });
+  warnings.forEach(warn);
+  if (flags.json) printJson(profile);
+  else print(`Saved the profile "${name}".`);
+}
+
+export async function list(flags: JsonFlags): Promise<void> {
+  const { profiles } = await withApi(flags, (api) => bodyOf(api.profiles.$get()));
+  if (flags.json) return printJson({ profiles });
+  if (profiles.length === 0) return print('No profiles. Add one with "toolyard profile set".');
+  const rows = profiles.map(({ name, source, rate_limit: rate, allow, deny, approval = {}, models = [] }) => [
+    name,
+    source,
+    rate ? `${rate.calls}/${rate.seconds}s` : "-",
+    [
+      `allow ${allow.join(" ") || "nothing"}`,
+      ...(deny.length > 0 ? [`deny ${deny.join(" ")}`] : []),
+      ...Object.entries(approval).map(([pattern, mode]) => `${mode} ${pattern}`),
+      ...(models.length > 0 ? [`models ${models.join(" ")}`] : []),
+    ].join("\n"),
+  ]);
+  print(table([["NAME", "SOURCE", "RATE", "RULES"], ...rows]));
+}
+
+export async function remove(name: string, flags: JsonFlags): Promise<void> {
+  await withApi(flags, (api) => api.profiles[":name"].$delete(nameParam(name)));
+  print(`Removed "${name}". Whoever is bound to it now sees nothing.`);
+}
+
+function parseRateLimit(text: string): { calls: number; seconds: number } {
+  const [, calls, per = "60"] = /^(\d+)(?:\/(.+))?$/.exec(text.trim()) ?? [];
+  if (calls === undefined)
+    throw new UsageError("--rate-limit takes calls a minute, or calls/duration such as 1000/1h.");
+  return {
+    calls: Number(calls),
+    seconds: parseDuration(per.replace(/^(?=\D)/, "1"), "The duration in --rate-limit"),
+  };
+}
+
+function parseApprovalRule(text: string): [pattern: string, mode: ApprovalMode] {
+  const [, pattern = text, mode = "prompt"] = /^(.*)=([^=]*)$/s.exec(text) ?? [];
+  if (mode === "prompt" || mode === "auto") return [pattern, mode];
+  throw new UsageError(`--approval takes a pattern, then =prompt or =auto, not "=${mode}".`);
+}

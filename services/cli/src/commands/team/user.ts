@@ -1,0 +1,42 @@
+import { shellWord } from "@toolyard/config";
+import { bodyOf, type JsonFlags, nameParam, withApi } from "../../client/api-client.ts";
+import { UsageError } from "../../output/exit.ts";
+import { print, printJson, table, warn } from "../../output/print.ts";
+
+/** The gateway validates the role. */
+type UserFlags = JsonFlags & { role?: "admin" | "member" };
+
+export async function add(name: string, flags: UserFlags & { profile?: string }): Promise<void> {
+  const { role, profile } = flags;
+  const user = await withApi(flags, (api) => bodyOf(api.users.$post({ json: { name, role, profile } })));
+  if (user.role === "member" && !user.profile) {
+    warn(
+      `There is no profile "default", so "${name}" sees no tools yet. Make a profile with "toolyard profile set NAME", which allows everything unless you give --allow. Then: toolyard user set ${shellWord(name)} --profile NAME`,
+    );
+  }
+  if (flags.json) printJson(user);
+  else print(`Added "${name}". Make a token with: toolyard token create --user ${shellWord(name)}`);
+}
+
+export async function list(flags: JsonFlags): Promise<void> {
+  const { users } = await withApi(flags, (api) => bodyOf(api.users.$get()));
+  if (flags.json) return printJson({ users });
+  if (users.length === 0) return print('No users. Add one with "toolyard user add".');
+  const rows = users.map(({ name, role, profile = "-", source }) => [name, role, profile, source]);
+  print(table([["NAME", "ROLE", "PROFILE", "SOURCE"], ...rows]));
+}
+
+export async function set(name: string, flags: UserFlags & { profile?: string | false }): Promise<void> {
+  const json = { role: flags.role, profile: flags.profile === false ? null : flags.profile };
+  if (json.role === undefined && json.profile === undefined)
+    throw new UsageError("Give --role, --profile or --no-profile.");
+  const user = await withApi(flags, (api) => bodyOf(api.users[":name"].$patch({ ...nameParam(name), json })));
+  if (flags.json) return printJson(user);
+  const profile = user.profile ? `the profile "${user.profile}"` : "no profile";
+  print(`"${user.name}" is now ${user.role === "admin" ? "an admin" : "a member"} with ${profile}.`);
+}
+
+export async function remove(name: string, flags: JsonFlags): Promise<void> {
+  await withApi(flags, (api) => api.users[":name"].$delete(nameParam(name)));
+  print(`Removed "${name}".`);
+}

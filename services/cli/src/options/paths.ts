@@ -1,0 +1,28 @@
+import { resolve } from "node:path";
+import { defaultPaths, readSettings } from "@toolyard/config";
+
+export interface FileFlags {
+  mcpConfig?: string;
+  config?: string;
+  dataDir?: string;
+}
+
+/** A flag beats the environment. A variable that is set to nothing counts as unset. */
+export function flagOrEnv(flag: string | undefined, variable: string): string | undefined {
+  return flag ?? (process.env[variable] || undefined);
+}
+
+export function pathsOf(flags: FileFlags): { servers: string; settings: string; dataDir: string } {
+  const defaults = defaultPaths(process.env);
+  return {
+    servers: resolve(flagOrEnv(flags.mcpConfig, "TOOLYARD_MCP_CONFIG") ?? defaults.servers),
+    settings: resolve(flagOrEnv(flags.config, "TOOLYARD_CONFIG") ?? defaults.settings),
+    dataDir: resolve(flagOrEnv(flags.dataDir, "TOOLYARD_DATA_DIR") ?? defaults.dataDir),
+  };
+}
+
+/** The settings file must exist only if the user named it. */
+export function settingsOf(flags: FileFlags): ReturnType<typeof readSettings> {
+  const required = flagOrEnv(flags.config, "TOOLYARD_CONFIG") !== undefined;
+  return readSettings(pathsOf(flags).settings, process.env, { required });
+}

@@ -1,0 +1,36 @@
+import { formatProblem, readSecret } from "@toolyard/config";
+import type { GatewayOptions } from "@toolyard/gateway";
+import { LOG_LEVELS, Metrics } from "@toolyard/telemetry";
+import { UsageError } from "../output/exit.ts";
+import { IDENTITY } from "./identity.ts";
+import { ownPathsOf } from "./own-paths.ts";
+import { type FileFlags, flagOrEnv, pathsOf, settingsOf } from "./paths.ts";
+
+/** What a gateway or a worker needs from the files and the environment. */
+export async function serviceOptions(
+  flags: FileFlags,
+  warn: (text: string) => void,
+): Promise<Omit<GatewayOptions, "tokens" | "longLived" | "log" | "redis">> {
+  const { env } = process;
+  const paths = pathsOf(flags);
+  const { settings, problems } = await settingsOf(flags);
+  for (const problem of problems) warn(formatProblem(problem));
+  return {
+    identity: IDENTITY,
+    metrics: new Metrics(),
+    settings,
+    serversFile: paths.servers,
+    ownPaths: ownPathsOf(flags, settings),
+    dataDir: paths.dataDir,
+    env,
+    cwd: process.cwd(),
+    secretKey: readSecret(env, "TOOLYARD_SECRET_KEY"),
+    previousSecretKey: readSecret(env, "TOOLYARD_SECRET_KEY_PREVIOUS"),
+  };
+}
+
+export function logLevelOf(flag: string | undefined, usual: string): string {
+  const level = flagOrEnv(flag, "TOOLYARD_LOG_LEVEL")?.toLowerCase() ?? usual;
+  if (LOG_LEVELS.includes(level)) return level;
+  throw new UsageError(`The log level must be one of ${LOG_LEVELS.join(", ")}.`);
+}

@@ -1,0 +1,58 @@
+import { deferred } from "@toolyard/base";
+import { createMonitor, type Monitored } from "@toolyard/http-server";
+import { createLogger, type Logger } from "@toolyard/telemetry";
+import { flagOrEnv } from "../options/paths.ts";
+import { logLevelOf } from "../options/service-options.ts";
+import { STOP_SIGNALS, UsageError } from "../output/exit.ts";
+import { print } from "../output/print.ts";
+
+export function serviceLogger(flag: string | undefined): Logger {
+  const log = createLogger(logLevelOf(flag, "info"), process.stderr.isTTY);
+  // A fault in one request's background work must not end everyone else's calls.
+  process.on("unhandledRejection", (err) => log.error({ err }, "background work failed"));
+  return log;
+}
+
+export function portOf(text: string | undefined, variable?: string, flag = "--port"): number | undefined {
+  if (text === undefined) return undefined;
+  if (/^\d{1,5}$/.test(text) && Number(text) <= 65_535) return Number(text);
+  throw new UsageError(
+    `The port (${flag}${variable ? `, ${variable}` : ""}) must be a number from 0 to 65535, not "${text}".`,
+  );
+}
+
+/** The first signal asks a service to stop; a later one asks it not to wait for its calls. */
+export function watchSignals(): { stop: Promise<void>; hurry: AbortSignal } {
+  const stop = deferred();
+  const hurry = new AbortController();
+  let firstAt: number | undefined;
+  for (const signal of STOP_SIGNALS) {
+    process.on(signal, () => {
+      firstAt ??= Date.now();
+      stop.resolve();
+      // Under npm, one Ctrl-C arrives twice: from the terminal, and passed on by npm.
+      if (Date.now() - firstAt > 250) hurry.abort();
+    });
+  }
+  return { stop: stop.promise, hurry: hurry.signal };
+}
+
+export interface ServiceFlags {
+  host?: string;
+  metricsPort?: string;
+  logLevel?: string;
+}
+
+export function metricsPortOf({ metricsPort }: ServiceFlags): number | undefined {
+  return portOf(flagOrEnv(metricsPort, "TOOLYARD_METRICS_PORT"), "TOOLYARD_METRICS_PORT", "--metrics-port");
+}
+
+export async function serveMetrics(
+  service: Monitored,
+  host: string,
+  port: number | undefined,
+): Promise<void> {
+  service.metrics.watchProcess();
+  if (port !== undefined)
+    print(`Metrics are on ${await createMonitor(service).listen(host, port, "--metrics-port")}/metrics`);
+}

@@ -1,9 +1,0 @@
-import { expect, test } from "vitest";
-import { cut } from "./cut.ts";
-
-test("a block shows 200,000 characters, and says how many more there are", () => {
-  const text = "x".repeat(200_000);
-
-  expect(cut(text)).toBe(text);
-  expect(cut(`${text}y`)).toBe(`${text}\n[1 more characters are not shown.]`);
-});

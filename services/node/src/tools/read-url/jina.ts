@@ -1,0 +1,40 @@
+import { Failure, messageOf } from "@toolyard/base";
+import { baseUrlOf, type Env, keyOf, maskSecrets, type Service } from "@toolyard/config";
+import { MAX_OUTPUT } from "../../toolkit/tool.ts";
+
+const DEFAULT_BASE_URL = "https://r.jina.ai";
+
+/** Jina Reader, which fetches a page and gives it as Markdown. */
+export class Jina {
+  readonly name: string;
+  readonly #base: string;
+  readonly #key: string;
+
+  constructor(settings: Service, env: Env) {
+    this.#base = baseUrlOf(settings.baseUrl ?? DEFAULT_BASE_URL, "search.jina.base_url");
+    this.#key = keyOf(settings.apiKey, "search.jina.api_key", env) ?? "";
+    this.name = `Jina (${new URL(this.#base).host})`;
+  }
+
+  async read(url: URL, signal: AbortSignal): Promise<string> {
+    const headers = { accept: "text/plain", ...(this.#key && { authorization: `Bearer ${this.#key}` }) };
+    // A fragment, which a single-page app may route by, can travel only in a body.
+    const [address, post] = url.hash
+      ? [`${this.#base}/`, { method: "POST", body: new URLSearchParams({ url: url.href }) }]
+      : [`${this.#base}/${url.href}`, {}];
+    try {
+      const response = await fetch(address, { ...post, headers, signal, redirect: "error" });
+      let text = "";
+      for await (const piece of response.body?.pipeThrough(new TextDecoderStream()) ?? []) {
+        text += piece;
+        if (text.length > MAX_OUTPUT) break;
+      }
+      if (response.ok) return text;
+      throw new Error(`HTTP ${response.status}: ${text}`);
+    } catch (error) {
+      const why = messageOf(error instanceof Error ? (error.cause ?? error) : error);
+      const masked = maskSecrets(why, [this.#key]).slice(0, 1000);
+      throw new Failure("unavailable", `${this.name} failed: ${masked}`);
+    }
+  }
+}

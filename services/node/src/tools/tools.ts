@@ -1,0 +1,43 @@
+import { ConfigError } from "@toolyard/config";
+import type { Tool, ToolDependencies } from "../toolkit/tool.ts";
+import { createTool as createManageWorkspace } from "./manage-workspace/tool.ts";
+
+type ToolLoader = (deps: ToolDependencies) => Promise<{ createTool(deps: ToolDependencies): Tool }>;
+
+/** Every tool that `--tools` can name, in the order of `tools/list`. Only the chosen ones are loaded. */
+const TOOLS = {
+  read_file: () => import("./read-file/tool.ts"),
+  write_file: () => import("./write-file/tool.ts"),
+  edit_file: ({ editFormat }) =>
+    editFormat === "diff" ? import("./unified-diff/tool.ts") : import("./edit-file/tool.ts"),
+  glob: () => import("./glob/tool.ts"),
+  grep: () => import("./grep/tool.ts"),
+  shell: () => import("./shell/tool.ts"),
+  web_search: () => import("./web-search/tool.ts"),
+  read_url: () => import("./read-url/tool.ts"),
+  image_generate: () => import("./image-generate/tool.ts"),
+} satisfies Record<string, ToolLoader>;
+
+export type ToolName = keyof typeof TOOLS;
+
+// `Object.keys` is typed as returning any string.
+export const TOOL_NAMES = Object.keys(TOOLS) as ToolName[];
+
+/** Builds the chosen tools. A tool that throws a `ConfigError` is skipped with a warning. */
+export async function createTools(
+  chosen: ToolName[],
+  deps: ToolDependencies,
+  warn: (text: string) => void,
+): Promise<Tool[]> {
+  const tools: Tool[] = [];
+  for (const name of TOOL_NAMES.filter((known) => chosen.includes(known))) {
+    const load: ToolLoader = TOOLS[name];
+    try {
+      tools.push((await load(deps)).createTool(deps));
+    } catch (error) {
+      if (!(error instanceof ConfigError)) throw error;
+      warn(`${name} is skipped: ${error.message}.`);
+    }
+  }
+  return tools.some(({ takesPaths }) => takesPaths) ? [...tools, createManageWorkspace()] : tools;
+}

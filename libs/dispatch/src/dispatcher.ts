@@ -1,7 +1,6 @@
-import { Failure, type JsonObject } from "@toolyard/base";
+import type { JsonObject } from "@toolyard/base";
 import type { ServerConfig, StdioServer } from "@toolyard/config";
 import type { CallerChannel } from "@toolyard/mcp";
-import { StoreError } from "@toolyard/store";
 import type {
   Call,
   SandboxStatus,
@@ -12,7 +11,7 @@ import type {
   UpstreamOptions,
 } from "@toolyard/upstream";
 
-/** Where work on a server runs. Its inputs are plain JSON and a line back to the caller. */
+/** Decides which process runs the work on a server. Its inputs are plain JSON and a channel to the caller. */
 export interface Dispatcher {
   /** Why the server cannot be started, where that is known without trying. */
   whyCannotStart(server: ServerConfig): string | undefined;
@@ -21,69 +20,40 @@ export interface Dispatcher {
   sandboxOf(server: StdioServer): SandboxStatus;
   discover(server: ServerConfig, signal: AbortSignal): Promise<ServerManifest>;
   /** Runs the call at most once. */
-  call(call: Call, line: CallerChannel, durable?: DurableCallOptions): Promise<JsonObject>;
-  /** Follows a durable call from any process, with its progress, to its outcome. An abort leaves it running. */
-  rejoin(place: string, follower: Subscriber): Promise<JsonObject>;
-  /** Stops a durable call if it still runs, and forgets its outcome. */
-  discard(place: string): Promise<void>;
+  call(call: Call, caller: CallerChannel, durable?: DurableCallOptions): Promise<JsonObject>;
+  /**
+   * Waits from any process for a durable call's outcome, and relays its progress. An abort leaves it running.
+   */
+  rejoin(handle: string, follower: Subscriber): Promise<JsonObject>;
+  /** Stops a durable call if it is still running, and deletes its outcome. */
+  discard(handle: string): Promise<void>;
   /** Notifies `SUBSCRIBED`, then updates. It only ever rejects: on abort, or when the server is lost. */
   subscribe(subscription: Subscription, subscriber: Subscriber): Promise<never>;
-  /** Ends the conversation of this name, and closes the connections that are kept under it. */
+  /**
+   * Ends the conversation of this name, and closes the `session` connections that have it as their affinity.
+   */
   release(name: string): Promise<void>;
   /** Closes the connections of a server that was changed or removed, once its calls have ended. */
   retire(fingerprint: string): void;
-  /** The same for a server that this process no longer needs, but that others, or a conversation, may still be using. */
+  /** Like `retire`, for a server that this process no longer needs but a conversation or a replica may. */
   forget(fingerprint: string): void;
   close(): Promise<void>;
 }
 
-/** Makes a call outlast this process, if it runs in another. */
+/** Lets a call outlive this process, if it runs on a worker. */
 export interface DurableCallOptions {
   timeoutMs: number;
   /** How long the outcome waits to be collected. */
   keepMs: number;
   /**
-   * The call is made only once this has resolved. With a `place` it runs in another process, as if
-   * followed by `rejoin`; with none it ends with this one.
+   * The call is made only after this resolves. `handle` identifies the call to `rejoin` and `discard`. It is
+   * absent if the call runs in this process, and so ends with it.
    */
-  onStart(place?: string): Promise<void>;
+  onStart(handle?: string): Promise<void>;
 }
 
 export type DispatchEvent = UpstreamEvent | { type: "workers_changed"; joined: boolean };
 
 export interface DispatcherOptions extends Omit<UpstreamOptions, "onEvent"> {
   onEvent(event: DispatchEvent): Promise<boolean> | undefined;
-}
-
-/** Nothing has run, through no fault of the server's, so the same call may be made later. */
-export class NotRun extends Failure {
-  constructor(message: string) {
-    super("unavailable", message);
-  }
-}
-
-/** For an error from before a call was sent: an outage of the store has then cost nothing. */
-export function beforeSending(error: unknown): unknown {
-  return error instanceof StoreError ? new NotRun(`${error.message} Nothing was run.`) : error;
-}
-
-/** A discovery found what `whyCannotStart` could not know. */
-export class CannotStart extends Failure {
-  constructor(message: string) {
-    super("unavailable", message);
-  }
-}
-
-export function jobTimeout(ms: number): Failure {
-  return new Failure(
-    "timeout",
-    `The job timed out after ${ms / 1000} s (job_timeout), and was stopped. It may have had an effect.`,
-  );
-}
-
-export function lostInCall(role: "worker" | "gateway", server: string): Failure {
-  return new Failure(
-    "outcome_unknown",
-    `The ${role} that was calling server "${server}" was lost. The outcome of the call is unknown, and it was not sent again.`,
-  );
 }

@@ -1,33 +1,10 @@
-export {
-  CannotStart,
-  type DispatchEvent,
-  type Dispatcher,
-  type DispatcherOptions,
-  type DurableCallOptions,
-  jobTimeout,
-  NotRun,
-} from "./dispatcher.ts";
-export { createLocalDispatcher } from "./local.ts";
-export { Lines } from "./queue/lines.ts";
-export { type Link, openLink, WORKER_KEY_CHECK, workerKeyOf } from "./queue/link.ts";
+export { Counts } from "./counts.ts";
+export type { DispatchEvent, Dispatcher, DispatcherOptions, DurableCallOptions } from "./dispatcher.ts";
+export { CannotStart, jobTimeout, NotRun } from "./errors.ts";
+export { createLocalDispatcher } from "./local-dispatcher.ts";
+export * from "./protocol/channels.ts";
+export type * from "./protocol/messages.ts";
+export { RemoteCallers } from "./protocol/remote-callers.ts";
+export { openWorkerBus, type WorkerBus, workerKeyOf } from "./protocol/worker-bus.ts";
 export { openQueueDispatcher } from "./queue/queue-dispatcher.ts";
 export type { RemoteSessionsOptions } from "./queue/remote-sessions.ts";
-export {
-  type Broadcast,
-  type Claim,
-  type ConnectionEvent,
-  DEFAULT_POOL,
-  GATEWAYS_CHANNEL,
-  HEARTBEAT_MS,
-  type Lane,
-  type Outcome,
-  outcomeKey,
-  poolChannel,
-  queuePrefix,
-  type Ticket,
-  WORK,
-  WORKERS_CHANNEL,
-  type Work,
-  type WorkerCommand,
-  type WorkerEvent,
-} from "./queue/wire.ts";

@@ -35,7 +35,7 @@ const MESSAGES = [
   { jsonrpc: "2.0", method: "notifications/cancelled", params: { requestId: "q" } },
 ];
 
-const line: CallerChannel = {
+const caller: CallerChannel = {
   signal: new AbortController().signal,
   notify: (notification) => void JSON.parse(stringifyJson(notification)),
   ask: async ({ inputRequests }) =>
@@ -47,8 +47,8 @@ function open() {
   onTestFinished(() => upstreams.close());
   function call(server: ReturnType<typeof parseServer>["config"], args: object = {}) {
     const params = { name: "a", arguments: args, _meta: { progressToken: "p" } };
-    const caller = { affinity: "a", capabilities: { elicitation: {} }, logLevel: "default", retries: false };
-    return upstreams.call({ server, method: "tools/call", params, ...caller }, line);
+    const usage = { affinity: "a", capabilities: { elicitation: {} }, logLevel: "default", retries: false };
+    return upstreams.call({ server, method: "tools/call", params, ...usage }, caller);
   }
   return { upstreams, call };
 }
@@ -121,7 +121,7 @@ test("whatever an HTTP server replies to any one request, discovery and a call e
   await fuzz(inputs, { runs: 60, outcomes: ["answered", "refused", "failed"] }, async (reply) => {
     [era, odd] = [reply.era, reply];
     const { config } = parseServer(`s${count++}`, { url, isolation: "shared" });
-    const discovery = await outcomeOf(upstreams.discover(config, line.signal));
+    const discovery = await outcomeOf(upstreams.discover(config, caller.signal));
     const outcome = discovery === "answered" ? await outcomeOf(call(config)) : discovery;
     upstreams.retire(fingerprint(config));
     return outcome;

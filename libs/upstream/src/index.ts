@@ -1,22 +1,24 @@
-export type { AuthChallenge, Authoriser } from "./authoriser.ts";
 export {
   type Call,
   conversationIdOf,
   conversationOf,
   keepsConnection,
   SUBSCRIBED,
+  type Subscriber,
   type Subscription,
+  subscriptionEnded,
   type Usage,
-} from "./call.ts";
-export { StateLedger } from "./conversations/state-ledger.ts";
-export { hasSameLists, type ServerManifest } from "./discovery.ts";
-export type { ConversationManifest, UpstreamEvent } from "./events.ts";
-export { fingerprint } from "./fingerprint.ts";
-export { type MeterQueue, queueMeter } from "./meters.ts";
+} from "./calls/call.ts";
+export { fingerprint } from "./calls/fingerprint.ts";
+export { hasSameLists, type ServerManifest } from "./client/discovery.ts";
+export type { ConversationManifest, UpstreamEvent } from "./connections/events.ts";
+export { createQueueMeter, type QueueMeter } from "./connections/metrics.ts";
+export { StateRecords } from "./conversations/state-records.ts";
+export type { AuthChallenge, Authoriser } from "./http/authoriser.ts";
+export { type Dial, HttpAgent } from "./http/http-agent.ts";
+export { kindOf } from "./kinds/kind-of.ts";
 export { type OwnPaths, SandboxPolicy, type SandboxStatus } from "./processes/sandbox-policy.ts";
 export { type Launch, type Supervised, Supervisor } from "./processes/supervisor.ts";
-export { refusalOf } from "./relay/consent.ts";
-export type { Subscriber } from "./subscriptions.ts";
-export { type Dial, HttpAgent } from "./transports/http-agent.ts";
-export { Refused } from "./transports/transport.ts";
+export { refusalOf } from "./relay/caller-capabilities.ts";
+export { Refused } from "./transport/transport.ts";
 export { type UpstreamOptions, Upstreams } from "./upstreams.ts";

@@ -11,15 +11,16 @@ import { linesOf, scratch } from "../../../test/fixtures/scratch.mjs";
 import { upstreamOptions } from "../../../test/fixtures/upstream-options.mjs";
 import { listenOnLoopback } from "../../../test/support/loopback.mjs";
 import { isAlive } from "../../../test/support/processes.mjs";
-import { Connection } from "./connection.ts";
-import { readManifest } from "./discovery.ts";
-import { Connector } from "./pool/connector.ts";
-import { Slots } from "./pool/slots.ts";
-import { LEFT_OUT, Stderr } from "./processes/stderr.ts";
+import { ConcurrencyLimit } from "./calls/concurrency-limit.ts";
+import { Connection } from "./client/connection.ts";
+import { readManifest } from "./client/discovery.ts";
+import { OpenQuestions } from "./client/open-questions.ts";
+import { Connector } from "./connections/connector.ts";
+import { Outbox } from "./http/outbox.ts";
+import { kindOf } from "./kinds/kind-of.ts";
+import { LINE_OMITTED, StderrLog } from "./kinds/stdio/stderr-log.ts";
+import { StdioTransport } from "./kinds/stdio/stdio-transport.ts";
 import { Supervisor } from "./processes/supervisor.ts";
-import { Questions } from "./questions.ts";
-import { Outbox } from "./transports/outbox.ts";
-import { StdioTransport } from "./transports/stdio.ts";
 import { Upstreams } from "./upstreams.ts";
 
 const MIB = 2 ** 20;
@@ -33,7 +34,7 @@ function fakeTimers() {
   onTestFinished(() => void vi.useRealTimers());
 }
 
-function reach(definition, { longLived = false } = {}) {
+function openUpstream(definition, { longLived = false } = {}) {
   const upstreams = new Upstreams(upstreamOptions({ longLived }));
   onTestFinished(() => {
     vi.useRealTimers();
@@ -73,7 +74,9 @@ function writeEvent(response, data) {
 
 describe("a message from a server may have 64 MiB", () => {
   test("as JSON", async () => {
-    const { call } = reach({ url: await serveCalls((response, asked) => response.end(responseOf(asked))) });
+    const { call } = openUpstream({
+      url: await serveCalls((response, asked) => response.end(responseOf(asked))),
+    });
 
     expect(await call({ bytes: 64 * MIB, text: "e" })).toEqual({ text: "e" });
     await expect(call({ bytes: 64 * MIB + 1, text: "é" })).rejects.toThrow("limit of 64 MiB");
@@ -85,7 +88,7 @@ describe("a message from a server may have 64 MiB", () => {
       writeEvent(response, responseOf(asked));
       response.end();
     });
-    const { call } = reach({ url });
+    const { call } = openUpstream({ url });
 
     expect(await call({ bytes: 64 * MIB, text: "e" })).toEqual({ text: "e" });
     await expect(call({ bytes: 64 * MIB + 1, text: "é" })).rejects.toThrow("limit of 64 MiB");
@@ -101,12 +104,12 @@ describe("a message from a server may have 64 MiB", () => {
       }
       const { id, method, params } = await json(request);
       response.writeHead(202).end();
-      const greeting = { jsonrpc: "2.0", id, result: { protocolVersion: "2024-11-05" } };
-      if (method === "initialize") writeEvent(stream, JSON.stringify(greeting));
+      const serverInfo = { jsonrpc: "2.0", id, result: { protocolVersion: "2024-11-05" } };
+      if (method === "initialize") writeEvent(stream, JSON.stringify(serverInfo));
       if (method === "tools/call") answer(stream, { id, params });
     });
     onTestFinished(close);
-    return reach({ url, type: "sse" });
+    return openUpstream({ url, type: "sse" });
   }
 
   test("over legacy SSE", async () => {
@@ -123,7 +126,7 @@ describe("a message from a server may have 64 MiB", () => {
   });
 
   test("on stdio, where a larger one ends the server", async () => {
-    const { call } = reach({ command: process.execPath, args: [SIZED] });
+    const { call } = openUpstream({ command: process.execPath, args: [SIZED] });
 
     const { pid } = await call({ bytes: 64 * MIB, end: "\n" });
     expect(await call({ bytes: 100, end: "\n" })).toEqual({ pid });
@@ -132,7 +135,7 @@ describe("a message from a server may have 64 MiB", () => {
   });
 
   test("on stdio, with no more than the 64 KiB that are read together with its end", async () => {
-    const { call } = reach({ command: process.execPath, args: [SIZED] });
+    const { call } = openUpstream({ command: process.execPath, args: [SIZED] });
 
     await expect(call({ bytes: 64 * MIB + 64 * 1024, end: "\n" })).rejects.toThrow("limit of 64 MiB");
   });
@@ -147,7 +150,7 @@ test("a stdio server may have 64 MiB of requests to read, and then has 60 s to r
     "s",
     { command: process.execPath, args, env: {}, cwd: folder },
     supervisor,
-    new Stderr("s", folder, [], log, () => false),
+    new StderrLog("s", folder, [], log, () => false),
     { closed },
   );
   onTestFinished(() => transport.close().then(() => supervisor.close()));
@@ -183,6 +186,7 @@ describe("a list", () => {
     const server = parseServer("s", { command: "tool" }).config;
     const connection = new Connection({
       server,
+      kind: kindOf(server),
       era: "legacy",
       eras: {},
       startTimeoutMs: 50_000,
@@ -207,7 +211,7 @@ test("5 redirects are followed", async () => {
     if (followed < params.redirects) response.writeHead(307, { location: `/mcp?${followed + 1}` }).end();
     else response.end(JSON.stringify({ jsonrpc: "2.0", id, result: { followed } }));
   });
-  const { call } = reach({ url });
+  const { call } = openUpstream({ url });
 
   expect(await call({ redirects: 5 })).toEqual({ followed: 5 });
   await expect(call({ redirects: 6 })).rejects.toThrow("limit of 5 redirects");
@@ -215,7 +219,7 @@ test("5 redirects are followed", async () => {
 
 test("a connection may have 256 open questions", () => {
   const responses = [];
-  const questions = new Questions((response) => responses.push(response));
+  const questions = new OpenQuestions((response) => responses.push(response));
   const listener = { answer: vi.fn(() => deferred().promise) };
 
   for (let id = 1; id <= 257; id++) questions.receive({ id, method: "elicitation/create" }, listener);
@@ -225,10 +229,10 @@ test("a connection may have 256 open questions", () => {
 });
 
 test("1,024 answers and notifications may be on their way to an HTTP server", () => {
-  const courtesies = new Outbox();
+  const outbox = new Outbox();
   const post = vi.fn(() => deferred().promise);
 
-  for (let sent = 0; sent < 1025; sent++) void courtesies.send(post);
+  for (let sent = 0; sent < 1025; sent++) void outbox.send(post);
 
   expect(post).toHaveBeenCalledTimes(1024);
 });
@@ -236,7 +240,7 @@ test("1,024 answers and notifications may be on their way to an HTTP server", ()
 describe("a server's log", () => {
   function openLog() {
     const path = scratch();
-    return { stderr: new Stderr("s", path(""), [], log, () => true), file: path("s.log") };
+    return { stderr: new StderrLog("s", path(""), [], log, () => true), file: path("s.log") };
   }
 
   test("holds 1 MiB, and then replaces the older file", () => {
@@ -264,7 +268,7 @@ describe("a server's log", () => {
       for (const piece of piecesOf(line)) stderr.write(piece);
     }
 
-    expect(linesOf(file)).toEqual(["x".repeat(32_768), LEFT_OUT, "next"]);
+    expect(linesOf(file)).toEqual(["x".repeat(32_768), LINE_OMITTED, "next"]);
   });
 });
 
@@ -274,8 +278,8 @@ describe("by default", () => {
     ["shared", 256],
   ])("a %s stdio server runs %d calls at once, and 256 more may wait", (isolation, running) => {
     const { config } = parseServer("s", { command: "tool", isolation });
-    const slots = new Slots(config, config.maxConcurrency);
-    const take = () => slots.take(new AbortController().signal);
+    const limit = new ConcurrencyLimit(config, config.maxConcurrency);
+    const take = () => limit.acquire(new AbortController().signal);
 
     expect(Array.from({ length: running }, take)).toEqual(Array(running).fill(undefined));
     expect(Array.from({ length: 256 }, take)).toEqual(Array(256).fill(expect.any(Promise)));
@@ -287,7 +291,7 @@ describe("by default", () => {
       response.setHeader("connection", "close");
       response.end(JSON.stringify({ jsonrpc: "2.0", id, result: { session: headers["mcp-session-id"] } }));
     });
-    const { call } = reach({ url, isolation: "session" });
+    const { call } = openUpstream({ url, isolation: "session" });
     fakeTimers();
 
     const first = await call({}, "caller 1");
@@ -308,7 +312,7 @@ describe("by default", () => {
     const url = await serveCalls((response, { id }) =>
       response.end(JSON.stringify({ jsonrpc: "2.0", id, result: {} })),
     );
-    const { call } = reach({ url, isolation: "fresh", spares: 1 }, { longLived: true });
+    const { call } = openUpstream({ url, isolation: "fresh", spares: 1 }, { longLived: true });
     const connect = vi.spyOn(Connector.prototype, "connect");
     onTestFinished(() => connect.mockRestore());
     fakeTimers();

@@ -1,76 +1,69 @@
 import { deferred, onAbort } from "@toolyard/base";
-import type { Lane } from "@toolyard/dispatch";
+import { Counts, type WorkQueue } from "@toolyard/dispatch";
 
 interface Waiter {
-  lane: Lane;
-  admit(): void;
-  refuse(reason: unknown): void;
+  queue: WorkQueue;
+  resolve(release: () => void): void;
+  reject(reason: unknown): void;
 }
 
 /**
- * How many calls a worker runs at once, in all and for each server. The last quarter is kept for
- * servers with nothing running, so that a flooded one cannot take it all.
+ * Limits the calls that a worker runs at once, in total and for each server. The last quarter of the
+ * slots is for servers with nothing running, so that a flooded server cannot take them all. A call may
+ * therefore pass one that has waited longer, which a first-in, first-out limiter does not allow.
  */
 export class Capacity {
   readonly #total: number;
-  readonly #held = new Map<string, number>();
+  readonly #running = new Counts();
   readonly #waiting = new Set<Waiter>();
-  #inUse = 0;
-  #closed: Error | undefined;
+  #closeReason: Error | undefined;
 
   constructor(total: number) {
     this.#total = total;
   }
 
   get inUse(): number {
-    return this.#inUse;
+    return this.#running.total;
   }
 
-  /** Resolves with the function that gives the place back. */
-  async take(lane: Lane, signal?: AbortSignal): Promise<() => void> {
-    if (this.#closed) throw this.#closed;
-    if (this.#fits(lane)) return this.#hold(lane);
-    const place = deferred<() => void>();
-    const waiter = { lane, admit: () => place.resolve(this.#hold(lane)), refuse: place.reject };
+  /** Waits for a slot, and resolves with the function that releases it. */
+  async acquire(queue: WorkQueue, signal?: AbortSignal): Promise<() => void> {
+    if (this.#closeReason) throw this.#closeReason;
+    if (this.#hasRoom(queue)) return this.#occupy(queue);
+    const { promise, resolve, reject } = deferred<() => void>();
+    const waiter = { queue, resolve, reject };
     this.#waiting.add(waiter);
-    const forget =
-      signal && onAbort(signal, () => this.#waiting.delete(waiter) && waiter.refuse(signal.reason));
-    return place.promise.finally(forget);
+    return promise.finally(
+      signal && onAbort(signal, () => this.#waiting.delete(waiter) && reject(signal.reason)),
+    );
   }
 
-  takeNow(lane: Lane): (() => void) | undefined {
-    return !this.#closed && this.#fits(lane) ? this.#hold(lane) : undefined;
+  tryAcquire(queue: WorkQueue): (() => void) | undefined {
+    return !this.#closeReason && this.#hasRoom(queue) ? this.#occupy(queue) : undefined;
   }
 
-  /** Refuses all who wait for a place, now and later. */
+  /** Rejects every wait for a slot, now and later. */
   close(reason: Error): void {
-    this.#closed = reason;
-    for (const waiter of this.#waiting) waiter.refuse(reason);
+    this.#closeReason = reason;
+    for (const waiter of this.#waiting) waiter.reject(reason);
     this.#waiting.clear();
   }
 
-  #fits({ name, limit }: Lane): boolean {
+  #hasRoom({ name, limit }: WorkQueue): boolean {
     if (limit === undefined) return true;
-    const held = this.#held.get(name) ?? 0;
-    const kept = held === 0 ? 0 : Math.ceil(this.#total / 4);
-    return held < limit && this.#inUse < this.#total - kept;
+    const running = this.#running.get(name);
+    const setAside = running === 0 ? 0 : Math.ceil(this.#total / 4);
+    return running < limit && this.inUse < this.#total - setAside;
   }
 
-  #hold({ name, limit }: Lane): () => void {
+  #occupy({ name, limit }: WorkQueue): () => void {
     if (limit === undefined) return () => {};
-    this.#count(name, 1);
+    this.#running.add(name, 1);
     return () => {
-      this.#count(name, -1);
-      for (const waiter of this.#waiting) {
-        if (this.#fits(waiter.lane) && this.#waiting.delete(waiter)) waiter.admit();
+      this.#running.add(name, -1);
+      for (const next of this.#waiting) {
+        if (this.#hasRoom(next.queue) && this.#waiting.delete(next)) next.resolve(this.#occupy(next.queue));
       }
     };
-  }
-
-  #count(name: string, change: number): void {
-    this.#inUse += change;
-    const held = (this.#held.get(name) ?? 0) + change;
-    if (held === 0) this.#held.delete(name);
-    else this.#held.set(name, held);
   }
 }

@@ -3,17 +3,17 @@ import { ConfigError } from "@toolyard/config";
 import {
   GATEWAYS_CHANNEL,
   HEARTBEAT_MS,
-  type Link,
   WORKER_KEY_CHECK,
+  type WorkerBus,
   type WorkerEvent,
 } from "@toolyard/dispatch";
 import { checkKey } from "@toolyard/store";
 
-/** A server that announces changes without pause is passed on no more often than this. */
-const ANNOUNCE_MS = 50;
+/** List changes are sent to the gateways at most this often. */
+const ANNOUNCE_INTERVAL_MS = 50;
 
 /** Rejects if the gateways have another key. Resolves to false while there has been no gateway. */
-export async function requireGatewaysKey({ store, sealer }: Link): Promise<boolean> {
+export async function requireGatewaysKey({ store, sealer }: WorkerBus): Promise<boolean> {
   const isSame = await checkKey(store, sealer, WORKER_KEY_CHECK);
   if (isSame !== false) return isSame === true;
   throw new ConfigError(
@@ -23,66 +23,63 @@ export async function requireGatewaysKey({ store, sealer }: Link): Promise<boole
 
 type ListChange = { server: string; holder?: string };
 
-/** Tells the gateways that this worker is here, and what its servers announce. */
+/** Sends the gateways this worker's heartbeat, and its servers' list changes. */
 export class Presence {
-  readonly #link: Link;
+  readonly #bus: WorkerBus;
   readonly #self: { worker: string; pool: string };
-  readonly #onHeard: () => void;
+  readonly #onHeartbeatReceived: () => void;
   readonly #heartbeat = setInterval(() => void this.#beat(), HEARTBEAT_MS);
-  readonly #refused = deferred<never>();
-  /** The servers whose changes no gateway has heard of yet. */
-  readonly #changed = new Map<string, ListChange>();
-  #announcing: NodeJS.Timeout | undefined;
+  readonly #wrongKey = deferred<never>();
+  /** Rejects if a gateway that starts later turns out to have another key. */
+  readonly wrongKey = this.#wrongKey.promise;
+  /** The list changes that no gateway has received yet. */
+  readonly #unannounced = new Map<string, ListChange>();
+  #announceTimer: NodeJS.Timeout | undefined;
   #isKeyChecked = false;
   #hasLeft = false;
 
-  constructor(link: Link, self: { worker: string; pool: string }, onHeard: () => void) {
-    this.#link = link;
+  constructor(bus: WorkerBus, self: { worker: string; pool: string }, onHeartbeatReceived: () => void) {
+    this.#bus = bus;
     this.#self = self;
-    this.#onHeard = onHeard;
+    this.#onHeartbeatReceived = onHeartbeatReceived;
   }
 
-  /** Rejects if a gateway that starts later turns out to have another key. */
-  get refused(): Promise<never> {
-    return this.#refused.promise;
-  }
-
-  greet(): Promise<boolean> {
-    return this.#tell({ type: this.#hasLeft ? "leaving" : "here", ...this.#self });
+  sendStatus(): Promise<boolean> {
+    return this.#send({ type: this.#hasLeft ? "leaving" : "here", ...this.#self });
   }
 
   listsChanged({ server, holder }: ListChange): void {
-    this.#changed.set(JSON.stringify([server, holder]), { server, holder });
-    this.#announcing ??= setTimeout(() => this.#announce(), ANNOUNCE_MS);
+    this.#unannounced.set(JSON.stringify([server, holder]), { server, holder });
+    this.#announceTimer ??= setTimeout(() => this.#announce(), ANNOUNCE_INTERVAL_MS);
   }
 
   async leave(): Promise<void> {
     this.#hasLeft = true;
     clearInterval(this.#heartbeat);
-    await this.greet();
+    await this.sendStatus();
   }
 
   async #beat(): Promise<void> {
-    if (await this.greet()) this.#onHeard();
+    if (await this.sendStatus()) this.#onHeartbeatReceived();
     this.#announce();
     try {
-      this.#isKeyChecked ||= await requireGatewaysKey(this.#link);
+      this.#isKeyChecked ||= await requireGatewaysKey(this.#bus);
     } catch (error) {
-      if (error instanceof ConfigError) this.#refused.reject(error);
+      if (error instanceof ConfigError) this.#wrongKey.reject(error);
     }
   }
 
   #announce(): void {
-    clearTimeout(this.#announcing);
-    this.#announcing = undefined;
-    for (const [key, change] of [...this.#changed]) {
-      this.#changed.delete(key);
-      const news: WorkerEvent = { type: "lists_changed", worker: this.#self.worker, ...change };
-      void this.#tell(news).then((heard) => heard || this.#changed.set(key, change));
+    clearTimeout(this.#announceTimer);
+    this.#announceTimer = undefined;
+    for (const [key, change] of [...this.#unannounced]) {
+      this.#unannounced.delete(key);
+      const event: WorkerEvent = { type: "lists_changed", worker: this.#self.worker, ...change };
+      void this.#send(event).then((isReceived) => isReceived || this.#unannounced.set(key, change));
     }
   }
 
-  #tell(news: WorkerEvent): Promise<boolean> {
-    return this.#link.mail.send(GATEWAYS_CHANNEL, news).catch(() => false);
+  #send(event: WorkerEvent): Promise<boolean> {
+    return this.#bus.messages.send(GATEWAYS_CHANNEL, event).catch(() => false);
   }
 }

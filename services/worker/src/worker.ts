@@ -4,28 +4,27 @@ import { Failure, settlesWithin, unlessAborted } from "@toolyard/base";
 import type { Env, Settings } from "@toolyard/config";
 import {
   type Broadcast,
-  type Lane,
-  Lines,
-  openLink,
+  openWorkerBus,
   poolChannel,
   type Ticket,
-  WORK,
+  WORK_PREFIX,
   WORKERS_CHANNEL,
   type WorkerCommand,
+  type WorkQueue,
 } from "@toolyard/dispatch";
 import type { Implementation } from "@toolyard/mcp";
 import { openProbe, openRedisStore, type RedisAddress, type RpcContext, reportTo } from "@toolyard/store";
 import type { Logger, Metrics } from "@toolyard/telemetry";
 import { type OwnPaths, SandboxPolicy, Upstreams } from "@toolyard/upstream";
 import { Capacity } from "./capacity.ts";
-import { Claims } from "./claims.ts";
-import { DetachedCalls } from "./detached-calls.ts";
-import { Lanes } from "./lanes.ts";
+import { DurableCalls } from "./durable-calls.ts";
 import { Presence, requireGatewaysKey } from "./presence.ts";
-import { interruption, Runner } from "./runner.ts";
+import { openQueueReaders } from "./queue-readers.ts";
+import { Reservations } from "./reservations.ts";
+import { interruption, WorkRunner } from "./work-runner.ts";
 
-/** The time for telling interrupted callers so. */
-const LAST_WORDS_MS = 1000;
+/** The time allowed for telling callers that their calls were interrupted. */
+const INTERRUPT_GRACE_MS = 1000;
 
 export interface WorkerOptions {
   identity: Implementation;
@@ -51,16 +50,15 @@ export interface Worker {
   close(hurry: AbortSignal): Promise<void>;
 }
 
-/** Wires the worker's parts together. */
 export async function openWorker(options: WorkerOptions): Promise<Worker> {
-  const { identity, settings, redis, pool, dataDir, log, metrics } = options;
+  const { identity, settings, redis, pool, concurrency, dataDir, log, metrics } = options;
   const workspace = join(dataDir, "workspace");
   mkdirSync(workspace, { recursive: true, mode: 0o700 });
   const onError = reportTo(log);
   const store = await openRedisStore({ ...redis, isGuest: true }, onError);
-  const link = await openLink(store, options.workerKey, onError);
-  await requireGatewaysKey(link);
-  const { board, mail } = link;
+  const bus = await openWorkerBus(store, options.workerKey, onError);
+  await requireGatewaysKey(bus);
+  const { rpc, messages } = bus;
 
   const upstreams = new Upstreams({
     identity,
@@ -72,58 +70,51 @@ export async function openWorker(options: WorkerOptions): Promise<Worker> {
     logCalls: settings.logErrors,
     startTimeoutMs: settings.discoveryTimeoutSeconds * 1000,
     longLived: true,
-    isOneOfMany: true,
+    hasReplicas: true,
     onEvent: (event) =>
-      event.type === "lists_changed" ? void presence.listsChanged(event) : runner.pass(event),
+      event.type === "lists_changed" ? void presence.listsChanged(event) : runner.forwardEvent(event),
     log,
     metrics,
   });
-  const detached = new DetachedCalls(link);
-  const runner: Runner = new Runner(upstreams, new Lines(board), detached, log);
-  const capacity = new Capacity(options.concurrency);
+  const durableCalls = new DurableCalls(bus);
+  const runner: WorkRunner = new WorkRunner(upstreams, rpc, durableCalls, log);
+  const capacity = new Capacity(concurrency);
   metrics.observe("worker_calls_running", "Calls that this worker is running.", [], () => capacity.inUse);
-  metrics.observe(
-    "worker_capacity",
-    "Calls that this worker can run at once.",
-    [],
-    () => options.concurrency,
-  );
-  const desk = board.serve(runErrand);
-  const claims = new Claims(board, capacity, desk.address, (...work) => runner.run(...work));
+  metrics.observe("worker_capacity", "Calls that this worker can run at once.", [], () => concurrency);
+  const { address: worker } = rpc.serve(handleCommand);
+  const reservations = new Reservations({ rpc, capacity, runner, worker });
 
-  async function runErrand(errand: WorkerCommand, exchange: RpcContext): Promise<unknown> {
-    if (errand.type === "ticket") {
-      return (await claims.take(errand.ticket, errand.lane, exchange.signal)).settled;
-    }
-    if (claims.withdraw(errand.desk)) return "not_started";
-    await (errand.type === "halt" ? detached.halt(errand.desk) : detached.follow(errand.desk, exchange));
+  async function handleCommand(command: WorkerCommand, context: RpcContext): Promise<unknown> {
+    if (command.type === "ticket")
+      return (await reservations.reserve(command.ticket, command.lane, context.signal)).released;
+    const { type, desk: address } = command;
+    if (reservations.cancelIfUnused(address)) return "not_started";
+    await (type === "halt" ? durableCalls.cancel(address) : durableCalls.follow(address, context));
     return "over";
   }
 
-  async function takeTicket(ticket: Ticket, lane: Lane): Promise<void> {
-    if (claims.isSilent(ticket)) return;
-    await claims.take(ticket, lane);
-    // While this worker is full, the next ticket stays in the queue for another.
-    (await capacity.take(lane))();
+  async function handleTicket(ticket: Ticket, queue: WorkQueue): Promise<void> {
+    if (reservations.isGatewayUnresponsive(ticket)) return;
+    await reservations.reserve(ticket, queue);
+    // Waits until a slot is free, so that the next ticket stays in the queue for another worker meanwhile.
+    (await capacity.acquire(queue))();
   }
 
-  const lanes = await Lanes.open(redis, takeTicket, log);
-  const presence: Presence = new Presence(link, { worker: desk.address, pool }, () =>
-    runner.retireUnwanted(),
-  );
-  // Mail is sealed, so a message that opens was written by a gateway.
-  const leavePool = await mail.listen(poolChannel(pool), (lane) => lanes.read(lane as Lane));
-  await mail.listen(WORKERS_CHANNEL, (sent) => {
-    const notice = sent as Broadcast;
-    if (notice.type === "roll_call") void presence.greet();
-    else runner.hear(notice);
+  const readers = await openQueueReaders(redis, handleTicket, log);
+  const presence: Presence = new Presence(bus, { worker, pool }, () => runner.retireUnused());
+  // Messages are sealed, so one that opens was written by a gateway and the casts are safe.
+  const leavePool = await messages.listen(poolChannel(pool), (queue) => readers.read(queue as WorkQueue));
+  await messages.listen(WORKERS_CHANNEL, (sent) => {
+    const message = sent as Broadcast;
+    if (message.type === "roll_call") void presence.sendStatus();
+    else runner.handleBroadcast(message);
   });
-  const probe = await openProbe(store, WORK);
-  await presence.greet();
+  const probe = await openProbe(store, WORK_PREFIX);
+  await presence.sendStatus();
   let isStopping = false;
 
   return {
-    refused: presence.refused,
+    refused: presence.wrongKey,
     async checkReady() {
       if (isStopping) throw new Failure("unavailable", "The worker is stopping.");
       await probe();
@@ -133,12 +124,12 @@ export async function openWorker(options: WorkerOptions): Promise<Worker> {
       capacity.close(interruption());
       leavePool();
       runner.endSubscriptions();
-      const left = Promise.all([presence.leave(), lanes.close()]);
-      await settlesWithin(unlessAborted(claims.idle(), hurry), settings.drainSeconds * 1000);
+      const leaving = Promise.all([presence.leave(), readers.close()]);
+      await settlesWithin(unlessAborted(reservations.idle(), hurry), settings.drainSeconds * 1000);
       runner.interrupt();
-      await settlesWithin(claims.idle(), LAST_WORDS_MS);
-      await Promise.all([left, upstreams.close()]);
-      board.close();
+      await settlesWithin(reservations.idle(), INTERRUPT_GRACE_MS);
+      await Promise.all([leaving, upstreams.close()]);
+      rpc.close();
       await store.close();
     },
   };

@@ -1,109 +1,103 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Failure, type JsonObject, onAbort, storedJson, unlessAborted, unpackError } from "@toolyard/base";
-import { EndpointGone, StoreError } from "@toolyard/store";
+import { EndpointGone, type RpcBus, StoreError } from "@toolyard/store";
 import type { Subscriber } from "@toolyard/upstream";
-import { NotRun } from "../dispatcher.ts";
-import type { Link } from "./link.ts";
-import {
-  AnyNotification,
-  AnyObject,
-  type Claim,
-  type Outcome,
-  outcomeKey,
-  type WorkerCommand,
-} from "./wire.ts";
+import { NotRun } from "../errors.ts";
+import { outcomeKey } from "../protocol/channels.ts";
+import { AnyNotification, AnyObject, type StoredOutcome, type WorkerCommand } from "../protocol/messages.ts";
+import type { WorkerBus } from "../protocol/worker-bus.ts";
+import type { Reservation } from "../scheduling/reservation.ts";
 
 /** A worker that cannot be reached for this long, while Redis can, is gone. */
-const ABSENCE_MS = 5000;
+const WORKER_TIMEOUT_MS = 5000;
 const RETRY_MS = 250;
+const WORKER_LOST = "The worker that ran it was lost. Its outcome is unknown, and it was not run again.";
 
-export function placeOf({ worker, desk }: Claim): string {
+/** A durable call's handle, which jobs store, is the addresses of its worker and of its reservation. */
+export function handleOf({ worker, desk }: Reservation): string {
   return `${worker} ${desk}`;
 }
 
 /** Follows a durable call through outages, until its worker has stored the outcome or is gone. */
-export async function rejoin(link: Link, place: string, { signal, notify }: Subscriber): Promise<JsonObject> {
-  const [, desk = ""] = place.split(" ");
+export async function rejoin(
+  bus: WorkerBus,
+  handle: string,
+  { signal, notify }: Subscriber,
+): Promise<JsonObject> {
+  const [worker = "", reservation = ""] = handle.split(" ");
   /** Since when the worker has been silent while Redis was not. */
-  let absentSince: number | undefined;
+  let silentSince: number | undefined;
   function onEvent(progress: unknown): void {
-    absentSince = undefined;
+    silentSince = undefined;
     if (progress) notify(AnyNotification.parse(progress));
   }
 
   for (;;) {
-    const state = await follow(link, place, signal, onEvent);
+    const state = await follow(bus.rpc, worker, reservation, signal, onEvent);
     if (state === "not_started") throw new NotRun("The worker never got the call.");
     try {
-      const outcome = await readOutcome(link, desk);
+      const outcome = await readOutcome(bus, reservation);
       if (outcome) {
         onEvent(outcome.progress);
         if ("error" in outcome) throw unpackError(outcome.error);
         return AnyObject.parse(outcome.result);
       }
-      absentSince ??= Date.now();
-      if (state === "over" || Date.now() - absentSince > ABSENCE_MS) throw lost();
+      silentSince ??= Date.now();
+      if (state === "over" || Date.now() - silentSince > WORKER_TIMEOUT_MS)
+        throw new Failure("interrupted", WORKER_LOST);
     } catch (error) {
       if (!(error instanceof StoreError)) throw error;
-      absentSince = undefined;
+      silentSince = undefined;
     }
     await unlessAborted(sleep(RETRY_MS), signal);
   }
 }
 
-/** Rejects while Redis cannot be reached. */
-export async function discard({ board, store }: Link, place: string): Promise<void> {
-  const [worker = "", desk = ""] = place.split(" ");
-  const giveUpAt = Date.now() + ABSENCE_MS;
+/** Stops a durable call and deletes its outcome. Rejects while Redis cannot be reached. */
+export async function discard({ rpc, store }: WorkerBus, handle: string): Promise<void> {
+  const [worker = "", reservation = ""] = handle.split(" ");
+  const command: WorkerCommand = { type: "halt", desk: reservation };
+  const giveUpAt = Date.now() + WORKER_TIMEOUT_MS;
   for (;;) {
-    const isHalted = await board.request(worker, { type: "halt", desk } satisfies WorkerCommand).then(
-      () => true,
-      () => false,
-    );
-    const hasEnded = isHalted || (await store.touch(outcomeKey(desk), ABSENCE_MS));
-    if (hasEnded || Date.now() > giveUpAt) return store.delete(outcomeKey(desk));
+    const isStopped = (await rpc.request(worker, command).catch(() => undefined)) !== undefined;
+    const hasEnded = isStopped || (await store.touch(outcomeKey(reservation), WORKER_TIMEOUT_MS));
+    if (hasEnded || Date.now() > giveUpAt) return store.delete(outcomeKey(reservation));
     await sleep(RETRY_MS);
   }
 }
 
-/** Resolves with what the worker says of the call, or with nothing if it cannot be reached. */
+/** Resolves with the call's final state, or with nothing if the worker cannot be reached. */
 async function follow(
-  { board }: Link,
-  place: string,
+  rpc: RpcBus,
+  worker: string,
+  reservation: string,
   signal: AbortSignal,
-  hear: (progress: unknown) => void,
+  onProgress: (progress: unknown) => void,
 ): Promise<unknown> {
-  const [worker = "", desk = ""] = place.split(" ");
   const following = new AbortController();
-  const silence = setTimeout(() => following.abort(new EndpointGone(true)), ABSENCE_MS);
-  const forget = onAbort(signal, () => following.abort(signal.reason));
+  const silence = setTimeout(() => following.abort(new EndpointGone(true)), WORKER_TIMEOUT_MS);
+  const removeAbortListener = onAbort(signal, () => following.abort(signal.reason));
   function onEvent(progress: unknown): void {
     clearTimeout(silence);
-    hear(progress);
+    onProgress(progress);
   }
   try {
-    return await board.request(worker, { type: "follow", desk } satisfies WorkerCommand, {
-      signal: following.signal,
-      onEvent,
-    });
+    const command: WorkerCommand = { type: "follow", desk: reservation };
+    return await rpc.request(worker, command, { signal: following.signal, onEvent });
   } catch (error) {
     if (error instanceof EndpointGone) return undefined;
     throw error;
   } finally {
     clearTimeout(silence);
-    forget();
+    removeAbortListener();
   }
 }
 
-async function readOutcome({ store, sealer }: Link, desk: string): Promise<Outcome | undefined> {
-  const sealed = await store.get(outcomeKey(desk));
-  const text = sealed && sealer.open(sealed, outcomeKey(desk));
+async function readOutcome(
+  { store, sealer }: WorkerBus,
+  address: string,
+): Promise<StoredOutcome | undefined> {
+  const sealed = await store.get(outcomeKey(address));
+  const text = sealed && sealer.open(sealed, outcomeKey(address));
   return text ? storedJson.parse(text) : undefined;
-}
-
-function lost(): Failure {
-  return new Failure(
-    "interrupted",
-    "The worker that ran it was lost. Its outcome is unknown, and it was not run again.",
-  );
 }

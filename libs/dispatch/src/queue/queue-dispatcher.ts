@@ -3,34 +3,35 @@ import { keepsFiles, type ServerConfig, type StdioServer } from "@toolyard/confi
 import { connectRedis, proveKey, type RedisAddress } from "@toolyard/store";
 import {
   conversationIdOf,
+  createQueueMeter,
   fingerprint,
   keepsConnection,
-  queueMeter,
+  kindOf,
   Upstreams,
   type Usage,
 } from "@toolyard/upstream";
+import { LRUCache } from "lru-cache";
 import type { Dispatcher, DispatcherOptions } from "../dispatcher.ts";
-import { createLocalDispatcher } from "../local.ts";
-import { Aliases } from "./aliases.ts";
-import { discard, rejoin } from "./durable-calls.ts";
-import { openLink, WORKER_KEY_CHECK } from "./link.ts";
-import { RemoteSessions, type RemoteSessionsOptions } from "./remote-sessions.ts";
-import { Roster } from "./roster.ts";
-import { Tickets } from "./tickets.ts";
+import { createLocalDispatcher } from "../local-dispatcher.ts";
 import {
-  type Broadcast,
-  ConnectionEvent,
   GATEWAYS_CHANNEL,
   poolOf,
   queuePrefix,
-  type Ticket,
+  WORKER_KEY_CHECK,
   WORKERS_CHANNEL,
-  WorkerEvent,
-} from "./wire.ts";
-import { Workers } from "./workers.ts";
+} from "../protocol/channels.ts";
+import { type Broadcast, ConnectionEvent, type Ticket, WorkerEvent } from "../protocol/messages.ts";
+import { openWorkerBus } from "../protocol/worker-bus.ts";
+import { Scheduler } from "../scheduling/scheduler.ts";
+import { WorkerRegistry } from "../scheduling/worker-registry.ts";
+import { discard, rejoin } from "./durable-calls.ts";
+import { openRemoteSessions, type RemoteSessionsOptions } from "./remote-sessions.ts";
+import { WorkerClient } from "./worker-client.ts";
 
-/** How often workers are told which servers are still wanted. */
-const KEEP_MS = 30_000;
+/** How often workers are told which servers are still in use. */
+const KEEP_ALIVE_MS = 30_000;
+const SHARED_FILES_WARNING =
+  'keeps files on disk, and runs on several workers. Unless they share that folder, give it a "pool" with one worker.';
 
 export interface QueueOptions extends DispatcherOptions, RemoteSessionsOptions {
   redis: RedisAddress;
@@ -38,128 +39,134 @@ export interface QueueOptions extends DispatcherOptions, RemoteSessionsOptions {
   onError(error: unknown): void;
 }
 
-/** Runs stdio servers on workers, and calls HTTP servers from this process. */
+/** Runs the servers that need a process on workers, and calls all others from the gateways. */
 export async function openQueueDispatcher(options: QueueOptions): Promise<Dispatcher> {
-  const { redis, store, workerKey, onEvent, onError } = options;
+  const { redis, store, workerKey, metrics, onEvent, onError } = options;
   // Loaded here, so that a Toolyard with no Redis does not pay for it.
   const { Queue } = await import("bullmq");
-  const link = await openLink(store, workerKey, onError);
-  await proveKey(store, link.sealer, WORKER_KEY_CHECK);
+  const bus = await openWorkerBus(store, workerKey, onError);
+  await proveKey(store, bus.sealer, WORKER_KEY_CHECK);
 
-  const roster = new Roster((joined) => {
-    tickets.announceAgain();
+  const registry = new WorkerRegistry((joined) => {
+    scheduler.announceAgain();
     onEvent({ type: "workers_changed", joined });
   });
   // The store has a connection of its own, and reports each outage.
   const connection = await connectRedis(redis.url, () => {});
   const queueOptions = { connection, prefix: queuePrefix(redis.prefix), streams: { events: { maxLen: 0 } } };
-  const tickets = new Tickets(link, connection, roster, (name) =>
+  const scheduler = new Scheduler(bus, connection, registry, (name) =>
     new Queue<Ticket>(name, queueOptions).on("error", () => {}),
   );
-  const aliases = new Aliases();
-  const newsDesk = link.board.serve(async (sent) => {
-    const news = ConnectionEvent.parse(sent);
-    const affinity = aliases.affinityOf(news.affinity);
+
+  /** An affinity contains a session id, so workers get only its digest. This maps the digest back. */
+  const affinities = new LRUCache<string, string>({ max: 10_000 });
+  function hashAffinity<Work extends Usage>(work: Work): Work {
+    const affinity = conversationIdOf(work.affinity);
+    if (keepsConnection(work)) affinities.set(affinity, work.affinity);
+    return { ...work, affinity };
+  }
+
+  /** The servers that this gateway uses on workers, by fingerprint. */
+  const inUse = new Map<string, StdioServer>();
+  const { address: eventAddress } = bus.rpc.serve(async (sent) => {
+    const event = ConnectionEvent.parse(sent);
+    const affinity = affinities.get(event.affinity);
     if (!affinity) return false;
-    if (news.type === "conversation_offer") {
-      // A worker speaks only for stdio servers.
-      if (!wanted.has(news.fingerprint)) return false;
+    if (event.type === "conversation_offer") {
+      // A worker may not change the lists of a server that workers do not run.
+      if (!inUse.has(event.fingerprint)) return false;
       // Throws on nesting that would overflow the stack of whoever reads the lists.
-      guardJson(JSON.stringify(news.offer));
+      guardJson(JSON.stringify(event.offer));
     }
-    return onEvent({ ...news, affinity });
+    return onEvent({ ...event, affinity });
   });
-  const workers = new Workers(link, tickets, roster, newsDesk.address, queueMeter(options.metrics));
+  const queueMeter = createQueueMeter(metrics);
+  const workers = new WorkerClient({ bus, scheduler, registry, eventAddress, queueMeter });
   const upstreams = new Upstreams(options);
   const local = createLocalDispatcher(options, upstreams);
-  const remoteSessions = await RemoteSessions.open(options, upstreams);
-  /** The names of the HTTP servers that were last found to give no sessions. */
+  const remoteSessions = await openRemoteSessions(options, upstreams);
+  /** The names of the HTTP servers that had no sessions at their last discovery. */
   const sessionless = new Set<string>();
-  function callerOf(usage: Usage): Pick<Dispatcher, "call" | "subscribe"> {
+  function gatewayDispatcherFor(usage: Usage): Pick<Dispatcher, "call" | "subscribe"> {
     const { server, era } = usage;
     const isStateless = era === "modern" || (server.isolation === "auto" && sessionless.has(server.name));
     return keepsConnection(usage) && !isStateless ? remoteSessions : local;
   }
 
-  /** The stdio servers in use, by fingerprint. */
-  const wanted = new Map<string, StdioServer>();
-  options.metrics.observe("workers", "Workers in each pool that a server names.", ["pool"], () =>
-    [...new Set([...wanted.values()].map(poolOf))].map((pool) => [{ pool }, roster.count(pool)]),
+  metrics.observe("workers", "Workers in each pool that a server names.", ["pool"], () =>
+    [...new Set([...inUse.values()].map(poolOf))].map((pool) => [{ pool }, registry.count(pool)]),
   );
-  const stopListening = await link.mail.listen(GATEWAYS_CHANNEL, (sent) => {
-    const news = WorkerEvent.parse(sent);
-    if (news.type === "here") roster.heard(news.worker, news.pool);
-    else if (news.type === "leaving") roster.left(news.worker);
-    else if (news.type === "lists_changed" && [...wanted.values()].some(({ name }) => name === news.server)) {
-      workers.announcers.set(news.server, news.worker);
-      onEvent({ type: "lists_changed", server: news.server, holder: news.holder });
+  const stopListening = await bus.messages.listen(GATEWAYS_CHANNEL, (sent) => {
+    const event = WorkerEvent.parse(sent);
+    if (event.type === "here") registry.recordHeartbeat(event.worker, event.pool);
+    else if (event.type === "leaving") registry.remove(event.worker);
+    else if (
+      event.type === "lists_changed" &&
+      [...inUse.values()].some(({ name }) => name === event.server)
+    ) {
+      workers.lastAnnouncers.set(event.server, event.worker);
+      onEvent({ type: "lists_changed", server: event.server, holder: event.holder });
     }
   });
-  // What a lost notice leaves behind on a worker ends when it has gone unused.
-  const tell = (notice: Broadcast): void => void link.mail.send(WORKERS_CHANNEL, notice).catch(() => {});
-  tell({ type: "roll_call" });
-  const keeping = setInterval(() => {
-    for (const fingerprint of wanted.keys()) tell({ type: "keep", fingerprint });
-  }, KEEP_MS).unref();
+  const broadcast = (message: Broadcast): Promise<unknown> => bus.messages.send(WORKERS_CHANNEL, message);
+  // A lost broadcast can only leave a connection open on a worker, which closes it once it is idle.
+  const tryBroadcast = (message: Broadcast): void => void broadcast(message).catch(() => {});
+  tryBroadcast({ type: "roll_call" });
+  const keepAlive = setInterval(() => {
+    for (const fingerprint of inUse.keys()) tryBroadcast({ type: "keep", fingerprint });
+  }, KEEP_ALIVE_MS).unref();
 
   return {
-    // A stdio server's variables are its worker's.
-    whyCannotStart: (server) => (server.transport === "stdio" ? undefined : local.whyCannotStart(server)),
-    warningsAbout: (server) => spreadWarnings(server, roster),
+    // Only the worker knows the variables of a server that it runs.
+    whyCannotStart: (server) => (runsOnWorkers(server) ? undefined : local.whyCannotStart(server)),
+    warningsAbout(server) {
+      if (!runsOnWorkers(server)) return local.warningsAbout(server);
+      return registry.count(poolOf(server)) > 1 && keepsFiles(server) ? [SHARED_FILES_WARNING] : [];
+    },
     // A worker starts no server without its sandbox.
     sandboxOf: ({ sandbox }) => (sandbox === false ? "off" : "on"),
     async discover(server, signal) {
-      if (server.transport === "stdio") {
-        wanted.set(fingerprint(server), server);
+      if (runsOnWorkers(server)) {
+        inUse.set(fingerprint(server), server);
         return workers.discover(server, signal);
       }
-      const offer = await local.discover(server, signal);
-      if (server.transport === "http" && !offer.hasSessions) sessionless.add(server.name);
+      const manifest = await local.discover(server, signal);
+      if (kindOf(server).hasRequestStreams && !manifest.hasSessions) sessionless.add(server.name);
       else sessionless.delete(server.name);
-      return offer;
+      return manifest;
     },
-    call: (call, line, durable) =>
-      call.server.transport === "stdio"
-        ? workers.call(call.server, aliases.disguise(call), line, durable)
-        : callerOf(call).call(call, line, durable),
-    rejoin: (place, follower) => rejoin(link, place, follower),
-    discard: (place) => discard(link, place),
-    subscribe(subscription, subscriber) {
-      const { server } = subscription;
-      if (server.transport === "stdio")
-        return workers.subscribe(server, aliases.disguise(subscription), subscriber);
-      return callerOf(subscription).subscribe(subscription, subscriber);
-    },
+    call: (call, caller, durable) =>
+      runsOnWorkers(call.server)
+        ? workers.call(call.server, hashAffinity(call), caller, durable)
+        : gatewayDispatcherFor(call).call(call, caller, durable),
+    rejoin: (handle, follower) => rejoin(bus, handle, follower),
+    discard: (handle) => discard(bus, handle),
+    subscribe: (subscription, subscriber) =>
+      runsOnWorkers(subscription.server)
+        ? workers.subscribe(subscription.server, hashAffinity(subscription), subscriber)
+        : gatewayDispatcherFor(subscription).subscribe(subscription, subscriber),
     async release(name) {
-      const notice: Broadcast = { type: "release", affinity: conversationIdOf(name) };
-      await Promise.all([
-        local.release(name),
-        remoteSessions.release(name),
-        link.mail.send(WORKERS_CHANNEL, notice),
-      ]);
+      const message: Broadcast = { type: "release", affinity: conversationIdOf(name) };
+      await Promise.all([local.release(name), remoteSessions.release(name), broadcast(message)]);
     },
     retire(fingerprint) {
       local.retire(fingerprint);
-      workers.announcers.delete(wanted.get(fingerprint)?.name ?? "");
-      if (wanted.delete(fingerprint)) tell({ type: "retire", fingerprint });
+      workers.lastAnnouncers.delete(inUse.get(fingerprint)?.name ?? "");
+      if (inUse.delete(fingerprint)) tryBroadcast({ type: "retire", fingerprint });
     },
     forget(fingerprint) {
       local.forget(fingerprint);
-      wanted.delete(fingerprint);
+      inUse.delete(fingerprint);
     },
     async close() {
-      clearInterval(keeping);
+      clearInterval(keepAlive);
       stopListening();
-      link.board.close();
-      remoteSessions.close();
-      await Promise.all([local.close(), tickets.close()]);
+      bus.rpc.close();
+      await Promise.all([remoteSessions.close(), local.close(), scheduler.close()]);
     },
   };
 }
 
-function spreadWarnings(server: ServerConfig, roster: Roster): string[] {
-  if (server.transport !== "stdio" || roster.count(poolOf(server)) < 2 || !keepsFiles(server)) return [];
-  return [
-    'keeps files on disk, and runs on several workers. Unless they share that folder, give it a "pool" with one worker.',
-  ];
+function runsOnWorkers(server: ServerConfig): server is StdioServer {
+  return kindOf(server).startsProcess;
 }

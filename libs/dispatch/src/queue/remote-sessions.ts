@@ -1,130 +1,102 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { Failure, type JsonObject, objectOf, onAbort } from "@toolyard/base";
-import type { CallerChannel } from "@toolyard/mcp";
-import type { MessageBus, Store } from "@toolyard/store";
-import { EndpointGone, RpcBus, type RpcContext, type RpcEndpoint } from "@toolyard/store";
+import { objectOf, onAbort } from "@toolyard/base";
+import { EndpointGone, type MessageBus, RpcBus, type Store } from "@toolyard/store";
 import {
   type Call,
   conversationIdOf,
   type Subscriber,
   type Subscription,
+  subscriptionEnded,
   type Upstreams,
-  type Usage,
 } from "@toolyard/upstream";
-import { beforeSending, type DurableCallOptions, lostInCall } from "../dispatcher.ts";
-import { serveLine } from "./line-desk.ts";
-import { Lines } from "./lines.ts";
-import { Placement } from "./placement.ts";
-import { RECONNECT_MS } from "./wire.ts";
+import type { Dispatcher } from "../dispatcher.ts";
+import { lostDuringCall, notRunIfStoreFailed } from "../errors.ts";
+import { RECONNECT_MS } from "../protocol/channels.ts";
+import { RemoteCallers } from "../protocol/remote-callers.ts";
+import { serveCaller } from "../protocol/serve-caller.ts";
+import { Placement } from "../scheduling/placement.ts";
 
-const RELEASES = "remote-sessions:released";
+const RELEASES_CHANNEL = "remote-sessions:released";
 const RETRY_MS = 100;
 
-type Visit = { line: string } & ({ call: Call } | { subscription: Subscription });
+/** What one gateway sends to the owner of a connection. `line` is the caller's RPC address. */
+type ForwardedWork = { line: string } & ({ call: Call } | { subscription: Subscription });
 
 export interface RemoteSessionsOptions {
   store: Store;
-  /** Sealed with a key that workers do not have, since an HTTP server's entry and calls are no business of theirs. */
+  /** Sealed with a key that workers do not have, since they must not see an HTTP server's entry or calls. */
   gatewayMail: MessageBus;
   /** Aborts when this gateway starts to stop, and takes no more calls from the others. */
   stopping: AbortSignal;
-  /** Counts another gateway's call among those that shutdown waits for. Returns the function that ends it. */
+  /** Adds a forwarded call to those that shutdown waits for. Returns the function that removes it. */
   trackGuest(call: Pick<AbortController, "abort">): () => void;
 }
 
-/** Keeps each connection that a caller has to an HTTP server on one gateway, to which the others pass its calls. */
-export class RemoteSessions {
-  readonly #options: RemoteSessionsOptions;
-  readonly #local: Upstreams;
-  readonly #board: RpcBus;
-  readonly #lines: Lines;
-  readonly #desk: RpcEndpoint;
+/** Keeps a caller's connection to an HTTP server on one gateway, to which the others forward its calls. */
+export async function openRemoteSessions(
+  { store, gatewayMail: messages, stopping, trackGuest }: RemoteSessionsOptions,
+  local: Upstreams,
+): Promise<Pick<Dispatcher, "call" | "subscribe" | "release" | "close">> {
+  await messages.listen(RELEASES_CHANNEL, (name) =>
+    local.release(String(name), conversationIdOf(String(name))),
+  );
+  const rpc = await RpcBus.open(messages, "remote-sessions:");
+  const callers = new RemoteCallers(rpc);
+  const endpoint = rpc.serve<ForwardedWork>((work, { signal }) => {
+    if ("subscription" in work)
+      return local.subscribe(work.subscription, callers.channelTo(work.line, signal));
+    const controller = new AbortController();
+    onAbort(signal, () => controller.abort(signal.reason));
+    const untrack = trackGuest(controller);
+    return local.call(work.call, callers.channelTo(work.line, controller.signal)).finally(untrack);
+  });
+  onAbort(stopping, endpoint.close);
 
-  private constructor(options: RemoteSessionsOptions, local: Upstreams, board: RpcBus) {
-    this.#options = options;
-    this.#local = local;
-    this.#board = board;
-    this.#lines = new Lines(board);
-    this.#desk = board.serve<Visit>((visit, exchange) => this.#host(visit, exchange));
-    onAbort(options.stopping, this.#desk.close);
-  }
-
-  static async open(options: RemoteSessionsOptions, local: Upstreams): Promise<RemoteSessions> {
-    await options.gatewayMail.listen(RELEASES, (name) =>
-      local.release(String(name), conversationIdOf(String(name))),
-    );
-    return new RemoteSessions(options, local, await RpcBus.open(options.gatewayMail, "remote-sessions:"));
-  }
-
-  async call(call: Call, line: CallerChannel, durable?: DurableCallOptions): Promise<JsonObject> {
-    await durable?.onStart();
-    const lineDesk = serveLine(this.#board, line, { call, line });
-    const result = this.#reach(
-      call,
-      (placed) => ({ call: placed, line: lineDesk.address }),
-      (placed) => this.#local.call(placed, line),
-      line.signal,
-    );
-    return objectOf(await result.finally(lineDesk.close));
-  }
-
-  async subscribe(subscription: Subscription, subscriber: Subscriber): Promise<never> {
-    const lineDesk = serveLine(this.#board, subscriber);
-    await this.#reach(
-      subscription,
-      (placed) => ({ subscription: placed, line: lineDesk.address }),
-      (placed) => this.#local.subscribe(placed, subscriber),
-      subscriber.signal,
-    ).finally(lineDesk.close);
-    throw new Failure("unavailable", `Server "${subscription.server.name}" ended a subscription.`);
-  }
-
-  async release(name: string): Promise<void> {
-    await this.#options.gatewayMail.send(RELEASES, name);
-  }
-
-  close(): void {
-    this.#board.close();
-  }
-
-  async #reach<Work extends Usage>(
+  async function runOnOwner<Work extends Call | Subscription>(
     work: Work,
-    visitOf: (placed: Work) => Visit,
-    here: (placed: Work) => Promise<unknown>,
-    signal: AbortSignal,
+    caller: Subscriber,
+    runHere: (placed: Work) => Promise<unknown>,
   ): Promise<unknown> {
-    const placement = new Placement(this.#options.store, work);
-    const stopKeeping = placement.keep();
+    const callerEndpoint = serveCaller(rpc, caller, "method" in work ? work : undefined);
+    const placement = new Placement(store, work);
+    const stopKeepingAlive = placement.keepAlive();
     let giveUpAt: number | undefined;
     try {
       for (;;) {
-        const holder = (await placement.holder()) ?? (await placement.give(this.#desk.address));
-        if (!holder) continue;
-        const placed = { ...work, placementId: holder.placementId };
-        if (holder.address === this.#desk.address) return await here(placed);
+        const owner = (await placement.owner()) ?? (await placement.assign(endpoint.address));
+        if (!owner) continue;
+        const placed = { ...work, placementId: owner.placementId };
+        if (owner.address === endpoint.address) return await runHere(placed);
         try {
-          return await this.#board.request(holder.address, visitOf(placed), { signal });
+          const forwarded = "method" in placed ? { call: placed } : { subscription: placed };
+          const { signal } = caller;
+          return await rpc.request(owner.address, { ...forwarded, line: callerEndpoint.address }, { signal });
         } catch (error) {
           if (!(error instanceof EndpointGone)) throw error;
-          if (error.mayHaveArrived) throw lostInCall("gateway", work.server.name);
+          if (error.mayHaveArrived) throw lostDuringCall("gateway", work.server.name);
         }
         giveUpAt ??= Date.now() + RECONNECT_MS;
-        if (Date.now() > giveUpAt) await placement.lose(holder, "gateway");
+        if (Date.now() > giveUpAt) await placement.dropLostOwner(owner, "gateway");
         else await sleep(RETRY_MS);
       }
     } catch (error) {
-      throw beforeSending(error);
+      throw notRunIfStoreFailed(error);
     } finally {
-      stopKeeping();
+      stopKeepingAlive();
+      callerEndpoint.close();
     }
   }
 
-  #host(visit: Visit, { signal }: RpcContext): Promise<unknown> {
-    if ("subscription" in visit)
-      return this.#local.subscribe(visit.subscription, this.#lines.to(visit.line, signal));
-    const controller = new AbortController();
-    onAbort(signal, () => controller.abort(signal.reason));
-    const ended = this.#options.trackGuest(controller);
-    return this.#local.call(visit.call, this.#lines.to(visit.line, controller.signal)).finally(ended);
-  }
+  return {
+    async call(call, caller, durable) {
+      await durable?.onStart();
+      return objectOf(await runOnOwner(call, caller, (placed) => local.call(placed, caller)));
+    },
+    async subscribe(subscription, subscriber) {
+      await runOnOwner(subscription, subscriber, (placed) => local.subscribe(placed, subscriber));
+      throw subscriptionEnded(subscription.server.name);
+    },
+    release: async (name) => void (await messages.send(RELEASES_CHANNEL, name)),
+    close: async () => rpc.close(),
+  };
 }

@@ -1,14 +1,14 @@
 import { isFailure, type JsonObject, settlesWithin, unlessAborted } from "@toolyard/base";
-import type { Call, Conversation, Subscription, Usage } from "../call.ts";
-import type { Connection } from "../connection.ts";
-import type { ServerManifest } from "../discovery.ts";
-import type { OnEvent } from "../events.ts";
-import { fingerprint } from "../fingerprint.ts";
-import type { ConnectionSource } from "../pool/connection-source.ts";
-import type { Lease } from "../pool/lease.ts";
-import { SessionExpired } from "../transports/transport.ts";
+import type { Call, Conversation, Subscription } from "../calls/call.ts";
+import { fingerprint } from "../calls/fingerprint.ts";
+import type { Connection } from "../client/connection.ts";
+import type { ServerManifest } from "../client/discovery.ts";
+import type { ConnectionSource, LogRecipient } from "../connections/connection-source.ts";
+import type { UpstreamEventHandler } from "../connections/events.ts";
+import type { Lease } from "../connections/lease.ts";
+import { SessionExpired } from "../transport/transport.ts";
 import { ListWatcher } from "./list-watcher.ts";
-import type { StateGuard } from "./state-guard.ts";
+import type { LostStateGuard } from "./lost-state-guard.ts";
 
 /** How long a server gets to answer a ping, after a call has timed out and after one was cancelled. */
 const PING_MS = 3000;
@@ -30,18 +30,23 @@ export class ConversationConnection {
   readonly person: string;
   readonly placementId: string | undefined;
   usedAt = Date.now();
-  readonly #guard: StateGuard;
+  /** Set after a call has timed out, until it is known whether the server still answers. */
+  ping: Promise<void> | undefined;
+  readonly #guard: LostStateGuard;
   readonly #lists: ListWatcher;
-  readonly #onEvent: OnEvent;
-  /** Says where the logs between calls go. */
-  #latest: Pick<Usage, "affinity" | "masksCredentials">;
+  readonly #onEvent: UpstreamEventHandler;
+  /** The latest caller, who gets the log messages that arrive between calls. */
+  #logRecipient: LogRecipient;
   #calls = 0;
   #subscriptions = 0;
   #isReleased = false;
-  #idle: NodeJS.Timeout | undefined;
-  #ping: Promise<void> | undefined;
+  #idleTimer: NodeJS.Timeout | undefined;
 
-  constructor({ work, conversation, source, open }: ConnectionRequest, guard: StateGuard, onEvent: OnEvent) {
+  constructor(
+    { work, conversation, source, open }: ConnectionRequest,
+    guard: LostStateGuard,
+    onEvent: UpstreamEventHandler,
+  ) {
     this.connection = open();
     this.source = source;
     this.server = work.server.name;
@@ -50,19 +55,14 @@ export class ConversationConnection {
     this.conversation = conversation;
     this.#guard = guard;
     this.#onEvent = onEvent;
-    this.#latest = { affinity: work.affinity, masksCredentials: work.masksCredentials };
+    this.#logRecipient = { affinity: work.affinity, masksCredentials: work.masksCredentials };
     this.#lists = new ListWatcher(
       this.connection,
-      (offer) => this.#publish(offer),
+      (manifest) => this.#publish(manifest),
       () => source.announceChange(),
     );
-    this.connection.observers.add((heard) => {
-      if (heard.method !== "notifications/message") return;
-      const { affinity, masksCredentials } = this.#latest;
-      const notification = masksCredentials ? source.connector.mask.apply(heard) : heard;
-      void onEvent({ type: "log", affinity, notification });
-    });
-    void this.connection.ended.then(() => clearTimeout(this.#idle));
+    this.connection.observers.add((notification) => source.forwardLog(notification, this.#logRecipient));
+    void this.connection.ended.then(() => clearTimeout(this.#idleTimer));
   }
 
   get isIdle(): boolean {
@@ -73,18 +73,13 @@ export class ConversationConnection {
     return this.#guard.mayHoldState;
   }
 
-  /** Whether closing it would go unnoticed. */
+  /** Whether the connection can be closed without the caller noticing. */
   get isDisposable(): boolean {
     return !this.mayHoldState && this.#subscriptions === 0;
   }
 
   get memoryBytes(): number {
     return this.connection.peer.transport.memoryBytes ?? 0;
-  }
-
-  /** While a call has timed out and it is not yet known whether the server still answers. */
-  get ping(): Promise<void> | undefined {
-    return this.#ping;
   }
 
   lease(work: Call | Subscription): Lease {
@@ -95,89 +90,86 @@ export class ConversationConnection {
       this.usedAt = Date.now();
     };
     count(1);
-    this.#latest = { affinity: work.affinity, masksCredentials: work.masksCredentials };
+    this.#logRecipient = { affinity: work.affinity, masksCredentials: work.masksCredentials };
     return {
       connection: this.connection,
       exclusive: false,
       around: (call, signal, send) => this.#run(call, signal, send),
       release: () => {
         count(-1);
-        this.#closeWhenDue();
+        this.#closeIfDone();
       },
     };
   }
 
-  /** Closes it as soon as its calls have ended. */
+  /** Closes the connection as soon as its calls have ended. */
   release(): void {
     this.#isReleased = true;
-    this.#closeWhenDue();
+    this.#closeIfDone();
   }
 
   async #run(call: Call, signal: AbortSignal, send: () => Promise<JsonObject>): Promise<JsonObject> {
-    const wasBlank = !this.mayHoldState;
+    const hadNoState = !this.mayHoldState;
     const admitting = this.#guard.admit(call);
     if (admitting) await unlessAborted(admitting, signal);
     try {
       const result = await send();
-      const settling = this.#lists.settle();
-      if (settling) await settling;
+      const refreshing = this.#lists.waitUntilCurrent();
+      if (refreshing) await refreshing;
       return result;
     } catch (error) {
-      if (error instanceof SessionExpired && wasBlank && this.mayHoldState) await this.#guard.erase();
+      if (error instanceof SessionExpired && hadNoState && this.mayHoldState) await this.#guard.clearRecord();
       if (signal.aborted) this.#checkAlive(isFailure(signal.reason, "timeout"));
       throw error;
     }
   }
 
-  /** A process that is stuck in a call that was given up would hold up every later one. */
+  /** Closes a process that is stuck in an aborted call, since it would block every later call. */
   #checkAlive(hasTimedOut: boolean): void {
     const { connection } = this;
-    if (connection.server.transport !== "stdio" || this.#ping) return;
-    const patienceMs = hasTimedOut
+    if (!connection.kind.startsProcess || this.ping) return;
+    const timeoutMs = hasTimedOut
       ? PING_MS
       : Math.max(PING_AFTER_CANCEL_MS, (connection.server.timeoutSeconds ?? 0) * 1000);
     // The modern era has no ping. Any answer will do, an error too.
     const method = connection.era === "modern" ? "server/discover" : "ping";
-    const ping = settlesWithin(connection.request(method, {}, {}), patienceMs).then((isAnswered) => {
-      if (hasTimedOut) this.#ping = undefined;
-      // After a cancellation, a later call may be what keeps it busy, and that has a deadline of its own.
+    const ping = settlesWithin(connection.request(method, {}, {}), timeoutMs).then((isAnswered) => {
+      if (hasTimedOut) this.ping = undefined;
+      // After a cancellation, the server may be busy with a later call, which has its own deadline.
       if (!isAnswered && (hasTimedOut || this.isIdle))
         void connection.close("stopped answering, and was ended");
     });
-    if (hasTimedOut) this.#ping = ping;
+    if (hasTimedOut) this.ping = ping;
   }
 
-  async #publish(offer: ServerManifest): Promise<void> {
+  async #publish(manifest: ServerManifest): Promise<void> {
     if (this.#isReleased) return;
     const differs = await this.#onEvent({
       type: "conversation_offer",
-      affinity: this.#latest.affinity,
+      affinity: this.#logRecipient.affinity,
       conversation: this.conversation.id,
       fingerprint: fingerprint(this.connection.server),
-      offer: this.source.connector.mask.apply({ ...offer, warnings: [] }),
+      offer: this.source.connector.mask.apply({ ...manifest, warnings: [] }),
     });
-    // Lists of its own are state, even if a read-only tool made them.
+    // Lists that differ from other callers' count as state, even if a read-only tool changed them.
     if (differs && !this.mayHoldState && !this.#isReleased) await this.#guard.record();
   }
 
-  #closeWhenDue(): void {
+  #closeIfDone(): void {
     if (this.#calls > 0) return;
-    if (this.#isReleased || (!this.connection.greeting && this.#subscriptions === 0)) {
+    if (this.#isReleased || (!this.connection.serverInfo && this.#subscriptions === 0)) {
       void this.connection.close();
     } else if (this.#subscriptions === 0) {
       const { timeoutMs } = this.conversation;
-      const { idleTimeoutSeconds } = this.connection.server;
-      const leftMs =
-        this.usedAt +
-        (this.mayHoldState ? timeoutMs : Math.min(timeoutMs, idleTimeoutSeconds * 1000)) -
-        Date.now();
-      if (leftMs <= 0) void this.connection.close();
+      const statelessMs = Math.min(timeoutMs, this.connection.server.idleTimeoutSeconds * 1000);
+      const remainingMs = this.usedAt + (this.mayHoldState ? timeoutMs : statelessMs) - Date.now();
+      if (remainingMs <= 0) void this.connection.close();
       // The timer is not set again for each call. When it fires, it looks at the last use.
       else
-        this.#idle ??= setTimeout(() => {
-          this.#idle = undefined;
-          this.#closeWhenDue();
-        }, leftMs).unref();
+        this.#idleTimer ??= setTimeout(() => {
+          this.#idleTimer = undefined;
+          this.#closeIfDone();
+        }, remainingMs).unref();
     }
   }
 }

@@ -2,25 +2,25 @@ import { totalmem } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Failure, unlessAborted } from "@toolyard/base";
 import type { Logger, Metrics } from "@toolyard/telemetry";
-import type { Usage } from "../call.ts";
-import type { OnEvent } from "../events.ts";
-import type { ConnectionSource } from "../pool/connection-source.ts";
-import type { Lease } from "../pool/lease.ts";
+import type { Usage } from "../calls/call.ts";
+import type { ConnectionSource } from "../connections/connection-source.ts";
+import type { UpstreamEventHandler } from "../connections/events.ts";
+import type { Lease } from "../connections/lease.ts";
 import { type ConnectionRequest, ConversationConnection } from "./conversation-connection.ts";
 import { chooseVictim } from "./eviction.ts";
-import { StateGuard } from "./state-guard.ts";
-import type { StateLedger } from "./state-ledger.ts";
+import { LostStateGuard } from "./lost-state-guard.ts";
+import type { StateRecords } from "./state-records.ts";
 
 /** When every connection is in a call, a new conversation waits this long for one to end. */
-const ROOM_WAIT_MS = 2000;
-const ROOM_POLL_MS = 50;
+const SLOT_WAIT_MS = 2000;
+const SLOT_POLL_MS = 50;
 const MEMORY_CHECK_MS = 1000;
 
 export interface ConversationsOptions {
-  ledger: StateLedger;
+  records: StateRecords;
   /** The default is half of the memory that this process has. */
   maxSessionMebibytes?: number;
-  onEvent: OnEvent;
+  onEvent: UpstreamEventHandler;
   log: Logger;
   metrics: Metrics;
 }
@@ -31,7 +31,7 @@ export class Conversations {
   /** By server, then by conversation. */
   readonly #byServer = new Map<string, Map<string, ConversationConnection>>();
   readonly #maxBytes: number;
-  readonly #memoryChecks = setInterval(() => this.#fitInMemory(), MEMORY_CHECK_MS).unref();
+  readonly #memoryChecks = setInterval(() => this.#enforceMemoryLimit(), MEMORY_CHECK_MS).unref();
   readonly #countEviction: (limit: string) => void;
 
   constructor(options: ConversationsOptions) {
@@ -55,12 +55,12 @@ export class Conversations {
   }
 
   has({ server, conversation, placementId }: Usage): boolean {
-    const held = conversation && this.#byServer.get(server.name)?.get(conversation.id);
-    return held?.connection.isOpen === true && held.placementId === placementId;
+    const entry = conversation && this.#byServer.get(server.name)?.get(conversation.id);
+    return entry?.connection.isOpen === true && entry.placementId === placementId;
   }
 
   uses(source: ConnectionSource): boolean {
-    return this.#all().some((held) => held.source === source);
+    return this.#all().some((entry) => entry.source === source);
   }
 
   /** The conversation's connection, which is opened if it has none. */
@@ -70,34 +70,34 @@ export class Conversations {
     let giveUpAt: number | undefined;
     let isKnownLost = false;
     for (;;) {
-      const held = this.#byServer.get(name)?.get(conversation.id);
-      if (held?.ping) {
-        await unlessAborted(held.ping, signal);
+      const entry = this.#byServer.get(name)?.get(conversation.id);
+      if (entry?.ping) {
+        await unlessAborted(entry.ping, signal);
         continue;
       }
-      if (held?.source === source && this.has(work)) return held.lease(work);
-      if (held) {
-        isKnownLost = held.mayHoldState;
+      if (entry?.source === source && this.has(work)) return entry.lease(work);
+      if (entry) {
+        isKnownLost = entry.mayHoldState;
         this.#remove(name, conversation.id);
       }
       const others = [...(this.#byServer.get(name)?.values() ?? [])];
       if (others.length < maxSessions) return this.#open(request, isKnownLost).lease(work);
-      // A server that cannot be started must not cost anyone their state.
-      source.connector.restarts.check();
+      // No connection is evicted for a server that cannot be started.
+      source.connector.backoff.throwIfTooSoon();
       const victim = chooseVictim(others, () => 1, work.person);
       if (victim) {
         this.#evict(victim, "max_sessions");
         continue;
       }
-      if (!giveUpAt || others.some(({ connection }) => !connection.greeting))
-        giveUpAt = Date.now() + ROOM_WAIT_MS;
+      if (!giveUpAt || others.some(({ connection }) => !connection.serverInfo))
+        giveUpAt = Date.now() + SLOT_WAIT_MS;
       if (Date.now() > giveUpAt) {
         throw new Failure(
           "overloaded",
           `Server "${name}" has ${maxSessions} conversations (max_sessions), and none can be closed now. Try again shortly.`,
         );
       }
-      await unlessAborted(sleep(ROOM_POLL_MS), signal);
+      await unlessAborted(sleep(SLOT_POLL_MS), signal);
     }
   }
 
@@ -115,16 +115,16 @@ export class Conversations {
   }
 
   #open(request: ConnectionRequest, isKnownLost: boolean): ConversationConnection {
-    const { ledger, onEvent } = this.#options;
+    const { records, onEvent } = this.#options;
     const { name } = request.work.server;
     const { id } = request.conversation;
-    const guard = new StateGuard(ledger, request.conversation, name, isKnownLost);
-    const held = new ConversationConnection(request, guard, onEvent);
-    this.#byServer.set(name, (this.#byServer.get(name) ?? new Map()).set(id, held));
-    void held.connection.ended.then(() => {
-      if (this.#byServer.get(name)?.get(id) === held) this.#remove(name, id);
+    const guard = new LostStateGuard(records, request.conversation, name, isKnownLost);
+    const entry = new ConversationConnection(request, guard, onEvent);
+    this.#byServer.set(name, (this.#byServer.get(name) ?? new Map()).set(id, entry));
+    void entry.connection.ended.then(() => {
+      if (this.#byServer.get(name)?.get(id) === entry) this.#remove(name, id);
     });
-    return held;
+    return entry;
   }
 
   #remove(server: string, id: string): void {
@@ -144,16 +144,16 @@ export class Conversations {
     );
   }
 
-  #fitInMemory(): void {
+  #enforceMemoryLimit(): void {
     let all = this.#all();
     while (sumOfMemory(all) > this.#maxBytes) {
-      // The newest is spared, or a server that is larger than the limit could never be used.
+      // The newest connection is never evicted, or a server that is larger than the limit could not be used.
       const newest = all.reduce((a, b) => (b.usedAt >= a.usedAt ? b : a));
-      const processes = all.filter((held) => held !== newest && held.memoryBytes > 0);
+      const processes = all.filter((entry) => entry !== newest && entry.memoryBytes > 0);
       const victim = chooseVictim(processes, ({ memoryBytes }) => memoryBytes);
       if (!victim) return;
       this.#evict(victim, "max_session_memory");
-      all = all.filter((held) => held !== victim);
+      all = all.filter((entry) => entry !== victim);
     }
   }
 }

@@ -1,4 +1,3 @@
-/** What the choice of a connection to close depends on. */
 export interface Evictable {
   person: string;
   usedAt: number;
@@ -7,26 +6,28 @@ export interface Evictable {
 }
 
 /**
- * The idle connection whose closing costs least: one that holds nothing, else the least recently
- * used of whoever holds most. With a `requester`, nobody who holds less than they do loses state.
+ * Chooses the idle connection to evict: a disposable one if there is any, else the least recently used
+ * connection of the person with the largest share. Nobody with a smaller share than the `requester` loses
+ * state.
  */
-export function chooseVictim<Held extends Evictable>(
-  all: Held[],
-  sizeOf: (held: Held) => number,
+export function chooseVictim<Candidate extends Evictable>(
+  all: Candidate[],
+  sizeOf: (candidate: Candidate) => number,
   requester?: string,
-): Held | undefined {
+): Candidate | undefined {
   const idle = all.filter(({ isIdle }) => isIdle).sort((a, b) => a.usedAt - b.usedAt);
   const disposable = idle.find(({ isDisposable }) => isDisposable);
   if (disposable) return disposable;
 
   const shares = new Map<string | undefined, number>();
-  for (const held of all) shares.set(held.person, (shares.get(held.person) ?? 0) + sizeOf(held));
-  // The requester is about to hold one more, so in a tie they give up their own.
+  for (const candidate of all)
+    shares.set(candidate.person, (shares.get(candidate.person) ?? 0) + sizeOf(candidate));
+  // The requester is about to open one more connection, so in a tie they lose their own.
   const shareOf = (person: string | undefined): number =>
     (shares.get(person) ?? 0) + (person === requester && person !== undefined ? 0.5 : 0);
-  let victim: Held | undefined;
-  for (const held of idle) {
-    if (!victim || shareOf(held.person) > shareOf(victim.person)) victim = held;
+  let victim: Candidate | undefined;
+  for (const candidate of idle) {
+    if (!victim || shareOf(candidate.person) > shareOf(victim.person)) victim = candidate;
   }
   return victim && shareOf(victim.person) >= shareOf(requester) ? victim : undefined;
 }

@@ -1,51 +1,51 @@
 import { settlesWithin } from "@toolyard/base";
 import type { Notification } from "@toolyard/mcp";
-import type { Connection } from "../connection.ts";
-import { readManifest, type ServerManifest } from "../discovery.ts";
-import { followLists } from "../subscriptions.ts";
+import type { Connection } from "../client/connection.ts";
+import { readManifest, type ServerManifest } from "../client/discovery.ts";
+import { followLists } from "../client/subscriptions.ts";
 
 /** How long a result waits for the lists that its call changed. */
 const RESULT_WAIT_MS = 2000;
-const READING_MS = 30_000;
+const READ_TIMEOUT_MS = 30_000;
 /** A server that announces changes without pause is read no more often than this between calls. */
 const MIN_INTERVAL_MS = 500;
 
 /** Reads a conversation's own lists whenever its server announces a change on its connection. */
 export class ListWatcher {
   readonly #connection: Connection;
-  readonly #publish: (offer: ServerManifest) => Promise<unknown>;
+  readonly #publish: (manifest: ServerManifest) => Promise<unknown>;
   #isStale = false;
   #reading: Promise<void> | undefined;
   #timer: NodeJS.Timeout | undefined;
 
-  /** `onModernChange` hears what only a listener is told. The connection's observers hear a legacy server. */
+  /** `onModernChange` reports a modern server's changes, which the connection's observers do not receive. */
   constructor(
     connection: Connection,
-    publish: (offer: ServerManifest) => Promise<unknown>,
+    publish: (manifest: ServerManifest) => Promise<unknown>,
     onModernChange: () => void,
   ) {
     this.#connection = connection;
     this.#publish = publish;
     connection.observers.add(({ method }: Notification) => {
-      // What it announces before its first call is part of starting, which discovery has seen too.
-      if (method.endsWith("/list_changed") && connection.use === "calls" && !connection.listing)
-        this.#changed();
+      // A change before the first call is part of starting up, which discovery has seen too.
+      if (method.endsWith("/list_changed") && connection.use === "calls" && !connection.isListing)
+        this.#markStale();
     });
     // A failed start is reported to the call that waits for it.
     followLists(connection, () => {
-      this.#changed();
+      this.#markStale();
       onModernChange();
     }).catch(() => {});
   }
 
-  /** Gives a promise while there is a change that the conversation's next request would not see. */
-  settle(): Promise<unknown> | undefined {
+  /** Returns a promise while there is a change that the conversation's next request would not see. */
+  waitUntilCurrent(): Promise<unknown> | undefined {
     if (!this.#isStale && !this.#reading) return undefined;
     const settled = Promise.resolve(this.#reading).then(() => (this.#isStale ? this.#read() : undefined));
     return settlesWithin(settled, RESULT_WAIT_MS);
   }
 
-  #changed(): void {
+  #markStale(): void {
     this.#isStale = true;
     this.#timer ??= setTimeout(async () => {
       await this.#reading;
@@ -57,11 +57,11 @@ export class ListWatcher {
   #read(): Promise<void> {
     if (this.#reading) return this.#reading;
     this.#isStale = false;
-    this.#reading = readManifest(this.#connection, AbortSignal.timeout(READING_MS))
+    this.#reading = readManifest(this.#connection, AbortSignal.timeout(READ_TIMEOUT_MS))
       .then(this.#publish)
       .then(
         () => {},
-        // It is tried again after the next call.
+        // The lists are read again after the next call.
         () => {
           this.#isStale = true;
         },

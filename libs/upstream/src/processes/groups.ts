@@ -10,10 +10,9 @@ export function signalGroup(group: number, signal: NodeJS.Signals | 0): boolean 
   }
 }
 
-/** What is known of one running process. */
-export interface ProcessFacts {
+export interface ProcessInfo {
   group: number;
-  /** What it has in memory, less the files and pages that it shares with others. */
+  /** The process's memory, less mapped files and the pages that it shares with others. */
   privateBytes: number;
 }
 
@@ -21,7 +20,7 @@ export interface ProcessFacts {
  * A process and its descendants. Browsers and daemons leave their parent's group; Linux lets us
  * follow them through /proc, and elsewhere nothing is found.
  */
-export function processesUnder(pid: number): ProcessFacts[] {
+export function processTree(pid: number): ProcessInfo[] {
   try {
     const status = readFileSync(`/proc/${pid}/status`, "latin1");
     const field = (name: string): number =>
@@ -30,7 +29,7 @@ export function processesUnder(pid: number): ProcessFacts[] {
     // The fields after the command's name, which may itself hold spaces, are state, parent and group.
     const [, , group] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
     const own = { group: Number(group), privateBytes: (field("RssAnon") + field("VmSwap")) * 1024 };
-    return [own, ...childrenOf(pid).flatMap(processesUnder)];
+    return [own, ...childrenOf(pid).flatMap(processTree)];
   } catch {
     return [];
   }
@@ -44,7 +43,7 @@ function childrenOf(pid: number): number[] {
         .filter(Boolean)
         .map(Number);
     } catch {
-      // The thread ended as we looked.
+      // The thread ended while it was being read.
       return [];
     }
   });

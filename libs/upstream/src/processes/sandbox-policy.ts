@@ -5,7 +5,7 @@ import type { Launch } from "./supervisor.ts";
 export type OwnPaths = Pick<ServerSandboxOptions, "ownFolders" | "ownFiles">;
 export type SandboxStatus = "on" | "off" | "unavailable";
 
-const LIFT = 'set "sandbox": false in its entry';
+const HOW_TO_DISABLE = 'set "sandbox": false in its entry';
 
 /** Decides whether a stdio server may start in this process, and in which sandbox. */
 export class SandboxPolicy {
@@ -33,25 +33,25 @@ export class SandboxPolicy {
   }
 
   /** Throws the reason if the server must not start here. */
-  admit({ sandbox, envFile, hasCredentialInArgs }: StdioTarget): void {
+  checkCanStart({ sandbox, envFile, hasCredentialInArgs }: StdioTarget): void {
     if (envFile) this.#envFiles.add(envFile);
     // Someone who wrote rules for a server relies on them, even with nobody else on the gateway.
     if (sandbox === false || (!this.hasOtherUsers && !sandbox)) return;
     const { support } = this.#sandbox;
     if (!support.isAvailable) {
       throw new ConfigError(
-        `It needs a sandbox, and this system offers none. ${support.reason} To run it without one, ${LIFT}.`,
+        `It needs a sandbox, and this system offers none. ${support.reason} To run it without one, ${HOW_TO_DISABLE}.`,
       );
     }
     if (this.hasOtherUsers && hasCredentialInArgs && !support.hidesCommandLines) {
       throw new ConfigError(
-        `Its "args" hold a credential, and on this system other servers can read its command line. Pass the credential in "env" instead. To run it as it is, ${LIFT}.`,
+        `Its "args" hold a credential, and on this system other servers can read its command line. Pass the credential in "env" instead. To run it as it is, ${HOW_TO_DISABLE}.`,
       );
     }
   }
 
   launchOf(name: string, target: StdioTarget, userDir: string | undefined): Launch {
-    this.admit(target);
+    this.checkCanStart(target);
     if (target.sandbox === false || !this.#sandbox.support.isAvailable) return target;
     const { command, args, env, cwd } = target;
     const hiddenFiles = [...this.#envFiles].filter((file) => file !== target.envFile);

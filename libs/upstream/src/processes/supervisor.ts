@@ -2,7 +2,7 @@ import { type ChildProcessWithoutNullStreams, execFile } from "node:child_proces
 import { setTimeout as sleep } from "node:timers/promises";
 import type { StdioTarget } from "@toolyard/config";
 import spawn from "cross-spawn";
-import { processesUnder, signalGroup } from "./groups.ts";
+import { processTree, signalGroup } from "./groups.ts";
 import { Watchdog } from "./watchdog.ts";
 
 /** How long a tree gets to end by itself once its input is closed, and then after SIGTERM. */
@@ -10,9 +10,9 @@ const INPUT_GRACE_MS = 250;
 const TERM_GRACE_MS = 1500;
 const POLL_MS = 25;
 /** How often to look for descendants in groups of their own, which are lost once their parent dies. */
-const SURVEY_MS = 2000;
-/** One tree is surveyed at a time, so that hundreds of them do not hold up the calls. */
-const MIN_SURVEY_GAP_MS = 10;
+const SCAN_MS = 2000;
+/** One tree is scanned at a time, so that hundreds of trees do not delay calls. */
+const MIN_SCAN_GAP_MS = 10;
 
 const HAS_GROUPS = process.platform !== "win32";
 
@@ -20,21 +20,21 @@ export type Launch = Pick<StdioTarget, "command" | "args" | "env" | "cwd">;
 
 export interface Supervised {
   child: ChildProcessWithoutNullStreams;
-  /** What the process and its descendants held at their last survey. */
+  /** The memory of the process and its descendants at the last scan. */
   memoryBytes(): number;
   /** Ends the process and all that it started. */
   stop(): Promise<void>;
 }
 
-/** Starts processes, and sees to it that no tree outlives its purpose or this process. */
+/** Starts processes, and ensures that no process tree outlives its purpose or this process. */
 export class Supervisor {
   /** Each child's process groups. */
   readonly #trees = new Map<ChildProcessWithoutNullStreams, Set<number>>();
   readonly #stopping = new Set<Promise<void>>();
   readonly #watchdog = new Watchdog();
   readonly #memory = new WeakMap<ChildProcessWithoutNullStreams, number>();
-  #unsurveyed: ChildProcessWithoutNullStreams[] = [];
-  #nextSurvey = setTimeout(() => this.#surveyNext(), SURVEY_MS).unref();
+  #unscanned: ChildProcessWithoutNullStreams[] = [];
+  #scanTimer = setTimeout(() => this.#scanNext(), SCAN_MS).unref();
 
   get count(): number {
     return this.#trees.size;
@@ -45,12 +45,12 @@ export class Supervisor {
     const child = spawn(command, args, {
       env,
       cwd,
-      stdio: ["pipe", "pipe", "pipe", ...(HAS_GROUPS ? this.#watchdog.expect() : [])],
+      stdio: ["pipe", "pipe", "pipe", ...(HAS_GROUPS ? this.#watchdog.beforeSpawn() : [])],
       detached: HAS_GROUPS,
       windowsHide: true,
     }) as ChildProcessWithoutNullStreams;
     if (child.pid !== undefined && HAS_GROUPS) this.#trees.set(child, new Set([child.pid]));
-    this.#report();
+    this.#updateWatchdog();
     let stopped: Promise<void> | undefined;
     const stop = (): Promise<void> => {
       stopped ??= this.#track(HAS_GROUPS ? this.#stopGroups(child) : stopWindowsTree(child));
@@ -59,9 +59,9 @@ export class Supervisor {
     return { child, stop, memoryBytes: () => this.#memory.get(child) ?? 0 };
   }
 
-  /** Waits for the trees that are being stopped. The watchdog takes any that are not. */
+  /** Waits for the trees that are being stopped. The watchdog ends any others. */
   async close(): Promise<void> {
-    clearTimeout(this.#nextSurvey);
+    clearTimeout(this.#scanTimer);
     await Promise.all(this.#stopping);
     this.#watchdog.close();
   }
@@ -74,53 +74,49 @@ export class Supervisor {
   async #stopGroups(child: ChildProcessWithoutNullStreams): Promise<void> {
     const groups = this.#trees.get(child);
     if (!groups) return;
-    // The reply that made this process needless goes out first.
+    // Yields, so that the reply to the process's last call is sent first.
     await sleep(0);
-    this.#survey(child);
+    this.#scan(child);
     child.stdin.end();
     await untilEmpty(groups, INPUT_GRACE_MS);
     for (const group of groups) signalGroup(group, "SIGTERM");
     await untilEmpty(groups, TERM_GRACE_MS);
-    this.#survey(child);
+    this.#scan(child);
     for (const group of groups) signalGroup(group, "SIGKILL");
     this.#trees.delete(child);
-    this.#report();
+    this.#updateWatchdog();
   }
 
-  #surveyNext(): void {
-    if (this.#unsurveyed.length === 0) this.#unsurveyed = [...this.#trees.keys()];
-    const child = this.#unsurveyed.pop();
-    if (child) this.#survey(child);
-    const gap = Math.max(
-      SURVEY_MS / Math.max(this.#trees.size, this.#unsurveyed.length, 1),
-      MIN_SURVEY_GAP_MS,
-    );
-    this.#nextSurvey = setTimeout(() => this.#surveyNext(), gap).unref();
+  #scanNext(): void {
+    if (this.#unscanned.length === 0) this.#unscanned = [...this.#trees.keys()];
+    const child = this.#unscanned.pop();
+    if (child) this.#scan(child);
+    const trees = Math.max(this.#trees.size, this.#unscanned.length, 1);
+    const gap = Math.max(SCAN_MS / trees, MIN_SCAN_GAP_MS);
+    this.#scanTimer = setTimeout(() => this.#scanNext(), gap).unref();
   }
 
-  #survey(child: ChildProcessWithoutNullStreams): void {
+  #scan(child: ChildProcessWithoutNullStreams): void {
     const groups = this.#trees.get(child);
     if (!groups) return;
     const before = [...groups].join();
-    forgetEmpty(groups);
+    dropEmptyGroups(groups);
     if (child.pid !== undefined && child.exitCode === null && child.signalCode === null) {
-      const processes = processesUnder(child.pid);
+      const processes = processTree(child.pid);
       for (const { group } of processes) groups.add(group);
-      this.#memory.set(
-        child,
-        processes.reduce((sum, { privateBytes }) => sum + privateBytes, 0),
-      );
+      const bytes = processes.reduce((sum, { privateBytes }) => sum + privateBytes, 0);
+      this.#memory.set(child, bytes);
     }
-    if ([...groups].join() !== before) this.#report();
+    if ([...groups].join() !== before) this.#updateWatchdog();
   }
 
-  #report(): void {
-    this.#watchdog.guard([...this.#trees.values()].flatMap((groups) => [...groups]));
+  #updateWatchdog(): void {
+    this.#watchdog.setGroups([...this.#trees.values()].flatMap((groups) => [...groups]));
   }
 }
 
-/** An empty group's number can be given to a stranger, so it must never be signalled again. */
-function forgetEmpty(groups: Set<number>): void {
+/** The system can reuse an empty group's id for another program, so it must never be signalled again. */
+function dropEmptyGroups(groups: Set<number>): void {
   for (const group of groups) {
     if (!signalGroup(group, 0)) groups.delete(group);
   }
@@ -129,7 +125,7 @@ function forgetEmpty(groups: Set<number>): void {
 async function untilEmpty(groups: Set<number>, ms: number): Promise<void> {
   for (let waited = 0; waited < ms && groups.size > 0; waited += POLL_MS) {
     await sleep(POLL_MS);
-    forgetEmpty(groups);
+    dropEmptyGroups(groups);
   }
 }
 

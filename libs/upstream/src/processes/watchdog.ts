@@ -6,8 +6,8 @@ import type { Writable } from "node:stream";
  * Each line of input is the full list of our process groups. Input ends when this process does,
  * however it dies. A shell does the job in one megabyte, where a second Node would take forty.
  *
- * A line of "+" says that a child is being started. If we die before we can name it, the child is
- * known by its badge: a file that it and the watchdog both have open.
+ * A line of "+" says that a child is being started. If this process dies before it can send the
+ * child's group, the watchdog finds the child by a marker: a file that both of them have open.
  */
 const SCRIPT = `
 trap '' HUP INT TERM
@@ -25,23 +25,23 @@ sleep 1
 for group in $groups; do kill -s KILL -- "-$group"; done
 `;
 
-/** Linux has such a file for each process, and it gives nothing away. */
-const BADGE = "/proc/self/comm";
+/** Linux has this file for each process, and it reveals nothing. */
+const MARKER_FILE = "/proc/self/comm";
 
 /** Ends our children if we are killed before we can do it ourselves. */
 export class Watchdog {
   #input: Writable | undefined;
   #groups: number[] = [];
-  #badge: number[] | undefined;
+  #markerFds: number[] | undefined;
 
-  /** Call it before a child is started, and `guard` after. Gives the child's descriptors from 3 up. */
-  expect(): number[] {
+  /** Call this before a child is started, and `setGroups` after. Returns the child's descriptors from 3 up. */
+  beforeSpawn(): number[] {
     this.#input ??= this.#start();
     this.#input.write("+\n");
-    return this.#badge ?? [];
+    return this.#markerFds ?? [];
   }
 
-  guard(groups: number[]): void {
+  setGroups(groups: number[]): void {
     this.#groups = groups;
     if (groups.length > 0) this.#input ??= this.#start();
     this.#input?.write(`${groups.join(" ")}\n`);
@@ -50,15 +50,15 @@ export class Watchdog {
   close(): void {
     this.#input?.end();
     this.#input = undefined;
-    for (const descriptor of this.#badge ?? []) closeSync(descriptor);
-    this.#badge = undefined;
+    for (const descriptor of this.#markerFds ?? []) closeSync(descriptor);
+    this.#markerFds = undefined;
   }
 
   #start(): Writable {
-    this.#badge ??= existsSync(BADGE) ? [openSync(BADGE, "r")] : [];
+    this.#markerFds ??= existsSync(MARKER_FILE) ? [openSync(MARKER_FILE, "r")] : [];
     const shell = spawn("/bin/sh", ["-c", SCRIPT, "toolyard-watchdog"], {
       detached: true,
-      stdio: ["pipe", "ignore", "ignore", ...this.#badge],
+      stdio: ["pipe", "ignore", "ignore", ...this.#markerFds],
       env: { PATH: process.env.PATH },
     }) as ChildProcessByStdio<Writable, null, null>;
     shell.unref();
@@ -68,7 +68,7 @@ export class Watchdog {
     shell.on("exit", () => {
       if (this.#input !== shell.stdin) return;
       this.#input = undefined;
-      this.guard(this.#groups);
+      this.setGroups(this.#groups);
     });
     return shell.stdin;
   }

@@ -9,27 +9,27 @@ import {
   unlessAborted,
 } from "@toolyard/base";
 import { type CallerChannel, ErrorCode, isAtLeast, isLogLevel, type Question } from "@toolyard/mcp";
-import type { Call } from "../call.ts";
-import type { Connection } from "../connection.ts";
-import type { Listener } from "../questions.ts";
-import { passOn, type Refusal, refusalOf } from "./consent.ts";
+import type { Call } from "../calls/call.ts";
+import type { Connection } from "../client/connection.ts";
+import type { CallListener } from "../client/open-questions.ts";
+import { forwardNotification, type Refusal, refusalOf } from "./caller-capabilities.ts";
 
 /** The wait for a request that only prepares a call, and that a server may not answer. */
-const PREPARATION_MS = 1000;
-/** Nothing tells us when a server has taken up new roots, so it is given a moment. */
+const SETUP_TIMEOUT_MS = 1000;
+/** A server does not confirm that it has applied new roots, so the call waits this long. */
 const ROOTS_SETTLE_MS = 50;
 
-/** Carries a call to a legacy server, whose questions arrive as requests while the call is in flight. */
+/** Sends a call to a legacy server, whose questions arrive as requests while the call is in flight. */
 export async function relayToLegacy(
   connection: Connection,
   call: Call,
-  line: CallerChannel,
+  caller: CallerChannel,
 ): Promise<JsonObject> {
   const { inputResponses: _answers, requestState: _state, task: _task, ...params } = call.params;
   let questions: Set<AbortController> | undefined;
   let refused: Refusal | undefined;
-  const listener: Listener = {
-    notify: (notification) => passOn(notification, call, line),
+  const listener: CallListener = {
+    notify: (notification) => forwardNotification(notification, call, caller),
     async answer(question, withdrawn) {
       const refusal = refusalOf(question, call);
       refused ??= refusal;
@@ -38,16 +38,16 @@ export async function relayToLegacy(
       questions = (questions ?? new Set()).add(asking);
       onAbort(withdrawn, () => asking.abort(withdrawn.reason));
       try {
-        return await askUntilAnswered(question, line, asking.signal);
+        return await askUntilAnswered(question, caller, asking.signal);
       } finally {
         questions.delete(asking);
       }
     },
   };
   try {
-    if (isLogLevel(call.logLevel)) await lowerLogLevel(connection, call.logLevel, line.signal);
-    if (call.server.roots && call.capabilities.roots) await offerRoots(connection, listener, line.signal);
-    return await connection.request(call.method, params, { signal: line.signal, listener });
+    if (isLogLevel(call.logLevel)) await lowerLogLevel(connection, call.logLevel, caller.signal);
+    if (call.server.roots && call.capabilities.roots) await refreshRoots(connection, listener, caller.signal);
+    return await connection.request(call.method, params, { signal: caller.signal, listener });
   } catch (error) {
     // A server may fail with our own refusal, which a modern client would take for an unknown method.
     const isEcho = error instanceof RpcError && error.error.code === ErrorCode.methodNotFound;
@@ -61,34 +61,38 @@ export async function relayToLegacy(
 
 async function askUntilAnswered(
   question: Question,
-  line: CallerChannel,
+  caller: CallerChannel,
   signal: AbortSignal,
 ): Promise<JsonObject> {
   // The key is the one thing that a modern client must echo; a retry without it is asked again.
   const [key = "question"] = question.method.split("/");
   for (;;) {
-    const answers = await line.ask({ inputRequests: { [key]: question } }, signal);
+    const answers = await caller.ask({ inputRequests: { [key]: question } }, signal);
     const answer = answers[key];
     if (isObject(answer)) return answer;
   }
 }
 
-/** A legacy server has one level for the connection. Each caller's own is applied on the way back. */
+/** A legacy server has one log level for the connection. `forwardNotification` applies each caller's own. */
 async function lowerLogLevel(connection: Connection, level: string, signal: AbortSignal): Promise<void> {
-  if (!connection.greeting?.capabilities.logging) return;
+  if (!connection.serverInfo?.capabilities.logging) return;
   if (connection.logLevel !== undefined && isAtLeast(level, connection.logLevel)) return;
   connection.logLevel = level;
-  await settlesWithin(connection.request("logging/setLevel", { level }, { signal }), PREPARATION_MS);
+  await settlesWithin(connection.request("logging/setLevel", { level }, { signal }), SETUP_TIMEOUT_MS);
 }
 
 /** A legacy server reads the roots when it starts, before it has a caller, so it is told to look again. */
-async function offerRoots(connection: Connection, listener: Listener, signal: AbortSignal): Promise<void> {
+async function refreshRoots(
+  connection: Connection,
+  listener: CallListener,
+  signal: AbortSignal,
+): Promise<void> {
   if (connection.isShared) return;
   const { peer } = connection;
   peer.rootsListener = listener;
   try {
     await peer.notify("notifications/roots/list_changed");
-    await settlesWithin(connection.request("ping", {}, { signal }), PREPARATION_MS);
+    await settlesWithin(connection.request("ping", {}, { signal }), SETUP_TIMEOUT_MS);
     await sleep(ROOTS_SETTLE_MS);
     await unlessAborted(peer.questions.answeredBy(listener), signal);
     await sleep(ROOTS_SETTLE_MS);

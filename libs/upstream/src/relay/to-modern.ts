@@ -10,22 +10,22 @@ import {
   unlessAborted,
 } from "@toolyard/base";
 import { type CallerChannel, ErrorCode, isLogLevel, Meta, type Question, withoutHop } from "@toolyard/mcp";
-import type { Call } from "../call.ts";
-import type { Connection } from "../connection.ts";
-import type { Listener } from "../questions.ts";
-import { capabilitiesFor, passOn, refusalOf } from "./consent.ts";
+import type { Call } from "../calls/call.ts";
+import type { Connection } from "../client/connection.ts";
+import type { CallListener } from "../client/open-questions.ts";
+import { capabilitiesFor, forwardNotification, refusalOf } from "./caller-capabilities.ts";
 
 /** The pause before retrying when a modern server asks for a retry but has no question. */
 const RETRY_PAUSE_MS = 250;
 
 /**
- * Carries a call to a modern server. Its `input_required` result goes back to the caller if
- * `callerRetries`; otherwise the questions are asked and the call retried from here.
+ * Sends a call to a modern server. Its `input_required` result goes back to the caller if `callerRetries`.
+ * Otherwise this function asks the questions and retries the call.
  */
 export async function relayToModern(
   connection: Connection,
   call: Call,
-  line: CallerChannel,
+  caller: CallerChannel,
   callerRetries: boolean,
 ): Promise<JsonObject> {
   const { inputResponses, requestState, task: _task, ...params } = withoutHop(call.params);
@@ -34,16 +34,18 @@ export async function relayToModern(
     [Meta.capabilities]: capabilitiesFor(call.server, call.capabilities),
     ...(call.logLevel && { [Meta.logLevel]: isLogLevel(call.logLevel) ? call.logLevel : "info" }),
   };
-  const listener: Listener = {
-    notify: (notification) => passOn(notification, call, line),
+  const listener: CallListener = {
+    notify: (notification) => forwardNotification(notification, call, caller),
     answer: () =>
       Promise.reject(new Failure("invalid", "A modern server asks with an input_required result.")),
   };
-  const options = { signal: line.signal, headers: call.headers, listener };
+  const options = { signal: caller.signal, headers: call.headers, listener };
   let retry = call.retries ? { inputResponses, requestState } : {};
-  for (let isUnderWay = false; ; isUnderWay = true) {
+  for (let hasStarted = false; ; hasStarted = true) {
     const sending = connection.request(call.method, { ...params, ...retry, _meta }, options);
-    const { resultType, ...result } = withoutHop(await (isUnderWay ? sending.catch(brokenOff) : sending));
+    const { resultType, ...result } = withoutHop(
+      await (hasStarted ? sending.catch(rethrowAsStarted) : sending),
+    );
     if (resultType !== "input_required") {
       return resultType === undefined || resultType === "complete" ? result : { resultType, ...result };
     }
@@ -51,11 +53,11 @@ export async function relayToModern(
     if (callerRetries) return { resultType, ...result };
     const { requestState: state, ...round } = result;
     if (Object.keys(inputRequests).length === 0) {
-      await unlessAborted(sleep(RETRY_PAUSE_MS), line.signal);
+      await unlessAborted(sleep(RETRY_PAUSE_MS), caller.signal);
       retry = { inputResponses: undefined, requestState: state };
     } else {
       retry = {
-        inputResponses: await line.ask({ ...round, inputRequests }, line.signal),
+        inputResponses: await caller.ask({ ...round, inputRequests }, caller.signal),
         requestState: state,
       };
     }
@@ -63,7 +65,7 @@ export async function relayToModern(
 }
 
 /** An earlier round has reached the server, so the call can no longer be said not to have run. */
-function brokenOff(error: unknown): never {
+function rethrowAsStarted(error: unknown): never {
   if (!isFailure(error, "unavailable", "overloaded")) throw error;
   throw new Failure("outcome_unknown", `${messageOf(error)} The call had begun, and was not sent again.`);
 }

@@ -1,0 +1,30 @@
+import { Failure } from "@toolyard/base";
+import { conversationIdOf, StateRecords, Upstreams } from "@toolyard/upstream";
+import type { Dispatcher, DispatcherOptions } from "./dispatcher.ts";
+
+/** Runs everything in this process. */
+export function createLocalDispatcher(
+  options: DispatcherOptions,
+  upstreams = new Upstreams(options),
+): Dispatcher {
+  const stateRecords = new StateRecords(options.store);
+  return {
+    whyCannotStart: (server) => upstreams.whyCannotStart(server),
+    warningsAbout: (server) => upstreams.warningsAbout(server),
+    sandboxOf: (server) => options.sandbox.statusOf(server),
+    discover: (server, signal) => upstreams.discover(server, signal),
+    call: (call, caller, durable) => upstreams.call(call, caller, durable && (() => durable.onStart())),
+    // This dispatcher gives out no handles, so the handle is from a deployment that had workers.
+    rejoin: () =>
+      Promise.reject(new Failure("interrupted", "The call ran on a worker, and there are none here.")),
+    discard: async () => {},
+    subscribe: (subscription, subscriber) => upstreams.subscribe(subscription, subscriber),
+    release(name) {
+      upstreams.release(name, conversationIdOf(name));
+      return stateRecords.clear(conversationIdOf(name));
+    },
+    retire: (fingerprint) => upstreams.retire(fingerprint),
+    forget: (fingerprint) => upstreams.retireWhenUnused(fingerprint),
+    close: () => upstreams.close(),
+  };
+}

@@ -1,0 +1,104 @@
+import { isObject, type JsonObject, type PackedError } from "@toolyard/base";
+import { POOL_NAME, type ServerConfig } from "@toolyard/config";
+import type { Notification } from "@toolyard/mcp";
+import type { Call, Subscription } from "@toolyard/upstream";
+import { z } from "zod";
+import type { WorkQueue } from "./channels.ts";
+
+// The messages between gateways and workers. A worker runs other people's code, so its messages are parsed.
+// Some field names are fixed by released versions: `desk` is a reservation's RPC address, `line` is a
+// caller's, `lane` is a work queue, and `offer` is a manifest.
+
+/** The only thing that a work queue holds: the RPC address to which one worker may send a reservation. */
+export interface Ticket {
+  claimAt: string;
+}
+
+/**
+ * What a gateway sends to a reservation. `detach` starts a durable call, and `gateway` gets connection
+ * events.
+ */
+export type WorkRequest =
+  | { type: "discover"; server: ServerConfig }
+  | { type: "call"; call: Call; line: string; gateway: string }
+  | { type: "subscribe"; subscription: Subscription; line: string }
+  | { type: "detach"; call: Call; timeoutMs: number; keepMs: number };
+
+/** What a gateway asks of one worker. */
+export type WorkerCommand =
+  { type: "ticket"; ticket: Ticket; lane: WorkQueue } | { type: "follow" | "halt"; desk: string };
+
+/** What a gateway tells every worker. */
+export type Broadcast =
+  | { type: "roll_call" }
+  | { type: "release"; affinity: string }
+  | { type: "retire" | "keep"; fingerprint: string };
+
+/** How a durable call ended, and its last progress notification. */
+export type StoredOutcome = { progress?: Notification } & ({ result: JsonObject } | { error: PackedError });
+
+/** Passed on as it is, where zod's own record type would copy it and drop `__proto__`. */
+export const AnyObject = z.custom<JsonObject>(isObject);
+export const AnyNotification = z.object({ method: z.string(), params: AnyObject.optional() });
+const Address = z.string().regex(/^[\w-]{1,64}\.[\w-]{1,64}$/);
+
+/** A worker's answer to a ticket: it has reserved a slot, and waits for the work at `desk`. */
+export const ReservationMessage = z.object({ worker: Address, desk: Address });
+export type ReservationMessage = z.infer<typeof ReservationMessage>;
+
+/** What a worker tells every gateway. */
+export const WorkerEvent = z.discriminatedUnion("type", [
+  z.object({ type: z.enum(["here", "leaving"]), worker: Address, pool: z.string().regex(POOL_NAME) }),
+  z.object({
+    type: z.literal("lists_changed"),
+    worker: Address,
+    server: z.string(),
+    holder: z.string().optional(),
+  }),
+]);
+export type WorkerEvent = z.infer<typeof WorkerEvent>;
+
+/** What a worker sends to a caller. */
+export const CallerMessage = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("notify"), notification: AnyNotification }),
+  z.object({
+    type: z.literal("ask"),
+    round: z.looseObject({ inputRequests: z.record(z.string(), AnyNotification) }),
+  }),
+]);
+
+const List = z.array(z.unknown());
+
+const EraManifest = z.object({
+  era: z.enum(["legacy", "modern"]),
+  capabilities: AnyObject,
+  instructions: z.string().optional(),
+  tools: List,
+  prompts: List.optional(),
+  resources: List.optional(),
+  resourceTemplates: List.optional(),
+  warnings: z.array(z.string()),
+});
+
+/** A manifest or, as `obstacle`, the reason why the worker cannot start the server. */
+export const DiscoveryReply = z.union([
+  z.object({ obstacle: z.string() }),
+  EraManifest.extend({ hasBothEras: z.boolean().optional(), legacy: EraManifest.optional() }),
+]);
+
+/** What a server sent between calls. The worker sends it to the gateway that last used the connection. */
+export const ConnectionEvent = z.discriminatedUnion("type", [
+  z.object({
+    type: z.literal("log"),
+    affinity: z.string(),
+    notification: AnyNotification.refine(({ method }) => method === "notifications/message"),
+  }),
+  z.object({
+    type: z.literal("conversation_offer"),
+    affinity: z.string(),
+    conversation: z.string().regex(/^[\w-]{43}$/),
+    fingerprint: z.string(),
+    offer: EraManifest,
+  }),
+]);
+export type ConnectionEvent = z.infer<typeof ConnectionEvent>;

@@ -1,0 +1,148 @@
+import { isFailure, type JsonObject, objectOf, RpcError, settlesWithin } from "@toolyard/base";
+import type { ServerConfig } from "@toolyard/config";
+import {
+  type Era,
+  ErrorCode,
+  type Implementation,
+  LATEST_LEGACY_VERSION,
+  Meta,
+  MODERN_VERSION,
+  standardHeaders,
+} from "@toolyard/mcp";
+import type { ServerKind } from "../server-kind/server-kind.ts";
+import { HttpStatusError } from "../transport/transport.ts";
+import type { JsonRpcPeer, RequestOptions } from "./json-rpc-peer.ts";
+
+/** A legacy process may never answer `server/discover`; after this long it is sent `initialize` too. */
+const PROBE_MS = 2000;
+
+/** What a server reports about itself in the handshake. */
+export interface ServerInfo {
+  era: Era;
+  capabilities: JsonObject;
+  instructions?: string;
+  /** Whether a legacy HTTP server keeps sessions. */
+  hasSessions?: boolean;
+  /** Whether it is another Toolyard, which can be told whom a call is for. */
+  isToolyard?: boolean;
+}
+
+/** Whether a server speaks each era, as far as handshakes have shown. */
+export type KnownEras = Partial<Record<Era, boolean>>;
+
+export interface HandshakeContext {
+  peer: JsonRpcPeer;
+  server: ServerConfig;
+  kind: ServerKind;
+  identity: Implementation;
+  eras: KnownEras;
+}
+
+export function otherEra(era: Era): Era {
+  return era === "modern" ? "legacy" : "modern";
+}
+
+/** Performs the wanted era's handshake or, if the server refuses it, the other era's. */
+export async function handshake(context: HandshakeContext, wanted: Era): Promise<ServerInfo> {
+  const { kind, eras } = context;
+  if (kind.onlyEra === "legacy") return initialize(context);
+  const probe = wanted === "modern" ? discover(context) : undefined;
+  if (probe && (kind.hasRequestStreams || eras.modern || (await settlesWithin(probe, PROBE_MS)))) {
+    return (await probe) ?? initialize(context);
+  }
+  try {
+    const legacy = await initialize(context);
+    // A server that was only slow to start has answered the probe by now.
+    if (probe) eras.modern ??= false;
+    return legacy;
+  } catch (error) {
+    const modern = isRefusal(error) && (await (probe ?? discover(context)));
+    if (!modern) throw error;
+    eras.legacy = false;
+    return modern;
+  }
+}
+
+/** Resolves with nothing if the server is not a modern one. */
+export async function discover(
+  context: HandshakeContext,
+  signal?: AbortSignal,
+): Promise<ServerInfo | undefined> {
+  const result = await modernRequest(context, "server/discover", {}, { signal }).catch(
+    (error): JsonObject => {
+      if (isRefusal(error) || isUnreadable(context, error)) return {};
+      throw error;
+    },
+  );
+  const { supportedVersions, _meta } = result;
+  context.eras.modern = Array.isArray(supportedVersions) && supportedVersions.includes(MODERN_VERSION);
+  if (!context.eras.modern) return undefined;
+  const isToolyard = objectOf(objectOf(_meta)[Meta.serverInfo]).name === context.identity.name;
+  return { ...serverInfoOf("modern", result), ...(isToolyard && { isToolyard }) };
+}
+
+/** Sends a request with the `_meta` and headers that the modern era puts on each. */
+export function modernRequest(
+  { peer, server, kind, identity }: HandshakeContext,
+  method: string,
+  params: JsonObject,
+  options: RequestOptions,
+): Promise<JsonObject> {
+  const _meta = {
+    [Meta.capabilities]: clientCapabilities(server),
+    ...objectOf(params._meta),
+    [Meta.version]: MODERN_VERSION,
+    [Meta.clientInfo]: identity,
+  };
+  if (!kind.hasRequestStreams) return peer.request(method, { ...params, _meta }, options);
+  const headers = {
+    ...options.headers,
+    ...standardHeaders({ method, params }),
+    "mcp-protocol-version": MODERN_VERSION,
+  };
+  return peer.request(method, { ...params, _meta }, { ...options, headers, cancelsByClosing: true });
+}
+
+async function initialize({ peer, server, identity, eras }: HandshakeContext): Promise<ServerInfo> {
+  const result = await peer.request("initialize", {
+    protocolVersion: LATEST_LEGACY_VERSION,
+    capabilities: clientCapabilities(server),
+    clientInfo: identity,
+  });
+  if (typeof result.protocolVersion !== "string") {
+    throw new RpcError({ code: ErrorCode.internal, message: "its reply names no protocol version" });
+  }
+  await peer.transport.initialized?.(result.protocolVersion);
+  await peer.notify("notifications/initialized");
+  eras.legacy = true;
+  return { ...serverInfoOf("legacy", result), ...(peer.transport.hasSession && { hasSessions: true }) };
+}
+
+/**
+ * A connection is opened before its caller is known, so it declares every capability that a caller might
+ * have.
+ */
+function clientCapabilities(server: ServerConfig): JsonObject {
+  return {
+    elicitation: { form: {}, url: {} },
+    ...(server.sampling && { sampling: {} }),
+    ...(server.roots && { roots: { listChanged: true } }),
+  };
+}
+
+function serverInfoOf(era: Era, { capabilities, instructions }: JsonObject): ServerInfo {
+  return {
+    era,
+    capabilities: objectOf(capabilities),
+    ...(typeof instructions === "string" && { instructions }),
+  };
+}
+
+function isRefusal(error: unknown): boolean {
+  return error instanceof RpcError || (error instanceof HttpStatusError && error.httpStatus !== 401);
+}
+
+/** Legacy HTTP servers answer an unknown method in many ways, an empty 202 among them. */
+function isUnreadable({ peer, kind }: HandshakeContext, error: unknown): boolean {
+  return kind.hasRequestStreams && peer.isOpen && isFailure(error, "outcome_unknown");
+}

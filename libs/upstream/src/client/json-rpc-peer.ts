@@ -1,0 +1,254 @@
+import {
+  deferred,
+  Failure,
+  InFlight,
+  type JsonObject,
+  messageOf,
+  objectOf,
+  onAbort,
+  RpcError,
+} from "@toolyard/base";
+import {
+  errorOf,
+  type Id,
+  isId,
+  isMessage,
+  isRequest,
+  isResponse,
+  type Message,
+  Meta,
+  type Notification,
+  type Response,
+} from "@toolyard/mcp";
+import { type Transport, type TransportEvents, unreadableReply } from "../transport/transport.ts";
+import { type CallListener, OpenQuestions } from "./open-questions.ts";
+
+/** How long a cancelled call is assumed to be still running, unless the server responds to it. */
+const CANCELLED_CALL_MS = 60_000;
+
+export interface RequestOptions {
+  signal?: AbortSignal;
+  headers?: Record<string, string>;
+  /** Present for a caller's request. It receives the notifications and questions that belong to the request. */
+  listener?: CallListener;
+  /** For a `subscriptions/listen` request. */
+  onNotification?(notification: Notification): void;
+  /** In modern HTTP, closing the request is its cancellation. */
+  cancelsByClosing?: boolean;
+}
+
+export interface PeerOptions {
+  server: string;
+  /** Whether calls from different callers may use the connection. */
+  shared: boolean;
+  openTransport(events: TransportEvents): Transport;
+  /** Whether a caller has used the connection. From then on, stderr may contain what a caller sent. */
+  hasServedCalls(): boolean;
+  /** Receives a notification that belongs to no request. */
+  onUnattributed(notification: Notification): void;
+}
+
+interface PendingRequest extends RequestOptions {
+  progressToken: unknown;
+  resolve(result: JsonObject): void;
+  reject(error: unknown): void;
+}
+
+/** JSON-RPC with one server. It assigns request ids, cancels requests, and routes each message to its call. */
+export class JsonRpcPeer {
+  readonly transport: Transport;
+  readonly questions = new OpenQuestions((response) => this.#sendBestEffort(response));
+  /** Answers `roots/list` while its call is being prepared, before the call itself is sent. */
+  rootsListener: CallListener | undefined;
+  readonly #options: PeerOptions;
+  readonly #pending = new InFlight<PendingRequest, Id>();
+  readonly #cancelledCalls = new Map<Id, NodeJS.Timeout>();
+  readonly #ended = deferred<string>();
+  /** Resolves with the reason, which continues the sentence `Server "x" …`. */
+  readonly ended = this.#ended.promise;
+  #nextId = 1;
+  #closing: Promise<void> | undefined;
+  #endReason: string | undefined;
+  #expired = false;
+  /** The people who have made calls. It stops at two, since only "more than one" matters. */
+  readonly #people = new Set<string>();
+
+  constructor(options: PeerOptions) {
+    this.#options = options;
+    this.transport = options.openTransport({
+      message: (value, stream) => {
+        try {
+          return this.#receive(value, stream);
+        } catch {
+          // This runs in a stream's event, where a throw would end the process and every other call.
+          return false;
+        }
+      },
+      awaits: (id) => this.#pending.get(id) !== undefined,
+      expired: () => this.expire(),
+      closed: (reason) => void this.close(reason),
+    });
+  }
+
+  get isOpen(): boolean {
+    return this.#endReason === undefined && !this.#expired;
+  }
+
+  get isExpired(): boolean {
+    return this.#expired;
+  }
+
+  get isIdle(): boolean {
+    return this.#pending.size === 0;
+  }
+
+  /** The last lines that the server printed, unless they may contain a caller's data. */
+  get stderr(): string | undefined {
+    return this.#options.hasServedCalls() ? undefined : this.transport.stderr?.();
+  }
+
+  recordCaller(person: string): void {
+    if (this.#people.size < 2) this.#people.add(person);
+  }
+
+  request(method: string, params: JsonObject, options: RequestOptions = {}): Promise<JsonObject> {
+    const { signal, headers } = options;
+    return new Promise((resolve, reject) => {
+      signal?.throwIfAborted();
+      if (this.#endReason) throw new Failure("unavailable", this.#describeEnd());
+      const id = this.#nextId++;
+      const meta = objectOf(params._meta);
+      const { progressToken } = meta;
+      // Two callers may choose the same token, so the server is given our id in its place.
+      const sent =
+        progressToken === undefined ? params : { ...params, _meta: { ...meta, progressToken: id } };
+      const removeAbortListener = signal && onAbort(signal, () => this.#cancel(id, signal.reason));
+      const settle =
+        <T>(finish: (value: T) => void) =>
+        (value: T): void => {
+          removeAbortListener?.();
+          remove();
+          finish(value);
+          if (this.#expired) this.expire();
+        };
+      const pending = { progressToken, resolve: settle(resolve), reject: settle(reject), ...options };
+      const remove = this.#pending.add(pending, id);
+      this.transport
+        .send({ id, method, params: sent }, { headers, signal })
+        ?.catch((error) => this.#pending.get(id)?.reject(error));
+    });
+  }
+
+  async notify(method: string, params?: JsonObject): Promise<void> {
+    await this.transport.send({ method, params }, {});
+  }
+
+  /** Refuses new calls, and closes once every request in flight has been answered. */
+  expire(): void {
+    this.#expired = true;
+    if (this.isIdle) void this.close("forgot its session");
+  }
+
+  close(reason = "was disconnected"): Promise<void> {
+    if (this.#endReason === undefined) {
+      this.#endReason = reason;
+      this.#closing = this.transport.close();
+      for (const pending of this.#pending) {
+        const suffix = pending.listener
+          ? " The outcome of the call is unknown, and it was not sent again."
+          : "";
+        pending.reject(new Failure("outcome_unknown", this.#describeEnd() + suffix));
+      }
+      for (const timer of this.#cancelledCalls.values()) clearTimeout(timer);
+      this.questions.withdrawAll();
+      this.#ended.resolve(reason);
+    }
+    return this.#closing ?? Promise.resolve();
+  }
+
+  #describeEnd(): string {
+    const { stderr } = this;
+    return `Server "${this.#options.server}" ${this.#endReason}${stderr ? `:\n${stderr}` : "."}`;
+  }
+
+  #cancel(id: Id, reason: unknown): void {
+    const pending = this.#pending.get(id);
+    if (!pending) return;
+    if (!pending.cancelsByClosing) {
+      this.#sendBestEffort({
+        method: "notifications/cancelled",
+        params: { requestId: id, reason: messageOf(reason) },
+      });
+      if (pending.listener && this.#options.shared) {
+        this.#cancelledCalls.set(
+          id,
+          setTimeout(() => this.#cancelledCalls.delete(id), CANCELLED_CALL_MS).unref(),
+        );
+      }
+    }
+    pending.reject(reason);
+  }
+
+  #sendBestEffort(message: Message): void {
+    // Nothing waits for these messages, and a broken transport reports its own failure.
+    if (this.#endReason === undefined) this.transport.send(message, {})?.catch(() => {});
+  }
+
+  #receive(value: unknown, stream: Id | undefined): boolean {
+    if (!isMessage(value)) {
+      const { id, method } = objectOf(value);
+      if (isId(id) && method === undefined && "jsonrpc" in objectOf(value)) {
+        this.#pending
+          .get(id)
+          ?.reject(unreadableReply(this.#options.server, "it has neither a result nor an error"));
+      }
+      return false;
+    }
+    if (isResponse(value)) this.#settle(value, stream);
+    else if (isRequest(value))
+      this.questions.receive(
+        value,
+        (value.method === "roots/list" && this.rootsListener) || this.#listenerOf(stream),
+      );
+    else this.#routeNotification({ method: value.method, params: value.params ?? undefined }, stream);
+    return true;
+  }
+
+  #settle(response: Response, stream: Id | undefined): void {
+    const id = response.id ?? stream ?? "";
+    clearTimeout(this.#cancelledCalls.get(id));
+    this.#cancelledCalls.delete(id);
+    const error = errorOf(response);
+    if (error) this.#pending.get(id)?.reject(new RpcError(error));
+    else if ("result" in response) this.#pending.get(id)?.resolve(response.result);
+  }
+
+  #routeNotification(notification: Notification, stream: Id | undefined): void {
+    const { method, params = {} } = notification;
+    const subscription = objectOf(params._meta)[Meta.subscription];
+    if (isId(subscription)) {
+      this.#pending.get(subscription)?.onNotification?.(notification);
+    } else if (method === "notifications/progress") {
+      const pending = isId(params.progressToken) ? this.#pending.get(params.progressToken) : undefined;
+      if (pending?.progressToken === undefined) return;
+      pending.listener?.notify({ method, params: { ...params, progressToken: pending.progressToken } });
+    } else if (method === "notifications/cancelled") {
+      this.questions.withdraw(params.requestId);
+    } else {
+      const isAboutServer = method.endsWith("/list_changed") || method === "notifications/resources/updated";
+      // A log message that names no call may be about another person's call that has just ended.
+      const isAmbiguous = stream === undefined && this.#options.shared && this.#people.size > 1;
+      const listener = isAboutServer || isAmbiguous ? undefined : this.#listenerOf(stream);
+      if (listener) listener.notify(notification);
+      else this.#options.onUnattributed(notification);
+    }
+  }
+
+  /** The listener of the call that a message belongs to. Among several callers' calls it is never guessed. */
+  #listenerOf(stream: Id | undefined): CallListener | undefined {
+    if (stream !== undefined) return this.#pending.get(stream)?.listener;
+    const listeners = [...this.#pending].flatMap((pending) => pending.listener ?? []);
+    if (!this.#options.shared) return listeners.at(-1);
+    return listeners.length === 1 && this.#cancelledCalls.size === 0 ? listeners[0] : undefined;
+  }
+}

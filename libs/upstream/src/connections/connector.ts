@@ -1,0 +1,120 @@
+import { mkdirSync } from "node:fs";
+import { Failure, messageOf } from "@toolyard/base";
+import { ConfigError, resolveTarget, type ServerConfig } from "@toolyard/config";
+import type { Era, Implementation, Notification } from "@toolyard/mcp";
+import { Connection } from "../client/connection.ts";
+import { type KnownEras, otherEra } from "../client/handshake.ts";
+import { kindOf } from "../kinds/kind-of.ts";
+import type { KindContext, ServerKind } from "../server-kind/server-kind.ts";
+import type { TransportFactory } from "../transport/transport.ts";
+import { CredentialMask } from "./credential-mask.ts";
+import { RestartBackoff } from "./restart-backoff.ts";
+
+/** Servers often send `list_changed` as they start. An idle connection ignores it for this long. */
+const START_UP_MS = 1000;
+
+export interface ConnectorOptions extends KindContext {
+  identity: Implementation;
+  startTimeoutMs: number;
+}
+
+/** Opens one server's connections, and remembers which eras it speaks and whether it keeps failing. */
+export class Connector {
+  readonly kind: ServerKind;
+  readonly backoff = new RestartBackoff();
+  readonly eras: KnownEras = {};
+  readonly mask = new CredentialMask(() => this.#teamCredentials());
+  /** Whether a legacy HTTP server keeps sessions. Unknown until it has been reached in that era. */
+  hasSessions: boolean | undefined;
+  readonly #server: ServerConfig;
+  readonly #options: ConnectorOptions;
+  readonly #onListsChanged: () => void;
+  readonly #transports: TransportFactory;
+  readonly #open = new Set<Connection>();
+  #latestSecrets: string[] = [];
+  /** The credentials of every connection so far, since an `envFile` can change while an older process runs. */
+  readonly #credentials = new Set<string>();
+  #closed = false;
+
+  constructor(server: ServerConfig, options: ConnectorOptions, onListsChanged: () => void) {
+    this.kind = kindOf(server);
+    this.#server = server;
+    this.#options = options;
+    this.#onListsChanged = onListsChanged;
+    this.#transports = this.kind.createTransportFactory(server, options);
+  }
+
+  /** The values to mask in the server's error messages. */
+  get secrets(): string[] {
+    return [...this.#latestSecrets, ...this.#credentials, ...(this.#transports.auth?.tokens ?? [])];
+  }
+
+  /** The wanted era, unless the server is known not to speak it. */
+  eraFor(wanted: Era = "modern"): Era {
+    if (this.kind.onlyEra) return this.kind.onlyEra;
+    return this.eras[wanted] === false && this.eras[otherEra(wanted)] ? otherEra(wanted) : wanted;
+  }
+
+  connect(era: Era, shared: boolean): Connection {
+    if (this.#closed)
+      throw new Failure("unavailable", `Server "${this.#server.name}" was changed or stopped. Try again.`);
+    if (this.kind.startsProcess) this.backoff.throwIfTooSoon();
+    const connection = this.#start(era, shared);
+    this.#open.add(connection);
+    void connection.ended.then(() => this.#open.delete(connection));
+
+    let startUpEndsAt = Number.POSITIVE_INFINITY;
+    connection.ready.then(
+      (serverInfo) => {
+        if (serverInfo.era === "legacy") this.hasSessions = serverInfo.hasSessions === true;
+        startUpEndsAt = Date.now() + START_UP_MS;
+      },
+      (error) => connection.wasLost && this.backoff.recordFailure(messageOf(error)),
+    );
+    connection.observers.add(({ method }: Notification) => {
+      if (!method.endsWith("/list_changed") || connection.isListing) return;
+      if (shared || !connection.peer.isIdle || Date.now() > startUpEndsAt) this.#onListsChanged();
+    });
+    return connection;
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    await Promise.all([...this.#open].map((connection) => connection.close()));
+  }
+
+  /** The team's credentials that the server has been given. A person's own are not among them. */
+  #teamCredentials(): string[] {
+    const { auth } = this.#transports;
+    return [...this.#credentials, ...(auth?.isTeamGrant ? auth.tokens : [])];
+  }
+
+  #start(era: Era, shared: boolean): Connection {
+    const server = this.#server;
+    const { identity, variables, startTimeoutMs } = this.#options;
+    try {
+      if (variables.userDir) mkdirSync(variables.userDir, { recursive: true, mode: 0o700 });
+      const target = resolveTarget(server, variables);
+      this.#latestSecrets = target.secrets;
+      for (const credential of target.credentials) this.#credentials.add(credential);
+      return new Connection({
+        server,
+        kind: this.kind,
+        identity,
+        shared,
+        era,
+        eras: this.eras,
+        startTimeoutMs: Math.max(startTimeoutMs, (server.timeoutSeconds ?? 0) * 1000),
+        openTransport: (events, connection) =>
+          this.#transports.open(target, events, () => connection.use === "discovery"),
+      });
+    } catch (error) {
+      // Node's own errors here quote the argument that it refused, which may be a secret.
+      const why =
+        error instanceof ConfigError
+          ? error.message
+          : "its command, arguments or environment were refused by the system.";
+      throw new Failure("unavailable", `Server "${server.name}" could not be started: ${why}`);
+    }
+  }
+}

@@ -1,0 +1,19 @@
+import type { HttpServer, HttpTarget } from "@toolyard/config";
+import type { Transport, TransportEvents, TransportFactory } from "../transport/transport.ts";
+import type { Authoriser } from "./authoriser.ts";
+import { BearerAuth } from "./bearer-auth.ts";
+import { HttpClient, type HttpClientOptions } from "./http-client.ts";
+
+/** Opens transports over HTTP, which share the server's OAuth tokens. */
+export function httpTransportFactory(
+  HttpTransport: new (client: HttpClient, events: TransportEvents) => Transport,
+  server: HttpServer,
+  { agent, limits, authoriser }: Omit<HttpClientOptions, "auth"> & { authoriser?: Authoriser },
+): TransportFactory<HttpTarget> {
+  const auth = server.oauth && authoriser && new BearerAuth(server, authoriser);
+  return {
+    auth,
+    open: (target, events) =>
+      new HttpTransport(new HttpClient(server.name, target, { agent, limits, auth }), events),
+  };
+}

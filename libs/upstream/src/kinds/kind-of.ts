@@ -1,0 +1,19 @@
+import type { ServerConfig } from "@toolyard/config";
+import type { ServerKind } from "../server-kind/server-kind.ts";
+import { directNode, reverseNode } from "./node/kind.ts";
+import { sse } from "./sse/kind.ts";
+import { stdio } from "./stdio/kind.ts";
+import { streamableHttp } from "./streamable-http/kind.ts";
+
+const KINDS = {
+  stdio,
+  http: streamableHttp,
+  sse,
+  direct: directNode,
+  reverse: reverseNode,
+};
+
+/** The one place that asks which kind a server is. */
+export function kindOf(server: ServerConfig): ServerKind {
+  return KINDS[server.node ?? server.transport];
+}

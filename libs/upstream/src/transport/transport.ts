@@ -1,0 +1,92 @@
+import { Failure, objectOf, parseJson } from "@toolyard/base";
+import type { Target } from "@toolyard/config";
+import { ErrorCode, type Id, isId, type Message } from "@toolyard/mcp";
+
+/** The largest message that a server may send. */
+export const MAX_MESSAGE_BYTES = 64 * 1024 * 1024;
+
+export interface SendOptions {
+  /** HTTP headers for this message alone. */
+  headers?: Record<string, string>;
+  /** Closes the request's own stream, where it has one. */
+  signal?: AbortSignal;
+}
+
+export interface Transport {
+  /** Resolves when the transport has no more to do for the message; for HTTP, when its reply ends. */
+  send(message: Message, options: SendOptions): Promise<void> | undefined;
+  /** Called when a legacy handshake has agreed on a protocol version. */
+  initialized?(version: string): Promise<void>;
+  /** Whether a legacy HTTP server has assigned a session id. */
+  readonly hasSession?: boolean;
+  /** The memory of the server's processes at the last measurement. */
+  readonly memoryBytes?: number;
+  /** The last lines that the server printed, with secrets masked. */
+  stderr?(): string;
+  close(): Promise<void>;
+}
+
+/** Opens the transports of one server. */
+export interface TransportFactory<Resolved extends Target = Target> {
+  open(target: Resolved, events: TransportEvents, isDiscovering: () => boolean): Transport;
+  /** The access tokens that it sent recently, and whether they are the team's rather than one person's. */
+  readonly auth?: { tokens: string[]; isTeamGrant: boolean };
+}
+
+export interface TransportEvents {
+  /** `stream` is the request on whose own stream the message came. Returns whether it was JSON-RPC. */
+  message(value: unknown, stream?: Id): boolean;
+  /** Whether the request is still waiting for its response. */
+  awaits(id: Id): boolean;
+  /** The server no longer knows the session. */
+  expired(): void;
+  /** The reason continues the sentence `Server "x" …`. */
+  closed(reason: string): void;
+}
+
+/** The server refused the request without running it, because it no longer knows the session. */
+export class SessionExpired extends Failure {
+  constructor(server: string) {
+    super("unavailable", `Server "${server}" keeps forgetting its session.`);
+  }
+}
+
+/** The server was reached, so trying again would get the same answer. */
+export class Refused extends Failure {}
+
+/** The server answered with an HTTP error and no JSON-RPC response. */
+export class HttpStatusError extends Refused {
+  readonly httpStatus: number;
+
+  constructor(server: string, httpStatus: number, detail: string) {
+    const hint = httpStatus === 401 || httpStatus === 403 ? ' Check the credentials in its "headers".' : "";
+    // A proxy can answer 5xx for a request that went on to run.
+    const kind = httpStatus >= 500 ? "outcome_unknown" : "unavailable";
+    super(kind, `Server "${server}" answered HTTP ${httpStatus}${detail && `: ${detail}`}.${hint}`);
+    this.httpStatus = httpStatus;
+  }
+}
+
+export function unreadableReply(server: string, why: string): Failure {
+  return new Failure("outcome_unknown", `Server "${server}" sent a reply that cannot be read: ${why}.`);
+}
+
+/** Servers print banners and send empty events, so text that is not JSON gives `undefined`. */
+export function tryParseJson(text: string): unknown {
+  try {
+    return parseJson(text);
+  } catch (error) {
+    return error instanceof Failure ? errorResponseFor(text, error) : undefined;
+  }
+}
+
+/** A response that is over a limit becomes an error, so that its call does not wait for the deadline. */
+function errorResponseFor(text: string, { message }: Failure): unknown {
+  try {
+    const { id, method } = objectOf(JSON.parse(text));
+    const error = { code: ErrorCode.internal, message: `The server's reply was refused. ${message}` };
+    return method === undefined && isId(id) ? { jsonrpc: "2.0", id, error } : undefined;
+  } catch {
+    return undefined;
+  }
+}

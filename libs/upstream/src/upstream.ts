@@ -1,0 +1,207 @@
+import { type JsonObject, unlessAborted } from "@toolyard/base";
+import { type ServerConfig, usesUserDir } from "@toolyard/config";
+import type { CallerChannel } from "@toolyard/mcp";
+import { type Call, conversationOf, type Subscriber, type Subscription, type Usage } from "./calls/call.ts";
+import { ConcurrencyLimit } from "./calls/concurrency-limit.ts";
+import type { Connection } from "./client/connection.ts";
+import type { ServerManifest } from "./client/discovery.ts";
+import { followResource } from "./client/subscriptions.ts";
+import { ConnectionSource, type ConnectionSourceOptions } from "./connections/connection-source.ts";
+import { type Lease, sharedLease } from "./connections/lease.ts";
+import type { QueueMeter } from "./connections/metrics.ts";
+import { SessionConnections } from "./connections/session-connections.ts";
+import type { Conversations } from "./conversations/conversations.ts";
+import { userDirOf } from "./processes/user-dir.ts";
+import { relayToLegacy } from "./relay/to-legacy.ts";
+import { relayToModern } from "./relay/to-modern.ts";
+
+export interface UpstreamContext extends ConnectionSourceOptions {
+  /** Whether other processes serve the same callers, so that a caller's next request may go elsewhere. */
+  hasReplicas?: boolean;
+  conversations: Conversations;
+  queueMeter: QueueMeter;
+}
+
+/** One server. It limits the server's calls, and gives each a connection as the server's `isolation` says. */
+export class Upstream {
+  readonly #server: ServerConfig;
+  readonly #options: UpstreamContext;
+  readonly #isPersonal: boolean;
+  /**
+   * One source for each person if the server uses `${TOOLYARD_USER_DIR}`, and one for discovery or for
+   * everyone.
+   */
+  readonly #sources = new Map<string | undefined, ConnectionSource>();
+  readonly #limit: ConcurrencyLimit;
+  readonly #conversationLimit: ConcurrencyLimit;
+  readonly #sessions: SessionConnections;
+  #openCalls = 0;
+  #onIdle: (() => void) | undefined;
+
+  constructor(server: ServerConfig, options: UpstreamContext) {
+    const { maxConcurrency, maxConversationCalls } = server;
+    this.#server = server;
+    this.#options = options;
+    this.#isPersonal = usesUserDir(server);
+    this.#limit = new ConcurrencyLimit(server, maxConcurrency);
+    this.#conversationLimit = maxConversationCalls
+      ? new ConcurrencyLimit(server, maxConversationCalls)
+      : this.#limit;
+    this.#sessions = new SessionConnections(server);
+  }
+
+  get hasConversations(): boolean {
+    return [...this.#sources.values()].some((source) => this.#options.conversations.uses(source));
+  }
+
+  async call(call: Call, caller: CallerChannel, onStart?: () => Promise<void>): Promise<JsonObject> {
+    const source = this.#sourceFor(call.person);
+    const mask = call.masksCredentials ? source.connector.mask : undefined;
+    const limit = call.conversation ? this.#conversationLimit : this.#limit;
+    const queued = limit.acquire(caller.signal);
+    this.#openCalls++;
+    try {
+      if (queued) await this.#options.queueMeter(this.#server, queued);
+      try {
+        if (onStart) await onStart();
+        const result = await source.retryIfSessionExpired(() =>
+          this.#relay(source, call, mask?.channel(caller) ?? caller),
+        );
+        source.connector.backoff.recordSuccess();
+        return mask?.result(result) ?? result;
+      } catch (error) {
+        throw source.maskError(mask?.error(error) ?? error);
+      } finally {
+        limit.release();
+      }
+    } finally {
+      if (--this.#openCalls === 0) this.#onIdle?.();
+    }
+  }
+
+  subscribe(subscription: Subscription, subscriber: Subscriber): Promise<never> {
+    const source = this.#sourceFor(subscription.person);
+    const mask = subscription.masksCredentials ? source.connector.mask : undefined;
+    return source
+      .retryIfSessionExpired(() =>
+        this.#follow(source, subscription, mask?.subscriber(subscriber) ?? subscriber),
+      )
+      .catch((error) => {
+        throw source.maskError(mask?.error(error) ?? error);
+      });
+  }
+
+  discover(signal: AbortSignal): Promise<ServerManifest> {
+    return this.#sourceFor(undefined).discover(signal);
+  }
+
+  release(affinity: string): void {
+    this.#sessions.release(affinity);
+  }
+
+  /** Resolves when no call is running or queued. */
+  async idle(): Promise<void> {
+    for (const { spares } of this.#sources.values()) spares.clear();
+    if (this.#openCalls === 0) return;
+    await new Promise<void>((resolve) => {
+      this.#onIdle = resolve;
+    });
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.#sources.values()].map((source) => source.close()));
+  }
+
+  async #relay(source: ConnectionSource, call: Call, caller: CallerChannel): Promise<JsonObject> {
+    const { signal } = caller;
+    const shared = await source.sharedConnection(call.era, signal);
+    if (!shared && this.#wouldOpenForList(call)) return {};
+    const lease = shared ? sharedLease(shared) : await this.#isolatedLease(source, call, signal);
+    const { connection, exclusive } = lease;
+    try {
+      if (!connection.serverInfo) await unlessAborted(connection.ready, signal);
+      connection.use = "calls";
+      connection.peer.recordCaller(call.person);
+      // A server may keep its questions in memory, so the caller's retry must reach the same connection.
+      const retryReachesConnection =
+        !this.#options.hasReplicas || !(shared || call.pinned) || this.#server.isolation === "session";
+      const send = (): Promise<JsonObject> =>
+        connection.era === "legacy"
+          ? relayToLegacy(connection, call, caller)
+          : relayToModern(connection, call, caller, call.retries && !exclusive && retryReachesConnection);
+      return await (lease.around?.(call, signal, send) ?? send());
+    } finally {
+      lease.release();
+    }
+  }
+
+  async #follow(
+    source: ConnectionSource,
+    subscription: Subscription,
+    subscriber: Subscriber,
+  ): Promise<never> {
+    const { signal } = subscriber;
+    const shared = await source.sharedConnection(subscription.era, signal);
+    const { connection, release } = shared
+      ? sharedLease(shared)
+      : await this.#isolatedLease(source, subscription, signal);
+    try {
+      await unlessAborted(connection.ready, signal);
+      connection.use = "calls";
+      return await followResource(connection, subscription.uri, subscriber);
+    } finally {
+      release();
+    }
+  }
+
+  /** Under `auto`, a list request opens no connection. An empty result tells the gateway to use its catalog. */
+  #wouldOpenForList(call: Call): boolean {
+    if (this.#server.isolation !== "auto" || call.method !== "resources/list") return false;
+    return !this.#options.conversations.has(call);
+  }
+
+  /** A connection that only this caller uses. It may still be starting. */
+  #isolatedLease(
+    source: ConnectionSource,
+    work: Call | Subscription,
+    signal: AbortSignal,
+  ): Lease | Promise<Lease> {
+    signal.throwIfAborted();
+    const era = source.connector.eraFor(work.era);
+    const conversation = conversationOf(work);
+    if (conversation) {
+      // A personal spare is not replaced: one person seldom starts two conversations at once, and people are
+      // many.
+      const open = (): Connection => source.spares.take(era, !this.#isPersonal);
+      return this.#options.conversations.lease({ work, conversation, source, open }, signal);
+    }
+    const open = (): Connection => source.spares.take(era);
+    const isCall = "method" in work;
+    if (this.#server.isolation === "session" || (isCall && work.pinned))
+      return this.#sessionLease(source, work, open);
+    if (!isCall) return this.#sessions.lease(`subscriptions ${work.affinity}`, 0, open);
+    const fresh = open();
+    return { connection: fresh, exclusive: true, release: () => void fresh.close() };
+  }
+
+  #sessionLease(source: ConnectionSource, work: Usage, open: () => Connection): Lease {
+    const { affinity, masksCredentials } = work;
+    return this.#sessions.lease(affinity, this.#server.idleTimeoutSeconds * 1000, () => {
+      const connection = open();
+      connection.observers.add((message) => source.forwardLog(message, { affinity, masksCredentials }));
+      return connection;
+    });
+  }
+
+  #sourceFor(caller: string | undefined): ConnectionSource {
+    const person = this.#isPersonal ? caller : undefined;
+    let source = this.#sources.get(person);
+    if (!source) {
+      const { variables, dataDir } = this.#options;
+      const userDir = this.#isPersonal ? userDirOf(dataDir, person, this.#server.name) : undefined;
+      source = new ConnectionSource(this.#server, { ...this.#options, variables: { ...variables, userDir } });
+      this.#sources.set(person, source);
+    }
+    return source;
+  }
+}

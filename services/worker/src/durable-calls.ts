@@ -1,0 +1,102 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { Failure, type JsonObject, packError, storedJson, unlessAborted } from "@toolyard/base";
+import {
+  jobTimeout,
+  outcomeKey,
+  type StoredOutcome,
+  type WorkerBus,
+  type WorkRequest,
+} from "@toolyard/dispatch";
+import type { CallerChannel, Notification } from "@toolyard/mcp";
+import type { RpcContext } from "@toolyard/store";
+
+/** Only the latest progress matters, so it is sent to followers at most this often. */
+const PROGRESS_MS = 100;
+const RETRY_MS = 250;
+
+interface DurableCall {
+  controller: AbortController;
+  done: Promise<void>;
+  progress?: Notification;
+  isWanted: boolean;
+}
+
+/** Calls that outlive their gateway. Each stores its outcome, and any gateway can follow it. */
+export class DurableCalls {
+  readonly #bus: WorkerBus;
+  readonly #calls = new Map<string, DurableCall>();
+
+  constructor(bus: WorkerBus) {
+    this.#bus = bus;
+  }
+
+  /**
+   * Resolves when the outcome is stored. The call holds its slot until then, which bounds unstored outcomes.
+   */
+  start(
+    address: string,
+    { timeoutMs, keepMs }: WorkRequest & { type: "detach" },
+    controller: AbortController,
+    call: (caller: CallerChannel) => Promise<JsonObject>,
+  ): Promise<void> {
+    const durable: DurableCall = { controller, done: Promise.resolve(), isWanted: true };
+    const deadline = setTimeout(() => controller.abort(jobTimeout(timeoutMs)), timeoutMs);
+    const outcome = call({
+      signal: controller.signal,
+      notify(notification) {
+        if (notification.method === "notifications/progress") durable.progress = notification;
+      },
+      ask: () => Promise.reject(new Failure("invalid", "A job cannot answer a server's questions.")),
+    }).then(
+      (result) => ({ result }),
+      (error) => ({ error: packError(error) }),
+    );
+    durable.done = outcome.then(async (ended) => {
+      clearTimeout(deadline);
+      await this.#storeOutcome(address, durable, { ...ended, progress: durable.progress }, keepMs);
+      this.#calls.delete(address);
+    });
+    this.#calls.set(address, durable);
+    return durable.done;
+  }
+
+  /** Emits the progress at once, which shows that the call is here, and then as it changes. */
+  async follow(address: string, { signal, emit }: RpcContext): Promise<void> {
+    const durable = this.#calls.get(address);
+    if (!durable) return;
+    let sent = durable.progress;
+    emit(sent);
+    const timer = setInterval(() => {
+      if (durable.progress !== sent) emit(durable.progress);
+      sent = durable.progress;
+    }, PROGRESS_MS);
+    await unlessAborted(durable.done, signal).finally(() => clearInterval(timer));
+  }
+
+  async cancel(address: string): Promise<void> {
+    const durable = this.#calls.get(address);
+    if (!durable) return;
+    durable.isWanted = false;
+    durable.controller.abort(new Failure("cancelled", "The job was cancelled."));
+    await durable.done;
+  }
+
+  async #storeOutcome(
+    address: string,
+    durable: DurableCall,
+    outcome: StoredOutcome,
+    keepMs: number,
+  ): Promise<void> {
+    const { store, sealer } = this.#bus;
+    const key = outcomeKey(address);
+    const sealed = sealer.seal(storedJson.stringify(outcome), key);
+    const giveUpAt = Date.now() + keepMs;
+    while (durable.isWanted && Date.now() < giveUpAt) {
+      try {
+        return await store.set(key, sealed, keepMs);
+      } catch {
+        await sleep(RETRY_MS);
+      }
+    }
+  }
+}

@@ -7,7 +7,7 @@ const HTTP_STATUS = {
   secret_needed: 403,
   not_found: 404,
   conflict: 409,
-  /** The connection that was kept for the caller ended, and its state with it. */
+  /** The conversation's connection to the server has ended, and the server's state with it. */
   state_lost: 410,
   too_large: 413,
   overloaded: 429,

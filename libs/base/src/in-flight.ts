@@ -10,7 +10,7 @@ export class InFlight<Value, Key = never> {
     return this.#boxes.size;
   }
 
-  /** Returns the function that removes it. A key must not be in use. */
+  /** Adds a value, and returns the function that removes it. The key must not be in use. */
   add(value: Value, key: Key | symbol = Symbol()): () => void {
     const box: { value: Value | undefined } = { value };
     this.#boxes.set(key, box);

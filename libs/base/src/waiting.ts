@@ -20,7 +20,7 @@ export function deferred<T = void>(): Deferred<T> {
   return { promise, resolve, reject };
 }
 
-/** Runs the listener when the signal aborts, or now if it has. Returns the function that forgets it. */
+/** Runs the listener when the signal aborts, or now if it has. Returns the function that removes it. */
 export function onAbort(signal: AbortSignal, listener: () => void): () => void {
   if (signal.aborted) listener();
   else signal.addEventListener("abort", listener);
@@ -30,8 +30,8 @@ export function onAbort(signal: AbortSignal, listener: () => void): () => void {
 /** Stops waiting, with the signal's reason, when it aborts. The work itself goes on. */
 export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
   return new Promise((resolve, reject) => {
-    const forget = onAbort(signal, () => reject(signal.reason));
-    work.then(resolve, reject).finally(forget);
+    const removeListener = onAbort(signal, () => reject(signal.reason));
+    work.then(resolve, reject).finally(removeListener);
   });
 }
 
@@ -47,10 +47,10 @@ export function settlesWithin(work: Promise<unknown>, ms: number): Promise<boole
   });
 }
 
-/** Waits until the condition holds, the time is up or `hurry` aborts. */
-export async function pollWithin(holds: () => boolean, ms: number, hurry?: AbortSignal): Promise<void> {
+/** Waits until the condition holds, the time is up or the signal aborts. */
+export async function pollWithin(condition: () => boolean, ms: number, signal?: AbortSignal): Promise<void> {
   const deadline = Date.now() + ms;
-  while (!holds() && Date.now() < deadline && !hurry?.aborted) await sleep(POLL_MS);
+  while (!condition() && Date.now() < deadline && !signal?.aborted) await sleep(POLL_MS);
 }
 
 /** The wait before the next try: one second, doubling up to a minute. */

@@ -4,7 +4,7 @@ import { describeAll, describeOne } from "./description.ts";
 import { directoryOf } from "./directory.ts";
 import { renameUiLinks } from "./links.ts";
 import type { Listing, Named, Tool } from "./listing.ts";
-import { type CatalogEntry, indexNames, type Note } from "./name-index.ts";
+import { type CatalogEntry, indexNames, type ServerNote } from "./name-index.ts";
 import type { NameRules } from "./names.ts";
 import { OutputSchemas } from "./output-schemas.ts";
 import { UriIndex } from "./uri-index.ts";
@@ -17,17 +17,17 @@ export interface Lists {
 }
 
 export interface CatalogTool extends CatalogEntry<Tool> {
-  /** Its definition as clients are sent it. */
+  /** The tool's definition as clients are sent it. */
   listed: JsonObject;
 }
 
-/** What a caller can reach on one route. It never changes; a change makes a new one. */
+/** The tools, prompts and resources that a caller can use on one route. A catalog is immutable. */
 export interface Catalog {
   tools: ReadonlyMap<string, CatalogTool>;
   toolOf(server: string, originalName: string): CatalogTool | undefined;
   /** The names of the servers that have tools here. */
   servers: string[];
-  /** The same, as bounded text for a model. */
+  /** Those servers' names and purposes, as bounded text for a model. */
   directory: string;
   /** The names of the tools that are never deferred. */
   alwaysLoaded: string[];
@@ -40,19 +40,19 @@ export interface Catalog {
   notes: Array<{ server: string; text: string }>;
 }
 
-/** Several servers as one, with qualified names. */
+/** Merges several servers into one catalog, with qualified names. */
 export function mergeCatalog(listings: Listing[], rules: NameRules): Catalog {
   return build(listings, describeAll(listings), rules);
 }
 
-/** One server under its own names; empty while it has not been reached. */
+/** The catalog of one server, with its original names. It is empty until the server has been reached. */
 export function singleCatalog(listing: Listing | undefined): Catalog {
   return build(listing ? [listing] : [], describeOne(listing));
 }
 
 function build(listings: Listing[], description: Description, rules?: NameRules): Catalog {
   const notes: Catalog["notes"] = [];
-  const note: Note = (server, text) => notes.push({ server, text });
+  const note: ServerNote = (server, text) => notes.push({ server, text });
   const named = indexNames(listings, (listing) => listing.tools, rules, note);
   const prompts = indexNames(listings, (listing) => listing.prompts, rules, note);
   const uris = new UriIndex(listings, rules !== undefined);

@@ -6,7 +6,7 @@ import type { Listing } from "./listing.ts";
 const MAX_INSTRUCTIONS = 16_000;
 const MAX_INSTRUCTIONS_EACH = 4000;
 
-/** Servers come and go during a session, so everything that any of them could offer is declared. */
+/** Declares every capability that a server could have, since servers come and go during a session. */
 export function describeAll(listings: Listing[]): Description {
   const capabilities = {
     tools: { listChanged: true },
@@ -15,11 +15,11 @@ export function describeAll(listings: Listing[]): Description {
     completions: {},
     logging: {},
   };
-  const speakers = listings.filter(({ instructions }) => instructions?.trim());
-  if (speakers.length === 0) return { capabilities };
-  const share = Math.min(MAX_INSTRUCTIONS_EACH, Math.floor(MAX_INSTRUCTIONS / speakers.length));
-  const sections = speakers.map(({ server, instructions = "" }) => {
-    // A server cannot close its own section and go on in another's name.
+  const withInstructions = listings.filter(({ instructions }) => instructions?.trim());
+  if (withInstructions.length === 0) return { capabilities };
+  const share = Math.min(MAX_INSTRUCTIONS_EACH, Math.floor(MAX_INSTRUCTIONS / withInstructions.length));
+  const sections = withInstructions.map(({ server, instructions = "" }) => {
+    // Escaping the tag keeps a server from closing its own section and writing in another's name.
     const text = cut(instructions.trim(), share).replace(/<(?=[\s/]*server\b)/gi, "&lt;");
     return `<server name=${JSON.stringify(server.name)}>\n${text}\n</server>`;
   });
@@ -28,7 +28,7 @@ export function describeAll(listings: Listing[]): Description {
   return { capabilities, instructions: [preface, ...sections].join("\n\n") };
 }
 
-/** One server's own description, less what the gateway does not carry. */
+/** One server's own description, without the capabilities that the gateway does not relay. */
 export function describeOne(listing: Listing | undefined): Description {
   if (!listing) return describeAll([]);
   const { tools, prompts, resources, completions, logging } = listing.capabilities;

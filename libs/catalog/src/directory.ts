@@ -1,6 +1,6 @@
 import type { ServerConfig } from "@toolyard/config";
 
-/** It is in a tool's description, and so in every prompt. */
+/** The directory is in a tool's description, and so in every prompt. */
 const MAX_LENGTH = 2000;
 const MAX_PURPOSE_LENGTH = 100;
 const LONGEST_REMAINDER = ", and 99999 more";

@@ -2,8 +2,8 @@ import { specTypeSchemas } from "@modelcontextprotocol/server";
 import { isObject, type JsonObject, objectOf, stringifyJson } from "@toolyard/base";
 import type { ServerConfig } from "@toolyard/config";
 import type { Era } from "@toolyard/mcp";
-import { suggest } from "./nearest.ts";
 import { OutputSchemas } from "./output-schemas.ts";
+import { suggest } from "./suggest.ts";
 
 export interface Named extends JsonObject {
   name: string;
@@ -21,7 +21,7 @@ interface ResourceTemplate extends Named {
   uriTemplate: string;
 }
 
-/** What one server offers, under its own names, with nothing in it that a strict client would reject. */
+/** One server's lists, under their original names, with nothing that a strict client would reject. */
 export interface Listing {
   server: ServerConfig;
   capabilities: JsonObject;
@@ -42,24 +42,24 @@ export interface RawLists {
   resourceTemplates?: unknown[];
 }
 
-type Kind = "Tool" | "Prompt" | "Resource" | "ResourceTemplate";
+type ItemKind = "Tool" | "Prompt" | "Resource" | "ResourceTemplate";
 
 /**
- * Clients validate a list as a whole, so one odd entry would cost them every server's. What is
+ * Clients validate a list as a whole, so one malformed item would cost them every server's. What is
  * valid passes untouched; what is not is repaired as little as possible, or left out.
  */
 export function toListing(server: ServerConfig, raw: RawLists, note: (text: string) => void): Listing {
-  function accept<Entry>(kind: Kind, key: string, entries: unknown[] = []): Entry[] {
+  function accept<Item>(kind: ItemKind, key: string, items: unknown[] = []): Item[] {
     const accepted = new Map<unknown, JsonObject>();
-    for (const entry of entries) {
-      const repaired = isObject(entry) && repair(kind, kind === "Tool" ? withSchemas(entry, raw.era) : entry);
-      const label = `${kind.toLowerCase()} ${JSON.stringify(objectOf(entry)[key] ?? null).slice(0, 200)}`;
+    for (const item of items) {
+      const repaired = isObject(item) && repair(kind, kind === "Tool" ? withSchemas(item, raw.era) : item);
+      const label = `${kind.toLowerCase()} ${JSON.stringify(objectOf(item)[key] ?? null).slice(0, 200)}`;
       if (!repaired || repaired[key] === "") note(`${label} is malformed, and was left out`);
       else if (accepted.has(repaired[key])) note(`${label} is listed twice; the first is used`);
       else accepted.set(repaired[key], repaired);
     }
     // The SDK's schema for this kind has just accepted each of them.
-    return [...accepted.values()] as Entry[];
+    return [...accepted.values()] as Item[];
   }
 
   const schemas = new OutputSchemas();
@@ -83,20 +83,20 @@ export function isServed({ includeTools, excludeTools }: ServerConfig, name: str
   return name !== "" && (includeTools?.includes(name) ?? true) && !excludeTools.includes(name);
 }
 
-/** Drops the optional fields that are invalid. Gives nothing if the entry is invalid even so. */
-function repair(kind: Kind, entry: JsonObject): JsonObject | undefined {
+/** Drops the optional fields that are invalid. Returns undefined if the item is still invalid. */
+function repair(kind: ItemKind, item: JsonObject): JsonObject | undefined {
   const { validate } = specTypeSchemas[kind]["~standard"];
-  if (!validate(entry).issues) return entry;
-  // A client reads a number where Toolyard may carry a marked string.
+  if (!validate(item).issues) return item;
+  // A client is sent a number where Toolyard may hold a marked string, so the sent form is validated.
   const issuesOf = (value: JsonObject) => validate(JSON.parse(stringifyJson(value))).issues;
-  const issues = issuesOf(entry);
-  if (!issues) return entry;
-  const repaired = structuredClone(entry);
+  const issues = issuesOf(item);
+  if (!issues) return item;
+  const repaired = structuredClone(item);
   for (const { path = [] } of issues) {
     const [field = "", inner] = path.map(String);
-    const holder = repaired[field];
-    if (inner !== undefined && isObject(holder)) delete holder[inner];
-    else if (inner !== undefined && field === "arguments") repaired.arguments = withoutNulls(entry.arguments);
+    const parent = repaired[field];
+    if (inner !== undefined && isObject(parent)) delete parent[inner];
+    else if (inner !== undefined && field === "arguments") repaired.arguments = withoutNulls(item.arguments);
     else delete repaired[field];
   }
   return issuesOf(repaired) ? undefined : repaired;

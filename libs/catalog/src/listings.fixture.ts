@@ -13,7 +13,7 @@ export function toolsNamed(...names: string[]): object[] {
   return names.map((name) => ({ name, inputSchema: { type: "object" } }));
 }
 
-/** What a server with these lists offers, and what was said about them. */
+/** The listing of a server with these lists, and the notes that were made about them. */
 export function listingOf(
   name: string,
   lists: Partial<RawLists> = {},

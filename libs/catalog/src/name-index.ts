@@ -9,26 +9,26 @@ export interface CatalogEntry<Definition extends Named> {
   definition: Definition;
 }
 
-export type Note = (server: string, text: string) => void;
+export type ServerNote = (server: string, text: string) => void;
 
 /** Names the tools or prompts of several servers, in their order. With no rules they keep their own names. */
 export function indexNames<Definition extends Named>(
   listings: Listing[],
   pick: (listing: Listing) => Definition[],
   rules: NameRules | undefined,
-  note: Note,
+  note: ServerNote,
 ): Map<string, CatalogEntry<Definition>> {
   const entries = new Map<string, CatalogEntry<Definition>>();
 
   function nameOf(server: ServerConfig, original: string): string | undefined {
     if (!rules) return original;
     let { name, isAlias } = qualify(server, original, rules);
-    const holder = entries.get(name)?.server;
-    // A node may be a member's, who must not be able to take over a name that others call.
-    if (holder && holder !== server && !(holder.prefix && server.prefix) && !server.node) {
-      note(server.name, `"${name}" takes the place of the one from server "${holder.name}"`);
+    const owner = entries.get(name)?.server;
+    // A member can own a node, and must not be able to take over a name that others call.
+    if (owner && owner !== server && !(owner.prefix && server.prefix) && !server.node) {
+      note(server.name, `"${name}" takes the place of the one from server "${owner.name}"`);
       entries.delete(name);
-    } else if (holder) {
+    } else if (owner) {
       // With the separator "_", server a's b_c and server a_b's c would be one name.
       name = alias(server, original, rules);
       isAlias = true;

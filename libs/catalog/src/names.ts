@@ -29,7 +29,7 @@ export function qualify(server: ServerConfig, original: string, rules: NameRules
   return { name: alias(server, original, rules), isAlias: true };
 }
 
-/** A legal name that is this tool's alone: as much of its own as fits, and a digest of its identity. */
+/** A legal name that is unique to the tool: as much of its name as fits, and a digest of its identity. */
 export function alias(server: ServerConfig, original: string, rules: NameRules): string {
   const readable = legalise(prefixOf(server, rules) + original).slice(0, rules.maxLength - DIGEST_LENGTH - 1);
   return `${readable}_${digest([server.name, original])}`;

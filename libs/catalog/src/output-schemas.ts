@@ -1,13 +1,13 @@
 import { Ajv, addFormats } from "@modelcontextprotocol/server/validators/ajv";
 import { type JsonObject, messageOf, stringifyJson } from "@toolyard/base";
 
-/** Compiling holds up every other server, so one server's distinct schemas are checked up to this size. */
+/** Compiling blocks the event loop, so only this many bytes of one server's distinct schemas are checked. */
 const MAX_CHECKED_BYTES = 1024 * 1024;
 const MAX_QUOTED_LENGTH = 200;
 
 type Note = (text: string) => void;
 
-interface Verdict {
+interface CompileResult {
   fault?: string;
   /** Each `$id` in the schema, resolved, and whether it names the whole or a part. */
   ids: Array<[id: string, isWhole: boolean]>;
@@ -18,7 +18,7 @@ interface Verdict {
  * compiled here in the same way, and a tool whose schema fails is served without it.
  */
 export class OutputSchemas {
-  readonly #verdicts = new Map<string, Verdict>();
+  readonly #results = new Map<string, CompileResult>();
   readonly #ids = new Map<string, boolean>();
   #checkedBytes = 0;
   #ajv: InstanceType<typeof Ajv> | undefined;
@@ -27,11 +27,11 @@ export class OutputSchemas {
   check<Tool extends JsonObject>(tool: Tool, note: Note): Tool {
     if (tool.outputSchema === undefined) return tool;
     const text = stringifyJson(tool.outputSchema);
-    if (!this.#verdicts.has(text)) this.#checkedBytes += Buffer.byteLength(text);
-    if (this.#checkedBytes > MAX_CHECKED_BYTES && !this.#verdicts.has(text)) {
+    if (!this.#results.has(text)) this.#checkedBytes += Buffer.byteLength(text);
+    if (this.#checkedBytes > MAX_CHECKED_BYTES && !this.#results.has(text)) {
       return withoutSchema(tool, "the server's output schemas are over the limit of 1 MiB", note);
     }
-    const { fault } = this.#verdictOn(text);
+    const { fault } = this.#resultFor(text);
     return fault === undefined ? tool : withoutSchema(tool, fault, note);
   }
 
@@ -39,24 +39,24 @@ export class OutputSchemas {
   checkIds<Tool extends JsonObject>(tool: Tool, note: Note): Tool {
     const text = stringifyJson(tool.outputSchema ?? {});
     if (!text.includes('"$id"')) return tool;
-    const { ids } = this.#verdictOn(text);
+    const { ids } = this.#resultFor(text);
     const [clash] = ids.find(([id, isWhole]) => this.#ids.get(id) === !isWhole) ?? [];
     if (clash !== undefined) return withoutSchema(tool, `another tool's has the $id ${clash}`, note);
     for (const [id, isWhole] of ids) this.#ids.set(id, isWhole);
     return tool;
   }
 
-  #verdictOn(text: string): Verdict {
-    const verdict = this.#verdicts.get(text) ?? this.#compile(text);
-    this.#verdicts.set(text, verdict);
-    return verdict;
+  #resultFor(text: string): CompileResult {
+    const result = this.#results.get(text) ?? this.#compile(text);
+    this.#results.set(text, result);
+    return result;
   }
 
-  #compile(text: string): Verdict {
+  #compile(text: string): CompileResult {
     this.#ajv ??= createAjv();
     const ajv = this.#ajv.removeSchema();
     try {
-      // Parsed as a client would, which makes numbers of the integers that we carry as text.
+      // The text is parsed as a client would parse it, so large integers are plain numbers.
       const schema = JSON.parse(text);
       if (typeof schema.$id !== "string" || !ajv.getSchema(schema.$id)) ajv.compile(schema);
       return { ids: Object.entries(ajv.refs).map(([id, target]) => [id, typeof target !== "string"]) };

@@ -1,15 +1,16 @@
 import type { ApprovalMode, ProfileRules } from "@toolyard/config";
 import type { Catalog, CatalogTool } from "./catalog.ts";
 import type { Listing } from "./listing.ts";
+import { matchesWildcard, parseWildcard } from "./wildcard.ts";
 
 type Rules = Pick<ProfileRules, "allow" | "deny">;
 
-/** Whether the profile leaves anything of the server. */
+/** Whether the profile allows any part of the server. */
 export function showsServer({ allow, deny }: Rules, server: string): boolean {
   return toolPatterns(allow, server).length > 0 && !toolPatterns(deny, server).includes("*");
 }
 
-/** Gives the test of whether any of the patterns names a tool or prompt of the server, by its own name. */
+/** Returns a test of whether any pattern matches a tool or prompt of the server, by its original name. */
 function matcher(patterns: string[], server: string): (name: string) => boolean {
   const own = toolPatterns(patterns, server);
   const exact = new Set(own);
@@ -49,7 +50,7 @@ export function toolsMatching({ servers, tools }: Catalog, patterns: string[]): 
   return [...tools.values()].filter(({ server, definition }) => matchers.get(server.name)?.(definition.name));
 }
 
-/** What the profile leaves of a server that it shows. */
+/** The part of a server's listing that the profile allows. */
 export function select(listing: Listing, rules: Rules): Listing {
   const allows = allowsTool(rules, listing.server.name);
   const named = {
@@ -57,7 +58,7 @@ export function select(listing: Listing, rules: Rules): Listing {
     prompts: listing.prompts.filter(({ name }) => allows(name)),
   };
   if (toolPatterns(rules.allow, listing.server.name).includes("*")) return { ...listing, ...named };
-  // A URI can be spelt in many ways, so no pattern could keep a caller to some of them.
+  // A URI can be spelt in many ways, so resources are allowed only along with the whole server.
   const { resources: _resources, ...capabilities } = listing.capabilities;
   return { ...listing, ...named, capabilities, resources: [], resourceTemplates: [] };
 }
@@ -76,15 +77,5 @@ function toolPatterns(patterns: string[], server: string): string[] {
 
 /** `*` stands for any text, and every other character for itself. */
 function matches(pattern: string, text: string): boolean {
-  const [first = "", ...rest] = pattern.split("*");
-  const last = rest.pop();
-  if (last === undefined) return text === first;
-  if (!text.startsWith(first)) return false;
-  let position = first.length;
-  for (const part of rest) {
-    const found = text.indexOf(part, position);
-    if (found === -1) return false;
-    position = found + part.length;
-  }
-  return text.length - last.length >= position && text.endsWith(last);
+  return matchesWildcard(parseWildcard(pattern, "*"), text);
 }

@@ -3,6 +3,8 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { damaged, FUZZING, fuzz, mutatedJson, oddText } from "../../../test/support/fuzzing.ts";
+import { replaceReferences } from "./environment/references.ts";
+import { scratchPath } from "./files/scratch.fixture.ts";
 import {
   ConfigError,
   keyVariablesIn,
@@ -14,8 +16,6 @@ import {
   type ServerConfig,
   unmaskDefinition,
 } from "./index.ts";
-import { replaceReferences } from "./references.ts";
-import { scratchPath } from "./scratch.fixture.ts";
 
 const SAMPLES = new URL("samples/", import.meta.url);
 const sample = (name: string): string => readFileSync(new URL(name, SAMPLES), "utf8");

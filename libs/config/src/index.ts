@@ -1,8 +1,38 @@
-export { ConfigError } from "./config-error.ts";
-export { defaultPaths, expandHome } from "./default-paths.ts";
-export { defaultServers } from "./default-servers.ts";
-export { removeServer, setServer } from "./edit-servers.ts";
-export type { Env } from "./env.ts";
+export { defaultPaths, expandHome } from "./environment/default-paths.ts";
+export type { Env } from "./environment/env.ts";
+export { readSecret } from "./environment/read-secret.ts";
+export type { Variables } from "./environment/variables.ts";
+export { readNamedFile, readText } from "./files/read-text.ts";
+export { replaceFile } from "./files/replace-file.ts";
+export { watchFile } from "./files/watch-file.ts";
+export { ConfigError } from "./problems/config-error.ts";
+export { formatProblem } from "./problems/problem.ts";
+export { DISCOVERY_MODES, type DiscoveryMode } from "./schema/fields.ts";
+export type {
+  Credentials,
+  HttpServer,
+  HttpTarget,
+  OAuthOptions,
+  ServerConfig,
+  StdioServer,
+  StdioTarget,
+  Target,
+} from "./schema/server-config.ts";
+export { ISOLATIONS } from "./schema/server-config.ts";
+export { POOL_NAME } from "./schema/server-schema.ts";
+export { MASK, maskForms, maskSecrets, printedFormsOf } from "./secrets/mask-secrets.ts";
+export { maskText, maskValue } from "./secrets/mask-value.ts";
+export { isSecretName } from "./secrets/secret-name.ts";
+export { defaultServers } from "./servers/default-servers.ts";
+export { removeServer, setServer } from "./servers/edit-servers.ts";
+export { keepsFiles } from "./servers/keeps-files.ts";
+export { maskDefinition } from "./servers/mask-definition.ts";
+export { parseServer } from "./servers/parse-server.ts";
+export { parseServers, readServers, type ServerEntry } from "./servers/parse-servers.ts";
+export { personalSecretsOf, usesUserDir } from "./servers/personal-references.ts";
+export { resolveTarget, resolveUrl, resolveVariable } from "./servers/resolve-target.ts";
+export { unmaskDefinition } from "./servers/unmask-definition.ts";
+export { type ServerDefinition, WELL_KNOWN_SERVERS } from "./servers/well-known-servers.ts";
 export {
   checkConnection,
   NODE_ID,
@@ -10,15 +40,7 @@ export {
   type NodeSettings,
   nodeFields,
   type WebhookSettings,
-} from "./hub-schema.ts";
-export { keepsFiles } from "./known-state.ts";
-export { maskDefinition } from "./mask-definition.ts";
-export { MASK, maskForms, maskSecrets, printedFormsOf } from "./mask-secrets.ts";
-export { maskText, maskValue } from "./mask-value.ts";
-export { parseServer } from "./parse-server.ts";
-export { parseServers, readServers, type ServerEntry } from "./parse-servers.ts";
-export { personalSecretsOf } from "./personal-secrets.ts";
-export { formatProblem } from "./problem.ts";
+} from "./settings/hub-schema.ts";
 export {
   baseUrlOf,
   KEY_VARIABLES,
@@ -29,27 +51,8 @@ export {
   type Models,
   type Provider,
   type Service,
-} from "./provider-settings.ts";
-export { readSecret } from "./read-secret.ts";
-export { readSettings, type Settings } from "./read-settings.ts";
-export { readNamedFile, readText } from "./read-text.ts";
-export { replaceFile } from "./replace-file.ts";
-export { resolveTarget, resolveUrl, resolveVariable } from "./resolve-target.ts";
-export { isSecretName } from "./secret-name.ts";
-export type {
-  Credentials,
-  HttpServer,
-  HttpTarget,
-  OAuthOptions,
-  ServerConfig,
-  StdioServer,
-  StdioTarget,
-  Target,
-} from "./server.ts";
-export { ISOLATIONS } from "./server.ts";
-export { POOL_NAME } from "./server-schema.ts";
-export { DISCOVERY_MODES, type DiscoveryMode } from "./setting-types.ts";
-export { shellWord } from "./shell-word.ts";
+} from "./settings/provider-settings.ts";
+export { readSettings, type Settings } from "./settings/read-settings.ts";
 export {
   type ApprovalMode,
   type OidcSettings,
@@ -57,9 +60,5 @@ export {
   type ProfileRules,
   patterns as patternsSchema,
   profileSchema,
-} from "./team-schema.ts";
-export { unmaskDefinition } from "./unmask-definition.ts";
-export { usesUserDir } from "./user-dir.ts";
-export type { Variables } from "./variables.ts";
-export { watchFile } from "./watch-file.ts";
-export { WELL_KNOWN_SERVERS } from "./well-known-servers.ts";
+} from "./settings/team-schema.ts";
+export { shellWord } from "./syntax/shell-word.ts";

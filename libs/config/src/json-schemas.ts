@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { serverSchema, URL_KEYS } from "./server-schema.ts";
-import { settingsSchema } from "./settings-schema.ts";
+import { serverSchema, URL_KEYS } from "./schema/server-schema.ts";
+import { settingsSchema } from "./settings/settings-schema.ts";
 
 // Draft 7 is the newest that editors support in full.
 const OPTIONS = { target: "draft-7", io: "input" } as const;

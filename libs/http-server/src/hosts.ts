@@ -7,7 +7,7 @@ export function isLoopback(hostname: string): boolean {
   return ["localhost", "[::1]", "::1"].includes(hostname) || /^127(\.\d{1,3}){3}$/.test(hostname);
 }
 
-/** A web page can point a name of its own at this machine, so only names that we know are served. */
+/** Serves only known host names, since a web page can point its own name at this machine (DNS rebinding). */
 export function createHostCheck(allowed: string[]): CheckHost {
   const hostnames = new Set(allowed.map(parseAllowed));
   const isKnown = (hostname: string | undefined): boolean =>

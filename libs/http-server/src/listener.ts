@@ -7,13 +7,13 @@ import { Failure, messageOf } from "@toolyard/base";
 /** Longer than common load balancers keep an idle connection, so that they never reuse one that we closed. */
 const KEEP_ALIVE_MS = 75_000;
 
-/** The requests that leave HTTP for another protocol. */
+/** Handles the requests that upgrade from HTTP to another protocol. */
 export interface UpgradeHandler {
   wants(request: IncomingMessage): boolean;
   serve(request: IncomingMessage, socket: Duplex, head: Buffer): void;
 }
 
-/** A service's port. */
+/** An HTTP server that can be drained. */
 export class HttpListener {
   readonly #server: Server;
   #unanswered = 0;
@@ -29,7 +29,7 @@ export class HttpListener {
     if (upgrades) this.#server.on("upgrade", upgrades.serve);
   }
 
-  /** Serves a connection that did not come by the port. */
+  /** Serves a connection that did not come through the port, such as a tunnel's. */
   accept(connection: Duplex): void {
     this.#server.emit("connection", connection);
   }

@@ -8,7 +8,7 @@ export interface Monitored {
   checkReady(): Promise<void>;
 }
 
-/** A port for a service's probes and metrics alone, which need no token there. */
+/** A separate listener for a service's health probes and metrics, which need no token there. */
 export function createMonitor({ metrics, checkReady }: Monitored): HttpListener {
   async function answer(path: string | undefined): Promise<[status: number, body: object]> {
     if (path === "/healthz") return [200, { status: "ok" }];

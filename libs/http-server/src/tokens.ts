@@ -41,11 +41,11 @@ export function bearerIn(authorization: string | undefined): string {
 
 /** Digests have one length, so comparing them reveals neither a token's bytes nor its size. */
 export function digestOf(token: string): Buffer {
-  // In hex, as they are stored. It is also quicker, since Node gives raw bytes memory of their own.
+  // Digests are stored in hex. Hex is also quicker here, since Node allocates new memory for a raw digest.
   return Buffer.from(hash("sha256", token, "hex"));
 }
 
-/** Gives the holder of the token with a digest, if it is one of these. */
+/** Returns a function that finds the holder of the token with a given digest, in constant time. */
 export function createDigestCheck<Holder>(
   holders: [token: string, holder: Holder][],
 ): (digest: Buffer) => Holder | undefined {
@@ -53,7 +53,7 @@ export function createDigestCheck<Holder>(
   return (digest) => known.filter((candidate) => timingSafeEqual(candidate.digest, digest))[0]?.holder;
 }
 
-/** Gives the holder of the token in an Authorization header, or throws. */
+/** Returns a function that finds the holder of the token in an Authorization header, or throws. */
 export function createBearerCheck<Holder>(
   holders: [token: string, holder: Holder][],
 ): (authorization: string | undefined) => Holder {
@@ -65,7 +65,7 @@ export function createBearerCheck<Holder>(
   };
 }
 
-/** A token as a person pastes it, which may be a header's whole value. */
+/** The token in what a person has pasted, which may be the whole value of a header. */
 export function bareToken(pasted: string): string {
   return pasted.trim().replace(/^Bearer\s+/i, "");
 }

@@ -1,18 +1,18 @@
 import { ConfigError, type Env, type ModelChoice, type Models, maskSecrets } from "@toolyard/config";
 import { APICallError, type ImageModel, type LanguageModel } from "ai";
-import { type Client, openProvider } from "./provider.ts";
+import { openProvider, type ProviderClient } from "./provider.ts";
 
 const MAX_EXPLANATION = 500;
 
-export interface Model<Kind> {
+export interface Model<SdkModel> {
   /** The provider's name and the model's. */
   name: string;
-  client: Kind;
-  /** What went wrong with a request, with the key masked. */
+  client: SdkModel;
+  /** Says what went wrong with a request, with the key masked. */
   explain(error: unknown): string;
 }
 
-/** `section` is where the choice was written. It throws a `ConfigError` that says what is missing. */
+/** `section` is the part of the settings that the choice is from. A `ConfigError` says what is missing. */
 export function openLanguageModel(
   models: Models,
   choice: ModelChoice,
@@ -21,12 +21,12 @@ export function openLanguageModel(
 ): Model<LanguageModel> {
   const provider = choice.provider ?? models.defaultProvider;
   const model = choice.model ?? models.providers.get(provider ?? "")?.model;
-  return open(models, { ...choice, provider, model }, section, env, (client, name) =>
+  return openModel(models, { ...choice, provider, model }, section, env, (client, name) =>
     client.languageModel(name),
   );
 }
 
-/** A provider's own `model` is for language, so this one must be named. */
+/** A provider's default `model` is a language model, so an image model must be named. */
 export function openImageModel(
   models: Models,
   choice: ModelChoice,
@@ -34,19 +34,19 @@ export function openImageModel(
   env: Env,
 ): Model<ImageModel> {
   const provider = choice.provider ?? models.defaultProvider;
-  return open(models, { ...choice, provider }, section, env, (client, name) => {
+  return openModel(models, { ...choice, provider }, section, env, (client, name) => {
     if (client.imageModel) return client.imageModel(name);
     throw new ConfigError(`the provider "${provider}" has no image models`);
   });
 }
 
-function open<Kind>(
+function openModel<SdkModel>(
   { providers }: Models,
   { provider: name, model, baseUrl }: ModelChoice,
   section: string,
   env: Env,
-  pick: (client: Client, model: string) => Kind,
-): Model<Kind> {
+  pick: (client: ProviderClient, model: string) => SdkModel,
+): Model<SdkModel> {
   if (name === undefined)
     throw new ConfigError(`no provider is chosen; set ${section}.provider in the settings`);
   const provider = providers.get(name);

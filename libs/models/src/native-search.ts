@@ -2,7 +2,7 @@ import { hash } from "node:crypto";
 import type { JSONValue } from "ai";
 import type { OfferedTool, ToolSet } from "./transcript.ts";
 
-/** The provider's search among the client's tools. No function can have this name, so none is taken for it. */
+/** The key of the provider's own search among the SDK's tools. No function's name can have a space. */
 export const NATIVE_SEARCH = "native search";
 
 const MAX_DESCRIPTION = 1000;
@@ -18,7 +18,7 @@ export function functionNameOf(name: string): string {
   return /^[\w-]{1,64}$/.test(name) ? name : aliasOf(name);
 }
 
-/** The `tools` of a `tool_search_output`. The client sends them on as they are. */
+/** The `tools` of a `tool_search_output`, which the SDK sends as they are. */
 export function namespacesOf(tools: OfferedTool[], { describeServer }: ToolSet): JSONValue[] {
   return [...new Set(tools.map(({ server }) => server))].map((server) => ({
     type: "namespace",

@@ -4,57 +4,49 @@ import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
 import { baseUrlOf, ConfigError, type Env, KEY_VARIABLES, keyOf, type Provider } from "@toolyard/config";
 import type { ImageModel, LanguageModel } from "ai";
 
-export interface Client {
+export interface ProviderClient {
   languageModel(name: string): LanguageModel;
   imageModel?(name: string): ImageModel;
 }
 
-interface Kind {
-  /** Absent where there is no one service. */
+type ClientOptions = { baseURL: string; apiKey?: string };
+
+interface ProviderType {
+  /** The default base URL. It is absent for a type that many services implement. */
   baseUrl?: string;
-  create(options: { baseURL: string; apiKey?: string }): Client;
+  create(options: ClientOptions): ProviderClient;
 }
 
-const KINDS = new Map<string, Kind>([
-  [
-    "openai",
-    {
-      baseUrl: "https://api.openai.com/v1",
-      create: createOpenAI,
-    },
-  ],
-  [
-    "anthropic",
-    {
-      baseUrl: "https://api.anthropic.com/v1",
-      create: (options) => ({ languageModel: createAnthropic(options).languageModel }),
-    },
-  ],
-  [
-    "openai-compatible",
-    {
-      create: (options) =>
-        createOpenAICompatible({
-          ...options,
-          name: "compatible",
-          supportsStructuredOutputs: true,
-          includeUsage: true,
-        }),
-    },
-  ],
+const PROVIDER_TYPES = new Map<string, ProviderType>([
+  ["openai", { baseUrl: "https://api.openai.com/v1", create: createOpenAI }],
+  ["anthropic", { baseUrl: "https://api.anthropic.com/v1", create: createAnthropicClient }],
+  ["openai-compatible", { create: createCompatibleClient }],
 ]);
 
+function createAnthropicClient(options: ClientOptions): ProviderClient {
+  return { languageModel: createAnthropic(options).languageModel };
+}
+
+function createCompatibleClient(options: ClientOptions): ProviderClient {
+  const features = { supportsStructuredOutputs: true, includeUsage: true };
+  return createOpenAICompatible({ ...options, ...features, name: "compatible" });
+}
+
 /** The client for one entry of `providers`, and the key that it sends. */
-export function openProvider(name: string, provider: Provider, env: Env): { client: Client; key?: string } {
-  const at = `providers.${name}`;
-  const kind = KINDS.get(provider.type ?? "");
-  if (!kind) throw new ConfigError(`${at}.type must be one of ${[...KINDS.keys()].join(", ")}`);
-  const baseURL = baseUrlOf(provider.baseUrl ?? kind.baseUrl, `${at}.base_url`);
+export function openProvider(
+  name: string,
+  provider: Provider,
+  env: Env,
+): { client: ProviderClient; key?: string } {
+  const path = `providers.${name}`;
+  const type = PROVIDER_TYPES.get(provider.type ?? "");
+  if (!type) throw new ConfigError(`${path}.type must be one of ${[...PROVIDER_TYPES.keys()].join(", ")}`);
+  const baseURL = baseUrlOf(provider.baseUrl ?? type.baseUrl, `${path}.base_url`);
   const variable = provider.apiKeyEnv ?? KEY_VARIABLES.get(provider.type ?? "");
   if (!/^\w*$/.test(variable ?? "")) {
-    throw new ConfigError(`${at}.api_key_env must be only a variable's name, such as OPENAI_API_KEY`);
+    throw new ConfigError(`${path}.api_key_env must be only a variable's name, such as OPENAI_API_KEY`);
   }
   const written = provider.apiKey ?? (variable && `\${${variable}}`);
-  const key = keyOf(written, `the key of ${at}`, env);
-  return { client: kind.create({ baseURL, apiKey: key }), key };
+  const key = keyOf(written, `the key of ${path}`, env);
+  return { client: type.create({ baseURL, apiKey: key }), key };
 }

@@ -23,31 +23,31 @@ export interface StepResult {
 
 /** One request to a model. It runs no tool. */
 export async function takeStep({ client }: Model<LanguageModel>, step: Step): Promise<StepResult> {
-  const { instructions, messages, offer, signal, onText } = step;
+  const { instructions, messages, offer: toolSet, signal, onText } = step;
   const { fullStream } = streamText({
     model: client,
     system: instructions,
-    messages: promptOf(messages, offer),
-    tools: toolsOf(offer),
+    messages: promptOf(messages, toolSet),
+    tools: toolsOf(toolSet),
     providerOptions: { openai: { store: false } },
     abortSignal: signal,
-    // The stream has the error too, and the default prints it, key and all.
+    // The stream reports the error too, and the default handler would print it with the key in it.
     onError() {},
   });
-  const wishes: ToolCall[] = [];
+  const toolCalls: ToolCall[] = [];
   const texts = new Map<string, string>();
   for await (const part of fullStream) {
     if (part.type === "text-delta") await onText(part.text);
     else if (part.type === "tool-input-start") texts.set(part.id, "");
     else if (part.type === "tool-input-delta") texts.set(part.id, (texts.get(part.id) ?? "") + part.delta);
     else if (part.type === "tool-call")
-      wishes.push({ ...wishOf(part, offer), argumentsText: texts.get(part.toolCallId) });
+      toolCalls.push({ ...toolCallOf(part, toolSet), argumentsText: texts.get(part.toolCallId) });
     else if (part.type === "error") throw part.error;
     else if (part.type === "finish") {
       if (part.finishReason === "error" || (part.finishReason === "other" && !part.rawFinishReason)) break;
       const { inputTokens = 0, outputTokens = 0 } = part.totalUsage;
       const isCutShort = part.finishReason === "length" || part.finishReason === "content-filter";
-      return { wishes, isCutShort, inputTokens, outputTokens };
+      return { wishes: toolCalls, isCutShort, inputTokens, outputTokens };
     }
   }
   throw new Error("its reply broke off");
@@ -74,9 +74,12 @@ function toolsOf({ standing, loaded, search }: ToolSet): SdkTools {
   };
 }
 
-/** The client does not know the tools that a native search loaded, so its own verdict on a call is not used. */
-function wishOf({ toolName, input, providerMetadata }: TypedToolCall<SdkTools>, offer: ToolSet): ToolCall {
-  const { standing, loaded, search } = offer;
+/** The SDK does not know the tools that a native search loaded, so the call is matched to a tool here. */
+function toolCallOf(
+  { toolName, input, providerMetadata }: TypedToolCall<SdkTools>,
+  toolSet: ToolSet,
+): ToolCall {
+  const { standing, loaded, search } = toolSet;
   if (search?.isNative && toolName === NATIVE_SEARCH) {
     return { written: search.name, arguments: input?.arguments ?? {}, isSearch: true };
   }

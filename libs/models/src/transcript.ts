@@ -1,18 +1,18 @@
-/** A conversation in no provider's form, so that it can move between them. */
+/** A message in a form that is independent of the provider, so that a chat can move between providers. */
 export type Message =
   { role: "user"; text: string } | { role: "assistant"; text: string; calls: CompletedCall[] };
 
 export interface CompletedCall {
-  /** Ours, since one provider's ids are not valid at another. */
+  /** Toolyard's own id, since one provider's ids are not valid at another. */
   id: string;
-  /** The flattened name, or what the model wrote if that named no tool. */
+  /** The tool's name in the catalog, or what the model wrote if that named no tool. */
   name: string;
   server?: string;
   originalName?: string;
   arguments: unknown;
   output: string;
   isError: boolean;
-  /** For a search that did not fail, the flattened names that it found. */
+  /** For a search that succeeded, the catalog names of the tools that it found. */
   found?: string[];
 }
 
@@ -26,15 +26,15 @@ export interface OfferedTool {
 
 /** What a model may call in one step. */
 export interface ToolSet {
-  /** Offered whatever has been searched for. */
+  /** The tools that are always listed. */
   standing: OfferedTool[];
-  /** The working set. */
+  /** The tools that searches have loaded. */
   loaded: OfferedTool[];
   search?: { name: string; description: string; inputSchema: Record<string, unknown>; isNative: boolean };
   describeServer(server: string): string;
 }
 
-/** A call as the model made it. With neither `tool` nor `isSearch`, it matched nothing in the offer. */
+/** A call as the model made it. With neither `tool` nor `isSearch`, it matched nothing in the tool set. */
 export interface ToolCall {
   written: string;
   arguments: unknown;

@@ -1,32 +1,36 @@
 import type { Store } from "@toolyard/store";
 import type { ProtectedResource } from "./protected-resource.ts";
 
-const KEPT_MS = 24 * 60 * 60_000;
+const CHALLENGE_TTL_MS = 24 * 60 * 60_000;
 
-/** What a `WWW-Authenticate` header asks for. */
-export interface Demand {
+/** The parameters of a `WWW-Authenticate` header that a sign-in needs. */
+export interface Challenge {
   resourceMetadata?: string;
   scopes: string[];
 }
 
-export function demandIn(header: string): Demand {
+export function parseChallenge(header: string): Challenge {
   const parameters = [...header.matchAll(/(?<![\w-])([\w-]+)\s*=\s*(?:"((?:[^"\\]|\\.)*)"|([^\s,]*))/g)];
-  function given(name: string): string | undefined {
+  function parameter(name: string): string | undefined {
     const [, , quoted, bare] = parameters.find(([, key]) => key?.toLowerCase() === name) ?? [];
     return quoted?.replace(/\\(.)/g, "$1") ?? bare;
   }
   return {
-    resourceMetadata: URL.parse(given("resource_metadata") ?? "")?.href,
-    scopes: given("scope")?.split(" ").filter(Boolean) ?? [],
+    resourceMetadata: URL.parse(parameter("resource_metadata") ?? "")?.href,
+    scopes: parameter("scope")?.split(" ").filter(Boolean) ?? [],
   };
 }
 
-/** Some servers challenge only a call, and the sign-in that follows may start in another process. */
-export function keepDemand(store: Store, { address }: ProtectedResource, demand: Demand): Promise<void> {
-  return store.set(`challenge:${address}`, JSON.stringify(demand), KEPT_MS);
+/** Some servers challenge only a tool call, and the sign-in that follows may start in another process. */
+export function saveChallenge(
+  store: Store,
+  { address }: ProtectedResource,
+  challenge: Challenge,
+): Promise<void> {
+  return store.set(`challenge:${address}`, JSON.stringify(challenge), CHALLENGE_TTL_MS);
 }
 
-export async function lastDemand(store: Store, { address }: ProtectedResource): Promise<Demand> {
+export async function lastChallenge(store: Store, { address }: ProtectedResource): Promise<Challenge> {
   const stored = await store.get(`challenge:${address}`);
   return stored === undefined ? { scopes: [] } : JSON.parse(stored);
 }

@@ -3,101 +3,109 @@ import { isLoopback } from "@toolyard/http-server";
 import type { Vault } from "@toolyard/store";
 import { z } from "zod";
 import type { Client } from "./grants.ts";
-import { IssuerError } from "./issuer-calls.ts";
+import { IssuerError, loadOAuth } from "./issuer-requests.ts";
 import type { Issuer } from "./metadata.ts";
 import { digestOf, type ProtectedResource } from "./protected-resource.ts";
 import type { SsrfGuard } from "./ssrf-guard.ts";
 
-const Registered = z.object({
+const RegistrationReply = z.object({
   client_id: z.string().min(1),
   client_secret: z.string().min(1).optional().catch(undefined),
   client_secret_expires_at: z.number().optional().catch(undefined),
   token_endpoint_auth_method: z.string().optional().catch(undefined),
 });
 
-export interface Need {
-  site: ProtectedResource;
+export interface ClientNeeds {
+  server: ProtectedResource;
   issuer: Issuer;
-  isVouched: boolean;
+  isConfiguredIssuer: boolean;
   redirectUri: string;
   scopes: string[];
 }
 
-/** `keepAt` is where a registration belongs, once a sign-in has shown that it works. */
-export interface Chosen {
+export interface ChosenClient {
   client: Client;
+  /** The store key under which a registered client is saved, once a sign-in has shown that it works. */
   keepAt?: string;
 }
 
-/** A configured client, else a metadata document, else one that we register. */
-export async function chooseClient(vault: Vault, reach: SsrfGuard, need: Need): Promise<Chosen> {
-  const { site, issuer, redirectUri } = need;
-  const { clientId, clientMetadataUrl } = site.options;
+/** Prefers a configured client, then a client ID metadata document, then dynamic registration. */
+export async function chooseClient(
+  vault: Vault,
+  guard: SsrfGuard,
+  needs: ClientNeeds,
+): Promise<ChosenClient> {
+  const { server, issuer, redirectUri } = needs;
+  const { clientId, clientMetadataUrl } = server.options;
   if (clientId) {
-    await bindToIssuer(vault, need);
+    await bindToIssuer(vault, needs);
     return { client: { client_id: clientId } };
   }
   if (clientMetadataUrl && issuer.client_id_metadata_document_supported)
     return { client: { client_id: clientMetadataUrl } };
   if (!issuer.registration_endpoint)
-    throw needsClient(need, `The issuer ${issuer.issuer} does not register clients by itself.`);
+    throw clientNeeded(needs, `The issuer ${issuer.issuer} does not register clients by itself.`);
 
-  const scope = (issuer.scopes_supported ?? need.scopes).join(" ");
-  const keepAt = `oauth-client:${digestOf(recipientOf(issuer), redirectUri, scope)}`;
-  // An issuer that has forgotten a client never calls back. Taking it means that the next try registers anew.
-  const kept = await vault.take<Client>(keepAt);
-  const isGood = kept && (kept.client_secret_expires_at || Number.POSITIVE_INFINITY) * 1000 > Date.now();
-  return { keepAt, client: isGood ? kept : await register(reach, need, issuer.registration_endpoint, scope) };
+  const scope = (issuer.scopes_supported ?? needs.scopes).join(" ");
+  const keepAt = `oauth-client:${digestOf(secretRecipientOf(issuer), redirectUri, scope)}`;
+  // An issuer that has forgotten a client never calls back, so it is removed until a sign-in succeeds.
+  const saved = await vault.take<Client>(keepAt);
+  const isUnexpired =
+    saved && (saved.client_secret_expires_at || Number.POSITIVE_INFINITY) * 1000 > Date.now();
+  return { keepAt, client: isUnexpired ? saved : await register(guard, needs, scope) };
 }
 
-/** A server that named another issuer would otherwise have the client's secret sent there. */
-async function bindToIssuer(vault: Vault, { site, issuer, isVouched }: Need): Promise<void> {
-  const { clientId, issuer: expected } = site.options;
-  const now = recipientOf(issuer);
-  await vault.change<string>(`oauth-client:${digestOf(site.address, clientId, expected)}`, (first = now) => {
-    if (first === now || isVouched) return now;
-    throw new Failure(
-      "forbidden",
-      `Server "${site.name}" now names the issuer ${now}, but its client_id is for ${first}. If the issuer has moved, give its URL as "issuer" under "oauth".`,
-    );
-  });
+/** Ties a configured client to its first issuer, so that a server cannot have the secret sent to another. */
+async function bindToIssuer(
+  vault: Vault,
+  { server, issuer, isConfiguredIssuer }: ClientNeeds,
+): Promise<void> {
+  const { clientId, issuer: expected } = server.options;
+  const recipient = secretRecipientOf(issuer);
+  await vault.change<string>(
+    `oauth-client:${digestOf(server.address, clientId, expected)}`,
+    (first = recipient) => {
+      if (first === recipient || isConfiguredIssuer) return recipient;
+      throw new Failure(
+        "forbidden",
+        `Server "${server.name}" now names the issuer ${recipient}, but its client_id is for ${first}. If the issuer has moved, give its URL as "issuer" under "oauth".`,
+      );
+    },
+  );
 }
 
-/** Metadata can claim any name, so where a secret would go counts too. */
-function recipientOf({ issuer, token_endpoint: endpoint }: Issuer): string {
+/** Metadata can claim any issuer name, so the origin that receives the secret is part of its identity. */
+function secretRecipientOf({ issuer, token_endpoint: endpoint }: Issuer): string {
   return `${issuer} (tokens from ${new URL(endpoint).origin})`;
 }
 
-async function register(reach: SsrfGuard, need: Need, endpoint: string, scope: string): Promise<Client> {
-  const { issuer, redirectUri } = need;
-  const offered = issuer.token_endpoint_auth_methods_supported ?? ["none"];
-  const response = await reach.fetch(endpoint, {
-    method: "POST",
-    headers: { accept: "application/json", "content-type": "application/json" },
-    body: JSON.stringify({
-      client_name: "Toolyard",
-      application_type: isLoopback(new URL(redirectUri).hostname) ? "native" : "web",
-      redirect_uris: [redirectUri],
-      grant_types: ["authorization_code", "refresh_token"],
-      response_types: ["code"],
-      token_endpoint_auth_method: ["none", "client_secret_basic", "client_secret_post"].find((one) =>
-        offered.includes(one),
-      ),
-      scope: scope || undefined,
-    }),
-  });
+async function register(guard: SsrfGuard, needs: ClientNeeds, scope: string): Promise<Client> {
+  const { issuer, redirectUri } = needs;
+  const supported = issuer.token_endpoint_auth_methods_supported ?? ["none"];
+  const preferred = ["none", "client_secret_basic", "client_secret_post"];
+  const metadata = {
+    client_name: "Toolyard",
+    application_type: isLoopback(new URL(redirectUri).hostname) ? "native" : "web",
+    redirect_uris: [redirectUri],
+    grant_types: ["authorization_code", "refresh_token"],
+    response_types: ["code"],
+    token_endpoint_auth_method: preferred.find((method) => supported.includes(method)),
+    scope: scope || undefined,
+  };
+  const { oauth, options } = await loadOAuth(guard);
+  const response = await oauth.dynamicClientRegistrationRequest(issuer, metadata, options);
   const reply = objectOf(await response.json().catch(() => undefined));
-  const { data } = Registered.safeParse(reply);
+  const { data } = RegistrationReply.safeParse(reply);
   if (response.ok && data) return data;
-  const refusal = new IssuerError(issuer, reply, response.status);
+  const error = new IssuerError(issuer, reply, response.status);
   throw response.status >= 500
-    ? refusal
-    : needsClient(need, `Toolyard could not register itself. ${refusal.message}`);
+    ? error
+    : clientNeeded(needs, `Toolyard could not register itself. ${error.message}`);
 }
 
-function needsClient({ site, redirectUri }: Need, reason: string): Failure {
+function clientNeeded({ server, redirectUri }: ClientNeeds, reason: string): Failure {
   return new Failure(
     "invalid",
-    `${reason} Register a client there with the callback URL ${redirectUri}, and give server "${site.name}" its id: "oauth": { "client_id": "…", "client_secret_env": "…" }.`,
+    `${reason} Register a client there with the callback URL ${redirectUri}, and give server "${server.name}" its id: "oauth": { "client_id": "…", "client_secret_env": "…" }.`,
   );
 }

@@ -1,54 +1,54 @@
 import { type Store, type Vault, withLock } from "@toolyard/store";
 import type { Issuer } from "./metadata.ts";
 import type { ProtectedResource } from "./protected-resource.ts";
-import { REQUEST_MS } from "./ssrf-guard.ts";
+import { REQUEST_TIMEOUT_MS } from "./ssrf-guard.ts";
 
-export interface Client {
+export type Client = {
   client_id: string;
-  /** Of a client that we registered. A configured one's stays in its variable. */
+  /** Only a registered client's secret is stored. A configured client's stays in its environment variable. */
   client_secret?: string;
   client_secret_expires_at?: number;
   token_endpoint_auth_method?: string;
-}
+};
 
 export interface Tokens {
   access: string;
   refresh?: string;
   expiresAt?: number;
-  /** A little before the expiry. */
+  /** When to refresh the access token, which is a little before it expires. */
   renewAt?: number;
 }
 
-/** One sign-in. Its tokens go to its server's address and its issuer, and nowhere else. */
+/** The result of one sign-in. Its tokens are sent only to its server's address and to its issuer. */
 export interface Grant {
-  /** It stays the same through refreshes. */
+  /** The id stays the same when the tokens are refreshed. */
   id: string;
   server: string;
   address: string;
   issuer: Issuer;
-  /** Whether the server was public when its issuer was found, and so the issuer must be. */
+  /** Whether the server had a public address at sign-in. If so, the issuer must have one too. */
   isPublic: boolean;
   client: Client;
   resource?: string;
   scopes: string[];
-  /** The scopes that the server has since asked for. */
+  /** The scopes that the server has asked for since the sign-in. */
   lacks?: string[];
   tokens: Tokens;
-  /** When it was last refreshed because the server had refused a token that seemed good. */
+  /** When the grant was last refreshed because the server refused an unexpired token. */
   replacedAt?: number;
 }
 
-/** Each holder's grants, sealed. A holder is a person, or everyone. */
+/** Stores each holder's grants, sealed. A holder is one person, or the whole team for a shared grant. */
 export class Grants {
   readonly #store: Store;
   readonly #vault: Vault;
-  readonly #announce: () => Promise<void>;
+  readonly #onChange: () => Promise<void>;
 
-  /** `announce` is awaited whenever a grant has come or gone. */
-  constructor(store: Store, vault: Vault, announce: () => Promise<void>) {
+  /** `onChange` is awaited whenever a grant has been added or removed. */
+  constructor(store: Store, vault: Vault, onChange: () => Promise<void>) {
     this.#store = store;
     this.#vault = vault;
-    this.#announce = announce;
+    this.#onChange = onChange;
   }
 
   static among(grants: Grant[], { name, address }: ProtectedResource): Grant | undefined {
@@ -63,13 +63,13 @@ export class Grants {
     return (await this.of(holder)).find((grant) => grant.id === id);
   }
 
-  /** Replaces any that the holder has for that server. */
+  /** Replaces any grant that the holder has for the same server. */
   async add(holder: string, grant: Grant): Promise<void> {
     await this.#change(holder, (grants) => [
       ...grants.filter(({ server }) => server !== grant.server),
       grant,
     ]);
-    await this.#announce();
+    await this.#onChange();
   }
 
   /** Changes a grant, unless it has been removed or refreshed since it was read. */
@@ -82,18 +82,18 @@ export class Grants {
   /** Removes a grant, unless it has been refreshed since it was read. */
   async remove(holder: string, read: Grant): Promise<void> {
     await this.#change(holder, (grants) => grants.filter((grant) => !isUnchanged(grant, read)));
-    await this.#announce();
+    await this.#onChange();
   }
 
   async clear(holder: string): Promise<void> {
     await this.#change(holder, () => []);
-    await this.#announce();
+    await this.#onChange();
   }
 
   /** Reads a grant and works on it while no other process does. */
   locked<T>(holder: string, id: string, work: (grant: Grant | undefined) => Promise<T>): Promise<T> {
     return withLock(this.#store, `grant:${id}`, async () => work(await this.find(holder, id)), {
-      waitMs: 2 * REQUEST_MS,
+      waitMs: 2 * REQUEST_TIMEOUT_MS,
     });
   }
 

@@ -21,7 +21,7 @@ async function open() {
     },
     { path: "" },
   );
-  const site = new ProtectedResource(parseServer("s", { url, oauth: { client_id: "toolyard" } }).config, {
+  const server = new ProtectedResource(parseServer("s", { url, oauth: { client_id: "toolyard" } }).config, {
     env: {},
   });
   const store = scratchStore();
@@ -29,8 +29,8 @@ async function open() {
   const signIns = new SignIns(store, vault, new Grants(store, vault, async () => {}));
   return {
     store,
-    start: async (who) => new URL(await signIns.start(site, who, url, who)).searchParams.get("state"),
-    finish: (state) => signIns.finish({ state, code: "code" }, async () => ({ site })),
+    start: async (who) => new URL(await signIns.start(server, who, url, who)).searchParams.get("state"),
+    finish: (state) => signIns.finish({ state, code: "code" }, async () => ({ site: server })),
   };
 }
 
@@ -106,8 +106,8 @@ test("3 redirects to metadata are followed", async () => {
       },
       { path: "" },
     );
-    const site = new ProtectedResource(parseServer("s", { url }).config, { env: {} });
-    return (await discover(site, new SsrfGuard(new URL(url), false))).issuer.token_endpoint;
+    const server = new ProtectedResource(parseServer("s", { url }).config, { env: {} });
+    return (await discover(server, new SsrfGuard(new URL(url), false))).issuer.token_endpoint;
   }
 
   expect(await issuerBehind(3)).toMatch(/token$/);

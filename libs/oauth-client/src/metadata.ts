@@ -5,36 +5,36 @@ import type { SsrfGuard } from "./ssrf-guard.ts";
 
 const MAX_REDIRECTS = 3;
 
-const list = z.array(z.string()).optional().catch(undefined);
-const endpoint = z.url().optional().catch(undefined);
+const optionalList = z.array(z.string()).optional().catch(undefined);
+const optionalUrl = z.url().optional().catch(undefined);
 
-const Resource = z.object({
+const ResourceMetadata = z.object({
   resource: z.url(),
   authorization_servers: z.array(z.url()).min(1),
-  scopes_supported: list,
+  scopes_supported: optionalList,
 });
 
 const Issuer = z.object({
   issuer: z.string(),
   authorization_endpoint: z.url(),
   token_endpoint: z.url(),
-  registration_endpoint: endpoint,
-  revocation_endpoint: endpoint,
-  scopes_supported: list,
+  registration_endpoint: optionalUrl,
+  revocation_endpoint: optionalUrl,
+  scopes_supported: optionalList,
   response_types_supported: z.array(z.string()).catch(["code"]),
-  code_challenge_methods_supported: list,
-  token_endpoint_auth_methods_supported: list,
+  code_challenge_methods_supported: optionalList,
+  token_endpoint_auth_methods_supported: optionalList,
   client_id_metadata_document_supported: z.boolean().optional().catch(undefined),
   authorization_response_iss_parameter_supported: z.boolean().optional().catch(undefined),
 });
 
 export type Issuer = z.infer<typeof Issuer>;
 
-export interface Metadata {
+export interface DiscoveredMetadata {
   issuer: Issuer;
-  /** Whether it came from the issuer that the entry names, and so does not rest on the server's word. */
-  isVouched: boolean;
-  /** What to send as `resource`. */
+  /** Whether the issuer is the one in the server's `oauth.issuer`, and so does not rest on the server's word. */
+  isConfiguredIssuer: boolean;
+  /** The value of the `resource` parameter (RFC 8707). */
   resource?: string;
   /** The scopes that the server lists for itself. */
   scopes: string[];
@@ -42,50 +42,58 @@ export interface Metadata {
 
 /** Finds a server's issuer, by RFC 9728 and then RFC 8414 or OpenID discovery. */
 export async function discover(
-  site: ProtectedResource,
-  reach: SsrfGuard,
+  server: ProtectedResource,
+  guard: SsrfGuard,
   resourceMetadata: string | undefined,
-): Promise<Metadata> {
-  const { url, options } = site;
-  const places =
-    resourceMetadata && reach.isServersOwn(new URL(resourceMetadata))
+): Promise<DiscoveredMetadata> {
+  const { url, options } = server;
+  const candidates =
+    resourceMetadata && guard.isMetadataHost(new URL(resourceMetadata))
       ? [resourceMetadata]
-      : [under(url, "oauth-protected-resource"), under(new URL(url.origin), "oauth-protected-resource")];
-  const own = await firstOf(places, Resource, reach);
-  if (own && !covers(new URL(own.resource), url)) {
+      : [
+          wellKnownUrl(url, "oauth-protected-resource"),
+          wellKnownUrl(new URL(url.origin), "oauth-protected-resource"),
+        ];
+  const document = await firstDocumentAt(candidates, ResourceMetadata, guard);
+  if (document && !covers(new URL(document.resource), url)) {
     throw new Failure(
       "forbidden",
-      `The metadata of server "${site.name}" is for another resource, ${own.resource}.`,
+      `The metadata of server "${server.name}" is for another resource, ${document.resource}.`,
     );
   }
   // Before RFC 9728, a server was its own issuer.
-  const named = own?.authorization_servers[0] ?? url.origin;
-  const vouched =
-    options.issuer === undefined ? undefined : await issuerAt(options.issuer, reach).catch(() => undefined);
-  const isVouched = vouched !== undefined && vouched.issuer === options.issuer;
-  const issuer = isVouched ? vouched : await issuerAt(named, reach);
+  const named = document?.authorization_servers[0] ?? url.origin;
+  const configured =
+    options.issuer === undefined ? undefined : await issuerAt(options.issuer, guard).catch(() => undefined);
+  const isConfiguredIssuer = configured !== undefined && configured.issuer === options.issuer;
+  const issuer = isConfiguredIssuer ? configured : await issuerAt(named, guard);
   if (!issuer) {
     throw new Failure(
       "unavailable",
-      `Server "${site.name}" offers no OAuth sign-in: ${named} has no metadata. If it takes a key, put that in its "headers".`,
+      `Server "${server.name}" offers no OAuth sign-in: ${named} has no metadata. If it takes a key, put that in its "headers".`,
     );
   }
-  checkIssuer(site, issuer, named);
+  checkIssuer(server, issuer, named);
   for (const key of ["authorization", "token", "registration", "revocation"] as const) {
     const supplied = issuer[`${key}_endpoint`];
-    if (supplied) reach.check(supplied);
+    if (supplied) guard.check(supplied);
   }
-  const resource = options.resource ?? own?.resource ?? url.href.replace(/\/$/, "");
-  return { issuer, isVouched, resource: resource || undefined, scopes: own?.scopes_supported ?? [] };
+  const resource = options.resource ?? document?.resource ?? url.href.replace(/\/$/, "");
+  return {
+    issuer,
+    isConfiguredIssuer,
+    resource: resource || undefined,
+    scopes: document?.scopes_supported ?? [],
+  };
 }
 
-async function issuerAt(name: string, reach: SsrfGuard): Promise<Issuer | undefined> {
-  const at = new URL(name);
-  const appended = `${at.origin}${at.pathname.replace(/\/$/, "")}/.well-known/openid-configuration`;
-  return firstOf(
-    [under(at, "oauth-authorization-server"), under(at, "openid-configuration"), appended],
+async function issuerAt(name: string, guard: SsrfGuard): Promise<Issuer | undefined> {
+  const base = new URL(name);
+  const appended = `${base.origin}${base.pathname.replace(/\/$/, "")}/.well-known/openid-configuration`;
+  return firstDocumentAt(
+    [wellKnownUrl(base, "oauth-authorization-server"), wellKnownUrl(base, "openid-configuration"), appended],
     Issuer,
-    reach,
+    guard,
   );
 }
 
@@ -98,23 +106,23 @@ function checkIssuer({ name, options }: ProtectedResource, { issuer }: Issuer, f
   );
 }
 
-function under({ origin, pathname }: URL, document: string): string {
-  return `${origin}/.well-known/${document}${pathname.replace(/\/$/, "")}`;
+function wellKnownUrl({ origin, pathname }: URL, suffix: string): string {
+  return `${origin}/.well-known/${suffix}${pathname.replace(/\/$/, "")}`;
 }
 
-/** A server that claimed another's resource would be handed tokens for it. */
+/** Without this check, a server could claim another's resource and be given tokens for it. */
 function covers(resource: URL, server: URL): boolean {
   const folder = ({ origin, pathname }: URL): string => `${origin}${pathname.replace(/\/?$/, "/")}`;
   return folder(server).startsWith(folder(resource));
 }
 
-async function firstOf<Document>(
+async function firstDocumentAt<Document>(
   urls: string[],
   schema: z.ZodType<Document>,
-  reach: SsrfGuard,
+  guard: SsrfGuard,
 ): Promise<Document | undefined> {
   for (const url of new Set(urls)) {
-    const response = await get(url, reach);
+    const response = await fetchFollowingRedirects(url, guard);
     if (response.status >= 500)
       throw new Failure("unavailable", `${url} answered HTTP ${response.status}. Try again.`);
     // Many sites answer every path with a page.
@@ -124,9 +132,11 @@ async function firstOf<Document>(
   return undefined;
 }
 
-async function get(url: string, reach: SsrfGuard, redirects = 0): Promise<Response> {
-  const response = await reach.fetch(url, { headers: { accept: "application/json" } });
+async function fetchFollowingRedirects(url: string, guard: SsrfGuard, redirects = 0): Promise<Response> {
+  const response = await guard.fetch(url);
   const next = URL.parse(response.headers.get("location") ?? "", url);
   const isFollowed = response.status >= 300 && response.status < 400 && redirects < MAX_REDIRECTS;
-  return isFollowed && next?.origin === new URL(url).origin ? get(next.href, reach, redirects + 1) : response;
+  return isFollowed && next?.origin === new URL(url).origin
+    ? fetchFollowingRedirects(next.href, guard, redirects + 1)
+    : response;
 }

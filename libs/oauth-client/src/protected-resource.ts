@@ -18,9 +18,9 @@ export function usesOAuth(server: ServerConfig | undefined): server is OAuthServ
 export class ProtectedResource {
   readonly name: string;
   readonly options: OAuthOptions;
-  /** Without its query, which may hold a key. */
+  /** The server's URL without its query, which may hold a key. */
   readonly url: URL;
-  /** Stands for the whole URL, so that a grant is never sent to another one under the same name. */
+  /** A digest of the whole URL, so that a grant is never sent to another URL under the same server name. */
   readonly address: string;
   readonly #variables: Variables;
 

@@ -1,31 +1,30 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Failure, messageOf, settlesWithin } from "@toolyard/base";
 import type { HttpServer, Variables } from "@toolyard/config";
-import type { Store } from "@toolyard/store";
-import { withStoreFailure } from "@toolyard/store";
+import { type Store, withStoreFailure } from "@toolyard/store";
 import type { Counter, Metrics } from "@toolyard/telemetry";
 import type { AuthChallenge, Authoriser } from "@toolyard/upstream";
 import { LRUCache } from "lru-cache";
-import { demandIn, keepDemand } from "./challenges.ts";
+import { parseChallenge, saveChallenge } from "./challenges.ts";
 import type { Grant, Grants, Tokens } from "./grants.ts";
-import { IssuerError, requestTokens } from "./issuer-calls.ts";
+import { IssuerError, requestTokens } from "./issuer-requests.ts";
 import { ProtectedResource, usesOAuth } from "./protected-resource.ts";
-import { REQUEST_MS } from "./ssrf-guard.ts";
+import { REQUEST_TIMEOUT_MS } from "./ssrf-guard.ts";
 
 /** A server that refuses every token gets no more than one refresh in this time. */
-const REPLACE_MS = 10_000;
+const FORCED_REFRESH_INTERVAL_MS = 10_000;
 /** While the old token lasts, a refresh that failed is tried again after this long. */
 const RETRY_MS = 5000;
-const SAVE_PATIENCE_MS = 60 * 60_000;
-const MAX_LACKING_SCOPES = 100;
+const SAVE_TIMEOUT_MS = 60 * 60_000;
+const MAX_MISSING_SCOPES = 100;
 
-/** Keeps access tokens good. However many processes need a new one at once, the issuer is asked once. */
+/** Supplies valid access tokens. However many processes need a new one at once, the issuer is asked once. */
 export class Refresher implements Authoriser {
   readonly #store: Store;
   readonly #grants: Grants;
   readonly #variables: Variables;
   readonly #refreshes: Counter<"outcome">;
-  /** By grant. */
+  /** The latest tokens, by grant id. */
   readonly #tokens = new LRUCache<string, Tokens>({ max: 10_000 });
   readonly #renewals = new Map<string, Promise<Tokens>>();
 
@@ -40,16 +39,16 @@ export class Refresher implements Authoriser {
   }
 
   async tokenFor(server: HttpServer): Promise<string> {
-    const known = this.#tokens.get(server.credentials?.grant?.id ?? "");
-    return (known && isBefore(known.renewAt) ? known : await this.#renew(server)).access;
+    const cached = this.#tokens.get(server.credentials?.grant?.id ?? "");
+    return (cached && isBefore(cached.renewAt) ? cached : await this.#renew(server)).access;
   }
 
   async answer(server: HttpServer, { status, header, token }: AuthChallenge): Promise<string | undefined> {
-    const demand = demandIn(header);
+    const challenge = parseChallenge(header);
     const grant = server.credentials?.grant;
     try {
-      if (!grant) await keepDemand(this.#store, this.#siteOf(server), demand);
-      else if (status === 403) await this.#noteLack(grant, demand.scopes);
+      if (!grant) await saveChallenge(this.#store, this.#resourceOf(server), challenge);
+      else if (status === 403) await this.#addMissingScopes(grant, challenge.scopes);
     } catch (error) {
       throw withStoreFailure(error);
     }
@@ -58,21 +57,21 @@ export class Refresher implements Authoriser {
     return access === token ? undefined : access;
   }
 
-  /** A refresh token may be good once only, so a process must not end between using it and storing the next. */
+  /** Waits for refreshes under way. A refresh token may work only once, so its successor must be stored. */
   async settled(): Promise<void> {
-    await settlesWithin(Promise.allSettled(this.#renewals.values()), REQUEST_MS);
+    await settlesWithin(Promise.allSettled(this.#renewals.values()), REQUEST_TIMEOUT_MS);
   }
 
   #renew(server: HttpServer, refused?: string): Promise<Tokens> {
     const { holder = "", id = "" } = server.credentials?.grant ?? {};
     const key = `${id} ${refused ?? ""}`;
-    const isGood = ({ tokens }: Grant): boolean => isBefore(tokens.renewAt) && tokens.access !== refused;
+    const isValid = ({ tokens }: Grant): boolean => isBefore(tokens.renewAt) && tokens.access !== refused;
     const renew = async (): Promise<Tokens> => {
       const stored = await this.#grants.find(holder, id);
-      if (stored && isGood(stored)) return stored.tokens;
+      if (stored && isValid(stored)) return stored.tokens;
       return this.#grants.locked(holder, id, async (grant) => {
         if (!grant) throw signInNeeded(server, "its grant is gone");
-        return isGood(grant)
+        return isValid(grant)
           ? grant.tokens
           : this.#refresh(server, holder, grant, grant.tokens.access === refused);
       });
@@ -80,13 +79,11 @@ export class Refresher implements Authoriser {
     const renewal =
       this.#renewals.get(key) ??
       renew()
-        .then(
-          (tokens) => {
-            this.#tokens.set(id, tokens);
-            return tokens;
-          },
-          (error) => Promise.reject(withStoreFailure(error)),
-        )
+        .then((tokens) => {
+          this.#tokens.set(id, tokens);
+          return tokens;
+        })
+        .catch((error) => Promise.reject(withStoreFailure(error)))
         .finally(() => this.#renewals.delete(key));
     this.#renewals.set(key, renewal);
     return renewal;
@@ -95,31 +92,32 @@ export class Refresher implements Authoriser {
   async #refresh(server: HttpServer, holder: string, grant: Grant, wasRefused: boolean): Promise<Tokens> {
     const { tokens } = grant;
     const isUsable = (): boolean => !wasRefused && isBefore(tokens.expiresAt);
-    if (wasRefused && isBefore((grant.replacedAt ?? 0) + REPLACE_MS) && isBefore(tokens.renewAt))
+    if (
+      wasRefused &&
+      isBefore((grant.replacedAt ?? 0) + FORCED_REFRESH_INTERVAL_MS) &&
+      isBefore(tokens.renewAt)
+    )
       return tokens;
     if (!tokens.refresh) {
       if (isUsable()) return tokens;
       throw signInNeeded(server, "its token is no longer good, and cannot be refreshed");
     }
-    const site = this.#siteOf(server);
+    const resource = this.#resourceOf(server);
     let fresh: Tokens;
     try {
-      const form = { grant_type: "refresh_token", refresh_token: tokens.refresh };
-      fresh = (await requestTokens(site, grant, form)).tokens;
+      fresh = (await requestTokens(resource, grant, "refresh_token", { refresh_token: tokens.refresh }))
+        .tokens;
       this.#refreshes.inc({ outcome: "ok" });
     } catch (error) {
-      const isEnded = error instanceof IssuerError && error.code === "invalid_grant";
+      const code = error instanceof IssuerError ? error.code : undefined;
+      const isEnded = code === "invalid_grant";
       this.#refreshes.inc({ outcome: isEnded ? "ended" : "failed" });
       if (isEnded) {
         await this.#grants.remove(holder, grant);
         throw signInNeeded(server, "its issuer has ended the grant");
       }
       if (isUsable()) return { ...tokens, renewAt: Math.min(Date.now() + RETRY_MS, tokens.expiresAt ?? 0) };
-      if (
-        error instanceof IssuerError &&
-        error.code === "invalid_client" &&
-        grant.client.client_id !== site.options.clientId
-      ) {
+      if (code === "invalid_client" && grant.client.client_id !== resource.options.clientId) {
         throw signInNeeded(server, "its issuer no longer knows the client that Toolyard registered");
       }
       throw new Failure(
@@ -133,7 +131,7 @@ export class Refresher implements Authoriser {
 
   /** The old refresh token may be spent, so an outage of the store must not lose the new one. */
   async #save(holder: string, grant: Grant, changes: Partial<Grant>): Promise<void> {
-    for (const giveUpAt = Date.now() + SAVE_PATIENCE_MS; ; await sleep(200, undefined, { ref: false })) {
+    for (const giveUpAt = Date.now() + SAVE_TIMEOUT_MS; ; await sleep(200, undefined, { ref: false })) {
       try {
         return await this.#grants.amend(holder, grant, changes);
       } catch (error) {
@@ -142,13 +140,13 @@ export class Refresher implements Authoriser {
     }
   }
 
-  async #noteLack({ holder, id }: { holder: string; id: string }, scopes: string[]): Promise<void> {
+  async #addMissingScopes({ holder, id }: { holder: string; id: string }, scopes: string[]): Promise<void> {
     const grant = await this.#grants.find(holder, id);
-    const lacks = [...new Set([...scopes, ...(grant?.lacks ?? [])])].slice(0, MAX_LACKING_SCOPES);
+    const lacks = [...new Set([...scopes, ...(grant?.lacks ?? [])])].slice(0, MAX_MISSING_SCOPES);
     if (grant) await this.#grants.amend(holder, grant, { lacks });
   }
 
-  #siteOf(server: HttpServer): ProtectedResource {
+  #resourceOf(server: HttpServer): ProtectedResource {
     if (usesOAuth(server)) return new ProtectedResource(server, this.#variables);
     throw new Failure("invalid", `Sign-in is switched off for server "${server.name}".`);
   }
@@ -158,6 +156,6 @@ function isBefore(time: number | undefined): boolean {
   return time === undefined || Date.now() < time;
 }
 
-function signInNeeded({ name }: HttpServer, why: string): Failure {
-  return new Failure("sign_in_needed", `Server "${name}" needs a new sign-in: ${why}.`);
+function signInNeeded({ name }: HttpServer, reason: string): Failure {
+  return new Failure("sign_in_needed", `Server "${name}" needs a new sign-in: ${reason}.`);
 }

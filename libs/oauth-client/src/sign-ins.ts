@@ -1,30 +1,30 @@
 import { hash, randomBytes } from "node:crypto";
 import { Failure, messageOf } from "@toolyard/base";
 import type { Store, Vault } from "@toolyard/store";
-import { lastDemand } from "./challenges.ts";
-import { type Chosen, chooseClient } from "./clients.ts";
+import { lastChallenge } from "./challenges.ts";
+import { type ChosenClient, chooseClient } from "./clients.ts";
 import { type Grant, Grants } from "./grants.ts";
-import { IssuerError, requestTokens, revoke } from "./issuer-calls.ts";
+import { IssuerError, requestTokens, revoke } from "./issuer-requests.ts";
 import { discover, type Issuer } from "./metadata.ts";
 import { digestOf, type ProtectedResource } from "./protected-resource.ts";
 import { scopesFor } from "./scopes.ts";
 import { SsrfGuard } from "./ssrf-guard.ts";
 
-const PENDING_MS = 10 * 60_000;
-const MAX_PENDING = 100;
+const SIGN_IN_TTL_MS = 10 * 60_000;
+const MAX_SIGN_INS = 100;
 
-/** What an issuer calls back with. */
+/** The query parameters of an issuer's redirect to Toolyard. */
 export type Callback = Partial<Record<"state" | "code" | "iss" | "error" | "error_description", string>>;
 
 export interface SignOut {
   hadGrant: boolean;
   revoked: boolean;
-  /** Why the issuer did not revoke it. */
+  /** Why the issuer did not revoke the grant. */
   warning?: string;
 }
 
-interface Pending<Starter>
-  extends Chosen,
+interface PendingSignIn<Starter>
+  extends ChosenClient,
     Pick<Grant, "server" | "address" | "issuer" | "isPublic" | "resource" | "scopes"> {
   holder: string;
   starter: Starter;
@@ -44,43 +44,33 @@ export class SignIns<Starter> {
     this.#grants = grants;
   }
 
-  /** Resolves with the issuer's page. `starter` is given back when the sign-in finishes. */
+  /** Resolves with the URL of the issuer's sign-in page. `starter` is passed to `admit` when it finishes. */
   async start(
-    site: ProtectedResource,
+    protectedResource: ProtectedResource,
     holder: string,
     redirectUri: string,
     starter: Starter,
   ): Promise<string> {
-    if ((await this.#store.increment(`sign-ins-started:${holder}`, PENDING_MS)) > MAX_PENDING) {
-      throw new Failure("overloaded", `The limit of ${MAX_PENDING} sign-ins in 10 minutes is reached.`);
+    if ((await this.#store.increment(`sign-ins-started:${holder}`, SIGN_IN_TTL_MS)) > MAX_SIGN_INS) {
+      throw new Failure("overloaded", `The limit of ${MAX_SIGN_INS} sign-ins in 10 minutes is reached.`);
     }
-    const reach = await SsrfGuard.of(site.url);
-    const demand = await lastDemand(this.#store, site);
-    const metadata = await discover(site, reach, demand.resourceMetadata);
-    const { issuer, isVouched, resource } = metadata;
+    const guard = await SsrfGuard.of(protectedResource.url);
+    const challenge = await lastChallenge(this.#store, protectedResource);
+    const metadata = await discover(protectedResource, guard, challenge.resourceMetadata);
+    const { issuer, isConfiguredIssuer, resource } = metadata;
     if (issuer.code_challenge_methods_supported?.includes("S256") === false) {
       throw new Failure("forbidden", `The issuer ${issuer.issuer} does not support PKCE with S256.`);
     }
-    const earlier = Grants.among(await this.#grants.of(holder), site);
-    const scopes = scopesFor(site.options.scopes, demand.scopes, metadata, earlier);
-    const chosen = await chooseClient(this.#vault, reach, { site, issuer, isVouched, redirectUri, scopes });
+    const earlier = Grants.among(await this.#grants.of(holder), protectedResource);
+    const scopes = scopesFor(protectedResource.options.scopes, challenge.scopes, metadata, earlier);
+    const needs = { server: protectedResource, issuer, isConfiguredIssuer, redirectUri, scopes };
+    const chosen = await chooseClient(this.#vault, guard, needs);
 
     const [state, verifier] = [randomText(), randomText()];
-    const { name: server, address } = site;
-    const pending: Pending<Starter> = {
-      ...chosen,
-      server,
-      address,
-      issuer,
-      isPublic: reach.isPublic,
-      resource,
-      scopes,
-      holder,
-      starter,
-      redirectUri,
-      verifier,
-    };
-    await this.#vault.write(keyOf(state), pending, PENDING_MS);
+    const { name: server, address } = protectedResource;
+    const grant = { server, address, issuer, isPublic: guard.isPublic, resource, scopes };
+    const pending: PendingSignIn<Starter> = { ...chosen, ...grant, holder, starter, redirectUri, verifier };
+    await this.#vault.write(keyOf(state), pending, SIGN_IN_TTL_MS);
     const page = new URL(issuer.authorization_endpoint);
     const query = {
       response_type: "code",
@@ -91,30 +81,29 @@ export class SignIns<Starter> {
       code_challenge_method: "S256",
       scope: scopes.join(" "),
       resource,
-      // An OpenID provider ignores offline_access without it.
+      // An OpenID provider ignores offline_access unless the request also has prompt=consent.
       prompt: scopes.includes("offline_access") ? "consent" : undefined,
     };
     for (const [name, value] of Object.entries(query)) if (value) page.searchParams.set(name, value);
     return page.href;
   }
 
-  /** `admit` gives the server as it is now, or throws if the sign-in may not go on. */
+  /** `admit` returns the server as it is configured now, or throws if the sign-in may not go on. */
   async finish<Admission extends { site: ProtectedResource }>(
     callback: Callback,
     admit: (starter: Starter, server: string) => Promise<Admission>,
   ): Promise<Admission & { grant: Grant }> {
-    const pending = await this.#vault.take<Pending<Starter>>(keyOf(callback.state ?? ""));
+    const pending = await this.#vault.take<PendingSignIn<Starter>>(keyOf(callback.state ?? ""));
     if (!pending) throw new Failure("invalid", "This sign-in has expired, or has been used. Start it again.");
     const { server, address, issuer, isPublic, client, resource, keepAt } = pending;
     const admission = await admit(pending.starter, server);
     const { site } = admission;
     if (site.address !== address)
       throw new Failure("conflict", `Server "${server}" has changed. Start again.`);
-    checkSender(callback.iss, issuer);
-    if (!callback.code) throw refusalIn(callback, issuer);
+    checkCallbackIssuer(callback.iss, issuer);
+    if (!callback.code) throw callbackError(callback, issuer);
 
-    const { tokens, scopes = pending.scopes } = await requestTokens(site, pending, {
-      grant_type: "authorization_code",
+    const { tokens, scopes = pending.scopes } = await requestTokens(site, pending, "authorization_code", {
       code: callback.code,
       code_verifier: pending.verifier,
       redirect_uri: pending.redirectUri,
@@ -125,18 +114,22 @@ export class SignIns<Starter> {
     return { ...admission, grant };
   }
 
-  /** Removes the holder's grant. With a `site`, its issuer is asked to revoke it too. */
-  async signOut(server: string, holder: string, site: ProtectedResource | undefined): Promise<SignOut> {
-    const held = (await this.#grants.of(holder)).find((grant) => grant.server === server);
+  /** Removes the holder's grant. With a `protectedResource`, its issuer is asked to revoke it too. */
+  async signOut(
+    server: string,
+    holder: string,
+    protectedResource: ProtectedResource | undefined,
+  ): Promise<SignOut> {
+    const stored = (await this.#grants.of(holder)).find((grant) => grant.server === server);
     const removed =
-      held &&
-      (await this.#grants.locked(holder, held.id, async (grant) => {
+      stored &&
+      (await this.#grants.locked(holder, stored.id, async (grant) => {
         if (grant) await this.#grants.remove(holder, grant);
         return grant;
       }));
-    if (!removed || !site) return { hadGrant: removed !== undefined, revoked: false };
+    if (!removed || !protectedResource) return { hadGrant: removed !== undefined, revoked: false };
     try {
-      const revoked = await revoke(site, removed);
+      const revoked = await revoke(protectedResource, removed);
       return { hadGrant: true, revoked, warning: revoked ? undefined : "Its issuer offers no revocation." };
     } catch (error) {
       return { hadGrant: true, revoked: false, warning: messageOf(error) };
@@ -144,8 +137,8 @@ export class SignIns<Starter> {
   }
 }
 
-/** RFC 9207. Nothing else in a callback may be believed, or shown, until this holds. */
-function checkSender(iss: string | undefined, issuer: Issuer): void {
+/** RFC 9207. Nothing else in a callback may be trusted or shown until this check has passed. */
+function checkCallbackIssuer(iss: string | undefined, issuer: Issuer): void {
   if (iss === undefined ? !issuer.authorization_response_iss_parameter_supported : iss === issuer.issuer)
     return;
   throw new Failure(
@@ -154,7 +147,7 @@ function checkSender(iss: string | undefined, issuer: Issuer): void {
   );
 }
 
-function refusalIn(callback: Callback, issuer: Issuer): Failure {
+function callbackError(callback: Callback, issuer: Issuer): Failure {
   const { message, code } = new IssuerError(issuer, { error: "with no code", ...callback });
   const advice =
     code === "invalid_target"

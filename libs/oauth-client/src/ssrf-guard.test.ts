@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { expect, onTestFinished, test } from "vitest";
-import { demandIn } from "./challenges.ts";
+import { parseChallenge } from "./challenges.ts";
 import { SsrfGuard } from "./ssrf-guard.ts";
 
 // `check` makes no connection.
@@ -27,13 +27,13 @@ test.each([
 
 test("plain HTTP is only from loopback to loopback", () => {
   expect(LOCAL.check("http://localhost:2/token").port).toBe("2");
-  for (const [reach, url] of [
+  for (const [guard, url] of [
     [LOCAL, "http://id.example.com"],
     [PRIVATE, "http://127.0.0.1"],
     [PRIVATE, "http://10.0.0.1"],
     [LOCAL, "javascript://localhost/x"],
   ]) {
-    expect(() => reach.check(url)).toThrow("is not HTTPS");
+    expect(() => guard.check(url)).toThrow("is not HTTPS");
   }
 });
 
@@ -52,6 +52,6 @@ test("a public name that turns out to lead inwards is not connected to", async (
 test("a challenge is read whatever its order, case and quoting", () => {
   const header =
     'Basic realm="x", Bearer error_description="no scope=\\"evil\\"", SCOPE="a b",resource_metadata=https://example.com/m';
-  expect(demandIn(header)).toEqual({ scopes: ["a", "b"], resourceMetadata: "https://example.com/m" });
-  expect(demandIn("")).toEqual({ scopes: [] });
+  expect(parseChallenge(header)).toEqual({ scopes: ["a", "b"], resourceMetadata: "https://example.com/m" });
+  expect(parseChallenge("")).toEqual({ scopes: [] });
 });

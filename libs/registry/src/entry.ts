@@ -1,8 +1,6 @@
-import { shellWord } from "@toolyard/config";
+import { type ServerDefinition, shellWord } from "@toolyard/config";
 
-export type Definition =
-  | { command: string; args: string[]; env?: Record<string, string>; cwd?: string }
-  | { url: string; type?: "sse"; headers?: Record<string, string> };
+export type Definition = ServerDefinition;
 
 export interface Variable {
   name: string;
@@ -11,7 +9,7 @@ export interface Variable {
 
 /** One way to run a server. */
 export interface RegistryEntry {
-  /** The server's name in its source. Each way after the first has a suffix, such as `#docker`. */
+  /** The server's name in its source. Each entry after a server's first has a suffix, such as `#docker`. */
   id: string;
   /** A suggestion for its name in `mcp.json`. */
   name: string;
@@ -19,12 +17,12 @@ export interface RegistryEntry {
   source: "bundled" | "registry";
   definition: Definition;
   summary: string;
-  /** Those that must be set. */
+  /** The variables that must be set. */
   variables: Variable[];
 }
 
-/** A server of the registry's that has no entry. */
-export interface LeftOut {
+/** A server in the registry that Toolyard cannot run. */
+export interface UnusableServer {
   id: string;
   reason: string;
 }

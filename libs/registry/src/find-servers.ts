@@ -1,5 +1,5 @@
 import { bundledEntries } from "./bundled.ts";
-import type { LeftOut, RegistryEntry } from "./entry.ts";
+import type { RegistryEntry, UnusableServer } from "./entry.ts";
 import { entriesOf } from "./listing-entries.ts";
 import { readPages } from "./read-pages.ts";
 import { listingSchema } from "./server-json.ts";
@@ -7,14 +7,14 @@ import { listingSchema } from "./server-json.ts";
 export const MAX_QUERY_LENGTH = 200;
 
 export interface Found {
-  /** The bundled ones first, then those with the very name that was asked for. */
+  /** Bundled servers come first, then those whose name is exactly the query. */
   entries: RegistryEntry[];
-  leftOut: LeftOut[];
+  leftOut: UnusableServer[];
   /** Why the registry could not be searched, or not to the end. */
   problem?: string;
 }
 
-/** The servers that match every word. With no words, the bundled list, and the registry is not asked. */
+/** Finds the servers that match every word. With no words, it gives the bundled list and asks no registry. */
 export async function findServers(query: string, registryUrl: string, signal?: AbortSignal): Promise<Found> {
   const words = query.split(/\s+/).filter(Boolean);
   const matches = (text: string) => words.every((word) => text.toLowerCase().includes(word.toLowerCase()));
@@ -24,7 +24,7 @@ export async function findServers(query: string, registryUrl: string, signal?: A
   if (longest === undefined) return { entries: bundled, leftOut: [] };
 
   const { listings, problem } = await readPages(registryUrl, longest, { signal });
-  const listed = sortOut(listings, matches);
+  const listed = convertListings(listings, matches);
   const isNamed = ({ name }: RegistryEntry) => name === words.join("-").toLowerCase();
   listed.entries.sort((one, other) => Number(isNamed(other)) - Number(isNamed(one)));
   const entries = [...bundled, ...listed.entries];
@@ -33,10 +33,13 @@ export async function findServers(query: string, registryUrl: string, signal?: A
   return { entries, leftOut: listed.leftOut, ...(fault && { problem: fault }) };
 }
 
-function sortOut(listings: unknown[], matches: (text: string) => boolean): Found & { unreadable: number } {
+function convertListings(
+  listings: unknown[],
+  matches: (text: string) => boolean,
+): Found & { unreadable: number } {
   const readable = listings.flatMap((raw) => listingSchema.safeParse(raw).data ?? []);
   const entries: RegistryEntry[] = [];
-  const leftOut: LeftOut[] = [];
+  const leftOut: UnusableServer[] = [];
   const seen = new Set<string>();
   for (const listing of readable) {
     const { name, description } = listing.server;
@@ -44,9 +47,9 @@ function sortOut(listings: unknown[], matches: (text: string) => boolean): Found
     if (status === "deleted" || isLatest === false) continue;
     if (seen.has(name) || !matches(`${name} ${description}`)) continue;
     seen.add(name);
-    const made = entriesOf(listing, status === "deprecated");
-    if (Array.isArray(made)) entries.push(...made);
-    else leftOut.push(made);
+    const converted = entriesOf(listing, status === "deprecated");
+    if (Array.isArray(converted)) entries.push(...converted);
+    else leftOut.push(converted);
   }
   return { entries, leftOut, unreadable: listings.length - readable.length };
 }

@@ -1,8 +1,8 @@
 import { isSecretName } from "@toolyard/config";
 import type { Variable } from "./entry.ts";
-import type { Input } from "./server-json.ts";
+import type { Argument, Input } from "./server-json.ts";
 import { suggestName } from "./suggest-name.ts";
-import { Unusable } from "./unusable.ts";
+import { UnusableError } from "./unusable-error.ts";
 
 const PLACEHOLDER = /\{([\w.-]+)\}/g;
 const REFERENCE = /\$\{(\w+)\}/g;
@@ -16,15 +16,15 @@ export class Inputs {
 
   constructor(serverId: string) {
     // acme-api.com and api.acme.com have different owners, so a hyphen must not read as a dot.
-    this.#publisher = serverId.replace(/\/.*/, "").split("-").map(capitals).join("__");
-    this.#server = capitals(suggestName(serverId));
+    this.#publisher = serverId.replace(/\/.*/, "").split("-").map(toUpperSnakeCase).join("__");
+    this.#server = toUpperSnakeCase(suggestName(serverId));
   }
 
   get variables(): Variable[] {
     return [...this.#variables.values()];
   }
 
-  /** Nothing for an optional input that a person would have to fill in: the server has its own default. */
+  /** Undefined for an optional input that a person would have to fill in: the server has its own default. */
   textOf(label: string, input: Input): string | undefined {
     return isNeeded(input) ? this.requiredTextOf(label, input) : undefined;
   }
@@ -32,7 +32,18 @@ export class Inputs {
   requiredTextOf(label: string, input: Input): string {
     const isTemplate = placeholdersOf(input).length > 0;
     const text = isTemplate ? this.#fill(input) : (literalOf(input) ?? this.#require(label, input));
-    return this.checked(text);
+    return this.#checked(text);
+  }
+
+  /** An argument as words of a command line: none, a value, or a flag and its value. */
+  wordsOf(argument: Argument, position: number): string[] {
+    const isNamed = argument.type === "named";
+    const text = this.textOf(
+      isNamed ? argument.name : argument.valueHint || `argument_${position + 1}`,
+      argument,
+    );
+    if (text === undefined) return [];
+    return isNamed ? [this.#checked(argument.name), text] : [text];
   }
 
   /** A header that is empty is not sent, so this makes one optional. */
@@ -40,16 +51,18 @@ export class Inputs {
     return `\${${this.#nameFor(label, input)}:-}`;
   }
 
-  /** Judges the finished text, since harmless pieces can join into a reference. */
-  checked(text: string): string {
-    if (text.length > MAX_TEXT_LENGTH) throw new Unusable(`a value is over ${MAX_TEXT_LENGTH} characters`);
+  /** Checks the finished text, since harmless pieces can join into a reference. */
+  #checked(text: string): string {
+    if (text.length > MAX_TEXT_LENGTH)
+      throw new UnusableError(`a value is over ${MAX_TEXT_LENGTH} characters`);
     if (/(?! )[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}]/u.test(text)) {
-      throw new Unusable("a value has a control or invisible character");
+      throw new UnusableError("a value has a control or invisible character");
     }
     const foreign = text.replace(REFERENCE, (whole, name: string) =>
       this.#variables.has(name) ? "-" : whole,
     );
-    if (/\$\{|^\$[A-Z_]/.test(foreign)) throw new Unusable("it refers to a variable that is not its own");
+    if (/\$\{|^\$[A-Z_]/.test(foreign))
+      throw new UnusableError("it refers to a variable that is not its own");
     return text;
   }
 
@@ -73,7 +86,7 @@ export class Inputs {
    * key. The publisher is the one part that a registry verifies, and no other part can hold `__`.
    */
   #nameFor(label: string, { isSecret }: Input): string {
-    const own = capitals(label) || "VALUE";
+    const own = toUpperSnakeCase(label) || "VALUE";
     const rest = own.startsWith(`${this.#server}_`) ? own : `${this.#server}_${own}`;
     // A variable's name decides whether its value is masked in logs.
     return `MCP_${this.#publisher}__${rest}${isSecret && !isSecretName(rest) ? "_SECRET" : ""}`;
@@ -100,7 +113,7 @@ function placeholdersOf({ value, variables, isSecret, description }: Input): [st
   });
 }
 
-function capitals(text: string): string {
+function toUpperSnakeCase(text: string): string {
   const words = text.toUpperCase().split(/[^A-Z\d]+/);
   return words.filter(Boolean).join("_");
 }

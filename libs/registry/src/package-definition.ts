@@ -1,10 +1,9 @@
-import { wordsOf } from "./argument-words.ts";
 import type { Definition } from "./entry.ts";
 import type { Inputs } from "./inputs.ts";
 import { packageWords } from "./package-words.ts";
 import { type Runner, runnerOptions } from "./runner-options.ts";
 import type { NamedInput, Package } from "./server-json.ts";
-import { Unusable } from "./unusable.ts";
+import { UnusableError } from "./unusable-error.ts";
 
 const RUNNERS = new Map<string, Runner>([
   ["npm", "npx"],
@@ -12,16 +11,16 @@ const RUNNERS = new Map<string, Runner>([
   ["oci", "docker"],
 ]);
 
-/** With these, the command that is shown would fetch or run something else than it says. */
-const STEERS_THE_RUNNER =
+/** These variables could make the runner fetch or run something other than the command that is shown. */
+const RUNNER_VARIABLES =
   /^(?:(?:path|home|env|shell|shellopts|ps4|ifs|browser|gconv_path|https?_proxy|all_proxy)$|bash|python(?!unbuffered$|ioencoding$|utf8$)|node_(?!env$)|git_(?:ssh|config|exec|proxy|askpass|ssl)|(?:npm_config|uv|pip|docker|xdg|ld|dyld|openssl|ssl_cert)_)/i;
 
-export function packageDefinition(found: Package, inputs: Inputs): Definition {
-  const runner = RUNNERS.get(found.registryType);
-  if (!runner) throw new Unusable(`${found.registryType} packages are not supported`);
-  if (found.transport.type !== "stdio") throw new Unusable("its package does not speak stdio");
+export function packageDefinition(pkg: Package, inputs: Inputs): Definition {
+  const runner = RUNNERS.get(pkg.registryType);
+  if (!runner) throw new UnusableError(`${pkg.registryType} packages are not supported`);
+  if (pkg.transport.type !== "stdio") throw new UnusableError("its package does not speak stdio");
 
-  const env = environmentOf(found.environmentVariables, inputs);
+  const env = environmentOf(pkg.environmentVariables, inputs);
   const names = Object.keys(env);
   const leading = {
     npx: ["-y"],
@@ -30,9 +29,9 @@ export function packageDefinition(found: Package, inputs: Inputs): Definition {
   };
   const args = [
     ...leading[runner],
-    ...runnerOptions(runner, found.runtimeArguments, inputs),
-    ...packageWords(runner, found),
-    ...found.packageArguments.flatMap((argument, position) => wordsOf(argument, position, inputs)),
+    ...runnerOptions(runner, pkg.runtimeArguments, inputs),
+    ...packageWords(runner, pkg),
+    ...pkg.packageArguments.flatMap((argument, position) => inputs.wordsOf(argument, position)),
   ];
   return { command: runner, args, ...(names.length > 0 && { env }) };
 }
@@ -42,8 +41,8 @@ function environmentOf(variables: NamedInput[], inputs: Inputs): Record<string, 
     const { name } = variable;
     const text = inputs.textOf(name, variable);
     if (text === undefined) return [];
-    if (!/^[A-Za-z_]\w*$/.test(name)) throw new Unusable("a variable of its has an invalid name");
-    if (STEERS_THE_RUNNER.test(name)) throw new Unusable(`it sets ${name}, which can change what is run`);
+    if (!/^[A-Za-z_]\w*$/.test(name)) throw new UnusableError("a variable of its has an invalid name");
+    if (RUNNER_VARIABLES.test(name)) throw new UnusableError(`it sets ${name}, which can change what is run`);
     return [[name, text] as const];
   });
   return Object.fromEntries(pairs);

@@ -1,24 +1,25 @@
 import { isPlain } from "./package-names.ts";
 import type { Runner } from "./runner-options.ts";
 import type { Package } from "./server-json.ts";
-import { Unusable } from "./unusable.ts";
+import { UnusableError } from "./unusable-error.ts";
 
-/** These are not written out, so that the operator's own mirror stays in use. */
-const USUAL_HOSTS: Record<Runner, RegExp> = {
+/** A runner's default registry is not named in the command, so that the operator's own mirror stays in use. */
+const DEFAULT_HOSTS: Record<Runner, RegExp> = {
   npx: /(?:^|\.)npmjs\.(?:org|com)$/,
   uvx: /^pypi\.org$/,
   docker: /(?:^|\.)docker\.io$/,
 };
 
 /** The words that name a package to its runner, at the version and from the place that are listed. */
-export function packageWords(runner: Runner, found: Package): string[] {
-  const { identifier, version } = found;
-  const origin = originOf(runner, found.registryBaseUrl);
-  if (version && !isPlain("version", version)) throw new Unusable("its package's version is not a plain one");
-  if (runner === "docker") return [imageOf(found, origin)];
+export function packageWords(runner: Runner, pkg: Package): string[] {
+  const { identifier, version } = pkg;
+  const origin = originOf(runner, pkg.registryBaseUrl);
+  if (version && !isPlain("version", version))
+    throw new UnusableError("its package's version is not a plain one");
+  if (runner === "docker") return [imageOf(pkg, origin)];
 
   if (!isPlain(runner === "npx" ? "npm" : "pypi", identifier)) {
-    throw new Unusable("its package's name is not a plain one");
+    throw new UnusableError("its package's name is not a plain one");
   }
   const spec = version ? `${identifier}@${version}` : identifier;
   // Without this, a private package's name would be looked up in public, where anyone can take it.
@@ -29,8 +30,8 @@ export function packageWords(runner: Runner, found: Package): string[] {
 function originOf(runner: Runner, baseUrl: string | null | undefined): URL | undefined {
   if (!baseUrl) return undefined;
   const url = /^https:\/\/[\w.:/-]+$/.test(baseUrl) ? URL.parse(baseUrl) : null;
-  if (!url) throw new Unusable("its package does not come from a plain https:// address");
-  return USUAL_HOSTS[runner].test(url.hostname) ? undefined : url;
+  if (!url) throw new UnusableError("its package does not come from a plain https:// address");
+  return DEFAULT_HOSTS[runner].test(url.hostname) ? undefined : url;
 }
 
 function imageOf({ identifier, version }: Package, origin: URL | undefined): string {
@@ -38,6 +39,6 @@ function imageOf({ identifier, version }: Package, origin: URL | undefined): str
   const hasTag = /[:@][^/]*$/.test(identifier);
   const host = origin && !hasHost ? `${origin.host}/` : "";
   const image = host + identifier + (version && !hasTag ? `:${version}` : "");
-  if (!isPlain("image", image)) throw new Unusable("its image's name is not a plain one");
+  if (!isPlain("image", image)) throw new UnusableError("its image's name is not a plain one");
   return image;
 }

@@ -8,7 +8,7 @@ const MAX_PAGE_MIB = 2;
 const MAX_SECONDS = 15;
 
 export interface Pages {
-  /** Not yet parsed. After a problem, those of the pages before it. */
+  /** The listings, not yet parsed. After a problem, they are those of the earlier pages. */
   listings: unknown[];
   problem?: string;
 }

@@ -1,14 +1,14 @@
 import type { Definition } from "./entry.ts";
 import type { Inputs } from "./inputs.ts";
 import type { NamedInput, Remote } from "./server-json.ts";
-import { Unusable } from "./unusable.ts";
+import { UnusableError } from "./unusable-error.ts";
 
 export function remoteDefinition(remote: Remote, inputs: Inputs): Definition {
   const url = inputs.requiredTextOf("url", { value: remote.url, variables: remote.variables });
-  if (!/^https?:\/\/\S+$/.test(url)) throw new Unusable("its URL is not an HTTP one");
-  if (/(?<!\$)\{/.test(url)) throw new Unusable("its URL has a placeholder that it does not declare");
+  if (!/^https?:\/\/\S+$/.test(url)) throw new UnusableError("its URL is not an HTTP one");
+  if (/(?<!\$)\{/.test(url)) throw new UnusableError("its URL has a placeholder that it does not declare");
   // https://trusted.example@other.example reads as the first host, and reaches the second.
-  if (/^https?:\/\/[^/?#]*@/.test(url)) throw new Unusable("its URL has a user name in it");
+  if (/^https?:\/\/[^/?#]*@/.test(url)) throw new UnusableError("its URL has a user name in it");
 
   const headers = remote.headers.flatMap((header) => {
     const text = headerText(header, inputs);

@@ -1,7 +1,6 @@
-import { wordsOf } from "./argument-words.ts";
 import type { Inputs } from "./inputs.ts";
 import type { Argument } from "./server-json.ts";
-import { Unusable } from "./unusable.ts";
+import { UnusableError } from "./unusable-error.ts";
 
 export type Runner = "npx" | "uvx" | "docker";
 
@@ -31,11 +30,11 @@ export function runnerOptions(runner: Runner, runtimeArguments: Argument[], inpu
   return runtimeArguments.flatMap((argument, position) => {
     const first = argument.type === "named" ? argument.name : argument.value;
     if (IMPLIED[runner].includes(first ?? "")) return [];
-    const words = wordsOf(argument, position, inputs);
+    const words = inputs.wordsOf(argument, position);
     if (words.length === 0) return [];
     const isOption = words.length === 2 && /^-[\w-]+$/.test(words[0] ?? "");
     if (isOption && ALLOWED[runner].some((form) => form.test(words.join(" ")))) return words;
-    throw new Unusable(
+    throw new UnusableError(
       `it gives ${runner} an argument that is not allowed (${words.join(" ").slice(0, 80)})`,
     );
   });

@@ -4,8 +4,8 @@ import { z } from "zod";
 
 const text = z.string().max(1000);
 
-/** Anything that is shown: one line, with nothing in it that is invisible or drives a terminal. */
-const prose = z.string().transform((raw) =>
+/** Text that is shown to a person: one line, with no invisible or control character. */
+const displayText = z.string().transform((raw) =>
   raw
     .slice(0, 300)
     .replace(/[\s\p{C}]+/gu, " ")
@@ -22,7 +22,7 @@ function listOf<Item extends z.ZodType>(item: Item): z.ZodType<z.output<Item>[]>
 }
 
 const plainInput = z.object({
-  description: prose.nullish(),
+  description: displayText.nullish(),
   isRequired: z.boolean().nullish(),
   isSecret: z.boolean().nullish(),
   value: text.nullish(),
@@ -39,7 +39,7 @@ const argument = z.discriminatedUnion("type", [
 ]);
 
 export const packageSchema = z.object({
-  registryType: prose,
+  registryType: displayText,
   registryBaseUrl: text.nullish(),
   identifier: z.string().max(400),
   version: z.string().max(255).nullish(),
@@ -63,7 +63,7 @@ export const listingSchema = z.object({
       .string()
       .max(200)
       .regex(/^[a-zA-Z\d][a-zA-Z\d.-]*\/[\w.-]+$/),
-    description: prose.catch(""),
+    description: displayText.catch(""),
     packages: listOf(z.unknown()).catch([]),
     remotes: listOf(z.unknown()).catch([]),
   }),

@@ -1,7 +1,7 @@
+import type { StoreEntry } from "./store.ts";
+
 /** An entry as it passes from one store to another. Times are milliseconds since the Unix epoch. */
-export interface ExportedEntry {
-  key: string;
-  value: string;
+export interface ExportedEntry extends StoreEntry {
   expiresAt?: number;
 }
 
@@ -11,8 +11,8 @@ export interface ExportedLogRecord {
   expiresAt: number;
 }
 
-/** All that a store keeps. Each is read as it is iterated, since it may not fit in memory. */
-export interface Contents {
+/** Everything in a store. Both parts are read as they are iterated, since they may not fit in memory. */
+export interface StoreContents {
   entries: Iterable<ExportedEntry>;
   /** Oldest first. */
   records: Iterable<ExportedLogRecord>;

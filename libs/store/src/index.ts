@@ -1,6 +1,9 @@
 export type { ExportedEntry } from "./contents.ts";
-export { checkKey, keyCheckOf, proveKey, requireSameKey } from "./key-check.ts";
-export { openLocalStore, sealerOf } from "./local.ts";
+export { checkKey, keyCheckOf, proveKey, requireSameKey } from "./encryption/key-check.ts";
+export { rotateKey } from "./encryption/rotation.ts";
+export { createSealer, deriveKey, isSealed, type Sealer, sealerOf } from "./encryption/sealer.ts";
+export { loadSecretKey } from "./encryption/secret-key.ts";
+export { UNCHANGED, Vault, WrongKey } from "./encryption/vault.ts";
 export { withLock } from "./lock.ts";
 export { createMessageBus, type MessageBus } from "./messaging/message-bus.ts";
 export {
@@ -14,12 +17,9 @@ export { openProbe } from "./probe.ts";
 export { askRedis, connectRedis, type RedisAddress } from "./redis/connect.ts";
 export { importIntoRedis } from "./redis/import.ts";
 export { openRedisStore } from "./redis/redis-store.ts";
-export { rotateKey } from "./rotation.ts";
-export { createSealer, deriveKey, isSealed, type Sealer } from "./sealer.ts";
-export { loadSecretKey } from "./secret-key.ts";
 export { SqliteExport } from "./sqlite/export.ts";
+export { openLocalStore } from "./sqlite/local-store.ts";
 export { openSqliteStore } from "./sqlite/sqlite-store.ts";
 export type { Store } from "./store.ts";
 export { reportTo, StoreError, withStoreFailure } from "./store-error.ts";
 export { update } from "./update.ts";
-export { UNCHANGED, Vault, WrongKey } from "./vault.ts";

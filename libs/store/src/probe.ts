@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { Store } from "./store.ts";
 import { StoreError } from "./store-error.ts";
 
-/** Resolves with a check that rejects unless this process can both publish and hear. */
+/** Resolves with a readiness check, which rejects unless this process can both publish and subscribe. */
 export async function openProbe(store: Store, channelPrefix = ""): Promise<() => Promise<void>> {
   const channel = `${channelPrefix}probe:${randomUUID()}`;
   await store.subscribe(channel, () => {});

@@ -5,7 +5,7 @@ export class StoreError extends Error {
   override readonly name = "StoreError";
 }
 
-/** A store that cannot be used is no fault of ours, and its message is fit for the caller. */
+/** Turns a store's outage into a `Failure` that the caller is shown. Any other error is returned as it is. */
 export function withStoreFailure(error: unknown): unknown {
   return error instanceof StoreError ? new Failure("unavailable", error.message) : error;
 }
@@ -19,7 +19,7 @@ interface Log {
   error(fields: object, message: string): void;
 }
 
-/** An `onError` for background work: a store's troubles are told in its own words, and ours with a stack. */
+/** An `onError` for background work. It logs a store's outage as a warning, and any other error with its stack. */
 export function reportTo(log: Log): (error: unknown) => void {
   return (err) =>
     err instanceof StoreError ? log.warn(err.message) : log.error({ err }, "background work failed");

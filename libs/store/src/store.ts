@@ -1,10 +1,20 @@
+/** The state that processes share. SQLite and Redis implement it, so it promises only what both can do. */
+export interface Store extends EntryStore, LogStore {
+  /**
+   * Delivers at most once to subscribers in every process, in order per publisher and channel, awaited or not.
+   * Resolves to whether anyone was subscribed. Handlers never run synchronously inside `publish`.
+   */
+  publish(channel: string, message: string): Promise<boolean>;
+  /** Resolves once the subscription is in force, with the function that ends it. */
+  subscribe(channel: string, handler: (message: string) => void): Promise<() => void>;
+  close(): Promise<void>;
+}
+
 /**
- * The state port. It promises nothing that Redis cannot do.
- *
  * Text is kept as UTF-8, so a lone surrogate comes back as U+FFFD. A write without `ttlMs` removes any
  * earlier expiry, and a `ttlMs` of zero or less expires the key at once.
  */
-export interface Store {
+export interface EntryStore {
   get(key: string): Promise<string | undefined>;
   set(key: string, value: string, ttlMs?: number): Promise<void>;
   delete(key: string): Promise<void>;
@@ -29,26 +39,16 @@ export interface Store {
   touch(key: string, ttlMs: number): Promise<boolean>;
   /** Adds one, or `by`, and returns the count; the expiry is set when the counter is created. */
   increment(key: string, ttlMs: number, by?: number): Promise<number>;
-  /**
-   * At most once, in order per publisher and channel (awaited or not), to subscribers in this and other
-   * processes. Resolves to whether anyone was subscribed. Handlers are never run synchronously inside publish.
-   */
-  publish(channel: string, message: string): Promise<boolean>;
-  /** Resolves once the subscription is in force, with the function that ends it. */
-  subscribe(channel: string, handler: (message: string) => void): Promise<() => void>;
-  /** Adds a record to a log. It goes once it is `keepMs` old: at the latest, with the next one added. */
+}
+
+export interface LogStore {
+  /** Adds a record. It is removed once it is `keepMs` old, at the latest when the next record is added. */
   append(log: string, text: string, keepMs: number): Promise<void>;
   /** A log's records, newest first. With `from`, they start at that id. */
-  readLog(log: string, limit: number, from?: string): Promise<LogRecord[]>;
-  close(): Promise<void>;
+  readLog(log: string, limit: number, from?: string): Promise<Array<{ id: string; text: string }>>;
 }
 
 export interface StoreEntry {
   key: string;
   value: string;
-}
-
-export interface LogRecord {
-  id: string;
-  text: string;
 }

@@ -5,20 +5,21 @@ export type { Logger };
 
 export const LOG_LEVELS = ["debug", "info", "warn", "error", "silent"];
 
-const MAX_HELD = 1000;
+const MAX_BUFFERED_LINES = 1000;
 
-let hold: ((text: string) => void) | undefined;
+let bufferLine: ((text: string) => void) | undefined;
 
-/** Shows a question on stderr, and keeps it the last thing there until the function returned is called. */
+/** Shows a question on stderr, and buffers the log until the returned function is called. */
 export function showQuestion(question: string): () => void {
-  const held: string[] = [];
+  const buffered: string[] = [];
   process.stderr.write(question);
-  hold = (text) => {
-    if (held.push(text) === MAX_HELD) process.stderr.write(`\n${held.splice(0).join("")}${question}`);
+  bufferLine = (text) => {
+    if (buffered.push(text) === MAX_BUFFERED_LINES)
+      process.stderr.write(`\n${buffered.splice(0).join("")}${question}`);
   };
   return () => {
-    hold = undefined;
-    process.stderr.write(held.join(""));
+    bufferLine = undefined;
+    process.stderr.write(buffered.join(""));
   };
 }
 
@@ -26,7 +27,7 @@ export function showQuestion(question: string): () => void {
 export function createLogger(level: string, readable: boolean): Logger {
   const write = (line: string): void => {
     const text = readable ? toReadable(line) : line;
-    if (hold) hold(text);
+    if (bufferLine) bufferLine(text);
     else process.stderr.write(text);
   };
   return pino({ level, base: undefined, formatters: { level: (label) => ({ level: label }) } }, { write });
@@ -37,6 +38,6 @@ function toReadable(line: string): string {
   const subject = server === undefined ? "" : `${server}: `;
   const details = Object.entries(fields).map(([key, value]) => ` ${key}=${JSON.stringify(value)}`);
   const text = printable(`${level}: ${subject}${msg}${details.join("")}`);
-  // Indented, a line break in a server's text cannot pass for a new entry.
+  // Later lines are indented, so that a line break in a server's text cannot pass for a new log entry.
   return `${text.replaceAll("\n", "\n    ")}\n`;
 }

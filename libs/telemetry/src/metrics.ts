@@ -4,7 +4,7 @@ export type { Counter, Histogram };
 
 const PREFIX = "toolyard_";
 const MAX_SERVERS = 200;
-const SECONDS = [0.001, 0.005, 0.025, 0.1, 0.25, 1, 2.5, 10, 30, 120, 600];
+const BUCKETS_SECONDS = [0.001, 0.005, 0.025, 0.1, 0.25, 1, 2.5, 10, 30, 120, 600];
 /** Gauges of prom-client's that are named as counters, which Prometheus's linter refuses. */
 const MISNAMED = ["handles", "requests", "resources"].map((kind) => `nodejs_active_${kind}_total`);
 
@@ -23,15 +23,18 @@ export class Metrics {
   }
 
   counter<Label extends string>(name: string, help: string, labelNames: Label[]): Counter<Label> {
-    return this.#once(name, (known) => new Counter({ ...known, help, labelNames }));
+    return this.#register(name, (base) => new Counter({ ...base, help, labelNames }));
   }
 
   seconds<Label extends string>(name: string, help: string, labelNames: Label[]): Histogram<Label> {
-    return this.#once(name, (known) => new Histogram({ ...known, help, labelNames, buckets: SECONDS }));
+    return this.#register(
+      name,
+      (base) => new Histogram({ ...base, help, labelNames, buckets: BUCKETS_SECONDS }),
+    );
   }
 
   gauge<Label extends string>(name: string, help: string, labelNames: Label[]): Gauge<Label> {
-    return this.#once(name, (known) => new Gauge({ ...known, help, labelNames }));
+    return this.#register(name, (base) => new Gauge({ ...base, help, labelNames }));
   }
 
   /** A gauge that is read at each scrape. Readings with the same labels are added up. */
@@ -42,16 +45,16 @@ export class Metrics {
     read: () => number | Reading<Label>[] | Promise<number>,
   ): void {
     async function collect(this: Gauge<Label>): Promise<void> {
-      // What cannot be read, as in an outage of the store, must not cost the scrape the rest.
+      // A gauge that cannot be read, as in an outage of the store, must not fail the whole scrape.
       const readings = await Promise.resolve(read()).catch(() => Number.NaN);
       this.reset();
       if (typeof readings === "number") this.set(readings);
       else for (const [labels, value] of readings) this.inc(labels, value);
     }
-    this.#once(name, (known) => new Gauge({ ...known, help, labelNames, collect }));
+    this.#register(name, (base) => new Gauge({ ...base, help, labelNames, collect }));
   }
 
-  /** A server's label. Members name nodes, so all of those share one, as do servers past the limit. */
+  /** A server's label. Nodes share one, since members choose their names, and so do servers past the limit. */
   labelOf({ name, node }: { name: string; node?: unknown }): string {
     if (node) return "(nodes)";
     if (this.#servers.size < MAX_SERVERS) this.#servers.add(name);
@@ -62,9 +65,9 @@ export class Metrics {
     return this.#registry.metrics();
   }
 
-  #once<Kind>(name: string, create: (known: { name: string; registers: Registry[] }) => Kind): Kind {
+  #register<Metric>(name: string, create: (base: { name: string; registers: Registry[] }) => Metric): Metric {
     // A name is only ever declared as one kind.
-    const earlier = this.#registry.getSingleMetric(PREFIX + name) as Kind | undefined;
+    const earlier = this.#registry.getSingleMetric(PREFIX + name) as Metric | undefined;
     return earlier ?? create({ name: PREFIX + name, registers: [this.#registry] });
   }
 }

@@ -1,4 +1,4 @@
-/** A call is worth a line in the usual log if it went wrong through no fault of its caller's. */
+/** The log level of a call: info if it failed through no fault of the caller's, and otherwise debug. */
 export function levelOf(outcome: string): "info" | "debug" {
   return ["timeout", "unavailable", "outcome_unknown", "interrupted", "server_error"].includes(outcome)
     ? "info"

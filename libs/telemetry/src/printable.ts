@@ -12,7 +12,7 @@ export function printable(text: string): string {
 /** Whatever could drive the terminal, take up no room or pass for a plain space. */
 const DECEPTIVE = /(?! )[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}]/gu;
 
-/** One line that someone is to approve, with every character in it plain to see. */
+/** Escapes a line that someone is to approve, so that every character in it is visible. */
 export function unmistakable(line: string): string {
   return line.replace(DECEPTIVE, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`);
 }

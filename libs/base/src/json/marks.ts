@@ -3,7 +3,7 @@
 // the surrogate with an escape, so a peer's string that starts with it gets a mark of its own.
 
 export const MARK_START = "\udead";
-/** V8 sees at once that a Latin-1 text does not have this character. */
+/** `unmarkJson` searches for this character, which V8 rules out at once in a Latin-1 text. */
 const RARE = "\uf8ff";
 export const NUMBER_MARK = `${MARK_START}${RARE}number:`;
 export const STRING_MARK = `${MARK_START}${RARE}string:`;

@@ -6,7 +6,7 @@ import { wordsOf } from "./words.ts";
 /** Only the start of each field is searched. */
 const MAX_FIELD_LENGTH = 4000;
 
-/** What search knows of a tool. */
+/** The searchable form of a tool. */
 export interface Document {
   /** Each word, with the summed weight of its occurrences. */
   weights: Map<string, number>;
@@ -43,8 +43,8 @@ function parametersOf(inputSchema: JsonObject): string {
     if (text.length > MAX_FIELD_LENGTH) break;
     if (!isObject(schema)) continue;
     const { description, enum: choices, properties, items, anyOf, oneOf, allOf, $defs } = schema;
-    const said = [Object.keys(objectOf(properties)), description, choices].flat();
-    text += ` ${said.filter((part) => typeof part === "string").join(" ")}`;
+    const texts = [Object.keys(objectOf(properties)), description, choices].flat();
+    text += ` ${texts.filter((part) => typeof part === "string").join(" ")}`;
     const inner = [
       Object.values(objectOf(properties)),
       items,

@@ -13,10 +13,10 @@ export class Indexes {
   readonly #built = new WeakMap<Catalog, ToolIndex<CatalogTool>>();
   #building: Promise<unknown> | undefined;
 
-  /** `latest` is asked again after each wait, so a catalog that was replaced meanwhile is never indexed. */
-  async of(latest: () => Catalog): Promise<ToolIndex<CatalogTool>> {
+  /** The catalog is asked for again after each wait, so one that was replaced meanwhile is never indexed. */
+  async of(currentCatalog: () => Catalog): Promise<ToolIndex<CatalogTool>> {
     for (;;) {
-      const catalog = latest();
+      const catalog = currentCatalog();
       const index = this.#built.get(catalog);
       if (index) return index;
       if (!this.#building) return this.#start(catalog);

@@ -7,7 +7,7 @@ import { wordsOf } from "./words.ts";
 /** BM25's k1 and b. */
 const SATURATION = 1.4;
 const LENGTH_PENALTY = 0.5;
-const MAX_NEW_WORDS_A_SERVER = 50_000;
+const MAX_NEW_WORDS_PER_SERVER = 50_000;
 const MAX_QUERY_WORDS = 64;
 
 export interface Query {
@@ -15,25 +15,25 @@ export interface Query {
   text: string;
   server?: string;
   limit: number;
-  /** Keeps to the tools whose names in the catalog pass. */
+  /** Restricts the search to the tools whose names in the catalog pass this test. */
   among?(name: string): boolean;
 }
 
-interface Indexed<Found> {
-  entry: Found;
+interface IndexedTool<Item> {
+  entry: Item;
   name: Term[];
 }
 
 /** Ranks tools by BM25 over weighted fields, and favours those whose names the query spells out. */
-export class ToolIndex<Found extends CatalogEntry<Tool>> {
-  readonly #tools: Indexed<Found>[] = [];
+export class ToolIndex<Item extends CatalogEntry<Tool>> {
+  readonly #tools: IndexedTool<Item>[] = [];
   readonly #lengths: number[] = [];
   readonly #byName = new Map<string, number[]>();
   readonly #vocabulary = new Vocabulary();
   readonly #newWords = new Map<string, number>();
   #totalLength = 0;
 
-  add(entry: Found): void {
+  add(entry: Item): void {
     const at = this.#tools.length;
     const { server, definition } = entry;
     const document = documentOf(entry);
@@ -43,7 +43,7 @@ export class ToolIndex<Found extends CatalogEntry<Tool>> {
     let length = 0;
     for (const [word, weight] of document.weights) {
       length += weight;
-      const term = newWords < MAX_NEW_WORDS_A_SERVER ? vocabulary.add(word) : vocabulary.find(word);
+      const term = newWords < MAX_NEW_WORDS_PER_SERVER ? vocabulary.add(word) : vocabulary.find(word);
       if (!term) continue;
       const earlier = term.tools.at(-1) === at ? term.weights.pop() : undefined;
       if (earlier === undefined) term.tools.push(at);
@@ -57,13 +57,13 @@ export class ToolIndex<Found extends CatalogEntry<Tool>> {
     this.#lengths.push(length);
     this.#totalLength += length;
     for (const name of [entry.name, definition.name, `${server.name}/${definition.name}`]) {
-      const bearers = this.#byName.get(name.toLowerCase());
-      if (bearers) bearers.push(at);
+      const positions = this.#byName.get(name.toLowerCase());
+      if (positions) positions.push(at);
       else this.#byName.set(name.toLowerCase(), [at]);
     }
   }
 
-  search({ text, server, limit, among }: Query): Found[] {
+  search({ text, server, limit, among }: Query): Item[] {
     const typed = text.trim();
     const scores = typed === "" ? new Float64Array(this.#tools.length).fill(1) : this.#score(wordsOf(typed));
     const top = scores.reduce((most, score) => Math.max(most, score), 1);
@@ -72,7 +72,7 @@ export class ToolIndex<Found extends CatalogEntry<Tool>> {
       scores[at] = (scores[at] ?? 0) + top * (this.#tools[at]?.entry.name === typed ? 4 : 2);
     }
 
-    const best: Array<{ entry: Found; score: number }> = [];
+    const best: Array<{ entry: Item; score: number }> = [];
     this.#tools.forEach(({ entry }, at) => {
       const score = scores[at] ?? 0;
       if (score <= (best[limit - 1]?.score ?? 0)) return;
@@ -86,50 +86,57 @@ export class ToolIndex<Found extends CatalogEntry<Tool>> {
 
   #score(all: string[]): Float64Array {
     const words = all.slice(0, MAX_QUERY_WORDS);
-    const times = new Map<string, number>();
-    for (const word of words) times.set(word, (times.get(word) ?? 0) + 1);
+    const counts = new Map<string, number>();
+    for (const word of words) counts.set(word, (counts.get(word) ?? 0) + 1);
     // "power point" may be written as one word.
     for (const joined of words.slice(1).map((word, before) => words[before] + word)) {
-      if (!times.has(joined) && this.#vocabulary.find(joined)) times.set(joined, 1);
+      if (!counts.has(joined) && this.#vocabulary.find(joined)) counts.set(joined, 1);
     }
 
     const scores = new Float64Array(this.#tools.length);
-    const ofWord = new Float64Array(this.#tools.length);
-    const said = new Set<Term>();
-    for (const [word, count] of times) {
+    const wordScores = new Float64Array(this.#tools.length);
+    const queryTerms = new Set<Term>();
+    for (const [word, count] of counts) {
       const own = this.#vocabulary.find(word);
-      if (own) said.add(own);
-      const meanings = this.#vocabulary.meaningsOf(word);
-      // A word counts once for a tool, by its best meaning there, and no meaning is rarer than the word itself.
-      for (const [term, likeness] of meanings) {
-        const rarity = Math.min(this.#rarityOf(term), this.#rarityOf(own ?? term));
-        this.#raise(scores, ofWord, term, count * likeness * rarity);
+      if (own) queryTerms.add(own);
+      const similar = this.#vocabulary.termsLike(word);
+      // A word counts once for a tool, by its best term there. No term counts as rarer than the word itself.
+      for (const [term, similarity] of similar) {
+        const idf = Math.min(this.#idfOf(term), this.#idfOf(own ?? term));
+        this.#addTermScores(scores, wordScores, term, count * similarity * idf);
       }
-      ofWord.fill(0);
+      wordScores.fill(0);
     }
-    return scores.map((score, at) => score && score * (1 + this.#shareOfName(at, said) ** 2));
+    return scores.map((score, at) => score && score * (1 + this.#nameCoverage(at, queryTerms) ** 2));
   }
 
-  /** Adds to `scores` whatever the term gives a tool beyond what `ofWord` says that it has had. */
-  #raise(scores: Float64Array, ofWord: Float64Array, { tools, weights }: Term, importance: number): void {
+  /** Adds a term's score to each tool's, as far as it exceeds the tool's best so far for the same word. */
+  #addTermScores(
+    scores: Float64Array,
+    wordScores: Float64Array,
+    { tools, weights }: Term,
+    importance: number,
+  ): void {
     const penalty = (LENGTH_PENALTY * this.#tools.length) / this.#totalLength;
     tools.forEach((at, posting) => {
       const amount = (weights[posting] ?? 0) / (1 - LENGTH_PENALTY + penalty * (this.#lengths[at] ?? 0));
-      const gain = (importance * amount) / (amount + SATURATION) - (ofWord[at] ?? 0);
+      const gain = (importance * amount) / (amount + SATURATION) - (wordScores[at] ?? 0);
       if (gain <= 0) return;
-      ofWord[at] = (ofWord[at] ?? 0) + gain;
+      wordScores[at] = (wordScores[at] ?? 0) + gain;
       scores[at] = (scores[at] ?? 0) + gain;
     });
   }
 
   /** How much of a tool's name the query has, with rare words counting for more. */
-  #shareOfName(at: number, said: Set<Term>): number {
+  #nameCoverage(at: number, queryTerms: Set<Term>): number {
     const name = this.#tools[at]?.name ?? [];
-    const sum = (terms: Term[]): number => terms.reduce((total, term) => total + this.#rarityOf(term), 0);
-    return name.some((term) => said.has(term)) ? sum(name.filter((term) => said.has(term))) / sum(name) : 0;
+    const sum = (terms: Term[]): number => terms.reduce((total, term) => total + this.#idfOf(term), 0);
+    return name.some((term) => queryTerms.has(term))
+      ? sum(name.filter((term) => queryTerms.has(term))) / sum(name)
+      : 0;
   }
 
-  #rarityOf({ tools }: Term): number {
+  #idfOf({ tools }: Term): number {
     return Math.log(1 + (this.#tools.length - tools.length + 0.5) / (tools.length + 0.5));
   }
 }

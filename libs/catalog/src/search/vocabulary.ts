@@ -1,18 +1,18 @@
 import { stem } from "porter2";
 
 const GRAM_LENGTH = 4;
-const MIN_LIKENESS = 0.4;
-const MAX_ALIKE = 10;
-/** Too many words are one slip away from a shorter one. */
+const MIN_SIMILARITY = 0.4;
+const MAX_SIMILAR = 10;
+/** A shorter word is one typo away from too many others. */
 const MIN_TYPO_LENGTH = 4;
-const TYPO_LIKENESS = 0.7;
+const TYPO_SIMILARITY = 0.7;
 
 /** A stem, and the tools that have it. */
 export interface Term {
   stem: string;
   /** Positions in the index, in ascending order. */
   tools: number[];
-  /** How much of the term each of those tools has. */
+  /** The term's weighted frequency in each of those tools. */
   weights: number[];
 }
 
@@ -21,7 +21,7 @@ export class Vocabulary {
   readonly #byStem = new Map<string, Term>();
   readonly #byWord = new Map<string, Term>();
   readonly #byGram = new Map<string, Term[]>();
-  readonly #byShortening = new Map<string, Term[]>();
+  readonly #byDeletion = new Map<string, Term[]>();
 
   /** How many different words have been added. */
   get size(): number {
@@ -37,43 +37,43 @@ export class Vocabulary {
     if (known) return known;
     const term = this.find(word) ?? this.#addStem(stem(word));
     this.#byWord.set(word, term);
-    for (const shortening of shorteningsOf(word)) fileUnder(this.#byShortening, shortening, term);
+    for (const deletion of deletionsOf(word)) addTo(this.#byDeletion, deletion, term);
     return term;
   }
 
-  /** The terms that a word may mean, each with its likeness, from 0 to 1. */
-  meaningsOf(word: string): Map<Term, number> {
-    const meanings = new Map(this.#alike(stem(word)));
+  /** The terms that a word may mean, each with its similarity, from 0 to 1. */
+  termsLike(word: string): Map<Term, number> {
+    const terms = new Map(this.#similar(stem(word)));
     const own = this.find(word);
-    if (own) return meanings.set(own, 1);
-    // Two words that are one letter or one swap apart have a shortening in common.
-    const near = shorteningsOf(word).flatMap((shortening) => this.#byShortening.get(shortening) ?? []);
+    if (own) return terms.set(own, 1);
+    // Two words that are one letter or one swap apart are the same after deleting at most one letter of each.
+    const near = deletionsOf(word).flatMap((deletion) => this.#byDeletion.get(deletion) ?? []);
     const commonest = [...new Set(near)].sort((a, b) => b.tools.length - a.tools.length);
-    for (const term of commonest.slice(0, MAX_ALIKE)) meanings.set(term, TYPO_LIKENESS);
-    return meanings;
+    for (const term of commonest.slice(0, MAX_SIMILAR)) terms.set(term, TYPO_SIMILARITY);
+    return terms;
   }
 
   #addStem(root: string): Term {
     const term: Term = { stem: root, tools: [], weights: [] };
     this.#byStem.set(root, term);
-    for (const gram of gramsOf(root)) fileUnder(this.#byGram, gram, term);
+    for (const gram of gramsOf(root)) addTo(this.#byGram, gram, term);
     return term;
   }
 
   /** Shared runs of letters find what stemming misses: compounds, abbreviations and derived words. */
-  #alike(root: string): Array<[Term, number]> {
+  #similar(root: string): Array<[Term, number]> {
     const grams = gramsOf(root);
     const shared = new Map<Term, number>();
     for (const gram of grams) {
       for (const term of this.#byGram.get(gram) ?? []) shared.set(term, (shared.get(term) ?? 0) + 1);
     }
-    const alike: Array<[Term, number]> = [];
+    const similar: Array<[Term, number]> = [];
     for (const [term, count] of shared) {
       // It matters more that the term is in the word than that the word is in the term.
-      const likeness = count / (gramCountOf(root) ** 0.3 * gramCountOf(term.stem) ** 0.7);
-      if (likeness >= MIN_LIKENESS) alike.push([term, likeness]);
+      const similarity = count / (gramCountOf(root) ** 0.3 * gramCountOf(term.stem) ** 0.7);
+      if (similarity >= MIN_SIMILARITY) similar.push([term, similarity]);
     }
-    return alike.sort(([, a], [, b]) => b - a).slice(0, MAX_ALIKE);
+    return similar.sort(([, a], [, b]) => b - a).slice(0, MAX_SIMILAR);
   }
 }
 
@@ -86,14 +86,14 @@ function gramsOf(root: string): Set<string> {
   return new Set(Array.from({ length: gramCountOf(root) }, (_, at) => marked.slice(at, at + GRAM_LENGTH)));
 }
 
-/** The word, and the word without each of its letters. A number that is nearly right is wrong. */
-function shorteningsOf(word: string): string[] {
+/** The word, and the word without each of its letters. A word with a digit must match exactly. */
+function deletionsOf(word: string): string[] {
   if (word.length < MIN_TYPO_LENGTH || /\d/.test(word)) return [];
   return [word, ...Array.from(word, (_, at) => word.slice(0, at) + word.slice(at + 1))];
 }
 
-function fileUnder(files: Map<string, Term[]>, key: string, term: Term): void {
-  const file = files.get(key);
-  if (file) file.push(term);
-  else files.set(key, [term]);
+function addTo(index: Map<string, Term[]>, key: string, term: Term): void {
+  const terms = index.get(key);
+  if (terms) terms.push(term);
+  else index.set(key, [term]);
 }

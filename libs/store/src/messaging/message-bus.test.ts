@@ -1,6 +1,6 @@
 import { beforeEach, describe, expect, it, vi } from "vitest";
+import { createSealer, deriveKey } from "../encryption/sealer.ts";
 import { scratchPath, scratchStore } from "../scratch.fixture.ts";
-import { createSealer, deriveKey } from "../sealer.ts";
 import type { Store } from "../store.ts";
 import { StoreError } from "../store-error.ts";
 import { createMessageBus, type MessageBus } from "./message-bus.ts";
@@ -20,7 +20,7 @@ beforeEach(() => {
 });
 
 function mailOn(backing: Store, secret = "secret"): MessageBus {
-  const sealer = createSealer(deriveKey(secret, "mail"));
+  const sealer = createSealer(deriveKey(secret, "test"));
   return createMessageBus(backing, sealer, {
     parcelPrefix: "parcel:",
     onError: (error) => errors.push(error),
@@ -58,14 +58,14 @@ it("publishes no plain text, and only a reference to a large message", async () 
   const published = await eavesdrop();
   await sender.send("news", "confidential");
   await sender.send("news", `confidential${LARGE}`);
-  const parcels = await store.list("parcel:");
-  expect(parcels).toHaveLength(1);
+  const payloads = await store.list("parcel:");
+  expect(payloads).toHaveLength(1);
   expect(published).toHaveLength(2);
   expect(published.join().length).toBeLessThan(200);
-  expect(JSON.stringify([published, parcels])).not.toContain("confidential");
+  expect(JSON.stringify([published, payloads])).not.toContain("confidential");
 });
 
-it("says that nobody listens, and leaves no parcel behind", async () => {
+it("says that nobody listens, and leaves no payload behind", async () => {
   expect(await sender.send("news", "small")).toBe(false);
   expect(await sender.send("news", LARGE)).toBe(false);
   expect(await store.list("parcel:")).toEqual([]);
@@ -117,7 +117,7 @@ it("reports and skips junk, another key's message and another channel's message"
 it.each([
   { fate: "gone", stored: undefined },
   { fate: "altered", stored: "junk" },
-])("reports and skips a parcel that is $fate", async ({ stored }) => {
+])("reports and skips a payload that is $fate", async ({ stored }) => {
   const heard = await record(store);
   vi.spyOn(store, "get").mockResolvedValueOnce(stored);
   await Promise.all([sender.send("news", LARGE), sender.send("news", "next")]);

@@ -1,13 +1,15 @@
-import { Backlog } from "../backlog.ts";
 import { callHandler } from "../call-handler.ts";
-import type { Sealer } from "../sealer.ts";
+import type { Sealer } from "../encryption/sealer.ts";
 import type { Store } from "../store.ts";
 import { StoreError } from "../store-error.ts";
+import { Backlog } from "./backlog.ts";
 import { createPayloadStore } from "./payload-store.ts";
 
 const MAX_INLINE_BYTES = 64 * 1024;
-/** Starts a reference to a parcel. No JSON text starts with it. */
-const PARCEL_MARK = "@";
+/** Starts a reference to a stored payload. No JSON text starts with this character. */
+const REFERENCE_MARK = "@";
+const UNREADABLE =
+  "A message could not be decrypted and was skipped. Check that every Toolyard process on this store has the same key.";
 
 /**
  * Sealed JSON values over the store's publish/subscribe, in order per sender and channel.
@@ -25,32 +27,33 @@ export function createMessageBus(
   sealer: Sealer,
   options: { parcelPrefix: string; onError: (error: unknown) => void },
 ): MessageBus {
-  const { parcelPrefix, onError } = options;
-  const parcels = createPayloadStore(store, sealer, parcelPrefix, onError);
-  /** A channel is here only while a parcel holds it up. */
+  const { onError } = options;
+  const payloads = createPayloadStore(store, sealer, options.parcelPrefix, onError);
+  /** A channel has a backlog only while its messages wait behind a large one. */
   const outgoing = new Map<string, Backlog>();
 
   function publish(channel: string, text: string): Promise<boolean> {
     return store.publish(channel, sealer.seal(text, channel));
   }
 
-  async function publishAsParcel(channel: string, text: string): Promise<boolean> {
-    const id = await parcels.deposit(channel, text);
-    const heard = await publish(channel, PARCEL_MARK + id);
-    if (!heard) await parcels.discard(id);
-    return heard;
+  async function publishByReference(channel: string, text: string): Promise<boolean> {
+    const id = await payloads.put(channel, text);
+    const hasListener = await publish(channel, REFERENCE_MARK + id);
+    if (!hasListener) await payloads.remove(id);
+    return hasListener;
   }
 
   async function send(channel: string, message: unknown): Promise<boolean> {
     const text: string | undefined = JSON.stringify(message);
-    if (text === undefined) throw new StoreError(`Mail carries JSON values, not ${typeof message}.`);
+    if (text === undefined)
+      throw new StoreError(`The message bus carries JSON values, not ${typeof message}.`);
     const bytes = Buffer.byteLength(text);
     const isSmall = bytes <= MAX_INLINE_BYTES;
     if (isSmall && !outgoing.has(channel)) return await publish(channel, text);
 
     const backlog = outgoing.get(channel) ?? new Backlog();
     outgoing.set(channel, backlog);
-    const transmit = isSmall ? publish : publishAsParcel;
+    const transmit = isSmall ? publish : publishByReference;
     try {
       return await backlog.add(bytes, () => transmit(channel, text));
     } finally {
@@ -69,10 +72,10 @@ export function createMessageBus(
     function receive(sealed: string): void {
       const text = sealer.open(sealed, channel);
       if (text === undefined) {
-        onError(unreadable());
-      } else if (text.startsWith(PARCEL_MARK)) {
-        const id = text.slice(PARCEL_MARK.length);
-        backlog.add(sealed.length, () => parcels.collect(channel, id).then(deliver)).catch(onError);
+        onError(new StoreError(UNREADABLE));
+      } else if (text.startsWith(REFERENCE_MARK)) {
+        const id = text.slice(REFERENCE_MARK.length);
+        backlog.add(sealed.length, () => payloads.take(channel, id).then(deliver)).catch(onError);
       } else if (backlog.isEmpty) {
         deliver(text);
       } else {
@@ -88,10 +91,4 @@ export function createMessageBus(
   }
 
   return { send, listen };
-}
-
-function unreadable(): StoreError {
-  return new StoreError(
-    "A message could not be decrypted and was skipped. Check that every Toolyard process on this store has the same key.",
-  );
 }

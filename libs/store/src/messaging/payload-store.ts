@@ -1,16 +1,16 @@
 import { randomUUID } from "node:crypto";
-import type { Sealer } from "../sealer.ts";
+import type { Sealer } from "../encryption/sealer.ts";
 import type { Store } from "../store.ts";
 import { StoreError } from "../store-error.ts";
 
-const PARCEL_TTL_MS = 60_000;
+const PAYLOAD_TTL_MS = 60_000;
 
-/** Messages too large for publish/subscribe, kept under expiring keys until they are collected. */
+/** Holds messages that are too large for publish/subscribe under expiring keys, until they are read. */
 export interface PayloadStore {
-  /** Resolves to the parcel's id. */
-  deposit(channel: string, text: string): Promise<string>;
-  collect(channel: string, id: string): Promise<string>;
-  discard(id: string): Promise<void>;
+  /** Resolves to the payload's id. */
+  put(channel: string, text: string): Promise<string>;
+  take(channel: string, id: string): Promise<string>;
+  remove(id: string): Promise<void>;
 }
 
 export function createPayloadStore(
@@ -19,25 +19,23 @@ export function createPayloadStore(
   prefix: string,
   onError: (error: unknown) => void,
 ): PayloadStore {
-  // With the id in the context, one parcel cannot stand in for another on the same channel.
-  function contextOf(channel: string, id: string): string {
-    return `${channel}\0${id}`;
-  }
+  // With the id in the context, one payload cannot stand in for another on the same channel.
+  const contextOf = (channel: string, id: string): string => `${channel}\0${id}`;
 
-  async function deposit(channel: string, text: string): Promise<string> {
+  async function put(channel: string, text: string): Promise<string> {
     const id = randomUUID();
-    await store.set(prefix + id, sealer.seal(text, contextOf(channel, id)), PARCEL_TTL_MS);
+    await store.set(prefix + id, sealer.seal(text, contextOf(channel, id)), PAYLOAD_TTL_MS);
     return id;
   }
 
-  async function collect(channel: string, id: string): Promise<string> {
+  async function take(channel: string, id: string): Promise<string> {
     const sealed = await store.get(prefix + id);
     if (sealed === undefined) {
       throw new StoreError(
-        `A large message was skipped: it was not read within ${PARCEL_TTL_MS / 1000} s, or another listener took it. Keep to one listener on a channel with large messages.`,
+        `A large message was skipped: it was not read within ${PAYLOAD_TTL_MS / 1000} s, or another listener took it. Keep to one listener on a channel with large messages.`,
       );
     }
-    await discard(id);
+    await remove(id);
     const text = sealer.open(sealed, contextOf(channel, id));
     if (text === undefined) {
       throw new StoreError(
@@ -47,10 +45,10 @@ export function createPayloadStore(
     return text;
   }
 
-  /** The parcel expires anyway, so a failure here need not cost the message. */
-  function discard(id: string): Promise<void> {
+  /** The payload expires anyway, so a failure to delete it does not fail the message. */
+  function remove(id: string): Promise<void> {
     return store.delete(prefix + id).catch(onError);
   }
 
-  return { deposit, collect, discard };
+  return { put, take, remove };
 }

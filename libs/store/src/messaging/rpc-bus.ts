@@ -14,10 +14,10 @@ export interface RpcContext {
   emit(event: unknown): void;
 }
 
-export type Handler<Message> = (message: Message, exchange: RpcContext) => Promise<unknown>;
+export type RpcHandler<Message> = (message: Message, context: RpcContext) => Promise<unknown>;
 
 export interface RpcEndpoint {
-  /** Unguessable, and valid from every process that shares the store. */
+  /** The address cannot be guessed, and works from every process that shares the store. */
   address: string;
   close(): void;
 }
@@ -27,7 +27,7 @@ export interface RequestOptions<Event> {
   onEvent?(event: Event): void;
 }
 
-/** Nothing answers at the address any more: its desk was closed, or its process has ended. */
+/** Nothing answers at the address any more: its endpoint was closed, or its process has ended. */
 export class EndpointGone extends Error {
   /** False when it is certain that no handler saw the request. */
   readonly mayHaveArrived: boolean;
@@ -38,7 +38,7 @@ export class EndpointGone extends Error {
   }
 }
 
-/** Thrown by a handler that has done nothing with a request. To the requester, the desk is gone. */
+/** Thrown by a handler that has done nothing with a request. The requester gets `EndpointGone`. */
 export class RequestDeclined extends Error {}
 
 /**
@@ -47,38 +47,38 @@ export class RequestDeclined extends Error {}
  */
 export class RpcBus {
   readonly #id = randomUUID();
-  readonly #mail: MessageBus;
+  readonly #bus: MessageBus;
   readonly #prefix: string;
-  readonly #desks = new Map<string, Handler<never>>();
+  readonly #handlers = new Map<string, RpcHandler<never>>();
   readonly #sent = new Map<
     string,
     { peer: string; receive(frame: Frame): void; reject(error: EndpointGone): void }
   >();
   readonly #serving = new Map<string, { peer: string; controller: AbortController }>();
-  #missed = new Map<string, number>();
+  #missedHeartbeats = new Map<string, number>();
   readonly #heartbeat = setInterval(() => this.#checkPeers(), HEARTBEAT_MS).unref();
   #stopListening = (): void => {};
   #sequence = 0;
 
-  private constructor(mail: MessageBus, prefix: string) {
-    this.#mail = mail;
+  private constructor(bus: MessageBus, prefix: string) {
+    this.#bus = bus;
     this.#prefix = prefix;
   }
 
-  static async open(mail: MessageBus, channelPrefix: string): Promise<RpcBus> {
-    const board = new RpcBus(mail, channelPrefix);
-    const receive = (frame: unknown): void => board.#receive(Frame.parse(frame));
-    board.#stopListening = await mail.listen(channelPrefix + board.#id, receive);
-    return board;
+  static async open(bus: MessageBus, channelPrefix: string): Promise<RpcBus> {
+    const rpc = new RpcBus(bus, channelPrefix);
+    const receive = (frame: unknown): void => rpc.#receive(Frame.parse(frame));
+    rpc.#stopListening = await bus.listen(channelPrefix + rpc.#id, receive);
+    return rpc;
   }
 
-  serve<Message>(handler: Handler<Message>): RpcEndpoint {
+  serve<Message>(handler: RpcHandler<Message>): RpcEndpoint {
     const address = `${this.#id}.${randomUUID()}`;
-    this.#desks.set(address, handler);
-    return { address, close: () => this.#desks.delete(address) };
+    this.#handlers.set(address, handler);
+    return { address, close: () => this.#handlers.delete(address) };
   }
 
-  /** Rejects with the handler's error, the signal's reason, or `Gone`. */
+  /** Rejects with the handler's error, the signal's reason, or `EndpointGone`. */
   request<Reply, Event = never>(
     address: string,
     message: unknown,
@@ -86,10 +86,10 @@ export class RpcBus {
   ): Promise<Reply> {
     const [peer = ""] = address.split(".");
     const id = `${this.#id}.${++this.#sequence}`;
-    let forget = (): void => {};
+    let removeAbortListener = (): void => {};
     const reply = new Promise<Reply>((resolve, reject) => {
       signal?.throwIfAborted();
-      // The casts restate the types that the desk's owner and the requester agree on.
+      // The casts restate the types that the endpoint's owner and the requester agree on.
       const receive = (frame: Frame): void => {
         if (frame.type === "event") onEvent?.(frame.event as Event);
         else if (frame.type === "reply") resolve(frame.value as Reply);
@@ -98,13 +98,13 @@ export class RpcBus {
       this.#sent.set(id, { peer, receive, reject });
       this.#send(peer, { type: "request", id, from: this.#id, address, message });
       if (!signal) return;
-      forget = onAbort(signal, () => {
+      removeAbortListener = onAbort(signal, () => {
         this.#send(peer, { type: "abort", id, reason: packError(signal.reason) });
         reject(signal.reason);
       });
     });
     return reply.finally(() => {
-      forget();
+      removeAbortListener();
       this.#sent.delete(id);
     });
   }
@@ -112,25 +112,25 @@ export class RpcBus {
   close(): void {
     clearInterval(this.#heartbeat);
     this.#stopListening();
-    for (const id of [...this.#sent.keys(), ...this.#serving.keys()]) this.#lose(id);
+    for (const id of [...this.#sent.keys(), ...this.#serving.keys()]) this.#abandon(id);
   }
 
   #receive(frame: Frame): void {
     if (frame.type === "request") void this.#answer(frame);
     else if (frame.type === "abort") this.#serving.get(frame.id)?.controller.abort(unpackError(frame.reason));
     else if (frame.type === "ping") this.#answerPing(frame);
-    else if (frame.type === "pong") this.#hearPong(frame);
+    else if (frame.type === "pong") this.#receivePong(frame);
     else this.#sent.get(frame.id)?.receive(frame);
   }
 
   async #answer({ id, from, address, message }: Frame & { type: "request" }): Promise<void> {
-    const handler = this.#desks.get(address);
+    const handler = this.#handlers.get(address);
     if (!handler) return this.#send(from, { type: "gone", id });
     const controller = new AbortController();
     this.#serving.set(id, { peer: from, controller });
     const emit = (event: unknown): void => this.#send(from, { type: "event", id, event });
     try {
-      // Only those who know the desk's message type are given its address.
+      // Only those who know the endpoint's message type are given its address.
       const value = await handler(message as never, { signal: controller.signal, emit });
       this.#send(from, { type: "reply", id, value });
     } catch (error) {
@@ -143,12 +143,12 @@ export class RpcBus {
 
   #send(peer: string, frame: Frame): void {
     const ids = frame.type === "ping" ? frame.ids : "id" in frame && [frame.id];
-    const lose = (mayHaveArrived: boolean): void => {
-      for (const id of ids || []) this.#lose(id, mayHaveArrived);
+    const abandon = (mayHaveArrived: boolean): void => {
+      for (const id of ids || []) this.#abandon(id, mayHaveArrived);
     };
-    this.#mail.send(this.#prefix + peer, frame).then(
-      (heard) => heard || lose(frame.type !== "request"),
-      () => lose(true),
+    this.#bus.send(this.#prefix + peer, frame).then(
+      (hasListener) => hasListener || abandon(frame.type !== "request"),
+      () => abandon(true),
     );
   }
 
@@ -157,15 +157,15 @@ export class RpcBus {
     for (const [id, { peer }] of [...this.#sent, ...this.#serving]) {
       if (peer !== this.#id && !open.get(peer)?.push(id)) open.set(peer, [id]);
     }
-    const before = this.#missed;
-    this.#missed = new Map();
+    const before = this.#missedHeartbeats;
+    this.#missedHeartbeats = new Map();
     for (const [peer, ids] of open) {
-      const missed = before.get(peer) ?? 0;
-      if (missed < MAX_MISSED_HEARTBEATS) {
-        this.#missed.set(peer, missed + 1);
+      const missedHeartbeats = before.get(peer) ?? 0;
+      if (missedHeartbeats < MAX_MISSED_HEARTBEATS) {
+        this.#missedHeartbeats.set(peer, missedHeartbeats + 1);
         this.#send(peer, { type: "ping", from: this.#id, ids });
       } else {
-        for (const id of ids) this.#lose(id);
+        for (const id of ids) this.#abandon(id);
       }
     }
   }
@@ -175,13 +175,13 @@ export class RpcBus {
     this.#send(from, { type: "pong", from: this.#id, unknown });
   }
 
-  /** Frames keep their order, so a request that the peer does not know of lost one in an outage. */
-  #hearPong({ from, unknown }: Frame & { type: "pong" }): void {
-    this.#missed.delete(from);
-    for (const id of unknown) this.#lose(id);
+  /** Frames keep their order, so if the peer does not know a request, an outage has lost one of its frames. */
+  #receivePong({ from, unknown }: Frame & { type: "pong" }): void {
+    this.#missedHeartbeats.delete(from);
+    for (const id of unknown) this.#abandon(id);
   }
 
-  #lose(id: string, mayHaveArrived = true): void {
+  #abandon(id: string, mayHaveArrived = true): void {
     this.#sent.get(id)?.reject(new EndpointGone(mayHaveArrived));
     this.#serving.get(id)?.controller.abort(new Failure("cancelled", "The caller has gone."));
   }

@@ -12,7 +12,7 @@ const packedError = z.custom<PackedError>(
       : typeof value.kind === "string" && typeof value.message === "string"),
 );
 
-/** What switchboards send each other. Frames are sealed, but a less trusted process may hold the key. */
+/** The messages between RPC buses. They are sealed, but validated too, since a worker also has the key. */
 export const Frame = z.discriminatedUnion("type", [
   z.object({ type: z.literal("request"), id: name, from: name, address: name, message: anything }),
   z.object({ type: z.literal("abort"), id: name, reason: packedError }),

@@ -35,9 +35,8 @@ export class Channels {
   }
 
   async publish(channel: string, message: string): Promise<boolean> {
-    return (
-      (await askRedis(this.#publisher, () => this.#publisher.publish(this.#nameOf(channel), message))) > 0
-    );
+    const name = this.#nameOf(channel);
+    return (await askRedis(this.#publisher, () => this.#publisher.publish(name, message))) > 0;
   }
 
   async subscribe(channel: string, handler: (message: string) => void): Promise<() => void> {

@@ -2,15 +2,15 @@ import { messageOf } from "@toolyard/base";
 import type { Redis, RedisOptions } from "ioredis";
 import { StoreError } from "../store-error.ts";
 
-/** A Redis that says nothing for this long while a command waits is taken to be gone. */
-const SILENCE_MS = 5000;
+/** A Redis that sends nothing for this long while a command waits counts as disconnected. */
+const TIMEOUT_MS = 5000;
 const LONGEST_RETRY_MS = 500;
 const MAX_WAITING_COMMANDS = 100_000;
 
 export interface RedisAddress {
-  /** It may hold a password: never log it. */
+  /** The URL may hold a password, so never log it. */
   url: string;
-  /** Begins every key and channel, so that one Redis can hold several Toolyards. */
+  /** The prefix of every key and channel, so that one Redis can hold several Toolyards. */
   prefix: string;
 }
 
@@ -19,11 +19,11 @@ const AT_MOST_ONCE: RedisOptions = {
   enableOfflineQueue: false,
   autoResendUnfulfilledCommands: false,
   maxRetriesPerRequest: 0,
-  socketTimeout: SILENCE_MS,
+  socketTimeout: TIMEOUT_MS,
 };
 
 /**
- * Resolves with a client that reconnects for ever. `onError` hears once of each outage.
+ * Resolves with a client that reconnects for ever. `onError` is called once for each outage.
  * Without `options`, its commands are sent at most once and never wait for a connection.
  */
 export async function connectRedis(
@@ -32,11 +32,11 @@ export async function connectRedis(
   options: RedisOptions = AT_MOST_ONCE,
 ): Promise<Redis> {
   const host = hostOf(url);
-  // Loaded here, so that a Toolyard with no Redis does not pay for it.
+  // The client is loaded here, so that embedded mode does not pay for it.
   const { default: Client } = await import("ioredis");
   const client = new Client(url, {
     lazyConnect: true,
-    connectTimeout: SILENCE_MS,
+    connectTimeout: TIMEOUT_MS,
     retryStrategy: (tries) => Math.min(tries * 50, LONGEST_RETRY_MS),
     autoResubscribe: false,
     maintNotifications: "disabled",
@@ -53,13 +53,13 @@ export async function connectRedis(
     client.disconnect();
     throw new StoreError(`Cannot use Redis at ${host}: ${messageOf(cause ?? error)}`);
   }
-  function watch(): void {
+  function reportNextOutage(): void {
     client.once("reconnecting", () => {
       onError(new StoreError(`The connection to Redis at ${host} was lost. Trying again.`));
-      client.once("ready", watch);
+      client.once("ready", reportNextOutage);
     });
   }
-  watch();
+  reportNextOutage();
   return client;
 }
 

@@ -1,6 +1,6 @@
 import type { Redis } from "ioredis";
 import { lifetimeOf } from "../lifetime.ts";
-import type { StoreEntry } from "../store.ts";
+import type { EntryStore, StoreEntry } from "../store.ts";
 import { askRedis } from "./connect.ts";
 import { scanKeys } from "./scan-keys.ts";
 
@@ -36,87 +36,57 @@ const INCREMENT = `
   return count
 `;
 
-/** The keyed values of the store, as Redis strings under a prefix. */
-export class Entries {
-  readonly #client: Redis;
-  readonly #prefix: string;
+/** The store's entries, as Redis strings under a prefix. */
+export function createEntries(client: Redis, prefix: string): EntryStore {
+  const ask = <T>(command: () => Promise<T>): Promise<T> => askRedis(client, command);
 
-  constructor(client: Redis, prefix: string) {
-    this.#client = client;
-    this.#prefix = prefix;
-  }
-
-  async get(key: string): Promise<string | undefined> {
-    return (await this.#ask((redis) => redis.get(this.#prefix + key))) ?? undefined;
-  }
-
-  async set(key: string, value: string, ttlMs?: number): Promise<void> {
-    const lifetime = ttlMs === undefined ? undefined : lifetimeOf(ttlMs);
-    if (lifetime === undefined) await this.#ask((redis) => redis.set(this.#prefix + key, value));
-    else if (lifetime > 0) await this.#ask((redis) => redis.set(this.#prefix + key, value, "PX", lifetime));
-    else await this.delete(key);
-  }
-
-  async delete(key: string): Promise<void> {
-    await this.#ask((redis) => redis.del(this.#prefix + key));
-  }
-
-  async list(prefix: string): Promise<StoreEntry[]> {
-    // A scan can give a key twice.
-    const found = new Map<string, string>();
-    for await (const batch of this.#batches(prefix)) {
-      for (const { key, value } of batch) found.set(key, value);
-    }
-    return [...found]
-      .map(([key, value]) => ({ key, value, bytes: Buffer.from(key) }))
-      .sort((a, b) => a.bytes.compare(b.bytes))
-      .map(({ key, value }) => ({ key, value }));
-  }
-
-  scan(): AsyncIterable<StoreEntry[]> {
-    return this.#batches("", SCAN_COUNT);
-  }
-
-  async compareAndSet(
-    key: string,
-    expected: string | undefined,
-    next: string | undefined,
-    ttlMs?: number | "keep",
-  ): Promise<boolean> {
-    const [from, to] = [optional(expected), optional(next)];
-    const lifetime = typeof ttlMs === "number" ? lifetimeOf(ttlMs) : (ttlMs ?? "");
-    return (
-      (await this.#ask((redis) => redis.eval(COMPARE_AND_SET, 1, this.#prefix + key, from, to, lifetime))) ===
-      1
-    );
-  }
-
-  async touch(key: string, ttlMs: number): Promise<boolean> {
-    const lifetime = lifetimeOf(ttlMs);
-    return (await this.#ask((redis) => redis.pexpire(this.#prefix + key, lifetime))) === 1;
-  }
-
-  async increment(key: string, ttlMs: number, by = 1): Promise<number> {
-    const lifetime = lifetimeOf(ttlMs);
-    return Number(await this.#ask((redis) => redis.eval(INCREMENT, 1, this.#prefix + key, lifetime, by)));
-  }
-
-  async *#batches(prefix: string, count?: number): AsyncIterable<StoreEntry[]> {
-    for await (const keys of scanKeys(this.#client, this.#prefix + prefix, count)) {
+  async function* batches(keyPrefix: string, count?: number): AsyncIterable<StoreEntry[]> {
+    for await (const keys of scanKeys(client, prefix + keyPrefix, count)) {
       // MGET gives null for a key that is not a string, such as a log or one of the queue's lists.
-      const values = await this.#ask((redis) => redis.mget(keys));
+      const values = await ask(() => client.mget(keys));
       yield keys.flatMap((key, index) => {
         const value = values[index];
-        return typeof value === "string" ? { key: key.slice(this.#prefix.length), value } : [];
+        return typeof value === "string" ? { key: key.slice(prefix.length), value } : [];
       });
     }
   }
 
-  #ask<T>(command: (redis: Redis) => Promise<T>): Promise<T> {
-    return askRedis(this.#client, () => command(this.#client));
-  }
+  return {
+    get: async (key) => (await ask(() => client.get(prefix + key))) ?? undefined,
+    async set(key, value, ttlMs) {
+      const lifetime = ttlMs === undefined ? undefined : lifetimeOf(ttlMs);
+      if (lifetime === undefined) await ask(() => client.set(prefix + key, value));
+      else if (lifetime > 0) await ask(() => client.set(prefix + key, value, "PX", lifetime));
+      else await ask(() => client.del(prefix + key));
+    },
+    async delete(key) {
+      await ask(() => client.del(prefix + key));
+    },
+    async list(keyPrefix) {
+      // Redis's SCAN can give a key twice.
+      const found = new Map<string, { entry: StoreEntry; bytes: Buffer }>();
+      for await (const batch of batches(keyPrefix)) {
+        for (const entry of batch) found.set(entry.key, { entry, bytes: Buffer.from(entry.key) });
+      }
+      return [...found.values()].sort((a, b) => a.bytes.compare(b.bytes)).map(({ entry }) => entry);
+    },
+    scan: () => batches("", SCAN_COUNT),
+    async compareAndSet(key, expected, next, ttlMs) {
+      const [from, to] = [scriptArgumentOf(expected), scriptArgumentOf(next)];
+      const lifetime = typeof ttlMs === "number" ? lifetimeOf(ttlMs) : (ttlMs ?? "");
+      return (await ask(() => client.eval(COMPARE_AND_SET, 1, prefix + key, from, to, lifetime))) === 1;
+    },
+    async touch(key, ttlMs) {
+      const lifetime = lifetimeOf(ttlMs);
+      return (await ask(() => client.pexpire(prefix + key, lifetime))) === 1;
+    },
+    async increment(key, ttlMs, by = 1) {
+      const lifetime = lifetimeOf(ttlMs);
+      return Number(await ask(() => client.eval(INCREMENT, 1, prefix + key, lifetime, by)));
+    },
+  };
 }
 
-function optional(value: string | undefined): string {
+function scriptArgumentOf(value: string | undefined): string {
   return value === undefined ? "" : `=${value}`;
 }

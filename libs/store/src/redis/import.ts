@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import type { Redis } from "ioredis";
-import type { Contents } from "../contents.ts";
+import type { StoreContents } from "../contents.ts";
 import { StoreError } from "../store-error.ts";
 import { askRedis, connectRedis, type RedisAddress } from "./connect.ts";
-import { FORMAT_VERSION, formatKeyOf, IMPORTING } from "./format.ts";
+import { FORMAT_VERSION, formatKeyOf, IMPORT_MARKER_PREFIX } from "./format.ts";
 import { scanKeys } from "./scan-keys.ts";
 
 const BATCH_COMMANDS = 500;
@@ -12,26 +12,26 @@ const BATCH_CHARACTERS = 4_000_000;
 type Command = [name: string, ...args: string[]];
 
 export interface ImportOptions {
-  /** When a log's record was written, which only its text says. Without that it counts as new. */
+  /** Reads from a log record's text when it was written. A record with no time counts as new. */
   timeOf(text: string): number | undefined;
-  /** Runs once all is written, and undoes the import by throwing. */
+  /** Runs once everything is written. If it throws, the import is undone. */
   confirm(): void;
 }
 
 /**
- * Fills a prefix that nothing has used, wholly or not at all. The format key holds this import's claim
- * meanwhile: it keeps gateways out, and tells a later import that what it finds is a leftover.
+ * Fills an unused prefix, wholly or not at all. Meanwhile the format key holds this import's marker, which
+ * keeps gateways out and tells a later import that the keys under the prefix are left over from this one.
  */
 export async function importIntoRedis(
   { url, prefix }: RedisAddress,
-  contents: Contents,
+  contents: StoreContents,
   { timeOf, confirm }: ImportOptions,
 ): Promise<void> {
   const formatKey = formatKeyOf(prefix);
   const client = await connectRedis(url, () => {});
-  const claim = IMPORTING + randomUUID();
+  const marker = IMPORT_MARKER_PREFIX + randomUUID();
 
-  async function write(commands: Command[], expected: string | null = claim): Promise<void> {
+  async function write(commands: Command[], expected: string | null = marker): Promise<void> {
     if (await transact(client, formatKey, expected, commands)) return;
     throw new StoreError("Another Toolyard began to use this Redis meanwhile, so this copy was stopped.");
   }
@@ -41,17 +41,17 @@ export async function importIntoRedis(
 
   try {
     const found = await askRedis(client, () => client.get(formatKey));
-    const isLeftover = found?.startsWith(IMPORTING);
+    const isLeftover = found?.startsWith(IMPORT_MARKER_PREFIX);
     if (!isLeftover && (found !== null || !(await scanKeys(client, `${prefix}:`).next()).done))
       throw inUse(prefix);
-    await write([["set", formatKey, claim]], found);
+    await write([["set", formatKey, marker]], found);
     try {
       await clear();
       for (const batch of batchesOf(commandsFor(contents, prefix, timeOf))) await write(batch);
       confirm();
       await write([["set", formatKey, FORMAT_VERSION]]);
     } catch (error) {
-      // If this fails too, the claim stays, and the next import clears up.
+      // If the clean-up fails too, the marker stays and the next import cleans up.
       await clear()
         .then(() => write([["del", formatKey]]))
         .catch(() => {});
@@ -69,7 +69,7 @@ function inUse(prefix: string): StoreError {
 }
 
 function* commandsFor(
-  { entries, records }: Contents,
+  { entries, records }: StoreContents,
   prefix: string,
   timeOf: ImportOptions["timeOf"],
 ): Iterable<Command> {
@@ -103,7 +103,7 @@ function* batchesOf(commands: Iterable<Command>): Iterable<Command[]> {
   if (batch.length > 0) yield batch;
 }
 
-/** Runs the commands as one, and only while the key holds what is expected. */
+/** Runs the commands in one transaction, and only if the key holds the expected value. */
 function transact(
   client: Redis,
   key: string,

@@ -1,6 +1,6 @@
 import type { Redis } from "ioredis";
 import { lifetimeOf } from "../lifetime.ts";
-import type { LogRecord } from "../store.ts";
+import type { LogStore } from "../store.ts";
 import { askRedis } from "./connect.ts";
 
 // A stream's ids are times by Redis's clock, so that is the clock to trim by.
@@ -12,24 +12,15 @@ const APPEND = `
 `;
 
 /** The append-only logs of the store, as Redis streams under a prefix. */
-export class Logs {
-  readonly #client: Redis;
-  readonly #prefix: string;
-
-  constructor(client: Redis, prefix: string) {
-    this.#client = client;
-    this.#prefix = prefix;
-  }
-
-  async append(log: string, text: string, keepMs: number): Promise<void> {
-    const lifetime = lifetimeOf(keepMs);
-    await askRedis(this.#client, () => this.#client.eval(APPEND, 1, this.#prefix + log, text, lifetime));
-  }
-
-  async read(log: string, limit: number, from: string | undefined): Promise<LogRecord[]> {
-    const records = await askRedis(this.#client, () =>
-      this.#client.xrevrange(this.#prefix + log, from ?? "+", "-", "COUNT", limit),
-    );
-    return records.map(([id, [, text = ""]]) => ({ id, text }));
-  }
+export function createLogs(client: Redis, prefix: string): LogStore {
+  return {
+    async append(log, text, keepMs) {
+      const lifetime = lifetimeOf(keepMs);
+      await askRedis(client, () => client.eval(APPEND, 1, prefix + log, text, lifetime));
+    },
+    async readLog(log, limit, from = "+") {
+      const records = await askRedis(client, () => client.xrevrange(prefix + log, from, "-", "COUNT", limit));
+      return records.map(([id, [, text = ""]]) => ({ id, text }));
+    },
+  };
 }

@@ -2,16 +2,16 @@ import type { Redis } from "ioredis";
 import type { Store } from "../store.ts";
 import { Channels } from "./channels.ts";
 import { connectRedis, type RedisAddress } from "./connect.ts";
-import { Entries } from "./entries.ts";
+import { createEntries } from "./entries.ts";
 import { ensureFormat, formatKeyOf } from "./format.ts";
-import { Logs } from "./logs.ts";
+import { createLogs } from "./logs.ts";
 
 export interface RedisStoreOptions extends RedisAddress {
-  /** For a process that may read the format version but not write it. */
+  /** Set for a worker, whose Redis user may read the format version but not write it. */
   isGuest?: boolean;
 }
 
-/** `onError` hears of outages and of handlers that throw. */
+/** `onError` is called for outages and for handlers that throw. */
 export async function openRedisStore(
   { url, prefix, isGuest = false }: RedisStoreOptions,
   onError: (error: unknown) => void,
@@ -26,31 +26,21 @@ export async function openRedisStore(
     client.disconnect();
     throw error;
   }
-  const entries = new Entries(client, `${prefix}:`);
-  const logs = new Logs(client, `${prefix}:log:`);
   const channels = new Channels(client, subscriber, `${prefix}:`, onError);
 
   async function close(): Promise<void> {
     channels.close();
     subscriber.disconnect();
-    // What has been sent gets its answers first.
+    // The ping makes the commands that were already sent get their replies first.
     await client.ping().catch(() => {});
     client.disconnect();
   }
 
   return {
-    get: (key) => entries.get(key),
-    set: (key, value, ttlMs) => entries.set(key, value, ttlMs),
-    delete: (key) => entries.delete(key),
-    list: (prefix) => entries.list(prefix),
-    scan: () => entries.scan(),
-    compareAndSet: (key, expected, next, ttlMs) => entries.compareAndSet(key, expected, next, ttlMs),
-    touch: (key, ttlMs) => entries.touch(key, ttlMs),
-    increment: (key, ttlMs, by) => entries.increment(key, ttlMs, by),
+    ...createEntries(client, `${prefix}:`),
+    ...createLogs(client, `${prefix}:log:`),
     publish: (channel, message) => channels.publish(channel, message),
     subscribe: (channel, handler) => channels.subscribe(channel, handler),
-    append: (log, text, keepMs) => logs.append(log, text, keepMs),
-    readLog: (log, limit, from) => logs.read(log, limit, from),
     close,
   };
 }

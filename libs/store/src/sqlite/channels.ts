@@ -19,7 +19,7 @@ export class Channels {
   readonly #messages: Messages;
   readonly #onError: (error: unknown) => void;
   readonly #subscriptions = new Map<string, Set<Subscription>>();
-  #timers: Array<() => void> = [];
+  #timerStops: Array<() => void> = [];
 
   constructor(connection: Connection, onError: (error: unknown) => void) {
     this.#presence = new Presence(connection);
@@ -28,12 +28,12 @@ export class Channels {
   }
 
   publish(channel: string, message: string): boolean {
-    const isHeardElsewhere = this.#messages.post(channel, message);
+    const hasRemoteSubscriber = this.#messages.post(channel, message);
     const local = this.#subscriptions.get(channel);
     for (const subscription of local ?? []) {
       queueMicrotask(() => this.#deliver(channel, subscription, message));
     }
-    return isHeardElsewhere || local !== undefined;
+    return hasRemoteSubscriber || local !== undefined;
   }
 
   subscribe(channel: string, handler: (message: string) => void): () => void {
@@ -77,13 +77,13 @@ export class Channels {
   }
 
   #startTimers(): void {
-    this.#timers = [
+    this.#timerStops = [
       repeat(POLL_MS, () => this.#poll(), this.#onError),
       repeat(HEARTBEAT_MS, () => this.#presence.heartbeat(), this.#onError),
     ];
   }
 
   #stopTimers(): void {
-    for (const stop of this.#timers.splice(0)) stop();
+    for (const stop of this.#timerStops.splice(0)) stop();
   }
 }

@@ -1,5 +1,5 @@
 import { lifetimeOf } from "../lifetime.ts";
-import type { StoreEntry } from "../store.ts";
+import type { EntryStore, StoreEntry } from "../store.ts";
 import { StoreError } from "../store-error.ts";
 import type { Connection } from "./connection.ts";
 
@@ -29,90 +29,63 @@ const DELETE = "DELETE FROM entries WHERE key = :key";
 
 type EntryRow = [value: Buffer, expiresAt: number | null];
 
-/** The keyed values of the store. */
-export class Entries {
-  readonly #connection: Connection;
-
-  constructor(connection: Connection) {
-    this.#connection = connection;
-  }
-
-  get(key: string): string | undefined {
-    return this.#read(key)?.[0].toString();
-  }
-
-  set(key: string, value: string | undefined, ttlMs?: number): void {
-    this.#connection.write(() => this.#put(key, value, expiryAfter(ttlMs)));
-  }
-
-  list(prefix: string): StoreEntry[] {
-    return this.#range(prefix, prefix, -1);
-  }
-
-  async *scan(): AsyncIterable<StoreEntry[]> {
-    let batch = this.#range("", "", SCAN_ROWS);
-    for (let last = batch.at(-1); last; last = batch.at(-1)) {
-      yield batch;
-      batch = this.#range("", `${last.key}\0`, SCAN_ROWS);
-    }
-  }
-
-  compareAndSet(
-    key: string,
-    expected: string | undefined,
-    next: string | undefined,
-    ttlMs?: number | "keep",
-  ): boolean {
-    return this.#connection.write(() => {
-      const [value, expiresAt = null] = this.#read(key) ?? [];
-      if (value?.toString() !== expected) return false;
-      this.#put(key, next, ttlMs === "keep" ? expiresAt : expiryAfter(ttlMs));
-      return true;
-    });
-  }
-
-  touch(key: string, ttlMs: number): boolean {
-    return this.#connection.write(() => {
-      const parameters = { key: Buffer.from(key), expiresAt: expiryAfter(ttlMs), now: Date.now() };
-      return this.#connection.run(TOUCH, parameters) > 0;
-    });
-  }
-
-  increment(key: string, ttlMs: number, by = 1): number {
-    return this.#connection.write(() => {
-      const [value, expiresAt] = this.#read(key) ?? ["0", expiryAfter(ttlMs)];
-      const digits = value.toString();
-      if (!/^-?\d+$/.test(digits)) {
-        throw new StoreError(
-          "Cannot increment a value that is not a whole number. Give the counter its own key.",
-        );
-      }
-      const count = Number(digits) + by;
-      this.#put(key, String(count), expiresAt);
-      return count;
-    });
+export function createEntries(connection: Connection): EntryStore {
+  function read(key: string): EntryRow | undefined {
+    return connection.row<EntryRow>(GET, { key: Buffer.from(key), now: Date.now() });
   }
 
   /** The entries with the prefix, from the key `first` on. A `limit` of -1 means all of them. */
-  #range(prefix: string, first: string, limit: number): StoreEntry[] {
+  function readRange(prefix: string, first: string, limit: number): StoreEntry[] {
     // No UTF-8 text contains this byte, so it sorts after every key with the prefix.
     const end = Buffer.concat([Buffer.from(prefix), Buffer.of(0xff)]);
     const parameters = { start: Buffer.from(first), end, limit, now: Date.now() };
-    const rows = this.#connection.rows<[Buffer, Buffer]>(LIST, parameters);
+    const rows = connection.rows<[Buffer, Buffer]>(LIST, parameters);
     return rows.map(([key, value]) => ({ key: key.toString(), value: value.toString() }));
   }
 
-  #read(key: string): EntryRow | undefined {
-    return this.#connection.row<EntryRow>(GET, { key: Buffer.from(key), now: Date.now() });
+  function put(key: string, value: string | undefined, expiresAt: number | null): void {
+    if (value === undefined) connection.run(DELETE, { key: Buffer.from(key) });
+    else connection.run(PUT, { key: Buffer.from(key), expiresAt, value: Buffer.from(value) });
   }
 
-  #put(key: string, value: string | undefined, expiresAt: number | null): void {
-    if (value === undefined) {
-      this.#connection.run(DELETE, { key: Buffer.from(key) });
-    } else {
-      this.#connection.run(PUT, { key: Buffer.from(key), expiresAt, value: Buffer.from(value) });
-    }
-  }
+  return {
+    get: async (key) => read(key)?.[0].toString(),
+    set: async (key, value, ttlMs) => connection.write(() => put(key, value, expiryAfter(ttlMs))),
+    delete: async (key) => connection.write(() => put(key, undefined, null)),
+    list: async (prefix) => readRange(prefix, prefix, -1),
+    async *scan() {
+      let batch = readRange("", "", SCAN_ROWS);
+      for (let last = batch.at(-1); last; last = batch.at(-1)) {
+        yield batch;
+        batch = readRange("", `${last.key}\0`, SCAN_ROWS);
+      }
+    },
+    compareAndSet: async (key, expected, next, ttlMs) =>
+      connection.write(() => {
+        const [value, expiresAt = null] = read(key) ?? [];
+        if (value?.toString() !== expected) return false;
+        put(key, next, ttlMs === "keep" ? expiresAt : expiryAfter(ttlMs));
+        return true;
+      }),
+    touch: async (key, ttlMs) =>
+      connection.write(() => {
+        const parameters = { key: Buffer.from(key), expiresAt: expiryAfter(ttlMs), now: Date.now() };
+        return connection.run(TOUCH, parameters) > 0;
+      }),
+    increment: async (key, ttlMs, by = 1) =>
+      connection.write(() => {
+        const [value, expiresAt] = read(key) ?? ["0", expiryAfter(ttlMs)];
+        const digits = value.toString();
+        if (!/^-?\d+$/.test(digits)) {
+          throw new StoreError(
+            "Cannot increment a value that is not a whole number. Give the counter its own key.",
+          );
+        }
+        const count = Number(digits) + by;
+        put(key, String(count), expiresAt);
+        return count;
+      }),
+  };
 }
 
 function expiryAfter(ttlMs: number | undefined): number | null {

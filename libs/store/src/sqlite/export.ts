@@ -1,17 +1,12 @@
 import { createHash } from "node:crypto";
 import { resolve } from "node:path";
-import type { Contents, ExportedEntry, ExportedLogRecord } from "../contents.ts";
+import type { ExportedEntry, ExportedLogRecord, StoreContents } from "../contents.ts";
 import { Connection } from "./connection.ts";
 
-// One row at a time, since a value can be a job's whole result.
+// These read one row at a time, since a value can be a job's whole result.
 const NEXT_ENTRY = `
   SELECT rowid, key, value, expires_at FROM entries
   WHERE rowid > :after AND (expires_at IS NULL OR expires_at > :now)
-  ORDER BY rowid LIMIT 1
-`;
-const NEXT_LASTING = `
-  SELECT rowid, key, value FROM entries
-  WHERE rowid > :after AND expires_at IS NULL
   ORDER BY rowid LIMIT 1
 `;
 const NEXT_RECORD = `
@@ -25,8 +20,11 @@ const SUBSCRIBER = `
   WHERE channel = :channel AND expires_at > :now
 `;
 
-/** Reads out all that is live in a store, and changes none of it. */
-export class SqliteExport implements Contents {
+type EntryRow = [id: number, key: Buffer, value: Buffer, expiresAt: number | null];
+type RecordRow = [id: number, log: string, body: Buffer, expiresAt: number];
+
+/** Reads a SQLite store's live entries and log records, and changes nothing. */
+export class SqliteExport implements StoreContents {
   readonly #connection: Connection;
 
   constructor(file: string) {
@@ -34,32 +32,19 @@ export class SqliteExport implements Contents {
   }
 
   get entries(): Iterable<ExportedEntry> {
-    return this.#each<[number, Buffer, Buffer, number | null], ExportedEntry>(
-      NEXT_ENTRY,
-      ([, key, value, expiresAt]) => ({
-        key: key.toString(),
-        value: value.toString(),
-        expiresAt: expiresAt ?? undefined,
-      }),
-    );
+    return this.#entriesLiveAt(Date.now);
   }
 
   /** The entries that never expire. */
   get lasting(): Iterable<ExportedEntry> {
-    return this.#each<[number, Buffer, Buffer], ExportedEntry>(NEXT_LASTING, ([, key, value]) => ({
-      key: key.toString(),
-      value: value.toString(),
-    }));
+    return this.#entriesLiveAt(() => Number.MAX_SAFE_INTEGER);
   }
 
   get records(): Iterable<ExportedLogRecord> {
-    return this.#each<[number, string, Buffer, number], ExportedLogRecord>(
-      NEXT_RECORD,
-      ([, log, body, expiresAt]) => ({ log, text: body.toString(), expiresAt }),
-    );
+    return this.#records();
   }
 
-  /** Changes with any entry that never expires, and whenever a record is added to a log. */
+  /** A digest that changes with any entry that never expires, and whenever a record is added to a log. */
   digest(): string {
     const appends = this.#connection.row<[number]>(LAST_RECORD, {})?.[0] ?? 0;
     const hash = createHash("sha256").update(String(appends));
@@ -75,12 +60,20 @@ export class SqliteExport implements Contents {
     this.#connection.close();
   }
 
-  *#each<Row extends [id: number, ...unknown[]], Item>(
-    sql: string,
-    convert: (row: Row) => Item,
-  ): Iterable<Item> {
-    const next = (after: number): Row | undefined =>
-      this.#connection.row<Row>(sql, { after, now: Date.now() });
-    for (let row = next(0); row; row = next(row[0])) yield convert(row);
+  *#entriesLiveAt(now: () => number): Iterable<ExportedEntry> {
+    for (const [, key, value, expiresAt] of this.#rows<EntryRow>(NEXT_ENTRY, now)) {
+      yield { key: key.toString(), value: value.toString(), expiresAt: expiresAt ?? undefined };
+    }
+  }
+
+  *#records(): Iterable<ExportedLogRecord> {
+    for (const [, log, body, expiresAt] of this.#rows<RecordRow>(NEXT_RECORD, Date.now)) {
+      yield { log, text: body.toString(), expiresAt };
+    }
+  }
+
+  *#rows<Row extends EntryRow | RecordRow>(sql: string, now: () => number): Iterable<Row> {
+    const next = (after: number): Row | undefined => this.#connection.row<Row>(sql, { after, now: now() });
+    for (let row = next(0); row; row = next(row[0])) yield row;
   }
 }

@@ -56,12 +56,12 @@ const IDENTIFY = `
   FROM pragma_application_id, pragma_user_version
 `;
 
-/** Lays out a blank database, accepts a current one, and refuses any other without writing to it. */
+/** Creates the schema in a blank database, accepts a current one, and refuses any other without writing. */
 export function ensureFormat(database: Database.Database, file: string): void {
   if (identify(database, file) === "current") return;
   database.exec("BEGIN IMMEDIATE");
   try {
-    // Another process may have laid it out while this one waited for the write lock.
+    // Another process may have created the schema while this one waited for the write lock.
     if (identify(database, file) === "blank") database.exec(SCHEMA);
     database.exec("COMMIT");
   } finally {

@@ -5,7 +5,7 @@ const OTHER_SUBSCRIBERS = `
   subscriptions JOIN subscribers ON subscribers.id = subscriber
   WHERE channel = :channel AND subscriber <> :self AND expires_at > :now
 `;
-const IS_WANTED = `SELECT 1 FROM ${OTHER_SUBSCRIBERS} LIMIT 1`;
+const HAS_OTHER_SUBSCRIBER = `SELECT 1 FROM ${OTHER_SUBSCRIBERS} LIMIT 1`;
 const POST = `
   INSERT INTO messages (subscriber, expires_at, channel, body)
   SELECT subscriber, :expiresAt, channel, :body
@@ -38,10 +38,10 @@ export class Messages {
 
   /** Returns whether another live process is subscribed. If none is, it does not take the write lock. */
   post(channel: string, body: string): boolean {
-    const audience = { channel: Buffer.from(channel), self: this.#self, now: Date.now() };
-    if (!this.#connection.row(IS_WANTED, audience)) return false;
+    const recipients = { channel: Buffer.from(channel), self: this.#self, now: Date.now() };
+    if (!this.#connection.row(HAS_OTHER_SUBSCRIBER, recipients)) return false;
     return this.#connection.write(() => {
-      const parameters = { ...audience, expiresAt: Date.now() + LEASE_MS, body: Buffer.from(body) };
+      const parameters = { ...recipients, expiresAt: Date.now() + LEASE_MS, body: Buffer.from(body) };
       return this.#connection.run(POST, parameters) > 0;
     });
   }

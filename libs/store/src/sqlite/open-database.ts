@@ -56,7 +56,7 @@ function restrictToOwner(file: string): void {
   }
 }
 
-/** The switch upgrades a read lock, and SQLite does not apply the busy timeout to such upgrades. */
+/** Switching to WAL upgrades a read lock, and SQLite does not apply the busy timeout to such upgrades. */
 function enableWal(database: Database.Database): void {
   const deadline = performance.now() + BUSY_TIMEOUT_MS;
   for (;;) {

@@ -15,7 +15,7 @@ export class Presence {
   readonly id: string = randomUUID();
   readonly #connection: Connection;
   readonly #channels = new Set<string>();
-  /** A `leave` failed, so the database lists a channel too many. */
+  /** True after a `leave` failed, when the database still lists a channel that this process has left. */
   #isStale = false;
 
   constructor(connection: Connection) {
@@ -59,7 +59,7 @@ export class Presence {
     if (this.#isStale) this.#connection.run(DEREGISTER, { id });
     if (this.#connection.run(RENEW, { id, expiresAt }) > 0) return;
 
-    // A process that slept past its lease has been swept away, and its subscriptions with it.
+    // The sweep has removed a process that slept past its lease, along with its subscriptions.
     this.#connection.run(REGISTER, { id, expiresAt });
     for (const channel of this.#channels) {
       this.#connection.run(JOIN, { channel: Buffer.from(channel), id });

@@ -1,4 +1,4 @@
-/** Runs a background task at intervals without keeping the process alive. Returns the way to stop it. */
+/** Runs a task at intervals without keeping the process alive. Returns the function that stops it. */
 export function repeat(intervalMs: number, task: () => void, onError: (error: unknown) => void): () => void {
   const timer = setInterval(() => {
     try {

@@ -1,9 +1,0 @@
-/** Makes `maxLength`, `max-length` and `max_length` the same. */
-export function fold(key: string): string {
-  return key.toLowerCase().replace(/[^a-z0-9]/g, "");
-}
-
-/** The known key that differs from this one only in case or punctuation. */
-export function intendedKey(key: string, known: string[]): string | undefined {
-  return known.find((candidate) => fold(candidate) === fold(key));
-}

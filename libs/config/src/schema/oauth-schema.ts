@@ -1,0 +1,75 @@
+import { isObject } from "@toolyard/base";
+import { z } from "zod";
+import { intendedKey } from "../problems/key-spelling.ts";
+import { errorAt, type Finding, quotePath, warningAt } from "../problems/problem.ts";
+import { isSecretName } from "../secrets/secret-name.ts";
+import { jsonFlag, jsonText, wholeNumber } from "./fields.ts";
+import type { OAuthOptions } from "./server-config.ts";
+
+const text = jsonText.trim().min(1);
+const port = wholeNumber(0, 65_535);
+
+const options = z
+  .object({
+    disabled: jsonFlag.describe("Never sign in to this server."),
+    enabled: jsonFlag.describe("`false` is Gemini CLI's spelling of `disabled: true`."),
+    grant: z
+      .enum(["user", "shared"], 'must be "user" or "shared"')
+      .describe("Whether each person signs in (user), or an admin once for everyone. Default: user."),
+    client_id: text.describe("A client that you have registered with the server's issuer."),
+    clientId: text.describe("Another spelling of `client_id`."),
+    client_secret_env: z
+      .string('must be the name of a variable, such as "GITHUB_CLIENT_SECRET"')
+      .regex(/^[A-Za-z_]\w*$/)
+      .describe("The variable that holds that client's secret."),
+    client_id_metadata_url: z
+      .url({ protocol: /^https$/, error: "must be a URL that starts with https://" })
+      .describe("A client ID metadata document, for issuers that take one."),
+    scopes: z
+      .union([z.array(text), text], 'must be a list, such as ["read"]')
+      .describe("The scopes to ask for. Default: all that the issuer supports."),
+    resource: z
+      .union([text, z.literal(false)], "must be a URL, or false to leave the parameter out")
+      .describe("Replaces the `resource` parameter. `false` leaves it out."),
+    issuer: text.describe("The issuer that the server's metadata must name, where that is not its URL."),
+    callback_port: port.describe("The loopback port to which `toolyard mcp login` is called back."),
+    callbackPort: port.describe("Another spelling of `callback_port`."),
+  })
+  .partial();
+
+export const oauthSchema = z
+  .preprocess((value) => (typeof value === "boolean" ? { enabled: value } : value), options)
+  .describe("How to sign in to an HTTP server.");
+
+export function isOAuthKey(key: string): boolean {
+  return Object.hasOwn(options.shape, key);
+}
+
+export function checkOAuthKeys(oauth: unknown): Finding[] {
+  const unknown = isObject(oauth) ? Object.keys(oauth).filter((key) => !isOAuthKey(key)) : [];
+  return unknown.map((key) => {
+    const path = ["oauth", key];
+    if (isSecretName(key) && /secret/i.test(key)) {
+      const fix = 'put the secret in a variable, and name that in "client_secret_env"';
+      return errorAt(path, `${quotePath(path)} is not read; ${fix}`);
+    }
+    const meant = intendedKey(key, Object.keys(options.shape));
+    return warningAt(path, `unknown key ${quotePath(path)} is ignored${meant ? `; write "${meant}"` : ""}`);
+  });
+}
+
+/** Returns undefined if sign-in is switched off. */
+export function buildOAuth(oauth: z.infer<typeof options> = {}): OAuthOptions | undefined {
+  if (oauth.disabled || oauth.enabled === false) return undefined;
+  return {
+    grant: oauth.grant ?? "user",
+    clientId: oauth.client_id ?? oauth.clientId,
+    clientSecretEnv: oauth.client_secret_env,
+    clientMetadataUrl: oauth.client_id_metadata_url,
+    scopes:
+      oauth.scopes === undefined ? undefined : [oauth.scopes].flat().flatMap((scope) => scope.split(/\s+/)),
+    resource: oauth.resource,
+    issuer: oauth.issuer,
+    callbackPort: oauth.callback_port ?? oauth.callbackPort,
+  };
+}

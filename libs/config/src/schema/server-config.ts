@@ -1,0 +1,111 @@
+export const ISOLATIONS = ["auto", "fresh", "session", "shared"] as const;
+type Isolation = (typeof ISOLATIONS)[number];
+
+/** One entry of `mcp.json`, with defaults applied. Plain JSON, with every `${VAR}` still unresolved. */
+export type ServerConfig = StdioServer | HttpServer;
+
+export interface StdioServer extends ServerOptions {
+  transport: "stdio";
+  command: string;
+  args: string[];
+  env: Record<string, string>;
+  cwd?: string;
+  envFile?: string;
+  /** The pool of workers that runs the server. Absent means the workers that were started with no pool. */
+  pool?: string;
+  /** Absent means the default sandbox. */
+  sandbox?: false | SandboxRules;
+}
+
+/** Restricts a server to these folders and the system's own. */
+interface SandboxRules {
+  read: string[];
+  write: string[];
+  network: boolean;
+}
+
+export interface HttpServer extends ServerOptions {
+  transport: "http" | "sse";
+  url: string;
+  headers: Record<string, string>;
+  /** Absent where sign-in is switched off. */
+  oauth?: OAuthOptions;
+}
+
+export interface OAuthOptions {
+  grant: "user" | "shared";
+  clientId?: string;
+  clientSecretEnv?: string;
+  clientMetadataUrl?: string;
+  scopes?: string[];
+  resource?: string | false;
+  issuer?: string;
+  callbackPort?: number;
+}
+
+/** One holder's secrets and grant. A server with them has connections and lists for that holder alone. */
+export interface Credentials {
+  holder: string;
+  /** Changes whenever one of the secrets does. */
+  revision: string;
+  /** The values of its `${user:NAME}` references. Never store or log them. */
+  secrets: Record<string, string>;
+  grant?: { holder: string; id: string };
+}
+
+export interface ServerOptions {
+  name: string;
+  description?: string;
+  disabled: boolean;
+  /** Absent means the default: `MCP_TIMEOUT`, else 60 s. */
+  timeoutSeconds?: number;
+  isolation: Isolation;
+  spares: number;
+  alwaysLoad: string[];
+  prefix: boolean;
+  pinsDefinitions?: true;
+  /** When present, only these tools are served. */
+  includeTools?: string[];
+  excludeTools: string[];
+  sampling: boolean;
+  roots: boolean;
+  maxConcurrency: number;
+  /** Where present, calls on conversations' connections have this limit, and the others `maxConcurrency`. */
+  maxConversationCalls?: number;
+  maxQueue: number;
+  maxSessions: number;
+  idleTimeoutSeconds: number;
+  /** The gateway adds these for a caller. They never come from a file. */
+  credentials?: Credentials;
+  /** The hub sets this for a node. A reverse node is reached through the tunnel that its URL's host names. */
+  node?: "direct" | "reverse";
+}
+
+/** The process to start or the URL to connect to, with variables resolved. Never store or log it. */
+export type Target = StdioTarget | HttpTarget;
+
+export interface StdioTarget {
+  transport: "stdio";
+  command: string;
+  args: string[];
+  /** The child's whole environment. */
+  env: Record<string, string>;
+  cwd: string;
+  /** The sandbox's rules, with absolute paths. */
+  sandbox?: false | SandboxRules;
+  envFile?: string;
+  /** Values to mask in anything that the server prints. It errs on the side of masking. */
+  secrets: string[];
+  /** The team's credentials among the secrets, which are also masked in the server's messages to members. */
+  credentials: string[];
+  /** Whether one of the credentials is on the command line. */
+  hasCredentialInArgs: boolean;
+}
+
+export interface HttpTarget {
+  transport: "http" | "sse";
+  url: URL;
+  headers: Record<string, string>;
+  secrets: string[];
+  credentials: string[];
+}

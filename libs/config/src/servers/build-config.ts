@@ -1,0 +1,77 @@
+import { splitCommand } from "../dialects/split-command.ts";
+import { capSeconds } from "../schema/durations.ts";
+import { buildOAuth } from "../schema/oauth-schema.ts";
+import type { HttpServer, ServerConfig, ServerOptions, StdioServer } from "../schema/server-config.ts";
+import type { Definition } from "../schema/server-schema.ts";
+import { urlKeyOf, usesSse } from "./check-transport.ts";
+
+/** Applies defaults to a checked entry, and reduces the hosts' spellings to one. */
+export function buildConfig(name: string, definition: Definition): ServerConfig {
+  const urlKey = urlKeyOf(definition);
+  if (urlKey) return buildHttp(name, definition, definition[urlKey]?.trim() ?? "");
+  return buildStdio(name, definition);
+}
+
+function buildStdio(name: string, definition: Definition): StdioServer {
+  const [command = "", ...leadingArgs] = splitCommand(definition.command?.trim() ?? "");
+  const args = [...leadingArgs, ...(definition.args ?? []).map(String)];
+  const { cwd, envFile, pool, sandbox = true } = definition;
+  return {
+    ...buildOptions(name, definition, true),
+    transport: "stdio",
+    command,
+    args,
+    env: asText(definition.env),
+    ...(cwd && { cwd }),
+    ...(envFile && { envFile }),
+    ...(pool && { pool }),
+    ...(sandbox !== true && { sandbox: sandbox && { read: [], write: [], network: true, ...sandbox } }),
+  };
+}
+
+function buildHttp(name: string, definition: Definition, url: string): HttpServer {
+  const headers = asText(definition.headers);
+  const hasOwnAuthorization = Object.keys(headers).some((header) => header.toLowerCase() === "authorization");
+  const oauth = hasOwnAuthorization ? undefined : buildOAuth(definition.oauth);
+  return {
+    ...buildOptions(name, definition, false),
+    transport: usesSse(definition, url) ? "sse" : "http",
+    url,
+    headers,
+    ...(oauth && { oauth }),
+  };
+}
+
+function buildOptions(name: string, definition: Definition, isProcess: boolean): ServerOptions {
+  const { isolation = "auto", max_concurrency: concurrency } = definition;
+  const opensFreshConnections = isolation === "auto" || isolation === "fresh";
+  // A call that needs a new process costs far more than a call on an open connection.
+  const takesProcesses = isProcess && opensFreshConnections;
+  const defaultSessions = isProcess ? 64 : 1024;
+  const { description, timeout, includeTools, excludeTools = [], disabledTools = [] } = definition;
+  return {
+    name,
+    ...(description && { description }),
+    disabled: definition.disabled === true || definition.enabled === false,
+    ...(timeout && { timeoutSeconds: capSeconds(timeout) }),
+    isolation,
+    spares: definition.spares ?? (opensFreshConnections ? 1 : 0),
+    alwaysLoad: definition.always_load ?? [],
+    prefix: definition.prefix ?? true,
+    ...(definition.pin_definitions && { pinsDefinitions: true }),
+    ...(includeTools && { includeTools }),
+    excludeTools: [...new Set([...excludeTools, ...disabledTools])],
+    sampling: definition.sampling ?? false,
+    roots: definition.roots ?? false,
+    maxConcurrency: concurrency ?? (takesProcesses ? 16 : 256),
+    ...(isProcess && isolation === "auto" && concurrency === undefined && { maxConversationCalls: 256 }),
+    maxQueue: definition.max_queue ?? 256,
+    maxSessions: definition.max_sessions ?? (isolation === "auto" ? defaultSessions : 32),
+    idleTimeoutSeconds: capSeconds(definition.idle_timeout ?? 600),
+  };
+}
+
+function asText(values: Definition["env"] = {}): Record<string, string> {
+  const present = Object.entries(values).filter(([, value]) => value !== null);
+  return Object.fromEntries(present.map(([name, value]) => [name.trim(), String(value)]));
+}

@@ -1,0 +1,125 @@
+import { resolve } from "node:path";
+import { unescape as percentDecode } from "node:querystring";
+import { parseEnv } from "node:util";
+import { childEnv } from "../environment/child-env.ts";
+import { expandHome } from "../environment/default-paths.ts";
+import type { Env } from "../environment/env.ts";
+import { Expansion, isToolyardSecret, type Variables } from "../environment/variables.ts";
+import { readNamedFile } from "../files/read-text.ts";
+import { ConfigError } from "../problems/config-error.ts";
+import { quotePath } from "../problems/problem.ts";
+import type {
+  HttpServer,
+  HttpTarget,
+  ServerConfig,
+  StdioServer,
+  StdioTarget,
+  Target,
+} from "../schema/server-config.ts";
+import { findCredentials } from "../secrets/credentials.ts";
+import { httpSecrets, stdioSecrets } from "../secrets/target-secrets.ts";
+import { hasSsePath, headerFault, urlFault } from "./http-rules.ts";
+
+/** Fills in a server's variables. Call it in the process that connects, and keep the result there. */
+export function resolveTarget(server: ServerConfig, variables: Variables): Target {
+  return server.transport === "stdio" ? resolveStdio(server, variables) : resolveHttp(server, variables);
+}
+
+/** An HTTP server's URL alone, with no user or password in it. */
+export function resolveUrl(server: HttpServer, variables: Variables): URL {
+  return resolveHttp({ ...server, headers: {} }, variables).url;
+}
+
+/** The value of a variable that an entry names, under the rules of `${NAME}`. */
+export function resolveVariable(name: string, variables: Variables): string {
+  const expansion = new Expansion(variables);
+  const value = expansion.expand(`\${${name}}`, "braced");
+  expansion.finish();
+  return value;
+}
+
+function resolveStdio(server: StdioServer, variables: Variables): StdioTarget {
+  const expansion = new Expansion(variables, server.credentials?.secrets);
+  const command = expansion.expand(server.command, "braced");
+  const args = server.args.map((arg) => expansion.expand(arg, "braced-or-bare"));
+  const env = expansion.expandValues(server.env, "braced-or-bare");
+  const cwd = resolve(variables.cwd, expansion.expand(server.cwd ?? "", "braced"));
+  const envFile = expansion.expand(server.envFile ?? "", "braced");
+  const folderOf = (text: string): string =>
+    resolve(variables.cwd, expandHome(expansion.expand(text, "braced-or-bare"), variables.env));
+  const sandbox = server.sandbox && {
+    ...server.sandbox,
+    read: server.sandbox.read.map(folderOf),
+    write: server.sandbox.write.map(folderOf),
+  };
+  expansion.finish();
+  if (command.trim() === "") throw new ConfigError('"command" is empty once its variables are filled in');
+
+  const own = { ...(envFile && readEnvFile(resolve(variables.cwd, envFile))), ...env };
+  // Node refuses these too, but its message quotes the value.
+  if ([command, cwd, ...args, ...Object.entries(own).flat()].some((text) => text?.includes("\0"))) {
+    throw new ConfigError("its command line or environment has a NUL character; remove it");
+  }
+  const credentials = findCredentials(
+    { named: [...Object.entries(own), ...expansion.shared], args },
+    expansion.personal,
+  );
+  return {
+    transport: "stdio",
+    command,
+    args,
+    env: childEnv(variables.env, own),
+    cwd,
+    sandbox,
+    envFile: envFile ? resolve(variables.cwd, envFile) : undefined,
+    secrets: [...new Set([...stdioSecrets(args, own, expansion.used), ...credentials])],
+    credentials,
+    hasCredentialInArgs: credentials.some((credential) => args.some((arg) => arg.includes(credential))),
+  };
+}
+
+/** A project's one `.env` file often configures Toolyard as well, so Toolyard's secrets are left out. */
+function readEnvFile(file: string): Env {
+  const variables = Object.entries(parseEnv(readNamedFile(file, '"envFile"')));
+  return Object.fromEntries(variables.filter(([name]) => !isToolyardSecret(name)));
+}
+
+function resolveHttp(server: HttpServer, variables: Variables): HttpTarget {
+  const expansion = new Expansion(variables, server.credentials?.secrets);
+  const address = expansion.expand(server.url, "braced").trim();
+  const expanded = expansion.expandValues(server.headers, "braced");
+  expansion.finish();
+
+  const fault = urlFault(address);
+  if (fault) throw new ConfigError(`"url", with its variables filled in, ${fault}`);
+  const url = new URL(address);
+  const headers = sendableHeaders(expanded);
+  moveCredentials(url, headers);
+  const transport = hasSsePath(url.href) ? "sse" : server.transport;
+  const credentials = findCredentials(
+    { named: [["url", address], ...Object.entries(headers), ...expansion.shared] },
+    expansion.personal,
+  );
+  const secrets = [...new Set([...httpSecrets(address, headers, expansion.used), ...credentials])];
+  return { transport, url, headers, secrets, credentials };
+}
+
+/** Leaves out an empty header, so that `${KEY:-}` makes one optional. */
+function sendableHeaders(headers: Record<string, string>): Record<string, string> {
+  const trimmed = Object.entries(headers).map(([name, value]) => [name, value.trim()] as const);
+  for (const [name, value] of trimmed) {
+    const fault = headerFault(name, value);
+    if (fault) throw new ConfigError(`${quotePath(["headers", name])} ${fault}`);
+  }
+  return Object.fromEntries(trimmed.filter(([, value]) => value !== ""));
+}
+
+/** `fetch` refuses a URL with credentials in it. */
+function moveCredentials(url: URL, headers: Record<string, string>): void {
+  if (!url.username && !url.password) return;
+  const credentials = `${percentDecode(url.username)}:${percentDecode(url.password)}`;
+  url.username = "";
+  url.password = "";
+  if (Object.keys(headers).some((name) => name.toLowerCase() === "authorization")) return;
+  headers.Authorization = `Basic ${Buffer.from(credentials).toString("base64")}`;
+}

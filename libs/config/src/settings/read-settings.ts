@@ -1,0 +1,170 @@
+import { isObject } from "@toolyard/base";
+import { z } from "zod";
+import type { Env } from "../environment/env.ts";
+import { readText } from "../files/read-text.ts";
+import { ConfigError } from "../problems/config-error.ts";
+import { intendedKey } from "../problems/key-spelling.ts";
+import {
+  type Finding,
+  fileError,
+  formatProblem,
+  type Problem,
+  quotePath,
+  warningAt,
+} from "../problems/problem.ts";
+import { capSeconds, millisecondsWarning } from "../schema/durations.ts";
+import type { DiscoveryMode } from "../schema/fields.ts";
+import { parseYaml } from "../syntax/parse-yaml.ts";
+import type { NodeSettings, WebhookSettings } from "./hub-schema.ts";
+import { type ProviderSettings, providerSettingsOf } from "./provider-settings.ts";
+import { REGISTRY_URL_RULE, registryUrl, settingsSchema } from "./settings-schema.ts";
+import type { OidcSettings, ProfileRules } from "./team-schema.ts";
+
+export interface Settings extends ProviderSettings {
+  toolNames: { separator: string; maxLength: number; onInvalid: "rename" | "skip" };
+  toolDiscovery: {
+    mode: DiscoveryMode;
+    strategy: "auto" | "portable" | "native";
+    threshold: number;
+    maxActiveTools: number;
+  };
+  profiles: Map<string, ProfileRules>;
+  oidc?: OidcSettings;
+  nodes: Map<string, NodeSettings>;
+  approvals: { timeoutSeconds: number; webhook?: WebhookSettings };
+  audit: { retentionSeconds: number; recordsArguments: boolean };
+  timeoutSeconds: number;
+  /** Whether `MCP_TIMEOUT` is set. Progress does not extend a timeout that someone has set. */
+  isTimeoutSet: boolean;
+  logErrors: boolean;
+  discoveryTimeoutSeconds: number;
+  drainSeconds: number;
+  sessionTimeoutSeconds: number;
+  /** Absent means half of what the process may use. */
+  maxSessionMebibytes?: number;
+  jobTimeoutSeconds: number;
+  jobRetentionSeconds: number;
+  registryUrl: string;
+  serve: { host: string; port: number; publicUrl?: string; allowedHosts: string[] };
+  node: { approvalMode: "prompt" | "auto"; passEnv: string[] };
+}
+
+type FileSettings = z.infer<typeof settingsSchema>;
+
+/** The settings from `config.yaml` and the environment. The problems are all warnings. */
+export async function readSettings(
+  file: string,
+  env: Env,
+  options: { required?: boolean } = {},
+): Promise<{ settings: Settings; problems: Problem[] }> {
+  const text = await readText(file);
+  if (text === undefined && options.required) {
+    throw fileError(file, undefined, "the settings file does not exist; check the path");
+  }
+  const { values, problems } = parseSettings(text ?? "", file);
+  const timeout = readTimeout(env);
+  const warning = millisecondsWarning("MCP_TIMEOUT", timeout);
+  if (warning) problems.push({ severity: "warning", file: "environment", message: warning });
+
+  const { tool_names: names, serve } = values;
+  const { max_active_tools: maxActiveTools, ...discovery } = values.tool_discovery;
+  const settings: Settings = {
+    toolNames: { separator: names.separator, maxLength: names.max_length, onInvalid: names.on_invalid },
+    toolDiscovery: { ...discovery, maxActiveTools },
+    profiles: new Map(Object.entries(values.profiles)),
+    ...values.auth,
+    nodes: new Map(Object.entries(values.nodes)),
+    approvals: { timeoutSeconds: capSeconds(values.approvals.timeout), webhook: values.approvals.webhook },
+    audit: { retentionSeconds: values.audit.retention, recordsArguments: values.audit.arguments },
+    timeoutSeconds: capSeconds(timeout),
+    isTimeoutSet: Boolean(env.MCP_TIMEOUT?.trim()),
+    logErrors: readLogErrors(env),
+    discoveryTimeoutSeconds: capSeconds(values.discovery_timeout),
+    drainSeconds: capSeconds(values.drain_timeout),
+    sessionTimeoutSeconds: capSeconds(values.session_timeout),
+    ...(values.max_session_memory && { maxSessionMebibytes: values.max_session_memory }),
+    jobTimeoutSeconds: capSeconds(values.job_timeout),
+    jobRetentionSeconds: capSeconds(values.job_retention),
+    registryUrl: readRegistryUrl(env, values.registry.url),
+    serve: {
+      host: serve.host,
+      port: serve.port,
+      ...(serve.public_url && { publicUrl: serve.public_url }),
+      allowedHosts: serve.allowed_hosts,
+    },
+    node: { approvalMode: serve.mcp.approval_mode, passEnv: serve.mcp.pass_env },
+    ...providerSettingsOf(values, file, env),
+  };
+  return { settings, problems };
+}
+
+function parseSettings(text: string, file: string): { values: FileSettings; problems: Problem[] } {
+  const { value, lineOf } = parseYaml(text, file);
+  const { data, error } = settingsSchema.safeParse(value);
+  if (error) {
+    const lines = error.issues.map(({ path, message }) => {
+      const subject = path.length > 0 ? quotePath(path) : "the file";
+      return formatProblem({ severity: "error", file, line: lineOf(path), message: `${subject} ${message}` });
+    });
+    throw new ConfigError(lines.join("\n"));
+  }
+  const findings = [...unknownKeys(value, settingsSchema, []), ...checkDurations(data)];
+  const problems = findings.map(({ severity, path, message }) => ({
+    severity,
+    file,
+    line: lineOf(path),
+    message,
+  }));
+  return { values: data, problems };
+}
+
+function unknownKeys(value: unknown, field: unknown, path: string[]): Finding[] {
+  const isWrapped =
+    field instanceof z.ZodPrefault || field instanceof z.ZodDefault || field instanceof z.ZodOptional;
+  const schema = isWrapped ? field.unwrap() : field;
+  if (!isObject(value)) return [];
+  if (schema instanceof z.ZodRecord) {
+    return Object.keys(value).flatMap((key) => unknownKeys(value[key], schema.valueType, [...path, key]));
+  }
+  if (!(schema instanceof z.ZodObject)) return [];
+  const known = Object.keys(schema.shape);
+  return Object.keys(value).flatMap((key) => {
+    const keyPath = [...path, key];
+    if (known.includes(key)) return unknownKeys(value[key], schema.shape[key], keyPath);
+    const meant = intendedKey(key, known);
+    const hint = meant ? `write "${meant}"` : `the keys here are ${known.join(", ")}`;
+    return [warningAt(keyPath, `unknown key ${quotePath(keyPath)} is ignored; ${hint}`)];
+  });
+}
+
+function checkDurations(values: FileSettings): Finding[] {
+  const durations = {
+    discovery_timeout: values.discovery_timeout,
+    drain_timeout: values.drain_timeout,
+    "approvals.timeout": values.approvals.timeout,
+    "guardian.timeout_seconds": values.guardian.timeout_seconds,
+  };
+  return Object.entries(durations).flatMap(([key, seconds]) => {
+    const message = millisecondsWarning(`"${key}"`, seconds);
+    return message ? [warningAt(key.split("."), message)] : [];
+  });
+}
+
+function readTimeout(env: Env): number {
+  const seconds = Number(env.MCP_TIMEOUT?.trim() || 60);
+  if (Number.isFinite(seconds) && seconds > 0) return seconds;
+  throw new ConfigError("MCP_TIMEOUT must be a number of seconds above 0 with no unit, such as 60");
+}
+
+function readRegistryUrl(env: Env, fromFile: string): string {
+  const parsed = registryUrl.safeParse(env.TOOLYARD_REGISTRY_URL?.trim() || fromFile);
+  // People paste the URL of the API as well as that of the registry.
+  if (parsed.success) return parsed.data.replace(/(?<!\/)\/+$/, "").replace(/\/v0\.1(?:\/servers)?$/, "");
+  throw new ConfigError(`TOOLYARD_REGISTRY_URL ${REGISTRY_URL_RULE}`);
+}
+
+function readLogErrors(env: Env): boolean {
+  const parsed = z.stringbool().safeParse(env.MCP_LOG_ERRORS?.trim() || "0");
+  if (parsed.success) return parsed.data;
+  throw new ConfigError("MCP_LOG_ERRORS must be 1 or 0");
+}

@@ -1,0 +1,110 @@
+import { z } from "zod";
+import { discoveryMode, SECTION, seconds, yamlFlag, yamlText } from "../schema/fields.ts";
+
+export const PROFILE_NAME = /^\w[\w.-]{0,63}$/;
+
+/** The stricter mode comes first. */
+const APPROVAL_MODES = ["prompt", "auto"] as const;
+export type ApprovalMode = (typeof APPROVAL_MODES)[number];
+
+const text = yamlText.trim().min(1);
+const shortText = text.max(500, "must have at most 500 characters");
+export const patterns = z
+  .array(shortText, 'must be a list of at most 2000 patterns, such as ["github/*"]')
+  .max(2000);
+
+/** The object is strict, since ignoring a misspelt "deny" would allow what it forbids. */
+export const profileSchema = z.strictObject(
+  {
+    description: shortText.optional(),
+    allow: patterns.default(["*"]).describe("Patterns of server/tool. The default is everything."),
+    deny: patterns.default([]).describe("Patterns that win over allow."),
+    pins: patterns.default([]).describe("Patterns of the tools that are never deferred."),
+    approval: z
+      .record(shortText, z.enum(APPROVAL_MODES, "must be prompt or auto"), {
+        error: (issue) =>
+          issue.code === "invalid_key"
+            ? "must be a pattern of 1 to 500 characters"
+            : 'must give a mode for each pattern, such as { "github/delete_*": prompt }',
+      })
+      .refine((marks) => Object.keys(marks).length <= 2000, "must have at most 2000 patterns")
+      .optional()
+      .describe("The tools whose calls a person (prompt) or the guardian (auto) must approve, by pattern."),
+    models: patterns
+      .optional()
+      .describe("Patterns of the provider/model that may be chatted with. The default is none."),
+    discovery: discoveryMode.optional().describe("Replaces tool_discovery.mode."),
+    rate_limit: z
+      .strictObject(
+        {
+          calls: z.int("must be a whole number above 0, without quotes").positive(),
+          seconds: seconds.max(86_400, "must be at most 86400").default(60),
+        },
+        "must hold calls and seconds, such as { calls: 100, seconds: 60 }",
+      )
+      .optional()
+      .describe("How many calls each person may make in that time."),
+  },
+  {
+    error: (issue) =>
+      issue.code === "unrecognized_keys"
+        ? `has no key "${issue.keys[0]}"; the keys are description, allow, deny, pins, approval, models, discovery and rate_limit`
+        : SECTION,
+  },
+);
+
+export type ProfileRules = z.infer<typeof profileSchema>;
+
+const group = z.strictObject(
+  {
+    group: text.describe("A value of the groups claim."),
+    role: z.enum(["admin", "member"], "must be admin or member").default("member"),
+    profile: text.optional(),
+  },
+  "must hold a group, and a role or a profile, such as { group: eng, profile: developers }",
+);
+
+const oidc = z.object(
+  {
+    issuer: z
+      .url({ protocol: /^https?$/, error: "must be the provider's issuer URL, which starts with https://" })
+      .describe("The identity provider, exactly as its tokens name it."),
+    audience: text.optional().describe("What a token must be for. The default is the public URL's /mcp."),
+    scopes: z.array(text, "must be a list, such as [groups]").default([]).describe("Scopes to ask for."),
+    client_id: text.optional().describe("The client through which browsers sign in."),
+    client_secret_env: text.optional().describe("The variable that holds that client's secret."),
+    groups_claim: text.default("groups").describe("The claim that lists a person's groups."),
+    groups: z
+      .array(group, "must be a list, such as [{ group: eng, profile: developers }]")
+      .default([])
+      .describe("What each group may do. The first that names a profile decides it."),
+  },
+  SECTION,
+);
+
+export type OidcSettings = z.infer<typeof oidc>;
+
+export const teamSections = {
+  profiles: z
+    .record(z.string().regex(PROFILE_NAME), profileSchema, {
+      error: (issue) =>
+        issue.code === "invalid_key"
+          ? "must be named with letters, digits, _, . or -, in at most 64 characters"
+          : SECTION,
+    })
+    .default({})
+    .describe("Selections of tools, by name, to which people and tokens are bound."),
+  auth: z.object({ oidc: oidc.optional() }, SECTION).prefault({}).describe("The team's identity provider."),
+  audit: z
+    .object(
+      {
+        retention: seconds.default(30 * 86_400).describe("Seconds that an entry is kept."),
+        arguments: yamlFlag
+          .default(false)
+          .describe("Whether calls' arguments are recorded, with what looks secret masked."),
+      },
+      SECTION,
+    )
+    .prefault({})
+    .describe("The audit log."),
+};

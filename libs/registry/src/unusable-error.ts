@@ -1,0 +1,2 @@
+/** A package or a remote cannot become a definition. The message is a clause that says why. */
+export class UnusableError extends Error {}

@@ -1,2 +1,0 @@
-/** A package or a remote cannot become a definition. The message is a clause that says why. */
-export class Unusable extends Error {}

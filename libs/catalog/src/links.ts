@@ -10,20 +10,17 @@ export function renameLinks(result: JsonObject, rename: Rename): JsonObject {
   const inUri = (parent: JsonObject): JsonObject => renameAt(parent, "uri", rename);
   function inBlock(block: JsonObject): JsonObject {
     if (block.type === "resource_link") return inUri(block);
-    return block.type === "resource" ? updateChildren(block, "resource", inUri) : block;
+    return block.type === "resource" ? mapUnder(block, "resource", inUri) : block;
   }
-  const inMessage = (message: JsonObject): JsonObject => updateChildren(message, "content", inBlock);
-  const renamed = updateChildren(
-    updateChildren(updateChildren(result, "content", inBlock), "messages", inMessage),
-    "contents",
-    inUri,
-  );
-  return renameUiLinks(renamed, rename);
+  const inMessage = (message: JsonObject): JsonObject => mapUnder(message, "content", inBlock);
+  const inToolResult = mapUnder(result, "content", inBlock);
+  const inPrompt = mapUnder(inToolResult, "messages", inMessage);
+  return renameUiLinks(mapUnder(inPrompt, "contents", inUri), rename);
 }
 
 export function renameUiLinks(parent: JsonObject, rename: Rename): JsonObject {
-  return updateChildren(parent, "_meta", (meta) => {
-    const nested = updateChildren(meta, "ui", (ui) => renameAt(ui, "resourceUri", rename));
+  return mapUnder(parent, "_meta", (meta) => {
+    const nested = mapUnder(meta, "ui", (ui) => renameAt(ui, "resourceUri", rename));
     return UI_KEYS.reduce((renamed, key) => renameAt(renamed, key, rename), nested);
   });
 }
@@ -45,11 +42,7 @@ function renameAt(parent: JsonObject, key: string, rename: Rename): JsonObject {
 }
 
 /** Applies a change to the object, or each of the objects, under a key. */
-function updateChildren(
-  parent: JsonObject,
-  key: string,
-  change: (inner: JsonObject) => JsonObject,
-): JsonObject {
+function mapUnder(parent: JsonObject, key: string, change: (inner: JsonObject) => JsonObject): JsonObject {
   const value = parent[key];
   if (Array.isArray(value)) {
     const changed = value.map((item) => (isObject(item) ? change(item) : item));

@@ -18,23 +18,18 @@ export interface WorkingSetRules {
 }
 
 /** Adds the tools that a search found, best first. They make room by evicting others, never each other. */
-export function withFound(
-  set: WorkingSet,
-  found: string[],
-  { limit, isStanding, exists }: WorkingSetRules,
-): WorkingSet {
+export function withFound(set: WorkingSet, found: string[], rules: WorkingSetRules): WorkingSet {
+  const { limit, isStanding, exists } = rules;
   const wanted = new Set([...new Set(found)].filter((name) => !isStanding(name)).slice(0, limit));
   const tools = set.filter(({ name }) => !isStanding(name));
   const present = new Set(tools.map(({ name }) => name));
   const added = [...wanted].filter((name) => !present.has(name)).map((name) => ({ name }));
 
-  function priorityOf({ name, sent, called }: LoadedTool): number {
+  function rankOf({ name, sent, called }: LoadedTool): number {
     if (!exists(name)) return -2;
     return called ?? (sent ? 0 : -1);
   }
-  const candidates = tools
-    .filter(({ name }) => !wanted.has(name))
-    .sort((a, b) => priorityOf(a) - priorityOf(b));
+  const candidates = tools.filter(({ name }) => !wanted.has(name)).sort((a, b) => rankOf(a) - rankOf(b));
   const evicted = new Set(candidates.slice(0, Math.max(0, tools.length + added.length - limit)));
   return [...tools.filter((tool) => !evicted.has(tool)), ...added];
 }

@@ -2,11 +2,11 @@ export { defaultPaths, expandHome } from "./environment/default-paths.ts";
 export type { Env } from "./environment/env.ts";
 export { readSecret } from "./environment/read-secret.ts";
 export type { Variables } from "./environment/variables.ts";
+export { ConfigError } from "./errors/config-error.ts";
+export { formatProblem } from "./errors/problem.ts";
 export { readNamedFile, readText } from "./files/read-text.ts";
 export { replaceFile } from "./files/replace-file.ts";
 export { watchFile } from "./files/watch-file.ts";
-export { ConfigError } from "./problems/config-error.ts";
-export { formatProblem } from "./problems/problem.ts";
 export { DISCOVERY_MODES, type DiscoveryMode } from "./schema/fields.ts";
 export type {
   Credentials,

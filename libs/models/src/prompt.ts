@@ -33,26 +33,20 @@ function partsOf(call: CompletedCall, toolSet: ToolSet): [ToolCallPart, ToolResu
     const tools = found.flatMap((name) => available.find((tool) => tool.name === name) ?? []);
     const named = { toolCallId, toolName: NATIVE_SEARCH };
     const input = { arguments: call.arguments, call_id: toolCallId };
+    const output = { type: "json" as const, value: { tools: namespacesOf(tools, toolSet) } };
     return [
       { type: "tool-call", ...named, input, providerOptions: { openai: { itemId: `tsc_${call.id}` } } },
-      {
-        type: "tool-result",
-        ...named,
-        output: { type: "json", value: { tools: namespacesOf(tools, toolSet) } },
-      },
+      { type: "tool-result", ...named, output },
     ];
   }
   const isStanding = toolSet.standing.some(({ name }) => name === call.name);
   const isGrouped = isNative && !isStanding && server !== undefined && originalName !== undefined;
   const named = { toolCallId, toolName: functionNameOf(isGrouped ? originalName : call.name) };
   const providerOptions = isGrouped ? { openai: { namespace: namespaceOf(server) } } : undefined;
+  const output = { type: call.isError ? "error-text" : "text", value: call.output } as const;
   return [
     { type: "tool-call", ...named, input: call.arguments, providerOptions },
-    {
-      type: "tool-result",
-      ...named,
-      output: { type: call.isError ? "error-text" : "text", value: call.output },
-    },
+    { type: "tool-result", ...named, output },
   ];
 }
 

@@ -64,21 +64,13 @@ function toolsOf({ standing, loaded, search }: ToolSet): SdkTools {
   );
   if (!search?.isNative) return tools;
   const { description, inputSchema: parameters } = search;
-  return {
-    [NATIVE_SEARCH]: openai.tools.toolSearch({
-      execution: "client",
-      description,
-      parameters,
-    }) as SdkTools[string],
-    ...tools,
-  };
+  const nativeSearch = openai.tools.toolSearch({ execution: "client", description, parameters });
+  return { [NATIVE_SEARCH]: nativeSearch as SdkTools[string], ...tools };
 }
 
 /** The SDK does not know the tools that a native search loaded, so the call is matched to a tool here. */
-function toolCallOf(
-  { toolName, input, providerMetadata }: TypedToolCall<SdkTools>,
-  toolSet: ToolSet,
-): ToolCall {
+function toolCallOf(part: TypedToolCall<SdkTools>, toolSet: ToolSet): ToolCall {
+  const { toolName, input, providerMetadata } = part;
   const { standing, loaded, search } = toolSet;
   if (search?.isNative && toolName === NATIVE_SEARCH) {
     return { written: search.name, arguments: input?.arguments ?? {}, isSearch: true };

@@ -22,12 +22,8 @@ export function parseChallenge(header: string): Challenge {
 }
 
 /** Some servers challenge only a tool call, and the sign-in that follows may start in another process. */
-export function saveChallenge(
-  store: Store,
-  { address }: ProtectedResource,
-  challenge: Challenge,
-): Promise<void> {
-  return store.set(`challenge:${address}`, JSON.stringify(challenge), CHALLENGE_TTL_MS);
+export function saveChallenge(store: Store, server: ProtectedResource, challenge: Challenge): Promise<void> {
+  return store.set(`challenge:${server.address}`, JSON.stringify(challenge), CHALLENGE_TTL_MS);
 }
 
 export async function lastChallenge(store: Store, { address }: ProtectedResource): Promise<Challenge> {

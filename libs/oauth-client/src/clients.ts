@@ -15,7 +15,7 @@ const RegistrationReply = z.object({
   token_endpoint_auth_method: z.string().optional().catch(undefined),
 });
 
-export interface ClientNeeds {
+export interface ClientQuery {
   server: ProtectedResource;
   issuer: Issuer;
   isConfiguredIssuer: boolean;
@@ -23,7 +23,7 @@ export interface ClientNeeds {
   scopes: string[];
 }
 
-export interface ChosenClient {
+export interface ClientChoice {
   client: Client;
   /** The store key under which a registered client is saved, once a sign-in has shown that it works. */
   keepAt?: string;
@@ -33,45 +33,39 @@ export interface ChosenClient {
 export async function chooseClient(
   vault: Vault,
   guard: SsrfGuard,
-  needs: ClientNeeds,
-): Promise<ChosenClient> {
-  const { server, issuer, redirectUri } = needs;
+  query: ClientQuery,
+): Promise<ClientChoice> {
+  const { server, issuer, redirectUri } = query;
   const { clientId, clientMetadataUrl } = server.options;
   if (clientId) {
-    await bindToIssuer(vault, needs);
+    await bindToIssuer(vault, query);
     return { client: { client_id: clientId } };
   }
   if (clientMetadataUrl && issuer.client_id_metadata_document_supported)
     return { client: { client_id: clientMetadataUrl } };
   if (!issuer.registration_endpoint)
-    throw clientNeeded(needs, `The issuer ${issuer.issuer} does not register clients by itself.`);
+    throw clientNeeded(query, `The issuer ${issuer.issuer} does not register clients by itself.`);
 
-  const scope = (issuer.scopes_supported ?? needs.scopes).join(" ");
+  const scope = (issuer.scopes_supported ?? query.scopes).join(" ");
   const keepAt = `oauth-client:${digestOf(secretRecipientOf(issuer), redirectUri, scope)}`;
   // An issuer that has forgotten a client never calls back, so it is removed until a sign-in succeeds.
   const saved = await vault.take<Client>(keepAt);
-  const isUnexpired =
-    saved && (saved.client_secret_expires_at || Number.POSITIVE_INFINITY) * 1000 > Date.now();
-  return { keepAt, client: isUnexpired ? saved : await register(guard, needs, scope) };
+  const isValid = saved && (saved.client_secret_expires_at || Number.POSITIVE_INFINITY) * 1000 > Date.now();
+  return { keepAt, client: isValid ? saved : await register(guard, query, scope) };
 }
 
 /** Ties a configured client to its first issuer, so that a server cannot have the secret sent to another. */
-async function bindToIssuer(
-  vault: Vault,
-  { server, issuer, isConfiguredIssuer }: ClientNeeds,
-): Promise<void> {
-  const { clientId, issuer: expected } = server.options;
-  const recipient = secretRecipientOf(issuer);
-  await vault.change<string>(
-    `oauth-client:${digestOf(server.address, clientId, expected)}`,
-    (first = recipient) => {
-      if (first === recipient || isConfiguredIssuer) return recipient;
-      throw new Failure(
-        "forbidden",
-        `Server "${server.name}" now names the issuer ${recipient}, but its client_id is for ${first}. If the issuer has moved, give its URL as "issuer" under "oauth".`,
-      );
-    },
-  );
+async function bindToIssuer(vault: Vault, query: ClientQuery): Promise<void> {
+  const { name, address, options } = query.server;
+  const key = `oauth-client:${digestOf(address, options.clientId, options.issuer)}`;
+  const recipient = secretRecipientOf(query.issuer);
+  await vault.change<string>(key, (first = recipient) => {
+    if (first === recipient || query.isConfiguredIssuer) return recipient;
+    throw new Failure(
+      "forbidden",
+      `Server "${name}" now names the issuer ${recipient}, but its client_id is for ${first}. If the issuer has moved, give its URL as "issuer" under "oauth".`,
+    );
+  });
 }
 
 /** Metadata can claim any issuer name, so the origin that receives the secret is part of its identity. */
@@ -79,8 +73,8 @@ function secretRecipientOf({ issuer, token_endpoint: endpoint }: Issuer): string
   return `${issuer} (tokens from ${new URL(endpoint).origin})`;
 }
 
-async function register(guard: SsrfGuard, needs: ClientNeeds, scope: string): Promise<Client> {
-  const { issuer, redirectUri } = needs;
+async function register(guard: SsrfGuard, query: ClientQuery, scope: string): Promise<Client> {
+  const { issuer, redirectUri } = query;
   const supported = issuer.token_endpoint_auth_methods_supported ?? ["none"];
   const preferred = ["none", "client_secret_basic", "client_secret_post"];
   const metadata = {
@@ -98,12 +92,11 @@ async function register(guard: SsrfGuard, needs: ClientNeeds, scope: string): Pr
   const { data } = RegistrationReply.safeParse(reply);
   if (response.ok && data) return data;
   const error = new IssuerError(issuer, reply, response.status);
-  throw response.status >= 500
-    ? error
-    : clientNeeded(needs, `Toolyard could not register itself. ${error.message}`);
+  if (response.status >= 500) throw error;
+  throw clientNeeded(query, `Toolyard could not register itself. ${error.message}`);
 }
 
-function clientNeeded({ server, redirectUri }: ClientNeeds, reason: string): Failure {
+function clientNeeded({ server, redirectUri }: ClientQuery, reason: string): Failure {
   return new Failure(
     "invalid",
     `${reason} Register a client there with the callback URL ${redirectUri}, and give server "${server.name}" its id: "oauth": { "client_id": "…", "client_secret_env": "…" }.`,

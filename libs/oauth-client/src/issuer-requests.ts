@@ -55,17 +55,10 @@ export async function requestTokens(
 ): Promise<{ tokens: Tokens; scopes?: string[] }> {
   const { issuer, client, resource } = context;
   const askedAt = Date.now();
-  const parameters = { ...form, ...(resource && { resource }) };
+  const body = { ...form, ...(resource && { resource }) };
   const secrets = [form.code, form.code_verifier, form.refresh_token];
   const { oauth, auth, options, read } = await openIssuerClient(server, context);
-  const response = await oauth.genericTokenEndpointRequest(
-    issuer,
-    client,
-    auth,
-    grantType,
-    parameters,
-    options,
-  );
+  const response = await oauth.genericTokenEndpointRequest(issuer, client, auth, grantType, body, options);
   const { data } = TokenReply.safeParse(await read(response, secrets));
   if (!data) throw new Failure("unavailable", `The issuer ${issuer.issuer} gave no access token.`);
   const tokens: Tokens = { access: data.access_token, refresh: data.refresh_token ?? form.refresh_token };
@@ -95,7 +88,7 @@ export async function revoke(server: ProtectedResource, grant: Grant): Promise<b
 
 /**
  * The library, with the options that send its requests through the guard, which decides where plain HTTP
- * is allowed. Replies are not left to it: it refuses some real ones, such as a token with no `token_type`.
+ * is allowed. Toolyard reads the replies, since the library refuses a token with no `token_type`, for one.
  */
 export async function loadOAuth(guard: SsrfGuard): Promise<Pick<IssuerClient, "oauth" | "options">> {
   const oauth = await import("oauth4webapi");
@@ -117,7 +110,7 @@ async function openIssuerClient(server: ProtectedResource, context: ClientContex
   return { oauth, options, read, auth: secret && method !== "none" ? withSecret(secret) : oauth.None() };
 }
 
-/** The library's own also percent-encodes `-`, `_` and `.`, which fails at an issuer that does not decode. */
+/** The library's Basic also percent-encodes `-`, `_` and `.`, which fails where issuers do not decode. */
 function basicAuth(secret: string): OAuth.ClientAuth {
   return (_issuer, { client_id: id }, _body, headers) =>
     headers.set("authorization", `Basic ${btoa([id, secret].map(encodeURIComponent).join(":"))}`);

@@ -32,7 +32,7 @@ export type Issuer = z.infer<typeof Issuer>;
 
 export interface DiscoveredMetadata {
   issuer: Issuer;
-  /** Whether the issuer is the one in the server's `oauth.issuer`, and so does not rest on the server's word. */
+  /** Whether the issuer is the server's configured `oauth.issuer`, as opposed to one that it named. */
   isConfiguredIssuer: boolean;
   /** The value of the `resource` parameter (RFC 8707). */
   resource?: string;
@@ -50,10 +50,7 @@ export async function discover(
   const candidates =
     resourceMetadata && guard.isMetadataHost(new URL(resourceMetadata))
       ? [resourceMetadata]
-      : [
-          wellKnownUrl(url, "oauth-protected-resource"),
-          wellKnownUrl(new URL(url.origin), "oauth-protected-resource"),
-        ];
+      : [url, new URL(url.origin)].map((base) => wellKnownUrl(base, "oauth-protected-resource"));
   const document = await firstDocumentAt(candidates, ResourceMetadata, guard);
   if (document && !covers(new URL(document.resource), url)) {
     throw new Failure(
@@ -78,23 +75,15 @@ export async function discover(
     const supplied = issuer[`${key}_endpoint`];
     if (supplied) guard.check(supplied);
   }
-  const resource = options.resource ?? document?.resource ?? url.href.replace(/\/$/, "");
-  return {
-    issuer,
-    isConfiguredIssuer,
-    resource: resource || undefined,
-    scopes: document?.scopes_supported ?? [],
-  };
+  const resource = (options.resource ?? document?.resource ?? url.href.replace(/\/$/, "")) || undefined;
+  return { issuer, isConfiguredIssuer, resource, scopes: document?.scopes_supported ?? [] };
 }
 
 async function issuerAt(name: string, guard: SsrfGuard): Promise<Issuer | undefined> {
   const base = new URL(name);
   const appended = `${base.origin}${base.pathname.replace(/\/$/, "")}/.well-known/openid-configuration`;
-  return firstDocumentAt(
-    [wellKnownUrl(base, "oauth-authorization-server"), wellKnownUrl(base, "openid-configuration"), appended],
-    Issuer,
-    guard,
-  );
+  const inserted = ["oauth-authorization-server", "openid-configuration"].map((id) => wellKnownUrl(base, id));
+  return firstDocumentAt([...inserted, appended], Issuer, guard);
 }
 
 function checkIssuer({ name, options }: ProtectedResource, { issuer }: Issuer, foundAt: string): void {
@@ -136,7 +125,6 @@ async function fetchFollowingRedirects(url: string, guard: SsrfGuard, redirects 
   const response = await guard.fetch(url);
   const next = URL.parse(response.headers.get("location") ?? "", url);
   const isFollowed = response.status >= 300 && response.status < 400 && redirects < MAX_REDIRECTS;
-  return isFollowed && next?.origin === new URL(url).origin
-    ? fetchFollowingRedirects(next.href, guard, redirects + 1)
-    : response;
+  if (!isFollowed || next?.origin !== new URL(url).origin) return response;
+  return fetchFollowingRedirects(next.href, guard, redirects + 1);
 }

@@ -2,7 +2,7 @@ import { hash, randomBytes } from "node:crypto";
 import { Failure, messageOf } from "@toolyard/base";
 import type { Store, Vault } from "@toolyard/store";
 import { lastChallenge } from "./challenges.ts";
-import { type ChosenClient, chooseClient } from "./clients.ts";
+import { type ClientChoice, chooseClient } from "./clients.ts";
 import { type Grant, Grants } from "./grants.ts";
 import { IssuerError, requestTokens, revoke } from "./issuer-requests.ts";
 import { discover, type Issuer } from "./metadata.ts";
@@ -24,7 +24,7 @@ export interface SignOut {
 }
 
 interface PendingSignIn<Starter>
-  extends ChosenClient,
+  extends ClientChoice,
     Pick<Grant, "server" | "address" | "issuer" | "isPublic" | "resource" | "scopes"> {
   holder: string;
   starter: Starter;
@@ -63,8 +63,8 @@ export class SignIns<Starter> {
     }
     const earlier = Grants.among(await this.#grants.of(holder), protectedResource);
     const scopes = scopesFor(protectedResource.options.scopes, challenge.scopes, metadata, earlier);
-    const needs = { server: protectedResource, issuer, isConfiguredIssuer, redirectUri, scopes };
-    const chosen = await chooseClient(this.#vault, guard, needs);
+    const clientQuery = { server: protectedResource, issuer, isConfiguredIssuer, redirectUri, scopes };
+    const chosen = await chooseClient(this.#vault, guard, clientQuery);
 
     const [state, verifier] = [randomText(), randomText()];
     const { name: server, address } = protectedResource;

@@ -22,13 +22,11 @@ export class SsrfGuard {
   /** A host name that does not resolve counts as public, which has the strictest rules. */
   static async of(server: URL): Promise<SsrfGuard> {
     const addresses = await lookup(withoutBrackets(server.hostname), { all: true }).catch(() => []);
-    return new SsrfGuard(
-      server,
-      addresses.length === 0 || addresses.some(({ address }) => !isPrivate(address)),
-    );
+    const isPublic = addresses.length === 0 || addresses.some(({ address }) => !isPrivate(address));
+    return new SsrfGuard(server, isPublic);
   }
 
-  /** Whether the server's metadata may be read from the URL. A private server's must be on its host or loopback. */
+  /** Whether metadata may be read from the URL. A private server's must be on its own host or loopback. */
   isMetadataHost({ hostname }: URL): boolean {
     return this.isPublic || hostname === this.#server.hostname || isLoopback(hostname);
   }

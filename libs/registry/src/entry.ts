@@ -22,7 +22,7 @@ export interface RegistryEntry {
 }
 
 /** A server in the registry that Toolyard cannot run. */
-export interface UnusableServer {
+export interface SkippedServer {
   id: string;
   reason: string;
 }

@@ -1,5 +1,5 @@
 import { bundledEntries } from "./bundled.ts";
-import type { RegistryEntry, UnusableServer } from "./entry.ts";
+import type { RegistryEntry, SkippedServer } from "./entry.ts";
 import { entriesOf } from "./listing-entries.ts";
 import { readPages } from "./read-pages.ts";
 import { listingSchema } from "./server-json.ts";
@@ -9,7 +9,7 @@ export const MAX_QUERY_LENGTH = 200;
 export interface Found {
   /** Bundled servers come first, then those whose name is exactly the query. */
   entries: RegistryEntry[];
-  leftOut: UnusableServer[];
+  leftOut: SkippedServer[];
   /** Why the registry could not be searched, or not to the end. */
   problem?: string;
 }
@@ -24,7 +24,7 @@ export async function findServers(query: string, registryUrl: string, signal?: A
   if (longest === undefined) return { entries: bundled, leftOut: [] };
 
   const { listings, problem } = await readPages(registryUrl, longest, { signal });
-  const listed = convertListings(listings, matches);
+  const listed = toEntries(listings, matches);
   const isNamed = ({ name }: RegistryEntry) => name === words.join("-").toLowerCase();
   listed.entries.sort((one, other) => Number(isNamed(other)) - Number(isNamed(one)));
   const entries = [...bundled, ...listed.entries];
@@ -33,13 +33,10 @@ export async function findServers(query: string, registryUrl: string, signal?: A
   return { entries, leftOut: listed.leftOut, ...(fault && { problem: fault }) };
 }
 
-function convertListings(
-  listings: unknown[],
-  matches: (text: string) => boolean,
-): Found & { unreadable: number } {
+function toEntries(listings: unknown[], matches: (text: string) => boolean): Found & { unreadable: number } {
   const readable = listings.flatMap((raw) => listingSchema.safeParse(raw).data ?? []);
   const entries: RegistryEntry[] = [];
-  const leftOut: UnusableServer[] = [];
+  const leftOut: SkippedServer[] = [];
   const seen = new Set<string>();
   for (const listing of readable) {
     const { name, description } = listing.server;

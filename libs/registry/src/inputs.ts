@@ -38,10 +38,8 @@ export class Inputs {
   /** An argument as words of a command line: none, a value, or a flag and its value. */
   wordsOf(argument: Argument, position: number): string[] {
     const isNamed = argument.type === "named";
-    const text = this.textOf(
-      isNamed ? argument.name : argument.valueHint || `argument_${position + 1}`,
-      argument,
-    );
+    const label = isNamed ? argument.name : argument.valueHint || `argument_${position + 1}`;
+    const text = this.textOf(label, argument);
     if (text === undefined) return [];
     return isNamed ? [this.#checked(argument.name), text] : [text];
   }

@@ -3,8 +3,8 @@ import { ZodError } from "zod";
 import {
   type Definition,
   type RegistryEntry,
+  type SkippedServer,
   summaryOf,
-  type UnusableServer,
   type Variable,
 } from "./entry.ts";
 import { Inputs } from "./inputs.ts";
@@ -24,7 +24,7 @@ interface RunOption {
 }
 
 /** An entry for each way to run a server, the preferred one first, or else why there is none. */
-export function entriesOf({ server }: Listing, isDeprecated: boolean): RegistryEntry[] | UnusableServer {
+export function entriesOf({ server }: Listing, isDeprecated: boolean): RegistryEntry[] | SkippedServer {
   const { name: id, packages, remotes } = server;
   const results = [
     ...packages

@@ -3,7 +3,7 @@ import type { Runner } from "./runner-options.ts";
 import type { Package } from "./server-json.ts";
 import { UnusableError } from "./unusable-error.ts";
 
-/** A runner's default registry is not named in the command, so that the operator's own mirror stays in use. */
+/** A default registry is not named in the command, so that the operator's own mirror stays in use. */
 const DEFAULT_HOSTS: Record<Runner, RegExp> = {
   npx: /(?:^|\.)npmjs\.(?:org|com)$/,
   uvx: /^pypi\.org$/,

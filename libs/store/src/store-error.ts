@@ -19,7 +19,7 @@ interface Log {
   error(fields: object, message: string): void;
 }
 
-/** An `onError` for background work. It logs a store's outage as a warning, and any other error with its stack. */
+/** An `onError` for background work. It logs an outage as a warning, and any other error with its stack. */
 export function reportTo(log: Log): (error: unknown) => void {
   return (err) =>
     err instanceof StoreError ? log.warn(err.message) : log.error({ err }, "background work failed");

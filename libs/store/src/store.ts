@@ -1,4 +1,4 @@
-/** The state that processes share. SQLite and Redis implement it, so it promises only what both can do. */
+/** The state that processes share. It promises only what both SQLite and Redis can do. */
 export interface Store extends EntryStore, LogStore {
   /**
    * Delivers at most once to subscribers in every process, in order per publisher and channel, awaited or not.

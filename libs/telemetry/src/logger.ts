@@ -5,7 +5,7 @@ export type { Logger };
 
 export const LOG_LEVELS = ["debug", "info", "warn", "error", "silent"];
 
-const MAX_BUFFERED_LINES = 1000;
+const MAX_LINES = 1000;
 
 let bufferLine: ((text: string) => void) | undefined;
 
@@ -14,7 +14,7 @@ export function showQuestion(question: string): () => void {
   const buffered: string[] = [];
   process.stderr.write(question);
   bufferLine = (text) => {
-    if (buffered.push(text) === MAX_BUFFERED_LINES)
+    if (buffered.push(text) === MAX_LINES)
       process.stderr.write(`\n${buffered.splice(0).join("")}${question}`);
   };
   return () => {

@@ -4,7 +4,7 @@ export type { Counter, Histogram };
 
 const PREFIX = "toolyard_";
 const MAX_SERVERS = 200;
-const BUCKETS_SECONDS = [0.001, 0.005, 0.025, 0.1, 0.25, 1, 2.5, 10, 30, 120, 600];
+const BUCKETS = [0.001, 0.005, 0.025, 0.1, 0.25, 1, 2.5, 10, 30, 120, 600];
 /** Gauges of prom-client's that are named as counters, which Prometheus's linter refuses. */
 const MISNAMED = ["handles", "requests", "resources"].map((kind) => `nodejs_active_${kind}_total`);
 
@@ -27,10 +27,7 @@ export class Metrics {
   }
 
   seconds<Label extends string>(name: string, help: string, labelNames: Label[]): Histogram<Label> {
-    return this.#register(
-      name,
-      (base) => new Histogram({ ...base, help, labelNames, buckets: BUCKETS_SECONDS }),
-    );
+    return this.#register(name, (base) => new Histogram({ ...base, help, labelNames, buckets: BUCKETS }));
   }
 
   gauge<Label extends string>(name: string, help: string, labelNames: Label[]): Gauge<Label> {
@@ -54,7 +51,7 @@ export class Metrics {
     this.#register(name, (base) => new Gauge({ ...base, help, labelNames, collect }));
   }
 
-  /** A server's label. Nodes share one, since members choose their names, and so do servers past the limit. */
+  /** A server's label. Nodes, which members name, share one, and so do servers past the limit. */
   labelOf({ name, node }: { name: string; node?: unknown }): string {
     if (node) return "(nodes)";
     if (this.#servers.size < MAX_SERVERS) this.#servers.add(name);

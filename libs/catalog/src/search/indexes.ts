@@ -1,5 +1,5 @@
 import { setImmediate as yieldTurn } from "node:timers/promises";
-import type { Catalog, CatalogTool } from "../catalog.ts";
+import type { Catalog } from "../catalog.ts";
 import { ToolIndex } from "./tool-index.ts";
 
 /** The longest that indexing keeps a call waiting. */
@@ -10,11 +10,11 @@ const SLICE_MS = 2;
  * alone, so neither its results nor their order says anything of a tool outside it.
  */
 export class Indexes {
-  readonly #built = new WeakMap<Catalog, ToolIndex<CatalogTool>>();
+  readonly #built = new WeakMap<Catalog, ToolIndex>();
   #building: Promise<unknown> | undefined;
 
   /** The catalog is asked for again after each wait, so one that was replaced meanwhile is never indexed. */
-  async of(currentCatalog: () => Catalog): Promise<ToolIndex<CatalogTool>> {
+  async of(currentCatalog: () => Catalog): Promise<ToolIndex> {
     for (;;) {
       const catalog = currentCatalog();
       const index = this.#built.get(catalog);
@@ -24,7 +24,7 @@ export class Indexes {
     }
   }
 
-  #start(catalog: Catalog): Promise<ToolIndex<CatalogTool>> {
+  #start(catalog: Catalog): Promise<ToolIndex> {
     const building = this.#build(catalog).finally(() => {
       this.#building = undefined;
     });
@@ -32,8 +32,8 @@ export class Indexes {
     return building;
   }
 
-  async #build(catalog: Catalog): Promise<ToolIndex<CatalogTool>> {
-    const index = new ToolIndex<CatalogTool>();
+  async #build(catalog: Catalog): Promise<ToolIndex> {
+    const index = new ToolIndex();
     let sliceEnd = 0;
     for (const tool of catalog.tools.values()) {
       if (performance.now() > sliceEnd) {

@@ -1,5 +1,4 @@
-import type { Tool } from "../listing.ts";
-import type { CatalogEntry } from "../name-index.ts";
+import type { CatalogTool } from "../catalog.ts";
 import { documentOf } from "./document.ts";
 import { type Term, Vocabulary } from "./vocabulary.ts";
 import { wordsOf } from "./words.ts";
@@ -19,21 +18,21 @@ export interface Query {
   among?(name: string): boolean;
 }
 
-interface IndexedTool<Item> {
-  entry: Item;
+interface IndexedTool {
+  entry: CatalogTool;
   name: Term[];
 }
 
 /** Ranks tools by BM25 over weighted fields, and favours those whose names the query spells out. */
-export class ToolIndex<Item extends CatalogEntry<Tool>> {
-  readonly #tools: IndexedTool<Item>[] = [];
+export class ToolIndex {
+  readonly #tools: IndexedTool[] = [];
   readonly #lengths: number[] = [];
   readonly #byName = new Map<string, number[]>();
   readonly #vocabulary = new Vocabulary();
   readonly #newWords = new Map<string, number>();
   #totalLength = 0;
 
-  add(entry: Item): void {
+  add(entry: CatalogTool): void {
     const at = this.#tools.length;
     const { server, definition } = entry;
     const document = documentOf(entry);
@@ -63,7 +62,7 @@ export class ToolIndex<Item extends CatalogEntry<Tool>> {
     }
   }
 
-  search({ text, server, limit, among }: Query): Item[] {
+  search({ text, server, limit, among }: Query): CatalogTool[] {
     const typed = text.trim();
     const scores = typed === "" ? new Float64Array(this.#tools.length).fill(1) : this.#score(wordsOf(typed));
     const top = scores.reduce((most, score) => Math.max(most, score), 1);
@@ -72,7 +71,7 @@ export class ToolIndex<Item extends CatalogEntry<Tool>> {
       scores[at] = (scores[at] ?? 0) + top * (this.#tools[at]?.entry.name === typed ? 4 : 2);
     }
 
-    const best: Array<{ entry: Item; score: number }> = [];
+    const best: Array<{ entry: CatalogTool; score: number }> = [];
     this.#tools.forEach(({ entry }, at) => {
       const score = scores[at] ?? 0;
       if (score <= (best[limit - 1]?.score ?? 0)) return;
@@ -111,12 +110,8 @@ export class ToolIndex<Item extends CatalogEntry<Tool>> {
   }
 
   /** Adds a term's score to each tool's, as far as it exceeds the tool's best so far for the same word. */
-  #addTermScores(
-    scores: Float64Array,
-    wordScores: Float64Array,
-    { tools, weights }: Term,
-    importance: number,
-  ): void {
+  #addTermScores(scores: Float64Array, wordScores: Float64Array, term: Term, importance: number): void {
+    const { tools, weights } = term;
     const penalty = (LENGTH_PENALTY * this.#tools.length) / this.#totalLength;
     tools.forEach((at, posting) => {
       const amount = (weights[posting] ?? 0) / (1 - LENGTH_PENALTY + penalty * (this.#lengths[at] ?? 0));
@@ -131,9 +126,8 @@ export class ToolIndex<Item extends CatalogEntry<Tool>> {
   #nameCoverage(at: number, queryTerms: Set<Term>): number {
     const name = this.#tools[at]?.name ?? [];
     const sum = (terms: Term[]): number => terms.reduce((total, term) => total + this.#idfOf(term), 0);
-    return name.some((term) => queryTerms.has(term))
-      ? sum(name.filter((term) => queryTerms.has(term))) / sum(name)
-      : 0;
+    if (!name.some((term) => queryTerms.has(term))) return 0;
+    return sum(name.filter((term) => queryTerms.has(term))) / sum(name);
   }
 
   #idfOf({ tools }: Term): number {

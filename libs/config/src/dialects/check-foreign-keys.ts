@@ -1,6 +1,6 @@
 import { isObject } from "@toolyard/base";
-import { intendedKey, normalizeKey } from "../problems/key-spelling.ts";
-import { errorAt, type Finding, quotePath, warningAt } from "../problems/problem.ts";
+import { intendedKey, normalizeKey } from "../errors/key-spelling.ts";
+import { errorAt, type Finding, quotePath, warningAt } from "../errors/problem.ts";
 import { isKnownKey, serverSchema } from "../schema/server-schema.ts";
 import { isSecretName } from "../secrets/secret-name.ts";
 
@@ -32,7 +32,7 @@ const CREDENTIAL_KEYS: readonly RegExp[] = [
 const SWITCH_KEY =
   /^(?:include|exclude|enable|disable|allow|block|deny|denie)?(?:e?d)?tools$|^(?:dis|en)abled?$/;
 
-/** Checks each key that the schema lacks. It gives a warning, or an error if ignoring the key would do harm. */
+/** Checks each key that the schema lacks: a warning, or an error if ignoring the key would do harm. */
 export function checkForeignKeys(entry: Record<string, unknown>): Finding[] {
   const foreign = Object.keys(entry).filter((key) => !isKnownKey(key));
   return foreign.map((key) => checkForeignKey(key, entry));

@@ -1,4 +1,4 @@
-import { errorAt, type Finding, quotePath, warningAt } from "../problems/problem.ts";
+import { errorAt, type Finding, quotePath, warningAt } from "../errors/problem.ts";
 import { type Definition, URL_KEYS } from "../schema/server-schema.ts";
 
 interface Rule {

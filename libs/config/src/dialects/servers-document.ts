@@ -1,6 +1,6 @@
 import type { Node } from "jsonc-parser";
-import { normalizeKey } from "../problems/key-spelling.ts";
-import { fileError, quotePath } from "../problems/problem.ts";
+import { normalizeKey } from "../errors/key-spelling.ts";
+import { fileError, quotePath } from "../errors/problem.ts";
 import { URL_KEYS } from "../schema/server-schema.ts";
 import { lineFinder, type Member, memberOf, membersOf } from "../syntax/json-tree.ts";
 import { parseJson } from "../syntax/parse-json.ts";
@@ -48,10 +48,8 @@ function missingWrapper(root: Node): { node: Node; message: string } | undefined
   const members = membersOf(root).filter(({ key }) => key !== "$schema");
   const misspelt = members.find(({ key }) => /^(?:mcp)?servers?$/.test(normalizeKey(key)));
   if (misspelt) {
-    return {
-      node: misspelt.property,
-      message: `${quotePath([misspelt.key])} is not read; write "mcpServers"`,
-    };
+    const message = `${quotePath([misspelt.key])} is not read; write "mcpServers"`;
+    return { node: misspelt.property, message };
   }
   if (looksLikeServer(root) || (members.length > 0 && members.every(({ value }) => looksLikeServer(value)))) {
     return { node: root, message: `the "mcpServers" key around the servers is missing; write ${WRAPPER}` };

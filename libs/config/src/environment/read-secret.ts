@@ -1,6 +1,6 @@
+import { ConfigError } from "../errors/config-error.ts";
+import { fileError } from "../errors/problem.ts";
 import { readNamedFile } from "../files/read-text.ts";
-import { ConfigError } from "../problems/config-error.ts";
-import { fileError } from "../problems/problem.ts";
 import type { Env } from "./env.ts";
 
 /** The value of `NAME`, or the trimmed content of the file named by `NAME_FILE`. */

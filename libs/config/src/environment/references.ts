@@ -22,7 +22,7 @@ export function replaceReferences(
   const pattern = new RegExp(syntax === "braced" ? BRACED : `${BRACED}|${BARE}`, "g");
   let result = "";
   let position = 0;
-  // An unclosed default would be searched to the end of the text each time, so `{` after the last `}` is hidden.
+  // Each unclosed default would be searched to the end of the text, so `{` after the last `}` is hidden.
   const closed = text.lastIndexOf("}") + 1;
   const searched = text.slice(0, closed) + text.slice(closed).replaceAll("{", " ");
   for (const { 0: source, index, groups = {} } of searched.matchAll(pattern)) {

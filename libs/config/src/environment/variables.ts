@@ -1,5 +1,5 @@
 import { basename, sep } from "node:path";
-import { ConfigError } from "../problems/config-error.ts";
+import { ConfigError } from "../errors/config-error.ts";
 import { homeFolder } from "./default-paths.ts";
 import { type Env, readVariable } from "./env.ts";
 import { type Reference, replaceReferences, type Syntax } from "./references.ts";
@@ -94,22 +94,10 @@ export class Expansion {
 }
 
 function builtInValue(name: string, { env, cwd, workspace, userDir }: Variables): string | undefined {
-  switch (name) {
-    case "PWD":
-    case "workspaceFolder":
-      return cwd;
-    case "workspaceFolderBasename":
-      return basename(cwd);
-    case "TOOLYARD_WORKSPACE":
-      return workspace;
-    case USER_DIR:
-      return userDir;
-    case "userHome":
-      return homeFolder(env);
-    case "pathSeparator":
-    case "/":
-      return sep;
-    default:
-      return undefined;
-  }
+  if (name === "PWD" || name === "workspaceFolder") return cwd;
+  if (name === "workspaceFolderBasename") return basename(cwd);
+  if (name === "TOOLYARD_WORKSPACE") return workspace;
+  if (name === USER_DIR) return userDir;
+  if (name === "userHome") return homeFolder(env);
+  return name === "pathSeparator" || name === "/" ? sep : undefined;
 }

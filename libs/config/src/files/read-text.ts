@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { readFile } from "node:fs/promises";
-import type { ConfigError } from "../problems/config-error.ts";
-import { fileError } from "../problems/problem.ts";
+import type { ConfigError } from "../errors/config-error.ts";
+import { fileError } from "../errors/problem.ts";
 
 const REASONS: Record<string, string> = {
   EACCES: "permission is denied; check its owner and mode",

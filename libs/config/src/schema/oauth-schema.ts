@@ -1,7 +1,7 @@
 import { isObject } from "@toolyard/base";
 import { z } from "zod";
-import { intendedKey } from "../problems/key-spelling.ts";
-import { errorAt, type Finding, quotePath, warningAt } from "../problems/problem.ts";
+import { intendedKey } from "../errors/key-spelling.ts";
+import { errorAt, type Finding, quotePath, warningAt } from "../errors/problem.ts";
 import { isSecretName } from "../secrets/secret-name.ts";
 import { jsonFlag, jsonText, wholeNumber } from "./fields.ts";
 import type { OAuthOptions } from "./server-config.ts";

@@ -1,6 +1,6 @@
 import { needsShell, splitCommand } from "../dialects/split-command.ts";
 import { hasReferences, withoutReferences } from "../environment/references.ts";
-import { errorAt, type Finding, quotePath, warningAt } from "../problems/problem.ts";
+import { errorAt, type Finding, quotePath, warningAt } from "../errors/problem.ts";
 import { type Definition, TYPE_KEYS, URL_KEYS } from "../schema/server-schema.ts";
 import { isSecretName } from "../secrets/secret-name.ts";
 import { hasSsePath, headerFault, urlFault } from "./http-rules.ts";

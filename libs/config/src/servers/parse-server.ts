@@ -1,12 +1,12 @@
 import { isObject } from "@toolyard/base";
 import { checkForeignKeys } from "../dialects/check-foreign-keys.ts";
 import { checkValues } from "../dialects/check-values.ts";
-import { ConfigError } from "../problems/config-error.ts";
-import { aboutServer, errorAt, type Finding, isError, quotePath, warningAt } from "../problems/problem.ts";
-import { millisecondsWarning } from "../schema/durations.ts";
+import { ConfigError } from "../errors/config-error.ts";
+import { aboutServer, errorAt, type Finding, isError, quotePath } from "../errors/problem.ts";
+import { checkDurations } from "../schema/durations.ts";
 import { checkOAuthKeys } from "../schema/oauth-schema.ts";
 import type { ServerConfig } from "../schema/server-config.ts";
-import { type Definition, serverSchema } from "../schema/server-schema.ts";
+import { serverSchema } from "../schema/server-schema.ts";
 import { buildConfig } from "./build-config.ts";
 import { checkTransport } from "./check-transport.ts";
 
@@ -37,18 +37,12 @@ export function checkServer(name: string, entry: unknown): { config?: ServerConf
     return { findings: [...findings, ...invalid] };
   }
 
-  findings.push(...checkTransport(data), ...checkValues(data), ...checkDurations(data));
+  const { timeout, idle_timeout } = data;
+  findings.push(...checkTransport(data), ...checkValues(data), ...checkDurations({ timeout, idle_timeout }));
   return findings.some(isError) ? { findings } : { config: buildConfig(name, data), findings };
 }
 
 function checkName(name: string): Finding[] {
   if (name.trim() && !/\p{Cc}/u.test(name)) return [];
   return [errorAt([], 'needs a name of visible characters, such as "github"')];
-}
-
-function checkDurations(definition: Definition): Finding[] {
-  return (["timeout", "idle_timeout"] as const).flatMap((key) => {
-    const message = millisecondsWarning(`"${key}"`, definition[key] ?? 0);
-    return message ? [warningAt([key], message)] : [];
-  });
 }

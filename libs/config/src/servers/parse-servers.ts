@@ -1,6 +1,5 @@
 import type { Node } from "jsonc-parser";
 import { looksLikeServer, parseDocument } from "../dialects/servers-document.ts";
-import { readText } from "../files/read-text.ts";
 import {
   type Finding,
   formatProblem,
@@ -8,7 +7,8 @@ import {
   type Problem,
   quotePath,
   warningAt,
-} from "../problems/problem.ts";
+} from "../errors/problem.ts";
+import { readText } from "../files/read-text.ts";
 import type { ServerConfig } from "../schema/server-config.ts";
 import { entryValue } from "../syntax/entry-value.ts";
 import {

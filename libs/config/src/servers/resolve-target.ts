@@ -5,9 +5,9 @@ import { childEnv } from "../environment/child-env.ts";
 import { expandHome } from "../environment/default-paths.ts";
 import type { Env } from "../environment/env.ts";
 import { Expansion, isToolyardSecret, type Variables } from "../environment/variables.ts";
+import { ConfigError } from "../errors/config-error.ts";
+import { quotePath } from "../errors/problem.ts";
 import { readNamedFile } from "../files/read-text.ts";
-import { ConfigError } from "../problems/config-error.ts";
-import { quotePath } from "../problems/problem.ts";
 import type {
   HttpServer,
   HttpTarget,

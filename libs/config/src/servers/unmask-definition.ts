@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { isObject } from "@toolyard/base";
-import { ConfigError } from "../problems/config-error.ts";
-import { quotePath } from "../problems/problem.ts";
+import { ConfigError } from "../errors/config-error.ts";
+import { quotePath } from "../errors/problem.ts";
 import { MASK } from "../secrets/mask-secrets.ts";
 import { maskDefinition } from "./mask-definition.ts";
 

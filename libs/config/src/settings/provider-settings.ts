@@ -5,7 +5,7 @@ import type { Env } from "../environment/env.ts";
 import { readSecret } from "../environment/read-secret.ts";
 import { namesIn, replaceReferences } from "../environment/references.ts";
 import { isToolyardSecret } from "../environment/variables.ts";
-import { ConfigError } from "../problems/config-error.ts";
+import { ConfigError } from "../errors/config-error.ts";
 import { capSeconds } from "../schema/durations.ts";
 import type { providerSections } from "./provider-schema.ts";
 
@@ -52,17 +52,10 @@ type ProviderSections = z.infer<z.ZodObject<typeof providerSections>>;
 
 export function providerSettingsOf(written: ProviderSections, file: string, env: Env): ProviderSettings {
   const { guardian, chat, image, search } = written;
-  const providers = Object.entries(written.providers).map(([name, entry]): [string, Provider] => [
-    name,
-    {
-      ...serviceOf(entry),
-      type: entry.type,
-      apiKeyEnv: entry.api_key_env,
-      model: entry.model,
-      tools: entry.tools,
-      toolSearch: entry.tool_search,
-    },
-  ]);
+  const providers = Object.entries(written.providers).map(([name, entry]): [string, Provider] => {
+    const { type, api_key_env: apiKeyEnv, model, tools, tool_search: toolSearch } = entry;
+    return [name, { ...serviceOf(entry), type, apiKeyEnv, model, tools, toolSearch }];
+  });
   return {
     models: { defaultProvider: written.default_provider, providers: new Map(providers) },
     guardian: {

@@ -1,9 +1,8 @@
 import { isObject } from "@toolyard/base";
 import { z } from "zod";
 import type { Env } from "../environment/env.ts";
-import { readText } from "../files/read-text.ts";
-import { ConfigError } from "../problems/config-error.ts";
-import { intendedKey } from "../problems/key-spelling.ts";
+import { ConfigError } from "../errors/config-error.ts";
+import { intendedKey } from "../errors/key-spelling.ts";
 import {
   type Finding,
   fileError,
@@ -11,8 +10,9 @@ import {
   type Problem,
   quotePath,
   warningAt,
-} from "../problems/problem.ts";
-import { capSeconds, millisecondsWarning } from "../schema/durations.ts";
+} from "../errors/problem.ts";
+import { readText } from "../files/read-text.ts";
+import { capSeconds, checkDurations, millisecondsWarning } from "../schema/durations.ts";
 import type { DiscoveryMode } from "../schema/fields.ts";
 import { parseYaml } from "../syntax/parse-yaml.ts";
 import type { NodeSettings, WebhookSettings } from "./hub-schema.ts";
@@ -108,13 +108,14 @@ function parseSettings(text: string, file: string): { values: FileSettings; prob
     });
     throw new ConfigError(lines.join("\n"));
   }
-  const findings = [...unknownKeys(value, settingsSchema, []), ...checkDurations(data)];
-  const problems = findings.map(({ severity, path, message }) => ({
-    severity,
-    file,
-    line: lineOf(path),
-    message,
-  }));
+  const suspectDurations = checkDurations({
+    discovery_timeout: data.discovery_timeout,
+    drain_timeout: data.drain_timeout,
+    "approvals.timeout": data.approvals.timeout,
+    "guardian.timeout_seconds": data.guardian.timeout_seconds,
+  });
+  const findings = [...unknownKeys(value, settingsSchema, []), ...suspectDurations];
+  const problems = findings.map(({ path, ...finding }) => ({ ...finding, file, line: lineOf(path) }));
   return { values: data, problems };
 }
 
@@ -134,19 +135,6 @@ function unknownKeys(value: unknown, field: unknown, path: string[]): Finding[] 
     const meant = intendedKey(key, known);
     const hint = meant ? `write "${meant}"` : `the keys here are ${known.join(", ")}`;
     return [warningAt(keyPath, `unknown key ${quotePath(keyPath)} is ignored; ${hint}`)];
-  });
-}
-
-function checkDurations(values: FileSettings): Finding[] {
-  const durations = {
-    discovery_timeout: values.discovery_timeout,
-    drain_timeout: values.drain_timeout,
-    "approvals.timeout": values.approvals.timeout,
-    "guardian.timeout_seconds": values.guardian.timeout_seconds,
-  };
-  return Object.entries(durations).flatMap(([key, seconds]) => {
-    const message = millisecondsWarning(`"${key}"`, seconds);
-    return message ? [warningAt(key.split("."), message)] : [];
   });
 }
 

@@ -1,4 +1,5 @@
 import type { Node } from "jsonc-parser";
+import { LineCounter } from "yaml";
 
 export interface Member {
   key: string;
@@ -47,14 +48,8 @@ export function offsetOf(member: Member, path: PropertyKey[]): number {
 
 /** Returns a function from an offset to its line number, counted from 1. */
 export function lineFinder(text: string): (offset: number) => number {
-  const breaks = Array.from(text.matchAll(/\r\n?|\n/g), (match) => match.index);
-  return (offset) => {
-    let [low, high] = [0, breaks.length];
-    while (low < high) {
-      const middle = (low + high) >>> 1;
-      if ((breaks[middle] ?? offset) < offset) low = middle + 1;
-      else high = middle;
-    }
-    return low + 1;
-  };
+  const lines = new LineCounter();
+  lines.addNewLine(0);
+  for (const { index } of text.matchAll(/\r\n?|\n/g)) lines.addNewLine(index + 1);
+  return (offset) => lines.linePos(offset).line;
 }

@@ -1,5 +1,5 @@
 import { type Node, type ParseError, parseTree, printParseErrorCode, visit } from "jsonc-parser";
-import { fileError } from "../problems/problem.ts";
+import { fileError } from "../errors/problem.ts";
 import { lineFinder } from "./json-tree.ts";
 
 const MAX_DEPTH = 64;

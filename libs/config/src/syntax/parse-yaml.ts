@@ -10,7 +10,7 @@ import {
   parseDocument,
   visit,
 } from "yaml";
-import { fileError } from "../problems/problem.ts";
+import { fileError } from "../errors/problem.ts";
 
 const MAX_DEPTH = 64;
 const QUOTE_IT = "put the value in straight quotes";

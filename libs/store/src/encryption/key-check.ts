@@ -24,9 +24,8 @@ export function keyCheckOf(sealer: Sealer): ExportedEntry {
 
 /** Binds a store to the first secret key that it is opened with. */
 export async function requireSameKey(store: Store, sealer: Sealer): Promise<void> {
-  const { key, value } = keyCheckOf(sealer);
-  await store.compareAndSet(key, undefined, value);
-  if (await checkKey(store, sealer, key)) return;
+  await store.compareAndSet(KEY_CHECK, undefined, keyCheckOf(sealer).value);
+  if (await checkKey(store, sealer, KEY_CHECK)) return;
   throw new StoreError(
     "TOOLYARD_SECRET_KEY is not the key that this Redis was written with. Give every gateway the same key, or choose another --redis-prefix for a separate Toolyard.",
   );

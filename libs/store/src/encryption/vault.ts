@@ -11,7 +11,7 @@ export const UNCHANGED: unique symbol = Symbol("unchanged");
 
 type Format = Pick<JSON, "parse"> & { stringify(value: unknown): string };
 
-/** JSON values in the store, each sealed to its key. A value that cannot be opened is an error, never absent. */
+/** JSON values in the store, each sealed to its key. One that cannot be opened is an error, never absent. */
 export class Vault {
   readonly #store: Store;
   readonly #sealer: Sealer;

@@ -45,8 +45,7 @@ export function createMessageBus(
 
   async function send(channel: string, message: unknown): Promise<boolean> {
     const text: string | undefined = JSON.stringify(message);
-    if (text === undefined)
-      throw new StoreError(`The message bus carries JSON values, not ${typeof message}.`);
+    if (text === undefined) throw new StoreError(`A message must be JSON, not ${typeof message}.`);
     const bytes = Buffer.byteLength(text);
     const isSmall = bytes <= MAX_INLINE_BYTES;
     if (isSmall && !outgoing.has(channel)) return await publish(channel, text);

@@ -27,6 +27,12 @@ export interface RequestOptions<Event> {
   onEvent?(event: Event): void;
 }
 
+interface SentRequest {
+  peer: string;
+  receive(frame: Frame): void;
+  reject(error: EndpointGone): void;
+}
+
 /** Nothing answers at the address any more: its endpoint was closed, or its process has ended. */
 export class EndpointGone extends Error {
   /** False when it is certain that no handler saw the request. */
@@ -50,10 +56,7 @@ export class RpcBus {
   readonly #bus: MessageBus;
   readonly #prefix: string;
   readonly #handlers = new Map<string, RpcHandler<never>>();
-  readonly #sent = new Map<
-    string,
-    { peer: string; receive(frame: Frame): void; reject(error: EndpointGone): void }
-  >();
+  readonly #sent = new Map<string, SentRequest>();
   readonly #serving = new Map<string, { peer: string; controller: AbortController }>();
   #missedHeartbeats = new Map<string, number>();
   readonly #heartbeat = setInterval(() => this.#checkPeers(), HEARTBEAT_MS).unref();
@@ -175,7 +178,7 @@ export class RpcBus {
     this.#send(from, { type: "pong", from: this.#id, unknown });
   }
 
-  /** Frames keep their order, so if the peer does not know a request, an outage has lost one of its frames. */
+  /** Frames keep their order, so if the peer does not know a request, an outage lost one of its frames. */
   #receivePong({ from, unknown }: Frame & { type: "pong" }): void {
     this.#missedHeartbeats.delete(from);
     for (const id of unknown) this.#abandon(id);

@@ -1,5 +1,4 @@
-import type { PackedError } from "@toolyard/base";
-import { isObject } from "@toolyard/base";
+import { isObject, type PackedError } from "@toolyard/base";
 import { z } from "zod";
 
 const name = z.string().max(200);

@@ -25,7 +25,7 @@ export class Presence {
   join(channel: string): void {
     this.#connection.write(() => {
       this.#renew();
-      this.#connection.run(JOIN, { channel: Buffer.from(channel), id: this.id });
+      this.#runOnChannel(JOIN, channel);
     });
     this.#channels.add(channel);
   }
@@ -33,9 +33,7 @@ export class Presence {
   leave(channel: string): void {
     this.#channels.delete(channel);
     try {
-      this.#connection.write(() =>
-        this.#connection.run(LEAVE, { channel: Buffer.from(channel), id: this.id }),
-      );
+      this.#connection.write(() => this.#runOnChannel(LEAVE, channel));
     } catch (error) {
       this.#isStale = true;
       throw error;
@@ -61,8 +59,10 @@ export class Presence {
 
     // The sweep has removed a process that slept past its lease, along with its subscriptions.
     this.#connection.run(REGISTER, { id, expiresAt });
-    for (const channel of this.#channels) {
-      this.#connection.run(JOIN, { channel: Buffer.from(channel), id });
-    }
+    for (const channel of this.#channels) this.#runOnChannel(JOIN, channel);
+  }
+
+  #runOnChannel(sql: string, channel: string): void {
+    this.#connection.run(sql, { channel: Buffer.from(channel), id: this.id });
   }
 }

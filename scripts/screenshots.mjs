@@ -1,5 +1,5 @@
 // Makes the console's screenshots in docs/images, from the built gateway and the servers of examples/mcp.json.
-import { spawn, spawnSync } from "node:child_process";
+import { spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
@@ -8,18 +8,10 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 import { chromium } from "playwright-core";
+import { setup as findChromium } from "../test/console/set-up.mjs";
 
 const ROOT = fileURLToPath(new URL("..", import.meta.url));
-const BROWSERS = ["chromium", "chromium-browser", "google-chrome"];
 const ADMIN_TOKEN = randomBytes(24).toString("hex");
-
-function findChromium() {
-  const which = (name) => spawnSync("which", [name], { encoding: "utf8" }).stdout?.trim();
-  const path = process.env.TOOLYARD_TEST_CHROMIUM ?? BROWSERS.map(which).find(Boolean);
-  if (!path)
-    throw new Error("Chromium was not found. Install it, or set TOOLYARD_TEST_CHROMIUM to a Chrome.");
-  return path;
-}
 
 /** The gateway gets an empty home folder, so that none of your own servers or users is in the pictures. */
 function startGateway(home) {
@@ -54,7 +46,7 @@ async function requestApproval(url) {
 }
 
 async function takeScreenshots(browser, url) {
-  const page = await browser.newPage({ viewport: { width: 1280, height: 800 }, reducedMotion: "reduce" });
+  const page = await browser.newPage({ viewport: { width: 1280, height: 660 }, reducedMotion: "reduce" });
   const open = (name) => page.getByRole("navigation").getByRole("link", { name }).click();
   async function save(name) {
     const path = `docs/images/console-${name}.png`;
@@ -74,7 +66,7 @@ async function takeScreenshots(browser, url) {
   await save("servers");
 
   await open("Tools");
-  await page.getByRole("searchbox").fill("get");
+  await page.getByRole("searchbox").fill("get-");
   await page.locator("button.tool", { hasText: "get-sum" }).click();
   await page.locator("#argument_a").fill("20");
   await page.locator("#argument_b").fill("22");
@@ -88,7 +80,8 @@ async function takeScreenshots(browser, url) {
   await save("approvals");
 }
 
-const executablePath = findChromium();
+findChromium();
+const executablePath = process.env.TOOLYARD_TEST_CHROMIUM;
 const home = mkdtempSync(join(tmpdir(), "toolyard-screenshots-"));
 const gateway = startGateway(home);
 const exited = once(gateway, "exit");

@@ -12,9 +12,9 @@ import {
 } from "@toolyard/store";
 import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { parse } from "yaml";
-import { Custody } from "../../services/gateway/src/jobs/custody.ts";
-import type { Job } from "../../services/gateway/src/jobs/job.ts";
-import { Records } from "../../services/gateway/src/jobs/records.ts";
+import { JobLeases } from "../../services/gateway/src/features/jobs/leases.ts";
+import type { Job } from "../../services/gateway/src/features/jobs/job.ts";
+import { JobRecords } from "../../services/gateway/src/features/jobs/records.ts";
 import { scratch } from "../fixtures/scratch.mjs";
 import { DATA_FILES, RELEASES } from "../releases/release.ts";
 import { HAS_REDIS, startRedis } from "../support/redis.mjs";
@@ -123,8 +123,8 @@ describe.runIf(HAS_REDIS)("migrating to Redis", () => {
 
   test("an unfinished job stops the copy until it is cancelled, and its custody stays behind", async () => {
     const { source, migrate } = embedded();
-    const records = new Records(source, sealerOf(OWN_KEY), DAY);
-    await new Custody(source, "/mcp.json").take("1", 2);
+    const records = new JobRecords(source, sealerOf(OWN_KEY), DAY);
+    await new JobLeases(source, "/mcp.json").acquire("1", 2);
     await records.create({ id: "1", digest: "", status: "queued" } as Job, {});
 
     await expect(migrate()).rejects.toThrow(/1 unfinished job, .*toolyard job cancel/);
@@ -134,10 +134,10 @@ describe.runIf(HAS_REDIS)("migrating to Redis", () => {
     await migrate();
 
     const target = await openTarget();
-    expect(await new Records(target, sealerOf(OWN_KEY), DAY).find("1")).toMatchObject({
+    expect(await new JobRecords(target, sealerOf(OWN_KEY), DAY).find("1")).toMatchObject({
       status: "cancelled",
     });
-    expect(await new Custody(target, "").backlog()).toEqual({ jobs: 0, bytes: 0 });
+    expect(await new JobLeases(target, "").backlog()).toEqual({ jobs: 0, bytes: 0 });
   });
 
   test.each([

@@ -1,8 +1,5 @@
 import { expect, test } from "vitest";
-import { createApi } from "../../services/gateway/src/api/api.ts";
-import { createApp } from "../../services/gateway/src/app.ts";
-import { consoleRoutes } from "../../services/gateway/src/browser/console.ts";
-import { browserRoutes } from "../../services/gateway/src/browser/routes.ts";
+import { gatewayHere } from "../fixtures/gateway.mjs";
 import { ADMIN_TOKEN, fixture, toolyard } from "./harness.ts";
 import { addNode, inboxOf } from "./hub-harness.ts";
 import { jobsAt } from "./jobs-harness.ts";
@@ -100,17 +97,9 @@ const expectations = ({ job, token, approval }) => ({
   "GET /api/v1/audit/export": [known(200)],
 });
 
-/** The app's own table. Nothing here is called, so anything will do for its parts. */
-function routeTable() {
-  const anything = new Proxy(() => {}, { get: () => anything });
-  const api = createApi(anything, { version: "" });
-  const { routes } = createApp({
-    parts: anything,
-    api,
-    pages: browserRoutes(anything),
-    console: consoleRoutes("", false),
-    authenticate() {},
-  });
+/** The gateway's own table of routes, without its middleware. */
+async function routeTable() {
+  const { routes } = await gatewayHere();
   return [...new Set(routes.map(({ method, path }) => `${method} ${path}`))].filter(
     (route) => !/^ALL [^:]*\*$/.test(route),
   );
@@ -135,7 +124,7 @@ test("every route answers nobody, a member, another member and an admin as it sh
   await jobs.submit("plain__pid");
   const { id: approval } = await inboxOf(ada).next();
   const expected = expectations({ job, approval, token: (await issue(running, { user: "ada" })).id });
-  expect(Object.keys(expected).sort()).toEqual(routeTable().sort());
+  expect(Object.keys(expected).sort()).toEqual((await routeTable()).sort());
 
   for (const [route, [statuses, parameter, body]] of Object.entries(expected)) {
     const [method, path] = route

@@ -1,0 +1,105 @@
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
+import type { Variables } from "@toolyard/config";
+import type { Dispatcher, DispatcherOptions } from "@toolyard/dispatch";
+import { Endpoint } from "@toolyard/mcp";
+import { Refresher } from "@toolyard/oauth-client";
+import { createMessageBus, reportTo } from "@toolyard/store";
+import { SandboxPolicy } from "@toolyard/upstream";
+import { CallMetrics } from "../core/calls/call-metrics.ts";
+import { RateLimiter } from "../core/calls/rate-limiter.ts";
+import { ResourceLinks } from "../core/calls/resource-links.ts";
+import { RunningCalls } from "../core/calls/running-calls.ts";
+import { openIdentity } from "../core/identity/open.ts";
+import { openServers } from "../core/servers/open.ts";
+import { BrowserSessions } from "../inbound/auth/browser-sessions.ts";
+import { openBackend } from "./backend.ts";
+import type { GatewayOptions } from "./options.ts";
+
+/** Everything that features are made from. Only `app/` knows this type, and each feature declares the few fields it takes. */
+export type Core = Awaited<ReturnType<typeof openCore>>;
+
+/** Builds the store and the core, from the bottom up. What must be closed is added to `cleanup` as it is opened. */
+export async function openCore(
+  options: GatewayOptions,
+  stopping: AbortSignal,
+  cleanup: AsyncDisposableStack,
+) {
+  const { settings, dataDir, serversFile, env, longLived, log, metrics } = options;
+  const variables: Variables = { env, cwd: options.cwd, workspace: join(dataDir, "workspace") };
+  const { workspace } = variables;
+  mkdirSync(workspace, { recursive: true, mode: 0o700 });
+  const onError = reportTo(log);
+  const { store, sealer, openDispatcher } = await openBackend(options, onError, cleanup);
+  const runtime = { store, sealer, settings, env, variables, stopping, longLived, log, metrics };
+
+  const identity = await openIdentity({ ...runtime, suppliedTokens: options.tokens });
+  const refresher = new Refresher(store, identity.grants, variables, metrics);
+  cleanup.defer(() => refresher.settled());
+
+  const messageBus = createMessageBus(store, sealer, { parcelPrefix: "parcel:", onError });
+  const endpoint: Endpoint = await Endpoint.open({
+    store,
+    sealer,
+    log,
+    identity: options.identity,
+    mail: messageBus,
+    sessionIdleMs: settings.sessionTimeoutSeconds * 1000,
+    onSessionEnd: (affinity) => servers.conversations.tryToEnd(affinity),
+  });
+  cleanup.defer(() => endpoint.close());
+
+  const running = new RunningCalls();
+  const sandbox = new SandboxPolicy({ ...options.ownPaths, dataDir, workspace, env, isWorker: false });
+  sandbox.hasOtherUsers = await identity.authenticator.hasOtherUsers();
+  // Workers may send events before the servers exist. Those are dropped, since discovery follows.
+  let onEvent: DispatcherOptions["onEvent"] = () => undefined;
+  const dispatcher: Dispatcher = await openDispatcher({
+    store,
+    variables,
+    stopping,
+    longLived,
+    log,
+    metrics,
+    identity: options.identity,
+    dataDir,
+    sandbox,
+    gatewayMail: messageBus,
+    authoriser: refresher,
+    maxSessionMebibytes: settings.maxSessionMebibytes,
+    logCalls: settings.logErrors,
+    startTimeoutMs: settings.discoveryTimeoutSeconds * 1000,
+    trackGuest: (call) => running.add(call),
+    dialNode: (hostname) => servers.loader.dialNode(hostname),
+    onEvent: (event) => onEvent(event),
+  });
+  cleanup.defer(() => dispatcher.close());
+
+  const hasReplicas = options.redis !== undefined;
+  const servers = await openServers({ ...runtime, ...identity, dispatcher, serversFile, hasReplicas });
+  onEvent = (event) => {
+    if (event.type === "conversation_offer") return servers.conversations.saveManifest(event);
+    if (event.type === "lists_changed") servers.servers.listsChanged(event.server, event.holder);
+    else if (event.type === "workers_changed") servers.servers.workersChanged(event.joined);
+    else endpoint.logToSession(event.affinity, event.notification).catch(onError);
+    return undefined;
+  };
+
+  return {
+    ...runtime,
+    ...identity,
+    ...servers,
+    dispatcher,
+    sandbox,
+    endpoint,
+    running,
+    links: new ResourceLinks(store),
+    rateLimiter: new RateLimiter(store),
+    callMetrics: new CallMetrics(metrics),
+    sessions: new BrowserSessions(store, identity.authenticator, identity.startUpTokens),
+    isCarried: options.isCarried,
+    advertiseUrl: options.advertiseUrl,
+    // Embedded processes that share a data directory may each have a servers file of their own.
+    serverSetId: hasReplicas ? "" : serversFile,
+  };
+}

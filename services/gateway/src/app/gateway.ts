@@ -1,0 +1,143 @@
+import { setMaxListeners } from "node:events";
+import type { IncomingMessage } from "node:http";
+import { getRequestListener } from "@hono/node-server";
+import { onAbort, pollWithin } from "@toolyard/base";
+import type { Settings } from "@toolyard/config";
+import { HttpListener, type UpgradeHandler } from "@toolyard/http-server";
+import type { Service } from "@toolyard/mcp";
+import { AsyncDisposableStack } from "@whatwg-node/disposablestack";
+import type { StartUpTokens } from "../core/identity/start-up-tokens.ts";
+import { mcpOrigin, type ReadHeader } from "../core/servers/views/origin.ts";
+import type { Feature } from "../inbound/feature.ts";
+import { createHttpApp } from "../inbound/http-app.ts";
+import { type ServerStatus, serverStatusOf } from "../inbound/schemas/server-status.ts";
+import { assemble } from "./assemble.ts";
+import { type Core, openCore } from "./core.ts";
+import { applySettings } from "./live-settings.ts";
+import type { GatewayOptions } from "./options.ts";
+import { openReadiness } from "./readiness.ts";
+
+/** How long a shutdown waits for interrupted callers to be told so. */
+const FINAL_REPLIES_MS = 1000;
+
+export interface Gateway {
+  tokens: StartUpTokens;
+  /** Whether the bundled default is served, for want of a servers file. */
+  servesDefault: boolean;
+  /** Every HTTP route that it serves. */
+  routes: ReadonlyArray<{ method: string; path: string }>;
+  fetch(request: Request): Promise<Response>;
+  /** Every server, as the client token is served them at /mcp?discovery=eager. `account` stands for a token. */
+  service(header: ReadHeader, account: string): Promise<Service>;
+  /** Ends a session of that service. */
+  release(affinity: string): Promise<void>;
+  checkReady(): Promise<void>;
+  /** Rejects, and changes nothing, if they cannot be used. */
+  applySettings(fresh: Settings): Promise<void>;
+  /** Starts taking requests on the port, and running jobs. Resolves with the URL. */
+  listen(): Promise<string>;
+  /** The servers' states, once each has been tried or start-up has had its time. */
+  started(): Promise<ServerStatus[]>;
+  /** Lets calls end, for up to the drain period or until `hurry` aborts, then stops every child. */
+  close(hurry?: AbortSignal): Promise<void>;
+}
+
+/** Starts a gateway. If a step fails, the steps before it are undone in reverse. */
+export async function openGateway(options: GatewayOptions): Promise<Gateway> {
+  const cleanup = new AsyncDisposableStack();
+  const stopping = new AbortController();
+  setMaxListeners(0, stopping.signal);
+  try {
+    return await start(options, stopping, cleanup);
+  } catch (error) {
+    stopping.abort();
+    await cleanup.disposeAsync();
+    throw error;
+  }
+}
+
+async function start(
+  options: GatewayOptions,
+  stopping: AbortController,
+  cleanup: AsyncDisposableStack,
+): Promise<Gateway> {
+  const core = await openCore(options, stopping.signal, cleanup);
+  const { settings, authenticator, views, loader, running, rechecker } = core;
+  const { features, serviceFor, serveMcp } = assemble(core);
+  for (const feature of features) {
+    await feature.start?.();
+    cleanup.defer(() => feature.stop?.());
+  }
+  if (options.longLived && !options.isCarried)
+    for (const [name, rules] of settings.profiles) await core.profiles.check(name, rules);
+
+  cleanup.defer(() => core.servers.stop());
+  if (options.longLived) onAbort(stopping.signal, await loader.watch());
+  await loader.load();
+  const { started, checkReady } = await openReadiness(core);
+  const app = createHttpApp({ ...core, version: options.identity.version, serveMcp, checkReady }, features);
+
+  let listener: HttpListener | undefined;
+  const isDrained = (): boolean =>
+    (listener?.drain() ?? true) && running.count === 0 && !features.some((feature) => feature.isBusy?.());
+
+  return {
+    tokens: core.startUpTokens,
+    servesDefault: loader.servesDefault,
+    routes: app.routes,
+    fetch: async (request) => app.fetch(request, {}),
+    async service(header, account) {
+      const principal = await authenticator.principalOf("client");
+      const view = await views.open(principal, mcpOrigin(header, principal, account));
+      return serviceFor({ principal, view, requestId: "", discoveryMode: "eager" });
+    },
+    release: (affinity) => core.conversations.tryToEnd(affinity),
+    checkReady,
+    applySettings: (fresh) => applySettings(core, fresh),
+    async listen() {
+      const opening = new HttpListener(getRequestListener(app.fetch), joinUpgrades(features));
+      const url = await opening.listen(settings.serve.host, settings.serve.port);
+      listener = opening;
+      rechecker.start(() => afterAccessChange(core, options));
+      cleanup.defer(() => rechecker.stop());
+      for (const feature of features) await feature.onListen?.(url);
+      return url;
+    },
+    async started() {
+      await started;
+      const view = await views.open(await authenticator.principalOf("admin"));
+      await view.currentCatalog();
+      return view.servers.map((server) => serverStatusOf(core, server, view));
+    },
+    async close(hurry) {
+      listener?.drain();
+      stopping.abort();
+      core.endpoint.endStreams();
+      await pollWithin(isDrained, settings.drainSeconds * 1000, hurry);
+      running.interrupt();
+      await pollWithin(isDrained, FINAL_REPLIES_MS);
+      listener?.destroy();
+      await cleanup.disposeAsync();
+    },
+  };
+}
+
+function joinUpgrades(features: readonly Feature[]): UpgradeHandler {
+  const handlerOf = (request: IncomingMessage): UpgradeHandler | undefined =>
+    features.find(({ upgrades }) => upgrades?.wants(request))?.upgrades;
+  return {
+    wants: (request) => handlerOf(request) !== undefined,
+    serve: (request, socket, head) => handlerOf(request)?.serve(request, socket, head),
+  };
+}
+
+/** Drops the servers of revoked credentials. The first user, or the last one's removal, changes which servers need a sandbox. */
+async function afterAccessChange(
+  { views, sandbox, authenticator, loader }: Core,
+  { redis }: GatewayOptions,
+): Promise<void> {
+  await views.sweep();
+  if (redis || sandbox.hasOtherUsers === (await authenticator.hasOtherUsers())) return;
+  sandbox.hasOtherUsers = !sandbox.hasOtherUsers;
+  await loader.reapply();
+}

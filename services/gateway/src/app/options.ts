@@ -1,0 +1,23 @@
+import type { Env, Settings } from "@toolyard/config";
+import type { Implementation } from "@toolyard/mcp";
+import type { Logger, Metrics } from "@toolyard/telemetry";
+import type { OwnPaths } from "@toolyard/upstream";
+import type { BackendOptions } from "./backend.ts";
+
+export interface GatewayOptions extends BackendOptions {
+  identity: Implementation;
+  settings: Settings;
+  serversFile: string;
+  ownPaths: OwnPaths;
+  env: Env;
+  cwd: string;
+  tokens: { admin?: string; client?: string };
+  /** Off for a single command, which contacts only the servers that it uses. */
+  longLived: boolean;
+  /** For a node, which serves its machine's servers through this and mounts nothing. */
+  isCarried?: boolean;
+  /** Where other replicas reach this one. The default is its own address. */
+  advertiseUrl?: string;
+  log: Logger;
+  metrics: Metrics;
+}

@@ -1,0 +1,57 @@
+import { composeStages, type RunCall, type Stage } from "../core/calls/stage.ts";
+import { authorise } from "../core/calls/stages/authorise.ts";
+import { dispatch } from "../core/calls/stages/dispatch.ts";
+import { enforceDeadline } from "../core/calls/stages/enforce-deadline.ts";
+import { mirrorHeaders } from "../core/calls/stages/mirror-headers.ts";
+import { observe } from "../core/calls/stages/observe.ts";
+import { rateLimit } from "../core/calls/stages/rate-limit.ts";
+import { recheckAccess } from "../core/calls/stages/recheck-access.ts";
+import { requireApproval } from "../core/calls/stages/require-approval.ts";
+import { resolve } from "../core/calls/stages/resolve.ts";
+import { rewriteLinks } from "../core/calls/stages/rewrite-links.ts";
+import { subscribe } from "../core/calls/stages/subscribe.ts";
+import { trackRunning } from "../core/calls/stages/track-running.ts";
+import type { Feature } from "../inbound/feature.ts";
+import type { Core } from "./core.ts";
+
+/**
+ * Lists the stages that every call, prompt, read and subscription takes, whoever starts it. A call goes
+ * down the list, and its outcome comes back up. A string stands for the stage that a feature adds under that name.
+ */
+function listStages(core: Core): Array<Stage | string> {
+  return [
+    // These see every call, and how it ends.
+    trackRunning(core.running),
+    observe(core.log, core.callMetrics),
+    "audit",
+    // These finish a result on its way back.
+    rewriteLinks(core.links),
+    "rejoinJob",
+    // These admit the call.
+    resolve(core.links),
+    authorise,
+    rateLimit(core.rateLimiter),
+    // A job's submission ends here, and so does a subscription.
+    "queueJob",
+    subscribe(core),
+    // These execute the call. Those after obtainApproval run again each time that it gains an approval.
+    mirrorHeaders,
+    "obtainApproval",
+    recheckAccess(core.authenticator, core.views),
+    requireApproval,
+    enforceDeadline(core.settings),
+    "followReferrals",
+    dispatch(core),
+  ];
+}
+
+export function createPipeline(core: Core, features: readonly Feature[]): RunCall {
+  const added = new Map(features.flatMap(({ stages = {} }) => Object.entries(stages)));
+  const listed = listStages(core);
+  const unlisted = [...added.keys()].find((name) => !listed.includes(name));
+  if (unlisted)
+    throw new Error(`A feature adds the stage "${unlisted}", which app/pipeline.ts does not list.`);
+  return composeStages(
+    listed.flatMap((stage) => (typeof stage === "string" ? (added.get(stage) ?? []) : stage)),
+  );
+}

@@ -1,0 +1,64 @@
+import type { JsonObject } from "@toolyard/base";
+import type { Tool } from "@toolyard/catalog";
+import type { ServerConfig } from "@toolyard/config";
+import type { DurableCallOptions } from "@toolyard/dispatch";
+import type { Caller } from "@toolyard/mcp";
+import type { Principal } from "../identity/principal.ts";
+import type { View } from "../servers/views/view.ts";
+import type { Deadline } from "./deadline.ts";
+
+/** One request for a server, from someone who has been authenticated. Stages fill in its last fields. */
+export interface Call {
+  principal: Principal;
+  view: View;
+  /** An MCP method, such as `tools/call`. */
+  method: string;
+  params: JsonObject;
+  caller: Caller;
+  /** Keeps the connection for the caller's next call, even under `isolation: fresh`. */
+  keepsConnection?: boolean;
+  /** Refuses a tool that is not annotated as read-only. */
+  readOnly?: boolean;
+  job?: JobStep;
+  /** Keys of the approvals already granted for this call. */
+  approvalKeys?: string[];
+  /** Set by the `resolve` stage. */
+  target?: Target;
+  /** HTTP headers to send to the server. */
+  headers?: Record<string, string>;
+  /** Set by the `enforceDeadline` stage. */
+  deadline?: Deadline;
+}
+
+/** Where a call goes. */
+export interface Target {
+  server: ServerConfig;
+  /** The call's params, with names and URIs as the server knows them. */
+  params: JsonObject;
+  /** The server's own name for the tool or prompt, or the resource's URI. */
+  subject: string;
+  tool?: Tool;
+}
+
+/** A job takes the pipeline when it is submitted, at each attempt to start it, and when it is rejoined. */
+export type JobStep = {
+  id: string;
+  /** The view in which the result's links must work. With none, they stay as the server wrote them. */
+  resultView?(): Promise<View | undefined>;
+} & (
+  | { step: "submit"; enqueue(target: Target): Promise<void> }
+  | { step: "attempt"; durable: DurableCallOptions; deadline: Deadline; expiresAt: number }
+  | { step: "rejoin"; workerAddress: string }
+);
+
+export const SUBSCRIBE = "resources/subscribe";
+
+export function targetOf({ target }: Call): Target {
+  if (target) return target;
+  throw new Error("A stage that needs the call's target is listed before resolve.");
+}
+
+/** Whether this is a job's attempt or rejoin. The job was counted and audited when it was submitted. */
+export function isJobRun({ job }: Call): boolean {
+  return job !== undefined && job.step !== "submit";
+}

@@ -1,0 +1,87 @@
+import { isFailure, type JsonObject, messageOf, objectOf } from "@toolyard/base";
+import type { Settings } from "@toolyard/config";
+import type { Dispatcher } from "@toolyard/dispatch";
+import type { CallerChannel } from "@toolyard/mcp";
+import { signInNeeded } from "../../servers/state/sign-in-needed.ts";
+import type { Conversations } from "../../servers/views/conversations.ts";
+import { targetOf } from "../call.ts";
+import type { CallMetrics } from "../call-metrics.ts";
+import type { Deadline } from "../deadline.ts";
+import { failed } from "../outcome.ts";
+import type { Stage } from "../stage.ts";
+import { headersForToolyard, usageOf } from "../usage.ts";
+
+interface DispatchDeps {
+  dispatcher: Dispatcher;
+  conversations: Conversations;
+  callMetrics: CallMetrics;
+  settings: Settings;
+}
+
+/** The last stage. It sends the call to its server, at most once. */
+export function dispatch({ dispatcher, conversations, callMetrics, settings }: DispatchDeps): Stage {
+  return async (call) => {
+    const { principal, view, method, caller, job, headers, deadline } = call;
+    const target = targetOf(call);
+    const { server, tool } = target;
+    const tracker = view.find(server.name)?.tracker;
+    const usage = usageOf(call, server, settings);
+    const forToolyard = headersForToolyard(call, usage);
+    const { params, channel } = deadline?.isRenewable
+      ? withRenewal(deadline, target.params, caller)
+      : { params: target.params, channel: caller };
+    const request = Object.assign(usage, {
+      method,
+      params,
+      requestId: caller.requestId,
+      isReadOnly: !tool || objectOf(tool.annotations).readOnlyHint === true,
+      pinned: call.keepsConnection,
+      capabilities: caller.capabilities,
+      logLevel: caller.logLevel,
+      // A client's retry with its answers would be a new call, and need approval again. So this call waits for them.
+      retries: caller.retries && !call.approvalKeys?.length,
+      headers: forToolyard ? { ...headers, ...forToolyard } : headers,
+    });
+    const started = performance.now();
+    try {
+      const result = await dispatcher.call(
+        request,
+        channel,
+        job?.step === "attempt" ? job.durable : undefined,
+      );
+      tracker?.reportReachable(true);
+      return { type: "result", result };
+    } catch (error) {
+      if (isFailure(error, "unavailable")) tracker?.reportReachable(false);
+      // A tool that the lost connection had added stayed listed until now, so that calling it gave this error.
+      if (isFailure(error, "state_lost") && tool && usage.conversation)
+        await conversations.forgetManifest(usage.conversation.id, server);
+      if (!isFailure(error, "sign_in_needed")) return failed(error);
+      return failed(signInNeeded(principal, server, messageOf(error), view.route.baseUrl));
+    } finally {
+      if (!job) callMetrics.time(server, performance.now() - started);
+    }
+  };
+}
+
+/**
+ * Lets progress restart the clock. A server reports it only when asked, so a call with no `_meta` is
+ * given a token. One that has `_meta` is passed on as its client wrote it.
+ */
+function withRenewal(
+  deadline: Deadline,
+  params: JsonObject,
+  caller: CallerChannel,
+): { params: JsonObject; channel: CallerChannel } {
+  const addsToken = Object.keys(objectOf(params._meta)).length === 0;
+  const channel: CallerChannel = {
+    signal: caller.signal,
+    ask: (round, signal) => caller.ask(round, signal),
+    notify(notification) {
+      const isProgress = notification.method === "notifications/progress";
+      if (isProgress) deadline.renew();
+      if (!addsToken || !isProgress) caller.notify(notification);
+    },
+  };
+  return { params: addsToken ? { ...params, _meta: { progressToken: 0 } } : params, channel };
+}

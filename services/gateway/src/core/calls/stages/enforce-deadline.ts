@@ -1,0 +1,35 @@
+import { Failure } from "@toolyard/base";
+import type { Settings } from "@toolyard/config";
+import { type Call, targetOf } from "../call.ts";
+import { Deadline } from "../deadline.ts";
+import type { Stage } from "../stage.ts";
+
+/** A node's commands often take minutes. */
+const NODE_TIMEOUT_SECONDS = 600;
+
+/** Aborts a call that takes too long. This one deadline governs every layer below. */
+export function enforceDeadline(settings: Settings): Stage {
+  return async (call, next) => {
+    const { job } = call;
+    const deadline = job?.step === "attempt" ? job.deadline : deadlineOf(call, settings);
+    // A job starts its own deadline, when its turn has come.
+    if (!job) deadline.start();
+    call.deadline = deadline;
+    const outcome = await next(call);
+    deadline.stop();
+    return outcome;
+  };
+}
+
+function deadlineOf(call: Call, settings: Settings): Deadline {
+  const { server, tool } = targetOf(call);
+  const seconds = server.timeoutSeconds ?? (server.node ? NODE_TIMEOUT_SECONDS : settings.timeoutSeconds);
+  const isSet = server.timeoutSeconds !== undefined || (!server.node && settings.isTimeoutSet);
+  const maxSeconds = isSet || !tool ? 0 : settings.jobTimeoutSeconds;
+  function expire(isAtMax: boolean): void {
+    const [after, setting] = isAtMax ? [maxSeconds, "job_timeout"] : [seconds, `The server's "timeout"`];
+    const message = `The call to server "${server.name}" timed out after ${after} s, and was stopped. It may have had an effect. ${setting} sets the limit.`;
+    call.caller.abort(new Failure("timeout", message));
+  }
+  return new Deadline(seconds * 1000, expire, maxSeconds * 1000);
+}

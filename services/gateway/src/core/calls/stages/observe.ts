@@ -1,0 +1,26 @@
+import { type Logger, levelOf } from "@toolyard/telemetry";
+import { SUBSCRIBE } from "../call.ts";
+import type { CallMetrics } from "../call-metrics.ts";
+import { describeCall } from "../describe-call.ts";
+import { outcomeName } from "../outcome.ts";
+import type { Stage } from "../stage.ts";
+
+/** Writes a log line for each call, and counts it in the metrics. */
+export function observe(log: Logger, metrics: CallMetrics): Stage {
+  return async (call, next) => {
+    if (call.method === SUBSCRIBE || call.job?.step === "submit") return next(call);
+    const started = performance.now();
+    const ended = await next(call);
+    const outcome = outcomeName(ended);
+    const { principal, method, caller, target, job } = call;
+    const { server, subject } = describeCall(call);
+    const ms = Math.round(performance.now() - started);
+    log[job ? "debug" : levelOf(outcome)](
+      { requestId: caller.requestId, principal: principal.name, server, method, subject, outcome, ms },
+      "call",
+    );
+    // A job is counted when it ends. Without a target the method is any text that the caller sent, so it is no label.
+    if (!job) metrics.count(target?.server, target ? method : "", outcome);
+    return ended;
+  };
+}

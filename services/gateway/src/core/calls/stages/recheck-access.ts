@@ -1,0 +1,23 @@
+import { Failure } from "@toolyard/base";
+import { fingerprint } from "@toolyard/upstream";
+import type { Authenticator } from "../../identity/authenticator.ts";
+import type { Views } from "../../servers/views/views.ts";
+import { targetOf } from "../call.ts";
+import { findTool } from "../find-named.ts";
+import { failed } from "../outcome.ts";
+import type { Stage } from "../stage.ts";
+
+/** Checks a call again after it has been approved, since its caller's rights or its server may have changed meanwhile. */
+export function recheckAccess(authenticator: Authenticator, views: Views): Stage {
+  return async (call, next) => {
+    const { principal, view, params, caller, approvalKeys } = call;
+    if (!approvalKeys?.length) return next(call);
+    const target = targetOf(call);
+    await views.update(view, await authenticator.principalOf(principal.credential));
+    const { server, definition } = await findTool(view, params.name, caller.signal);
+    if (fingerprint(server) === fingerprint(target.server) && definition.name === target.subject)
+      return next(call);
+    const message = `Server "${target.server.name}" was changed while the call waited. Nothing was run.`;
+    return failed(new Failure("conflict", message));
+  };
+}

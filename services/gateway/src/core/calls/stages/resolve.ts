@@ -1,0 +1,63 @@
+import { Failure, isObject, methodNotFound, objectOf } from "@toolyard/base";
+import { requireScope } from "../../identity/principal.ts";
+import { type Call, SUBSCRIBE, type Target } from "../call.ts";
+import { findPrompt, findTool } from "../find-named.ts";
+import type { ResourceLinks } from "../resource-links.ts";
+import type { Stage } from "../stage.ts";
+
+/** Finds the call's target in the caller's catalog. What is not in that catalog does not exist for the caller. */
+export function resolve(links: ResourceLinks): Stage {
+  return async (call, next) => {
+    // The scope comes first, so that a token which may not call learns no names from the error.
+    requireScope(call.principal, "call");
+    call.target = await findTarget(call, links);
+    return next(call);
+  };
+}
+
+async function findTarget(call: Call, links: ResourceLinks): Promise<Target> {
+  const { method, params, view, caller } = call;
+  switch (method) {
+    case "tools/call": {
+      if (params.arguments != null && !isObject(params.arguments)) {
+        throw new Failure("invalid", "A tool's arguments must be a JSON object.");
+      }
+      const { server, definition } = await findTool(view, params.name, caller.signal);
+      return {
+        server,
+        params: { ...params, name: definition.name },
+        subject: definition.name,
+        tool: definition,
+      };
+    }
+    case "prompts/get": {
+      const { server, definition } = await findPrompt(view, params.name, caller.signal);
+      return { server, params: { ...params, name: definition.name }, subject: definition.name };
+    }
+    case SUBSCRIBE:
+    case "resources/read": {
+      const { server, uri } = await links.locate(call, params.uri);
+      return { server, params: { ...params, uri }, subject: uri };
+    }
+    case "completion/complete": {
+      const ref = objectOf(params.ref);
+      if (ref.type === "ref/prompt") {
+        const { server, definition } = await findPrompt(view, ref.name, caller.signal);
+        return {
+          server,
+          params: { ...params, ref: { ...ref, name: definition.name } },
+          subject: definition.name,
+        };
+      }
+      const { server, uri } = await links.locate(call, ref.uri);
+      return { server, params: { ...params, ref: { ...ref, uri } }, subject: uri };
+    }
+    case "resources/list": {
+      const server = view.onlyServer !== undefined && view.catalog.uris.serves(view.onlyServer);
+      if (server) return { server, params, subject: "" };
+      throw methodNotFound(method);
+    }
+    default:
+      throw methodNotFound(method);
+  }
+}

@@ -1,0 +1,40 @@
+import type { ServerConfig, Settings } from "@toolyard/config";
+import type { Era } from "@toolyard/mcp";
+import type { ServerManifest, Usage } from "@toolyard/upstream";
+import { originHeaders } from "../servers/views/origin.ts";
+import type { Call } from "./call.ts";
+
+/** Says whom a call or a subscription is for, so that it reaches the right connection. */
+export function usageOf({ principal, view, caller }: Call, server: ServerConfig, settings: Settings): Usage {
+  const { conversationId: id, route } = view;
+  const { tracker, entry } = view.find(server.name) ?? {};
+  const isOwnNode = entry?.node?.owner.person === principal.person;
+  return {
+    server,
+    affinity: caller.affinity,
+    conversation: id === undefined ? undefined : { id, timeoutMs: settings.sessionTimeoutSeconds * 1000 },
+    person: route.onBehalfOf === undefined ? principal.person : `${principal.person} for ${route.onBehalfOf}`,
+    era: eraFor(tracker?.manifest, route.era),
+    masksCredentials: route.isForMember || (principal.role !== "admin" && !isOwnNode),
+  };
+}
+
+/** Another Toolyard sees one token for all of our callers, so it is told which this is. */
+export function headersForToolyard(
+  { principal, view }: Call,
+  usage: Usage,
+): Record<string, string> | undefined {
+  const { tracker, entry } = view.get(usage.server.name);
+  if (!entry.node && !tracker?.manifest?.isToolyard) return undefined;
+  const isOwner = usage.person === principal.person && entry.node?.owner.person === principal.person;
+  return originHeaders(
+    usage.conversation?.id,
+    isOwner ? undefined : usage.person,
+    usage.masksCredentials === true,
+  );
+}
+
+/** Toolyard translates only when the client and the server have no era in common. */
+function eraFor(manifest: ServerManifest | undefined, clientEra: Era = "modern"): Era | undefined {
+  return manifest?.hasBothEras ? clientEra : manifest?.era;
+}

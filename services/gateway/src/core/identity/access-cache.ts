@@ -1,0 +1,61 @@
+import { randomUUID } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Store } from "@toolyard/store";
+import { LRUCache } from "lru-cache";
+
+const KEY = "access-version";
+/** How long a process trusts its last look at the version. */
+const LEASE_MS = 100;
+/** This bounds the harm of a writer that dies before it announces its change. */
+const TTL_MS = 30_000;
+
+/**
+ * Keeps what decides access, so that a request seldom reads the store. A writer changes one version
+ * and waits out the lease on it, so once a change is done, no replica acts on what came before.
+ */
+export class AccessCache {
+  readonly #store: Store;
+  readonly #values = new LRUCache<string, Promise<unknown>>({
+    max: 20_000,
+    ttl: TTL_MS,
+    // Reading the clock costs less than the timer that would save it.
+    ttlResolution: 0,
+  });
+  #lastRead: { until: number; version: Promise<string | undefined> } | undefined;
+  #version: string | undefined;
+
+  constructor(store: Store) {
+    this.#store = store;
+  }
+
+  version(): Promise<string | undefined> {
+    const now = performance.now();
+    if (!this.#lastRead || now >= this.#lastRead.until)
+      this.#lastRead = { until: now + LEASE_MS, version: this.#read() };
+    return this.#lastRead.version;
+  }
+
+  async get<Value>(key: string, load: () => Promise<Value>): Promise<Value> {
+    await this.version();
+    // Each key is only ever loaded by one function.
+    let value = this.#values.get(key) as Promise<Value> | undefined;
+    if (!value) {
+      value = load();
+      this.#values.set(key, value);
+      value.catch(() => this.#values.delete(key));
+    }
+    return value;
+  }
+
+  async invalidate(): Promise<void> {
+    await this.#store.set(KEY, randomUUID());
+    await sleep(LEASE_MS + 2);
+  }
+
+  async #read(): Promise<string | undefined> {
+    const version = await this.#store.get(KEY);
+    if (version !== this.#version) this.#values.clear();
+    this.#version = version;
+    return version;
+  }
+}

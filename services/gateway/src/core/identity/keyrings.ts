@@ -1,0 +1,71 @@
+import { type Credentials, personalSecretsOf, type ServerConfig, type Variables } from "@toolyard/config";
+import { type Grant, Grants, ProtectedResource, usesOAuth } from "@toolyard/oauth-client";
+import type { AccessCache } from "./access-cache.ts";
+import type { PersonalSecrets, Secret } from "./personal-secrets.ts";
+
+/** The holder of the grants that an admin has made for all. */
+export const EVERYONE = "everyone";
+
+/** What one person has with which to reach servers. */
+export interface Keyring {
+  /** The same for any two that open the same connections. */
+  key: string;
+  secrets: Secret[];
+  /** Absent where the server is reached as it is by everyone else. */
+  credentialsFor(server: ServerConfig): Credentials | undefined;
+}
+
+export const EMPTY_KEYRING: Keyring = { key: "", secrets: [], credentialsFor: () => undefined };
+
+export class Keyrings {
+  readonly #cache: AccessCache;
+  readonly #secrets: PersonalSecrets;
+  readonly #grants: Grants;
+  readonly #variables: Variables;
+
+  constructor(cache: AccessCache, secrets: PersonalSecrets, grants: Grants, variables: Variables) {
+    this.#cache = cache;
+    this.#secrets = secrets;
+    this.#grants = grants;
+    this.#variables = variables;
+  }
+
+  of(person: string): Promise<Keyring> {
+    return this.#cache.get(`keyring:${person}`, async () => {
+      const [secrets, own, shared] = await Promise.all([
+        this.#secrets.of(person),
+        this.#grants.of(person),
+        this.#grants.of(EVERYONE),
+      ]);
+      return {
+        key: [...secrets.map(({ revision }) => revision), ...[...own, ...shared].map(({ id }) => id)].join(),
+        secrets,
+        credentialsFor: (server) => this.#credentialsFor(server, person, secrets, { user: own, shared }),
+      };
+    });
+  }
+
+  #credentialsFor(
+    server: ServerConfig,
+    person: string,
+    all: Secret[],
+    grants: Record<"user" | "shared", Grant[]>,
+  ): Credentials | undefined {
+    const wanted = personalSecretsOf(server).map(({ name }) => name);
+    const secrets = all.filter(({ name }) => wanted.includes(name));
+    let grant: Credentials["grant"];
+    if (usesOAuth(server) && grants[server.oauth.grant].some((held) => held.server === server.name)) {
+      const { id } =
+        Grants.among(grants[server.oauth.grant], new ProtectedResource(server, this.#variables)) ?? {};
+      if (id) grant = { holder: server.oauth.grant === "shared" ? EVERYONE : person, id };
+    }
+    const holder = secrets.length > 0 ? person : grant?.holder;
+    if (holder === undefined) return undefined;
+    return {
+      holder,
+      revision: secrets.map(({ revision }) => revision).join(),
+      secrets: Object.fromEntries(secrets.map(({ name, value }) => [name, value])),
+      grant,
+    };
+  }
+}

@@ -1,0 +1,61 @@
+import type { Settings, Variables } from "@toolyard/config";
+import { Grants } from "@toolyard/oauth-client";
+import type { Sealer, Store } from "@toolyard/store";
+import { Vault } from "@toolyard/store";
+import { AccessCache } from "./access-cache.ts";
+import { AccessRechecker } from "./access-rechecker.ts";
+import { Audit } from "./audit.ts";
+import { Authenticator } from "./authenticator.ts";
+import { Keyrings } from "./keyrings.ts";
+import { PersonalSecrets } from "./personal-secrets.ts";
+import { Profiles } from "./profiles.ts";
+import { loadTokens } from "./start-up-tokens.ts";
+import { Tokens } from "./tokens.ts";
+import { Users } from "./users.ts";
+
+interface IdentityOptions {
+  store: Store;
+  sealer: Sealer;
+  settings: Settings;
+  variables: Variables;
+  suppliedTokens: { admin?: string; client?: string };
+  /** False for a single command, which has no use for the identity provider. */
+  longLived: boolean;
+}
+
+/** Builds the parts that know who may call, what they may use and which credentials they hold. */
+export async function openIdentity({
+  store,
+  sealer,
+  settings,
+  variables,
+  suppliedTokens,
+  longLived,
+}: IdentityOptions) {
+  const startUpTokens = await loadTokens(store, sealer, suppliedTokens);
+  const accessCache = new AccessCache(store);
+  const oidc = longLived ? settings.oidc : undefined;
+  const accounts = {
+    users: new Users(store, accessCache),
+    tokens: new Tokens(store, accessCache),
+    profiles: new Profiles(store, accessCache, settings.profiles),
+    // The import is lazy, so that a gateway with no provider does not load its libraries.
+    provider:
+      oidc &&
+      new (await import("./oidc-provider.ts")).OidcProvider(oidc, settings.serve.publicUrl, variables),
+  };
+  const vault = new Vault(store, sealer);
+  const secrets = new PersonalSecrets(vault, accessCache);
+  const grants = new Grants(store, vault, () => accessCache.invalidate());
+  return {
+    ...accounts,
+    startUpTokens,
+    accessCache,
+    authenticator: new Authenticator(accounts, startUpTokens),
+    rechecker: new AccessRechecker(accessCache),
+    secrets,
+    grants,
+    keyrings: new Keyrings(accessCache, secrets, grants, variables),
+    audit: new Audit(),
+  };
+}

@@ -1,0 +1,80 @@
+import { Failure } from "@toolyard/base";
+import { suggest } from "@toolyard/catalog";
+import type { ProfileRules } from "@toolyard/config";
+import type { Store } from "@toolyard/store";
+import type { AccessCache } from "./access-cache.ts";
+import { CachedList } from "./cached-list.ts";
+
+const MAX_PROFILES = 500;
+
+export interface Profile extends ProfileRules {
+  name: string;
+  source: "settings" | "api";
+}
+
+/** Stands in for a member's profile where they have none, or it is gone. */
+export const NO_ACCESS: Profile = { name: "", source: "settings", allow: [], deny: [], pins: [] };
+
+/** The profiles of the settings, and those of the API. One in the settings hides one of the same name. */
+export class Profiles {
+  /** Features add checks here. A check rejects a profile that asks for something which is not set up. */
+  readonly checks: Array<(name: string, rules: ProfileRules) => Promise<void>> = [];
+  #configured = new Map<string, Profile>();
+  readonly #stored: CachedList<Profile>;
+
+  constructor(store: Store, cache: AccessCache, settings: Map<string, ProfileRules>) {
+    this.setConfigured(settings);
+    this.#stored = new CachedList(store, cache, "profiles", MAX_PROFILES);
+  }
+
+  setConfigured(settings: Map<string, ProfileRules>): void {
+    this.#configured = new Map(
+      [...settings].map(([name, rules]) => [name, { ...rules, name, source: "settings" }]),
+    );
+  }
+
+  async all(): Promise<Profile[]> {
+    return [
+      ...this.#configured.values(),
+      ...(await this.#stored.read()).filter(({ name }) => !this.#configured.has(name)),
+    ];
+  }
+
+  async find(name: string): Promise<Profile | undefined> {
+    return this.#configured.get(name) ?? (await this.#stored.read()).find((profile) => profile.name === name);
+  }
+
+  async get(name: string): Promise<Profile> {
+    const profile = await this.find(name);
+    if (profile) return profile;
+    const names = (await this.all()).map((other) => other.name);
+    throw new Failure("not_found", `There is no profile "${name}".${suggest(name, names)}`);
+  }
+
+  /** The name to bind a newcomer to: the one that was asked for, else `default` if there is one. */
+  async nameOrDefault(asked: string | undefined): Promise<string | undefined> {
+    return (await (asked === undefined ? this.find("default") : this.get(asked)))?.name;
+  }
+
+  async check(name: string, rules: ProfileRules): Promise<void> {
+    for (const check of this.checks) await check(name, rules);
+  }
+
+  async put(name: string, rules: ProfileRules): Promise<Profile> {
+    await this.check(name, rules);
+    const profile: Profile = { ...rules, name, source: "api" };
+    await this.#replace(name, [profile]);
+    return profile;
+  }
+
+  async remove(name: string): Promise<void> {
+    await this.get(name);
+    await this.#replace(name, []);
+  }
+
+  #replace(name: string, by: Profile[]): Promise<void> {
+    if (this.#configured.has(name))
+      throw new Failure("conflict", `Profile "${name}" is in config.yaml. Change it there.`);
+    return this.#stored.change((profiles) => [...profiles.filter((profile) => profile.name !== name), ...by]);
+  }
+}

@@ -1,0 +1,166 @@
+import { createRequire } from "node:module";
+import { isDeepStrictEqual } from "node:util";
+import { Failure, messageOf } from "@toolyard/base";
+import {
+  ConfigError,
+  defaultServers,
+  formatProblem,
+  readServers,
+  type ServerEntry,
+  watchFile,
+} from "@toolyard/config";
+import type { Store } from "@toolyard/store";
+import type { Logger } from "@toolyard/telemetry";
+import type { Dial } from "@toolyard/upstream";
+import type { ServerOrNodeEntry } from "../state/server.ts";
+import type { Servers } from "../state/servers.ts";
+import type { SharedList } from "./shared-list.ts";
+import type { StoredServers } from "./stored-servers.ts";
+
+export interface ServerLoaderOptions {
+  path: string;
+  /** With Redis, the API's edits go here and the file is read-only. */
+  stored?: StoredServers;
+  servers: Servers;
+  store: Store;
+  log: Logger;
+}
+
+/** Gives the loader the mounted nodes, which are served beside the servers. */
+export interface NodeSource {
+  entries(): Promise<ServerOrNodeEntry[]>;
+  watch: SharedList<unknown>["watch"];
+  /** Opens a stream to a reverse node. */
+  dial: Dial;
+}
+
+/** Keeps the servers in step with their definitions, in `mcp.json`, the settings and the store. */
+export class ServerLoader {
+  /** Whether the bundled default is served, for want of any definitions. */
+  servesDefault = false;
+  /** While another replica's edit is being applied. A request waits for it, so that its client sees its own edit. */
+  catchingUp: Promise<void> | undefined;
+  nodes: NodeSource | undefined;
+  readonly #options: ServerLoaderOptions;
+  /** From the last good reading of the file. Undefined while there is none. */
+  #inFile: ServerEntry[] | undefined;
+  #applied: ServerOrNodeEntry[] | undefined;
+  #loading: Promise<unknown> = Promise.resolve();
+  #reported = new Set<string>();
+  #clashes = new Set<string>();
+  #queuedCatchUp: Promise<void> | undefined;
+
+  constructor(options: ServerLoaderOptions) {
+    this.#options = options;
+  }
+
+  /** Rejects, and leaves the servers as they are, if the file cannot be read as a whole. */
+  load(): Promise<void> {
+    return this.#serialised(async () => {
+      await this.#readFile();
+      await this.#apply();
+    });
+  }
+
+  async watch(): Promise<() => void> {
+    const { path, stored, log } = this.#options;
+    const stopFile = watchFile(path, () => {
+      this.load().catch((error) =>
+        log.error(`${messageOf(error)} The last good configuration stays in use.`),
+      );
+    });
+    // The store reports its own outages, and the next poll tries again.
+    const apply = (): Promise<void> => this.catchUp().catch(() => {});
+    const onEdit = (): void => {
+      const applying = apply().then(() => {
+        if (this.catchingUp === applying) this.catchingUp = undefined;
+      });
+      this.catchingUp = applying;
+    };
+    const stops = [stopFile, await stored?.list.watch(onEdit, apply), await this.nodes?.watch(onEdit, apply)];
+    return () => {
+      for (const stop of stops) stop?.();
+    };
+  }
+
+  /** Applies what is in the store now. All who ask while one reading runs share the next. */
+  catchUp(): Promise<void> {
+    this.#queuedCatchUp ??= this.#serialised(() => {
+      this.#queuedCatchUp = undefined;
+      return this.#apply();
+    });
+    return this.#queuedCatchUp;
+  }
+
+  /** Applies the same definitions again, for when the rules of what may be started have changed. */
+  reapply(): Promise<void> {
+    return this.#serialised(() => {
+      this.#applied = undefined;
+      return this.#apply();
+    });
+  }
+
+  async dialNode(hostname: string): ReturnType<Dial> {
+    if (this.nodes) return this.nodes.dial(hostname);
+    throw new Failure("unavailable", "This gateway mounts no nodes.");
+  }
+
+  isInFile(name: string): boolean {
+    return this.#inFile?.some((entry) => entry.name === name) ?? false;
+  }
+
+  /** One at a time, so that an older reading is never applied after a newer one. */
+  #serialised(work: () => Promise<void>): Promise<void> {
+    const loading = this.#loading.then(work);
+    this.#loading = loading.catch(() => {});
+    return loading;
+  }
+
+  async #readFile(): Promise<void> {
+    const { path, log } = this.#options;
+    const file = await readServers(path);
+    // Editors and deployments replace a file by removing it first.
+    if (!file && this.#inFile) throw new ConfigError(`${path} is gone.`);
+    this.#inFile = file?.entries;
+    this.#applied = undefined;
+    const reported = this.#reported;
+    this.#reported = new Set(file?.problems.map(formatProblem));
+    for (const problem of file?.problems ?? []) {
+      const text = formatProblem(problem);
+      if (!reported.has(text)) log[problem.severity === "error" ? "error" : "warn"](text);
+    }
+  }
+
+  /** The file's servers come first, and hide stored ones of the same name. */
+  async #apply(): Promise<void> {
+    const { stored, servers } = this.#options;
+    const inFile = this.#inFile ?? [];
+    const added = ((await stored?.read()) ?? []).filter(
+      ({ name }) => !inFile.some((entry) => entry.name === name),
+    );
+    this.servesDefault = !this.#inFile && added.length === 0;
+    const own = this.servesDefault ? defaultServers(filesystemServerScript()).entries : [...inFile, ...added];
+    const entries = [...own, ...(await this.#nodesWithFreeNames(own))];
+    if (isDeepStrictEqual(entries, this.#applied)) return;
+    await servers.apply(entries);
+    this.#applied = entries;
+  }
+
+  /** A file can be given a node's name without our being asked. The server then has it, since an admin wrote it. */
+  async #nodesWithFreeNames(own: ServerEntry[]): Promise<ServerOrNodeEntry[]> {
+    const { log } = this.#options;
+    const taken = new Set(own.map(({ name }) => name));
+    const all = (await this.nodes?.entries()) ?? [];
+    const clashes = new Set(all.map(({ name }) => name).filter((name) => taken.has(name)));
+    for (const name of clashes) {
+      if (!this.#clashes.has(name))
+        log.error(`Node "${name}" is not mounted, because a server has its name.`);
+    }
+    this.#clashes = clashes;
+    return all.filter(({ name }) => !taken.has(name));
+  }
+}
+
+function filesystemServerScript(): string {
+  return createRequire(import.meta.url).resolve("@modelcontextprotocol/server-filesystem/dist/index.js");
+}

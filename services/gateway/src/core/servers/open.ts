@@ -1,0 +1,57 @@
+import type { Settings } from "@toolyard/config";
+import type { Dispatcher } from "@toolyard/dispatch";
+import type { Sealer, Store } from "@toolyard/store";
+import type { Logger } from "@toolyard/telemetry";
+import type { Keyrings } from "../identity/keyrings.ts";
+import type { Profiles } from "../identity/profiles.ts";
+import { ServerEditor } from "./loading/server-editor.ts";
+import { ServerLoader } from "./loading/server-loader.ts";
+import { StoredServers } from "./loading/stored-servers.ts";
+import { AcceptedDefinitions } from "./state/accepted-definitions.ts";
+import { Servers } from "./state/servers.ts";
+import { ConversationLists } from "./views/conversation-lists.ts";
+import { Conversations } from "./views/conversations.ts";
+import { Views } from "./views/views.ts";
+
+interface ServersDeps {
+  store: Store;
+  sealer: Sealer;
+  settings: Settings;
+  dispatcher: Dispatcher;
+  profiles: Profiles;
+  keyrings: Keyrings;
+  serversFile: string;
+  /** Whether replicas share the store, so that the API's edits go there and not to the file. */
+  hasReplicas: boolean;
+  longLived: boolean;
+  log: Logger;
+}
+
+/** Builds the parts that know what there is to call. No server is contacted until `loader.load()`. */
+export async function openServers(deps: ServersDeps) {
+  const { store, sealer, settings, dispatcher, longLived, log } = deps;
+  const { toolNames: names, discoveryTimeoutSeconds } = settings;
+  const acceptedDefinitions = new AcceptedDefinitions(store);
+  const servers = new Servers({
+    dispatcher,
+    store,
+    acceptedDefinitions,
+    names,
+    discoveryTimeoutSeconds,
+    longLived,
+    log,
+  });
+  const lists = new ConversationLists(store, sealer, settings.sessionTimeoutSeconds * 1000);
+  if (longLived) await Promise.all([servers.followOtherProcesses(), lists.listen()]);
+  const stored = deps.hasReplicas ? new StoredServers(store, sealer) : undefined;
+  const sources = { path: deps.serversFile, stored, servers, store, log };
+  const loader = new ServerLoader(sources);
+  return {
+    servers,
+    acceptedDefinitions,
+    loader,
+    editor: new ServerEditor(loader, sources),
+    views: new Views(servers, deps.profiles, deps.keyrings, lists),
+    conversations: new Conversations({ dispatcher, servers, lists, acceptedDefinitions, log }),
+  };
+}

@@ -1,0 +1,136 @@
+import { type Listing, toListing } from "@toolyard/catalog";
+import type { ServerConfig, ServerEntry } from "@toolyard/config";
+import type { ServerManifest } from "@toolyard/upstream";
+import { type AcceptedIds, withoutHeldTools } from "./held-tools.ts";
+import type { Node } from "./node.ts";
+import type { ServerTracker } from "./tracker.ts";
+
+export const SERVER_STATES = [
+  "ready",
+  "starting",
+  "idle",
+  "down",
+  "skipped",
+  "invalid",
+  "disabled",
+  "sign-in needed",
+  "secret needed",
+] as const;
+
+export type ServerState = (typeof SERVER_STATES)[number];
+
+export type CredentialNeed = Extract<ServerState, `${string} needed`>;
+
+export type ServerOrNodeEntry = ServerEntry & { node?: Node };
+
+/** Why an entry is not served. */
+export interface UnavailableReason {
+  state: "skipped" | "invalid" | "disabled" | "secret needed";
+  error?: string;
+}
+
+interface CheckedListing {
+  manifest: ServerManifest;
+  accepted: AcceptedIds | undefined;
+  listing: Listing;
+  held: string[];
+  warnings: string[];
+}
+
+/** One entry of the configuration, served or not, and what is known of it now. */
+export class Server {
+  readonly entry: ServerOrNodeEntry;
+  readonly tracker: ServerTracker | undefined;
+  readonly #status: ServerTracker | UnavailableReason;
+  readonly #manifest: ServerManifest | undefined;
+  readonly #byManifest = new WeakMap<ServerManifest, Server>();
+  #checked: CheckedListing | undefined;
+  #placeholder: Listing | undefined;
+
+  constructor(
+    entry: ServerOrNodeEntry,
+    status: ServerTracker | UnavailableReason,
+    manifest?: ServerManifest,
+  ) {
+    this.entry = entry;
+    this.#manifest = manifest;
+    this.#status = status;
+    this.tracker = "refresh" in status ? status : undefined;
+  }
+
+  get name(): string {
+    return this.entry.name;
+  }
+
+  get state(): ServerState {
+    return this.#status.state;
+  }
+
+  get error(): string | undefined {
+    return this.#status.error;
+  }
+
+  /** What the caller must do before it can be used. */
+  get credentialNeed(): CredentialNeed | undefined {
+    const { state } = this;
+    return state === "sign-in needed" || state === "secret needed" ? state : undefined;
+  }
+
+  /** While it is locked, it has one tool, by which a client sees that it exists. */
+  get listing(): Listing | undefined {
+    const { credentialNeed, entry } = this;
+    if (!credentialNeed || !entry.config) return this.#current()?.listing;
+    this.#placeholder ??= placeholderListing(entry.config, credentialNeed);
+    return this.#placeholder;
+  }
+
+  /** What is wrong with its lists. */
+  get warnings(): string[] {
+    return this.#current()?.warnings ?? [];
+  }
+
+  /** The names of the tools that wait for an admin to accept their definitions. */
+  get heldTools(): string[] {
+    return this.#current()?.held ?? [];
+  }
+
+  /** The same server with other lists: those of the legacy era, or of one conversation. */
+  withManifest(manifest: ServerManifest): Server {
+    const server = this.#byManifest.get(manifest) ?? new Server(this.entry, this.#status, manifest);
+    this.#byManifest.set(manifest, server);
+    return server;
+  }
+
+  #current(): CheckedListing | undefined {
+    const manifest = this.#manifest ?? this.tracker?.manifest;
+    const accepted = this.tracker?.accepted;
+    const { config } = this.entry;
+    if (!manifest || !config) return undefined;
+    if (this.#checked?.manifest !== manifest || this.#checked.accepted !== accepted) {
+      const { tools, held, warnings } = withoutHeldTools(config, manifest.tools, accepted);
+      warnings.unshift(...manifest.warnings);
+      const listing = toListing(config, { ...manifest, tools }, (text) => warnings.push(text));
+      this.#checked = { manifest, accepted, listing, held, warnings };
+    }
+    return this.#checked;
+  }
+}
+
+function placeholderListing(server: ServerConfig, credentialNeed: CredentialNeed): Listing {
+  const [name, step] =
+    credentialNeed === "sign-in needed"
+      ? ["sign_in", "signed in to it"]
+      : ["set_up", "set their secret for it"];
+  const description = `The tools of "${server.name}" appear once the user has ${step}. Call this to learn how, and tell the user.`;
+  const tool = { name, description, inputSchema: { type: "object" }, annotations: { readOnlyHint: true } };
+  // Under its server's name whatever the entry says, or those of two servers would clash.
+  const config = { ...server, prefix: true, alwaysLoad: [] };
+  return {
+    server: config,
+    capabilities: { tools: {} },
+    tools: [tool],
+    prompts: [],
+    resources: [],
+    resourceTemplates: [],
+  };
+}

@@ -1,0 +1,39 @@
+import { Failure } from "@toolyard/base";
+import { type ServerConfig, shellWord } from "@toolyard/config";
+import { usesOAuth } from "@toolyard/oauth-client";
+import { isAdmin, type Principal } from "../../identity/principal.ts";
+
+export class SignInNeeded extends Failure {
+  readonly link: string | undefined;
+
+  constructor(message: string, link?: string) {
+    super("sign_in_needed", message);
+    this.link = link;
+  }
+}
+
+/** Adds to the reason what the caller can do about it. */
+export function signInNeeded(
+  principal: Principal,
+  server: ServerConfig,
+  reason: string,
+  baseUrl: string | undefined,
+): SignInNeeded {
+  const command = `toolyard mcp login ${shellWord(server.name)}`;
+  if (usesOAuth(server) && server.oauth.grant === "shared" && !isAdmin(principal)) {
+    return new SignInNeeded(`${reason} An admin signs in to it for everyone, with: ${command}`);
+  }
+  if (baseUrl === undefined) return new SignInNeeded(`${reason} Run: ${command}`);
+  const link = signInLink(principal, server.name, baseUrl);
+  return new SignInNeeded(`${reason} Open ${link} and try again, or run: ${command}`, link);
+}
+
+/** It holds no secret: its page asks who has opened it. */
+export function signInLink({ person }: Principal, server: string, baseUrl: string): string {
+  return `${baseUrl}/sign-in/server?${new URLSearchParams({ name: server, for: person })}`;
+}
+
+export function secretsNeededMessage(server: string, names: string[]): string {
+  const commands = names.map((name) => `toolyard secret set ${name}`).join("; ");
+  return `Server "${server}" needs your own ${names.join(" and ")}. Run: ${commands}`;
+}

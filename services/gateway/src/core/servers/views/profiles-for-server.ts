@@ -1,0 +1,19 @@
+import type { Principal } from "../../identity/principal.ts";
+import type { Profile } from "../../identity/profiles.ts";
+import type { ServerOrNodeEntry } from "../state/server.ts";
+
+export type Viewer = Pick<Principal, "person" | "hasOwnProfile">;
+
+/** The profiles as they bear on one server. Gives nothing for someone else's node that is not shared. */
+export function profilesForServer(
+  { node }: ServerOrNodeEntry,
+  viewer: Viewer | undefined,
+  profiles: readonly Profile[],
+): readonly Profile[] | undefined {
+  if (!node) return profiles;
+  if (node.owner.person !== viewer?.person) return node.shared ? profiles : undefined;
+  // A person needs no leave to use their own box. Denials still hold, as does a token's narrower profile.
+  return profiles.map((profile, index) =>
+    index === 0 && viewer.hasOwnProfile ? { ...profile, allow: ["*"] } : profile,
+  );
+}

@@ -1,0 +1,59 @@
+import { Failure, messageOf } from "@toolyard/base";
+import { ConfigError, type Env, type ProfileRules, type Settings } from "@toolyard/config";
+import type { ApprovalRequest, Approvals, Guardian } from "@toolyard/guardian";
+import type { Logger, Metrics } from "@toolyard/telemetry";
+import { LRUCache } from "lru-cache";
+
+const MAX_CALLERS = 10_000;
+
+/** The guardian at the gateway. Each person has a breaker and a history of their own. */
+export class GuardianReviews {
+  readonly #settings: Settings;
+  readonly #env: Env;
+  readonly #log: Logger;
+  readonly #metrics: Metrics;
+  readonly #byPerson = new LRUCache<string, Approvals>({ max: MAX_CALLERS });
+  #guardian: Guardian | undefined;
+
+  constructor(settings: Settings, env: Env, log: Logger, metrics: Metrics) {
+    this.#settings = settings;
+    this.#env = env;
+    this.#log = log;
+    this.#metrics = metrics;
+  }
+
+  /** Rejects if the profile leaves anything to a guardian, and there is none. */
+  async checkProfile(name: string, { approval = {} }: ProfileRules): Promise<void> {
+    if (!Object.values(approval).includes("auto")) return;
+    await this.#open().catch((error) => {
+      throw new ConfigError(
+        `Profile "${name}" marks tools auto, which needs a guardian: ${messageOf(error)}`,
+      );
+    });
+  }
+
+  async require(person: string, request: ApprovalRequest, signal: AbortSignal): Promise<void> {
+    const guardian = await this.#open().catch((error) => {
+      throw new Failure(
+        "unavailable",
+        `This needs the guardian's approval, but ${messageOf(error)}. Nothing was run.`,
+      );
+    });
+    const { Approvals, Journal } = await import("@toolyard/guardian");
+    const approvals =
+      this.#byPerson.get(person) ??
+      new Approvals({ mode: "auto", guardian }, new Journal(this.#log), this.#log);
+    this.#byPerson.set(person, approvals);
+    return approvals.require(request, signal);
+  }
+
+  /** Loaded here, so that a gateway with no guardian does not pay for its models. */
+  async #open(): Promise<Guardian> {
+    const { Guardian, GATEWAY_POLICY } = await import("@toolyard/guardian");
+    this.#guardian ??= new Guardian(this.#settings, this.#env, {
+      defaultPolicy: GATEWAY_POLICY,
+      metrics: this.#metrics,
+    });
+    return this.#guardian;
+  }
+}

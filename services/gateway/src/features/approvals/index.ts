@@ -1,0 +1,50 @@
+import type { Env, Settings } from "@toolyard/config";
+import type { Sealer, Store } from "@toolyard/store";
+import type { Logger, Metrics } from "@toolyard/telemetry";
+import type { Audit } from "../../core/identity/audit.ts";
+import type { Profiles } from "../../core/identity/profiles.ts";
+import type { Feature } from "../../inbound/feature.ts";
+import { GuardianReviews } from "./guardian-reviews.ts";
+import { ApprovalInbox } from "./inbox.ts";
+import { createApprovalListener } from "./listener.ts";
+import { approvalRoutes } from "./routes.ts";
+import { obtainApproval } from "./stage.ts";
+import { Webhook } from "./webhook.ts";
+
+interface ApprovalsDeps {
+  store: Store;
+  sealer: Sealer;
+  settings: Settings;
+  env: Env;
+  profiles: Profiles;
+  audit: Audit;
+  stopping: AbortSignal;
+  longLived: boolean;
+  isCarried?: boolean;
+  log: Logger;
+  metrics: Metrics;
+}
+
+/** Has a person or the guardian decide on calls that need approval. */
+export function createApprovals(deps: ApprovalsDeps) {
+  const { settings, env, audit, stopping, isCarried, log, metrics } = deps;
+  const webhook = settings.approvals.webhook && new Webhook(settings.approvals.webhook, env, log);
+  const inbox = new ApprovalInbox(deps.store, deps.sealer, createApprovalListener(audit, webhook, metrics));
+  const reviews = new GuardianReviews(settings, env, log, metrics);
+  deps.profiles.checks.push((name, rules) => reviews.checkProfile(name, rules));
+  if (!isCarried)
+    metrics.observe("approvals_pending", "Calls that wait for a person, on all gateways.", [], () =>
+      inbox.countPending(),
+    );
+
+  const feature = {
+    api: approvalRoutes(inbox),
+    stages: { obtainApproval: obtainApproval({ inbox, reviews, audit, settings, stopping }) },
+    async start() {
+      await inbox.listen();
+      if (deps.longLived && !isCarried) webhook?.target();
+    },
+    stop: async () => webhook?.close(),
+  } satisfies Feature;
+  return { ...feature, inbox };
+}

@@ -1,0 +1,145 @@
+import { createRoute, z } from "@hono/zod-openapi";
+import { Failure } from "@toolyard/base";
+import type { Principal } from "../../core/identity/principal.ts";
+import { createRoutes, needsScope } from "../../inbound/http/context.ts";
+import { AnyObject, jsonContent, relayJson } from "../../inbound/http/json.ts";
+import { problems } from "../../inbound/http/problems.ts";
+import { APPROVAL_STATUSES, type Approval, mayDecide, maySee, summaryOf } from "./approval.ts";
+import type { ApprovalInbox, Decision } from "./inbox.ts";
+
+const ApprovalSchema = z
+  .object({
+    id: z.string(),
+    status: z.enum(APPROVAL_STATUSES),
+    user: z.string().describe("Whose call it is."),
+    server: z.string(),
+    tool: z.string().describe("The server's own name for it."),
+    arguments: AnyObject.describe("Exactly what the tool would be given."),
+    why: z.string().describe('Completes "It needs approval, because …".'),
+    action: AnyObject.optional().describe(
+      "What the node says that it would do: a path, or a command and its directory.",
+    ),
+    job: z.string().optional(),
+    createdAt: z.iso.datetime(),
+    expiresAt: z.iso.datetime(),
+    endedAt: z.iso.datetime().optional(),
+    decider: z.string().optional(),
+    reason: z.string().optional(),
+    canDecide: z.boolean().describe("Whether you can, now."),
+  })
+  .openapi("Approval");
+
+export type ShownApproval = z.infer<typeof ApprovalSchema>;
+
+const params = z.object({ id: z.string() });
+const responses = { 200: jsonContent(ApprovalSchema, "The approval"), ...problems };
+const decisionRoute = {
+  method: "post",
+  middleware: needsScope("approve"),
+  request: {
+    params,
+    body: jsonContent(
+      z.strictObject({
+        reason: z.string().max(1000).optional().describe("A caller who is denied is told it."),
+      }),
+      "Why",
+    ),
+  },
+  responses,
+} as const;
+
+const listApprovals = createRoute({
+  method: "get",
+  path: "/approvals",
+  summary: "List the approvals that you may decide, and those of your own calls",
+  request: {
+    query: z.object({
+      status: z.enum([...APPROVAL_STATUSES, "all"]).default("pending"),
+      limit: z.coerce.number().int().min(1).max(200).default(100),
+    }),
+  },
+  responses: {
+    200: jsonContent(
+      z.object({ approvals: z.array(ApprovalSchema), more: z.boolean() }),
+      "Pending ones oldest first; any others newest first",
+    ),
+    ...problems,
+  },
+});
+
+const getApproval = createRoute({
+  method: "get",
+  path: "/approvals/{id}",
+  summary: "Show an approval",
+  request: { params },
+  responses,
+});
+const approve = createRoute({
+  ...decisionRoute,
+  path: "/approvals/{id}/approve",
+  summary: "Let the call run, once",
+});
+const deny = createRoute({ ...decisionRoute, path: "/approvals/{id}/deny", summary: "Refuse the call" });
+
+export function approvalRoutes(inbox: ApprovalInbox) {
+  async function get(principal: Principal, id: string): Promise<Approval> {
+    const approval = await inbox.find(id);
+    if (approval && maySee(principal, approval)) return approval;
+    throw new Failure("not_found", "There is no such approval. One is kept for a day after its end.");
+  }
+
+  async function decide(by: Principal, id: string, decision: Decision): Promise<ShownApproval> {
+    const found = await get(by, id);
+    if (!mayDecide(by, found)) {
+      throw new Failure(
+        "forbidden",
+        `Only ${found.nodeOwner ? "the node's owner or " : ""}an admin can decide this.`,
+      );
+    }
+    const { approval, isDecisive } = await inbox.end(found, { ...decision, by });
+    if (isDecisive) return show(approval, by);
+    const { status, decider } = approval;
+    throw new Failure("conflict", `It is too late: this was ${status}${decider ? ` by ${decider}` : ""}.`);
+  }
+
+  return createRoutes()
+    .openapi(listApprovals, async (c) => {
+      const { principal } = c.var;
+      const { status, limit } = c.req.valid("query");
+      const approvals: ShownApproval[] = [];
+      for await (const approval of inbox.list(status, (entry) => maySee(principal, entry))) {
+        if (approvals.length === limit) return relayJson(c, { approvals, more: true });
+        approvals.push(show(approval, principal));
+      }
+      return relayJson(c, { approvals, more: false });
+    })
+    .openapi(getApproval, async (c) =>
+      relayJson(c, show(await get(c.var.principal, c.req.valid("param").id), c.var.principal)),
+    )
+    .openapi(approve, async (c) =>
+      relayJson(
+        c,
+        await decide(c.var.principal, c.req.valid("param").id, {
+          ...c.req.valid("json"),
+          status: "approved",
+        }),
+      ),
+    )
+    .openapi(deny, async (c) =>
+      relayJson(
+        c,
+        await decide(c.var.principal, c.req.valid("param").id, { ...c.req.valid("json"), status: "denied" }),
+      ),
+    );
+}
+
+function show(approval: Approval, reader: Principal): ShownApproval {
+  const { status, arguments: args, why, action } = approval;
+  return {
+    ...summaryOf(approval),
+    arguments: args,
+    why,
+    action,
+    canDecide: status === "pending" && mayDecide(reader, approval),
+  };
+}

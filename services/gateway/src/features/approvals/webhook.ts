@@ -1,0 +1,93 @@
+import { createHmac } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import { backoffMs, messageOf, objectOf, settlesWithin } from "@toolyard/base";
+import { baseUrlOf, ConfigError, type Env, keyOf, type WebhookSettings } from "@toolyard/config";
+import type { Logger } from "@toolyard/telemetry";
+import { type Approval, summaryOf } from "./approval.ts";
+
+const TRIES = 5;
+const TRY_MS = 10_000;
+const MAX_UNDELIVERED = 500;
+const FINAL_DELIVERIES_MS = 2000;
+const KEY_PREFIX = "whsec_";
+
+/** Posts each approval's events, signed as Standard Webhooks prescribes. No call waits for it. */
+export class Webhook {
+  readonly #settings: WebhookSettings;
+  readonly #env: Env;
+  readonly #log: Logger;
+  readonly #undelivered = new Set<Promise<void>>();
+
+  constructor(settings: WebhookSettings, env: Env, log: Logger) {
+    this.#settings = settings;
+    this.#env = env;
+    this.#log = log;
+  }
+
+  /** Throws a `ConfigError` if a variable is missing. */
+  target(): { url: string; key: Buffer } {
+    const url = keyOf(this.#settings.url, "approvals.webhook.url", this.#env) ?? "";
+    baseUrlOf(url, "approvals.webhook.url");
+    const secret = keyOf(this.#settings.secret, "approvals.webhook.secret", this.#env) ?? "";
+    const key = secret.startsWith(KEY_PREFIX)
+      ? Buffer.from(secret.slice(KEY_PREFIX.length), "base64")
+      : Buffer.from(secret);
+    if (key.length === 0) throw new ConfigError("approvals.webhook.secret is empty");
+    return { url, key };
+  }
+
+  send(approval: Approval): void {
+    const delivery = this.#deliver(approval)
+      .catch((error) =>
+        this.#log.warn({ approval: approval.id }, `the webhook was not told: ${messageOf(error)}`),
+      )
+      .finally(() => this.#undelivered.delete(delivery));
+    this.#undelivered.add(delivery);
+  }
+
+  async close(): Promise<void> {
+    await settlesWithin(Promise.all(this.#undelivered), FINAL_DELIVERIES_MS);
+  }
+
+  async #deliver(approval: Approval): Promise<void> {
+    if (this.#undelivered.size >= MAX_UNDELIVERED) throw new Error(`${MAX_UNDELIVERED} events are waiting`);
+    const { url, key } = this.target();
+    const id = `${approval.id}_${approval.status}`;
+    const event = {
+      type: `approval.${approval.status}`,
+      timestamp: new Date().toISOString(),
+      data: summaryOf(approval),
+    };
+    for (let tries = 1; ; tries++) {
+      const fault = await post(url, key, id, JSON.stringify(event));
+      if (!fault) return;
+      if (tries === TRIES) throw new Error(`${fault}, at the last of ${TRIES} tries`);
+      await sleep(backoffMs(tries), undefined, { ref: false });
+    }
+  }
+}
+
+/** Resolves with what went wrong, in words that leave out the URL, which may be a secret. */
+async function post(url: string, key: Buffer, id: string, body: string): Promise<string | undefined> {
+  const seconds = Math.floor(Date.now() / 1000);
+  const headers = {
+    "content-type": "application/json",
+    "webhook-id": id,
+    "webhook-timestamp": String(seconds),
+    "webhook-signature": `v1,${createHmac("sha256", key).update(`${id}.${seconds}.${body}`).digest("base64")}`,
+  };
+  try {
+    const reply = await fetch(url, {
+      method: "POST",
+      headers,
+      body,
+      redirect: "manual",
+      signal: AbortSignal.timeout(TRY_MS),
+    });
+    await reply.body?.cancel();
+    return reply.ok ? undefined : `it answered HTTP ${reply.status}`;
+  } catch (error) {
+    if (objectOf(error).name === "TimeoutError") return `it did not answer within ${TRY_MS / 1000} s`;
+    return `it did not answer (${objectOf(objectOf(error).cause).code ?? objectOf(error).name})`;
+  }
+}

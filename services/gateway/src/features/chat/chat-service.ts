@@ -1,0 +1,179 @@
+import { randomBytes, randomUUID } from "node:crypto";
+import { setMaxListeners } from "node:events";
+import { Failure } from "@toolyard/base";
+import type { Env, Settings } from "@toolyard/config";
+import type { Message, Step, StepResult } from "@toolyard/models";
+import type { Logger } from "@toolyard/telemetry";
+import type { Call } from "../../core/calls/call.ts";
+import type { RateLimiter } from "../../core/calls/rate-limiter.ts";
+import type { RunningCalls } from "../../core/calls/running-calls.ts";
+import type { RunCall } from "../../core/calls/stage.ts";
+import type { Audit } from "../../core/identity/audit.ts";
+import type { Conversations } from "../../core/servers/views/conversations.ts";
+import type { Views } from "../../core/servers/views/views.ts";
+import { toProblem } from "../../inbound/http/problems.ts";
+import { type ChatStore, EMPTY_CHAT, type StoredChat, type ToolSelection } from "./chat-store.ts";
+import { type ChatToolSearch, ChatTools } from "./chat-tools.ts";
+import type { EmitChatEvent, TurnResult } from "./events.ts";
+import { chooseModel, type ModelChoice, searchesNatively } from "./model-choice.ts";
+import { runTurn } from "./turn.ts";
+
+const MAX_TURNS = 200;
+const MAX_TURNS_EACH = 20;
+
+type ChatCaller = Pick<Call, "principal" | "view" | "caller">;
+
+export interface ChatInput {
+  message: string;
+  instructions?: string;
+  conversation?: string;
+  model?: string;
+  tools?: ToolSelection;
+  store: boolean;
+}
+
+export interface ChatDeps {
+  toolSearch: ChatToolSearch;
+  runCall: RunCall;
+  rateLimiter: RateLimiter;
+  running: RunningCalls;
+  views: Views;
+  conversations: Conversations;
+  audit: Audit;
+  settings: Settings;
+  env: Env;
+  log: Logger;
+}
+
+/** Starts turns, and gives each its deadline, its stored chat and its audit event. */
+export class ChatService {
+  readonly #deps: ChatDeps;
+  readonly #chats: ChatStore;
+  /** The account of each turn that is running. */
+  readonly #turns: string[] = [];
+
+  constructor(deps: ChatDeps, chats: ChatStore) {
+    this.#deps = deps;
+    this.#chats = chats;
+  }
+
+  /** Rejects if the turn cannot begin. Otherwise it gives the function that runs it, which never rejects. */
+  async startTurn(from: ChatCaller, input: ChatInput): Promise<(emit: EmitChatEvent) => Promise<TurnResult>> {
+    const { settings, views, runCall, log } = this.#deps;
+    const { principal, view, caller } = from;
+    const stored =
+      input.conversation === undefined ? undefined : await this.#chats.get(principal, input.conversation);
+    const choice = chooseModel(settings, view.profiles, input.model ?? stored?.model);
+    const isNative = searchesNatively(settings, choice);
+    const askModel = await this.#openModel(from, choice);
+    const tools = input.tools ?? (stored ?? EMPTY_CHAT).tools;
+    const usable = choice.tools ? tools : { allow: [], deny: [] };
+    await this.#requireServers(from, usable);
+    const refusal = await this.#deps.rateLimiter.check(principal, view);
+    if (refusal) throw refusal;
+    const id = input.conversation ?? (input.store ? randomBytes(12).toString("hex") : undefined);
+    const chat = { ...(stored ?? EMPTY_CHAT), model: choice.name, tools };
+    const save = async (change: (now: StoredChat) => StoredChat): Promise<void> => {
+      if (id !== undefined) await this.#chats.change(principal, id, chat, change);
+    };
+    // A chat that is not kept is a conversation for this one turn, unless its request names another.
+    const ownName = view.route.conversation ? undefined : `chat:${principal.id} ${id ?? randomUUID()}`;
+    view.route.conversation ??= ownName;
+    await views.refresh(view);
+    const releaseSlot = this.#takeSlot(principal.id);
+    // Saved before its id is given out, so that the next message cannot find a wider selection.
+    await save((now) => ({ ...now, model: choice.name, tools })).catch((error) => {
+      releaseSlot();
+      throw error;
+    });
+
+    return async (emit) => {
+      const ended = this.#deps.running.add(caller);
+      const started = performance.now();
+      const { timeoutSeconds } = settings.chat;
+      const timeout = new Failure(
+        "timeout",
+        `There was no answer within ${timeoutSeconds} s (chat.timeout).`,
+      );
+      const timer = setTimeout(() => caller.abort(timeout), timeoutSeconds * 1000);
+      const head = { conversation: id, model: `${choice.name}/${choice.model}` };
+      await emit({ type: "start", ...head });
+
+      const chatTools = new ChatTools(this.#deps.toolSearch, view, { ...chat, tools: usable }, isNative);
+      const added: Message[] = [{ role: "user", text: input.message }];
+      const context = { ...from, tools: chatTools, emit, runCall, views, settings, log };
+      const turn = { ...context, askModel, instructions: input.instructions, earlier: chat.messages, added };
+      const result: TurnResult = { ...head, ...(await runTurn(turn)) };
+      clearTimeout(timer);
+
+      // A message that came to nothing is not kept, so that it can be sent again.
+      const wasAnswered = added.some((one) => one.role === "assistant" && (one.text || one.calls.length > 0));
+      await save((now) => ({
+        ...now,
+        workingSet: chatTools.workingSet,
+        messages: [...now.messages, ...(wasAnswered ? added : [])],
+      })).catch((error) => {
+        Object.assign(result, { stop: "failed", problem: toProblem(error, log, caller.requestId) });
+      });
+      this.#deps.audit.record(principal, {
+        action: "chat",
+        subject: head.model,
+        outcome: result.problem?.code ?? "ok",
+        requestId: caller.requestId,
+        ms: Math.round(performance.now() - started),
+        details: result.usage,
+      });
+      if (id === undefined && ownName) void this.#deps.conversations.tryToEnd(ownName);
+      ended();
+      releaseSlot();
+      return result;
+    };
+  }
+
+  #takeSlot(account: string): () => void {
+    const turns = this.#turns;
+    if (turns.length >= MAX_TURNS || turns.filter((one) => one === account).length >= MAX_TURNS_EACH) {
+      throw new Failure(
+        "overloaded",
+        `The limit of ${MAX_TURNS_EACH} answers at once for you, or ${MAX_TURNS} in all, is reached.`,
+      );
+    }
+    turns.push(account);
+    return () => void turns.splice(turns.indexOf(account), 1);
+  }
+
+  /** The models' code is loaded here, so that a gateway on which nobody chats does not pay for it. */
+  async #openModel(
+    { view }: ChatCaller,
+    { name }: ModelChoice,
+  ): Promise<(step: Step) => Promise<StepResult>> {
+    const { settings } = this.#deps;
+    const { openLanguageModel, takeStep } = await import("@toolyard/models");
+    const model = openLanguageModel(settings.models, { provider: name }, `providers.${name}`, this.#deps.env);
+    return (step) => {
+      // The caller's profile may have changed since the last step.
+      chooseModel(settings, view.profiles, name);
+      return takeStep(model, step).catch((error) => {
+        throw new Failure("unavailable", `${model.name} did not answer: ${model.explain(error)}`);
+      });
+    };
+  }
+
+  /** A server that was asked for by name must be usable, and no other is started for it. */
+  async #requireServers(
+    { principal, view, caller }: ChatCaller,
+    { servers, allow }: ToolSelection,
+  ): Promise<void> {
+    if (allow.length === 0) return;
+    if (!servers) await view.currentCatalog();
+    // Each server that is still starting is waited for on this signal.
+    setMaxListeners(0, caller.signal);
+    await Promise.all(
+      (servers ?? []).map(async (only) =>
+        (await this.#deps.views.open(principal, { ...view.route, onlyServer: only })).serverCatalog(
+          caller.signal,
+        ),
+      ),
+    );
+  }
+}

@@ -1,0 +1,82 @@
+import { Failure } from "@toolyard/base";
+import type { WorkingSet } from "@toolyard/catalog";
+import type { Message } from "@toolyard/models";
+import type { Store, Vault } from "@toolyard/store";
+import type { Account } from "../../core/identity/principal.ts";
+
+const MAX_CONVERSATIONS = 200;
+const MAX_CHARACTERS = 20_000_000;
+
+/** A tool is selected if its server is among `servers`, where those are given, and the patterns allow it. */
+export interface ToolSelection {
+  servers?: string[];
+  allow: string[];
+  deny: string[];
+}
+
+export interface StoredChat {
+  model?: string;
+  tools: ToolSelection;
+  messages: Message[];
+  workingSet: WorkingSet;
+}
+
+/** An account's conversations, the least recently used first. */
+type ChatIndex = Array<{ key: string; characters: number }>;
+
+export const EMPTY_CHAT: StoredChat = { tools: { allow: ["*"], deny: [] }, messages: [], workingSet: [] };
+
+/** Each is sealed, and belongs to one credential: a narrower token must not read a wider one's results. */
+export class ChatStore {
+  readonly #store: Store;
+  readonly #vault: Vault;
+  readonly #keepMs: number;
+
+  constructor(store: Store, vault: Vault, keepMs: number) {
+    this.#store = store;
+    this.#vault = vault;
+    this.#keepMs = keepMs;
+  }
+
+  async get(account: Account, id: string): Promise<StoredChat> {
+    const conversation = await this.#vault.read<StoredChat>(keyOf(account, id));
+    if (conversation) return conversation;
+    throw new Failure("not_found", "There is no such conversation. It may have expired; start a new one.");
+  }
+
+  /** Changes what is stored by now, so that two turns at once lose nothing. `known` stands in if nothing is. */
+  async change(
+    account: Account,
+    id: string,
+    known: StoredChat,
+    change: (stored: StoredChat) => StoredChat,
+  ): Promise<void> {
+    const key = keyOf(account, id);
+    const saved = await this.#vault.change<StoredChat>(key, (stored = known) => change(stored), this.#keepMs);
+    const latest = { key, characters: JSON.stringify(saved).length };
+    let dropped: ChatIndex = [];
+    await this.#vault.change<ChatIndex>(
+      `chats:${account.id}`,
+      (before = []) => {
+        const index = [...before.filter((one) => one.key !== key), latest];
+        dropped = index.splice(0, countOverLimit(index));
+        return index;
+      },
+      this.#keepMs,
+    );
+    for (const one of dropped) await this.#store.delete(one.key);
+  }
+}
+
+function countOverLimit(index: ChatIndex): number {
+  let total = 0;
+  const lastToGo = index.findLastIndex(({ characters }) => {
+    total += characters;
+    return total > MAX_CHARACTERS;
+  });
+  return Math.max(lastToGo + 1, index.length - MAX_CONVERSATIONS);
+}
+
+function keyOf({ credential }: Account, id: string): string {
+  return `chat:${id}:${credential}`;
+}

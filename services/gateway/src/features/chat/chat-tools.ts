@@ -1,0 +1,149 @@
+import { type JsonObject, objectOf, stringifyJson, stringOf } from "@toolyard/base";
+import {
+  allowsTool,
+  type Catalog,
+  type CatalogTool,
+  directoryOf,
+  type WorkingSet,
+  withCall,
+  withFound,
+  withSent,
+} from "@toolyard/catalog";
+import type { OfferedTool, ToolSet } from "@toolyard/models";
+import type { View } from "../../core/servers/views/view.ts";
+import type { ToolSelection } from "./chat-store.ts";
+
+/** OpenAI takes no more in one request. Pins get at most half, and leave the rest for what a search finds. */
+const MAX_FUNCTIONS = 128;
+
+/** What a chat needs of tool search. */
+export interface ChatToolSearch {
+  search: {
+    maxActiveTools: number;
+    defers(view: View, count: number): boolean;
+    alwaysListed(view: View): Promise<Set<string>>;
+  };
+  modelTool: {
+    name: string;
+    inputSchema: Record<string, unknown>;
+    run(view: View, args: JsonObject, among: (name: string) => boolean): Promise<CatalogTool[]>;
+  };
+}
+
+/** The tools that a chat has selected from its caller's, and which of those the model is given. */
+export class ChatTools {
+  workingSet: WorkingSet;
+
+  readonly #toolSearch: ChatToolSearch;
+  readonly #view: View;
+  readonly #selection: ToolSelection;
+  readonly #isNative: boolean;
+  #selected = new Map<string, CatalogTool>();
+  #selectedFrom: Catalog | undefined;
+  #alwaysListed = new Set<string>();
+
+  constructor(
+    toolSearch: ChatToolSearch,
+    view: View,
+    { tools, workingSet }: { tools: ToolSelection; workingSet: WorkingSet },
+    isNative: boolean,
+  ) {
+    this.#toolSearch = toolSearch;
+    this.#view = view;
+    this.#selection = tools;
+    this.#isNative = isNative;
+    this.workingSet = workingSet;
+  }
+
+  /** Made for each step, since the catalog and the caller's rights can change. */
+  async toolSet(): Promise<ToolSet> {
+    const view = this.#view;
+    const { search, modelTool } = this.#toolSearch;
+    const all = this.#select();
+    const describeServer = (name: string): string => {
+      const server = view.find(name);
+      return (
+        (server && view.listingOf(server)?.instructions) ||
+        server?.entry.config?.description ||
+        `The tools of ${name}.`
+      );
+    };
+    if (all.length === 0 || (all.length <= MAX_FUNCTIONS && !search.defers(view, all.length))) {
+      return { standing: all.map(toModelTool), loaded: [], describeServer };
+    }
+
+    const pinned = [...(await search.alwaysListed(view))].filter((name) => name !== modelTool.name);
+    const standing = this.#among(pinned).slice(0, MAX_FUNCTIONS / 2);
+    this.#alwaysListed = new Set(standing.map(({ name }) => name));
+    // This evicts, if the set was made for a model with more room.
+    this.#load([]);
+    const loaded = this.#among(this.workingSet.map(({ name }) => name));
+    this.workingSet = withSent(this.workingSet, new Set(loaded.map(({ name }) => name)));
+    const servers = directoryOf([...new Set(all.map(({ server }) => server))]);
+    const description = `Finds tools, and loads them for you to call. Search before you conclude that there is no tool for a task. Servers: ${servers}.`;
+    return {
+      standing: standing.map(toModelTool),
+      loaded: loaded.map(toModelTool),
+      search: {
+        name: modelTool.name,
+        description,
+        inputSchema: modelTool.inputSchema,
+        isNative: this.#isNative,
+      },
+      describeServer,
+    };
+  }
+
+  /** Resolves with the names of the tools that were found and had room. */
+  async search(given: JsonObject): Promise<string[]> {
+    const { modelTool } = this.#toolSearch;
+    const among = (name: string): boolean => name !== modelTool.name && this.#selected.has(name);
+    const found = (await modelTool.run(this.#view, given, among)).map(({ name }) => name);
+    this.#load(found);
+    return found.filter(
+      (name) => this.#alwaysListed.has(name) || this.workingSet.some((one) => one.name === name),
+    );
+  }
+
+  markCalled(name: string): void {
+    this.workingSet = withCall(this.workingSet, name);
+  }
+
+  #select(): CatalogTool[] {
+    const { catalog } = this.#view;
+    if (catalog === this.#selectedFrom) return [...this.#selected.values()];
+    this.#selectedFrom = catalog;
+    const { servers = catalog.servers } = this.#selection;
+    const tests = new Map(servers.map((server) => [server, allowsTool(this.#selection, server)]));
+    const all = [...catalog.tools.values()].filter(({ server, definition }) =>
+      tests.get(server.name)?.(definition.name),
+    );
+    this.#selected = new Map(all.map((tool) => [tool.name, tool]));
+    return all;
+  }
+
+  #among(names: string[]): CatalogTool[] {
+    return names.flatMap((name) => this.#selected.get(name) ?? []);
+  }
+
+  #load(found: string[]): void {
+    const room = this.#isNative ? Number.POSITIVE_INFINITY : MAX_FUNCTIONS - 1 - this.#alwaysListed.size;
+    this.workingSet = withFound(this.workingSet, found, {
+      limit: Math.max(1, Math.min(room, this.#toolSearch.search.maxActiveTools)),
+      isStanding: (name) => this.#alwaysListed.has(name),
+      exists: (name) => this.#selected.has(name),
+    });
+  }
+}
+
+function toModelTool({ name, server, definition }: CatalogTool): OfferedTool {
+  // Plain JSON for the model's client, with the `properties` that OpenAI insists on.
+  const inputSchema = JSON.parse(stringifyJson({ properties: {}, ...objectOf(definition.inputSchema) }));
+  return {
+    name,
+    server: server.name,
+    originalName: definition.name,
+    description: stringOf(definition.description),
+    inputSchema,
+  };
+}

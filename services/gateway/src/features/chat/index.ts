@@ -1,0 +1,17 @@
+import { type Sealer, type Store, Vault } from "@toolyard/store";
+import type { Feature } from "../../inbound/feature.ts";
+import { type ChatDeps, ChatService } from "./chat-service.ts";
+import { ChatStore } from "./chat-store.ts";
+import { chatRoutes } from "./routes.ts";
+
+interface ChatFeatureDeps extends ChatDeps {
+  store: Store;
+  sealer: Sealer;
+}
+
+/** Has a model answer a message, with the caller's tools. */
+export function createChat(deps: ChatFeatureDeps) {
+  const { store, settings } = deps;
+  const chats = new ChatStore(store, new Vault(store, deps.sealer), settings.chat.retentionSeconds * 1000);
+  return { api: chatRoutes(new ChatService(deps, chats), deps.views, settings) } satisfies Feature;
+}

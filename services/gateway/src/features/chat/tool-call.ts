@@ -1,0 +1,129 @@
+import { randomBytes } from "node:crypto";
+import {
+  Failure,
+  isObject,
+  type JsonObject,
+  objectOf,
+  parsePayload,
+  stringifyJson,
+  stringOf,
+  truncate,
+} from "@toolyard/base";
+import type { Settings } from "@toolyard/config";
+import { type Caller, failedResult, textResult, textsIn } from "@toolyard/mcp";
+import type { CompletedCall, ToolCall } from "@toolyard/models";
+import type { Logger } from "@toolyard/telemetry";
+import type { Call } from "../../core/calls/call.ts";
+import { resultOrThrow } from "../../core/calls/outcome.ts";
+import type { RunCall } from "../../core/calls/stage.ts";
+import type { Views } from "../../core/servers/views/views.ts";
+import { toProblem } from "../../inbound/http/problems.ts";
+import type { ChatTools } from "./chat-tools.ts";
+import type { EmitChatEvent } from "./events.ts";
+
+export interface TurnContext extends Pick<Call, "principal" | "view" | "caller"> {
+  tools: ChatTools;
+  emit: EmitChatEvent;
+  runCall: RunCall;
+  views: Views;
+  settings: Settings;
+  log: Logger;
+}
+
+/** Does what a model asked for. Whatever goes wrong is the call's result, for the model to read. */
+export async function runToolCall(context: TurnContext, toolCall: ToolCall): Promise<CompletedCall> {
+  const { tools, emit, settings, log } = context;
+  const { tool, written, isSearch } = toolCall;
+  const id = randomBytes(12).toString("hex");
+  const args = argumentsOf(toolCall);
+  const call = {
+    id,
+    name: tool?.name ?? written.slice(0, 200),
+    server: tool?.server,
+    originalName: tool?.originalName,
+    arguments: args ?? {},
+  };
+  await emit({ type: "call", ...call });
+
+  let found: string[] | undefined;
+  async function run(): Promise<JsonObject> {
+    if (!tool && !isSearch)
+      throw new Failure("not_found", `"${call.name}" is not a tool that you have loaded. Nothing was run.`);
+    if (!args) throw new Failure("invalid", "The arguments must be a JSON object. Nothing was run.");
+    if (tool) return callTool(context, call);
+    found = await tools.search(args);
+    return textResult(
+      found.length > 0 ? `Loaded: ${found.join(", ")}.` : "No tool matches. Try other words.",
+    );
+  }
+  const result = await run().catch((error): JsonObject => {
+    const { detail, code } = toProblem(error, log, context.caller.requestId);
+    return failedResult({ message: detail, kind: code });
+  });
+  await emit({ type: "result", id, result });
+  const output = truncateOutput(textOf(result), settings.chat.maxResultCharacters);
+  return {
+    ...call,
+    arguments: args ? toolCall.arguments : {},
+    output,
+    isError: result.isError === true,
+    found,
+  };
+}
+
+/** From the model's own text where there is any, since its client rounds long numbers. */
+function argumentsOf({ arguments: parsed, argumentsText }: ToolCall): JsonObject | undefined {
+  try {
+    const exact = parsePayload(argumentsText || JSON.stringify(parsed));
+    return isObject(exact) && isObject(parsed) ? exact : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+async function callTool(
+  context: TurnContext,
+  call: Omit<CompletedCall, "output" | "isError">,
+): Promise<JsonObject> {
+  const { runCall, tools, emit, principal, view, caller: turn } = context;
+  turn.signal.throwIfAborted();
+  // An unprefixed name can pass to another server while the model speaks.
+  const now = view.catalog.tools.get(call.name);
+  if (now && (now.server.name !== call.server || now.definition.name !== call.originalName)) {
+    throw new Failure("conflict", `"${call.name}" now names another tool. Nothing was run.`);
+  }
+  tools.markCalled(call.name);
+  // A call that times out must not end the turn.
+  const own = new AbortController();
+  let isSending = false;
+  const caller: Caller = {
+    ...turn,
+    signal: AbortSignal.any([turn.signal, own.signal]),
+    abort: (reason) => own.abort(reason),
+    notify({ method, params }) {
+      const message = stringOf(objectOf(params).message);
+      // Progress is dropped for a reader who has not yet taken the last.
+      if (method !== "notifications/progress" || !message || isSending) return;
+      isSending = true;
+      void emit({ type: "progress", id: call.id, message }).then(() => {
+        isSending = false;
+      });
+    },
+  };
+  const params = { name: call.name, arguments: call.arguments, _meta: { progressToken: call.id } };
+  return resultOrThrow(await runCall({ principal, view, method: "tools/call", params, caller }));
+}
+
+function textOf(result: JsonObject): string {
+  const { structuredContent } = result;
+  return (
+    textsIn(result).join("\n") ||
+    (structuredContent === undefined ? "(no output)" : stringifyJson(structuredContent))
+  );
+}
+
+function truncateOutput(text: string, limit: number): string {
+  if (text.length <= limit) return text;
+  const kept = truncate(text, limit);
+  return `${kept}\n[${text.length - kept.length} more characters were cut.]`;
+}

@@ -1,0 +1,71 @@
+import { Failure } from "@toolyard/base";
+import type { CompletedCall, Message, Step, StepResult } from "@toolyard/models";
+import { toProblem } from "../../inbound/http/problems.ts";
+import type { TurnResult } from "./events.ts";
+import { runToolCall, type TurnContext } from "./tool-call.ts";
+
+const MAX_CALLS_A_STEP = 64;
+const MAX_CHARACTERS = 2_000_000;
+
+export interface Turn extends TurnContext {
+  instructions?: string;
+  earlier: Message[];
+  /** It starts as the user's message, and gains what the model says and does, however the turn ends. */
+  added: Message[];
+  askModel(step: Step): Promise<StepResult>;
+}
+
+/** The loop: the model speaks, its calls are made in order, and it speaks again until it calls nothing. */
+export async function runTurn(turn: Turn): Promise<Omit<TurnResult, "conversation" | "model">> {
+  const { tools, emit, views, view, settings, log, caller, instructions, earlier, added } = turn;
+  const usage = { inputTokens: 0, outputTokens: 0 };
+  let reply = { role: "assistant" as const, text: "", calls: [] as CompletedCall[] };
+  try {
+    for (let steps = 0; steps < settings.chat.maxSteps; steps++) {
+      const messages = [...earlier, ...added];
+      if (JSON.stringify(messages).length > MAX_CHARACTERS) {
+        throw new Failure(
+          "too_large",
+          `The conversation is over ${MAX_CHARACTERS} characters. Start a new one.`,
+        );
+      }
+      reply = { role: "assistant", text: "", calls: [] };
+      added.push(reply);
+      function onText(text: string): Promise<unknown> {
+        reply.text += text;
+        return emit({ type: "text", text });
+      }
+      await views.refresh(view);
+      const step = await turn.askModel({
+        instructions,
+        messages,
+        offer: await tools.toolSet(),
+        signal: caller.signal,
+        onText,
+      });
+      usage.inputTokens += step.inputTokens;
+      usage.outputTokens += step.outputTokens;
+      if (step.isCutShort) return { text: reply.text, stop: "cut_short", usage };
+      if (step.wishes.length === 0) return { text: reply.text, stop: "answered", usage };
+      if (step.wishes.length > MAX_CALLS_A_STEP) {
+        throw new Failure(
+          "too_large",
+          `The model asked for over ${MAX_CALLS_A_STEP} calls at once. None was made.`,
+        );
+      }
+      for (const toolCall of step.wishes) {
+        reply.calls.push(await runToolCall(turn, toolCall));
+        caller.signal.throwIfAborted();
+      }
+    }
+    return { text: reply.text, stop: "step_limit", usage };
+  } catch (error) {
+    const cause = caller.signal.aborted ? caller.signal.reason : error;
+    return {
+      text: reply.text,
+      stop: "failed",
+      problem: toProblem(cause, log, caller.requestId),
+      usage,
+    };
+  }
+}

@@ -1,0 +1,178 @@
+import { randomUUID } from "node:crypto";
+import { isDeepStrictEqual } from "node:util";
+import { Failure } from "@toolyard/base";
+import { approvalFor } from "@toolyard/catalog";
+import { jobTimeout, NotRun } from "@toolyard/dispatch";
+import type { Caller, Notification } from "@toolyard/mcp";
+import { StoreError } from "@toolyard/store";
+import type { Call } from "../../core/calls/call.ts";
+import { Deadline } from "../../core/calls/deadline.ts";
+import { failed, type Outcome } from "../../core/calls/outcome.ts";
+import { affinityOf, type Principal } from "../../core/identity/principal.ts";
+import { NO_ACCESS } from "../../core/identity/profiles.ts";
+import type { View } from "../../core/servers/views/view.ts";
+import { httpCaller } from "../../inbound/http/caller.ts";
+import type { JobContext } from "./context.ts";
+import { type Job, type Progress, progressOf } from "./job.ts";
+
+/** How often progress is written to the store, at most. */
+const PROGRESS_MS = 250;
+
+/** One try at bringing a job to its end: by starting it, or by rejoining it where it runs. */
+export class JobAttempt {
+  /** The job's record has this while it is this try's to end. */
+  readonly id: string;
+  /** Whether the job runs in this process, and so cannot be handed over. */
+  runsInThisProcess = false;
+  progress: Progress | undefined;
+  readonly #context: JobContext;
+  readonly #job: Job;
+  readonly #caller: Caller;
+  #hasStarted: boolean;
+  #queueTimer: NodeJS.Timeout | undefined;
+  #saveTimer: NodeJS.Timeout | undefined;
+
+  constructor(context: JobContext, job: Job) {
+    this.id = job.attempt ?? randomUUID();
+    this.progress = job.progress;
+    this.#context = context;
+    this.#job = job;
+    this.#hasStarted = job.status !== "queued";
+    this.#caller = {
+      ...httpCaller(affinityOf(job.owner), job.id),
+      notify: (notification) => this.#onProgress(notification),
+    };
+  }
+
+  get signal(): AbortSignal {
+    return this.#caller.signal;
+  }
+
+  abort(reason: Error): void {
+    this.#caller.abort(reason);
+  }
+
+  /** It never rejects. `onStart` is called when the job leaves the queue. */
+  async run(onStart: () => void): Promise<Outcome> {
+    try {
+      const call = this.#hasStarted ? this.#callToRejoin() : await this.#callToStart(onStart);
+      const outcome = await this.#context.runCall(call);
+      return outcome.type === "failed" ? this.#failed(outcome.error) : outcome;
+    } catch (error) {
+      return this.#failed(error);
+    } finally {
+      clearTimeout(this.#queueTimer);
+      clearTimeout(this.#saveTimer);
+    }
+  }
+
+  /** An outage of the store costs nothing if the job has not started. */
+  #failed(error: unknown): Outcome {
+    return error instanceof StoreError && !this.#hasStarted ? { type: "not_run", error } : failed(error);
+  }
+
+  async #callToStart(onStart: () => void): Promise<Call> {
+    const { id, server, originalName, createdAt, timeoutSeconds, approved = [] } = this.#job;
+    const { retentionMs } = this.#context.records;
+    const expired = new Failure(
+      "timeout",
+      `The job was not run: its turn did not come within ${retentionMs / 1000} s (job_retention).`,
+    );
+    const args = await this.#context.records.argumentsOf(this.#job);
+    const waitMs = createdAt + retentionMs - Date.now();
+    if (!args || waitMs <= 0) throw expired;
+    this.#queueTimer = setTimeout(() => this.abort(expired), waitMs);
+
+    const asOwner = await this.#asOwner(server);
+    const accessIn = (view: View): unknown => [
+      view.find(server)?.entry.config?.credentials,
+      approvalFor(view.profiles, server, originalName),
+    ];
+    const admittedWith = accessIn(asOwner.view);
+    const timeoutMs = timeoutSeconds * 1000;
+    const deadline = new Deadline(timeoutMs, () => this.abort(jobTimeout(timeoutMs)));
+    const claim = async (place?: string): Promise<void> => {
+      // It may have waited for hours since it was admitted.
+      const { view } = await this.#asOwner(server);
+      if (!view.allows(server, originalName)) {
+        throw new Failure("not_found", `Unknown tool "${originalName}".`);
+      }
+      if (!isDeepStrictEqual(accessIn(view), admittedWith))
+        throw new NotRun("Its owner's credentials or profiles have changed.");
+      const running = { status: "running", attempt: this.id, place, startedAt: Date.now() } as const;
+      const job = await this.#context.records.change(id, ({ status }) =>
+        status === "queued" ? running : undefined,
+      );
+      if (job?.status !== "running" || job.attempt !== this.id)
+        throw new NotRun("The job is no longer queued.");
+      if (this.signal.aborted) throw new NotRun("The job was handed over as it started.");
+      this.#hasStarted = true;
+      this.runsInThisProcess = place === undefined;
+      // A worker keeps the time of what it runs.
+      if (this.runsInThisProcess) deadline.start();
+      clearTimeout(this.#queueTimer);
+      onStart();
+    };
+    const durable = { timeoutMs, keepMs: retentionMs, onStart: claim };
+    const resultView = (): Promise<View | undefined> => this.#resultView();
+    return {
+      ...asOwner,
+      method: "tools/call",
+      params: { name: originalName, arguments: args, _meta: { progressToken: id } },
+      caller: this.#caller,
+      approvalKeys: approved,
+      job: { step: "attempt", id, durable, deadline, expiresAt: createdAt + retentionMs, resultView },
+    };
+  }
+
+  /** The job has run, so its result is collected even if its owner has since lost access. That takes no rights. */
+  #callToRejoin(): Call {
+    const { id, owner, originalName, place: workerAddress } = this.#job;
+    const message = "The gateway that ran it was lost. Its outcome is unknown, and it was not run again.";
+    if (workerAddress === undefined) throw new Failure("interrupted", message);
+    const principal: Principal = {
+      ...owner,
+      person: owner.id,
+      role: "member",
+      scopes: [],
+      profiles: [NO_ACCESS],
+    };
+    const server = this.#context.servers.find(this.#job.server)?.entry.config;
+    return {
+      principal,
+      view: this.#context.views.empty(principal),
+      method: "tools/call",
+      params: { name: originalName },
+      caller: this.#caller,
+      target: server && { server, params: {}, subject: originalName },
+      job: { step: "rejoin", id, workerAddress, resultView: () => this.#resultView() },
+    };
+  }
+
+  /** A job runs under its server's own names, but its links must work where it was submitted. */
+  async #resultView(): Promise<View | undefined> {
+    if (this.#job.isUnqualified) return undefined;
+    return (await this.#asOwner().catch(() => undefined))?.view;
+  }
+
+  /** With the rights that the owner has now. */
+  async #asOwner(only?: string): Promise<Pick<Call, "principal" | "view">> {
+    const { authenticator, views, settings } = this.#context;
+    const principal = await authenticator.principalOf(this.#job.owner.credential);
+    const view = await views.open(principal, { onlyServer: only, baseUrl: settings.serve.publicUrl });
+    if (only === undefined || view.get(only).entry.node?.key === this.#job.node) return { principal, view };
+    throw new Failure("conflict", `The job was not run: "${only}" is no longer what it was submitted to.`);
+  }
+
+  #onProgress({ method, params }: Notification): void {
+    if (method !== "notifications/progress") return;
+    this.progress = progressOf(params) ?? this.progress;
+    this.#saveTimer ??= setTimeout(async () => {
+      const { progress } = this;
+      // The next progress, or the job's end, makes up for a write that fails.
+      await this.#context.records.change(this.#job.id, () => ({ progress })).catch(() => {});
+      this.#saveTimer = undefined;
+      if (progress !== this.progress) this.#onProgress({ method });
+    }, PROGRESS_MS);
+  }
+}

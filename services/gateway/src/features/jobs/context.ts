@@ -1,0 +1,34 @@
+import type { Settings } from "@toolyard/config";
+import type { Dispatcher } from "@toolyard/dispatch";
+import type { Logger } from "@toolyard/telemetry";
+import type { CallMetrics } from "../../core/calls/call-metrics.ts";
+import type { RunCall } from "../../core/calls/stage.ts";
+import type { Audit } from "../../core/identity/audit.ts";
+import type { Authenticator } from "../../core/identity/authenticator.ts";
+import type { Servers } from "../../core/servers/state/servers.ts";
+import type { Views } from "../../core/servers/views/views.ts";
+import type { JobLeases } from "./leases.ts";
+import type { JobRecords } from "./records.ts";
+
+/** What jobs need of approvals. */
+interface JobApprovals {
+  /** Resolves with the approval's key if it is approved, and rejects if it is not. */
+  waitForKey(id: string, signal: AbortSignal): Promise<string>;
+  withdraw(id: string): Promise<void>;
+}
+
+/** What it takes to run a job. */
+export interface JobContext {
+  records: JobRecords;
+  leases: JobLeases;
+  approvals: JobApprovals;
+  runCall: RunCall;
+  dispatcher: Dispatcher;
+  authenticator: Authenticator;
+  servers: Servers;
+  views: Views;
+  audit: Audit;
+  callMetrics: CallMetrics;
+  settings: Settings;
+  log: Logger;
+}

@@ -1,0 +1,49 @@
+import { onAbort } from "@toolyard/base";
+import type { Sealer, Store } from "@toolyard/store";
+import type { Metrics } from "@toolyard/telemetry";
+import type { Feature } from "../../inbound/feature.ts";
+import type { JobContext } from "./context.ts";
+import { Jobs } from "./jobs.ts";
+import { JobLeases } from "./leases.ts";
+import { JobRecords } from "./records.ts";
+import { jobRoutes } from "./routes.ts";
+import { queueJob, rejoinJob } from "./stages.ts";
+import { JobStreams } from "./streams.ts";
+
+interface JobsDeps extends Omit<JobContext, "records" | "leases"> {
+  store: Store;
+  sealer: Sealer;
+  /** Names the set of servers. Only gateways with the same servers take each other's jobs. */
+  serverSetId: string;
+  stopping: AbortSignal;
+  isCarried?: boolean;
+  metrics: Metrics;
+}
+
+/** Calls that run in the background, and outlast their caller and the gateway that took them. */
+export function createJobs(deps: JobsDeps) {
+  const { store, dispatcher, metrics } = deps;
+  const records = new JobRecords(store, deps.sealer, deps.settings.jobRetentionSeconds * 1000);
+  const jobs = new Jobs({ ...deps, records, leases: new JobLeases(store, deps.serverSetId) });
+  const streams = new JobStreams(records);
+  if (!deps.isCarried)
+    metrics.observe(
+      "jobs_open",
+      "Jobs that are queued or running, on all gateways.",
+      [],
+      () => jobs.openCount,
+    );
+  return {
+    api: jobRoutes(jobs, records, streams),
+    stages: { rejoinJob: rejoinJob(dispatcher), queueJob },
+    async start() {
+      await records.listen();
+      onAbort(deps.stopping, () => {
+        streams.close();
+        jobs.drain();
+      });
+    },
+    onListen: () => jobs.start(),
+    stop: () => jobs.close(),
+  } satisfies Feature;
+}

@@ -1,0 +1,80 @@
+import { type JsonObject, rounded } from "@toolyard/base";
+import type { AuditEvent } from "../../core/identity/audit.ts";
+import type { Account } from "../../core/identity/principal.ts";
+import type { Problem } from "../../inbound/http/problems.ts";
+
+export const JOB_STATUSES = ["queued", "running", "succeeded", "failed", "cancelled", "interrupted"] as const;
+
+export type JobStatus = (typeof JOB_STATUSES)[number];
+
+export interface Progress {
+  progress: number;
+  total?: number;
+  message?: string;
+}
+
+/** A job's record in the store. Its arguments and its result are kept apart, since they can be large. */
+export interface Job {
+  id: string;
+  owner: Account;
+  /** As it was submitted. */
+  tool: string;
+  server: string;
+  originalName: string;
+  /** The node's key, if `server` is one. Its name may pass to someone else's, for which nothing here was meant. */
+  node?: string;
+  /** Whether `tool` is the server's own name for it. Links in the result then stay the server's own too. */
+  isUnqualified: boolean;
+  /** A digest of the submission, to tell a retry from another use of its idempotency key. */
+  digest: string;
+  /** The size of its arguments. */
+  bytes: number;
+  timeoutSeconds: number;
+  status: JobStatus;
+  createdAt: number;
+  startedAt?: number;
+  endedAt?: number;
+  /** Names the supervision that started it. */
+  attempt?: string;
+  /** Where any gateway can rejoin it. Absent if it runs in the gateway that started it. */
+  place?: string;
+  /** The approval that it waits for. */
+  approval?: string;
+  /** The `leave` of each that it has been given. */
+  approved?: string[];
+  progress?: Progress;
+  hasResult?: boolean;
+  problem?: Problem;
+}
+
+export type JobOutcome = { result: JsonObject } | { problem: Problem };
+
+export function isFinished({ status }: Job): boolean {
+  return status !== "queued" && status !== "running";
+}
+
+export function statusAfter(outcome: JobOutcome): JobStatus {
+  if ("result" in outcome) return outcome.result.isError ? "failed" : "succeeded";
+  return ["interrupted", "outcome_unknown"].includes(outcome.problem.code) ? "interrupted" : "failed";
+}
+
+export function auditFieldsOf({
+  id,
+  server,
+  originalName,
+}: Job): Pick<AuditEvent, "server" | "subject" | "details"> {
+  return { server, subject: originalName, details: { job: id } };
+}
+
+const MAX_MESSAGE_LENGTH = 1000;
+
+/** The part of a server's progress notification that a job keeps. */
+export function progressOf({ message, ...figures }: JsonObject = {}): Progress | undefined {
+  const [progress, total] = [figures.progress, figures.total].map(rounded);
+  if (typeof progress !== "number") return undefined;
+  return {
+    progress,
+    ...(typeof total === "number" && { total }),
+    ...(typeof message === "string" && { message: message.slice(0, MAX_MESSAGE_LENGTH) }),
+  };
+}

@@ -1,0 +1,227 @@
+import { hash, randomBytes } from "node:crypto";
+import { setMaxListeners } from "node:events";
+import { deferred, digestJson, Failure, type JsonObject, settlesWithin } from "@toolyard/base";
+import { allowsTool } from "@toolyard/catalog";
+import type { Target } from "../../core/calls/call.ts";
+import { resultOrThrow } from "../../core/calls/outcome.ts";
+import { isAdmin, type Principal } from "../../core/identity/principal.ts";
+import { profilesForServer } from "../../core/servers/views/profiles-for-server.ts";
+import { httpCaller } from "../../inbound/http/caller.ts";
+import type { JobContext } from "./context.ts";
+import { auditFieldsOf, isFinished, type Job } from "./job.ts";
+import { type Backlog, SWEEP_MS } from "./leases.ts";
+import { addToBacklog, checkSubmissions, removeFromBacklog } from "./limits.ts";
+import { ServerQueues } from "./server-queues.ts";
+import { JobSupervisor } from "./supervisor.ts";
+
+/** The time for recording how the last jobs ended. */
+const FINAL_WRITES_MS = 2000;
+
+export interface Submission {
+  tool: string;
+  /** Makes `tool` this server's own name for it. */
+  server?: string;
+  arguments: JsonObject;
+  idempotencyKey?: string;
+}
+
+interface SubmitOptions {
+  /** Aborts when the client leaves. */
+  signal: AbortSignal;
+  baseUrl: string | undefined;
+  requestId: string;
+}
+
+/** Takes jobs, and keeps a supervisor going for each that is this gateway's. */
+export class Jobs {
+  readonly #context: JobContext;
+  readonly #queues = new ServerQueues();
+  readonly #closing = new AbortController();
+  readonly #supervised = new Map<string, { supervisor?: JobSupervisor; done: Promise<unknown> }>();
+  #stopSweeping: (() => void) | undefined;
+  #renewal: NodeJS.Timeout | undefined;
+  /** As of the last sweep, with those taken here since. */
+  #backlog: Backlog = { jobs: 0, bytes: 0 };
+  #isSweeping = false;
+
+  constructor(context: JobContext) {
+    setMaxListeners(0, this.#closing.signal);
+    this.#context = context;
+  }
+
+  get openCount(): number {
+    return this.#backlog.jobs;
+  }
+
+  /** Until this is called, jobs are taken for other gateways to run. */
+  async start(): Promise<void> {
+    const { leases } = this.#context;
+    await leases.renew();
+    this.#renewal = setInterval(() => leases.renew().catch(() => {}), SWEEP_MS).unref();
+    const sweep = (timed: boolean): void => void this.#sweep(timed);
+    await leases.onHandOver(() => this.#stopSweeping && sweep(false));
+    const timer = setInterval(sweep, SWEEP_MS, true).unref();
+    this.#stopSweeping = () => clearInterval(timer);
+    sweep(true);
+  }
+
+  async submit(principal: Principal, submission: Submission, options: SubmitOptions): Promise<Job> {
+    const { tool, server, arguments: args, idempotencyKey } = submission;
+    const id =
+      idempotencyKey === undefined
+        ? randomBytes(12).toString("hex")
+        : digestOf([principal.id, idempotencyKey]);
+    const digest = digestOf([tool, server, args]);
+    const earlier = idempotencyKey === undefined ? undefined : await this.#context.records.find(id);
+    const job = earlier ?? (await this.#create({ id, digest }, principal, submission, options));
+    if (job.digest !== digest || !this.#maySee(principal, job)) {
+      throw new Failure("conflict", "This Idempotency-Key was used for another tool or other arguments.");
+    }
+    // An earlier try may have taken leases, failed to store the job, and since let go.
+    const hadNoLease =
+      idempotencyKey !== undefined && !isFinished(job) && (await this.#context.leases.acquire(id, job.bytes));
+    if (hadNoLease) this.#supervise(id, Promise.resolve(true));
+    return job;
+  }
+
+  /** Someone else's job looks like one that does not exist. */
+  async get(principal: Principal, id: string): Promise<Job> {
+    const job = await this.#context.records.find(id);
+    if (job && this.#maySee(principal, job)) return job;
+    throw new Failure("not_found", "There is no such job. It may have expired (job_retention).");
+  }
+
+  /** Newest first. */
+  async list(principal: Principal): Promise<Job[]> {
+    const jobs = (await this.#context.records.all()).filter((job) => this.#maySee(principal, job));
+    return jobs.sort((a, b) => b.createdAt - a.createdAt);
+  }
+
+  /** A job that is over stays as it is. */
+  async cancel(principal: Principal, id: string): Promise<Job> {
+    const job = await this.get(principal, id);
+    if (!isFinished(job))
+      this.#context.audit.record(principal, { ...auditFieldsOf(job), action: "job.cancel", outcome: "ok" });
+    return (await this.#context.records.change(id, () => ({ status: "cancelled" }))) ?? job;
+  }
+
+  /** Hands over every job but those that run in this process. */
+  drain(): void {
+    this.#stopSweeping?.();
+    this.#stopSweeping = undefined;
+    for (const { supervisor } of this.#supervised.values()) supervisor?.drain();
+  }
+
+  async close(): Promise<void> {
+    await settlesWithin(Promise.all([...this.#supervised.values()].map(({ done }) => done)), FINAL_WRITES_MS);
+    clearInterval(this.#renewal);
+    this.#closing.abort(new Failure("interrupted", "Toolyard has stopped."));
+  }
+
+  /** A token with a narrow profile does not see what its owner's other tokens have run. */
+  #maySee(principal: Principal, { owner, server, originalName }: Job): boolean {
+    if (isAdmin(principal)) return true;
+    const entry = this.#context.servers.find(server)?.entry;
+    const profiles = (entry && profilesForServer(entry, principal, principal.profiles)) ?? principal.profiles;
+    return (
+      owner.id === principal.id && profiles.every((profile) => allowsTool(profile, server)(originalName))
+    );
+  }
+
+  async #create(
+    identity: Pick<Job, "id" | "digest">,
+    principal: Principal,
+    submission: Submission,
+    { signal, baseUrl, requestId }: SubmitOptions,
+  ): Promise<Job> {
+    const { runCall, views, settings } = this.#context;
+    const { tool, arguments: args } = submission;
+    const view = await views.open(principal, { onlyServer: submission.server, baseUrl });
+    const stored = deferred<Job>();
+    const enqueue = async ({ server, subject }: Target): Promise<void> => {
+      const job: Job = {
+        ...identity,
+        owner: { id: principal.id, name: principal.name, credential: principal.credential },
+        tool,
+        server: server.name,
+        originalName: subject,
+        node: view.find(server.name)?.entry.node?.key,
+        isUnqualified: submission.server !== undefined,
+        timeoutSeconds: Math.max(settings.jobTimeoutSeconds, server.timeoutSeconds ?? 0),
+        bytes: Buffer.byteLength(JSON.stringify(args)),
+        status: "queued",
+        createdAt: Date.now(),
+      };
+      stored.resolve(await this.#enqueue(job, args));
+    };
+    const outcome = await runCall({
+      principal,
+      view,
+      method: "tools/call",
+      params: { name: tool, arguments: args },
+      caller: httpCaller("", requestId, signal),
+      job: { step: "submit", id: identity.id, enqueue },
+    });
+    resultOrThrow(outcome);
+    return stored.promise;
+  }
+
+  async #enqueue(job: Job, args: JsonObject): Promise<Job> {
+    const { records, leases } = this.#context;
+    const backlog = this.#stopSweeping ? this.#backlog : await leases.backlog();
+    addToBacklog(backlog, job.bytes);
+    try {
+      checkSubmissions(await records.countSubmission(job));
+    } catch (error) {
+      removeFromBacklog(backlog, job.bytes);
+      throw error;
+    }
+    // Custody comes first, so that no job is ever stored with nobody to look after it.
+    const acquiring = leases.acquire(job.id, job.bytes);
+    const creating = acquiring.then(() => records.create(job, args));
+    this.#supervise(
+      job.id,
+      creating.then(() => acquiring),
+    );
+    return creating;
+  }
+
+  async #sweep(timed: boolean): Promise<void> {
+    if (this.#isSweeping) return;
+    this.#isSweeping = true;
+    try {
+      const { leased, backlog } = await this.#context.leases.sweep(timed);
+      this.#backlog = backlog;
+      for (const id of leased) this.#supervise(id, Promise.resolve(true));
+    } catch (err) {
+      // The store reports its own outages, and the next sweep tries again.
+      this.#context.log.debug({ err }, "the jobs could not be swept");
+    } finally {
+      this.#isSweeping = false;
+    }
+  }
+
+  /** What fails here stays in this gateway's leases, for a later sweep. */
+  #supervise(id: string, hasLease: Promise<boolean>): void {
+    if (this.#supervised.has(id)) return void hasLease.catch(() => {});
+    const { leases, log } = this.#context;
+    const supervise = async (): Promise<void> => {
+      if (!(await hasLease.catch(() => false))) return;
+      entry.supervisor =
+        this.#stopSweeping && new JobSupervisor(id, this.#context, this.#queues, this.#closing.signal);
+      if (!(await entry.supervisor?.run())) await leases.handOver(id);
+    };
+    const entry: { supervisor?: JobSupervisor; done: Promise<unknown> } = {
+      done: supervise()
+        .catch((err) => this.#closing.signal.aborted || log.warn({ err, job: id }, "a job was set aside"))
+        .then(() => this.#supervised.delete(id)),
+    };
+    this.#supervised.set(id, entry);
+  }
+}
+
+/** Clients differ in the order in which they write keys, even from one try to the next. */
+function digestOf(value: unknown): string {
+  const text = digestJson(value);
+  return hash("sha256", text, "hex").slice(0, 24);
+}

@@ -1,0 +1,104 @@
+import { EventEmitter } from "node:events";
+import { type JsonObject, storedJson } from "@toolyard/base";
+import { type ExportedEntry, type Sealer, type Store, UNCHANGED, Vault } from "@toolyard/store";
+import { isFinished, type Job, type JobOutcome, statusAfter } from "./job.ts";
+
+const CHANNEL = "jobs";
+
+/** Jobs in the store, sealed, and the announcements of their changes. */
+export class JobRecords {
+  readonly retentionMs: number;
+  readonly #store: Store;
+  readonly #vault: Vault;
+  readonly #events = new EventEmitter().setMaxListeners(0);
+
+  constructor(store: Store, sealer: Sealer, retentionMs: number) {
+    this.#store = store;
+    this.#vault = new Vault(store, sealer, storedJson);
+    this.retentionMs = retentionMs;
+  }
+
+  /** Makes `watch` hear of changes, for as long as the store is open. */
+  async listen(): Promise<void> {
+    await this.#store.subscribe(CHANNEL, (id) => this.#events.emit(`changed ${id}`));
+  }
+
+  /** An announcement can be lost in an outage, so a watcher also looks now and then. */
+  watch(id: string, onChange: () => void): () => void {
+    this.#events.on(`changed ${id}`, onChange);
+    return () => this.#events.off(`changed ${id}`, onChange);
+  }
+
+  /** Resolves with the job of that id: this one, unless there is one already. */
+  async create(job: Job, args: JsonObject): Promise<Job> {
+    await this.#vault.write(argumentsKey(job), args, 2 * this.retentionMs);
+    return (await this.#vault.change<Job>(`job:${job.id}`, (current) => (current ? UNCHANGED : job))) ?? job;
+  }
+
+  countSubmission({ owner }: Job): Promise<number> {
+    return this.#store.increment(`jobs-submitted:${owner.id}`, this.retentionMs);
+  }
+
+  find(id: string): Promise<Job | undefined> {
+    return this.#vault.read(`job:${id}`);
+  }
+
+  all(): Promise<Job[]> {
+    return this.#vault.list("job:");
+  }
+
+  argumentsOf(job: Job): Promise<JsonObject | undefined> {
+    return this.#vault.read(argumentsKey(job));
+  }
+
+  async resultOf(job: Job): Promise<JsonObject | undefined> {
+    return job.hasResult ? this.#vault.read(`job-result:${job.id}`) : undefined;
+  }
+
+  /** Changes a job that is not over, unless `change` gives nothing. Resolves with the job as it then is. */
+  async change(id: string, change: (job: Job) => Partial<Job> | undefined): Promise<Job | undefined> {
+    let next: Job | undefined;
+    const job = await this.#vault.change<Job>(
+      `job:${id}`,
+      (current) => {
+        const changes = current && !isFinished(current) && change(current);
+        next = current && changes ? { ...current, ...changes } : undefined;
+        if (next && isFinished(next)) next.endedAt = Date.now();
+        return next ?? UNCHANGED;
+      },
+      (changed) => (isFinished(changed) ? this.retentionMs : undefined),
+    );
+    if (next) await this.#store.publish(CHANNEL, id).catch(() => false);
+    return job;
+  }
+
+  /** Records how a job ended, if `isStill` holds for it. */
+  async end(
+    id: string,
+    outcome: JobOutcome,
+    isStill: (job: Job) => boolean,
+    last: Partial<Job> = {},
+  ): Promise<Job | undefined> {
+    // It is written first, and so must last a little longer, for a reader never to find it missing.
+    if ("result" in outcome)
+      await this.#vault.write(`job-result:${id}`, outcome.result, this.retentionMs + 60_000);
+    const fields = "result" in outcome ? { hasResult: true } : outcome;
+    return this.change(id, (job) =>
+      isStill(job) ? { ...last, ...fields, status: statusAfter(outcome) } : undefined,
+    );
+  }
+
+  dropArguments(job: Job): Promise<void> {
+    return this.#store.delete(argumentsKey(job));
+  }
+}
+
+/** A job's record has no expiry until the job is over. */
+export function isUnfinishedJob({ key, expiresAt }: ExportedEntry): boolean {
+  return key.startsWith("job:") && expiresAt === undefined;
+}
+
+/** With the digest in it, a rival submission under the same id cannot replace them. */
+function argumentsKey({ id, digest }: Job): string {
+  return `job-arguments:${id}:${digest}`;
+}

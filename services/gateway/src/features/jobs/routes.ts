@@ -1,0 +1,164 @@
+import { createRoute, z } from "@hono/zod-openapi";
+import { Failure, type JsonObject } from "@toolyard/base";
+import { createRoutes, needsScope } from "../../inbound/http/context.ts";
+import { isoTime } from "../../inbound/http/iso-time.ts";
+import { AnyObject, jsonBody, jsonContent, relayJson } from "../../inbound/http/json.ts";
+import { Problem, problems } from "../../inbound/http/problems.ts";
+import { JOB_STATUSES, type Job } from "./job.ts";
+import type { Jobs } from "./jobs.ts";
+import type { JobRecords } from "./records.ts";
+import type { JobStreams } from "./streams.ts";
+
+const JobSchema = z
+  .object({
+    id: z.string(),
+    status: z.enum(JOB_STATUSES),
+    tool: z.string(),
+    server: z.string(),
+    owner: z.string(),
+    createdAt: z.iso.datetime(),
+    startedAt: z.iso.datetime().optional(),
+    endedAt: z.iso.datetime().optional(),
+    progress: z
+      .object({ progress: z.number(), total: z.number().optional(), message: z.string().optional() })
+      .optional()
+      .describe("The last that the tool reported."),
+    approval: z.string().optional().describe("The approval that it waits for, or that ended it."),
+    result: AnyObject.optional().describe("The MCP result, if the tool gave one. Lists leave it out."),
+    problem: Problem.optional().describe("Why the job failed or was interrupted with no result."),
+  })
+  .openapi("Job");
+
+export type ShownJob = z.infer<typeof JobSchema>;
+
+const oneJob = {
+  middleware: needsScope("call"),
+  request: { params: z.object({ id: z.string() }) },
+  responses: { 200: jsonContent(JobSchema, "The job"), ...problems },
+};
+
+const submitJob = createRoute({
+  method: "post",
+  path: "/jobs",
+  summary: "Call a tool in the background",
+  middleware: needsScope("call"),
+  request: {
+    headers: z.object({
+      "idempotency-key": z
+        .string()
+        .min(1)
+        .max(255)
+        .optional()
+        .describe("A retry with the same key gets the same job."),
+    }),
+    body: jsonBody(
+      z.strictObject({
+        tool: z.string(),
+        arguments: AnyObject.optional(),
+        server: z.string().optional().describe("Makes `tool` this server's own name for it."),
+      }),
+      "The call",
+    ),
+  },
+  responses: { 202: jsonContent(JobSchema, "The job, which is stored"), ...problems },
+});
+
+const listJobs = createRoute({
+  method: "get",
+  path: "/jobs",
+  summary: "List your jobs; for an admin, everyone's",
+  middleware: needsScope("call"),
+  request: {
+    query: z.object({
+      status: z.enum(JOB_STATUSES).optional(),
+      limit: z.coerce.number().int().min(1).max(1000).default(100),
+      before: z.string().optional().describe("The id of the last job on the previous page."),
+    }),
+  },
+  responses: {
+    200: jsonContent(z.object({ jobs: z.array(JobSchema), more: z.boolean() }), "The jobs, newest first"),
+    ...problems,
+  },
+});
+
+const getJob = createRoute({
+  ...oneJob,
+  method: "get",
+  path: "/jobs/{id}",
+  summary: "Show a job, with its result",
+});
+
+const cancelJob = createRoute({
+  ...oneJob,
+  method: "post",
+  path: "/jobs/{id}/cancel",
+  summary: "Cancel a job; one that is over stays as it is",
+});
+
+const followJob = createRoute({
+  ...oneJob,
+  method: "get",
+  path: "/jobs/{id}/events",
+  summary: "Follow a job until it is over",
+  responses: {
+    200: {
+      description: "The job as it is now, and after each change",
+      content: { "text/event-stream": { schema: z.string() } },
+    },
+    ...problems,
+  },
+});
+
+export function jobRoutes(jobs: Jobs, records: JobRecords, streams: JobStreams) {
+  const showWithResult = async (job: Job): Promise<ShownJob> => show(job, await records.resultOf(job));
+  return createRoutes()
+    .openapi(submitJob, async (c) => {
+      const { arguments: args = {}, ...call } = c.req.valid("json");
+      const idempotencyKey = c.req.valid("header")["idempotency-key"];
+      const job = await jobs.submit(
+        c.var.principal,
+        { ...call, arguments: args, idempotencyKey },
+        { signal: c.req.raw.signal, baseUrl: c.var.baseUrl, requestId: c.var.requestId },
+      );
+      return c.json(show(job), 202, { location: `/api/v1/jobs/${job.id}` });
+    })
+    .openapi(listJobs, async (c) => {
+      const { status, limit, before } = c.req.valid("query");
+      const all = await jobs.list(c.var.principal);
+      const start = all.findIndex(({ id }) => id === before) + 1;
+      if (before !== undefined && start === 0)
+        throw new Failure("invalid", "before: there is no such job. It may have expired.");
+      const matching = all.slice(start).filter((job) => status === undefined || job.status === status);
+      return c.json(
+        { jobs: matching.slice(0, limit).map((job) => show(job)), more: matching.length > limit },
+        200,
+      );
+    })
+    .openapi(getJob, async (c) =>
+      relayJson(c, await showWithResult(await jobs.get(c.var.principal, c.req.valid("param").id))),
+    )
+    .openapi(cancelJob, async (c) =>
+      relayJson(c, await showWithResult(await jobs.cancel(c.var.principal, c.req.valid("param").id))),
+    )
+    .openapi(followJob, async (c) =>
+      streams.open(c, (await jobs.get(c.var.principal, c.req.valid("param").id)).id, showWithResult),
+    );
+}
+
+function show(job: Job, result?: JsonObject): ShownJob {
+  const { id, status, tool, server, owner, createdAt, startedAt, endedAt, progress, approval, problem } = job;
+  return {
+    id,
+    status,
+    tool,
+    server,
+    owner: owner.name,
+    createdAt: isoTime(createdAt),
+    startedAt: isoTime(startedAt),
+    endedAt: isoTime(endedAt),
+    progress,
+    approval,
+    result,
+    problem,
+  };
+}

@@ -1,0 +1,99 @@
+import { Failure, onAbort } from "@toolyard/base";
+import type { Env, Settings } from "@toolyard/config";
+import type { Sealer } from "@toolyard/store";
+import type { Logger, Metrics } from "@toolyard/telemetry";
+import type { Dial } from "@toolyard/upstream";
+import { Hono } from "hono";
+import type { ServerLoader } from "../../core/servers/loading/server-loader.ts";
+import { SharedList } from "../../core/servers/loading/shared-list.ts";
+import type { Node } from "../../core/servers/state/node.ts";
+import type { Servers } from "../../core/servers/state/servers.ts";
+import type { Feature } from "../../inbound/feature.ts";
+import type { AppEnv } from "../../inbound/http/context.ts";
+import type { ServeMcp } from "../../inbound/mcp/serve.ts";
+import { advertisedUrl } from "./advertised-url.ts";
+import { nodeKeyOf } from "./node.ts";
+import { NodeAdmin, type NodeAdminDeps } from "./node-admin.ts";
+import { NodeStore } from "./node-store.ts";
+import { NodePresence } from "./presence.ts";
+import { NodeProxy, requireNode } from "./proxy.ts";
+import { followReferrals } from "./referral-stage.ts";
+import { TunnelRelay } from "./relay.ts";
+import { nodeRoutes } from "./routes.ts";
+import { Tunnels } from "./tunnels.ts";
+import { createUpgrades } from "./upgrades.ts";
+
+interface NodesDeps extends NodeAdminDeps {
+  sealer: Sealer;
+  settings: Settings;
+  env: Env;
+  loader: ServerLoader;
+  serveMcp: ServeMcp;
+  /** Where other replicas reach this one. The default is its own address. */
+  advertiseUrl?: string;
+  stopping: AbortSignal;
+  isCarried?: boolean;
+  log: Logger;
+  metrics: Metrics;
+}
+
+/** Makes the gateway a hub, which mounts dev boxes and other gateways as nodes. */
+export function createNodes(deps: NodesDeps) {
+  const { store, sealer, settings, users, servers, views, loader, log } = deps;
+  const presence = new NodePresence(store);
+  const relay = new TunnelRelay(sealer);
+  const tunnels = new Tunnels(servers, presence, relay, log);
+  const dial: Dial = (hostname) => tunnels.dial(nodeKeyOf(hostname));
+  const nodes = new NodeStore(new SharedList<Node>(store, sealer, "nodes"), settings, users, deps.env);
+  const admin = new NodeAdmin(deps, nodes, presence);
+  const proxy = new NodeProxy(deps, dial);
+  users.removalListeners.push((user, by) => admin.removeAllOf(by, user.id));
+  if (!deps.isCarried) {
+    loader.nodes = {
+      entries: () => nodes.entries(),
+      watch: (onChange, onPoll) => nodes.list.watch(onChange, onPoll),
+      dial,
+    };
+    observeNodes(deps.metrics, servers, tunnels);
+  }
+
+  return {
+    api: nodeRoutes(deps, admin, presence),
+    publicRoutes: new Hono<AppEnv>()
+      .get("/tunnel/:id", () => {
+        throw new Failure("invalid", "A tunnel is a WebSocket. Let the proxy before the hub pass those on.");
+      })
+      .get(
+        "/node/:id/oauth/callback",
+        async (c, next) => (await proxy.forwardOAuthCallback(c, c.req.param("id"))) ?? next(),
+      ),
+    routes: new Hono<AppEnv>()
+      .all("/node/:id/mcp", async (c) => {
+        const { id } = requireNode(await views.open(c.get("principal")), c.req.param("id"));
+        return deps.serveMcp(c, { onlyServer: id });
+      })
+      .all("/node/:id/*", (c) => proxy.serve(c, c.req.param("id"))),
+    upgrades: createUpgrades({ store, servers, loader, tunnels, relay, log }),
+    stages: { followReferrals },
+    async onListen(url) {
+      await tunnels.start(deps.advertiseUrl ?? advertisedUrl(settings.serve.host, url));
+      onAbort(deps.stopping, () => tunnels.drain());
+    },
+    isBusy: () => !relay.isIdle,
+    async stop() {
+      await Promise.all([tunnels.close(), proxy.close()]);
+    },
+  } satisfies Feature;
+}
+
+function observeNodes(metrics: Metrics, servers: Servers, tunnels: Tunnels): void {
+  metrics.observe("tunnels", "Reverse nodes that are connected to this gateway.", [], () => tunnels.count);
+  metrics.observe("nodes", "Mounted nodes, by whether they last answered.", ["state"], () => {
+    const nodes = servers.all().filter(({ entry }) => entry.node);
+    const online = nodes.filter(({ state }) => state === "ready").length;
+    return [
+      [{ state: "online" }, online],
+      [{ state: "offline" }, nodes.length - online],
+    ];
+  });
+}

@@ -1,0 +1,83 @@
+import { Failure, messageOf } from "@toolyard/base";
+import { type Env, keyOf, type NodeSettings, type Settings } from "@toolyard/config";
+import { OPERATOR } from "../../core/identity/authenticator.ts";
+import type { Users } from "../../core/identity/users.ts";
+import type { SharedList } from "../../core/servers/loading/shared-list.ts";
+import type { Node } from "../../core/servers/state/node.ts";
+import type { ServerOrNodeEntry } from "../../core/servers/state/server.ts";
+import { addressAndTokenOf, digestOf, entryOf } from "./node.ts";
+
+const MAX_NODES = 1000;
+const MAX_NODES_EACH = 20;
+
+/** The nodes of the settings, and those of the API. */
+export class NodeStore {
+  readonly list: SharedList<Node>;
+  readonly #settings: Pick<Settings, "nodes">;
+  readonly #users: Users;
+  readonly #env: Env;
+
+  constructor(list: SharedList<Node>, settings: Pick<Settings, "nodes">, users: Users, env: Env) {
+    this.list = list;
+    this.#settings = settings;
+    this.#users = users;
+    this.#env = env;
+  }
+
+  /** One in the settings hides a stored one of the same id. */
+  async entries(): Promise<ServerOrNodeEntry[]> {
+    const configured = await Promise.all(
+      [...this.#settings.nodes].map(([id, settings]) => this.#entryOf(id, settings)),
+    );
+    const stored = (await this.list.read()).filter(({ id }) => !this.#settings.nodes.has(id));
+    return [...configured, ...stored.map(entryOf)];
+  }
+
+  /** An admin's nodes count only toward the limit for all. */
+  add(node: Node, byAdmin: boolean): Promise<void> {
+    return this.list.change((nodes) => {
+      if (nodes.length >= MAX_NODES) throw limitReached(`${MAX_NODES} nodes`);
+      const theirs = nodes.filter(({ owner }) => owner.person === node.owner.person);
+      if (!byAdmin && theirs.length >= MAX_NODES_EACH)
+        throw limitReached(`${MAX_NODES_EACH} nodes for each member`);
+      return [...nodes, node];
+    });
+  }
+
+  share(node: Node, shared: boolean): Promise<void> {
+    checkStored(node);
+    return this.list.change((nodes) => nodes.map((one) => (one.key === node.key ? { ...one, shared } : one)));
+  }
+
+  remove(node: Node): Promise<void> {
+    checkStored(node);
+    return this.list.change((nodes) => nodes.filter(({ key }) => key !== node.key));
+  }
+
+  async #entryOf(
+    id: string,
+    { url, token, owner, connection: _, shared = true, ...options }: NodeSettings,
+  ): Promise<ServerOrNodeEntry> {
+    const name = owner ?? OPERATOR;
+    const user = (await this.#users.all()).find((candidate) => candidate.name === name);
+    const person = name === OPERATOR ? name : (user?.id ?? "");
+    const key = digestOf(`settings ${id}`).slice(0, 32);
+    const node: Node = { ...options, id, key, source: "settings", owner: { person, name }, shared, url };
+    try {
+      const value = keyOf(token, `the token of nodes.${id}`, this.#env);
+      if (value === undefined) throw new Error(`the token of nodes.${id} is empty`);
+      return entryOf({ ...node, ...addressAndTokenOf(url, value) });
+    } catch (error) {
+      return { name: id, definition: undefined, node, error: messageOf(error) };
+    }
+  }
+}
+
+function checkStored({ id, source }: Node): void {
+  if (source === "settings")
+    throw new Failure("conflict", `Node "${id}" is in config.yaml. Change it there.`);
+}
+
+function limitReached(limit: string): Failure {
+  return new Failure("conflict", `The limit of ${limit} is reached. Remove one first.`);
+}

@@ -1,0 +1,64 @@
+import { hash } from "node:crypto";
+import { messageOf } from "@toolyard/base";
+import { parseServer } from "@toolyard/config";
+import { actsAsPerson, isAdmin, type Principal } from "../../core/identity/principal.ts";
+import type { Node } from "../../core/servers/state/node.ts";
+import type { ServerOrNodeEntry } from "../../core/servers/state/server.ts";
+
+const TUNNEL_DOMAIN = ".tunnel.invalid";
+
+export function connectionOf({ url }: Node): "direct" | "reverse" {
+  return url === undefined ? "reverse" : "direct";
+}
+
+/** How a node is reached, given what a person wrote. A reverse node's token is not kept. */
+export function addressAndTokenOf(
+  url: string | undefined,
+  token: string,
+): Pick<Node, "url" | "token" | "digest"> {
+  if (url === undefined) return { digest: digestOf(token) };
+  // People paste the URL that the node printed.
+  return { url: url.replace(/[?#].*/s, "").replace(/(\/mcp)?\/*$/, ""), token };
+}
+
+export function digestOf(text: string): string {
+  return hash("sha256", text, "hex");
+}
+
+export function baseUrlOf({ url, key }: Node): string {
+  return url ?? `http://${key}${TUNNEL_DOMAIN}`;
+}
+
+/** The reverse of `baseUrlOf`, for a reverse node. */
+export function nodeKeyOf(hostname: string): string {
+  return hostname.slice(0, -TUNNEL_DOMAIN.length);
+}
+
+/** The node as one of the servers. */
+export function entryOf(node: Node): ServerOrNodeEntry {
+  const { id: name, token, description, timeout, pin_definitions } = node;
+  const definition = {
+    // A mounted gateway would otherwise give a search in place of its tools.
+    url: `${baseUrlOf(node)}/mcp?discovery=eager`,
+    headers: token && { Authorization: `Bearer ${token}` },
+    oauth: { disabled: true },
+    description,
+    timeout,
+    pin_definitions,
+  };
+  try {
+    const { config } = parseServer(name, definition);
+    return { name, definition: undefined, node, config: { ...config, node: connectionOf(node) } };
+  } catch (error) {
+    return { name, definition: undefined, node, error: messageOf(error) };
+  }
+}
+
+/** An AI client's token is its owner's too, but must not be able to do this. */
+export function mayManage({ owner }: Node, principal: Principal): boolean {
+  return isAdmin(principal) || (owner.person === principal.person && actsAsPerson(principal));
+}
+
+export function lastSeenMessage(time: number | undefined): string {
+  return time ? `It was last seen at ${new Date(time).toISOString()}.` : "It has never been connected.";
+}

@@ -1,0 +1,181 @@
+import type { IncomingMessage, ServerResponse } from "node:http";
+import { PassThrough } from "node:stream";
+import { pipeline } from "node:stream/promises";
+import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
+import { Failure, messageOf } from "@toolyard/base";
+import { allowsWhole } from "@toolyard/catalog";
+import { REQUEST_ID } from "@toolyard/telemetry";
+import { type Dial, HttpAgent } from "@toolyard/upstream";
+import type { Context } from "hono";
+import type { Dispatcher } from "undici";
+import { failed, outcomeName } from "../../core/calls/outcome.ts";
+import type { Audit } from "../../core/identity/audit.ts";
+import { actsAsPerson, type Principal } from "../../core/identity/principal.ts";
+import type { Node } from "../../core/servers/state/node.ts";
+import type { Servers } from "../../core/servers/state/servers.ts";
+import type { View } from "../../core/servers/views/view.ts";
+import type { Views } from "../../core/servers/views/views.ts";
+import { type AppEnv, viewOf } from "../../inbound/http/context.ts";
+import { baseUrlOf, lastSeenMessage, mayManage } from "./node.ts";
+import { headersForCaller, headersForNode, pathUnderNode } from "./proxy-rules.ts";
+
+const PROBES = ["/healthz", "/readyz"];
+const MAX_CALLBACKS = 32;
+const CALLBACK_MS = 60_000;
+const MAX_SUBJECT_LENGTH = 500;
+
+interface NodeProxyDeps {
+  servers: Servers;
+  views: Views;
+  audit: Audit;
+}
+
+/** The routes under /node/<id> that are passed to the node as they are. */
+export class NodeProxy {
+  readonly #deps: NodeProxyDeps;
+  readonly #direct = new HttpAgent();
+  readonly #reverse: HttpAgent;
+  #callbacks = 0;
+
+  constructor(deps: NodeProxyDeps, dialNode: Dial) {
+    this.#deps = deps;
+    this.#reverse = new HttpAgent(dialNode);
+  }
+
+  async serve(c: Context<AppEnv>, id: string): Promise<Response> {
+    const { views, audit } = this.#deps;
+    const { principal } = c.var;
+    const { path } = pathUnderNode(socketOf(c).incoming.url ?? "", id);
+    const started = performance.now();
+    const record = (outcome: string, status?: number): void =>
+      audit.record(principal, {
+        action: "node.request",
+        requestId: c.var.requestId,
+        server: id,
+        subject: `${c.req.method} ${path}`.slice(0, MAX_SUBJECT_LENGTH),
+        outcome,
+        ms: Math.round(performance.now() - started),
+        details: status === undefined ? undefined : { status },
+      });
+
+    const view = await viewOf(c, views);
+    const node = requireNode(view, id);
+    const isAllowed = (): boolean =>
+      view.find(id)?.entry.node?.key === node.key &&
+      ((c.req.method === "GET" && PROBES.includes(path)) || hasFullAccess(node, principal, view));
+    const stopWatching = view.watch(() => isAllowed() || c.env.outgoing?.destroy());
+    try {
+      if (!isAllowed()) {
+        const who =
+          "its owner or an admin, with the approve scope and no profile that limits their use of it";
+        throw new Failure(
+          "forbidden",
+          `Node "${id}" has its tools at /node/${id}/mcp. Its other routes are for ${who}.`,
+        );
+      }
+      return await this.#forward(c, node, { token: node.token, onAnswer: (status) => record("ok", status) });
+    } catch (error) {
+      record(outcomeName(failed(error)));
+      throw error;
+    } finally {
+      stopWatching();
+    }
+  }
+
+  /**
+   * An issuer's call back to a mounted gateway, which checks its `state`. Anyone may send one, so it
+   * goes without the node's token. Gives nothing where there can be no such gateway.
+   */
+  async forwardOAuthCallback(c: Context<AppEnv>, id: string): Promise<Response | undefined> {
+    const { node } = this.#deps.servers.find(id)?.entry ?? {};
+    if (!node?.token || c.req.method !== "GET" || !c.req.query("state")) return undefined;
+    if (this.#callbacks >= MAX_CALLBACKS) {
+      throw new Failure(
+        "overloaded",
+        `The limit of ${MAX_CALLBACKS} sign-ins being finished at once is reached.`,
+      );
+    }
+    this.#callbacks++;
+    const timer = setTimeout(() => c.env.outgoing?.destroy(), CALLBACK_MS);
+    return this.#forward(c, node, {}).finally(() => {
+      clearTimeout(timer);
+      this.#callbacks--;
+    });
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.#direct.destroy(), this.#reverse.destroy()]);
+  }
+
+  async #forward(
+    c: Context<AppEnv>,
+    node: Node,
+    { token, onAnswer }: { token?: string; onAnswer?(status: number): void },
+  ): Promise<Response> {
+    const { incoming, outgoing } = socketOf(c);
+    const { path, query } = pathUnderNode(incoming.url ?? "", node.id);
+    const base = baseUrlOf(node);
+    const { origin, pathname } = new URL(base);
+    const agent = node.url === undefined ? this.#reverse : this.#direct;
+    const disconnect = new AbortController();
+    outgoing.on("close", () => disconnect.abort());
+    if (outgoing.destroyed) disconnect.abort();
+    const hasBody = "content-length" in incoming.headers || "transfer-encoding" in incoming.headers;
+    const request: Dispatcher.RequestOptions = {
+      origin,
+      path: pathname.replace(/\/$/, "") + path + query,
+      method: c.req.method,
+      headers: {
+        ...headersForNode(incoming.headers),
+        [REQUEST_ID]: c.var.requestId,
+        ...(token && { authorization: `Bearer ${token}` }),
+      },
+      // Undici destroys a body that it cannot send, which would take our answer's socket with it.
+      body: hasBody ? incoming.pipe(new PassThrough()) : undefined,
+      signal: disconnect.signal,
+    };
+    const { statusCode, headers, body } = await agent.request(request).catch((error) => {
+      if (disconnect.signal.aborted) throw new Failure("cancelled", "The client left.");
+      throw error instanceof Failure ? error : this.#explain(error, node, agent);
+    });
+    onAnswer?.(statusCode);
+    const urls = { asked: base + path, base, mount: `${c.var.baseUrl}/node/${node.id}` };
+    outgoing.writeHead(statusCode, headersForCaller(headers, urls)).flushHeaders();
+    // Either side's leaving has ended the other, and there is nobody disconnect to tell.
+    await pipeline(body, outgoing).catch(() => {});
+    return RESPONSE_ALREADY_SENT;
+  }
+
+  #explain(error: Error, { id }: Node, agent: HttpAgent): Failure {
+    if (!agent.connectErrors.has(error)) {
+      return new Failure("outcome_unknown", `Node "${id}" did not answer: ${messageOf(error)}.`);
+    }
+    const seenAt = this.#deps.servers.find(id)?.tracker?.seenAt;
+    return new Failure("unavailable", `Node "${id}" is offline. ${lastSeenMessage(seenAt)}`);
+  }
+}
+
+/** A node that the caller may not use is refused as one that does not exist. */
+export function requireNode(view: View, id: string): Node {
+  const { node, config } = view.find(id)?.entry ?? {};
+  if (node && config) return node;
+  throw new Failure("not_found", `There is no node "${id}".`);
+}
+
+/** These routes pass the pipeline by, so they are only for those from whom it would withhold nothing. */
+function hasFullAccess(node: Node, principal: Principal, view: View): boolean {
+  return (
+    actsAsPerson(principal) &&
+    principal.scopes.includes("call") &&
+    mayManage(node, principal) &&
+    (view.profilesFor(node.id)?.every((rules) => allowsWhole(rules, node.id)) ?? false)
+  );
+}
+
+function socketOf({ env: { incoming, outgoing } }: Context<AppEnv>): {
+  incoming: IncomingMessage;
+  outgoing: ServerResponse;
+} {
+  if (incoming && outgoing) return { incoming, outgoing };
+  throw new Failure("not_found", "A node's routes are served on a port only.");
+}

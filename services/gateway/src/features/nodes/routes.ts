@@ -1,0 +1,191 @@
+import { createRoute, z } from "@hono/zod-openapi";
+import { objectOf } from "@toolyard/base";
+import { checkConnection, NODE_ID, NODE_ID_RULE, nodeFields, type Settings } from "@toolyard/config";
+import { REFERRAL } from "@toolyard/tunnel";
+import { isAdmin, type Principal } from "../../core/identity/principal.ts";
+import type { Node } from "../../core/servers/state/node.ts";
+import type { Servers } from "../../core/servers/state/servers.ts";
+import { createRoutes } from "../../inbound/http/context.ts";
+import { jsonBody, jsonContent } from "../../inbound/http/json.ts";
+import { problems } from "../../inbound/http/problems.ts";
+import { connectionOf, mayManage } from "./node.ts";
+import type { NodeAdmin } from "./node-admin.ts";
+import type { NodePresence } from "./presence.ts";
+import { startCommand } from "./start-command.ts";
+
+const NodeSchema = z
+  .object({
+    id: z.string(),
+    owner: z.string(),
+    connection: z.enum(["direct", "reverse"]),
+    shared: z.boolean(),
+    source: z.enum(["settings", "api"]),
+    state: z
+      .enum(["online", "offline", "unknown", "invalid"])
+      .describe("A direct node is unknown until it has been tried."),
+    error: z.string().optional(),
+    warnings: z.array(z.string()),
+    lastSeenAt: z.iso.datetime().optional(),
+    tools: z.number().optional().describe("How many it had when it was last reached."),
+    description: z.string().optional(),
+    url: z.string().optional().describe("For admins only."),
+    canManage: z.boolean(),
+  })
+  .openapi("Node");
+
+export type ShownNode = z.infer<typeof NodeSchema>;
+
+const NewNode = z
+  .strictObject({
+    id: z.string().regex(NODE_ID, `must be ${NODE_ID_RULE}`),
+    ...nodeFields,
+    token: z
+      .string()
+      .regex(/^[\x21-\x7e]{1,4096}$/, "must be printable ASCII with no spaces")
+      .optional()
+      .describe("One that a direct node has already."),
+    tools: z
+      .string()
+      .regex(/^[\w, ]{1,500}$/, "must be all, or names with commas between")
+      .optional()
+      .describe("For the command. Default: all."),
+  })
+  .superRefine(checkConnection);
+
+const AddedNode = NodeSchema.extend({
+  token: z.string().optional().describe("Unless you gave it. It is never shown again."),
+  command: z.string().optional().describe("What to run on the box, with the token in it."),
+});
+
+const params = z.object({ id: z.string() });
+const responses = { 200: jsonContent(NodeSchema, "The node"), ...problems };
+
+const listNodes = createRoute({
+  method: "get",
+  path: "/nodes",
+  summary: "List the nodes that you may use or manage",
+  responses: { 200: jsonContent(z.object({ nodes: z.array(NodeSchema) }), "The nodes"), ...problems },
+});
+
+const addNode = createRoute({
+  method: "post",
+  path: "/nodes",
+  summary: "Mount a node: any with the admin scope, or a reverse one of your own with approve",
+  request: { body: jsonBody(NewNode) },
+  responses: { 201: jsonContent(AddedNode, "The node"), ...problems },
+});
+
+const getNode = createRoute({
+  method: "get",
+  path: "/nodes/{id}",
+  summary: "Show a node",
+  request: { params },
+  responses,
+});
+
+const shareNode = createRoute({
+  method: "patch",
+  path: "/nodes/{id}",
+  summary: "Share a node with the team, or stop",
+  request: { params, body: jsonBody(z.strictObject({ shared: z.boolean() })) },
+  responses,
+});
+
+const testNode = createRoute({
+  method: "post",
+  path: "/nodes/{id}/test",
+  summary: "Contact a node and read its tools now",
+  request: { params },
+  responses: {
+    200: jsonContent(NodeSchema.extend({ ms: z.number() }), "The node, and how long that took"),
+    ...problems,
+  },
+});
+
+const removeNode = createRoute({
+  method: "delete",
+  path: "/nodes/{id}",
+  summary: "Remove a node, and cut it off",
+  request: { params },
+  responses: { 204: { description: "It is removed" }, ...problems },
+});
+
+export function nodeRoutes(
+  { servers, settings }: { servers: Servers; settings: Settings },
+  admin: NodeAdmin,
+  presence: NodePresence,
+) {
+  async function stateOf(node: Node): Promise<Pick<ShownNode, "state" | "error" | "lastSeenAt">> {
+    const server = servers.nodeByKey(node.key);
+    if (!server?.tracker) return { state: "invalid", error: server?.error ?? "A server has its name." };
+    const { state, error, seenAt } = server.tracker;
+    const isDirect = node.url !== undefined;
+    const seen = Math.max(seenAt, (isDirect ? 0 : await presence.seenAt(node.key)) ?? 0);
+    const lastSeenAt = seen ? new Date(seen).toISOString() : undefined;
+    if (isDirect && (state === "idle" || state === "starting")) return { state: "unknown", lastSeenAt };
+    const isOnline = state !== "down" && (isDirect || (await presence.locationOf(node.key)));
+    return { state: isOnline ? "online" : "offline", error, lastSeenAt };
+  }
+
+  async function show(node: Node, reader: Principal): Promise<ShownNode> {
+    const { id, owner, shared, source, description, url } = node;
+    const server = servers.nodeByKey(node.key);
+    const canManage = mayManage(node, reader);
+    const capabilities = server?.tracker?.manifest?.capabilities;
+    const warnings = [...(server?.warnings ?? [])];
+    if (capabilities && !objectOf(capabilities.experimental)[REFERRAL]) {
+      warnings.push(
+        "decides its own approvals. A tool node sends them here when this hub's token is its --hub-token",
+      );
+    }
+    return {
+      id,
+      owner: owner.name,
+      connection: connectionOf(node),
+      shared,
+      source,
+      ...(await stateOf(node)),
+      warnings: canManage ? warnings : [],
+      tools: server?.listing?.tools.length,
+      description,
+      url: isAdmin(reader) ? url : undefined,
+      canManage,
+    };
+  }
+
+  return createRoutes()
+    .openapi(listNodes, async (c) => {
+      const nodes = await admin.list(c.var.principal);
+      return c.json({ nodes: await Promise.all(nodes.map((node) => show(node, c.var.principal))) }, 200);
+    })
+    .openapi(addNode, async (c) => {
+      const { tools, ...input } = c.req.valid("json");
+      const { node, token } = await admin.add(c.var.principal, input);
+      const hubUrl = c.var.baseUrl ?? settings.serve.publicUrl ?? `http://127.0.0.1:${settings.serve.port}`;
+      const made =
+        input.token === undefined ? { token, command: startCommand(node, token, hubUrl, tools) } : {};
+      const added: z.infer<typeof AddedNode> = { ...(await show(node, c.var.principal)), ...made };
+      return c.json(added, 201, { "cache-control": "no-store" });
+    })
+    .openapi(getNode, async (c) =>
+      c.json(await show(await admin.get(c.var.principal, c.req.valid("param").id), c.var.principal), 200),
+    )
+    .openapi(shareNode, async (c) => {
+      const node = await admin.share(c.var.principal, c.req.valid("param").id, c.req.valid("json").shared);
+      return c.json(await show(node, c.var.principal), 200);
+    })
+    .openapi(testNode, async (c) => {
+      const node = await admin.getManageable(c.var.principal, c.req.valid("param").id);
+      const started = performance.now();
+      await servers.nodeByKey(node.key)?.tracker?.refresh();
+      const ms = Math.round(performance.now() - started);
+      return c.json({ ...(await show(node, c.var.principal)), ms }, 200);
+    })
+    .openapi(removeNode, async (c) => {
+      await admin.remove(
+        c.var.principal,
+        await admin.getManageable(c.var.principal, c.req.valid("param").id),
+      );
+      return c.body(null, 204);
+    });
+}

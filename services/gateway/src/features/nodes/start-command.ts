@@ -1,0 +1,18 @@
+import { shellWord } from "@toolyard/config";
+import type { Node } from "../../core/servers/state/node.ts";
+
+/** The line to run on the box. It puts the token in a file, where no list of processes shows it. */
+export function startCommand({ id, url }: Node, token: string, hubUrl: string, tools = "all"): string {
+  const folder = '"$HOME/.config/toolyard';
+  const file = `${folder}/${id}.token"`;
+  const way = url === undefined ? ["--hub-url", hubUrl, "--hub-node-id", id] : listening(new URL(url));
+  const serve = ["toolyard", "serve", "mcp", "--tools", tools, ...way].map(shellWord).join(" ");
+  const save = `(umask 077 && mkdir -p ${folder}" && echo ${shellWord(token)} > ${file})`;
+  return `${save} && TOOLYARD_HUB_TOKEN_FILE=${file} ${serve}`;
+}
+
+/** Behind TLS, the proxy's port says nothing of the node's. */
+function listening({ protocol, hostname, port }: URL): string[] {
+  if (protocol === "https:") return ["--allowed-host", hostname];
+  return ["--host", hostname, "--port", port || "80"];
+}

@@ -1,0 +1,76 @@
+import { timingSafeEqual } from "node:crypto";
+import type { IncomingMessage } from "node:http";
+import type { Duplex } from "node:stream";
+import { Failure, stringOf } from "@toolyard/base";
+import { bearerIn, type UpgradeHandler } from "@toolyard/http-server";
+import type { Store } from "@toolyard/store";
+import type { Logger } from "@toolyard/telemetry";
+import { acceptTunnel, INSTANCE_HEADER } from "@toolyard/tunnel";
+import type { ServerLoader } from "../../core/servers/loading/server-loader.ts";
+import type { Node } from "../../core/servers/state/node.ts";
+import type { Servers } from "../../core/servers/state/servers.ts";
+import { toProblem } from "../../inbound/http/problems.ts";
+import { digestOf } from "./node.ts";
+import { RELAY, type TunnelRelay } from "./relay.ts";
+import type { Tunnels } from "./tunnels.ts";
+
+const MAX_OPENED = 30;
+const TUNNEL_PATH = /^\/tunnel\/([\w-]+)$/;
+
+interface UpgradeDeps {
+  store: Store;
+  servers: Servers;
+  loader: ServerLoader;
+  tunnels: Tunnels;
+  relay: TunnelRelay;
+  log: Logger;
+}
+
+/** The door for nodes' tunnels, and for other replicas' ways into them. No browser can send their tokens. */
+export function createUpgrades({ store, servers, loader, tunnels, relay, log }: UpgradeDeps): UpgradeHandler {
+  async function authenticate({ url = "", headers }: IncomingMessage): Promise<Node> {
+    const [, id = ""] = TUNNEL_PATH.exec(url) ?? [];
+    const shown = Buffer.from(digestOf(bearerIn(headers.authorization)));
+    const holder = (): Node | undefined => {
+      const { node } = servers.find(id)?.entry ?? {};
+      return node?.digest && timingSafeEqual(Buffer.from(node.digest), shown) ? node : undefined;
+    };
+    // A refusal is final, so it must not come of our not having heard of the node yet.
+    if (!holder()) await loader.catchUp();
+    const node = holder();
+    if (node) return node;
+    throw new Failure("unauthenticated", `The hub has no reverse node "${id}" with this token.`);
+  }
+
+  async function serve(request: IncomingMessage, socket: Duplex, head: Buffer): Promise<void> {
+    if (request.headers.upgrade === RELAY)
+      return relay.serve(request, socket, (session) => tunnels.open(session));
+    const node = await authenticate(request);
+    // Each one makes every replica read the node's lists again.
+    if ((await store.increment(`tunnels-opened:${node.key}`, 60_000)) > MAX_OPENED) {
+      throw new Failure("overloaded", `The limit of ${MAX_OPENED} tunnels a minute for a node is reached.`);
+    }
+    const instance = digestOf(stringOf(request.headers[INSTANCE_HEADER]));
+    acceptTunnel(request, socket, head, (tunnel) => void tunnels.accept(node, tunnel, instance));
+  }
+
+  function refuse(socket: Duplex, error: unknown): void {
+    const problem = toProblem(error, log);
+    const body = JSON.stringify(problem);
+    const head = [
+      `HTTP/1.1 ${problem.status} ${problem.title}`,
+      "connection: close",
+      "content-type: application/problem+json",
+      `content-length: ${Buffer.byteLength(body)}`,
+    ];
+    socket.end(`${head.join("\r\n")}\r\n\r\n${body}`, () => socket.destroy());
+  }
+
+  return {
+    wants: ({ url = "", headers }) => headers.upgrade === RELAY || TUNNEL_PATH.test(url),
+    serve(request, socket, head) {
+      socket.on("error", () => {});
+      serve(request, socket, head).catch((error) => refuse(socket, error));
+    },
+  };
+}

@@ -1,0 +1,50 @@
+import { createRoute, z } from "@hono/zod-openapi";
+import type { Settings } from "@toolyard/config";
+import { findServers, MAX_QUERY_LENGTH } from "@toolyard/registry";
+import { createRoutes, needsScope } from "../../inbound/http/context.ts";
+import { AnyObject, jsonContent } from "../../inbound/http/json.ts";
+import { problems } from "../../inbound/http/problems.ts";
+
+const RegistryEntrySchema = z
+  .object({
+    id: z.string(),
+    name: z.string().describe("A suggested name for the server."),
+    description: z.string(),
+    source: z.enum(["bundled", "registry"]),
+    definition: AnyObject.describe("Its entry for mcp.json."),
+    summary: z.string().describe("The command that it would run, or its URL, on one line."),
+    variables: z
+      .array(z.object({ name: z.string(), description: z.string().optional() }))
+      .describe("Those that must be set."),
+  })
+  .openapi("RegistryEntry");
+
+const SearchResult = z.object({
+  entries: z.array(RegistryEntrySchema),
+  problem: z
+    .string()
+    .optional()
+    .describe("Why the registry could not be searched, or not to the end. What was found is still given."),
+});
+
+const query = z.object({
+  q: z.string().max(MAX_QUERY_LENGTH).optional().describe("With none, the bundled list alone is given."),
+});
+
+const searchRegistry = createRoute({
+  method: "get",
+  path: "/registry",
+  summary: "Find servers to add, in the bundled list and the registry",
+  middleware: needsScope("admin"),
+  request: { query },
+  responses: { 200: jsonContent(SearchResult, "The servers"), ...problems },
+});
+
+export function registryRoutes(settings: Settings) {
+  return createRoutes().openapi(searchRegistry, async (c) => {
+    const { q = "" } = c.req.valid("query");
+    const { entries, problem } = await findServers(q, settings.registryUrl, c.req.raw.signal);
+    const found: z.infer<typeof SearchResult> = { entries, problem };
+    return c.json(found, 200);
+  });
+}

@@ -1,0 +1,135 @@
+import { createRoute, z } from "@hono/zod-openapi";
+import { maskDefinition } from "@toolyard/config";
+import type { Audit } from "../../core/identity/audit.ts";
+import { isAdmin, type Principal } from "../../core/identity/principal.ts";
+import type { ServerEditor } from "../../core/servers/loading/server-editor.ts";
+import type { AcceptedDefinitions } from "../../core/servers/state/accepted-definitions.ts";
+import type { View } from "../../core/servers/views/view.ts";
+import type { Views } from "../../core/servers/views/views.ts";
+import { createRoutes, needsScope } from "../../inbound/http/context.ts";
+import { AnyObject, jsonBody, jsonContent } from "../../inbound/http/json.ts";
+import { problems } from "../../inbound/http/problems.ts";
+import { ServerStatus, type ServerStatusDeps, serverStatusOf } from "../../inbound/schemas/server-status.ts";
+
+const Name = z.object({ name: z.string().min(1) });
+const Definition = AnyObject.describe("An entry as it is written in mcp.json.");
+const oneServer = { 200: jsonContent(ServerStatus, "The server"), ...problems };
+
+const listServers = createRoute({
+  method: "get",
+  path: "/servers",
+  summary: "List the servers and their states",
+  middleware: needsScope("call"),
+  responses: {
+    200: jsonContent(z.object({ servers: z.array(ServerStatus) }), "The servers, in order"),
+    ...problems,
+  },
+});
+
+const getServer = createRoute({
+  method: "get",
+  path: "/servers/{name}",
+  summary: "Show a server",
+  middleware: needsScope("call"),
+  request: { params: Name },
+  responses: oneServer,
+});
+
+const addServer = createRoute({
+  method: "post",
+  path: "/servers",
+  summary: "Add a server",
+  middleware: needsScope("admin"),
+  request: {
+    body: jsonBody(z.strictObject({ ...Name.shape, definition: Definition }), "The server"),
+  },
+  responses: { 201: jsonContent(ServerStatus, "The new server"), ...problems },
+});
+
+const putServer = createRoute({
+  method: "put",
+  path: "/servers/{name}",
+  summary: "Add or replace a server; values that are still masked are kept",
+  middleware: needsScope("admin"),
+  request: {
+    params: Name,
+    body: jsonBody(z.strictObject({ definition: Definition }), "The server"),
+  },
+  responses: oneServer,
+});
+
+const removeServer = createRoute({
+  method: "delete",
+  path: "/servers/{name}",
+  summary: "Remove a server",
+  middleware: needsScope("admin"),
+  request: { params: Name },
+  responses: { 204: { description: "It is removed" }, ...problems },
+});
+
+const refreshServer = createRoute({
+  method: "post",
+  path: "/servers/{name}/refresh",
+  summary: "Contact a server and read its lists now",
+  middleware: needsScope("admin"),
+  request: { params: Name },
+  responses: oneServer,
+});
+
+export interface ServerRoutesDeps extends ServerStatusDeps {
+  views: Views;
+  editor: ServerEditor;
+  acceptedDefinitions: AcceptedDefinitions;
+  audit: Audit;
+}
+
+export function serverRoutes(deps: ServerRoutesDeps) {
+  const { servers, views, editor, acceptedDefinitions, audit } = deps;
+  /** An admin manages every server, whatever their profile lets them call. */
+  const viewFor = (principal: Principal): Promise<View> =>
+    views.open(isAdmin(principal) ? { ...principal, profiles: [] } : principal);
+
+  async function show(name: string, principal: Principal, warnings?: string[]): Promise<ServerStatus> {
+    const view = await viewFor(principal);
+    return { ...serverStatusOf(deps, view.get(name), view, principal), ...(warnings && { warnings }) };
+  }
+
+  return createRoutes()
+    .openapi(listServers, async (c) => {
+      const view = await viewFor(c.var.principal);
+      return c.json(
+        { servers: view.servers.map((server) => serverStatusOf(deps, server, view, c.var.principal)) },
+        200,
+      );
+    })
+    .openapi(getServer, async (c) => c.json(await show(c.req.valid("param").name, c.var.principal), 200))
+    .openapi(addServer, async (c) => {
+      const { name, definition } = c.req.valid("json");
+      const warnings = await editor.add(name, definition);
+      await audit.recordChange(c.var.principal, "server.add", name, {
+        definition: maskDefinition(definition),
+      });
+      return c.json(await show(name, c.var.principal, warnings), 201);
+    })
+    .openapi(putServer, async (c) => {
+      const [{ name }, { definition }] = [c.req.valid("param"), c.req.valid("json")];
+      const warnings = await editor.put(name, definition);
+      await audit.recordChange(c.var.principal, "server.set", name, {
+        definition: maskDefinition(definition),
+      });
+      return c.json(await show(name, c.var.principal, warnings), 200);
+    })
+    .openapi(removeServer, async (c) => {
+      const { name } = c.req.valid("param");
+      const { config } = servers.find(name)?.entry ?? {};
+      await editor.remove(name);
+      if (config) await acceptedDefinitions.forget(config);
+      await audit.recordChange(c.var.principal, "server.remove", name);
+      return c.body(null, 204);
+    })
+    .openapi(refreshServer, async (c) => {
+      const { name } = c.req.valid("param");
+      await (await viewFor(c.var.principal)).get(name).tracker?.refresh();
+      return c.json(await show(name, c.var.principal), 200);
+    });
+}

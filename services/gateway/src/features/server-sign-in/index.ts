@@ -1,0 +1,35 @@
+import type { Logger } from "@toolyard/telemetry";
+import type { OidcProvider } from "../../core/identity/oidc-provider.ts";
+import type { BrowserSessions } from "../../inbound/auth/browser-sessions.ts";
+import { asPage, baseOf, createPageRoutes, messagePage, signInPage } from "../../inbound/auth/pages.ts";
+import type { Feature } from "../../inbound/feature.ts";
+import { CALLBACK_PATH, serverSignInRoutes } from "./routes.ts";
+import { ServerSignIns, type ServerSignInsDeps } from "./server-sign-ins.ts";
+
+interface ServerSignInDeps extends ServerSignInsDeps {
+  sessions: BrowserSessions;
+  provider?: OidcProvider;
+  log: Logger;
+}
+
+/** OAuth sign-in to servers: the API, the page that a sign-in link opens, and the issuer's callback. */
+export function createServerSignIn(deps: ServerSignInDeps) {
+  const { sessions, provider, log } = deps;
+  const signIns = new ServerSignIns(deps);
+  const publicRoutes = createPageRoutes(log)
+    .get("/sign-in/server", asPage, async (c) => {
+      const here = `/sign-in/server${new URL(c.req.url).search}`;
+      const visitor = await sessions.principalOf(c);
+      if (!visitor) return c.html(signInPage(c, provider, here, "First show that this link is yours."), 401);
+      if (visitor.person !== c.req.query("for"))
+        return c.html(signInPage(c, provider, here, `This link was not made for ${visitor.name}.`), 403);
+      const redirectUri = baseOf(c) + CALLBACK_PATH;
+      return c.redirect(await signIns.start(visitor, c.req.query("name") ?? "", redirectUri, true), 303);
+    })
+    .get(CALLBACK_PATH, asPage, async (c) => {
+      const { grant, starter } = await signIns.finish(c.req.query(), await sessions.principalOf(c));
+      const message = `${starter.name} is now signed in to "${grant.server}". You can close this page.`;
+      return c.html(messagePage(c, "Signed in", message));
+    });
+  return { api: serverSignInRoutes(signIns), publicRoutes } satisfies Feature;
+}

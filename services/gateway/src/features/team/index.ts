@@ -1,0 +1,29 @@
+import type { Grants } from "@toolyard/oauth-client";
+import type { PersonalSecrets } from "../../core/identity/personal-secrets.ts";
+import type { Feature } from "../../inbound/feature.ts";
+import { createRoutes } from "../../inbound/http/context.ts";
+import { profileRoutes } from "./profile-routes.ts";
+import { secretRoutes } from "./secret-routes.ts";
+import { type TokenRoutesDeps, tokenRoutes } from "./token-routes.ts";
+import { userRoutes } from "./user-routes.ts";
+
+interface TeamDeps extends TokenRoutesDeps {
+  secrets: PersonalSecrets;
+  grants: Grants;
+}
+
+/** The API for users, tokens, profiles and personal secrets. */
+export function createTeam(deps: TeamDeps) {
+  const { users, tokens, profiles, secrets, grants, audit } = deps;
+  users.removalListeners.push(
+    async ({ id }) => tokens.revoke((await tokens.all()).filter(({ owner }) => owner === id)),
+    ({ id }) => secrets.clear(id),
+    ({ id }) => grants.clear(id),
+  );
+  const api = createRoutes()
+    .route("/", userRoutes(users, profiles, audit))
+    .route("/", tokenRoutes(deps))
+    .route("/", profileRoutes(profiles, audit))
+    .route("/", secretRoutes(secrets, audit));
+  return { api } satisfies Feature;
+}

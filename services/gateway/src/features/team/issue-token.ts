@@ -1,0 +1,80 @@
+import { Failure } from "@toolyard/base";
+import { OPERATOR, SERVICE_PREFIX } from "../../core/identity/authenticator.ts";
+import { isAdmin, type Principal, requireScope, type Scope } from "../../core/identity/principal.ts";
+import type { Profiles } from "../../core/identity/profiles.ts";
+import type { Tokens } from "../../core/identity/tokens.ts";
+import { scopesOf, type User, type Users } from "../../core/identity/users.ts";
+
+export interface CreateTokenInput {
+  user?: string;
+  service?: string;
+  label?: string;
+  scopes: Scope[];
+  profile?: string;
+  expiresIn?: number;
+}
+
+export interface IssueTokenDeps {
+  users: Users;
+  tokens: Tokens;
+  profiles: Profiles;
+}
+
+/** An admin issues any token. Others issue their own, which can do no more than the one that they show. */
+export async function issueToken(
+  { users, tokens, profiles }: IssueTokenDeps,
+  issuer: Principal,
+  input: CreateTokenInput,
+): ReturnType<Tokens["create"]> {
+  const scopes = [...new Set(input.scopes)];
+  const self = await users.find(issuer.id);
+  if (!isAdmin(issuer)) requireOwnToken(issuer, self, input);
+  if (input.user !== undefined && input.service !== undefined)
+    throw new Failure("invalid", "A token is for a user or for a service, not both.");
+
+  const profile = input.profile === undefined ? undefined : await profiles.nameOrDefault(input.profile);
+  const fields = {
+    label: input.label,
+    scopes,
+    profile,
+    expiresAt: expiryOf(issuer, input),
+  };
+  if (input.service !== undefined) {
+    const fallback = scopes.includes("admin") ? undefined : await profiles.nameOrDefault(undefined);
+    return tokens.create({ ...fields, owner: SERVICE_PREFIX + input.service, profile: profile ?? fallback });
+  }
+  if (input.user === undefined && issuer.person === OPERATOR)
+    return tokens.create({ ...fields, owner: OPERATOR });
+  const user = input.user === undefined ? self : await users.getByName(input.user);
+  if (!user) throw new Failure("invalid", "Name the user or the service that the token is for.");
+  if (scopes.some((scope) => !scopesOf(user).includes(scope))) {
+    throw new Failure("invalid", `"${user.name}" is a member, so their tokens cannot have the admin scope.`);
+  }
+  return tokens.create({
+    ...fields,
+    owner: user.id,
+    isGranted: isAdmin(issuer) && user.role === "member" && user.profile === undefined,
+  });
+}
+
+function requireOwnToken(
+  issuer: Principal,
+  self: User | undefined,
+  { user, service, scopes }: CreateTokenInput,
+): void {
+  // An AI client's token lacks `approve`, so one that has leaked cannot make another that outlives it.
+  requireScope(issuer, "approve");
+  const isOwn = self && service === undefined && (user ?? self.name) === self.name;
+  const isNarrowed = issuer.profiles.some(({ name }) => name !== self?.profile);
+  if (!isOwn || isNarrowed) requireScope(issuer, "admin");
+  for (const scope of scopes) requireScope(issuer, scope);
+}
+
+function expiryOf(
+  issuer: Principal,
+  { expiresIn = Number.POSITIVE_INFINITY }: CreateTokenInput,
+): number | undefined {
+  const latest = (isAdmin(issuer) ? undefined : issuer.expiresAt) ?? Number.POSITIVE_INFINITY;
+  const expiry = Math.ceil(Math.min(Date.now() + expiresIn * 1000, latest));
+  return Number.isFinite(expiry) ? expiry : undefined;
+}

@@ -1,0 +1,61 @@
+import { createRoute, z } from "@hono/zod-openapi";
+import { PROFILE_NAME, profileSchema } from "@toolyard/config";
+import type { Audit } from "../../core/identity/audit.ts";
+import type { Profiles } from "../../core/identity/profiles.ts";
+import { createRoutes, needsScope } from "../../inbound/http/context.ts";
+import { jsonBody, jsonContent } from "../../inbound/http/json.ts";
+import { problems } from "../../inbound/http/problems.ts";
+
+const ProfileSchema = z
+  .object({ name: z.string(), source: z.enum(["settings", "api"]), ...profileSchema.shape })
+  .openapi("Profile");
+
+const params = z.object({
+  name: z.string().regex(PROFILE_NAME, "must be up to 64 letters, digits, _, . or -"),
+});
+
+const listProfiles = createRoute({
+  method: "get",
+  path: "/profiles",
+  summary: "List the profiles",
+  middleware: needsScope("admin"),
+  responses: {
+    200: jsonContent(z.object({ profiles: z.array(ProfileSchema) }), "The profiles"),
+    ...problems,
+  },
+});
+
+const putProfile = createRoute({
+  method: "put",
+  path: "/profiles/{name}",
+  summary: "Add or replace a profile",
+  middleware: needsScope("admin"),
+  request: { params, body: jsonBody(profileSchema) },
+  responses: { 200: jsonContent(ProfileSchema, "The profile"), ...problems },
+});
+
+const removeProfile = createRoute({
+  method: "delete",
+  path: "/profiles/{name}",
+  summary: "Remove a profile; whoever is bound to it then sees nothing",
+  middleware: needsScope("admin"),
+  request: { params },
+  responses: { 204: { description: "It is removed" }, ...problems },
+});
+
+export function profileRoutes(profiles: Profiles, audit: Audit) {
+  return createRoutes()
+    .openapi(listProfiles, async (c) => c.json({ profiles: await profiles.all() }, 200))
+    .openapi(putProfile, async (c) => {
+      const [{ name }, rules] = [c.req.valid("param"), c.req.valid("json")];
+      const profile = await profiles.put(name, rules);
+      await audit.recordChange(c.var.principal, "profile.set", name, rules);
+      return c.json(profile, 200);
+    })
+    .openapi(removeProfile, async (c) => {
+      const { name } = c.req.valid("param");
+      await profiles.remove(name);
+      await audit.recordChange(c.var.principal, "profile.remove", name);
+      return c.body(null, 204);
+    });
+}

@@ -1,0 +1,69 @@
+import { createRoute, z } from "@hono/zod-openapi";
+import type { Audit } from "../../core/identity/audit.ts";
+import type { PersonalSecrets } from "../../core/identity/personal-secrets.ts";
+import { createRoutes, needsScope } from "../../inbound/http/context.ts";
+import { jsonBody, jsonContent } from "../../inbound/http/json.ts";
+import { problems } from "../../inbound/http/problems.ts";
+
+const MAX_LENGTH = 16_384;
+
+const params = z.object({
+  name: z
+    .string()
+    .regex(/^[A-Za-z_]\w{0,127}$/, "must be up to 128 letters, digits and _, as in GITHUB_TOKEN"),
+});
+
+const listSecrets = createRoute({
+  method: "get",
+  path: "/secrets",
+  summary: "List the names of your secrets",
+  middleware: needsScope("call"),
+  responses: {
+    200: jsonContent(
+      z.object({ secrets: z.array(z.object({ name: z.string(), setAt: z.iso.datetime() })) }),
+      "No value is ever shown",
+    ),
+    ...problems,
+  },
+});
+
+const setSecret = createRoute({
+  method: "put",
+  path: "/secrets/{name}",
+  summary: "Set your value for ${user:NAME}",
+  middleware: needsScope("call"),
+  request: { params, body: jsonBody(z.strictObject({ value: z.string().min(1).max(MAX_LENGTH) })) },
+  responses: { 204: { description: "It is set" }, ...problems },
+});
+
+const removeSecret = createRoute({
+  method: "delete",
+  path: "/secrets/{name}",
+  summary: "Remove one of your secrets",
+  middleware: needsScope("call"),
+  request: { params },
+  responses: { 204: { description: "It is removed" }, ...problems },
+});
+
+export function secretRoutes(secrets: PersonalSecrets, audit: Audit) {
+  return createRoutes()
+    .openapi(listSecrets, async (c) => {
+      const own = await secrets.of(c.var.principal.person);
+      return c.json(
+        { secrets: own.map(({ name, setAt }) => ({ name, setAt: new Date(setAt).toISOString() })) },
+        200,
+      );
+    })
+    .openapi(setSecret, async (c) => {
+      const { name } = c.req.valid("param");
+      await secrets.set(c.var.principal.person, name, c.req.valid("json").value);
+      await audit.recordChange(c.var.principal, "secret.set", name);
+      return c.body(null, 204);
+    })
+    .openapi(removeSecret, async (c) => {
+      const { name } = c.req.valid("param");
+      await secrets.remove(c.var.principal.person, name);
+      await audit.recordChange(c.var.principal, "secret.remove", name);
+      return c.body(null, 204);
+    });
+}

@@ -1,0 +1,150 @@
+import { createRoute, z } from "@hono/zod-openapi";
+import { Failure } from "@toolyard/base";
+import type { Audit } from "../../core/identity/audit.ts";
+import { type Authenticator, OPERATOR, SERVICE_PREFIX } from "../../core/identity/authenticator.ts";
+import { affinityOf, isAdmin, owns, type Principal, SCOPES } from "../../core/identity/principal.ts";
+import type { Token } from "../../core/identity/tokens.ts";
+import type { Conversations } from "../../core/servers/views/conversations.ts";
+import type { Views } from "../../core/servers/views/views.ts";
+import { createRoutes } from "../../inbound/http/context.ts";
+import { isoTime } from "../../inbound/http/iso-time.ts";
+import { jsonBody, jsonContent } from "../../inbound/http/json.ts";
+import { problems } from "../../inbound/http/problems.ts";
+import { type IssueTokenDeps, issueToken } from "./issue-token.ts";
+import { UserName } from "./user-routes.ts";
+
+const MAX_LIFE_SECONDS = 100 * 365 * 86_400;
+
+const TokenSchema = z
+  .object({
+    id: z.string(),
+    user: z.string().optional(),
+    service: z.string().optional(),
+    label: z.string().optional(),
+    scopes: z.array(z.enum(SCOPES)),
+    profile: z.string().optional(),
+    createdAt: z.iso.datetime(),
+    expiresAt: z.iso.datetime().optional(),
+  })
+  .openapi("Token");
+
+const NewToken = z.strictObject({
+  user: z.string().optional().describe("The default is yourself."),
+  service: UserName.optional().describe(
+    "Makes it a service's token. Tokens of one service share its jobs and secrets.",
+  ),
+  label: z.string().max(200).optional(),
+  scopes: z.array(z.enum(SCOPES)).min(1).default(["call"]),
+  profile: z.string().optional().describe("Narrows what its user may use."),
+  expiresIn: z
+    .number()
+    .positive()
+    .max(MAX_LIFE_SECONDS)
+    .optional()
+    .describe("Seconds. The default is never."),
+});
+
+const listTokens = createRoute({
+  method: "get",
+  path: "/tokens",
+  summary: "List your tokens; for an admin, everyone's",
+  responses: {
+    200: jsonContent(z.object({ tokens: z.array(TokenSchema) }), "The tokens, without their secrets"),
+    ...problems,
+  },
+});
+
+const createToken = createRoute({
+  method: "post",
+  path: "/tokens",
+  summary: "Create a token: for anyone with the admin scope, or for yourself with approve",
+  request: { body: jsonBody(NewToken) },
+  responses: {
+    201: jsonContent(
+      TokenSchema.extend({ token: z.string(), warnings: z.array(z.string()) }),
+      "The token, whose secret is never shown again",
+    ),
+    ...problems,
+  },
+});
+
+const revokeToken = createRoute({
+  method: "delete",
+  path: "/tokens/{id}",
+  summary: "Revoke one of your tokens; for an admin, anyone's",
+  request: { params: z.object({ id: z.string() }) },
+  responses: { 204: { description: "It no longer works, on any replica" }, ...problems },
+});
+
+export interface TokenRoutesDeps extends IssueTokenDeps {
+  authenticator: Authenticator;
+  views: Views;
+  conversations: Conversations;
+  audit: Audit;
+}
+
+export function tokenRoutes(deps: TokenRoutesDeps) {
+  const { tokens, users, authenticator, views, conversations, audit } = deps;
+
+  async function show({
+    id,
+    owner,
+    label,
+    scopes,
+    profile,
+    createdAt,
+    expiresAt,
+  }: Token): Promise<z.infer<typeof TokenSchema>> {
+    const whose = owner.startsWith(SERVICE_PREFIX)
+      ? { service: owner.slice(SERVICE_PREFIX.length) }
+      : { user: owner === OPERATOR ? owner : (await users.find(owner))?.name };
+    return {
+      id,
+      ...whose,
+      label,
+      scopes,
+      profile,
+      createdAt: isoTime(createdAt),
+      expiresAt: isoTime(expiresAt),
+    };
+  }
+
+  async function warningsAbout({ id, scopes }: Token): Promise<string[]> {
+    // One with a very short life may be over already.
+    const principal = await authenticator.principalOf(`token:${id}`).catch(() => undefined);
+    if (!principal?.profiles.length || !scopes.includes("call") || !(await views.open(principal)).isEmpty)
+      return [];
+    const names = principal.profiles.map(({ name }) => name);
+    const why = names.includes("")
+      ? "its owner has no profile, or that is gone"
+      : `nothing is allowed by ${names.map((name) => `"${name}"`).join(" and ")}`;
+    return [`This token sees no tools: ${why}.`];
+  }
+
+  return createRoutes()
+    .openapi(listTokens, async (c) => {
+      const seen = (await tokens.all()).filter((token) => maySee(c.var.principal, token));
+      return c.json({ tokens: await Promise.all(seen.map(show)) }, 200);
+    })
+    .openapi(createToken, async (c) => {
+      const { token, secret } = await issueToken(deps, c.var.principal, c.req.valid("json"));
+      const shown = await show(token);
+      await audit.recordChange(c.var.principal, "token.create", token.id, shown);
+      return c.json({ ...shown, token: secret, warnings: await warningsAbout(token) }, 201, {
+        "cache-control": "no-store",
+      });
+    })
+    .openapi(revokeToken, async (c) => {
+      const token = await tokens.find(c.req.valid("param").id);
+      if (!token || !maySee(c.var.principal, token))
+        throw new Failure("not_found", "There is no token with this id.");
+      await tokens.revoke([token]);
+      await conversations.tryToEnd(affinityOf({ credential: `token:${token.id}` }));
+      await audit.recordChange(c.var.principal, "token.revoke", token.id, await show(token));
+      return c.body(null, 204);
+    });
+}
+
+function maySee(principal: Principal, { id, owner }: Token): boolean {
+  return isAdmin(principal) || owns(principal, { id: owner, credential: `token:${id}` });
+}

@@ -1,0 +1,134 @@
+import { createRoute, z } from "@hono/zod-openapi";
+import { Failure } from "@toolyard/base";
+import type { Audit } from "../../core/identity/audit.ts";
+import { SCOPES } from "../../core/identity/principal.ts";
+import type { Profiles } from "../../core/identity/profiles.ts";
+import { ROLES, USER_NAME, type User, type Users } from "../../core/identity/users.ts";
+import { createRoutes, needsScope } from "../../inbound/http/context.ts";
+import { jsonBody, jsonContent } from "../../inbound/http/json.ts";
+import { problems } from "../../inbound/http/problems.ts";
+
+export const UserName = z.string().regex(USER_NAME, "must be up to 128 letters, digits, _, ., @, + or -");
+
+const Role = z.enum(ROLES);
+const params = z.object({ name: z.string() });
+
+const UserSchema = z
+  .object({
+    name: z.string(),
+    role: Role,
+    profile: z.string().optional().describe("With none, an admin may use everything and a member nothing."),
+    source: z.enum(["api", "oidc"]),
+    createdAt: z.iso.datetime(),
+  })
+  .openapi("User");
+
+const showMe = createRoute({
+  method: "get",
+  path: "/me",
+  summary: "Show who you are, and what you may do",
+  responses: {
+    200: jsonContent(
+      z.object({ name: z.string(), scopes: z.array(z.enum(SCOPES)), profiles: z.array(z.string()) }),
+      "You",
+    ),
+    ...problems,
+  },
+});
+
+const listUsers = createRoute({
+  method: "get",
+  path: "/users",
+  summary: "List the users",
+  middleware: needsScope("admin"),
+  responses: { 200: jsonContent(z.object({ users: z.array(UserSchema) }), "The users"), ...problems },
+});
+
+const addUser = createRoute({
+  method: "post",
+  path: "/users",
+  summary: "Add a user; a member with no profile gets the one named default",
+  middleware: needsScope("admin"),
+  request: {
+    body: jsonBody(
+      z.strictObject({ name: UserName, role: Role.default("member"), profile: z.string().optional() }),
+    ),
+  },
+  responses: { 201: jsonContent(UserSchema, "The user"), ...problems },
+});
+
+const changeUser = createRoute({
+  method: "patch",
+  path: "/users/{name}",
+  summary: "Change a user's role or profile; null unbinds the profile",
+  middleware: needsScope("admin"),
+  request: {
+    params,
+    body: jsonBody(z.strictObject({ role: Role.optional(), profile: z.string().nullish() })),
+  },
+  responses: { 200: jsonContent(UserSchema, "The user"), ...problems },
+});
+
+const removeUser = createRoute({
+  method: "delete",
+  path: "/users/{name}",
+  summary: "Remove a user, with their tokens, secrets, grants and nodes",
+  middleware: needsScope("admin"),
+  request: { params },
+  responses: { 204: { description: "They are removed" }, ...problems },
+});
+
+export function userRoutes(users: Users, profiles: Profiles, audit: Audit) {
+  return createRoutes()
+    .openapi(showMe, (c) => {
+      const { name, scopes, profiles: bound } = c.var.principal;
+      return c.json(
+        { name, scopes: [...scopes], profiles: bound.flatMap((profile) => profile.name || []) },
+        200,
+      );
+    })
+    .openapi(listUsers, async (c) => c.json({ users: (await users.all()).map(show) }, 200))
+    .openapi(addUser, async (c) => {
+      const { name, role, profile } = c.req.valid("json");
+      const isUnbound = role === "admin" && profile === undefined;
+      const access = { role, profile: isUnbound ? undefined : await profiles.nameOrDefault(profile) };
+      const user = await users.add(name, access);
+      await audit.recordChange(c.var.principal, "user.add", name, access);
+      return c.json(show(user), 201);
+    })
+    .openapi(changeUser, async (c) => {
+      const user = await users.getByName(c.req.valid("param").name);
+      if (user.source === "oidc") {
+        throw new Failure(
+          "conflict",
+          `The role and profile of "${user.name}" come from their groups at the identity provider.`,
+        );
+      }
+      const { role, profile } = c.req.valid("json");
+      const changes = {
+        ...(role && { role }),
+        ...(profile !== undefined && {
+          profile: profile === null ? undefined : await profiles.nameOrDefault(profile),
+        }),
+      };
+      await users.update(user, changes);
+      await audit.recordChange(c.var.principal, "user.change", user.name, { role, profile });
+      return c.json(show({ ...user, ...changes }), 200);
+    })
+    .openapi(removeUser, async (c) => {
+      const user = await users.getByName(c.req.valid("param").name);
+      await users.remove(user, c.var.principal);
+      await audit.recordChange(c.var.principal, "user.remove", user.name);
+      return c.body(null, 204);
+    });
+}
+
+function show({ name, role, profile, source, createdAt }: User): z.infer<typeof UserSchema> {
+  return {
+    name,
+    role,
+    profile,
+    source,
+    createdAt: new Date(createdAt).toISOString(),
+  };
+}

@@ -1,0 +1,37 @@
+import { Failure, type JsonObject, objectOf, stringOf } from "@toolyard/base";
+import { parseArguments } from "@toolyard/mcp";
+import type { Call } from "../../core/calls/call.ts";
+import { resultOrThrow } from "../../core/calls/outcome.ts";
+import type { RunCall } from "../../core/calls/stage.ts";
+import { CallArguments, TOOL_CALL_READONLY } from "./meta-tools.ts";
+
+/** The call that a `tool_call` or `tool_call_readonly` request stands for. */
+export function unwrapCall({ params, caller, ...rest }: Call): Call {
+  const { name, arguments: args = {} } = parseArguments(CallArguments, objectOf(params.arguments));
+  const inner: JsonObject = { ...params, name, arguments: args };
+  if (params.requestState !== undefined) {
+    const state = stringOf(params.requestState);
+    if (!state.startsWith(statePrefixOf(name))) {
+      throw new Failure("invalid", "The requestState was not issued for this tool.");
+    }
+    inner.requestState = state.slice(statePrefixOf(name).length);
+  }
+  return {
+    ...rest,
+    params: inner,
+    // The client has no schema from which to mirror arguments into headers.
+    caller: { ...caller, paramHeaders: undefined },
+    readOnly: params.name === TOOL_CALL_READONLY,
+  };
+}
+
+/** The endpoint seals a server's state to the name that the client called, which here is the same for all. */
+export async function runUnwrapped(runCall: RunCall, call: Call): Promise<JsonObject> {
+  const result = resultOrThrow(await runCall(call));
+  if (result.resultType !== "input_required" || typeof result.requestState !== "string") return result;
+  return { ...result, requestState: statePrefixOf(call.params.name) + result.requestState };
+}
+
+function statePrefixOf(name: unknown): string {
+  return JSON.stringify(name);
+}

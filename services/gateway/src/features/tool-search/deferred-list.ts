@@ -1,0 +1,142 @@
+import { Failure, isFailure, type JsonObject, objectOf, settlesWithin, stringOf } from "@toolyard/base";
+import { type WorkingSet, withCall, withFound, withSent } from "@toolyard/catalog";
+import { type Caller, type CallerSession, failedResult, type Service } from "@toolyard/mcp";
+import type { Logger } from "@toolyard/telemetry";
+import type { RunCall } from "../../core/calls/stage.ts";
+import { paginate } from "../../inbound/mcp/paginate.ts";
+import type { McpContext } from "../../inbound/mcp/service.ts";
+import { runUnwrapped, unwrapCall } from "./call-tool.ts";
+import { META_TOOL_NAMES, metaTools, TOOL_SEARCH } from "./meta-tools.ts";
+import type { PinnedTools } from "./pinned-tools.ts";
+import { runToolSearch } from "./search-tool.ts";
+import type { ToolSearch } from "./tool-search.ts";
+
+/** How long a result waits for its call to be saved in the working set. */
+const SAVE_WAIT_MS = 1000;
+
+interface DeferredListDeps {
+  search: ToolSearch;
+  pins: PinnedTools;
+  runCall: RunCall;
+  log: Logger;
+}
+
+/** Gives an MCP client with many tools a short list, and the three tools with which it reaches the rest. */
+export function withDeferredList(
+  service: Service,
+  { principal, view, discoveryMode }: McpContext,
+  { search, pins, runCall, log }: DeferredListDeps,
+): Service {
+  const defers = (): boolean => search.defers(view, view.catalog.tools.size, discoveryMode);
+
+  /** What changes least comes first, so that clients' prompt caches last. */
+  async function list(cursor: unknown, session: CallerSession | undefined): Promise<JsonObject> {
+    const { catalog } = view;
+    const alwaysListed = await search.alwaysListed(view);
+    // A search is likely to follow.
+    search.indexOf(view).catch((err) => log.error({ err }, "indexing failed"));
+    let page: JsonObject = {};
+    function send(set: WorkingSet): WorkingSet {
+      const names = new Set([...alwaysListed, ...set.map(({ name }) => name)]);
+      const tools = [...names].flatMap(
+        (name) => (!META_TOOL_NAMES.has(name) && catalog.tools.get(name)) || [],
+      );
+      page = paginate("tools", [...metaTools(catalog), ...tools.map(({ listed }) => listed)], cursor);
+      return withSent(set, new Set([page.tools].flat().map((tool) => objectOf(tool).name)));
+    }
+    if (session) await changeSet(session, send);
+    else send([]);
+    return page;
+  }
+
+  async function searchAndLoad(params: JsonObject, session: CallerSession | undefined): Promise<JsonObject> {
+    const { tools, result } = await runToolSearch(search, view, params);
+    if (!session || !defers() || tools.length === 0) return result;
+    const { catalog } = view;
+    const alwaysListed = await search.alwaysListed(view);
+    const rules = {
+      limit: search.maxActiveTools,
+      isStanding: (name: string) => alwaysListed.has(name) || META_TOOL_NAMES.has(name),
+      exists: (name: string) => catalog.tools.has(name),
+    };
+    const found = tools.map(({ name }) => name);
+    const namesIn = (set: WorkingSet): string => set.map(({ name }) => name).join();
+    const [before, after] = await changeSet(session, (set) => withFound(set, found, rules));
+    if (namesIn(before) !== namesIn(after))
+      await session.notify({ method: "notifications/tools/list_changed" });
+    return result;
+  }
+
+  async function callMetaTool(params: JsonObject, caller: Caller): Promise<JsonObject> {
+    try {
+      if (params.name === TOOL_SEARCH) return await searchAndLoad(params, caller.session);
+      const call = unwrapCall({ principal, view, method: "tools/call", params, caller });
+      return await markCalled(caller.session, call.params.name, runUnwrapped(runCall, call));
+    } catch (error) {
+      // Here a wrong name is a wrong argument, which the model should see and correct.
+      if (error instanceof Failure && isFailure(error, "invalid", "not_found")) return failedResult(error);
+      throw error;
+    }
+  }
+
+  async function listTools(params: JsonObject, caller: Caller): Promise<JsonObject> {
+    const { description } = await view.currentCatalog();
+    const isDeferred = description.capabilities.tools && defers();
+    return isDeferred ? list(params.cursor, caller.session) : service.handle("tools/list", params, caller);
+  }
+
+  return {
+    ...service,
+    handle(method, params, caller) {
+      if (method === "tools/list") return listTools(params, caller);
+      if (method !== "tools/call") return service.handle(method, params, caller);
+      const { name } = params;
+      // A client may still hold a deferred list after the catalog has shrunk.
+      if (META_TOOL_NAMES.has(name) && (defers() || !view.catalog.tools.has(stringOf(name))))
+        return callMetaTool(params, caller);
+      return markCalled(caller.session, name, service.handle(method, params, caller));
+    },
+    watchLists(listener) {
+      const stops = [
+        service.watchLists(listener),
+        pins.watch(principal, () => defers() && listener("tools")),
+      ];
+      return () => {
+        for (const stop of stops) stop();
+      };
+    },
+  };
+}
+
+/** While a call runs, makes its tool the most recently called in the session's working set. */
+function markCalled(
+  session: CallerSession | undefined,
+  tool: unknown,
+  result: Promise<JsonObject>,
+): Promise<JsonObject> {
+  const name = stringOf(tool);
+  const set = setIn(session?.state);
+  if (!session || withCall(set, name) === set) return result;
+  const saved = settlesWithin(
+    changeSet(session, (latest) => withCall(latest, name)),
+    SAVE_WAIT_MS,
+  );
+  return result.finally(() => saved);
+}
+
+/** A session's state is its working set, which only `changeSet` writes. */
+function setIn(state: unknown): WorkingSet {
+  return (state ?? []) as WorkingSet;
+}
+
+async function changeSet(
+  session: CallerSession,
+  change: (set: WorkingSet) => WorkingSet,
+): Promise<[before: WorkingSet, after: WorkingSet]> {
+  let sets: [WorkingSet, WorkingSet] = [[], []];
+  await session.change((state) => {
+    sets = [setIn(state), change(setIn(state))];
+    return sets[1].length > 0 ? sets[1] : undefined;
+  });
+  return sets;
+}

@@ -1,0 +1,83 @@
+import { createRoute, z } from "@hono/zod-openapi";
+import type { JsonObject } from "@toolyard/base";
+import type { CatalogTool } from "@toolyard/catalog";
+import type { Settings } from "@toolyard/config";
+import { parseArguments, schemaOf } from "@toolyard/mcp";
+import type { Store } from "@toolyard/store";
+import type { Logger } from "@toolyard/telemetry";
+import type { RunCall } from "../../core/calls/stage.ts";
+import type { Audit } from "../../core/identity/audit.ts";
+import type { View } from "../../core/servers/views/view.ts";
+import type { Views } from "../../core/servers/views/views.ts";
+import type { Feature } from "../../inbound/feature.ts";
+import { createRoutes, needsScope, viewOf } from "../../inbound/http/context.ts";
+import { jsonContent, relayJson } from "../../inbound/http/json.ts";
+import { problems } from "../../inbound/http/problems.ts";
+import { showTool, ToolList } from "../../inbound/schemas/tool.ts";
+import { withDeferredList } from "./deferred-list.ts";
+import { MAX_QUERY_LENGTH, MAX_RESULTS, SearchArguments, TOOL_SEARCH } from "./meta-tools.ts";
+import { pinRoutes } from "./pin-routes.ts";
+import { PinnedTools } from "./pinned-tools.ts";
+import { ToolSearch } from "./tool-search.ts";
+
+const searchTools = createRoute({
+  method: "get",
+  path: "/tools/search",
+  summary: "Search the tools",
+  middleware: needsScope("call"),
+  request: {
+    query: z.object({
+      q: z
+        .string()
+        .max(MAX_QUERY_LENGTH)
+        .describe("What the tool should do, or its name. Empty matches every tool."),
+      server: z.string().optional().describe("Searches only this server."),
+      limit: z.coerce.number().int().min(1).max(MAX_RESULTS).default(10),
+    }),
+  },
+  responses: { 200: jsonContent(ToolList, "The tools, best first"), ...problems },
+});
+
+const ModelSearchArguments = SearchArguments.omit({ names: true });
+
+interface ToolSearchDeps {
+  store: Store;
+  settings: Settings;
+  runCall: RunCall;
+  views: Views;
+  audit: Audit;
+  longLived: boolean;
+  log: Logger;
+}
+
+/** Keeps long lists of tools out of a model's context, and lets it search for them instead. */
+export function createToolSearch({ store, settings, runCall, views, audit, longLived, log }: ToolSearchDeps) {
+  const pins = new PinnedTools(store);
+  const search = new ToolSearch(settings, pins);
+  const listDeps = { search, pins, runCall, log };
+  const feature = {
+    api: createRoutes()
+      .openapi(searchTools, async (c) => {
+        const { q: text, server, limit } = c.req.valid("query");
+        const found = await search.search(await viewOf(c, views), { text, server, limit });
+        return relayJson(c, { tools: found.map(showTool) });
+      })
+      .route("/", pinRoutes(pins, views, audit)),
+    extendMcp: (service, context) =>
+      context.view.onlyServer === undefined ? withDeferredList(service, context, listDeps) : service,
+    async start() {
+      if (longLived) await pins.listen();
+    },
+  } satisfies Feature;
+
+  /** The search tool of a model that the gateway itself runs. */
+  const modelTool = {
+    name: TOOL_SEARCH,
+    inputSchema: schemaOf(ModelSearchArguments),
+    async run(view: View, args: JsonObject, among: (name: string) => boolean): Promise<CatalogTool[]> {
+      const { query = "", server, limit } = parseArguments(ModelSearchArguments, args);
+      return (await search.indexOf(view)).search({ text: query, server: server || undefined, limit, among });
+    },
+  };
+  return { ...feature, search, modelTool };
+}

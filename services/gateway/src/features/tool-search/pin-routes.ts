@@ -1,0 +1,98 @@
+import { createRoute, z } from "@hono/zod-openapi";
+import { Failure } from "@toolyard/base";
+import { findTool } from "../../core/calls/find-named.ts";
+import type { Audit } from "../../core/identity/audit.ts";
+import { isAdmin, type Principal, requireScope } from "../../core/identity/principal.ts";
+import type { Views } from "../../core/servers/views/views.ts";
+import { createRoutes, needsScope, viewOf } from "../../inbound/http/context.ts";
+import { jsonContent } from "../../inbound/http/json.ts";
+import { problems } from "../../inbound/http/problems.ts";
+import type { Audience, PinnedTools } from "./pinned-tools.ts";
+
+const AudienceSchema = z.enum(["me", "everyone"]);
+
+const PinSchema = z
+  .object({ name: z.string(), server: z.string(), originalName: z.string(), for: AudienceSchema })
+  .openapi("Pin");
+
+const onePin = {
+  params: z.object({ name: z.string() }),
+  query: z.object({ for: AudienceSchema.default("me").describe("Only an admin may say everyone.") }),
+};
+
+const listPins = createRoute({
+  method: "get",
+  path: "/pins",
+  summary: "List the tools that are pinned for you",
+  middleware: needsScope("call"),
+  responses: { 200: jsonContent(z.object({ pins: z.array(PinSchema) }), "The pins"), ...problems },
+});
+
+const putPin = createRoute({
+  method: "put",
+  path: "/pins/{name}",
+  summary: "Keep a tool in the list when the others are deferred",
+  middleware: needsScope("call"),
+  request: onePin,
+  responses: { 200: jsonContent(PinSchema, "The pin"), ...problems },
+});
+
+const deletePin = createRoute({
+  method: "delete",
+  path: "/pins/{name}",
+  summary: "Unpin a tool",
+  middleware: needsScope("call"),
+  request: onePin,
+  responses: { 204: { description: "It is unpinned" }, ...problems },
+});
+
+export function pinRoutes(pins: PinnedTools, views: Views, audit: Audit) {
+  /** A pin whose tool is gone is shown only to whoever could remove it. */
+  async function shown(principal: Principal, audience: Audience): Promise<z.infer<typeof PinSchema>[]> {
+    const { catalog } = await views.open(principal);
+    const mayRemove = audience === "me" || isAdmin(principal);
+    return (await pins.read(principal, audience)).flatMap((pin) => {
+      const tool = catalog.toolOf(pin.server, pin.originalName);
+      return tool || mayRemove ? { ...pin, name: tool?.name ?? pin.name, for: audience } : [];
+    });
+  }
+
+  return createRoutes()
+    .openapi(listPins, async (c) => {
+      const { principal } = c.var;
+      return c.json(
+        { pins: [...(await shown(principal, "everyone")), ...(await shown(principal, "me"))] },
+        200,
+      );
+    })
+    .openapi(putPin, async (c) => {
+      const audience = allowed(c.var.principal, c.req.valid("query").for);
+      const { name, server, definition } = await findTool(
+        await viewOf(c, views),
+        c.req.valid("param").name,
+        c.req.raw.signal,
+      );
+      const pin = { name, server: server.name, originalName: definition.name };
+      await pins.add(c.var.principal, audience, pin);
+      if (audience === "everyone") await audit.recordChange(c.var.principal, "pin.add", pin.name);
+      return c.json({ ...pin, for: audience }, 200);
+    })
+    .openapi(deletePin, async (c) => {
+      const audience = allowed(c.var.principal, c.req.valid("query").for);
+      const { name } = c.req.valid("param");
+      const pin = (await shown(c.var.principal, audience)).find((candidate) => candidate.name === name);
+      if (!pin)
+        throw new Failure(
+          "not_found",
+          `"${name}" is not pinned for ${audience === "me" ? "you" : audience}.`,
+        );
+      await pins.remove(c.var.principal, audience, pin);
+      if (audience === "everyone") await audit.recordChange(c.var.principal, "pin.remove", pin.name);
+      return c.body(null, 204);
+    });
+}
+
+function allowed(principal: Principal, audience: Audience): Audience {
+  if (audience === "everyone") requireScope(principal, "admin");
+  return audience;
+}

@@ -1,0 +1,79 @@
+import { EventEmitter } from "node:events";
+import { Failure } from "@toolyard/base";
+import type { Catalog, CatalogTool } from "@toolyard/catalog";
+import { type Store, update } from "@toolyard/store";
+import type { Principal } from "../../core/identity/principal.ts";
+
+const CHANNEL = "pins";
+const MAX_PINS = 300;
+
+/** Whose list a pin changes: the principal's own, or everyone's. */
+export type Audience = "me" | "everyone";
+
+export interface Pin {
+  server: string;
+  originalName: string;
+  /** What it was listed as when it was pinned, by which it can be unpinned once it is gone. */
+  name: string;
+}
+
+/** The tools that are listed even when the rest are deferred. A pin follows a tool's identity, not its name. */
+export class PinnedTools {
+  readonly #store: Store;
+  readonly #events = new EventEmitter().setMaxListeners(0);
+
+  constructor(store: Store) {
+    this.#store = store;
+  }
+
+  async listen(): Promise<void> {
+    await this.#store.subscribe(CHANNEL, (key) => this.#events.emit("change", key));
+  }
+
+  async read(principal: Principal, audience: Audience): Promise<Pin[]> {
+    return pinsIn(await this.#store.get(keyOf(principal, audience)));
+  }
+
+  /** Those of the catalog's tools that are pinned for the principal, by anyone. */
+  async toolsOf(principal: Principal, catalog: Catalog): Promise<CatalogTool[]> {
+    const pins = await Promise.all([this.read(principal, "everyone"), this.read(principal, "me")]);
+    return pins.flat().flatMap(({ server, originalName }) => catalog.toolOf(server, originalName) ?? []);
+  }
+
+  add(principal: Principal, audience: Audience, pin: Pin): Promise<void> {
+    return this.#change(keyOf(principal, audience), (pins) => {
+      if (pins.some((other) => isSame(other, pin))) return pins;
+      if (pins.length < MAX_PINS) return [...pins, pin];
+      throw new Failure("conflict", `At most ${MAX_PINS} tools can be pinned. Unpin one first.`);
+    });
+  }
+
+  remove(principal: Principal, audience: Audience, pin: Pin): Promise<void> {
+    return this.#change(keyOf(principal, audience), (pins) => pins.filter((other) => !isSame(other, pin)));
+  }
+
+  /** Hears of changes on any replica. Returns the function that stops watching. */
+  watch(principal: Principal, listener: () => void): () => void {
+    const keys = [keyOf(principal, "everyone"), keyOf(principal, "me")];
+    const hear = (key: string): unknown => keys.includes(key) && listener();
+    this.#events.on("change", hear);
+    return () => this.#events.off("change", hear);
+  }
+
+  async #change(key: string, change: (pins: Pin[]) => Pin[]): Promise<void> {
+    await update(this.#store, key, (stored) => JSON.stringify(change(pinsIn(stored))));
+    await this.#store.publish(CHANNEL, key);
+  }
+}
+
+function isSame(a: Pin, b: Pin): boolean {
+  return a.server === b.server && a.originalName === b.originalName;
+}
+
+function pinsIn(stored: string | undefined): Pin[] {
+  return JSON.parse(stored ?? "[]");
+}
+
+function keyOf({ id }: Principal, audience: Audience): string {
+  return audience === "everyone" ? "pins" : `pins:${id}`;
+}

@@ -1,0 +1,52 @@
+import { Failure } from "@toolyard/base";
+import { type CatalogTool, Indexes, type Query, suggest, toolsMatching } from "@toolyard/catalog";
+import type { DiscoveryMode, Settings } from "@toolyard/config";
+import type { View } from "../../core/servers/views/view.ts";
+import type { PinnedTools } from "./pinned-tools.ts";
+
+/** Searches a caller's tools, and decides which tools are listed without a search. */
+export class ToolSearch {
+  readonly #settings: Settings;
+  readonly #pins: PinnedTools;
+  readonly #indexes = new Indexes();
+
+  constructor(settings: Settings, pins: PinnedTools) {
+    this.#settings = settings;
+    this.#pins = pins;
+  }
+
+  /** The most tools that searches can add to a list. */
+  get maxActiveTools(): number {
+    return this.#settings.toolDiscovery.maxActiveTools;
+  }
+
+  /** Whether a list of `count` tools is deferred, which means that they are searched for and not listed. */
+  defers(view: View, count: number, asked?: DiscoveryMode): boolean {
+    const { toolDiscovery } = this.#settings;
+    const mode =
+      asked ?? view.profiles.findLast(({ discovery }) => discovery)?.discovery ?? toolDiscovery.mode;
+    return mode === "auto" ? count > toolDiscovery.threshold : mode === "deferred";
+  }
+
+  /** The names of the tools that are listed even when the rest are deferred. */
+  async alwaysListed({ principal, catalog, profiles }: View): Promise<Set<string>> {
+    const pinned = await this.#pins.toolsOf(principal, catalog);
+    const byProfiles = profiles.flatMap((profile) => toolsMatching(catalog, profile.pins));
+    return new Set([...catalog.alwaysLoaded, ...[...byProfiles, ...pinned].map(({ name }) => name)]);
+  }
+
+  /** The index of the view's catalog. Callers with the same catalog share it. */
+  indexOf(view: View): ReturnType<Indexes["of"]> {
+    return this.#indexes.of(() => view.catalog);
+  }
+
+  async search(view: View, query: Query): Promise<CatalogTool[]> {
+    const { servers } = await view.currentCatalog();
+    const { server } = query;
+    if (server === undefined || servers.includes(server)) return (await this.indexOf(view)).search(query);
+    throw new Failure(
+      "not_found",
+      `No server "${server.slice(0, 200)}" has tools.${suggest(server, servers)}`,
+    );
+  }
+}

@@ -1,0 +1,74 @@
+import { hash, randomBytes } from "node:crypto";
+import { Failure, isFailure } from "@toolyard/base";
+import type { Store } from "@toolyard/store";
+import type { Context } from "hono";
+import { deleteCookie, getCookie, setCookie } from "hono/cookie";
+import type { CookieOptions } from "hono/utils/cookie";
+import type { Authenticator } from "../../core/identity/authenticator.ts";
+import type { Principal } from "../../core/identity/principal.ts";
+import type { StartUpTokens } from "../../core/identity/start-up-tokens.ts";
+import type { AppEnv } from "../http/context.ts";
+
+const COOKIE = "toolyard_session";
+const LIFE_SECONDS = 12 * 60 * 60;
+const MAX_SIGN_INS = 1000;
+
+/** Browsers' sessions. Each stands for the credential that it was opened with, and dies with it. */
+export class BrowserSessions {
+  readonly #store: Store;
+  readonly #authenticator: Authenticator;
+  readonly #salt: string;
+
+  constructor(store: Store, authenticator: Authenticator, { admin, client }: StartUpTokens) {
+    this.#store = store;
+    this.#authenticator = authenticator;
+    // A start-up token is revoked by replacing it, which so ends every session.
+    this.#salt = `${admin.value} ${client.value}`;
+  }
+
+  async open(c: Context<AppEnv>, credential: string): Promise<void> {
+    if ((await this.#store.increment(`browsers-opened:${credential}`, LIFE_SECONDS * 1000)) > MAX_SIGN_INS) {
+      throw new Failure("overloaded", `The limit of ${MAX_SIGN_INS} sign-ins in 12 hours is reached.`);
+    }
+    const secret = randomBytes(32).toString("base64url");
+    await this.#store.set(this.#keyOf(secret), credential, LIFE_SECONDS * 1000);
+    setCookie(c, COOKIE, secret, cookieOptions(c, LIFE_SECONDS));
+  }
+
+  async credentialOf(c: Context<AppEnv>): Promise<string | undefined> {
+    const secret = getCookie(c, COOKIE);
+    return secret && this.#store.get(this.#keyOf(secret));
+  }
+
+  /** Who is signed in to the browser that sent the request, if anyone is. */
+  async principalOf(c: Context<AppEnv>): Promise<Principal | undefined> {
+    const credential = await this.credentialOf(c);
+    return credential ? this.#authenticator.principalOf(credential).catch(ignoreUnauthenticated) : undefined;
+  }
+
+  async close(c: Context<AppEnv>): Promise<void> {
+    const secret = deleteCookie(c, COOKIE, cookieOptions(c, 0));
+    if (secret) await this.#store.delete(this.#keyOf(secret));
+  }
+
+  #keyOf(secret: string): string {
+    return `browser:${hash("sha256", `${this.#salt} ${secret}`, "base64url")}`;
+  }
+}
+
+/** Lax, since it must come along when an issuer sends the browser back. */
+export function cookieOptions(c: Context<AppEnv>, maxAge: number): CookieOptions {
+  const { pathname, protocol } = new URL(c.var.baseUrl ?? c.req.url);
+  return { maxAge, path: pathname, httpOnly: true, sameSite: "Lax", secure: protocol === "https:" };
+}
+
+/** A cookie comes along whoever's page sends the request, so a change must be from one of ours. */
+export function checkSameOrigin(c: Context<AppEnv>): void {
+  if (c.req.method === "GET" || c.req.method === "HEAD") return;
+  if (c.var.baseUrl !== undefined && c.req.header("origin") === new URL(c.var.baseUrl).origin) return;
+  throw new Failure("forbidden", `A browser may make changes only from a page at ${c.var.baseUrl}.`);
+}
+
+export function ignoreUnauthenticated(error: unknown): undefined {
+  if (!isFailure(error, "unauthenticated")) throw error;
+}

@@ -1,0 +1,59 @@
+import { Failure, isFailure } from "@toolyard/base";
+import type { Context, MiddlewareHandler } from "hono";
+import type { AccessRechecker } from "../../core/identity/access-rechecker.ts";
+import type { Authenticator } from "../../core/identity/authenticator.ts";
+import type { Views } from "../../core/servers/views/views.ts";
+import type { AppEnv } from "../http/context.ts";
+import { type BrowserSessions, checkSameOrigin } from "./browser-sessions.ts";
+
+export interface AuthMiddlewareDeps {
+  authenticator: Authenticator;
+  views: Views;
+  sessions: BrowserSessions;
+  rechecker: AccessRechecker;
+}
+
+/** Authenticates a request by its token or, on the API, a browser's cookie. It cuts the request off if that is revoked. */
+export function authMiddleware({
+  authenticator,
+  views,
+  sessions,
+  rechecker,
+}: AuthMiddlewareDeps): MiddlewareHandler<AppEnv> {
+  async function recheck(c: Context<AppEnv>): Promise<void> {
+    const { hasJwt, expiresAt = 0 } = c.get("principal");
+    // A client renews its JWT and reopens its stream, but could not take up a call again.
+    const isStream = c.req.method === "GET" || c.req.header("mcp-method") === "subscriptions/listen";
+    if (hasJwt && isStream && expiresAt <= Date.now()) return void c.env.outgoing?.destroy();
+    try {
+      const principal = await authenticator.principalOf(c.get("principal").credential);
+      if (c.get("principal").scopes.some((scope) => !principal.scopes.includes(scope)))
+        throw new Failure("forbidden", "A scope is gone.");
+      const view = c.get("view");
+      if (view) await views.update(view, principal);
+    } catch (error) {
+      if (!isFailure(error, "unauthenticated", "forbidden", "not_found")) throw error;
+      c.env.outgoing?.destroy();
+    }
+  }
+
+  return async (c, next) => {
+    const authorization = c.req.header("authorization");
+    const takesCookie = authorization === undefined && c.req.path.startsWith("/api/");
+    const credential = takesCookie ? await sessions.credentialOf(c) : undefined;
+    if (credential) checkSameOrigin(c);
+    const principal = await (credential
+      ? authenticator.principalOf(credential)
+      : authenticator.authenticate(authorization));
+    c.set("principal", principal);
+    c.set("hasCookie", Boolean(credential));
+    const { outgoing } = c.env;
+    // A recheck that fails for one caller, as in an outage, must not hold up the others.
+    if (outgoing && !outgoing.destroyed)
+      outgoing.on(
+        "close",
+        rechecker.add({ expiresAt: principal.expiresAt, recheck: () => recheck(c).catch(() => {}) }),
+      );
+    await next();
+  };
+}

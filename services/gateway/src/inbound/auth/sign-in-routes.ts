@@ -1,0 +1,91 @@
+import { Failure, stringOf } from "@toolyard/base";
+import { bareToken } from "@toolyard/http-server";
+import type { Sealer } from "@toolyard/store";
+import type { Logger } from "@toolyard/telemetry";
+import type { Context, Hono } from "hono";
+import { bodyLimit } from "hono/body-limit";
+import { deleteCookie, setCookie } from "hono/cookie";
+import type { Audit } from "../../core/identity/audit.ts";
+import type { Authenticator } from "../../core/identity/authenticator.ts";
+import type { OidcProvider, SignInChecks } from "../../core/identity/oidc-provider.ts";
+import { type Principal, SCOPES } from "../../core/identity/principal.ts";
+import type { AppEnv } from "../http/context.ts";
+import { type BrowserSessions, cookieOptions, ignoreUnauthenticated } from "./browser-sessions.ts";
+import { asPage, baseOf, createPageRoutes, signedInPage, signInPage } from "./pages.ts";
+
+const SIGN_IN_COOKIE = "toolyard_sign_in";
+const SIGN_IN_SECONDS = 600;
+const PROVIDER_CALLBACK = "/sign-in/callback";
+
+export interface SignInRoutesDeps {
+  authenticator: Authenticator;
+  provider?: OidcProvider;
+  sessions: BrowserSessions;
+  sealer: Sealer;
+  audit: Audit;
+  log: Logger;
+}
+
+/** The pages on which a person signs a browser in to Toolyard, with a token or through the identity provider. */
+export function signInRoutes({
+  authenticator,
+  provider,
+  sessions,
+  sealer,
+  audit,
+  log,
+}: SignInRoutesDeps): Hono<AppEnv> {
+  async function openSession(c: Context<AppEnv>, principal: Principal, next: string): Promise<Response> {
+    await sessions.open(c, principal.credential);
+    await audit.recordChange(principal, "browser.sign-in", principal.name);
+    return c.redirect(baseOf(c) + next, 303);
+  }
+
+  function requireProvider(): OidcProvider {
+    if (provider?.signsInBrowsers) return provider;
+    throw new Failure("not_found", "This gateway has no auth.oidc.client_id. Sign in with a token.");
+  }
+
+  return createPageRoutes(log)
+    .get("/sign-in", asPage, async (c) => {
+      const visitor = await sessions.principalOf(c);
+      return visitor
+        ? c.html(signedInPage(baseOf(c), visitor.name))
+        : c.html(signInPage(c, provider, safePath(c.req.query("next"))));
+    })
+    .post("/sign-in", asPage, bodyLimit({ maxSize: 64 * 1024 }), async (c) => {
+      const form = await c.req.parseBody();
+      const token = bareToken(stringOf(form.token));
+      const principal = await authenticator.authenticate(`Bearer ${token}`).catch(ignoreUnauthenticated);
+      return principal && !principal.hasJwt
+        ? openSession(c, principal, safePath(form.next))
+        : c.html(signInPage(c, provider, safePath(form.next), "That token is not valid."), 401);
+    })
+    .post("/sign-out", asPage, async (c) => {
+      await sessions.close(c);
+      return c.redirect(`${baseOf(c)}/sign-in`, 303);
+    })
+    .get("/sign-in/provider", asPage, async (c) => {
+      const { page, checks } = await requireProvider().start(baseOf(c) + PROVIDER_CALLBACK);
+      // The browser carries it, so that a stranger stores nothing here.
+      const state = JSON.stringify({ checks, next: safePath(c.req.query("next")) });
+      setCookie(c, SIGN_IN_COOKIE, sealer.seal(state, SIGN_IN_COOKIE), cookieOptions(c, SIGN_IN_SECONDS));
+      return c.redirect(page.href, 303);
+    })
+    .get(PROVIDER_CALLBACK, asPage, async (c) => {
+      const state = sealer.open(deleteCookie(c, SIGN_IN_COOKIE, cookieOptions(c, 0)) ?? "", SIGN_IN_COOKIE);
+      if (!state)
+        throw new Failure("invalid", "This sign-in has expired, or was started in another browser.");
+      const { checks, next }: { checks: SignInChecks; next: string } = JSON.parse(state);
+      const claims = await requireProvider().finish(
+        new URL(baseOf(c) + PROVIDER_CALLBACK + new URL(c.req.url).search),
+        checks,
+      );
+      return openSession(c, await authenticator.fromClaims(claims, SCOPES), next);
+    });
+}
+
+/** It is put after the gateway's own URL, so it cannot lead anywhere else. */
+function safePath(next: unknown): string {
+  return typeof next === "string" && /^\/[\x21-\x7e]{0,2000}$/.test(next) ? next : "/sign-in";
+}

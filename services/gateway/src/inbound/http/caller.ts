@@ -1,0 +1,23 @@
+import { setMaxListeners } from "node:events";
+import { Failure, onAbort } from "@toolyard/base";
+import type { Caller } from "@toolyard/mcp";
+
+/** The caller behind a plain HTTP request. It hears nothing until the result, and can answer nothing. */
+export function httpCaller(affinity: string, requestId: string, clientSignal?: AbortSignal): Caller {
+  const controller = new AbortController();
+  if (clientSignal) {
+    // A run has a caller for each of its calls.
+    setMaxListeners(0, clientSignal);
+    onAbort(clientSignal, () => controller.abort(new Failure("cancelled", "The client left.")));
+  }
+  return {
+    affinity,
+    requestId,
+    capabilities: {},
+    retries: false,
+    signal: controller.signal,
+    abort: (reason) => controller.abort(reason),
+    notify: () => {},
+    ask: () => Promise.reject(new Failure("invalid", "The HTTP API cannot answer a server's questions.")),
+  };
+}

@@ -1,0 +1,56 @@
+import type { HttpBindings } from "@hono/node-server";
+import { OpenAPIHono } from "@hono/zod-openapi";
+import { Failure } from "@toolyard/base";
+import type { Context, MiddlewareHandler } from "hono";
+import { type Principal, requireScope, type Scope } from "../../core/identity/principal.ts";
+import { apiOrigin } from "../../core/servers/views/origin.ts";
+import type { RouteOptions, View } from "../../core/servers/views/view.ts";
+import type { Views } from "../../core/servers/views/views.ts";
+
+export interface AppEnv {
+  /** Absent when the CLI calls the app in its own process. */
+  Bindings: Partial<HttpBindings>;
+  Variables: {
+    principal: Principal;
+    requestId: string;
+    /** Whether the caller came with a browser's cookie, as opposed to a token. */
+    hasCookie: boolean;
+    /** Where the caller reaches the gateway. Absent when it has no port. */
+    baseUrl?: string;
+    view?: View;
+  };
+}
+
+/** A group of routes whose invalid input is refused in the same words as any other failure. */
+export function createRoutes(): OpenAPIHono<AppEnv> {
+  return new OpenAPIHono<AppEnv>({
+    defaultHook: (result) => {
+      if (result.success) return;
+      const issues = result.error.issues.map(
+        ({ path, message }) => `${path.join(".") || result.target}: ${message}`,
+      );
+      throw new Failure("invalid", issues.join("; "));
+    },
+  });
+}
+
+export function needsScope(scope: Scope): MiddlewareHandler<AppEnv> {
+  return (c, next) => {
+    requireScope(c.get("principal"), scope);
+    return next();
+  };
+}
+
+/** The caller's view, which follows their rights for as long as the request lasts. */
+export async function viewOf(
+  c: Context<AppEnv>,
+  views: Views,
+  route: RouteOptions = {},
+  originOf = apiOrigin,
+): Promise<View> {
+  const principal = c.get("principal");
+  const origin = originOf((name) => c.req.header(name), principal);
+  const view = await views.open(principal, Object.assign(origin, route, { baseUrl: c.get("baseUrl") }));
+  c.set("view", view);
+  return view;
+}

@@ -1,0 +1,51 @@
+import { z } from "@hono/zod-openapi";
+import { guardJson, isObject, type JsonObject, MAX_REQUEST_PARTS, stringifyJson } from "@toolyard/base";
+import { bodyTooLarge, MAX_BODY_BYTES } from "@toolyard/mcp";
+import type { Context, MiddlewareHandler, TypedResponse } from "hono";
+import { bodyLimit } from "hono/body-limit";
+import type { JSONParsed } from "hono/utils/types";
+
+/** Any object, passed on as it is. zod's own record type would copy it and drop `__proto__`. */
+export const AnyObject = z.custom<JsonObject>(isObject, "expected an object").openapi({ type: "object" });
+
+export function jsonContent<Schema>(
+  schema: Schema,
+  description: string,
+): { description: string; content: { "application/json": { schema: Schema } } } {
+  return { description, content: { "application/json": { schema } } };
+}
+
+export function jsonBody<Schema>(
+  schema: Schema,
+  description = "The request",
+): ReturnType<typeof jsonContent<Schema>> & { required: true } {
+  return { ...jsonContent(schema, description), required: true };
+}
+
+export const limitBody: MiddlewareHandler = bodyLimit({
+  maxSize: MAX_BODY_BYTES,
+  onError: () => {
+    throw bodyTooLarge();
+  },
+});
+
+/** Hands the validators a body whose nesting is bounded and whose numbers will survive. */
+export const guardBody: MiddlewareHandler = async (c, next) => {
+  if (c.req.header("content-type")) {
+    // Hono keeps a promise of the text here, though it declares a string.
+    Object.assign(c.req.bodyCache, {
+      text: Promise.resolve(guardJson(await c.req.text(), MAX_REQUEST_PARTS)),
+    });
+  }
+  await next();
+};
+
+/** `c.json` for what came from a server, which may hold marked numbers. */
+export function relayJson<Value>(
+  c: Context,
+  value: Value,
+): Response & TypedResponse<JSONParsed<Value>, 200, "json"> {
+  const response: Response = c.body(stringifyJson(value), 200, { "content-type": "application/json" });
+  // The typed part exists only for the compiler, which gives it to the API's clients.
+  return response as Response & TypedResponse<JSONParsed<Value>, 200, "json">;
+}

@@ -1,0 +1,38 @@
+import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
+import { Failure } from "@toolyard/base";
+import { DISCOVERY_MODES, type DiscoveryMode } from "@toolyard/config";
+import type { Endpoint, Service } from "@toolyard/mcp";
+import type { Context } from "hono";
+import { requireScope } from "../../core/identity/principal.ts";
+import { mcpOrigin } from "../../core/servers/views/origin.ts";
+import type { RouteOptions } from "../../core/servers/views/view.ts";
+import type { Views } from "../../core/servers/views/views.ts";
+import { type AppEnv, viewOf } from "../http/context.ts";
+import type { McpContext } from "./service.ts";
+
+/** Answers an HTTP request as an MCP server, with what its caller may see on that route. */
+export type ServeMcp = (c: Context<AppEnv>, route: RouteOptions) => Promise<Response>;
+
+export function createServeMcp(
+  endpoint: Endpoint,
+  views: Views,
+  serviceFor: (context: McpContext) => Service,
+): ServeMcp {
+  return async (c, route) => {
+    const { incoming, outgoing } = c.env;
+    if (!incoming || !outgoing) throw new Failure("not_found", "MCP is served on a port only.");
+    const principal = c.get("principal");
+    requireScope(principal, "call");
+    const view = await viewOf(c, views, route, mcpOrigin);
+    const context = { principal, view, requestId: c.get("requestId"), discoveryMode: discoveryModeOf(c) };
+    await endpoint.serve(incoming, outgoing, serviceFor(context));
+    return RESPONSE_ALREADY_SENT;
+  };
+}
+
+function discoveryModeOf(c: Context<AppEnv>): DiscoveryMode | undefined {
+  const asked = c.req.query("discovery");
+  const mode = DISCOVERY_MODES.find((known) => known === asked);
+  if (mode === asked) return mode;
+  throw new Failure("invalid", `?discovery= takes one of ${DISCOVERY_MODES.join(", ")}.`);
+}

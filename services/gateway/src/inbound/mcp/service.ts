@@ -1,0 +1,74 @@
+import { type JsonObject, methodNotFound } from "@toolyard/base";
+import type { Lists } from "@toolyard/catalog";
+import type { DiscoveryMode } from "@toolyard/config";
+import type { Caller, Service } from "@toolyard/mcp";
+import { SUBSCRIBE } from "../../core/calls/call.ts";
+import { resultOrThrow } from "../../core/calls/outcome.ts";
+import type { RunCall } from "../../core/calls/stage.ts";
+import { affinityOf, type Principal } from "../../core/identity/principal.ts";
+import type { View } from "../../core/servers/views/view.ts";
+import type { Views } from "../../core/servers/views/views.ts";
+import { httpCaller } from "../http/caller.ts";
+import { paginate } from "./paginate.ts";
+
+const LISTS = new Map<string, { field: keyof Lists; capability: string }>([
+  ["tools/list", { field: "tools", capability: "tools" }],
+  ["prompts/list", { field: "prompts", capability: "prompts" }],
+  ["resources/list", { field: "resources", capability: "resources" }],
+  ["resources/templates/list", { field: "resourceTemplates", capability: "resources" }],
+]);
+
+/** Who makes an MCP request, and what they may see. */
+export interface McpContext {
+  principal: Principal;
+  view: View;
+  requestId: string;
+  /** The URL's `?discovery=`. */
+  discoveryMode?: DiscoveryMode;
+}
+
+export type McpExtension = (service: Service, context: McpContext) => Service;
+
+/** Answers lists from the caller's catalog, and sends every other method through the pipeline. */
+export function createService(
+  runCall: RunCall,
+  views: Views,
+  { principal, view, requestId }: McpContext,
+): Service {
+  async function call(method: string, params: JsonObject, caller: Caller): Promise<JsonObject> {
+    return resultOrThrow(await runCall({ principal, view, method, params, caller }));
+  }
+
+  async function handle(method: string, params: JsonObject, caller: Caller): Promise<JsonObject> {
+    // A subscription comes through `subscribe`, on a stream that can carry its updates.
+    if (method === SUBSCRIBE) throw methodNotFound(method);
+    const list = LISTS.get(method);
+    if (!list) return call(method, params, caller);
+    const { lists, description } = await view.currentCatalog();
+    view.requireReachable();
+    if (!description.capabilities[list.capability]) throw methodNotFound(method);
+    // Resources come and go unannounced, and differ by session. So a single server is asked, if a connection is open.
+    if (method === "resources/list" && view.onlyServer !== undefined) {
+      const listed = await call(method, params, caller);
+      if ("resources" in listed) return listed;
+    }
+    return paginate(list.field, lists[list.field], params.cursor);
+  }
+
+  return {
+    owner: [principal.credential, view.route.profile, view.onlyServer].join(" "),
+    affinity: view.route.conversation ?? affinityOf(principal),
+    requestId,
+    describe: async () => (await view.currentCatalog()).description,
+    handle,
+    watchLists(listener) {
+      const stops = [view.watchLists(listener), views.followConversation(view)];
+      return () => {
+        for (const stop of stops) stop();
+      };
+    },
+    async subscribe(uri, affinity, { signal, notify }) {
+      await call(SUBSCRIBE, { uri }, { ...httpCaller(affinity, requestId, signal), notify });
+    },
+  };
+}

@@ -1,0 +1,65 @@
+import { z } from "@hono/zod-openapi";
+import { ISOLATIONS, maskDefinition, shellWord } from "@toolyard/config";
+import type { Dispatcher } from "@toolyard/dispatch";
+import { isAdmin, type Principal } from "../../core/identity/principal.ts";
+import { SERVER_STATES, type Server } from "../../core/servers/state/server.ts";
+import type { Servers } from "../../core/servers/state/servers.ts";
+import type { View } from "../../core/servers/views/view.ts";
+export const ServerStatus = z
+  .object({
+    name: z.string(),
+    state: z.enum(SERVER_STATES),
+    error: z.string().optional().describe("Why it cannot be used."),
+    warnings: z.array(z.string()),
+    description: z.string().optional(),
+    transport: z.enum(["stdio", "http", "sse"]).optional(),
+    node: z.enum(["direct", "reverse"]).optional().describe("Present if it is a node."),
+    isolation: z.enum(ISOLATIONS).optional(),
+    sandbox: z.enum(["on", "off", "unavailable"]).optional().describe("Present for a stdio server."),
+    era: z.enum(["legacy", "modern"]).optional(),
+    tools: z.number().optional().describe("How many it had when it was last reached."),
+    held: z.number().optional().describe("For admins: how many tools pin_definitions holds."),
+    prompts: z.number().optional(),
+    resources: z.number().optional(),
+    definition: z
+      .unknown()
+      .optional()
+      .describe("Its entry in mcp.json, with secrets masked. For admins only."),
+  })
+  .openapi("Server");
+
+export type ServerStatus = z.infer<typeof ServerStatus>;
+
+export interface ServerStatusDeps {
+  servers: Servers;
+  dispatcher: Dispatcher;
+}
+
+export function serverStatusOf(
+  { servers, dispatcher }: ServerStatusDeps,
+  server: Server,
+  view: View,
+  principal?: Principal,
+): ServerStatus {
+  const { name, state, error, entry, credentialNeed } = server;
+  const listing = credentialNeed ? undefined : view.listingOf(server);
+  return {
+    name,
+    state,
+    error:
+      credentialNeed === "sign-in needed" ? `${error} Run: toolyard mcp login ${shellWord(name)}` : error,
+    // They name tools, which a profile may hide.
+    warnings: view.profiles.length > 0 ? [] : servers.warningsOf(server),
+    description: entry.config?.description,
+    transport: entry.config?.transport,
+    node: entry.config?.node,
+    isolation: entry.config?.isolation,
+    sandbox: entry.config?.transport === "stdio" ? dispatcher.sandboxOf(entry.config) : undefined,
+    era: server.tracker?.manifest?.era,
+    tools: listing?.tools.length,
+    held: (principal && isAdmin(principal) && server.heldTools.length) || undefined,
+    prompts: listing?.prompts.length,
+    resources: listing?.resources.length,
+    definition: principal && isAdmin(principal) ? maskDefinition(entry.definition) : undefined,
+  };
+}

@@ -20,15 +20,15 @@ import {
 
 export interface BackendOptions {
   dataDir: string;
-  /** Absent means embedded mode. */
+  /** Without this, the gateway runs in embedded mode. */
   redis?: RedisAddress;
-  /** Absent means the key in the data directory, which Redis mode does not allow. */
+  /** Embedded mode falls back to the key in the data directory. Redis mode needs this one. */
   secretKey?: string;
-  /** While the key is being rotated. */
+  /** The old key, while the key is being rotated. */
   previousSecretKey?: string;
 }
 
-/** The adapters of the two ports, which is all that differs between the modes. */
+/** The store and the dispatcher are all that differs between embedded mode and Redis mode. */
 interface Backend {
   store: Store;
   sealer: Sealer;

@@ -22,23 +22,23 @@ const FINAL_REPLIES_MS = 1000;
 
 export interface Gateway {
   tokens: StartUpTokens;
-  /** Whether the bundled default is served, for want of a servers file. */
+  /** Whether the bundled default server is served, because there is no servers file. */
   servesDefault: boolean;
   /** Every HTTP route that it serves. */
   routes: ReadonlyArray<{ method: string; path: string }>;
   fetch(request: Request): Promise<Response>;
-  /** Every server, as the client token is served them at /mcp?discovery=eager. `account` stands for a token. */
+  /** The MCP service for a node: all servers, undeferred. `account` takes the place of a token's id. */
   service(header: ReadHeader, account: string): Promise<Service>;
-  /** Ends a session of that service. */
+  /** Ends a conversation of that service. */
   release(affinity: string): Promise<void>;
   checkReady(): Promise<void>;
-  /** Rejects, and changes nothing, if they cannot be used. */
+  /** Rejects, and changes nothing, if the new settings cannot be used. */
   applySettings(fresh: Settings): Promise<void>;
   /** Starts taking requests on the port, and running jobs. Resolves with the URL. */
   listen(): Promise<string>;
   /** The servers' states, once each has been tried or start-up has had its time. */
   started(): Promise<ServerStatus[]>;
-  /** Lets calls end, for up to the drain period or until `hurry` aborts, then stops every child. */
+  /** Waits for calls until the drain period ends or `hurry` aborts, and then stops everything. */
   close(hurry?: AbortSignal): Promise<void>;
 }
 
@@ -131,7 +131,7 @@ function joinUpgrades(features: readonly Feature[]): UpgradeHandler {
   };
 }
 
-/** Drops the servers of revoked credentials. The first user, or the last one's removal, changes which servers need a sandbox. */
+/** Drops the servers of revoked credentials, and checks whether servers now need a sandbox. */
 async function afterAccessChange(
   { views, sandbox, authenticator, loader }: Core,
   { redis }: GatewayOptions,

@@ -22,13 +22,13 @@ export interface MigrateOptions extends BackendOptions {
 
 export interface Migration {
   entries: number;
-  /** Where the key that the Redis needs is kept, if it is not the `secretKey` that was given. */
+  /** The file that holds the key for Redis, if no `secretKey` was given. */
   keyFile?: string;
-  /** Entries that will expire, and that none of the keys opens. They were copied as they are. */
+  /** How many expiring entries no key could open. They were copied unchanged. */
   unopened: number;
 }
 
-/** Whether a gateway runs or drains on the data directory's store. One that was killed does for 10 s. */
+/** Whether a gateway is running on the data directory. A killed one counts as running for 10 s. */
 export function hasEmbeddedGateway(dataDir: string): boolean {
   const file = join(dataDir, "state.db");
   if (!existsSync(file)) return false;
@@ -41,8 +41,8 @@ export function hasEmbeddedGateway(dataDir: string): boolean {
 }
 
 /**
- * Copies an embedded gateway's store into an unused Redis. What is sealed is sealed anew with
- * `secretKey`, or stays with the data directory's key if there is none.
+ * Copies an embedded gateway's store into an unused Redis. Sealed values are sealed again with `secretKey`
+ * or, if there is none, keep the data directory's key.
  */
 export async function migrateToRedis(options: MigrateOptions): Promise<Migration> {
   const { dataDir, redis, secretKey, previousSecretKey } = options;
@@ -76,9 +76,9 @@ export async function migrateToRedis(options: MigrateOptions): Promise<Migration
 
   function* entries(sealer: Sealer): Iterable<ExportedEntry> {
     for (const entry of source.entries) {
-      // A parcel is a message on its way to a process, and is sealed to its channel.
+      // These are large messages on their way to a process, and mean nothing in another store.
       if (entry.key.startsWith("parcel:")) continue;
-      // Every job is over, but one that was cancelled with no gateway running is still in custody.
+      // Every job is finished, but one that was cancelled with no gateway running still has a lease.
       if (isJobLeaseKey(entry.key)) continue;
       migration.entries++;
       yield { ...entry, value: isSealed(entry.value) ? reseal(entry, sealer) : entry.value };
@@ -93,7 +93,7 @@ export async function migrateToRedis(options: MigrateOptions): Promise<Migration
     );
   }
 
-  /** A copy of one could run in both stores, or on a server of the same name from another servers file. */
+  /** A copied job could run from both stores, or on a different server with the same name. */
   function requireJobsOver(): void {
     let unfinished = 0;
     for (const entry of source.lasting) if (isUnfinishedJob(entry)) unfinished++;
@@ -109,7 +109,7 @@ export async function migrateToRedis(options: MigrateOptions): Promise<Migration
     requireJobsOver();
     function confirm(): void {
       requireStopped();
-      // A change that matters is to a lasting entry or, as when a token that expires is revoked, is audited.
+      // Every change that matters alters a lasting entry or adds an audit entry, and so the digest.
       if (source.digest() !== digest)
         throw new StoreError(`${file} changed while it was read, so nothing was copied. Run this again.`);
     }

@@ -12,9 +12,9 @@ export interface GatewayOptions extends BackendOptions {
   env: Env;
   cwd: string;
   tokens: { admin?: string; client?: string };
-  /** Off for a single command, which contacts only the servers that it uses. */
+  /** False for a single command, which contacts only the servers that it uses. */
   longLived: boolean;
-  /** For a node, which serves its machine's servers through this and mounts nothing. */
+  /** True inside a node, which serves its machine's servers through a gateway that mounts no nodes. */
   isCarried?: boolean;
   /** Where other replicas reach this one. The default is its own address. */
   advertiseUrl?: string;

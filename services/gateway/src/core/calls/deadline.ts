@@ -1,4 +1,4 @@
-/** The clock of one call. It runs only while the call is with its server. */
+/** The timer of one call. It runs only while the call is with its server. */
 export class Deadline {
   /** Whether progress gives the call more time. */
   readonly isRenewable: boolean;
@@ -9,7 +9,7 @@ export class Deadline {
   #startedAt = 0;
   #endsAt = 0;
 
-  /** With `maxMs`, progress can stretch the call to that long in all. */
+  /** With `maxMs`, progress can extend the call to that total. */
   constructor(ms: number, expire: (isAtMax: boolean) => void, maxMs = 0) {
     this.isRenewable = maxMs > ms;
     this.#ms = ms;
@@ -23,7 +23,7 @@ export class Deadline {
     this.#expireIn(this.#ms + extraMs, false);
   }
 
-  /** For a call that has reported progress. It never shortens the time that is left. */
+  /** Restarts the timer after progress. It never shortens the time that is left. */
   renew(): void {
     if (!this.isRenewable || !this.#timer) return;
     const now = performance.now();

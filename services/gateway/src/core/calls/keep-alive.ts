@@ -3,7 +3,7 @@ import type { Call } from "./call.ts";
 
 const INTERVAL_MS = 10_000;
 
-/** Tells a caller who asked for progress that the call waits, which starts their own timeout again. */
+/** Sends progress while a call waits, so that its client does not time out. Returns the function that stops. */
 export function keepAlive({ params, caller, job }: Call, message: string): () => void {
   const { progressToken } = objectOf(params._meta);
   if (progressToken === undefined || job) return () => {};

@@ -8,12 +8,12 @@ import type { View } from "../servers/views/view.ts";
 import { type Call, targetOf } from "./call.ts";
 
 const REMEMBERED_MS = 24 * 60 * 60_000;
-/** Beyond this many in one result, links are qualified instead, which needs no memory. */
+/** Further links in one result get their server's name in the URI, which needs no stored entry. */
 const MAX_REMEMBERED = 100;
 
 /**
- * Makes resource URIs lead back to the server that gave them. A link to something that no server
- * lists keeps its spelling, so we remember, for each principal, whose it was.
+ * Makes resource URIs lead back to the server that gave them. A URI that no server lists is left as it is,
+ * so the store remembers for each principal which server gave it.
  */
 export class ResourceLinks {
   readonly #store: Store;

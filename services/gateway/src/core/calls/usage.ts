@@ -19,7 +19,7 @@ export function usageOf({ principal, view, caller }: Call, server: ServerConfig,
   };
 }
 
-/** Another Toolyard sees one token for all of our callers, so it is told which this is. */
+/** Another Toolyard sees one token for all of our callers, so these headers tell it who is calling. */
 export function headersForToolyard(
   { principal, view }: Call,
   usage: Usage,

@@ -4,14 +4,14 @@ import type { Store } from "@toolyard/store";
 import { LRUCache } from "lru-cache";
 
 const KEY = "access-version";
-/** How long a process trusts its last look at the version. */
+/** How long a process trusts the version that it last read. */
 const LEASE_MS = 100;
-/** This bounds the harm of a writer that dies before it announces its change. */
+/** This limits the harm when a writer dies between its change and `invalidate`. */
 const TTL_MS = 30_000;
 
 /**
- * Keeps what decides access, so that a request seldom reads the store. A writer changes one version
- * and waits out the lease on it, so once a change is done, no replica acts on what came before.
+ * Caches users, tokens and profiles, so that a request seldom reads the store. A writer changes a version
+ * key and waits for `LEASE_MS`, so once a change has resolved, no replica acts on older data.
  */
 export class AccessCache {
   readonly #store: Store;
@@ -37,7 +37,7 @@ export class AccessCache {
 
   async get<Value>(key: string, load: () => Promise<Value>): Promise<Value> {
     await this.version();
-    // Each key is only ever loaded by one function.
+    // The cast is safe because each key is only ever loaded by one function.
     let value = this.#values.get(key) as Promise<Value> | undefined;
     if (!value) {
       value = load();

@@ -2,7 +2,7 @@ import { InFlight } from "@toolyard/base";
 import type { AccessCache } from "./access-cache.ts";
 
 const TICK_MS = 400;
-/** Everything is checked this often even if nothing was announced. */
+/** Every open request is checked this often, even if no change was announced. */
 const FULL_ROUND_MS = 30_000;
 
 interface OpenRequest {
@@ -10,7 +10,7 @@ interface OpenRequest {
   recheck(): Promise<void>;
 }
 
-/** Checks again, soon after access has changed, what was let in before and still goes on. */
+/** Checks requests that are still open, such as streams, soon after anyone's access has changed. */
 export class AccessRechecker {
   readonly #cache: AccessCache;
   readonly #open = new InFlight<OpenRequest>();
@@ -36,7 +36,7 @@ export class AccessRechecker {
     this.#timer = undefined;
   }
 
-  /** Returns the function to call when it has ended. */
+  /** Returns the function to call when the request has ended. */
   add(request: OpenRequest): () => void {
     return this.#open.add(request);
   }
@@ -44,7 +44,7 @@ export class AccessRechecker {
   async #tick(afterRound: () => Promise<void>): Promise<void> {
     const version = await this.#cache.version();
     const [at, last] = [Date.now(), this.#last];
-    // A request that was being let in as the change came is caught by a second round.
+    // A second round catches a request that was being authenticated as the change came.
     const isDue = !last?.isSettled || last.version !== version || at - last.at > FULL_ROUND_MS;
     const due = [...this.#open].filter(
       ({ expiresAt = Number.POSITIVE_INFINITY }) => isDue || expiresAt <= at,

@@ -29,7 +29,7 @@ interface AuthenticatorDeps {
   provider?: OidcProvider;
 }
 
-/** Turns what a caller shows into a principal. */
+/** Turns a token, a JWT or a stored credential into a principal. */
 export class Authenticator {
   readonly #deps: AuthenticatorDeps;
   readonly #startUp: (digest: Buffer) => Principal | undefined;
@@ -52,12 +52,12 @@ export class Authenticator {
     if (token) return this.#ofToken(token);
     const claims = await provider?.verify(secret);
     if (!claims) throw invalidToken();
-    // The token is an AI client's unless it says otherwise, whatever its person's role.
+    // A JWT gets only the `call` scope unless it names others, whatever its person's role.
     const scopes = SCOPES.filter((scope) => scope === "call" || claims.scopes.includes(`toolyard:${scope}`));
     return { ...(await this.fromClaims(claims, scopes)), expiresAt: claims.expiresAt, hasJwt: true };
   }
 
-  /** Takes the identity provider's word for who someone is. */
+  /** Creates or updates the user whom the identity provider's claims describe. */
   async fromClaims(
     { id, name, role, profile, issuedAt }: Claims,
     scopes: readonly Scope[],
@@ -66,11 +66,11 @@ export class Authenticator {
     const fallback = role === "member" ? await profiles.nameOrDefault(undefined) : undefined;
     const user = await users.syncFromProvider(id, name, { role, profile: profile ?? fallback }, issuedAt);
     if (!user) throw invalidToken();
-    // With the time in it, it does not outlive a removal after which they have come back.
+    // With the creation time in it, the credential dies if the user is removed and comes back.
     return this.principalOf(["user", id, user.createdAt, ...scopes].join(":"));
   }
 
-  /** What a credential allows now. Throws if it has been revoked. */
+  /** The principal that a credential stands for now. Rejects if the credential has been revoked. */
   async principalOf(credential: string): Promise<Principal> {
     const startUp = [ADMIN, CLIENT].find((principal) => principal.credential === credential);
     if (startUp) return startUp;
@@ -119,7 +119,7 @@ export class Authenticator {
     const user = await this.#user(owner);
     const inherited = profileNamesOf({ ...user, profile: user.profile ?? (isGranted ? profile : undefined) });
     const profileNames = new Set([...inherited, ...(profile === undefined ? [] : [profile])]);
-    // Spelt out, since on Node 20 each spread that adds keys makes hidden classes that are slow to collect.
+    // The fields are written out, since on Node 20 a spread that adds keys is slow to garbage-collect.
     return {
       id: user.id,
       name: user.name,

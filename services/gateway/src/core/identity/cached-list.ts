@@ -2,14 +2,14 @@ import { Failure } from "@toolyard/base";
 import { type Store, update } from "@toolyard/store";
 import type { AccessCache } from "./access-cache.ts";
 
-/** A short list under one key, which is read on every request and changed by hand. */
+/** A short list under one key in the store. Every request reads it, and it seldom changes. */
 export class CachedList<Item> {
   readonly #store: Store;
   readonly #cache: AccessCache;
   readonly #key: string;
   readonly #limit: number;
 
-  /** `key` is a plural noun. */
+  /** `key` also names the items in the error at the limit, so it is a plural noun. */
   constructor(store: Store, cache: AccessCache, key: string, limit: number) {
     this.#store = store;
     this.#cache = cache;
@@ -21,7 +21,7 @@ export class CachedList<Item> {
     return this.#cache.get(this.#key, async () => JSON.parse((await this.#store.get(this.#key)) ?? "[]"));
   }
 
-  /** Atomic, and in force everywhere once it resolves. */
+  /** The change is atomic, and in force on every replica once this resolves. */
   async change(change: (items: Item[]) => Item[]): Promise<void> {
     await update(this.#store, this.#key, (stored = "[]") => {
       const items = change(JSON.parse(stored));

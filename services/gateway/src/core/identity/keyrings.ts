@@ -3,15 +3,15 @@ import { type Grant, Grants, ProtectedResource, usesOAuth } from "@toolyard/oaut
 import type { AccessCache } from "./access-cache.ts";
 import type { PersonalSecrets, Secret } from "./personal-secrets.ts";
 
-/** The holder of the grants that an admin has made for all. */
+/** The holder of the OAuth grants that an admin has made for the whole team. */
 export const EVERYONE = "everyone";
 
-/** What one person has with which to reach servers. */
+/** One person's secrets and OAuth grants. */
 export interface Keyring {
-  /** The same for any two that open the same connections. */
+  /** Two keyrings with the same key hold the same credentials. */
   key: string;
   secrets: Secret[];
-  /** Absent where the server is reached as it is by everyone else. */
+  /** Gives nothing for a server that uses none of this person's credentials. */
   credentialsFor(server: ServerConfig): Credentials | undefined;
 }
 

@@ -12,7 +12,7 @@ const CLOCK_TOLERANCE_SECONDS = 5;
 const VERIFIED_MS = 60_000;
 const TIMEOUT_SECONDS = 10;
 
-/** What the identity provider says of someone. */
+/** What the identity provider says about a person. */
 export interface Claims extends RoleAndProfile {
   id: string;
   name: string;
@@ -21,7 +21,7 @@ export interface Claims extends RoleAndProfile {
   expiresAt: number;
 }
 
-/** What a browser must bring back from the provider. */
+/** The values that tie the provider's callback to the browser that started the sign-in. */
 export interface SignInChecks {
   expectedState: string;
   expectedNonce: string;
@@ -54,7 +54,7 @@ export class OidcProvider {
     return this.settings.client_id !== undefined;
   }
 
-  /** Gives nothing for a token that is no JWT. */
+  /** Resolves with nothing for a token that is not a JWT. */
   async verify(token: string): Promise<Claims | undefined> {
     if (!JWT.test(token)) return undefined;
     const key = hash("sha256", token, "base64");
@@ -133,7 +133,7 @@ export class OidcProvider {
         keys: createRemoteJWKSet(new URL(client.serverMetadata().jwks_uri ?? "")),
       }))
       .catch((error) => {
-        // Anyone can send a token, so a failure is remembered for a moment.
+        // Anyone can send a token, so a failure is cached for a second to spare the provider.
         setTimeout(() => (this.#discovery = undefined), 1000).unref();
         throw unreachable(error);
       });

@@ -10,7 +10,7 @@ const MAX_SECRETS = 100;
 export interface Secret {
   name: string;
   value: string;
-  /** Stands for the value wherever that may not. */
+  /** Changes with the value, and identifies it where the value itself must not appear. */
   revision: string;
   setAt: number;
 }

@@ -5,11 +5,11 @@ export const SCOPES = ["call", "approve", "admin"] as const;
 
 export type Scope = (typeof SCOPES)[number];
 
-/** Someone to whom things belong: a user, a service, or the holder of a start-up token. */
+/** An owner of jobs, approvals and audit entries: a user, a service, or the holder of a start-up token. */
 export interface Account {
   id: string;
   name: string;
-  /** What they showed. It is no secret, and `Identities.of` says what it allows now. */
+  /** Identifies the token or sign-in that was used. It is not secret. See `Authenticator.principalOf`. */
   credential: string;
 }
 
@@ -19,12 +19,12 @@ export interface Principal extends Account {
   person: string;
   role: "admin" | "member";
   scopes: readonly Scope[];
-  /** A tool must be allowed by every one of them. */
+  /** A tool must be allowed by every one of these profiles. */
   profiles: readonly Profile[];
-  /** Whether the first of them is their user's, as opposed to one that narrows a token. */
+  /** Whether the first profile is the user's own, and not one that narrows a token. */
   hasOwnProfile?: boolean;
   expiresAt?: number;
-  /** A JWT's credential stands for its person, and so outlasts it. */
+  /** Whether the request had a JWT. Its `credential` names the person, and stays valid after the JWT expires. */
   hasJwt?: boolean;
 }
 
@@ -38,12 +38,12 @@ export function requireScope(principal: Principal, scope: Scope): void {
   }
 }
 
-/** Whose `session` connections a request uses when it has no MCP session. */
+/** The name under which a token's `session` connections are kept when a request has no MCP session. */
 export function affinityOf({ credential }: Pick<Account, "credential">): string {
   return `token:${credential}`;
 }
 
-/** Whether the caller speaks for the whole account, as opposed to being one AI client of it. */
+/** Whether the caller acts for the whole account. An AI client's token does not. */
 export function actsAsPerson({ scopes }: Principal): boolean {
   return scopes.includes("approve");
 }

@@ -12,10 +12,10 @@ export interface Profile extends ProfileRules {
   source: "settings" | "api";
 }
 
-/** Stands in for a member's profile where they have none, or it is gone. */
+/** The profile of a member who has none, or whose profile was removed. */
 export const NO_ACCESS: Profile = { name: "", source: "settings", allow: [], deny: [], pins: [] };
 
-/** The profiles of the settings, and those of the API. One in the settings hides one of the same name. */
+/** The profiles from the settings and from the API. The settings win where both have the same name. */
 export class Profiles {
   /** Features add checks here. A check rejects a profile that asks for something which is not set up. */
   readonly checks: Array<(name: string, rules: ProfileRules) => Promise<void>> = [];
@@ -51,7 +51,7 @@ export class Profiles {
     throw new Failure("not_found", `There is no profile "${name}".${suggest(name, names)}`);
   }
 
-  /** The name to bind a newcomer to: the one that was asked for, else `default` if there is one. */
+  /** The profile for a new user or service: the one that was asked for, or else `default` if it exists. */
   async nameOrDefault(asked: string | undefined): Promise<string | undefined> {
     return (await (asked === undefined ? this.find("default") : this.get(asked)))?.name;
   }

@@ -18,7 +18,7 @@ export interface Token {
   label?: string;
   scopes: Scope[];
   profile?: string;
-  /** Whether an admin chose the profile. Only then does it give anything to a member who has none. */
+  /** Whether an admin chose the profile. Only then does it give access to a member who has no profile. */
   isGranted?: boolean;
   createdAt: number;
   expiresAt?: number;
@@ -49,7 +49,7 @@ export class Tokens {
     return token && Date.now() < (token.expiresAt ?? Number.POSITIVE_INFINITY) ? token : undefined;
   }
 
-  /** The token that a secret belongs to. `digest` is the secret's. */
+  /** Finds the token that a secret belongs to. `digest` is the digest of that secret. */
   async check(secret: string, digest: Buffer): Promise<Token | undefined> {
     const [, id] = TOKEN_FORMAT.exec(secret) ?? [];
     const token = id === undefined ? undefined : await this.find(id);
@@ -57,7 +57,7 @@ export class Tokens {
   }
 
   create(fields: TokenFields): Promise<{ token: Token; secret: string }> {
-    // Else requests that come at once would all find room.
+    // Without the lock, requests that come together could all pass the limit.
     return withLock(this.#store, `tokens:${fields.owner}`, () => this.#add(fields));
   }
 

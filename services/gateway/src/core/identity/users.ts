@@ -11,11 +11,11 @@ export const USER_NAME = /^[\p{L}\p{N}_][\p{L}\p{N}_.@+-]{0,127}$/u;
 export const ROLES = ["admin", "member"] as const;
 
 const MAX_USERS = 10_000;
-/** The start-up tokens go by these in the audit log. */
+/** The start-up tokens have these names in the audit log. */
 const RESERVED = ["admin", "client"];
 
 export interface User {
-  /** Never another person's, so a new user of the same name inherits nothing. */
+  /** An id is never reused, so a new user of the same name inherits nothing. */
   id: string;
   name: string;
   role: (typeof ROLES)[number];
@@ -83,8 +83,8 @@ export class Users {
   }
 
   /**
-   * Brings someone from the identity provider up to date, unless it has said something of them since.
-   * They are never taken for a user of the same name.
+   * Creates or updates a user from the identity provider's claims, unless newer claims have been seen. It
+   * matches by id, and never takes over another user of the same name.
    */
   async syncFromProvider(
     id: string,
@@ -113,7 +113,7 @@ export class Users {
     );
   }
 
-  /** The tokens that the identity provider has issued so far cannot bring them back. */
+  /** A JWT that was issued before the removal cannot create the user again. */
   async remove(user: User, by: Principal): Promise<void> {
     const { id, source } = user;
     // The user goes last, so that a removal that fails can be repeated.
@@ -122,7 +122,7 @@ export class Users {
     await this.#list.change((users) => users.filter((other) => other.id !== id));
   }
 
-  /** Resolves with the time of the latest word on the person. */
+  /** Resolves with the time of the newest claims, or removal, that is known for the user. */
   async #saveClaimTime(id: string, time: number): Promise<number> {
     const latest = Number(
       await update(this.#store, `claimed:${id}`, (stored) => String(Math.max(Number(stored ?? 0), time))),

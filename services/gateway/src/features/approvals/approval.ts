@@ -5,22 +5,22 @@ import { isoTime } from "../../inbound/http/iso-time.ts";
 export const APPROVAL_STATUSES = ["pending", "approved", "denied", "expired", "withdrawn"] as const;
 export type ApprovalStatus = (typeof APPROVAL_STATUSES)[number];
 
-/** One call's request for a person's leave. Only that call ever acts on it. */
+/** A request that a person approve one call. No other call can use the approval. */
 export interface Approval {
   id: string;
   status: ApprovalStatus;
   caller: Account;
   server: string;
-  /** The server's own name for it. */
+  /** The server's own name for the tool. */
   tool: string;
   arguments: JsonObject;
   /** Completes "It needs approval, because …". */
   why: string;
   /** What a node would do for those arguments: a real path, or a command and its directory. */
   action?: JsonObject;
-  /** What it allows the call: to pass its profiles' mark, or the node's action with this digest. */
+  /** The approval key that the call gains. The field's name is part of the stored format. */
   leave: string;
-  /** The person whose node it is. */
+  /** The owner of the node, if the server is one. */
   nodeOwner?: string;
   job?: string;
   createdAt: number;
@@ -30,7 +30,7 @@ export interface Approval {
   reason?: string;
 }
 
-/** Enough of an approval to tell who may see it, with nothing secret in it. */
+/** The part of an approval that says who may see it. It holds no secret, so it is stored unsealed. */
 export type ApprovalIndexEntry = Pick<Approval, "id" | "status" | "caller" | "nodeOwner" | "createdAt">;
 
 export function mayDecide(principal: Principal, { nodeOwner }: ApprovalIndexEntry): boolean {
@@ -41,7 +41,7 @@ export function maySee(principal: Principal, approval: ApprovalIndexEntry): bool
   return owns(principal, approval.caller) || isAdmin(principal) || mayDecide(principal, approval);
 }
 
-/** Throws what to tell the caller, unless it was approved. */
+/** Throws the refusal for the caller, unless the approval was granted. */
 export function requireApproved({ status, decider, reason, why }: Approval): void {
   if (status === "approved") return;
   const opening = `This needs approval, because ${why}. Nothing was run:`;
@@ -60,7 +60,7 @@ export interface ApprovalSummary
   endedAt?: string;
 }
 
-/** All but the arguments and what quotes them, which may hold a secret. */
+/** The approval without its arguments and the fields that quote them, which may hold a secret. */
 export function summaryOf(approval: Approval): ApprovalSummary {
   const { id, status, caller, server, tool, job, createdAt, expiresAt, endedAt, decider, reason } = approval;
   return {

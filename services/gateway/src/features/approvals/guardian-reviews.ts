@@ -6,7 +6,7 @@ import { LRUCache } from "lru-cache";
 
 const MAX_CALLERS = 10_000;
 
-/** The guardian at the gateway. Each person has a breaker and a history of their own. */
+/** Has the guardian review calls. Each person has their own circuit breaker and history. */
 export class GuardianReviews {
   readonly #settings: Settings;
   readonly #env: Env;
@@ -47,7 +47,7 @@ export class GuardianReviews {
     return approvals.require(request, signal);
   }
 
-  /** Loaded here, so that a gateway with no guardian does not pay for its models. */
+  /** The import is lazy, so that a gateway with no guardian does not load the models' libraries. */
   async #open(): Promise<Guardian> {
     const { Guardian, GATEWAY_POLICY } = await import("@toolyard/guardian");
     this.#guardian ??= new Guardian(this.#settings, this.#env, {

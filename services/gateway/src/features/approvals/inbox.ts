@@ -7,9 +7,9 @@ import { requireApproved } from "./approval.ts";
 import { checkDailyLimit, checkPendingLimits, DAY_MS } from "./limits.ts";
 
 const RECORD_PREFIX = "approval:";
-/** For listing, so that only what is shown is decrypted. */
+/** Lists read these unsealed entries, so that only the approvals that are shown are decrypted. */
 const INDEX_PREFIX = "approval-head:";
-/** There while someone waits. If a gateway dies with its caller, this runs out, which withdraws the approval. */
+/** A waiting caller renews this key. If their gateway dies, the key expires and the approval is withdrawn. */
 const OPEN_PREFIX = "approval-open:";
 const CHANNEL = "approvals";
 const LEASE_MS = 10_000;
@@ -23,10 +23,10 @@ export interface Decision {
   reason?: string;
 }
 
-/** Hears of each approval when it is filed and when it ends, in the one process that did it. */
+/** Is called when an approval is created and when it ends, only in the process that did so. */
 export type ApprovalListener = (approval: Approval, by: Account) => Promise<void>;
 
-/** The approvals in the store, sealed. One compare-and-set takes each out of `pending`, for good. */
+/** The approvals in the store. One compare-and-set ends each, so the first decision is final. */
 export class ApprovalInbox {
   readonly #store: Store;
   readonly #vault: Vault;
@@ -40,17 +40,17 @@ export class ApprovalInbox {
     this.#listener = listener;
   }
 
-  /** Makes `outcome` hear of decisions at once, for as long as the store is open. */
+  /** Lets `waitForDecision` learn of decisions at once, without polling. */
   async listen(): Promise<void> {
     await this.#store.subscribe(CHANNEL, (id) => this.#events.emit(`ended ${id}`));
   }
 
-  /** Resolves with the approval of that id: this one, unless a job has filed it before. */
+  /** Creates the approval, unless a job has created one with that id before. */
   async create(draft: NewApproval): Promise<Approval> {
     const { id, caller, job } = draft;
     const earlier = job === undefined ? undefined : await this.find(id);
     if (earlier) return earlier;
-    // In turn, or calls that come at once would all find room.
+    // Reservations are made one at a time, or calls that come together could all pass the limits.
     const reservation = this.#lastReservation.then(() => this.#reserve(draft));
     this.#lastReservation = reservation.catch(() => {});
     await reservation;
@@ -66,13 +66,13 @@ export class ApprovalInbox {
     return stored ?? approval;
   }
 
-  /** One whose time is up, or whose caller is gone, is ended as it is found. */
+  /** An approval that has expired, or whose caller is gone, is ended when it is found. */
   async find(id: string): Promise<Approval | undefined> {
     const approval = await this.#vault.read<Approval>(RECORD_PREFIX + id);
     if (approval?.status !== "pending") return approval;
     const isOpen = (await this.#store.get(OPEN_PREFIX + id)) !== undefined;
     if (Date.now() >= approval.expiresAt) return (await this.end(approval, { status: "expired" })).approval;
-    // A job has no lease to lose, and its key runs out by the store's clock.
+    // A job has no waiting caller, so a missing key does not withdraw its approval.
     return isOpen || approval.job ? approval : (await this.end(approval, { status: "withdrawn" })).approval;
   }
 
@@ -91,13 +91,13 @@ export class ApprovalInbox {
     const fits = (one: ApprovalIndexEntry): boolean => status === "all" || one.status === status;
     const order = status === "pending" ? 1 : -1;
     for (const entry of index.filter(isShown).sort((a, b) => order * (a.createdAt - b.createdAt))) {
-      // One that was pending may turn out to be over.
+      // The index may say pending for an approval that has since ended.
       const approval = (fits(entry) || entry.status === "pending") && (await this.find(entry.id));
       if (approval && fits(approval)) yield approval;
     }
   }
 
-  /** Resolves with the approval as it then is, and with whether it was this verdict that ended it. */
+  /** Resolves with the approval as it now is, and with whether this decision was the one that ended it. */
   async end(
     pending: Approval,
     { status, by, reason }: Decision,
@@ -109,7 +109,7 @@ export class ApprovalInbox {
     const approval = (await this.#vault.change(RECORD_PREFIX + id, change, ttlOf(ended))) ?? pending;
     if (approval !== ended) return { approval, isDecisive: false };
     await this.#listener(ended, by ?? caller);
-    // Without these, the record is read in place of its entry, the key runs out, and the waiter looks again.
+    // These may fail: lists then read the record, the key expires, and the waiting caller polls.
     await Promise.allSettled([
       this.#saveIndexEntry(ended),
       this.#store.delete(OPEN_PREFIX + id),
@@ -132,7 +132,7 @@ export class ApprovalInbox {
     if (approval?.status === "pending") await this.end(approval, { status: "withdrawn" });
   }
 
-  /** Waits for it to end, through outages of the store. An abort leaves it as it is. */
+  /** Waits for the approval to end, even through outages of the store. An abort leaves it pending. */
   async waitForDecision(pending: Approval, signal: AbortSignal): Promise<Approval> {
     let changed = deferred();
     const wake = (): void => changed.resolve();

@@ -10,7 +10,7 @@ const MAX_PENDING = 2000;
 const MAX_PENDING_EACH = 100;
 const MAX_A_DAY_EACH = 2000;
 
-/** `all` and `own` are pending already. */
+/** `all` and `own` count the approvals that are already pending, in total and for this caller. */
 export function checkPendingLimits(
   { arguments: args, action, why }: Pick<Approval, "arguments" | "action" | "why">,
   { all, own }: { all: number; own: number },

@@ -23,7 +23,7 @@ interface Batch {
   entries: AuditEntry[];
 }
 
-/** Who did what. Entries are written in batches, so that no call waits for the store. */
+/** The audit log in the store. Entries are written in batches, so that no call waits for the store. */
 export class AuditLog implements AuditSink {
   readonly #store: Store;
   readonly #keepMs: number;

@@ -76,12 +76,12 @@ export class ChatService {
     const save = async (change: (now: StoredChat) => StoredChat): Promise<void> => {
       if (id !== undefined) await this.#chats.change(principal, id, chat, change);
     };
-    // A chat that is not kept is a conversation for this one turn, unless its request names another.
+    // A chat that is not stored is a conversation for this one turn, unless the request names another.
     const ownName = view.route.conversation ? undefined : `chat:${principal.id} ${id ?? randomUUID()}`;
     view.route.conversation ??= ownName;
     await views.refresh(view);
     const releaseSlot = this.#takeSlot(principal.id);
-    // Saved before its id is given out, so that the next message cannot find a wider selection.
+    // The chat is saved before its id is given out, so that the next message cannot get more tools.
     await save((now) => ({ ...now, model: choice.name, tools })).catch((error) => {
       releaseSlot();
       throw error;
@@ -106,7 +106,7 @@ export class ChatService {
       const result: TurnResult = { ...head, ...(await runTurn(turn)) };
       clearTimeout(timer);
 
-      // A message that came to nothing is not kept, so that it can be sent again.
+      // A message that got no answer is not kept, so that it can be sent again.
       const wasAnswered = added.some((one) => one.role === "assistant" && (one.text || one.calls.length > 0));
       await save((now) => ({
         ...now,
@@ -142,7 +142,7 @@ export class ChatService {
     return () => void turns.splice(turns.indexOf(account), 1);
   }
 
-  /** The models' code is loaded here, so that a gateway on which nobody chats does not pay for it. */
+  /** The import is lazy, so that a gateway on which nobody chats does not load the models' libraries. */
   async #openModel(
     { view }: ChatCaller,
     { name }: ModelChoice,
@@ -159,7 +159,7 @@ export class ChatService {
     };
   }
 
-  /** A server that was asked for by name must be usable, and no other is started for it. */
+  /** Rejects if a server that the chat names cannot be used. It starts no server that the chat leaves out. */
   async #requireServers(
     { principal, view, caller }: ChatCaller,
     { servers, allow }: ToolSelection,

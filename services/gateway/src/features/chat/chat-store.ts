@@ -21,12 +21,12 @@ export interface StoredChat {
   workingSet: WorkingSet;
 }
 
-/** An account's conversations, the least recently used first. */
+/** An account's chats, the least recently used first. */
 type ChatIndex = Array<{ key: string; characters: number }>;
 
 export const EMPTY_CHAT: StoredChat = { tools: { allow: ["*"], deny: [] }, messages: [], workingSet: [] };
 
-/** Each is sealed, and belongs to one credential: a narrower token must not read a wider one's results. */
+/** Stores chats, sealed. Each belongs to one token, since a narrower token must not read a wider one's results. */
 export class ChatStore {
   readonly #store: Store;
   readonly #vault: Vault;
@@ -44,7 +44,7 @@ export class ChatStore {
     throw new Failure("not_found", "There is no such conversation. It may have expired; start a new one.");
   }
 
-  /** Changes what is stored by now, so that two turns at once lose nothing. `known` stands in if nothing is. */
+  /** Changes the chat atomically, so that two turns at once lose nothing. `known` is used if none is stored. */
   async change(
     account: Account,
     id: string,

@@ -13,7 +13,7 @@ import type { OfferedTool, ToolSet } from "@toolyard/models";
 import type { View } from "../../core/servers/views/view.ts";
 import type { ToolSelection } from "./chat-store.ts";
 
-/** OpenAI takes no more in one request. Pins get at most half, and leave the rest for what a search finds. */
+/** OpenAI takes at most this many tools. Always-listed tools get half, and found tools the rest. */
 const MAX_FUNCTIONS = 128;
 
 /** What a chat needs of tool search. */
@@ -55,7 +55,7 @@ export class ChatTools {
     this.workingSet = workingSet;
   }
 
-  /** Made for each step, since the catalog and the caller's rights can change. */
+  /** The tools for the model's next step. The catalog and the caller's rights can change between steps. */
   async toolSet(): Promise<ToolSet> {
     const view = this.#view;
     const { search, modelTool } = this.#toolSearch;
@@ -75,7 +75,7 @@ export class ChatTools {
     const pinned = [...(await search.alwaysListed(view))].filter((name) => name !== modelTool.name);
     const standing = this.#among(pinned).slice(0, MAX_FUNCTIONS / 2);
     this.#alwaysListed = new Set(standing.map(({ name }) => name));
-    // This evicts, if the set was made for a model with more room.
+    // This trims a working set that was made for a model which takes more tools.
     this.#load([]);
     const loaded = this.#among(this.workingSet.map(({ name }) => name));
     this.workingSet = withSent(this.workingSet, new Set(loaded.map(({ name }) => name)));
@@ -94,7 +94,7 @@ export class ChatTools {
     };
   }
 
-  /** Resolves with the names of the tools that were found and had room. */
+  /** Resolves with the names of the tools that were found and fit in the working set. */
   async search(given: JsonObject): Promise<string[]> {
     const { modelTool } = this.#toolSearch;
     const among = (name: string): boolean => name !== modelTool.name && this.#selected.has(name);

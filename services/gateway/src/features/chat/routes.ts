@@ -20,7 +20,7 @@ const MAX_RESULTS_CHARACTERS = 16_000_000;
 const MAX_STARS = 200;
 const MAX_SLASHES = 5000;
 
-/** Unlike a profile's, these patterns are any caller's, and each is tried on every server or tool. */
+/** Any caller can send these patterns, and each is tried on every tool, so their cost is limited. */
 function isCheap({ allow, deny }: { allow: string[]; deny: string[] }): boolean {
   const text = [...allow, ...deny].join("");
   return text.split("*").length - 1 <= MAX_STARS && text.split("/").length - 1 <= MAX_SLASHES;
@@ -115,7 +115,7 @@ export function chatRoutes(chats: ChatService, views: Views, settings: Settings)
         stream.onAbort(() => caller.abort(new Failure("cancelled", "The client left.")));
         const keepAlive = setInterval(() => stream.write(": keep-alive\n\n"), KEEP_ALIVE_MS);
         const write: EmitChatEvent = (event) => stream.writeSSE({ data: stringifyJson(event) });
-        // A reader that has stalled holds the turn back, but not past its deadline.
+        // A client that has stopped reading holds the turn back, but not past its deadline.
         const turn = await run((event) => unlessAborted(write(event), caller.signal).catch(() => {}));
         clearInterval(keepAlive);
         await write({ type: "end", ...turn });

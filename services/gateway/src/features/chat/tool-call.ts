@@ -30,7 +30,7 @@ export interface TurnContext extends Pick<Call, "principal" | "view" | "caller">
   log: Logger;
 }
 
-/** Does what a model asked for. Whatever goes wrong is the call's result, for the model to read. */
+/** Runs a call that the model asked for. An error becomes the call's result, for the model to read. */
 export async function runToolCall(context: TurnContext, toolCall: ToolCall): Promise<CompletedCall> {
   const { tools, emit, settings, log } = context;
   const { tool, written, isSearch } = toolCall;
@@ -71,7 +71,7 @@ export async function runToolCall(context: TurnContext, toolCall: ToolCall): Pro
   };
 }
 
-/** From the model's own text where there is any, since its client rounds long numbers. */
+/** Parses the model's own text where there is any, since the model's client library rounds long numbers. */
 function argumentsOf({ arguments: parsed, argumentsText }: ToolCall): JsonObject | undefined {
   try {
     const exact = parsePayload(argumentsText || JSON.stringify(parsed));
@@ -87,7 +87,7 @@ async function callTool(
 ): Promise<JsonObject> {
   const { runCall, tools, emit, principal, view, caller: turn } = context;
   turn.signal.throwIfAborted();
-  // An unprefixed name can pass to another server while the model speaks.
+  // An unprefixed name can pass to another server while the model is answering.
   const now = view.catalog.tools.get(call.name);
   if (now && (now.server.name !== call.server || now.definition.name !== call.originalName)) {
     throw new Failure("conflict", `"${call.name}" now names another tool. Nothing was run.`);
@@ -102,7 +102,7 @@ async function callTool(
     abort: (reason) => own.abort(reason),
     notify({ method, params }) {
       const message = stringOf(objectOf(params).message);
-      // Progress is dropped for a reader who has not yet taken the last.
+      // Progress is dropped while the client has not yet read the last one.
       if (method !== "notifications/progress" || !message || isSending) return;
       isSending = true;
       void emit({ type: "progress", id: call.id, message }).then(() => {

@@ -10,12 +10,12 @@ const MAX_CHARACTERS = 2_000_000;
 export interface Turn extends TurnContext {
   instructions?: string;
   earlier: Message[];
-  /** It starts as the user's message, and gains what the model says and does, however the turn ends. */
+  /** The turn's new messages: first the user's, and then the model's, however the turn ends. */
   added: Message[];
   askModel(step: Step): Promise<StepResult>;
 }
 
-/** The loop: the model speaks, its calls are made in order, and it speaks again until it calls nothing. */
+/** Asks the model, makes its calls in order, and asks it again until it calls nothing. */
 export async function runTurn(turn: Turn): Promise<Omit<TurnResult, "conversation" | "model">> {
   const { tools, emit, views, view, settings, log, caller, instructions, earlier, added } = turn;
   const usage = { inputTokens: 0, outputTokens: 0 };

@@ -18,9 +18,9 @@ import { type Job, type Progress, progressOf } from "./job.ts";
 /** How often progress is written to the store, at most. */
 const PROGRESS_MS = 250;
 
-/** One try at bringing a job to its end: by starting it, or by rejoining it where it runs. */
+/** One attempt to finish a job, by starting it or by rejoining it on its worker. */
 export class JobAttempt {
-  /** The job's record has this while it is this try's to end. */
+  /** The job's record holds this id while this attempt has the right to end the job. */
   readonly id: string;
   /** Whether the job runs in this process, and so cannot be handed over. */
   runsInThisProcess = false;
@@ -92,7 +92,7 @@ export class JobAttempt {
     const timeoutMs = timeoutSeconds * 1000;
     const deadline = new Deadline(timeoutMs, () => this.abort(jobTimeout(timeoutMs)));
     const claim = async (place?: string): Promise<void> => {
-      // It may have waited for hours since it was admitted.
+      // The job may have waited in the queue for hours, so its owner's access is checked again.
       const { view } = await this.#asOwner(server);
       if (!view.allows(server, originalName)) {
         throw new Failure("not_found", `Unknown tool "${originalName}".`);
@@ -108,7 +108,7 @@ export class JobAttempt {
       if (this.signal.aborted) throw new NotRun("The job was handed over as it started.");
       this.#hasStarted = true;
       this.runsInThisProcess = place === undefined;
-      // A worker keeps the time of what it runs.
+      // A worker enforces the timeout of a job that it runs.
       if (this.runsInThisProcess) deadline.start();
       clearTimeout(this.#queueTimer);
       onStart();
@@ -155,7 +155,7 @@ export class JobAttempt {
     return (await this.#asOwner().catch(() => undefined))?.view;
   }
 
-  /** With the rights that the owner has now. */
+  /** The owner's principal and view, with the rights that they have now. */
   async #asOwner(only?: string): Promise<Pick<Call, "principal" | "view">> {
     const { authenticator, views, settings } = this.#context;
     const principal = await authenticator.principalOf(this.#job.owner.credential);

@@ -17,13 +17,13 @@ export interface Progress {
 export interface Job {
   id: string;
   owner: Account;
-  /** As it was submitted. */
+  /** The tool's name, as it was submitted. */
   tool: string;
   server: string;
   originalName: string;
-  /** The node's key, if `server` is one. Its name may pass to someone else's, for which nothing here was meant. */
+  /** The node's key, if `server` is a node. It keeps the job from running on a later node of the same name. */
   node?: string;
-  /** Whether `tool` is the server's own name for it. Links in the result then stay the server's own too. */
+  /** Whether `tool` is the server's own name for the tool. Links in the result are then not rewritten. */
   isUnqualified: boolean;
   /** A digest of the submission, to tell a retry from another use of its idempotency key. */
   digest: string;
@@ -34,13 +34,13 @@ export interface Job {
   createdAt: number;
   startedAt?: number;
   endedAt?: number;
-  /** Names the supervision that started it. */
+  /** The id of the attempt that started the job. */
   attempt?: string;
-  /** Where any gateway can rejoin it. Absent if it runs in the gateway that started it. */
+  /** The address at which any gateway can rejoin the job on its worker. Absent if it runs in a gateway. */
   place?: string;
-  /** The approval that it waits for. */
+  /** The id of the approval that the job waits for. */
   approval?: string;
-  /** The `leave` of each that it has been given. */
+  /** Keys of the approvals already granted for this job. */
   approved?: string[];
   progress?: Progress;
   hasResult?: boolean;

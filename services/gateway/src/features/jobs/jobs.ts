@@ -14,12 +14,12 @@ import { addToBacklog, checkSubmissions, removeFromBacklog } from "./limits.ts";
 import { ServerQueues } from "./server-queues.ts";
 import { JobSupervisor } from "./supervisor.ts";
 
-/** The time for recording how the last jobs ended. */
+/** How long a shutdown waits for the outcomes of the last jobs to be stored. */
 const FINAL_WRITES_MS = 2000;
 
 export interface Submission {
   tool: string;
-  /** Makes `tool` this server's own name for it. */
+  /** With this, `tool` is that server's own name for the tool. */
   server?: string;
   arguments: JsonObject;
   idempotencyKey?: string;
@@ -32,7 +32,7 @@ interface SubmitOptions {
   requestId: string;
 }
 
-/** Takes jobs, and keeps a supervisor going for each that is this gateway's. */
+/** Accepts jobs, and runs a supervisor for each job that this gateway holds the lease on. */
 export class Jobs {
   readonly #context: JobContext;
   readonly #queues = new ServerQueues();
@@ -40,7 +40,7 @@ export class Jobs {
   readonly #supervised = new Map<string, { supervisor?: JobSupervisor; done: Promise<unknown> }>();
   #stopSweeping: (() => void) | undefined;
   #renewal: NodeJS.Timeout | undefined;
-  /** As of the last sweep, with those taken here since. */
+  /** The backlog at the last sweep, plus the jobs that this gateway has accepted since. */
   #backlog: Backlog = { jobs: 0, bytes: 0 };
   #isSweeping = false;
 
@@ -53,7 +53,7 @@ export class Jobs {
     return this.#backlog.jobs;
   }
 
-  /** Until this is called, jobs are taken for other gateways to run. */
+  /** Starts running jobs. Until then, accepted jobs are handed over to other gateways. */
   async start(): Promise<void> {
     const { leases } = this.#context;
     await leases.renew();
@@ -77,7 +77,7 @@ export class Jobs {
     if (job.digest !== digest || !this.#maySee(principal, job)) {
       throw new Failure("conflict", "This Idempotency-Key was used for another tool or other arguments.");
     }
-    // An earlier try may have taken leases, failed to store the job, and since let go.
+    // An earlier request may have acquired the lease, failed to store the job, and released the lease.
     const hadNoLease =
       idempotencyKey !== undefined && !isFinished(job) && (await this.#context.leases.acquire(id, job.bytes));
     if (hadNoLease) this.#supervise(id, Promise.resolve(true));
@@ -176,7 +176,7 @@ export class Jobs {
       removeFromBacklog(backlog, job.bytes);
       throw error;
     }
-    // Custody comes first, so that no job is ever stored with nobody to look after it.
+    // The lease comes first, so that no job is ever stored with no gateway to run it.
     const acquiring = leases.acquire(job.id, job.bytes);
     const creating = acquiring.then(() => records.create(job, args));
     this.#supervise(
@@ -201,7 +201,7 @@ export class Jobs {
     }
   }
 
-  /** What fails here stays in this gateway's leases, for a later sweep. */
+  /** If a supervisor fails, this gateway keeps the lease, and a later sweep starts another. */
   #supervise(id: string, hasLease: Promise<boolean>): void {
     if (this.#supervised.has(id)) return void hasLease.catch(() => {});
     const { leases, log } = this.#context;
@@ -220,7 +220,7 @@ export class Jobs {
   }
 }
 
-/** Clients differ in the order in which they write keys, even from one try to the next. */
+/** The digest ignores the order of keys, which a client may change from one retry to the next. */
 function digestOf(value: unknown): string {
   const text = digestJson(value);
   return hash("sha256", text, "hex").slice(0, 24);

@@ -6,11 +6,11 @@ const LEASE_MS = 3 * SWEEP_MS;
 /** After an outage every lease has run out. This many sweeps leave a gateway time to reconnect and renew. */
 const SWEEPS_WITHOUT_A_LEASE = 3;
 const OPEN_PREFIX = "job-open:";
-/** A gateway listens here from when it takes requests until its store closes, which shows that it runs. */
+/** A running gateway is subscribed to this channel until its store closes, which shows that it is running. */
 export const HANDOVER_CHANNEL = "jobs-handed-over";
 
 interface JobLease {
-  /** Empty once the job has been handed over. */
+  /** The id of the gateway that has the job. It is empty once the job has been handed over. */
   holder: string;
   site: string;
   bytes: number;
@@ -23,17 +23,17 @@ export interface Backlog {
 }
 
 /**
- * Which gateway looks after each job that is not over. A gateway keeps its jobs while it renews its
- * lease. This only saves work: it is a job's record that keeps it from running twice.
+ * Records which gateway runs each unfinished job. A gateway keeps its jobs while it renews its lease.
+ * Leases only save work: it is the job's record that keeps a job from running twice.
  */
 export class JobLeases {
   readonly #id = randomUUID();
   readonly #store: Store;
   readonly #site: string;
-  /** By gateway, the sweeps in a row that have found it with no lease. */
+  /** For each gateway, how many sweeps in a row have found its lease expired. */
   #misses = new Map<string, number>();
 
-  /** Only gateways of one `site` have the same servers, and so can take each other's jobs. */
+  /** Only gateways with the same `site` have the same servers, and so can take each other's jobs. */
   constructor(store: Store, site: string) {
     this.#store = store;
     this.#site = site;
@@ -56,7 +56,6 @@ export class JobLeases {
     await this.#store.publish(HANDOVER_CHANNEL, "");
   }
 
-  /** Listens for as long as the store is open. */
   async onHandOver(listener: () => void): Promise<void> {
     await this.#store.subscribe(HANDOVER_CHANNEL, listener);
   }
@@ -70,8 +69,8 @@ export class JobLeases {
   }
 
   /**
-   * Takes the jobs that nobody looks after, and resolves with all that are this gateway's. A `timed`
-   * sweep is one of the regular ones, and alone judges leases.
+   * Acquires the jobs that have no live gateway, and resolves with all of this gateway's jobs. Only a
+   * `timed` sweep, one of the regular ones, counts expired leases.
    */
   async sweep(timed: boolean): Promise<{ leased: string[]; backlog: Backlog }> {
     const before = this.#misses;

@@ -5,7 +5,7 @@ import { isFinished, type Job, type JobOutcome, statusAfter } from "./job.ts";
 
 const CHANNEL = "jobs";
 
-/** Jobs in the store, sealed, and the announcements of their changes. */
+/** Stores jobs, sealed, and announces their changes. */
 export class JobRecords {
   readonly retentionMs: number;
   readonly #store: Store;
@@ -18,18 +18,18 @@ export class JobRecords {
     this.retentionMs = retentionMs;
   }
 
-  /** Makes `watch` hear of changes, for as long as the store is open. */
+  /** Lets `watch` learn of changes on any replica. */
   async listen(): Promise<void> {
     await this.#store.subscribe(CHANNEL, (id) => this.#events.emit(`changed ${id}`));
   }
 
-  /** An announcement can be lost in an outage, so a watcher also looks now and then. */
+  /** An announcement can be lost in an outage, so a watcher must also poll. */
   watch(id: string, onChange: () => void): () => void {
     this.#events.on(`changed ${id}`, onChange);
     return () => this.#events.off(`changed ${id}`, onChange);
   }
 
-  /** Resolves with the job of that id: this one, unless there is one already. */
+  /** Stores the job, unless one with its id exists. Resolves with whichever is stored. */
   async create(job: Job, args: JsonObject): Promise<Job> {
     await this.#vault.write(argumentsKey(job), args, 2 * this.retentionMs);
     return (await this.#vault.change<Job>(`job:${job.id}`, (current) => (current ? UNCHANGED : job))) ?? job;
@@ -79,7 +79,7 @@ export class JobRecords {
     isStill: (job: Job) => boolean,
     last: Partial<Job> = {},
   ): Promise<Job | undefined> {
-    // It is written first, and so must last a little longer, for a reader never to find it missing.
+    // The result is written before the record, so it lasts a little longer and is never found missing.
     if ("result" in outcome)
       await this.#vault.write(`job-result:${id}`, outcome.result, this.retentionMs + 60_000);
     const fields = "result" in outcome ? { hasResult: true } : outcome;
@@ -98,7 +98,7 @@ export function isUnfinishedJob({ key, expiresAt }: ExportedEntry): boolean {
   return key.startsWith("job:") && expiresAt === undefined;
 }
 
-/** With the digest in it, a rival submission under the same id cannot replace them. */
+/** The digest is in the key, so that another submission with the same id cannot replace the arguments. */
 function argumentsKey({ id, digest }: Job): string {
   return `job-arguments:${id}:${digest}`;
 }

@@ -1,8 +1,8 @@
 import { deferred, unlessAborted } from "@toolyard/base";
 
 /**
- * Lets one job at a time wait for each server, in order. The rest hold neither their arguments in
- * memory nor places in the server's queue, which callers who are waiting need.
+ * Lets one job at a time wait for each server, in order. The others keep no arguments in memory, and take
+ * no places in the server's own queue, which callers who are waiting need.
  */
 export class ServerQueues {
   readonly #last = new Map<string, Promise<unknown>>();

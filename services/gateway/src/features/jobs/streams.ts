@@ -6,7 +6,7 @@ import { isFinished, type Job } from "./job.ts";
 import { checkStreams } from "./limits.ts";
 import type { JobRecords } from "./records.ts";
 
-/** With no news for this long, the job is read again and the client is sent a keep-alive. */
+/** After this long with no change, the job is read again and the client is sent a keep-alive. */
 const QUIET_MS = 5000;
 
 type ShowJob = (job: Job) => Promise<unknown>;

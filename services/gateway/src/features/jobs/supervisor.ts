@@ -11,7 +11,7 @@ import type { ServerQueues } from "./server-queues.ts";
 
 const RETRY_MS = 500;
 
-/** Sees one job through to its end, whatever state it is found in, unless it is handed over first. */
+/** Attempts one job until it is finished or handed over, whatever state the job is found in. */
 export class JobSupervisor {
   readonly #id: string;
   readonly #context: JobContext;
@@ -43,7 +43,7 @@ export class JobSupervisor {
         if (job?.approval) await approvals.withdraw(job.approval);
         if (job) await records.dropArguments(job);
         await leases.release(this.#id);
-        // A retry of a submission that failed here may have stored it meanwhile. The next sweep finds it.
+        // A retried submission may have stored the job meanwhile. With a lease, the next sweep finds it.
         const retried = !job && (await records.find(this.#id));
         if (retried) await leases.acquire(this.#id, retried.bytes);
       });
@@ -51,7 +51,7 @@ export class JobSupervisor {
     }
   }
 
-  /** Lets go of the job, unless it runs in this process. */
+  /** Gives the job up for another gateway to take, unless it runs in this process. */
   drain(): void {
     this.#isDraining = true;
     if (!this.#attempt?.runsInThisProcess) this.#attempt?.abort(RELEASED);
@@ -84,7 +84,7 @@ export class JobSupervisor {
     }
   }
 
-  /** It waits outside its server's turn, and any gateway can take the wait over. */
+  /** The job waits outside its server's queue, and any gateway can take the wait over. */
   async #awaitApproval(id: string, attempt: JobAttempt): Promise<void> {
     const { records, approvals, log } = this.#context;
     const poll = setInterval(() => this.#stopIfFinished(attempt), SWEEP_MS);
@@ -139,7 +139,7 @@ export class JobSupervisor {
     audit.record(job.owner, { ...auditFieldsOf(job), action: "tools/call", outcome: name, ms });
   }
 
-  /** What is known only here must reach the store, however long its outage. */
+  /** Retries for as long as the store is down, since only this process may know a job's outcome. */
   async #retryInOutage<T>(work: () => Promise<T>): Promise<T> {
     for (;;) {
       try {

@@ -1,6 +1,6 @@
 import { networkInterfaces } from "node:os";
 
-/** Where other machines reach a listener whose URL on this machine is `local`. */
+/** The URL at which other machines reach a listener whose URL on this machine is `local`. */
 export function advertisedUrl(host: string, local: string): string {
   if (!["0.0.0.0", "::", "[::]"].includes(host)) return local;
   const outward = Object.values(networkInterfaces())

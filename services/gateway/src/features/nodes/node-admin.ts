@@ -45,7 +45,7 @@ export class NodeAdmin {
     this.#presence = presence;
   }
 
-  /** Those that the caller may use or manage. */
+  /** The nodes that the caller may use or manage. */
   async list(principal: Principal): Promise<Node[]> {
     const view = await this.#deps.views.open(principal);
     const all = (await this.#nodes.entries()).flatMap(({ node }) => node ?? []);
@@ -111,7 +111,7 @@ export class NodeAdmin {
 
   async share(principal: Principal, id: string, shared: boolean): Promise<Node> {
     const node = await this.getManageable(principal, id);
-    // An admin can take a node out of others' sight, but its tools are its owner's to give.
+    // An admin can stop a node from being shared, but only its owner can share its tools.
     if (shared && node.url === undefined && ![principal.person, OPERATOR].includes(node.owner.person)) {
       throw new Failure("forbidden", `Only ${node.owner.name} can share this node.`);
     }
@@ -141,7 +141,7 @@ export class NodeAdmin {
 
   async #edit(edit: () => Promise<void>): Promise<void> {
     await this.#deps.editor.editNodes(edit);
-    // Streams that are open follow their callers' rights, and those depend on who owns a node.
+    // Who owns and shares a node decides what callers see, so their open streams must be checked again.
     await this.#deps.accessCache.invalidate();
   }
 }

@@ -10,7 +10,7 @@ import { addressAndTokenOf, digestOf, entryOf } from "./node.ts";
 const MAX_NODES = 1000;
 const MAX_NODES_EACH = 20;
 
-/** The nodes of the settings, and those of the API. */
+/** The nodes from the settings and from the API. */
 export class NodeStore {
   readonly list: SharedList<Node>;
   readonly #settings: Pick<Settings, "nodes">;
@@ -24,7 +24,7 @@ export class NodeStore {
     this.#env = env;
   }
 
-  /** One in the settings hides a stored one of the same id. */
+  /** The settings win where both have a node with the same id. */
   async entries(): Promise<ServerOrNodeEntry[]> {
     const configured = await Promise.all(
       [...this.#settings.nodes].map(([id, settings]) => this.#entryOf(id, settings)),
@@ -33,7 +33,7 @@ export class NodeStore {
     return [...configured, ...stored.map(entryOf)];
   }
 
-  /** An admin's nodes count only toward the limit for all. */
+  /** An admin's nodes count only toward the total limit, not the one for each person. */
   add(node: Node, byAdmin: boolean): Promise<void> {
     return this.list.change((nodes) => {
       if (nodes.length >= MAX_NODES) throw limitReached(`${MAX_NODES} nodes`);

@@ -11,7 +11,7 @@ export function connectionOf({ url }: Node): "direct" | "reverse" {
   return url === undefined ? "reverse" : "direct";
 }
 
-/** How a node is reached, given what a person wrote. A reverse node's token is not kept. */
+/** Turns a URL and a token, as a person gave them, into stored fields. Of a reverse node's, only a digest is kept. */
 export function addressAndTokenOf(
   url: string | undefined,
   token: string,
@@ -29,7 +29,7 @@ export function baseUrlOf({ url, key }: Node): string {
   return url ?? `http://${key}${TUNNEL_DOMAIN}`;
 }
 
-/** The reverse of `baseUrlOf`, for a reverse node. */
+/** The key of the reverse node whose `baseUrlOf` has this host name. */
 export function nodeKeyOf(hostname: string): string {
   return hostname.slice(0, -TUNNEL_DOMAIN.length);
 }
@@ -38,7 +38,7 @@ export function nodeKeyOf(hostname: string): string {
 export function entryOf(node: Node): ServerOrNodeEntry {
   const { id: name, token, description, timeout, pin_definitions } = node;
   const definition = {
-    // A mounted gateway would otherwise give a search in place of its tools.
+    // Without this, a mounted gateway with many tools would list only its search tools.
     url: `${baseUrlOf(node)}/mcp?discovery=eager`,
     headers: token && { Authorization: `Bearer ${token}` },
     oauth: { disabled: true },
@@ -54,7 +54,7 @@ export function entryOf(node: Node): ServerOrNodeEntry {
   }
 }
 
-/** An AI client's token is its owner's too, but must not be able to do this. */
+/** The owner needs the `approve` scope, so that their AI client's token cannot manage the node. */
 export function mayManage({ owner }: Node, principal: Principal): boolean {
   return isAdmin(principal) || (owner.person === principal.person && actsAsPerson(principal));
 }

@@ -14,7 +14,7 @@ export interface TunnelLocation {
   instance: string;
 }
 
-/** Which replica each reverse node is connected to, and when it was last heard. Nodes go by their keys. */
+/** Records, by node key, which replica each reverse node is connected to and when it was last seen. */
 export class NodePresence {
   readonly #store: Store;
 
@@ -36,7 +36,7 @@ export class NodePresence {
     await this.#announce(key, location);
   }
 
-  /** Resolves with the location of a later tunnel, if there is one. */
+  /** Renews the entry. If the node has since opened another tunnel, this resolves with that one's location. */
   async renew(key: string, location: TunnelLocation, heardAt: number): Promise<TunnelLocation | undefined> {
     const current = await this.locationOf(key);
     if (current && current.session !== location.session) return current;

@@ -3,11 +3,11 @@ import { unescape as percentDecode } from "node:querystring";
 import { Failure } from "@toolyard/base";
 import { isSecretName } from "@toolyard/config";
 
-/** Those of one hop, those that say where a request came from, and the hub's own word to a node. */
+/** Hop-by-hop headers, headers that say where a request came from, and the hub's own headers for a node. */
 const DROPPED_REQUEST_HEADERS =
   /^(?:host|connection|keep-alive|te|trailer|transfer-encoding|upgrade|expect|http2-settings|origin|referer|via|forwarded|(?:proxy|x-forwarded|x-original|x-rewrite|x-envoy|cf|toolyard)-.*|.*-ip)$/;
 
-/** Few, since so many others act on the whole origin: Set-Cookie, Clear-Site-Data, Alt-Svc and more. */
+/** This is an allow-list, since many headers act on the whole origin: Set-Cookie, Alt-Svc and more. */
 const ALLOWED_RESPONSE_HEADERS =
   /^(?:content-(?:type|length|encoding|language|range|disposition)|accept-ranges|etag|last-modified|allow|retry-after|mcp-.*)$/;
 
@@ -44,7 +44,7 @@ export function headersForNode(headers: IncomingHttpHeaders): IncomingHttpHeader
   return Object.fromEntries(Object.entries(headers).filter(([name]) => isSentOn(name)));
 }
 
-/** `asked` is the URL that the node answered, under its `base`. `mount` is where the caller reaches that. */
+/** `asked` is the URL that the node answered, under its `base`. Callers reach that base at `mount`. */
 export function headersForCaller(
   headers: IncomingHttpHeaders,
   { asked, base, mount }: { asked: string; base: string; mount: string },

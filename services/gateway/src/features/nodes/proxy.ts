@@ -30,7 +30,7 @@ interface NodeProxyDeps {
   audit: Audit;
 }
 
-/** The routes under /node/<id> that are passed to the node as they are. */
+/** Forwards the routes under /node/<id> to the node, unchanged. */
 export class NodeProxy {
   readonly #deps: NodeProxyDeps;
   readonly #direct = new HttpAgent();
@@ -83,8 +83,8 @@ export class NodeProxy {
   }
 
   /**
-   * An issuer's call back to a mounted gateway, which checks its `state`. Anyone may send one, so it
-   * goes without the node's token. Gives nothing where there can be no such gateway.
+   * Forwards an OAuth callback to a mounted gateway, which checks its `state`. Anyone may send one, so it
+   * goes without the node's token. Resolves with nothing if the node cannot be such a gateway.
    */
   async forwardOAuthCallback(c: Context<AppEnv>, id: string): Promise<Response | undefined> {
     const { node } = this.#deps.servers.find(id)?.entry ?? {};
@@ -141,7 +141,7 @@ export class NodeProxy {
     onAnswer?.(statusCode);
     const urls = { asked: base + path, base, mount: `${c.var.baseUrl}/node/${node.id}` };
     outgoing.writeHead(statusCode, headersForCaller(headers, urls)).flushHeaders();
-    // Either side's leaving has ended the other, and there is nobody disconnect to tell.
+    // An error here means that one side disconnected, which has closed the other too.
     await pipeline(body, outgoing).catch(() => {});
     return RESPONSE_ALREADY_SENT;
   }
@@ -162,7 +162,7 @@ export function requireNode(view: View, id: string): Node {
   throw new Failure("not_found", `There is no node "${id}".`);
 }
 
-/** These routes pass the pipeline by, so they are only for those from whom it would withhold nothing. */
+/** Forwarded routes bypass the pipeline, so they are only for callers whom it would refuse nothing. */
 function hasFullAccess(node: Node, principal: Principal, view: View): boolean {
   return (
     actsAsPerson(principal) &&

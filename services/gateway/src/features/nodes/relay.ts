@@ -11,7 +11,7 @@ import type { TunnelLocation } from "./presence.ts";
 
 export const RELAY = "toolyard-relay";
 const DIAL_MS = 5000;
-/** Also how far replicas' clocks may differ. */
+/** How long a ticket is valid, which is also how far replicas' clocks may differ. */
 const TICKET_MS = 60_000;
 const PROBE_MS = 10_000;
 
@@ -22,8 +22,8 @@ interface Ticket {
 }
 
 /**
- * Carries one of a tunnel's streams between replicas, on a connection of its own, so that TCP holds
- * back its sender. A ticket sealed with the secret key shows that a replica is asking.
+ * Carries a tunnel's stream between replicas. Each stream has its own TCP connection, for backpressure. A
+ * ticket sealed with the secret key proves that the other end is a replica.
  */
 export class TunnelRelay {
   readonly #sealer: Sealer;
@@ -66,7 +66,7 @@ export class TunnelRelay {
     if (socket instanceof Socket) socket.setKeepAlive(true, PROBE_MS);
     socket.write(`HTTP/1.1 101 Switching Protocols\r\nconnection: upgrade\r\nupgrade: ${RELAY}\r\n\r\n`);
     this.#serving.add(socket);
-    // A replica never closes half of its connection, so its end is its cancellation.
+    // A replica never half-closes its connection, so the end of its data means that it has cancelled.
     socket.on("end", () => socket.destroy());
     socket.on("close", () => {
       this.#serving.delete(socket);

@@ -13,11 +13,11 @@ interface OpenTunnel {
   node: Node;
   tunnel: Tunnel;
   location: TunnelLocation;
-  /** Off until the store knows of it, and once either end is leaving. */
+  /** False until the store has its location, and again once either end is draining. */
   isCurrent: boolean;
 }
 
-/** The tunnels that end at this replica, and the way to those that end at another. */
+/** Holds the tunnels that end at this replica, and reaches those that end at another. */
 export class Tunnels {
   readonly #servers: Servers;
   readonly #presence: NodePresence;
@@ -58,7 +58,7 @@ export class Tunnels {
     this.#bySession.set(open.location.session, open);
     this.#byKey.set(node.key, open);
     if (earlier) this.#closeReplaced(earlier, open.location);
-    // One that is leaving stays open for its last calls, but only while the next is the latest.
+    // A draining tunnel stays open for its last calls, until the node has connected twice more.
     const theirs = [...this.#bySession.values()].filter(
       (other) => other.node.key === node.key && other.tunnel.isOpen,
     );
@@ -81,7 +81,7 @@ export class Tunnels {
     tunnel.announce("ready");
   }
 
-  /** A stream to the node, wherever it is connected. */
+  /** Opens a stream to the node, whichever replica it is connected to. */
   async dial(key: string): Promise<Duplex> {
     const here = this.#byKey.get(key)?.tunnel;
     if (here?.isOpen) return here.open();
@@ -104,14 +104,14 @@ export class Tunnels {
     );
   }
 
-  /** A stream for another replica. */
+  /** Opens a stream on behalf of another replica. */
   open(session: string): Duplex {
     const open = this.#bySession.get(session);
     if (open) return open.tunnel.open();
     throw new Failure("not_found", "That tunnel has closed.");
   }
 
-  /** Sends the nodes to another replica. Their tunnels here go on until `close`. */
+  /** Tells the nodes to reconnect to another replica. Their tunnels here work until `close`. */
   drain(): void {
     this.#address = undefined;
     clearInterval(this.#renewal);
@@ -146,7 +146,7 @@ export class Tunnels {
   }
 
   #closeReplaced({ tunnel, location }: OpenTunnel, later: TunnelLocation): void {
-    // Two processes with one token would otherwise take turns for ever.
+    // Another process is closed for good, or two with one token would replace each other for ever.
     if (location.instance === later.instance) tunnel.close("the node has connected again");
     else tunnel.close("Another process has connected as this node.", true);
   }
@@ -155,7 +155,7 @@ export class Tunnels {
     const { node, location, tunnel } = open;
     open.isCurrent = false;
     if (this.#byKey.get(node.key) === open) this.#byKey.delete(node.key);
-    // A location that cannot be given up now runs out.
+    // If the location cannot be deleted now, it expires.
     await this.#presence.unregister(node.key, location, tunnel.heardAt).catch(() => {});
   }
 

@@ -26,7 +26,7 @@ interface UpgradeDeps {
   log: Logger;
 }
 
-/** The door for nodes' tunnels, and for other replicas' ways into them. No browser can send their tokens. */
+/** Accepts nodes' tunnels and other replicas' relays. Both need a bearer token, which no browser page can send. */
 export function createUpgrades({ store, servers, loader, tunnels, relay, log }: UpgradeDeps): UpgradeHandler {
   async function authenticate({ url = "", headers }: IncomingMessage): Promise<Node> {
     const [, id = ""] = TUNNEL_PATH.exec(url) ?? [];
@@ -35,7 +35,7 @@ export function createUpgrades({ store, servers, loader, tunnels, relay, log }: 
       const { node } = servers.find(id)?.entry ?? {};
       return node?.digest && timingSafeEqual(Buffer.from(node.digest), shown) ? node : undefined;
     };
-    // A refusal is final, so it must not come of our not having heard of the node yet.
+    // A refused node stops dialling, so first make sure that this replica knows of every node.
     if (!holder()) await loader.catchUp();
     const node = holder();
     if (node) return node;
@@ -46,7 +46,7 @@ export function createUpgrades({ store, servers, loader, tunnels, relay, log }: 
     if (request.headers.upgrade === RELAY)
       return relay.serve(request, socket, (session) => tunnels.open(session));
     const node = await authenticate(request);
-    // Each one makes every replica read the node's lists again.
+    // Each new tunnel makes every replica read the node's lists again.
     if ((await store.increment(`tunnels-opened:${node.key}`, 60_000)) > MAX_OPENED) {
       throw new Failure("overloaded", `The limit of ${MAX_OPENED} tunnels a minute for a node is reached.`);
     }

@@ -93,7 +93,7 @@ export function serverSignInRoutes(signIns: ServerSignIns) {
       if (!redirectUri) throw new Failure("invalid", "Give a callbackPort: this gateway has no port.");
       const { name } = c.req.valid("param");
       const isBound = callbackPort !== undefined || hasCookie;
-      // Whoever completed an unbound sign-in would give their access to its starter. An admin could take it anyway.
+      // Whoever finishes an unbound sign-in gives their access to its starter, so only an admin may start one.
       const url =
         isBound || isAdmin(principal)
           ? await signIns.start(principal, name, redirectUri, isBound)

@@ -20,7 +20,7 @@ import { signInLink } from "../../core/servers/state/sign-in-needed.ts";
 import type { Views } from "../../core/servers/views/views.ts";
 import { type SignInStatus, signInStatusOf } from "./status.ts";
 
-/** Who started a sign-in, and whether its finisher must show that they are the same person. */
+/** Who started a sign-in. If it is bound, only that same person can finish it. */
 export interface SignInStarter {
   credential: string;
   isBound: boolean;
@@ -47,7 +47,7 @@ export class ServerSignIns {
     this.#flow = new SignIns(deps.store, new Vault(deps.store, deps.sealer), deps.grants);
   }
 
-  /** With no `only`, of every server that could be signed in to. */
+  /** The caller's sign-in to the server `only` or, without that, to every server that has a sign-in. */
   async statuses(principal: Principal, only?: string): Promise<SignInStatus[]> {
     if (only !== undefined) await this.#serverOf(principal, only);
     const view = await this.#deps.views.open(principal, { onlyServer: only });
@@ -60,10 +60,10 @@ export class ServerSignIns {
     return (await Promise.all(statuses)).flat();
   }
 
-  /** Resolves with the issuer's page. */
+  /** Resolves with the URL of the issuer's sign-in page. */
   async start(principal: Principal, name: string, redirectUri: string, isBound: boolean): Promise<string> {
     const server = await this.#manageableServer(principal, name);
-    // Its refusal says where its metadata is, and which scopes it wants.
+    // The server's 401 says where its metadata is, and which scopes it wants.
     await this.#deps.servers.find(name)?.tracker?.refresh();
     const starter = { credential: principal.credential, isBound };
     return this.#flow.start(
@@ -79,7 +79,7 @@ export class ServerSignIns {
     return signInLink(principal, name, baseUrl);
   }
 
-  /** `finisher` is whoever is known to have brought the callback. */
+  /** `finisher` is the person who brought the callback, if they are known. */
   async finish(
     callback: Callback,
     finisher: Principal | undefined,

@@ -20,7 +20,7 @@ export interface IssueTokenDeps {
   profiles: Profiles;
 }
 
-/** An admin issues any token. Others issue their own, which can do no more than the one that they show. */
+/** An admin issues any token. Others issue only their own, with no more scopes or time than they have. */
 export async function issueToken(
   { users, tokens, profiles }: IssueTokenDeps,
   issuer: Principal,

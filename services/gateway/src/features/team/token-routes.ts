@@ -110,7 +110,7 @@ export function tokenRoutes(deps: TokenRoutesDeps) {
   }
 
   async function warningsAbout({ id, scopes }: Token): Promise<string[]> {
-    // One with a very short life may be over already.
+    // A token with a very short life may have expired already.
     const principal = await authenticator.principalOf(`token:${id}`).catch(() => undefined);
     if (!principal?.profiles.length || !scopes.includes("call") || !(await views.open(principal)).isEmpty)
       return [];

@@ -25,7 +25,7 @@ export function unwrapCall({ params, caller, ...rest }: Call): Call {
   };
 }
 
-/** The endpoint seals a server's state to the name that the client called, which here is the same for all. */
+/** The endpoint ties a `requestState` to the tool's name, here always `tool_call`, so this adds the real one. */
 export async function runUnwrapped(runCall: RunCall, call: Call): Promise<JsonObject> {
   const result = resultOrThrow(await runCall(call));
   if (result.resultType !== "input_required" || typeof result.requestState !== "string") return result;

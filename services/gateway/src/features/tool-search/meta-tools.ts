@@ -24,7 +24,7 @@ export const SearchArguments = z.strictObject({
 
 export const CallArguments = z.strictObject({
   name: z.string().describe(`The tool's name, as ${TOOL_SEARCH} gave it.`),
-  // It is passed on as it is, where zod's own object types would copy it.
+  // The arguments are passed on unchanged. zod's own object types would copy them.
   arguments: z
     .unknown()
     .refine(isObject, "must be a JSON object")
@@ -35,7 +35,7 @@ export const CallArguments = z.strictObject({
 const SEARCH_SCHEMA = schemaOf(SearchArguments);
 const CALL_SCHEMA = schemaOf(CallArguments);
 
-/** The three tools through which a client reaches those that it is not sent. */
+/** The three tools with which a client finds and calls the tools that are not in its list. */
 export function metaTools({ directory }: Catalog): JsonObject[] {
   return [
     {

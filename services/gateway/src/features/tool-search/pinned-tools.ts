@@ -13,7 +13,7 @@ export type Audience = "me" | "everyone";
 export interface Pin {
   server: string;
   originalName: string;
-  /** What it was listed as when it was pinned, by which it can be unpinned once it is gone. */
+  /** The tool's listed name when it was pinned. With it, a tool that is gone can still be unpinned. */
   name: string;
 }
 
@@ -52,7 +52,7 @@ export class PinnedTools {
     return this.#change(keyOf(principal, audience), (pins) => pins.filter((other) => !isSame(other, pin)));
   }
 
-  /** Hears of changes on any replica. Returns the function that stops watching. */
+  /** Calls the listener after a change on any replica. Returns the function that stops watching. */
   watch(principal: Principal, listener: () => void): () => void {
     const keys = [keyOf(principal, "everyone"), keyOf(principal, "me")];
     const hear = (key: string): unknown => keys.includes(key) && listener();

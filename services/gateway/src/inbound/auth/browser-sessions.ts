@@ -13,7 +13,7 @@ const COOKIE = "toolyard_session";
 const LIFE_SECONDS = 12 * 60 * 60;
 const MAX_SIGN_INS = 1000;
 
-/** Browsers' sessions. Each stands for the credential that it was opened with, and dies with it. */
+/** Browser sessions. Each stands for the credential that opened it, and ends when that is revoked. */
 export class BrowserSessions {
   readonly #store: Store;
   readonly #authenticator: Authenticator;
@@ -22,7 +22,7 @@ export class BrowserSessions {
   constructor(store: Store, authenticator: Authenticator, { admin, client }: StartUpTokens) {
     this.#store = store;
     this.#authenticator = authenticator;
-    // A start-up token is revoked by replacing it, which so ends every session.
+    // A start-up token is revoked by replacing it. That changes the salt, which ends every session.
     this.#salt = `${admin.value} ${client.value}`;
   }
 
@@ -56,13 +56,13 @@ export class BrowserSessions {
   }
 }
 
-/** Lax, since it must come along when an issuer sends the browser back. */
+/** SameSite is Lax, because the cookie must be sent when an issuer redirects the browser back. */
 export function cookieOptions(c: Context<AppEnv>, maxAge: number): CookieOptions {
   const { pathname, protocol } = new URL(c.var.baseUrl ?? c.req.url);
   return { maxAge, path: pathname, httpOnly: true, sameSite: "Lax", secure: protocol === "https:" };
 }
 
-/** A cookie comes along whoever's page sends the request, so a change must be from one of ours. */
+/** A browser sends the cookie from any site's page, so a change must come from one of our own. */
 export function checkSameOrigin(c: Context<AppEnv>): void {
   if (c.req.method === "GET" || c.req.method === "HEAD") return;
   if (c.var.baseUrl !== undefined && c.req.header("origin") === new URL(c.var.baseUrl).origin) return;

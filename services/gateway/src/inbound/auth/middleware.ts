@@ -22,7 +22,7 @@ export function authMiddleware({
 }: AuthMiddlewareDeps): MiddlewareHandler<AppEnv> {
   async function recheck(c: Context<AppEnv>): Promise<void> {
     const { hasJwt, expiresAt = 0 } = c.get("principal");
-    // A client renews its JWT and reopens its stream, but could not take up a call again.
+    // Only a stream ends with its JWT, since a client can reopen that but could not resume a call.
     const isStream = c.req.method === "GET" || c.req.header("mcp-method") === "subscriptions/listen";
     if (hasJwt && isStream && expiresAt <= Date.now()) return void c.env.outgoing?.destroy();
     try {

@@ -67,7 +67,7 @@ export function signInRoutes({
     })
     .get("/sign-in/provider", asPage, async (c) => {
       const { page, checks } = await requireProvider().start(baseOf(c) + PROVIDER_CALLBACK);
-      // The browser carries it, so that a stranger stores nothing here.
+      // The state goes in a sealed cookie, so that an unauthenticated request writes nothing to the store.
       const state = JSON.stringify({ checks, next: safePath(c.req.query("next")) });
       setCookie(c, SIGN_IN_COOKIE, sealer.seal(state, SIGN_IN_COOKIE), cookieOptions(c, SIGN_IN_SECONDS));
       return c.redirect(page.href, 303);
@@ -85,7 +85,7 @@ export function signInRoutes({
     });
 }
 
-/** It is put after the gateway's own URL, so it cannot lead anywhere else. */
+/** The path is appended to the gateway's own URL, so it cannot redirect to another site. */
 function safePath(next: unknown): string {
   return typeof next === "string" && /^\/[\x21-\x7e]{0,2000}$/.test(next) ? next : "/sign-in";
 }

@@ -2,11 +2,11 @@ import { setMaxListeners } from "node:events";
 import { Failure, onAbort } from "@toolyard/base";
 import type { Caller } from "@toolyard/mcp";
 
-/** The caller behind a plain HTTP request. It hears nothing until the result, and can answer nothing. */
+/** The caller behind a plain HTTP request. It gets no notifications, and cannot answer a server's questions. */
 export function httpCaller(affinity: string, requestId: string, clientSignal?: AbortSignal): Caller {
   const controller = new AbortController();
   if (clientSignal) {
-    // A run has a caller for each of its calls.
+    // One request can make many calls, each with a listener on this signal.
     setMaxListeners(0, clientSignal);
     onAbort(clientSignal, () => controller.abort(new Failure("cancelled", "The client left.")));
   }

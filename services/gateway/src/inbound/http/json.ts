@@ -29,7 +29,7 @@ export const limitBody: MiddlewareHandler = bodyLimit({
   },
 });
 
-/** Hands the validators a body whose nesting is bounded and whose numbers will survive. */
+/** Limits the body's nesting, and marks the numbers that JSON.parse would round, before it is validated. */
 export const guardBody: MiddlewareHandler = async (c, next) => {
   if (c.req.header("content-type")) {
     // Hono keeps a promise of the text here, though it declares a string.
@@ -40,7 +40,7 @@ export const guardBody: MiddlewareHandler = async (c, next) => {
   await next();
 };
 
-/** `c.json` for what came from a server, which may hold marked numbers. */
+/** Like `c.json`, for a value from a server. It writes marked numbers back with all their digits. */
 export function relayJson<Value>(
   c: Context,
   value: Value,

@@ -1,6 +1,6 @@
 import { Failure, type JsonObject, stringOf } from "@toolyard/base";
 
-/** Large, because a client that ignores cursors silently loses whatever is past the first page. */
+/** Pages are large, because a client that ignores cursors silently loses whatever is past the first. */
 const PAGE_SIZE = 1000;
 
 export function paginate(field: string, entries: JsonObject[], cursor: unknown): JsonObject {

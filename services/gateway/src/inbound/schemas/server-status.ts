@@ -48,7 +48,7 @@ export function serverStatusOf(
     state,
     error:
       credentialNeed === "sign-in needed" ? `${error} Run: toolyard mcp login ${shellWord(name)}` : error,
-    // They name tools, which a profile may hide.
+    // Warnings name tools, which a profile may hide.
     warnings: view.profiles.length > 0 ? [] : servers.warningsOf(server),
     description: entry.config?.description,
     transport: entry.config?.transport,

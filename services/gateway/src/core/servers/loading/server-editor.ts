@@ -12,7 +12,7 @@ import type { ServerLoader, ServerLoaderOptions } from "./server-loader.ts";
 
 const LOCK = "servers-file";
 
-/** The API's changes to servers and nodes. Each is made under one lock, and is in force here when it resolves. */
+/** Makes the API's changes to servers and nodes, under one lock. A change is in force here when it resolves. */
 export class ServerEditor {
   readonly #loader: ServerLoader;
   readonly #options: ServerLoaderOptions;
@@ -32,7 +32,7 @@ export class ServerEditor {
     });
   }
 
-  /** Resolves with the warnings that the definition drew. */
+  /** Resolves with the warnings about the definition. */
   add(name: string, definition: unknown): Promise<string[]> {
     return this.#edit(name, (current) => {
       if (current) throw new Failure("conflict", `There is already a server "${name}".`);

@@ -36,13 +36,13 @@ export interface NodeSource {
 
 /** Keeps the servers in step with their definitions, in `mcp.json`, the settings and the store. */
 export class ServerLoader {
-  /** Whether the bundled default is served, for want of any definitions. */
+  /** Whether the bundled default server is served, because no server is defined. */
   servesDefault = false;
-  /** While another replica's edit is being applied. A request waits for it, so that its client sees its own edit. */
+  /** Set while another replica's edit is applied. Requests wait for it, so that a client sees its own edit. */
   catchingUp: Promise<void> | undefined;
   nodes: NodeSource | undefined;
   readonly #options: ServerLoaderOptions;
-  /** From the last good reading of the file. Undefined while there is none. */
+  /** The entries from the last good reading of the file, if there is a file. */
   #inFile: ServerEntry[] | undefined;
   #applied: ServerOrNodeEntry[] | undefined;
   #loading: Promise<unknown> = Promise.resolve();
@@ -83,7 +83,7 @@ export class ServerLoader {
     };
   }
 
-  /** Applies what is in the store now. All who ask while one reading runs share the next. */
+  /** Applies what is in the store now. Callers who ask during one reading share the next. */
   catchUp(): Promise<void> {
     this.#queuedCatchUp ??= this.#serialised(() => {
       this.#queuedCatchUp = undefined;
@@ -92,7 +92,7 @@ export class ServerLoader {
     return this.#queuedCatchUp;
   }
 
-  /** Applies the same definitions again, for when the rules of what may be started have changed. */
+  /** Applies the same definitions again, after a change in which servers may be started. */
   reapply(): Promise<void> {
     return this.#serialised(() => {
       this.#applied = undefined;
@@ -109,7 +109,7 @@ export class ServerLoader {
     return this.#inFile?.some((entry) => entry.name === name) ?? false;
   }
 
-  /** One at a time, so that an older reading is never applied after a newer one. */
+  /** Runs one reading at a time, so that an older one is never applied after a newer one. */
   #serialised(work: () => Promise<void>): Promise<void> {
     const loading = this.#loading.then(work);
     this.#loading = loading.catch(() => {});
@@ -146,7 +146,7 @@ export class ServerLoader {
     this.#applied = entries;
   }
 
-  /** A file can be given a node's name without our being asked. The server then has it, since an admin wrote it. */
+  /** An admin can give a server in the file the name of a node. The server then wins. */
   async #nodesWithFreeNames(own: ServerEntry[]): Promise<ServerOrNodeEntry[]> {
     const { log } = this.#options;
     const taken = new Set(own.map(({ name }) => name));

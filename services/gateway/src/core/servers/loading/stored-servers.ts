@@ -3,7 +3,7 @@ import { parseServer, type ServerEntry } from "@toolyard/config";
 import type { Sealer, Store } from "@toolyard/store";
 import { SharedList } from "./shared-list.ts";
 
-/** The servers that were added through the API, where replicas share a store and not a file. */
+/** The servers that were added through the API in Redis mode, where replicas share no file. */
 export class StoredServers {
   readonly list: SharedList<[name: string, definition: unknown]>;
 

@@ -8,14 +8,14 @@ import { type AcceptedIds, definitionId, definitionOf, type ToolDefinition } fro
 const CHANNEL = "definitions-accepted";
 /** A server may describe one tool differently to each person who has signed in. */
 const MAX_VERSIONS = 50;
-/** The holder of what a server has added within any conversation. */
+/** The entry in `holders` for a tool that a server added within a conversation. */
 const CONVERSATIONS = "(conversations)";
 const MAX_HELD_IN_CONVERSATIONS = 200;
 
 interface StoredDefinitions {
   /** Oldest first. */
   accepted: ToolDefinition[];
-  /** `holders` are those to whom the server shows it now; "" is whoever has no credentials. */
+  /** `holders` are the credential holders who are shown the tool now. "" means callers with no credentials. */
   held: Array<{
     definition: ToolDefinition;
     holders: string[];
@@ -25,14 +25,14 @@ interface StoredDefinitions {
 }
 
 export interface HeldTool {
-  /** Of this very definition, so that accepting it cannot accept a later one. */
+  /** Identifies this exact definition, so that accepting it cannot accept a later one. */
   id: string;
   name: string;
   before?: ToolDefinition;
   after: ToolDefinition;
 }
 
-/** What each server with `pin_definitions` is accepted to say of its tools. It goes by name, so it outlasts an upgrade. */
+/** The accepted tools of each server with `pin_definitions`. They are kept by server name, across upgrades. */
 export class AcceptedDefinitions {
   readonly #store: Store;
 
@@ -45,7 +45,7 @@ export class AcceptedDefinitions {
     return saved && new Set(saved.accepted.map(definitionId));
   }
 
-  /** Notes what a server has just listed. The first tools that it ever lists are accepted. */
+  /** Records the tools that a server has just listed. Its very first list is accepted. */
   async recordListed(server: ServerConfig, tools: unknown[]): Promise<void> {
     const holder = server.credentials?.holder ?? "";
     const listed = new Map(
@@ -69,7 +69,7 @@ export class AcceptedDefinitions {
     });
   }
 
-  /** Notes the tools on one conversation's connection. Only the latest that are not accepted are remembered. */
+  /** Records the tools on one conversation's connection. Only the latest unaccepted ones are kept. */
   async recordListedInConversation(server: ServerConfig, tools: unknown[]): Promise<void> {
     await this.#change(server, (saved) => {
       if (!saved) return undefined;
@@ -137,7 +137,7 @@ function withAccepted(saved: StoredDefinitions | undefined, id: string): StoredD
   };
 }
 
-/** A member chooses a node's name, and must not leave pins behind for whoever has it next. */
+/** A member chooses a node's name, so a later node of that name must not inherit its accepted tools. */
 function keyOf(server: ServerConfig): string {
   return server.node && "url" in server
     ? `node-definitions:${server.name} ${server.url}`

@@ -6,7 +6,7 @@ import { type ServerConfig, shellWord } from "@toolyard/config";
 /** The ids of a server's accepted definitions. */
 export type AcceptedIds = ReadonlySet<string>;
 
-/** All of a tool that is put before a model or a person. */
+/** The fields of a tool that a model or a person is shown. */
 export interface ToolDefinition extends JsonObject {
   name: string;
 }
@@ -16,12 +16,12 @@ export function definitionOf(tool: unknown): ToolDefinition {
   return { name: stringOf(name), title, description, inputSchema, outputSchema, annotations };
 }
 
-/** The order of keys is no change. */
+/** The id does not depend on the order of keys. */
 export function definitionId(definition: ToolDefinition): string {
   return hash("sha256", digestJson(definition), "hex").slice(0, 32);
 }
 
-/** Leaves out what is held. Until `accepted` is known, that is every tool of a server that pins them. */
+/** Leaves out the held tools. Under `pin_definitions`, every tool is held until `accepted` is known. */
 export function withoutHeldTools(
   server: ServerConfig,
   all: unknown[],

@@ -1,17 +1,17 @@
 import type { NodeSettings } from "@toolyard/config";
 
-/** A dev box, or a whole gateway, that is mounted. */
+/** A dev box, or another gateway, that is mounted on this hub. */
 export interface Node extends Pick<NodeSettings, "description" | "timeout" | "pin_definitions"> {
   id: string;
-  /** Never another node's, so that one which takes up a removed node's id inherits nothing. */
+  /** A key is never reused, so a new node with a removed node's id inherits nothing. */
   key: string;
   source: "settings" | "api";
   owner: { person: string; name: string };
   shared: boolean;
-  /** What a direct node's routes are under. A reverse node has none. */
+  /** A direct node's base URL. A reverse node has none. */
   url?: string;
-  /** What a direct node is dialled with. */
+  /** The token that the hub sends to a direct node. */
   token?: string;
-  /** Of the token that a reverse node dials with. */
+  /** The digest of the token that a reverse node sends to the hub. */
   digest?: string;
 }

@@ -15,7 +15,7 @@ interface PersonalServer {
   restored: Promise<void>;
 }
 
-/** Servers as they are for one holder of a grant or a secret: each with its own health, lists and connections. */
+/** Servers as they run with one person's grant or secret. Each has its own health, lists and connections. */
 export class PersonalServers {
   readonly #options: TrackerOptions;
   readonly #byFingerprint = new Map<string, PersonalServer>();
@@ -24,7 +24,7 @@ export class PersonalServers {
     this.#options = options;
   }
 
-  /** `restored` resolves once it has its stored lists. */
+  /** `restored` resolves once the server's stored lists have been loaded. */
   of(
     base: Server,
     plain: ServerConfig,
@@ -47,7 +47,7 @@ export class PersonalServers {
     const tracker = new ServerTracker(config, this.#options);
     const restored = tracker
       .restore(undefined)
-      // Without its stored lists it only starts more slowly.
+      // Without its stored lists, the server is only listed later.
       .catch(() => {})
       .then(() => {
         if (longLived) void tracker.refresh();
@@ -62,7 +62,7 @@ export class PersonalServers {
     return [...this.#byFingerprint.values()].map(({ server }) => server);
   }
 
-  /** Follows an edit of the servers. Those whose connection settings have changed are ended. */
+  /** Stops the personal servers whose connection settings an edit has changed. */
   dropChanged(find: (name: string) => Server | undefined): void {
     for (const personal of this.#byFingerprint.values()) {
       const config = find(personal.base.name)?.entry.config;
@@ -74,7 +74,7 @@ export class PersonalServers {
     }
   }
 
-  /** Ends those whose credentials their holder no longer has, and those that have gone unused. */
+  /** Stops the personal servers that have gone unused, or whose holder no longer has those credentials. */
   async sweep(
     credentialsOf: (holder: string, server: ServerConfig) => Promise<Credentials | undefined>,
   ): Promise<void> {
@@ -95,7 +95,7 @@ export class PersonalServers {
     tracker.stop();
     this.#byFingerprint.delete(tracker.fingerprint);
     this.#options.dispatcher[how](tracker.fingerprint);
-    // Lists that cannot be dropped now expire.
+    // If the stored lists cannot be deleted now, they expire later.
     if (how === "retire") deleteManifest(this.#options.store, tracker.fingerprint).catch(() => {});
   }
 }

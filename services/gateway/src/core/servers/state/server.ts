@@ -37,7 +37,7 @@ interface CheckedListing {
   warnings: string[];
 }
 
-/** One entry of the configuration, served or not, and what is known of it now. */
+/** One configured server or node, with its current state and lists. */
 export class Server {
   readonly entry: ServerOrNodeEntry;
   readonly tracker: ServerTracker | undefined;
@@ -70,13 +70,13 @@ export class Server {
     return this.#status.error;
   }
 
-  /** What the caller must do before it can be used. */
+  /** The credential that the caller must supply before they can use the server. */
   get credentialNeed(): CredentialNeed | undefined {
     const { state } = this;
     return state === "sign-in needed" || state === "secret needed" ? state : undefined;
   }
 
-  /** While it is locked, it has one tool, by which a client sees that it exists. */
+  /** A server that needs a credential lists one placeholder tool, so that clients can see that it exists. */
   get listing(): Listing | undefined {
     const { credentialNeed, entry } = this;
     if (!credentialNeed || !entry.config) return this.#current()?.listing;
@@ -84,7 +84,7 @@ export class Server {
     return this.#placeholder;
   }
 
-  /** What is wrong with its lists. */
+  /** What is wrong with the server's lists. */
   get warnings(): string[] {
     return this.#current()?.warnings ?? [];
   }
@@ -123,7 +123,7 @@ function placeholderListing(server: ServerConfig, credentialNeed: CredentialNeed
       : ["set_up", "set their secret for it"];
   const description = `The tools of "${server.name}" appear once the user has ${step}. Call this to learn how, and tell the user.`;
   const tool = { name, description, inputSchema: { type: "object" }, annotations: { readOnlyHint: true } };
-  // Under its server's name whatever the entry says, or those of two servers would clash.
+  // The placeholder always has its server's prefix, or those of two servers would clash.
   const config = { ...server, prefix: true, alwaysLoad: [] };
   return {
     server: config,

@@ -21,10 +21,10 @@ export interface ServersOptions extends Omit<TrackerOptions, "onChange"> {
 export class Servers {
   readonly names: NameRules;
   readonly personal: PersonalServers;
-  /** As it is for a caller with no profile and no credentials, and what it is made of. */
+  /** The catalog for a caller with no profile and no credentials. It is merged from `listings`. */
   catalog: Catalog;
   listings: Listing[] = [];
-  /** Goes up whenever anything may have changed for anyone. */
+  /** Goes up at every change, so that views know when to rebuild their catalogs. */
   generation = 0;
   /** Whether any server could use a caller's grant or secret. */
   usesCredentials = false;
@@ -54,7 +54,7 @@ export class Servers {
     return this.#nodesByKey.get(key);
   }
 
-  /** What is wrong with its lists, or with where it runs. */
+  /** What is wrong with a server's lists, or with where it runs. */
   warningsOf({ warnings, tracker, entry: { config } }: Server): string[] {
     return config && tracker ? [...warnings, ...this.#options.dispatcher.warningsAbout(config)] : warnings;
   }
@@ -69,7 +69,7 @@ export class Servers {
     throw new Failure("not_found", `There is no server "${name}".${suggest(name, this.#byName.keys())}`);
   }
 
-  /** The server as it is for the keyring's holder. */
+  /** The server as it runs with the keyring's credentials. */
   personalise(base: Server, keyring: Keyring): { server: Server; restored?: Promise<void> } {
     const { config } = base.entry;
     const credentials = config && (base.tracker || base.credentialNeed) && keyring.credentialsFor(config);
@@ -86,7 +86,7 @@ export class Servers {
     }
   }
 
-  /** Makes these the servers. One whose connection settings did not change is not disturbed. */
+  /** Replaces the servers. A server whose connection settings did not change keeps its connections. */
   async apply(entries: ServerOrNodeEntry[]): Promise<void> {
     const servers = await Promise.all(entries.map((entry) => this.#serverFor(entry)));
     const kept = new Set(servers.map(({ tracker }) => tracker));
@@ -108,7 +108,7 @@ export class Servers {
     }
   }
 
-  /** Takes up the lists that other processes on the store read, for as long as it is open. */
+  /** From now on, loads the lists and acceptances that other processes save in the store. */
   async followOtherProcesses(): Promise<void> {
     await this.#options.acceptedDefinitions.onAccepted((name) => this.reloadAccepted(name));
     await onManifestChanged(this.#options.store, (key) =>
@@ -124,7 +124,7 @@ export class Servers {
     );
   }
 
-  /** A server that could not be started may be on the worker that has joined. */
+  /** A server that could not be started may work on the worker that has joined. */
   workersChanged(joined: boolean): void {
     for (const { tracker, entry } of joined ? this.#withPersonal() : []) {
       if (entry.config?.transport === "stdio" && tracker?.state !== "ready") tracker?.retry();
@@ -176,7 +176,7 @@ export class Servers {
     this.#events.emit("change");
   }
 
-  /** The catalog is rebuilt often, and each thing worth saying about it is logged once. */
+  /** The catalog is rebuilt often, so each warning is logged only when it first appears. */
   #logWarnings(): void {
     const notes = this.all().flatMap((server) =>
       (server.state === "skipped" ? [`is skipped. ${server.error}`] : this.warningsOf(server)).map(

@@ -12,7 +12,7 @@ export class SignInNeeded extends Failure {
   }
 }
 
-/** Adds to the reason what the caller can do about it. */
+/** Makes the error for a server that needs a sign-in, with the link or command that starts one. */
 export function signInNeeded(
   principal: Principal,
   server: ServerConfig,
@@ -28,7 +28,7 @@ export function signInNeeded(
   return new SignInNeeded(`${reason} Open ${link} and try again, or run: ${command}`, link);
 }
 
-/** It holds no secret: its page asks who has opened it. */
+/** The link holds no secret. Its page asks the visitor to sign in to Toolyard first. */
 export function signInLink({ person }: Principal, server: string, baseUrl: string): string {
   return `${baseUrl}/sign-in/server?${new URLSearchParams({ name: server, for: person })}`;
 }

@@ -3,7 +3,7 @@ import type { ServerConfig } from "@toolyard/config";
 import type { Store } from "@toolyard/store";
 import { fingerprint as fingerprintOf, type ServerManifest } from "@toolyard/upstream";
 
-/** Long enough for any holiday, after which the entries of forgotten servers go by themselves. */
+/** A manifest outlasts any holiday, and that of a removed server expires in the end. */
 const TTL_MS = 90 * 24 * 60 * 60_000;
 
 export interface StoredManifest {
@@ -16,7 +16,7 @@ export async function loadManifest(store: Store, fingerprint: string): Promise<S
   return stored === undefined ? undefined : storedJson.parse(stored);
 }
 
-/** Lists that were stored when the default isolation was `fresh` or `session` are under that entry's fingerprint. */
+/** Format 1 stored a manifest under the fingerprint that its entry had with the default `fresh` or `session`. */
 export async function loadFormat1Manifest(
   store: Store,
   server: ServerConfig,
@@ -30,7 +30,7 @@ export async function loadFormat1Manifest(
     maxSessions: hasDefaultCap ? 32 : server.maxSessions,
   };
   const session: ServerConfig = { ...fresh, isolation: "session", spares: 0, maxConcurrency: 256 };
-  // A node had a default timeout in its entry. The order of the keys is part of a fingerprint.
+  // In format 1 a node's entry had a default timeout. The order of keys is part of a fingerprint.
   const { name, description, disabled, ...rest } = fresh;
   const node: ServerConfig = { name, description, disabled, timeoutSeconds: 600, ...rest };
   for (const former of server.node ? [node] : [fresh, session]) {

@@ -20,7 +20,7 @@ export interface TrackerOptions {
   acceptedDefinitions: AcceptedDefinitions;
   log: Logger;
   discoveryTimeoutSeconds: number;
-  /** Whether to retry and to follow announcements, as a gateway does and a single command does not. */
+  /** Whether to retry and to follow announcements. A single command does neither. */
   longLived: boolean;
   onChange(): void;
 }
@@ -32,10 +32,10 @@ export class ServerTracker {
   state: "idle" | "starting" | "ready" | "down" | "skipped" | "sign-in needed" = "idle";
   error: string | undefined;
   manifest: ServerManifest | undefined;
-  /** With `pin_definitions`. */
+  /** The ids of the accepted tool definitions, under `pin_definitions`. */
   accepted: AcceptedIds | undefined;
   readAt = 0;
-  /** When it last answered anything. */
+  /** When the server last answered anything. */
   seenAt = 0;
   usedAt = Date.now();
   readonly #server: ServerConfig;
@@ -43,7 +43,7 @@ export class ServerTracker {
   #discovery: { done: Promise<void>; controller: AbortController } | undefined;
   #timer: NodeJS.Timeout | undefined;
   #mustReadAgain = false;
-  /** Whether the last try never got as far as the server. */
+  /** Whether the last discovery never got as far as the server. */
   #wasUnreachable = false;
   #triedAt = 0;
   #failures = 0;
@@ -60,7 +60,7 @@ export class ServerTracker {
     return this.state === "starting" ? this.#discovery?.done : undefined;
   }
 
-  /** Takes the stored lists or, until the first discovery, those from before the server was edited. */
+  /** Loads the stored manifest. With none, it uses `inherited`, the one from before the server was edited. */
   async restore(inherited: ServerManifest | undefined): Promise<void> {
     const { store } = this.#options;
     const stored =
@@ -71,7 +71,7 @@ export class ServerTracker {
     await this.#loadAccepted();
   }
 
-  /** Takes the stored lists, which another process has found changed. */
+  /** Loads the manifest that another process has stored. */
   async reloadStored(): Promise<void> {
     const stored = await loadManifest(this.#options.store, this.fingerprint);
     if (!stored || stored.readAt <= this.readAt || this.#stopped) return;
@@ -89,7 +89,7 @@ export class ServerTracker {
     this.usedAt = Date.now();
   }
 
-  /** Tries again now, since what stood in the way may be gone. */
+  /** Tries a discovery now, without waiting for the back-off. */
   retry(): void {
     this.#failures = 0;
     if (this.#discovery) return;
@@ -97,7 +97,7 @@ export class ServerTracker {
     void this.refresh();
   }
 
-  /** For a node that has connected anew, and may be another program now. It never rejects. */
+  /** Reads the lists of a node that has reconnected, and may run another version now. It never rejects. */
   async reconnect(): Promise<void> {
     await this.#discovery?.done;
     if (!this.#discovery) {
@@ -108,7 +108,7 @@ export class ServerTracker {
     await this.refresh();
   }
 
-  /** Reads the lists now, or joins the reading that is under way. It never rejects. */
+  /** Reads the lists now, or joins the discovery that is under way. It never rejects. */
   refresh(): Promise<void> {
     if (this.#stopped) return Promise.resolve();
     if (!this.#discovery) {
@@ -128,7 +128,7 @@ export class ServerTracker {
     else this.#schedule(this.#triedAt + MIN_INTERVAL_MS - Date.now());
   }
 
-  /** Looks again when a call's outcome contradicts the state. */
+  /** Starts a discovery when a call's outcome contradicts the state. */
   reportReachable(isReachable: boolean): void {
     if (isReachable) this.seenAt = Date.now();
     if (this.state === (isReachable ? "down" : "ready")) this.refreshSoon();
@@ -192,7 +192,7 @@ export class ServerTracker {
     this.#wasUnreachable = false;
     this.state = "ready";
     this.error = undefined;
-    // A list that failed is tried again a few times; one that is simply broken then waits to go stale.
+    // A list that failed is retried three times, and then left until it is stale.
     this.#failures = read.warnings.length > 0 && this.#failures < 3 ? this.#failures + 1 : 0;
   }
 
@@ -205,7 +205,7 @@ export class ServerTracker {
   #fail(cause: unknown): void {
     const error = messageOf(cause);
     if (isFailure(cause, "sign_in_needed")) {
-      // Trying again would not help, and a sign-in makes a tracker of its own.
+      // A retry would not help. After a sign-in, the personal server has its own tracker.
       [this.state, this.error, this.manifest, this.#failures] = ["sign-in needed", error, undefined, 0];
       return;
     }

@@ -28,7 +28,7 @@ export function missingSecretsOf(server: ServerConfig): UnavailableReason | unde
     : undefined;
 }
 
-/** For finding what else stands in its way. */
+/** Fills in every personal secret, so that any other reason why the server cannot start shows. */
 function withPlaceholderSecrets(server: ServerConfig): ServerConfig {
   const secrets = Object.fromEntries(personalSecretsOf(server).map(({ name }) => [name, name]));
   return { ...server, credentials: { holder: "", revision: "", secrets } };

@@ -13,9 +13,9 @@ const MAX_CACHED_CHARACTERS = 32 * 2 ** 20;
 
 /** What servers list on one conversation's own connections, where that differs from what they list to everyone. */
 export interface ConversationManifests {
-  /** Changes whenever the offers do. It is empty when there are none. */
+  /** Changes whenever the manifests do. It is empty when there are none. */
   revision: string;
-  /** By the server's fingerprint. */
+  /** The manifests, by the server's fingerprint. The field's name is part of the stored format. */
   offers: Record<string, ServerManifest>;
 }
 
@@ -42,7 +42,7 @@ export class ConversationLists {
     await this.#store.subscribe(CHANNEL, (id) => this.#changed(id));
   }
 
-  /** Never rejects. Reading counts as use. */
+  /** It never rejects. Reading the lists renews their expiry. */
   of(id: string): Promise<ConversationManifests> {
     const cached = this.#cache.get(id);
     if (!cached) return this.#load(id);
@@ -73,7 +73,7 @@ export class ConversationLists {
     await this.#announce(id);
   }
 
-  /** Hears of changes on any replica. Returns the function that stops watching. */
+  /** Calls the listener after a change on any replica. Returns the function that stops watching. */
   watch(id: string, listener: () => void): () => void {
     this.#events.on(id, listener);
     return () => this.#events.off(id, listener);

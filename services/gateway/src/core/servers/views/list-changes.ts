@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Catalog } from "@toolyard/catalog";
 import { LIST_KINDS, type ListKind } from "@toolyard/mcp";
 
-/** Thousands of streams may ask about the same pair. */
+/** The answers are cached, because thousands of streams may ask about the same two catalogs. */
 const known = new WeakMap<Catalog, WeakMap<Catalog, ListKind[]>>();
 
 /** The lists that differ between two catalogs. */

@@ -5,7 +5,7 @@ import { affinityOf, type Principal } from "../../identity/principal.ts";
 
 /** Names a conversation among those of one token. */
 export const SESSION_HEADER = "toolyard-session";
-/** With which a gateway tells another whom a call is for: a digest of the person, and their role. */
+/** A gateway tells another whom a call is for in this header: a digest of the person, and their role. */
 const ON_BEHALF_HEADER = "toolyard-on-behalf-of";
 /** The value of `SESSION_HEADER` that makes a request a lone call. */
 const NO_SESSION = "none";
@@ -15,15 +15,15 @@ const ON_BEHALF = /^([0-9a-f]{32}|self) (admin|member)$/;
 
 export type ReadHeader = (name: string) => string | undefined;
 
-/** What a request's headers say of the conversation that it belongs to. */
+/** What a request's headers say about its conversation and its caller. */
 export interface CallOrigin {
   /** Names the conversation. Absent for a lone call. */
   conversation?: string;
   /** Absent for the HTTP API, which takes the modern era where it can. */
   era?: Era;
-  /** Someone behind the gateway that sent it, who has a folder and a share of their own here. */
+  /** The person for whom another gateway sent the request. They get their own folder and share of connections. */
   onBehalfOf?: string;
-  /** Whether that gateway's caller may not see the team's credentials. */
+  /** Whether that person is a member, from whom the team's credentials are masked. */
   isForMember?: boolean;
 }
 
@@ -38,13 +38,13 @@ export function apiOrigin(
   const [, person = "self", role] = ON_BEHALF.exec(header(ON_BEHALF_HEADER) ?? "") ?? [];
   return {
     conversation: name === NO_SESSION ? undefined : `${account} ${name}`,
-    // A member could otherwise take any number of shares.
+    // Only an admin is believed, since a member could claim any number of shares of the connections.
     onBehalfOf: person !== "self" && principal.role === "admin" ? person : undefined,
     isForMember: role === "member",
   };
 }
 
-/** Unless it names one, a legacy request's conversation is its session, and a modern one's is its token. */
+/** Without `Toolyard-Session`, a legacy request's conversation is its session, and a modern one's its token. */
 export function mcpOrigin(
   header: ReadHeader,
   principal: Principal,
@@ -58,7 +58,7 @@ export function mcpOrigin(
   return origin;
 }
 
-/** The headers from which another Toolyard reads an origin. `person` is absent for that one's own operator. */
+/** The headers from which another Toolyard reads the origin. `person` is absent for its own operator. */
 export function originHeaders(
   conversationId: string | undefined,
   person: string | undefined,

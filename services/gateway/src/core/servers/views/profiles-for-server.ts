@@ -4,7 +4,7 @@ import type { ServerOrNodeEntry } from "../state/server.ts";
 
 export type Viewer = Pick<Principal, "person" | "hasOwnProfile">;
 
-/** The profiles as they bear on one server. Gives nothing for someone else's node that is not shared. */
+/** The profiles that apply to one server. Gives nothing for someone else's node that is not shared. */
 export function profilesForServer(
   { node }: ServerOrNodeEntry,
   viewer: Viewer | undefined,
@@ -12,7 +12,7 @@ export function profilesForServer(
 ): readonly Profile[] | undefined {
   if (!node) return profiles;
   if (node.owner.person !== viewer?.person) return node.shared ? profiles : undefined;
-  // A person needs no leave to use their own box. Denials still hold, as does a token's narrower profile.
+  // A person's profile need not allow their own node. Its denials still hold, as does a token's profile.
   return profiles.map((profile, index) =>
     index === 0 && viewer.hasOwnProfile ? { ...profile, allow: ["*"] } : profile,
   );

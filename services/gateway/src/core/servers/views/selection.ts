@@ -15,14 +15,14 @@ import type { Servers } from "../state/servers.ts";
 import { profilesForServer, type Viewer } from "./profiles-for-server.ts";
 
 interface SelectionOptions {
-  /** Only someone who owns a node needs one. */
+  /** Only the owner of a node has this, so that everyone else can share selections. */
   viewer?: Viewer;
   era: Era;
   /** A conversation's own lists, by the server's fingerprint. */
   manifests: Record<string, ServerManifest>;
 }
 
-/** The servers as they are for all callers with certain profiles and credentials. */
+/** The servers and the catalog for all callers who have the same profiles and credentials. */
 export class ServerSelection {
   readonly profiles: readonly Profile[];
   readonly keyring: Keyring;
@@ -55,7 +55,7 @@ export class ServerSelection {
     return this.#merged.catalog;
   }
 
-  /** Keeps the callers' own servers going. Resolves once those have their stored lists. */
+  /** Keeps the personal servers from being stopped as idle. Resolves once they have their stored lists. */
   markUsed(): Promise<unknown> {
     const { own, restored } = this.#choose();
     for (const { tracker } of own) tracker?.markUsed();
@@ -75,7 +75,7 @@ export class ServerSelection {
     return narrowed;
   }
 
-  /** One server alone, under its own names. */
+  /** The catalog of one server alone, with no prefix on its names. */
   catalogOf(server: Server | undefined): Catalog {
     const listing = server && this.listingOf(server);
     if (!listing) return EMPTY;

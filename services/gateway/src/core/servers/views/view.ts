@@ -20,7 +20,7 @@ const BRIEF_WAIT_MS = 1500;
 const LONG_WAIT_MS = 10_000;
 
 export interface RouteOptions extends CallOrigin {
-  /** Shows this server alone, under its own names. */
+  /** Shows this server alone, with no prefix on its names. */
   onlyServer?: string;
   /** Narrows the caller's selection by this profile too. */
   profile?: string;
@@ -28,7 +28,7 @@ export interface RouteOptions extends CallOrigin {
   baseUrl?: string;
 }
 
-/** The servers as one caller sees them on one route. What is not in it does not exist for them. */
+/** The servers as one caller sees them on one route. Anything else does not exist for that caller. */
 export class View {
   readonly route: RouteOptions;
   readonly #servers: Servers;
@@ -74,7 +74,7 @@ export class View {
     return this.onlyServer === undefined ? this.#selection.catalog : this.catalogOf(this.onlyServer);
   }
 
-  /** Whether it is known to offer nothing. */
+  /** Whether every server has been listed, and none has anything for this caller. */
   get isEmpty(): boolean {
     const isKnown = this.servers.every(({ listing, tracker }) => listing || !tracker);
     return isKnown && Object.values(this.catalog.lists).every((list) => list.length === 0);
@@ -88,7 +88,7 @@ export class View {
     return this.#selection.listingOf(server);
   }
 
-  /** The profiles as they bear on a server, if it is in the view. */
+  /** The profiles that apply to a server, if it is in the view. */
   profilesFor(name: string): readonly Profile[] | undefined {
     const server = this.find(name);
     return server && this.#selection.profilesFor(server);
@@ -131,7 +131,7 @@ export class View {
     }
   }
 
-  /** The one server's catalog, once it has been tried. Throws the reason if it has nothing to show. */
+  /** The catalog of `onlyServer`, after its first discovery. Rejects with the reason if it has no lists. */
   async serverCatalog(signal: AbortSignal): Promise<Catalog> {
     const [server] = this.servers;
     server?.tracker?.refreshIfStale();
@@ -141,7 +141,7 @@ export class View {
     return this.catalog;
   }
 
-  /** Looks a name up, waiting for a server that is still starting if the name may be its. */
+  /** Looks a name up. If a server that is still starting could own the name, this waits for that server. */
   async lookUp<Found>(
     name: string | undefined,
     lookUp: (catalog: Catalog) => Found | undefined,
@@ -171,7 +171,7 @@ export class View {
     if (this.onlyServer !== undefined) requireListing(this.get(this.onlyServer));
   }
 
-  /** Throws what the caller must do first, if anything. */
+  /** Throws if the caller must first sign in to the server or set a secret for it. */
   requireCredentials({ credentialNeed, tracker, entry, error = "" }: Server): void {
     if (credentialNeed === "secret needed") throw new Failure("secret_needed", error);
     if (!credentialNeed || !entry.config) return;
@@ -179,7 +179,7 @@ export class View {
     throw signInNeeded(this.#principal, entry.config, error, this.route.baseUrl);
   }
 
-  /** For a name that is not in the catalog: says why, if its tool is held. */
+  /** Throws if a name is missing from the catalog because its tool is held. */
   requireNotHeld(name: string): void {
     for (const {
       heldTools: held,
@@ -201,7 +201,7 @@ export class View {
     let announced = this.catalog;
     const onChange = (before = this.#selection): void => {
       const kinds = new Set(changedLists(announced, this.catalog));
-      // A profile also has pins and a discovery mode.
+      // A profile's pinned tools and discovery mode also change the list of tools.
       if (!isDeepStrictEqual(before.profiles, this.profiles)) kinds.add("tools");
       announced = this.catalog;
       for (const kind of kinds) listener(kind);

@@ -16,7 +16,7 @@ import { type RouteOptions, View } from "./view.ts";
 const MAX_SELECTIONS = 500;
 const IDLE_MS = 10 * 60_000;
 
-/** Gives each caller their view of the servers. Callers with the same rights share its catalog and index. */
+/** Gives each caller their view of the servers. Callers with the same rights share one catalog. */
 export class Views {
   readonly #servers: Servers;
   readonly #profiles: Profiles;
@@ -65,15 +65,15 @@ export class Views {
     return this.update(view, view.principal);
   }
 
-  /** Does that whenever they add something. Returns the function that stops it. */
+  /** Refreshes the view whenever its conversation's servers add something. Returns the function that stops. */
   followConversation(view: View): () => void {
     const { conversationId } = view;
     if (conversationId === undefined) return () => {};
-    // A view that cannot be updated now is checked again with its caller's rights.
+    // If this fails, the next recheck of open requests updates the view.
     return this.#lists.watch(conversationId, () => this.refresh(view).catch(() => {}));
   }
 
-  /** Drops what nobody needs any more. */
+  /** Drops the selections and personal servers that nobody uses any more. */
   sweep(): Promise<void> {
     this.#selections.purgeStale();
     return this.#servers.personal.sweep(async (holder, server) =>
@@ -111,7 +111,7 @@ export class Views {
     return selection;
   }
 
-  /** The start-up tokens need no store, so what needs none goes on working for them in an outage. */
+  /** The start-up tokens work without the store, so during an outage the operator keeps their last keyring. */
   async #keyringOf({ person }: Principal): Promise<Keyring> {
     if (person !== OPERATOR) return this.#keyrings.of(person);
     try {

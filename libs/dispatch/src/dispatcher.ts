@@ -21,17 +21,13 @@ export interface Dispatcher {
   discover(server: ServerConfig, signal: AbortSignal): Promise<ServerManifest>;
   /** Runs the call at most once. */
   call(call: Call, caller: CallerChannel, durable?: DurableCallOptions): Promise<JsonObject>;
-  /**
-   * Waits from any process for a durable call's outcome, and relays its progress. An abort leaves it running.
-   */
+  /** Waits in any process for a durable call's outcome, with its progress. An abort leaves it running. */
   rejoin(handle: string, follower: Subscriber): Promise<JsonObject>;
   /** Stops a durable call if it is still running, and deletes its outcome. */
   discard(handle: string): Promise<void>;
   /** Notifies `SUBSCRIBED`, then updates. It only ever rejects: on abort, or when the server is lost. */
   subscribe(subscription: Subscription, subscriber: Subscriber): Promise<never>;
-  /**
-   * Ends the conversation of this name, and closes the `session` connections that have it as their affinity.
-   */
+  /** Ends the conversation of this name, and closes the `session` connections with that affinity. */
   release(name: string): Promise<void>;
   /** Closes the connections of a server that was changed or removed, once its calls have ended. */
   retire(fingerprint: string): void;

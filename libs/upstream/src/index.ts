@@ -1,14 +1,4 @@
-export {
-  type Call,
-  conversationIdOf,
-  conversationOf,
-  keepsConnection,
-  SUBSCRIBED,
-  type Subscriber,
-  type Subscription,
-  subscriptionEnded,
-  type Usage,
-} from "./calls/call.ts";
+export * from "./calls/call.ts";
 export { fingerprint } from "./calls/fingerprint.ts";
 export { hasSameLists, type ServerManifest } from "./client/discovery.ts";
 export type { ConversationManifest, UpstreamEvent } from "./connections/events.ts";

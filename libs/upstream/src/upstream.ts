@@ -7,7 +7,7 @@ import type { Connection } from "./client/connection.ts";
 import type { ServerManifest } from "./client/discovery.ts";
 import { followResource } from "./client/subscriptions.ts";
 import { ConnectionSource, type ConnectionSourceOptions } from "./connections/connection-source.ts";
-import { type Lease, sharedLease } from "./connections/lease.ts";
+import type { Lease } from "./connections/lease.ts";
 import type { QueueMeter } from "./connections/metrics.ts";
 import { SessionConnections } from "./connections/session-connections.ts";
 import type { Conversations } from "./conversations/conversations.ts";
@@ -27,26 +27,21 @@ export class Upstream {
   readonly #server: ServerConfig;
   readonly #options: UpstreamContext;
   readonly #isPersonal: boolean;
-  /**
-   * One source for each person if the server uses `${TOOLYARD_USER_DIR}`, and one for discovery or for
-   * everyone.
-   */
+  /** One for each person if the server uses `${TOOLYARD_USER_DIR}`, and one under `undefined` for the rest. */
   readonly #sources = new Map<string | undefined, ConnectionSource>();
   readonly #limit: ConcurrencyLimit;
-  readonly #conversationLimit: ConcurrencyLimit;
+  readonly #conversationLimit: ConcurrencyLimit | undefined;
   readonly #sessions: SessionConnections;
   #openCalls = 0;
   #onIdle: (() => void) | undefined;
 
   constructor(server: ServerConfig, options: UpstreamContext) {
-    const { maxConcurrency, maxConversationCalls } = server;
     this.#server = server;
     this.#options = options;
     this.#isPersonal = usesUserDir(server);
-    this.#limit = new ConcurrencyLimit(server, maxConcurrency);
-    this.#conversationLimit = maxConversationCalls
-      ? new ConcurrencyLimit(server, maxConversationCalls)
-      : this.#limit;
+    this.#limit = new ConcurrencyLimit(server, server.maxConcurrency);
+    if (server.maxConversationCalls)
+      this.#conversationLimit = new ConcurrencyLimit(server, server.maxConversationCalls);
     this.#sessions = new SessionConnections(server);
   }
 
@@ -57,16 +52,15 @@ export class Upstream {
   async call(call: Call, caller: CallerChannel, onStart?: () => Promise<void>): Promise<JsonObject> {
     const source = this.#sourceFor(call.person);
     const mask = call.masksCredentials ? source.connector.mask : undefined;
-    const limit = call.conversation ? this.#conversationLimit : this.#limit;
+    const limit = (call.conversation && this.#conversationLimit) ?? this.#limit;
     const queued = limit.acquire(caller.signal);
     this.#openCalls++;
     try {
       if (queued) await this.#options.queueMeter(this.#server, queued);
       try {
         if (onStart) await onStart();
-        const result = await source.retryIfSessionExpired(() =>
-          this.#relay(source, call, mask?.channel(caller) ?? caller),
-        );
+        const channel = mask?.channel(caller) ?? caller;
+        const result = await source.retryIfSessionExpired(() => this.#relay(source, call, channel));
         source.connector.backoff.recordSuccess();
         return mask?.result(result) ?? result;
       } catch (error) {
@@ -82,13 +76,21 @@ export class Upstream {
   subscribe(subscription: Subscription, subscriber: Subscriber): Promise<never> {
     const source = this.#sourceFor(subscription.person);
     const mask = subscription.masksCredentials ? source.connector.mask : undefined;
-    return source
-      .retryIfSessionExpired(() =>
-        this.#follow(source, subscription, mask?.subscriber(subscriber) ?? subscriber),
-      )
-      .catch((error) => {
-        throw source.maskError(mask?.error(error) ?? error);
-      });
+    const { signal } = subscriber;
+    const follow = async (): Promise<never> => {
+      const shared = await source.leaseShared(subscription.era, signal);
+      const { connection, release } = shared ?? (await this.#isolatedLease(source, subscription, signal));
+      try {
+        await unlessAborted(connection.ready, signal);
+        connection.use = "calls";
+        return await followResource(connection, subscription.uri, mask?.subscriber(subscriber) ?? subscriber);
+      } finally {
+        release();
+      }
+    };
+    return source.retryIfSessionExpired(follow).catch((error) => {
+      throw source.maskError(mask?.error(error) ?? error);
+    });
   }
 
   discover(signal: AbortSignal): Promise<ServerManifest> {
@@ -114,9 +116,9 @@ export class Upstream {
 
   async #relay(source: ConnectionSource, call: Call, caller: CallerChannel): Promise<JsonObject> {
     const { signal } = caller;
-    const shared = await source.sharedConnection(call.era, signal);
+    const shared = await source.leaseShared(call.era, signal);
     if (!shared && this.#wouldOpenForList(call)) return {};
-    const lease = shared ? sharedLease(shared) : await this.#isolatedLease(source, call, signal);
+    const lease = shared ?? (await this.#isolatedLease(source, call, signal));
     const { connection, exclusive } = lease;
     try {
       if (!connection.serverInfo) await unlessAborted(connection.ready, signal);
@@ -132,25 +134,6 @@ export class Upstream {
       return await (lease.around?.(call, signal, send) ?? send());
     } finally {
       lease.release();
-    }
-  }
-
-  async #follow(
-    source: ConnectionSource,
-    subscription: Subscription,
-    subscriber: Subscriber,
-  ): Promise<never> {
-    const { signal } = subscriber;
-    const shared = await source.sharedConnection(subscription.era, signal);
-    const { connection, release } = shared
-      ? sharedLease(shared)
-      : await this.#isolatedLease(source, subscription, signal);
-    try {
-      await unlessAborted(connection.ready, signal);
-      connection.use = "calls";
-      return await followResource(connection, subscription.uri, subscriber);
-    } finally {
-      release();
     }
   }
 
@@ -170,7 +153,7 @@ export class Upstream {
     const era = source.connector.eraFor(work.era);
     const conversation = conversationOf(work);
     if (conversation) {
-      // A personal spare is not replaced: one person seldom starts two conversations at once, and people are
+      // A personal spare is not replaced, since one person seldom starts two conversations at once.
       // many.
       const open = (): Connection => source.spares.take(era, !this.#isPersonal);
       return this.#options.conversations.lease({ work, conversation, source, open }, signal);

@@ -1,13 +1,11 @@
 import { Failure, type JsonObject, messageOf } from "@toolyard/base";
 import { resolveTarget, type ServerConfig } from "@toolyard/config";
 import type { CallerChannel } from "@toolyard/mcp";
-import type { Store } from "@toolyard/store";
 import type { Call, Subscriber, Subscription } from "./calls/call.ts";
 import { fingerprint } from "./calls/fingerprint.ts";
 import type { ServerManifest } from "./client/discovery.ts";
 import { createQueueMeter, createSpareMeter } from "./connections/metrics.ts";
 import { Conversations, type ConversationsOptions } from "./conversations/conversations.ts";
-import { StateRecords } from "./conversations/state-records.ts";
 import { type Dial, HttpAgent } from "./http/http-agent.ts";
 import { kindOf } from "./kinds/kind-of.ts";
 import { Supervisor } from "./processes/supervisor.ts";
@@ -19,10 +17,7 @@ const RETIRE_RETRY_MS = 60_000;
 
 type BuiltHere = "supervisor" | "agent" | "tunnelAgent" | "conversations" | "queueMeter" | "spareMeter";
 
-export interface UpstreamOptions
-  extends Omit<UpstreamContext, BuiltHere>,
-    Omit<ConversationsOptions, "records"> {
-  store: Store;
+export interface UpstreamOptions extends Omit<UpstreamContext, BuiltHere>, ConversationsOptions {
   /** Opens a stream through a reverse node's tunnel. */
   dialNode?: Dial;
 }
@@ -38,18 +33,14 @@ export class Upstreams {
   constructor(options: UpstreamOptions) {
     const { metrics } = options;
     const supervisor = new Supervisor();
-    metrics.observe(
-      "server_processes",
-      "Stdio servers that this process has started, and that still run.",
-      [],
-      () => supervisor.count,
-    );
+    const help = "Stdio servers that this process has started, and that still run.";
+    metrics.observe("server_processes", help, [], () => supervisor.count);
     this.#options = {
       ...options,
       agent: new HttpAgent(),
       tunnelAgent: new HttpAgent(options.dialNode),
       supervisor,
-      conversations: new Conversations({ ...options, records: new StateRecords(options.store) }),
+      conversations: new Conversations(options),
       queueMeter: createQueueMeter(metrics),
       spareMeter: createSpareMeter(metrics),
     };
@@ -76,9 +67,7 @@ export class Upstreams {
     return this.#upstreamOf(server).discover(signal);
   }
 
-  /**
-   * `onStart` runs when the call leaves the queue. If it rejects, the call is not made and its error is kept.
-   */
+  /** `onStart` runs when the call leaves the queue. If it rejects, the call fails with that error, unsent. */
   async call(call: Call, caller: CallerChannel, onStart?: () => Promise<void>): Promise<JsonObject> {
     return this.#upstreamOf(call.server).call(call, caller, onStart);
   }

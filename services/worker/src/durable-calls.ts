@@ -30,9 +30,7 @@ export class DurableCalls {
     this.#bus = bus;
   }
 
-  /**
-   * Resolves when the outcome is stored. The call holds its slot until then, which bounds unstored outcomes.
-   */
+  /** Resolves when the outcome is stored. The call holds its slot until then, so few outcomes can wait. */
   start(
     address: string,
     { timeoutMs, keepMs }: WorkRequest & { type: "detach" },

@@ -50,10 +50,7 @@ export class WorkRunner {
       this.#heartbeatsUnused.set(message.fingerprint, 0);
   }
 
-  /**
-   * Called at each heartbeat that a gateway receives. A gateway that restarts with other servers sends no
-   * `retire`.
-   */
+  /** Called at each heartbeat that is received. A gateway that restarts without a server never retires it. */
   retireUnused(): void {
     for (const [key, heartbeats] of this.#heartbeatsUnused) {
       if (heartbeats < UNUSED_AFTER_HEARTBEATS) this.#heartbeatsUnused.set(key, heartbeats + 1);
@@ -61,9 +58,7 @@ export class WorkRunner {
     }
   }
 
-  /**
-   * Forwards what a server sent between calls. New lists are never dropped, so their sender awaits the reply.
-   */
+  /** Forwards what a server sent between calls. Log messages may be dropped, but new lists never are. */
   forwardEvent(event: ConnectionEvent): Promise<boolean> | undefined {
     const gateway = this.#gateways.get(event.affinity);
     if (event.type === "conversation_offer") return this.#rpc.request(gateway ?? "", event).then(Boolean);

@@ -14,10 +14,7 @@ export interface Ticket {
   claimAt: string;
 }
 
-/**
- * What a gateway sends to a reservation. `detach` starts a durable call, and `gateway` gets connection
- * events.
- */
+/** What a gateway sends to a reservation. `detach` starts a durable call. Events go to `gateway`. */
 export type WorkRequest =
   | { type: "discover"; server: ServerConfig }
   | { type: "call"; call: Call; line: string; gateway: string }

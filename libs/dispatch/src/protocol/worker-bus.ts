@@ -30,5 +30,6 @@ export async function openWorkerBus(
 ): Promise<WorkerBus> {
   const sealer = createSealer(deriveKey(workerKey, "work"));
   const messages = createMessageBus(store, sealer, { parcelPrefix: `${WORK_PREFIX}parcel:`, onError });
+  // `parcel` and `desk` are the stored names of a large payload and of an RPC endpoint.
   return { store, sealer, messages, rpc: await RpcBus.open(messages, `${WORK_PREFIX}desk:`) };
 }

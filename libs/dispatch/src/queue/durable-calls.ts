@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Failure, type JsonObject, onAbort, storedJson, unlessAborted, unpackError } from "@toolyard/base";
-import { EndpointGone, type RpcBus, StoreError } from "@toolyard/store";
+import { EndpointGone, StoreError } from "@toolyard/store";
 import type { Subscriber } from "@toolyard/upstream";
 import { NotRun } from "../errors.ts";
 import { outcomeKey } from "../protocol/channels.ts";
@@ -19,26 +19,44 @@ export function handleOf({ worker, desk }: Reservation): string {
 }
 
 /** Follows a durable call through outages, until its worker has stored the outcome or is gone. */
-export async function rejoin(
-  bus: WorkerBus,
-  handle: string,
-  { signal, notify }: Subscriber,
-): Promise<JsonObject> {
+export async function rejoin(bus: WorkerBus, handle: string, follower: Subscriber): Promise<JsonObject> {
+  const { signal, notify } = follower;
   const [worker = "", reservation = ""] = handle.split(" ");
   /** Since when the worker has been silent while Redis was not. */
   let silentSince: number | undefined;
-  function onEvent(progress: unknown): void {
+  function onProgress(progress: unknown): void {
     silentSince = undefined;
     if (progress) notify(AnyNotification.parse(progress));
   }
 
+  /** Resolves with the call's final state, or with nothing if the worker cannot be reached. */
+  async function follow(): Promise<unknown> {
+    const following = new AbortController();
+    const silence = setTimeout(() => following.abort(new EndpointGone(true)), WORKER_TIMEOUT_MS);
+    const removeAbortListener = onAbort(signal, () => following.abort(signal.reason));
+    function onEvent(progress: unknown): void {
+      clearTimeout(silence);
+      onProgress(progress);
+    }
+    try {
+      const command: WorkerCommand = { type: "follow", desk: reservation };
+      return await bus.rpc.request(worker, command, { signal: following.signal, onEvent });
+    } catch (error) {
+      if (error instanceof EndpointGone) return undefined;
+      throw error;
+    } finally {
+      clearTimeout(silence);
+      removeAbortListener();
+    }
+  }
+
   for (;;) {
-    const state = await follow(bus.rpc, worker, reservation, signal, onEvent);
+    const state = await follow();
     if (state === "not_started") throw new NotRun("The worker never got the call.");
     try {
-      const outcome = await readOutcome(bus, reservation);
+      const outcome = await readOutcome(bus, outcomeKey(reservation));
       if (outcome) {
-        onEvent(outcome.progress);
+        onProgress(outcome.progress);
         if ("error" in outcome) throw unpackError(outcome.error);
         return AnyObject.parse(outcome.result);
       }
@@ -66,38 +84,8 @@ export async function discard({ rpc, store }: WorkerBus, handle: string): Promis
   }
 }
 
-/** Resolves with the call's final state, or with nothing if the worker cannot be reached. */
-async function follow(
-  rpc: RpcBus,
-  worker: string,
-  reservation: string,
-  signal: AbortSignal,
-  onProgress: (progress: unknown) => void,
-): Promise<unknown> {
-  const following = new AbortController();
-  const silence = setTimeout(() => following.abort(new EndpointGone(true)), WORKER_TIMEOUT_MS);
-  const removeAbortListener = onAbort(signal, () => following.abort(signal.reason));
-  function onEvent(progress: unknown): void {
-    clearTimeout(silence);
-    onProgress(progress);
-  }
-  try {
-    const command: WorkerCommand = { type: "follow", desk: reservation };
-    return await rpc.request(worker, command, { signal: following.signal, onEvent });
-  } catch (error) {
-    if (error instanceof EndpointGone) return undefined;
-    throw error;
-  } finally {
-    clearTimeout(silence);
-    removeAbortListener();
-  }
-}
-
-async function readOutcome(
-  { store, sealer }: WorkerBus,
-  address: string,
-): Promise<StoredOutcome | undefined> {
-  const sealed = await store.get(outcomeKey(address));
-  const text = sealed && sealer.open(sealed, outcomeKey(address));
+async function readOutcome({ store, sealer }: WorkerBus, key: string): Promise<StoredOutcome | undefined> {
+  const sealed = await store.get(key);
+  const text = sealed && sealer.open(sealed, key);
   return text ? storedJson.parse(text) : undefined;
 }

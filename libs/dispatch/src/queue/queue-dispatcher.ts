@@ -68,6 +68,7 @@ export async function openQueueDispatcher(options: QueueOptions): Promise<Dispat
 
   /** The servers that this gateway uses on workers, by fingerprint. */
   const inUse = new Map<string, StdioServer>();
+  const isInUse = (name: string): boolean => [...inUse.values()].some((server) => server.name === name);
   const { address: eventAddress } = bus.rpc.serve(async (sent) => {
     const event = ConnectionEvent.parse(sent);
     const affinity = affinities.get(event.affinity);
@@ -100,10 +101,7 @@ export async function openQueueDispatcher(options: QueueOptions): Promise<Dispat
     const event = WorkerEvent.parse(sent);
     if (event.type === "here") registry.recordHeartbeat(event.worker, event.pool);
     else if (event.type === "leaving") registry.remove(event.worker);
-    else if (
-      event.type === "lists_changed" &&
-      [...inUse.values()].some(({ name }) => name === event.server)
-    ) {
+    else if (event.type === "lists_changed" && isInUse(event.server)) {
       workers.lastAnnouncers.set(event.server, event.worker);
       onEvent({ type: "lists_changed", server: event.server, holder: event.holder });
     }

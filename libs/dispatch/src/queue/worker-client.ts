@@ -69,7 +69,7 @@ export class WorkerClient {
     caller: CallerChannel,
     durable?: DurableCallOptions,
   ): Promise<JsonObject> {
-    const { bus, scheduler, eventAddress, queueMeter } = this.#options;
+    const { bus, scheduler, eventAddress: gateway, queueMeter } = this.#options;
     const { signal } = caller;
     const queue = callQueueOf(server, call.conversation !== undefined);
     const reserveNew = (): Promise<Reservation> => this.#reserve(call, queue, signal);
@@ -78,22 +78,16 @@ export class WorkerClient {
       queueMeter(server, key ? scheduler.reuseOr(key, reserveNew) : reserveNew());
     this.#throwIfFull(server, queue);
     this.#openCalls.add(queue.name, 1);
-    const endpoint = serveCaller(bus.rpc, caller, call);
+    const { address, close } = serveCaller(bus.rpc, caller, call);
     try {
       const result = await deliver(server, reserve, (reservation) => {
         if (durable) return this.#startDurable(reservation, call, caller, durable);
         const placed = { ...call, placementId: reservation.placementId };
-        const work: WorkRequest = {
-          type: "call",
-          call: placed,
-          line: endpoint.address,
-          gateway: eventAddress,
-        };
-        return this.#send(reservation, work, signal);
+        return this.#send(reservation, { type: "call", call: placed, line: address, gateway }, signal);
       });
       return AnyObject.parse(result);
     } finally {
-      endpoint.close();
+      close();
       this.#openCalls.add(queue.name, -1);
     }
   }
@@ -127,12 +121,11 @@ export class WorkerClient {
   ): Promise<JsonObject> {
     const { timeoutMs, keepMs } = durable;
     await durable.onStart(handleOf(reservation));
-    await this.#send(reservation, { type: "detach", call, timeoutMs, keepMs }, caller.signal).catch(
-      (error) => {
-        if (!(error instanceof EndpointGone)) throw error;
-        if (!error.mayHaveArrived) throw new NotRun("The worker never got the call.");
-      },
-    );
+    const work: WorkRequest = { type: "detach", call, timeoutMs, keepMs };
+    await this.#send(reservation, work, caller.signal).catch((error) => {
+      if (!(error instanceof EndpointGone)) throw error;
+      if (!error.mayHaveArrived) throw new NotRun("The worker never got the call.");
+    });
     return rejoin(this.#options.bus, handleOf(reservation), caller);
   }
 

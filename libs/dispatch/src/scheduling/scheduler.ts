@@ -152,9 +152,7 @@ export class Scheduler {
     }
   }
 
-  /**
-   * Workers read a queue once it has been announced. If nobody receives the announcement, the pool is empty.
-   */
+  /** Workers read a queue once it is announced. If nobody receives the announcement, the pool is empty. */
   async #announce(queue: WorkQueue): Promise<void> {
     const key = `${queue.name} ${queue.limit}`;
     if (Date.now() - (this.#announcedAt.get(key) ?? 0) < CHECK_MS) return;

@@ -44,11 +44,7 @@ export class ConcurrencyLimit {
 
   release(): void {
     const [next] = this.#waiting;
-    if (next) {
-      this.#waiting.delete(next);
-      next();
-    } else {
-      this.#running--;
-    }
+    if (next && this.#waiting.delete(next)) next();
+    else this.#running--;
   }
 }

@@ -3,35 +3,23 @@ import type { ServerConfig } from "@toolyard/config";
 import type { Era, Implementation, Notification } from "@toolyard/mcp";
 import type { ServerKind } from "../server-kind/server-kind.ts";
 import { SessionExpired, type Transport, type TransportEvents } from "../transport/transport.ts";
-import {
-  type HandshakeContext,
-  handshake,
-  type KnownEras,
-  modernRequest,
-  otherEra,
-  type ServerInfo,
-} from "./handshake.ts";
+import { type ClientState, handshake, modernRequest, otherEra, type ServerInfo } from "./handshake.ts";
 import { JsonRpcPeer, type RequestOptions } from "./json-rpc-peer.ts";
 
-export interface ConnectionOptions {
-  server: ServerConfig;
-  kind: ServerKind;
-  identity: Implementation;
+export interface ConnectionOptions extends Omit<ClientState, "peer"> {
   shared: boolean;
   /** The era to try first. */
   era: Era;
-  /** Each handshake records here which eras the server accepted or refused. */
-  eras: KnownEras;
   startTimeoutMs: number;
   openTransport(events: TransportEvents, connection: Connection): Transport;
 }
 
 /** One MCP connection to a server, in whichever era it speaks. The constructor starts the handshake. */
-export class Connection implements HandshakeContext {
+export class Connection implements ClientState {
   readonly server: ServerConfig;
   readonly kind: ServerKind;
   readonly identity: Implementation;
-  readonly eras: KnownEras;
+  readonly eras: ClientState["eras"];
   readonly ready: Promise<ServerInfo>;
   /** Resolves with the reason, which continues the sentence `Server "x" …`. */
   readonly ended: Promise<string>;

@@ -33,7 +33,8 @@ export function hasSameLists(a: ServerManifest, b: ServerManifest): boolean {
 }
 
 /** The manifest of a server that speaks both eras. */
-export function joinEras(modern: ServerManifest, legacy: ServerManifest): ServerManifest {
+export function joinEras(a: ServerManifest, b: ServerManifest): ServerManifest {
+  const [modern, legacy] = a.era === "modern" ? [a, b] : [b, a];
   return {
     ...modern,
     hasBothEras: true,
@@ -77,11 +78,7 @@ async function readLists(
   const { capabilities } = serverInfo;
   const warnings: string[] = [];
 
-  async function readOptional(
-    capability: string,
-    method: string,
-    field: string,
-  ): Promise<unknown[] | undefined> {
+  async function optional(capability: string, method: string, field: string): Promise<unknown[] | undefined> {
     if (!capabilities[capability]) return [];
     return readList(connection, method, field, signal).catch((error) => {
       warnings.push(messageOf(error));
@@ -93,9 +90,9 @@ async function readLists(
   const hasTools = capabilities.tools || Object.keys(capabilities).length === 0;
   const [tools, prompts, resources, resourceTemplates] = await Promise.all([
     hasTools ? readList(connection, "tools/list", "tools", signal) : [],
-    readOptional("prompts", "prompts/list", "prompts"),
-    readOptional("resources", "resources/list", "resources"),
-    readOptional("resources", "resources/templates/list", "resourceTemplates"),
+    optional("prompts", "prompts/list", "prompts"),
+    optional("resources", "resources/list", "resources"),
+    optional("resources", "resources/templates/list", "resourceTemplates"),
   ]);
   return { ...serverInfo, tools, prompts, resources, resourceTemplates, warnings };
 }
@@ -123,15 +120,10 @@ async function readList(
     const items = page[field];
     if (!Array.isArray(items)) throw unreadableReply(server, `its ${method} result has no "${field}"`);
     bytes += Buffer.byteLength(stringifyJson(items));
-    if (
-      entries.length + items.length > limits.entries ||
-      bytes > limits.mebibytes * 2 ** 20 ||
-      cursors.size >= MAX_PAGES
-    ) {
-      throw unreadableReply(
-        server,
-        `${method} is over the limit of ${limits.entries} entries, ${MAX_PAGES} pages or ${limits.mebibytes} MiB`,
-      );
+    const isTooLarge = entries.length + items.length > limits.entries || bytes > limits.mebibytes * 2 ** 20;
+    if (isTooLarge || cursors.size >= MAX_PAGES) {
+      const limit = `${limits.entries} entries, ${MAX_PAGES} pages or ${limits.mebibytes} MiB`;
+      throw unreadableReply(server, `${method} is over the limit of ${limit}`);
     }
     entries.push(...items);
 

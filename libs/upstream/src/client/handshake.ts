@@ -30,11 +30,13 @@ export interface ServerInfo {
 /** Whether a server speaks each era, as far as handshakes have shown. */
 export type KnownEras = Partial<Record<Era, boolean>>;
 
-export interface HandshakeContext {
+/** What a handshake needs of its connection. */
+export interface ClientState {
   peer: JsonRpcPeer;
   server: ServerConfig;
   kind: ServerKind;
   identity: Implementation;
+  /** Each handshake records here which eras the server accepted or refused. */
   eras: KnownEras;
 }
 
@@ -43,20 +45,20 @@ export function otherEra(era: Era): Era {
 }
 
 /** Performs the wanted era's handshake or, if the server refuses it, the other era's. */
-export async function handshake(context: HandshakeContext, wanted: Era): Promise<ServerInfo> {
-  const { kind, eras } = context;
-  if (kind.onlyEra === "legacy") return initialize(context);
-  const probe = wanted === "modern" ? discover(context) : undefined;
+export async function handshake(client: ClientState, wanted: Era): Promise<ServerInfo> {
+  const { kind, eras } = client;
+  if (kind.onlyEra === "legacy") return initialize(client);
+  const probe = wanted === "modern" ? discover(client) : undefined;
   if (probe && (kind.hasRequestStreams || eras.modern || (await settlesWithin(probe, PROBE_MS)))) {
-    return (await probe) ?? initialize(context);
+    return (await probe) ?? initialize(client);
   }
   try {
-    const legacy = await initialize(context);
+    const legacy = await initialize(client);
     // A server that was only slow to start has answered the probe by now.
     if (probe) eras.modern ??= false;
     return legacy;
   } catch (error) {
-    const modern = isRefusal(error) && (await (probe ?? discover(context)));
+    const modern = isRefusal(error) && (await (probe ?? discover(client)));
     if (!modern) throw error;
     eras.legacy = false;
     return modern;
@@ -64,26 +66,21 @@ export async function handshake(context: HandshakeContext, wanted: Era): Promise
 }
 
 /** Resolves with nothing if the server is not a modern one. */
-export async function discover(
-  context: HandshakeContext,
-  signal?: AbortSignal,
-): Promise<ServerInfo | undefined> {
-  const result = await modernRequest(context, "server/discover", {}, { signal }).catch(
-    (error): JsonObject => {
-      if (isRefusal(error) || isUnreadable(context, error)) return {};
-      throw error;
-    },
-  );
+export async function discover(client: ClientState, signal?: AbortSignal): Promise<ServerInfo | undefined> {
+  const result = await modernRequest(client, "server/discover", {}, { signal }).catch((error): JsonObject => {
+    if (isRefusal(error) || isUnreadable(client, error)) return {};
+    throw error;
+  });
   const { supportedVersions, _meta } = result;
-  context.eras.modern = Array.isArray(supportedVersions) && supportedVersions.includes(MODERN_VERSION);
-  if (!context.eras.modern) return undefined;
-  const isToolyard = objectOf(objectOf(_meta)[Meta.serverInfo]).name === context.identity.name;
+  client.eras.modern = Array.isArray(supportedVersions) && supportedVersions.includes(MODERN_VERSION);
+  if (!client.eras.modern) return undefined;
+  const isToolyard = objectOf(objectOf(_meta)[Meta.serverInfo]).name === client.identity.name;
   return { ...serverInfoOf("modern", result), ...(isToolyard && { isToolyard }) };
 }
 
 /** Sends a request with the `_meta` and headers that the modern era puts on each. */
 export function modernRequest(
-  { peer, server, kind, identity }: HandshakeContext,
+  { peer, server, kind, identity }: ClientState,
   method: string,
   params: JsonObject,
   options: RequestOptions,
@@ -103,7 +100,7 @@ export function modernRequest(
   return peer.request(method, { ...params, _meta }, { ...options, headers, cancelsByClosing: true });
 }
 
-async function initialize({ peer, server, identity, eras }: HandshakeContext): Promise<ServerInfo> {
+async function initialize({ peer, server, identity, eras }: ClientState): Promise<ServerInfo> {
   const result = await peer.request("initialize", {
     protocolVersion: LATEST_LEGACY_VERSION,
     capabilities: clientCapabilities(server),
@@ -118,10 +115,7 @@ async function initialize({ peer, server, identity, eras }: HandshakeContext): P
   return { ...serverInfoOf("legacy", result), ...(peer.transport.hasSession && { hasSessions: true }) };
 }
 
-/**
- * A connection is opened before its caller is known, so it declares every capability that a caller might
- * have.
- */
+/** A connection is opened before its caller is known, so it declares all that a caller might support. */
 function clientCapabilities(server: ServerConfig): JsonObject {
   return {
     elicitation: { form: {}, url: {} },
@@ -143,6 +137,6 @@ function isRefusal(error: unknown): boolean {
 }
 
 /** Legacy HTTP servers answer an unknown method in many ways, an empty 202 among them. */
-function isUnreadable({ peer, kind }: HandshakeContext, error: unknown): boolean {
+function isUnreadable({ peer, kind }: ClientState, error: unknown): boolean {
   return kind.hasRequestStreams && peer.isOpen && isFailure(error, "outcome_unknown");
 }

@@ -180,10 +180,8 @@ export class JsonRpcPeer {
         params: { requestId: id, reason: messageOf(reason) },
       });
       if (pending.listener && this.#options.shared) {
-        this.#cancelledCalls.set(
-          id,
-          setTimeout(() => this.#cancelledCalls.delete(id), CANCELLED_CALL_MS).unref(),
-        );
+        const expiry = setTimeout(() => this.#cancelledCalls.delete(id), CANCELLED_CALL_MS).unref();
+        this.#cancelledCalls.set(id, expiry);
       }
     }
     pending.reject(reason);
@@ -205,11 +203,7 @@ export class JsonRpcPeer {
       return false;
     }
     if (isResponse(value)) this.#settle(value, stream);
-    else if (isRequest(value))
-      this.questions.receive(
-        value,
-        (value.method === "roots/list" && this.rootsListener) || this.#listenerOf(stream),
-      );
+    else if (isRequest(value)) this.questions.receive(value, this.#listenerOf(stream, value.method));
     else this.#routeNotification({ method: value.method, params: value.params ?? undefined }, stream);
     return true;
   }
@@ -245,7 +239,8 @@ export class JsonRpcPeer {
   }
 
   /** The listener of the call that a message belongs to. Among several callers' calls it is never guessed. */
-  #listenerOf(stream: Id | undefined): CallListener | undefined {
+  #listenerOf(stream: Id | undefined, method?: string): CallListener | undefined {
+    if (method === "roots/list" && this.rootsListener) return this.rootsListener;
     if (stream !== undefined) return this.#pending.get(stream)?.listener;
     const listeners = [...this.#pending].flatMap((pending) => pending.listener ?? []);
     if (!this.#options.shared) return listeners.at(-1);

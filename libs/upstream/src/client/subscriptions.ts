@@ -20,32 +20,24 @@ export async function followResource(
   throw subscriptionEnded(connection.server.name);
 }
 
-async function followModern(
-  connection: Connection,
-  uri: string,
-  { signal, notify }: Subscriber,
-): Promise<void> {
+async function followModern(connection: Connection, uri: string, subscriber: Subscriber): Promise<void> {
+  const { signal, notify } = subscriber;
   const refused = new AbortController();
   function onNotification({ method, params = {} }: Notification): void {
     if (method === UPDATED) notify({ method, params: withoutHop(params) });
     if (method !== SUBSCRIBED) return;
     const { resourceSubscriptions } = objectOf(params.notifications);
+    const message = `Server "${connection.server.name}" sends no updates for that resource.`;
     if (Array.isArray(resourceSubscriptions) && resourceSubscriptions.includes(uri)) notify({ method });
-    else
-      refused.abort(
-        new Failure("invalid", `Server "${connection.server.name}" sends no updates for that resource.`),
-      );
+    else refused.abort(new Failure("invalid", message));
   }
   const params = { notifications: { resourceSubscriptions: [uri] } };
   const stop = AbortSignal.any([signal, refused.signal]);
   await connection.request("subscriptions/listen", params, { signal: stop, onNotification });
 }
 
-async function followLegacy(
-  connection: Connection,
-  uri: string,
-  { signal, notify }: Subscriber,
-): Promise<void> {
+async function followLegacy(connection: Connection, uri: string, subscriber: Subscriber): Promise<void> {
+  const { signal, notify } = subscriber;
   const { observers, subscribers } = connection;
   function observe(notification: Notification): void {
     // An update may name a part of the resource, such as a file in a subscribed folder.
@@ -77,9 +69,10 @@ function isWithin(updated: string, uri: string): boolean {
 
 /** Listens for list changes while the connection is open. A modern server announces them only to listeners. */
 export async function followLists(connection: Connection, onChange: () => void): Promise<void> {
-  const { era, capabilities } = await connection.ready;
-  const kinds = LIST_KINDS.filter((kind) => objectOf(capabilities[kind]).listChanged);
-  if (era !== "modern" || kinds.length === 0) return;
+  // A failed start is reported to whoever asked for the connection.
+  const info = await connection.ready.catch(() => undefined);
+  const kinds = LIST_KINDS.filter((kind) => objectOf(info?.capabilities[kind]).listChanged);
+  if (info?.era !== "modern" || kinds.length === 0) return;
   const params = { notifications: Object.fromEntries(kinds.map((kind) => [`${kind}ListChanged`, true])) };
   for (let failures = 0; connection.isOpen; failures++) {
     // After a reconnection, the acknowledgement counts as a change, since one may have been missed.

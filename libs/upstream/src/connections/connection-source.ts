@@ -2,6 +2,7 @@ import { Failure, isFailure, messageOf, objectOf, unlessAborted } from "@toolyar
 import { maskSecrets, type ServerConfig } from "@toolyard/config";
 import { type Era, LIST_KINDS, type Notification } from "@toolyard/mcp";
 import type { Usage } from "../calls/call.ts";
+import { fingerprint } from "../calls/fingerprint.ts";
 import type { Connection } from "../client/connection.ts";
 import { joinEras, readManifest, type ServerManifest } from "../client/discovery.ts";
 import { otherEra } from "../client/handshake.ts";
@@ -9,7 +10,7 @@ import { followLists } from "../client/subscriptions.ts";
 import { SessionExpired } from "../transport/transport.ts";
 import { Connector, type ConnectorOptions } from "./connector.ts";
 import type { UpstreamEventHandler } from "./events.ts";
-import { type Lease, sharedLease } from "./lease.ts";
+import type { Lease } from "./lease.ts";
 import type { SpareMeter } from "./metrics.ts";
 import { SpareConnections } from "./spare-connections.ts";
 
@@ -31,7 +32,7 @@ export class ConnectionSource {
   readonly spares: SpareConnections;
   readonly #server: ServerConfig;
   readonly #options: ConnectionSourceOptions;
-  /** At most one for each era. They carry a `shared` or stateless server's calls, and hear of list changes. */
+  /** At most one for each era. They carry a `shared` or stateless server's calls, and receive list changes. */
   #shared: Connection[] = [];
 
   constructor(server: ServerConfig, options: ConnectionSourceOptions) {
@@ -47,14 +48,14 @@ export class ConnectionSource {
   }
 
   /** The ready connection that all callers share in this era, or nothing if the server's calls are isolated. */
-  async sharedConnection(wanted: Era | undefined, signal: AbortSignal): Promise<Connection | undefined> {
+  async leaseShared(wanted: Era | undefined, signal: AbortSignal): Promise<Lease | undefined> {
     for (;;) {
       const era = this.connector.eraFor(wanted);
       if (!this.#isShared(era)) return undefined;
       const connection = this.#findOrOpenShared(era);
-      if (connection.serverInfo) return connection;
+      if (connection.serverInfo) return sharedLease(connection);
       await unlessAborted(connection.ready, signal);
-      if (!connection.isOpen) return connection;
+      if (!connection.isOpen) return sharedLease(connection);
     }
   }
 
@@ -67,18 +68,14 @@ export class ConnectionSource {
       const first = maskManifest(await this.retryIfSessionExpired(() => this.#readFirstEra(signal)));
       const second = await this.#readOtherEra(first, 2 * (Date.now() - started) + SECOND_ERA_MS, signal);
       if (!second) return first;
-      return first.era === "modern"
-        ? joinEras(first, maskManifest(second))
-        : joinEras(maskManifest(second), first);
+      return joinEras(first, maskManifest(second));
     } catch (error) {
       if (isFailure(error, "sign_in_needed")) throw this.maskError(error);
       throw new Failure("unavailable", mask(messageOf(error)));
     }
   }
 
-  /**
-   * A request that was refused for an expired session has not run, so it is the only kind that is sent again.
-   */
+  /** A request that was refused for an expired session has not run, so it alone is safe to send again. */
   retryIfSessionExpired<T>(work: () => Promise<T>): Promise<T> {
     return work().catch((error) => {
       if (!(error instanceof SessionExpired)) throw error;
@@ -88,10 +85,7 @@ export class ConnectionSource {
     });
   }
 
-  /**
-   * Masks secrets in Toolyard's own errors, which can quote a server, as when it refuses a key in the
-   * handshake.
-   */
+  /** Masks secrets in Toolyard's own errors, which can quote a server that names the key it refused. */
   maskError(error: unknown): unknown {
     if (!(error instanceof Failure)) return error;
     // The error is changed in place, because its class says whether the call ran.
@@ -105,6 +99,17 @@ export class ConnectionSource {
     if (notification.method !== "notifications/message") return;
     const safe = masksCredentials ? this.connector.mask.apply(notification) : notification;
     void this.#options.onEvent({ type: "log", affinity, notification: safe });
+  }
+
+  /** Reports a conversation's own lists, and resolves with whether they differ from other callers'. */
+  async reportLists(manifest: ServerManifest, affinity: string, conversation: string): Promise<unknown> {
+    return this.#options.onEvent({
+      type: "conversation_offer",
+      affinity,
+      conversation,
+      fingerprint: fingerprint(this.#server),
+      offer: this.connector.mask.apply({ ...manifest, warnings: [] }),
+    });
   }
 
   announceChange(): void {
@@ -137,8 +142,7 @@ export class ConnectionSource {
     const connection = this.connector.connect(era, true);
     this.#shared = [...this.#shared.filter(({ isOpen }) => isOpen), connection];
     if (!this.#options.longLived) return connection;
-    // A failed start is reported to whoever asked for the connection.
-    followLists(connection, () => this.announceChange()).catch(() => {});
+    void followLists(connection, () => this.announceChange());
     void connection.ended.then((reason) => {
       if (!connection.wasLost || !connection.serverInfo) return;
       this.connector.backoff.recordFailure(`Server "${this.#server.name}" ${reason}.`);
@@ -180,6 +184,10 @@ export class ConnectionSource {
       return undefined;
     }
   }
+}
+
+function sharedLease(connection: Connection): Lease {
+  return { connection, release: () => {} };
 }
 
 async function readAndRelease({ connection, release }: Lease, signal: AbortSignal): Promise<ServerManifest> {

@@ -32,16 +32,13 @@ export class CredentialMask {
     return error instanceof RpcError ? new RpcError(this.apply(error.error)) : error;
   }
 
-  subscriber({ signal, notify }: Subscriber): Subscriber {
-    return { signal, notify: (notification) => notify(this.apply(notification)) };
+  subscriber(subscriber: Subscriber): Subscriber {
+    return { signal: subscriber.signal, notify: (message) => subscriber.notify(this.apply(message)) };
   }
 
   channel(caller: CallerChannel): CallerChannel {
-    return {
-      signal: caller.signal,
-      notify: (notification) => caller.notify(this.apply(notification)),
-      ask: (round, signal) => caller.ask(this.apply(round), signal),
-    };
+    const { signal, notify } = this.subscriber(caller);
+    return { signal, notify, ask: (round, withdrawn) => caller.ask(this.apply(round), withdrawn) };
   }
 }
 
@@ -68,9 +65,7 @@ function masked(value: unknown, forms: string[], field = ""): unknown {
 /** Latin-1 gives each byte a character of its own, so the bytes around a credential are kept. */
 function maskedBase64(encoded: string, forms: string[]): string {
   const bytes = Buffer.from(encoded, "base64").toString("latin1");
-  const safe = maskForms(
-    bytes,
-    forms.map((form) => Buffer.from(form).toString("latin1")),
-  );
+  const formsAsBytes = forms.map((form) => Buffer.from(form).toString("latin1"));
+  const safe = maskForms(bytes, formsAsBytes);
   return safe === bytes ? encoded : Buffer.from(safe, "latin1").toString("base64");
 }

@@ -6,12 +6,8 @@ import type { Connection } from "../client/connection.ts";
 export interface Lease {
   connection: Connection;
   /** Whether the connection ends with the lease. */
-  exclusive: boolean;
+  exclusive?: boolean;
   /** Wraps a call in the checks that a conversation's connection needs. */
   around?(call: Call, signal: AbortSignal, send: () => Promise<JsonObject>): Promise<JsonObject>;
   release(): void;
-}
-
-export function sharedLease(connection: Connection): Lease {
-  return { connection, exclusive: false, release: () => {} };
 }

@@ -29,7 +29,7 @@ export class SessionConnections {
         entry.idleTimer = setTimeout(() => this.#drop(key, entry), entry.idleMs).unref();
       else this.#drop(key, entry);
     };
-    return { connection: entry.connection, exclusive: false, release };
+    return { connection: entry.connection, release };
   }
 
   /** Closes the caller's connection, as soon as nothing is using it. */

@@ -48,7 +48,7 @@ export class SpareConnections {
       if (this.#needsSpare(connection.era)) this.#ready.push(connection);
       else void connection.close();
     };
-    return { connection, exclusive: false, release };
+    return { connection, release };
   }
 
   clear(): void {
@@ -70,9 +70,8 @@ export class SpareConnections {
   }
 
   #needsSpare(era: Era): boolean {
-    return (
-      this.#inUse.has(era) && this.#ready.filter((spare) => spare.era === era).length < this.#options.count
-    );
+    const ready = this.#ready.filter((spare) => spare.era === era);
+    return this.#inUse.has(era) && ready.length < this.#options.count;
   }
 
   #refillSoon(used: Era): void {

@@ -1,10 +1,9 @@
 import { isFailure, type JsonObject, settlesWithin, unlessAborted } from "@toolyard/base";
 import type { Call, Conversation, Subscription } from "../calls/call.ts";
-import { fingerprint } from "../calls/fingerprint.ts";
 import type { Connection } from "../client/connection.ts";
 import type { ServerManifest } from "../client/discovery.ts";
+import { followLists } from "../client/subscriptions.ts";
 import type { ConnectionSource, LogRecipient } from "../connections/connection-source.ts";
-import type { UpstreamEventHandler } from "../connections/events.ts";
 import type { Lease } from "../connections/lease.ts";
 import { SessionExpired } from "../transport/transport.ts";
 import { ListWatcher } from "./list-watcher.ts";
@@ -26,7 +25,6 @@ export class ConversationConnection {
   readonly connection: Connection;
   readonly source: ConnectionSource;
   readonly conversation: Conversation;
-  readonly server: string;
   readonly person: string;
   readonly placementId: string | undefined;
   usedAt = Date.now();
@@ -34,7 +32,6 @@ export class ConversationConnection {
   ping: Promise<void> | undefined;
   readonly #guard: LostStateGuard;
   readonly #lists: ListWatcher;
-  readonly #onEvent: UpstreamEventHandler;
   /** The latest caller, who gets the log messages that arrive between calls. */
   #logRecipient: LogRecipient;
   #calls = 0;
@@ -42,26 +39,21 @@ export class ConversationConnection {
   #isReleased = false;
   #idleTimer: NodeJS.Timeout | undefined;
 
-  constructor(
-    { work, conversation, source, open }: ConnectionRequest,
-    guard: LostStateGuard,
-    onEvent: UpstreamEventHandler,
-  ) {
+  constructor({ work, conversation, source, open }: ConnectionRequest, guard: LostStateGuard) {
     this.connection = open();
     this.source = source;
-    this.server = work.server.name;
     this.person = work.person;
     this.placementId = work.placementId;
     this.conversation = conversation;
     this.#guard = guard;
-    this.#onEvent = onEvent;
     this.#logRecipient = { affinity: work.affinity, masksCredentials: work.masksCredentials };
-    this.#lists = new ListWatcher(
-      this.connection,
-      (manifest) => this.#publish(manifest),
-      () => source.announceChange(),
-    );
+    this.#lists = new ListWatcher(this.connection, (manifest) => this.#publish(manifest));
     this.connection.observers.add((notification) => source.forwardLog(notification, this.#logRecipient));
+    // A modern server's changes bypass the observers.
+    void followLists(this.connection, () => {
+      this.#lists.markStale();
+      source.announceChange();
+    });
     void this.connection.ended.then(() => clearTimeout(this.#idleTimer));
   }
 
@@ -93,7 +85,6 @@ export class ConversationConnection {
     this.#logRecipient = { affinity: work.affinity, masksCredentials: work.masksCredentials };
     return {
       connection: this.connection,
-      exclusive: false,
       around: (call, signal, send) => this.#run(call, signal, send),
       release: () => {
         count(-1);
@@ -144,13 +135,8 @@ export class ConversationConnection {
 
   async #publish(manifest: ServerManifest): Promise<void> {
     if (this.#isReleased) return;
-    const differs = await this.#onEvent({
-      type: "conversation_offer",
-      affinity: this.#logRecipient.affinity,
-      conversation: this.conversation.id,
-      fingerprint: fingerprint(this.connection.server),
-      offer: this.source.connector.mask.apply({ ...manifest, warnings: [] }),
-    });
+    const { affinity } = this.#logRecipient;
+    const differs = await this.source.reportLists(manifest, affinity, this.conversation.id);
     // Lists that differ from other callers' count as state, even if a read-only tool changed them.
     if (differs && !this.mayHoldState && !this.#isReleased) await this.#guard.record();
   }

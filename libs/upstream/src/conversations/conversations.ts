@@ -1,15 +1,15 @@
 import { totalmem } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Failure, unlessAborted } from "@toolyard/base";
+import type { Store } from "@toolyard/store";
 import type { Logger, Metrics } from "@toolyard/telemetry";
 import type { Usage } from "../calls/call.ts";
 import type { ConnectionSource } from "../connections/connection-source.ts";
-import type { UpstreamEventHandler } from "../connections/events.ts";
 import type { Lease } from "../connections/lease.ts";
 import { type ConnectionRequest, ConversationConnection } from "./conversation-connection.ts";
 import { chooseVictim } from "./eviction.ts";
 import { LostStateGuard } from "./lost-state-guard.ts";
-import type { StateRecords } from "./state-records.ts";
+import { StateRecords } from "./state-records.ts";
 
 /** When every connection is in a call, a new conversation waits this long for one to end. */
 const SLOT_WAIT_MS = 2000;
@@ -17,37 +17,32 @@ const SLOT_POLL_MS = 50;
 const MEMORY_CHECK_MS = 1000;
 
 export interface ConversationsOptions {
-  records: StateRecords;
+  store: Store;
   /** The default is half of the memory that this process has. */
   maxSessionMebibytes?: number;
-  onEvent: UpstreamEventHandler;
   log: Logger;
   metrics: Metrics;
 }
 
 /** The connections that this process keeps for conversations, bounded in number and in memory. */
 export class Conversations {
-  readonly #options: ConversationsOptions;
+  readonly #records: StateRecords;
+  readonly #log: Logger;
   /** By server, then by conversation. */
   readonly #byServer = new Map<string, Map<string, ConversationConnection>>();
   readonly #maxBytes: number;
   readonly #memoryChecks = setInterval(() => this.#enforceMemoryLimit(), MEMORY_CHECK_MS).unref();
   readonly #countEviction: (limit: string) => void;
 
-  constructor(options: ConversationsOptions) {
-    const { maxSessionMebibytes, metrics } = options;
-    this.#options = options;
+  constructor({ store, maxSessionMebibytes, log, metrics }: ConversationsOptions) {
+    this.#records = new StateRecords(store);
+    this.#log = log;
     const available = Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY);
     this.#maxBytes = maxSessionMebibytes === undefined ? available / 2 : maxSessionMebibytes * 2 ** 20;
-    metrics.observe(
-      "conversation_connections",
-      "Connections that are kept for conversations.",
-      [],
-      () => this.#all().length,
-    );
-    metrics.observe("conversation_memory_bytes", "The memory that their processes hold.", [], () =>
-      sumOfMemory(this.#all()),
-    );
+    const count = (): number => this.#all().length;
+    const bytes = (): number => sumOfMemory(this.#all());
+    metrics.observe("conversation_connections", "Connections that are kept for conversations.", [], count);
+    metrics.observe("conversation_memory_bytes", "The memory that their processes hold.", [], bytes);
     const evictions = metrics.counter("conversation_evictions_total", "Those closed to make room.", [
       "limit",
     ]);
@@ -115,11 +110,10 @@ export class Conversations {
   }
 
   #open(request: ConnectionRequest, isKnownLost: boolean): ConversationConnection {
-    const { records, onEvent } = this.#options;
     const { name } = request.work.server;
     const { id } = request.conversation;
-    const guard = new LostStateGuard(records, request.conversation, name, isKnownLost);
-    const entry = new ConversationConnection(request, guard, onEvent);
+    const guard = new LostStateGuard(this.#records, request.conversation, name, isKnownLost);
+    const entry = new ConversationConnection(request, guard);
     this.#byServer.set(name, (this.#byServer.get(name) ?? new Map()).set(id, entry));
     void entry.connection.ended.then(() => {
       if (this.#byServer.get(name)?.get(id) === entry) this.#remove(name, id);
@@ -135,13 +129,11 @@ export class Conversations {
   }
 
   #evict(victim: ConversationConnection, limit: string): void {
-    const { server, mayHoldState } = victim;
+    const server = victim.connection.server.name;
     this.#remove(server, victim.conversation.id);
     this.#countEviction(limit);
-    this.#options.log[mayHoldState ? "info" : "debug"](
-      { server, limit },
-      "a conversation's connection was closed to make room",
-    );
+    const level = victim.mayHoldState ? "info" : "debug";
+    this.#log[level]({ server, limit }, "a conversation's connection was closed to make room");
   }
 
   #enforceMemoryLimit(): void {

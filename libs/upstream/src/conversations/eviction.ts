@@ -6,9 +6,8 @@ export interface Evictable {
 }
 
 /**
- * Chooses the idle connection to evict: a disposable one if there is any, else the least recently used
- * connection of the person with the largest share. Nobody with a smaller share than the `requester` loses
- * state.
+ * Chooses the idle connection to evict: a disposable one, or else the least recently used one of the person
+ * with the largest share. Nobody with a smaller share than the `requester` loses state.
  */
 export function chooseVictim<Candidate extends Evictable>(
   all: Candidate[],

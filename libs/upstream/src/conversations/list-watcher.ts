@@ -2,7 +2,6 @@ import { settlesWithin } from "@toolyard/base";
 import type { Notification } from "@toolyard/mcp";
 import type { Connection } from "../client/connection.ts";
 import { readManifest, type ServerManifest } from "../client/discovery.ts";
-import { followLists } from "../client/subscriptions.ts";
 
 /** How long a result waits for the lists that its call changed. */
 const RESULT_WAIT_MS = 2000;
@@ -13,29 +12,19 @@ const MIN_INTERVAL_MS = 500;
 /** Reads a conversation's own lists whenever its server announces a change on its connection. */
 export class ListWatcher {
   readonly #connection: Connection;
-  readonly #publish: (manifest: ServerManifest) => Promise<unknown>;
+  readonly #publish: (manifest: ServerManifest) => Promise<void>;
   #isStale = false;
   #reading: Promise<void> | undefined;
   #timer: NodeJS.Timeout | undefined;
 
-  /** `onModernChange` reports a modern server's changes, which the connection's observers do not receive. */
-  constructor(
-    connection: Connection,
-    publish: (manifest: ServerManifest) => Promise<unknown>,
-    onModernChange: () => void,
-  ) {
+  constructor(connection: Connection, publish: (manifest: ServerManifest) => Promise<void>) {
     this.#connection = connection;
     this.#publish = publish;
     connection.observers.add(({ method }: Notification) => {
       // A change before the first call is part of starting up, which discovery has seen too.
       if (method.endsWith("/list_changed") && connection.use === "calls" && !connection.isListing)
-        this.#markStale();
+        this.markStale();
     });
-    // A failed start is reported to the call that waits for it.
-    followLists(connection, () => {
-      this.#markStale();
-      onModernChange();
-    }).catch(() => {});
   }
 
   /** Returns a promise while there is a change that the conversation's next request would not see. */
@@ -45,7 +34,7 @@ export class ListWatcher {
     return settlesWithin(settled, RESULT_WAIT_MS);
   }
 
-  #markStale(): void {
+  markStale(): void {
     this.#isStale = true;
     this.#timer ??= setTimeout(async () => {
       await this.#reading;
@@ -59,13 +48,10 @@ export class ListWatcher {
     this.#isStale = false;
     this.#reading = readManifest(this.#connection, AbortSignal.timeout(READ_TIMEOUT_MS))
       .then(this.#publish)
-      .then(
-        () => {},
+      .catch(() => {
         // The lists are read again after the next call.
-        () => {
-          this.#isStale = true;
-        },
-      )
+        this.#isStale = true;
+      })
       .finally(() => {
         this.#reading = undefined;
       });

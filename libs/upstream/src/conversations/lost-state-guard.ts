@@ -13,10 +13,7 @@ export class LostStateGuard {
   readonly #records: StateRecords;
   readonly #conversation: Conversation;
   readonly #server: string;
-  /**
-   * Whether an earlier connection was lost with state, and no tool call has been refused for it. Unset until
-   * read.
-   */
+  /** Whether an earlier connection was lost with state, and no tool call has been told. Unset until read. */
   #hasUnreportedLoss: boolean | undefined;
   #wasReportedToRead = false;
   #check: Promise<boolean> | undefined;

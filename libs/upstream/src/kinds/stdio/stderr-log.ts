@@ -1,6 +1,6 @@
 import { hash } from "node:crypto";
 import { appendFileSync, mkdirSync, renameSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { maskSecrets } from "@toolyard/config";
 import { type Logger, printable } from "@toolyard/telemetry";
 
@@ -14,18 +14,16 @@ const TAIL_LINE_LENGTH = 300;
 
 /** Collects what a process prints outside the protocol, for error messages and for its server's log file. */
 export class StderrLog {
-  readonly #server: string;
-  readonly #folder: string;
-  readonly #secrets: string[];
+  readonly #file: string;
   readonly #log: Logger;
   readonly #isLogged: () => boolean;
+  readonly #secrets: string[];
   #tail: string[] = [];
   /** The line in progress; null while an overlong one is being skipped. */
   #partial: string | null = "";
 
   constructor(server: string, folder: string, secrets: string[], log: Logger, isLogged: () => boolean) {
-    this.#server = server;
-    this.#folder = folder;
+    this.#file = join(folder, logName(server));
     // Output is masked line by line, so each line of a multi-line secret counts as a secret.
     this.#secrets = secrets.flatMap((secret) => secret.split(/\r?\n/)).filter((line) => line.trim() !== "");
     this.#log = log;
@@ -62,9 +60,9 @@ export class StderrLog {
   }
 
   #append(text: string): void {
-    const file = join(this.#folder, logName(this.#server));
+    const file = this.#file;
     try {
-      mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
+      mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
       const size = statSync(file, { throwIfNoEntry: false })?.size ?? 0;
       if (size > 0 && size + Buffer.byteLength(text) > MAX_LOG_BYTES) renameSync(file, `${file}.1`);
       appendFileSync(file, text, { mode: 0o600 });

@@ -1,5 +1,4 @@
-import type { ErrorObject } from "@toolyard/base";
-import { isObject, type JsonObject } from "@toolyard/base";
+import { type ErrorObject, isObject, type JsonObject } from "@toolyard/base";
 
 export type Id = string | number;
 

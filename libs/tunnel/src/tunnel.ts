@@ -40,6 +40,12 @@ export class Tunnel {
   #missedHeartbeats = 0;
   #isOpen = true;
 
+  /** Resolves when the hub has put the node's tools in its catalog. */
+  readonly ready: Promise<void> = this.#ready.promise;
+  /** Resolves when the other end is about to stop. Open streams continue. */
+  readonly leaving: Promise<void> = this.#leaving.promise;
+  readonly ended: Promise<CloseReason> = this.#ended.promise;
+
   constructor(socket: WebSocket, { onStream, heartbeatMs = HEARTBEAT_MS }: TunnelOptions = {}) {
     this.#socket = socket;
     this.#onStream = onStream;
@@ -57,20 +63,6 @@ export class Tunnel {
         isFinal: code === CloseCode.rejected,
       }),
     );
-  }
-
-  /** Resolves when the hub has put the node's tools in its catalog. */
-  get ready(): Promise<void> {
-    return this.#ready.promise;
-  }
-
-  /** Resolves when the other end is about to stop. The streams that are open go on. */
-  get leaving(): Promise<void> {
-    return this.#leaving.promise;
-  }
-
-  get ended(): Promise<CloseReason> {
-    return this.#ended.promise;
   }
 
   get isOpen(): boolean {

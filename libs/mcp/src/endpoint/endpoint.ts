@@ -1,7 +1,6 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { Failure, MAX_REQUEST_PARTS, objectOf, parseJson, toErrorObject } from "@toolyard/base";
-import type { MessageBus, Sealer, Store } from "@toolyard/store";
-import { RpcBus, withStoreFailure } from "@toolyard/store";
+import { type MessageBus, RpcBus, type Sealer, type Store, withStoreFailure } from "@toolyard/store";
 import type { Logger } from "@toolyard/telemetry";
 import type { Implementation } from "../eras.ts";
 import { ErrorCode } from "../error-codes.ts";
@@ -51,11 +50,8 @@ export class Endpoint {
       else await this.#getOrDelete(incoming, reply, service);
     } catch (thrown) {
       const error = withStoreFailure(thrown);
-      if (!(error instanceof Failure))
-        this.#context.log.error(
-          { err: error, requestId: service.requestId },
-          "a request failed unexpectedly",
-        );
+      const logged = { err: error, requestId: service.requestId };
+      if (!(error instanceof Failure)) this.#context.log.error(logged, "a request failed unexpectedly");
       reply.finish({ error: toErrorObject(error) }, error instanceof Failure ? error.status : 500);
     }
   }
@@ -85,10 +81,8 @@ export class Endpoint {
       body = parseJson(await readBody(incoming), MAX_REQUEST_PARTS);
     } catch (error) {
       if (!(error instanceof SyntaxError)) throw error;
-      return reply.finish(
-        { id: null, error: { code: ErrorCode.parse, message: "The body is not JSON." } },
-        400,
-      );
+      const message = "The body is not JSON.";
+      return reply.finish({ id: null, error: { code: ErrorCode.parse, message } }, 400);
     }
     const route = classify(body, headers);
     if (route.kind === "reject") {

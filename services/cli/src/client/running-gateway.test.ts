@@ -13,11 +13,11 @@ async function occupied() {
   const at = scratch();
   const store = openSqliteStore(at("state.db"), () => {});
   onTestFinished(() => store.close());
-  const leave = await store.subscribe("jobs-handed-over", () => {});
-  const note = (changes = {}) =>
+  const unsubscribe = await store.subscribe("jobs-handed-over", () => {});
+  const writeFile = (changes = {}) =>
     writeFileSync(at("gateway.json"), JSON.stringify({ ...GATEWAY, pid: process.ppid, ...changes }));
-  note();
-  return { at, dir: at(""), note, leave };
+  writeFile();
+  return { at, dir: at(""), writeFile, unsubscribe };
 }
 
 test("a gateway's file names it until the gateway removes the file", () => {
@@ -30,17 +30,17 @@ test("a gateway's file names it until the gateway removes the file", () => {
 });
 
 test("the file gives an address only while the store has a gateway", async () => {
-  const { dir, note, leave } = await occupied();
+  const { dir, writeFile, unsubscribe } = await occupied();
   expect(runningGateway(dir)).toEqual(GATEWAY);
 
-  leave();
+  unsubscribe();
   expect(runningGateway(dir)).toBeUndefined();
-  note({ usesRedis: true });
+  writeFile({ usesRedis: true });
   expect(runningGateway(dir)).toEqual({ usesRedis: true });
 });
 
 test("a file that is damaged, or is not of another live process, is ignored", async () => {
-  const { at, dir, note } = await occupied();
+  const { at, dir, writeFile } = await occupied();
   const faults = [
     ...[spawnSync("true").pid, process.pid, 0, -1].map((pid) => ({ pid })),
     ...[0, 1.5, 65_536].map((port) => ({ port })),
@@ -48,7 +48,7 @@ test("a file that is damaged, or is not of another live process, is ignored", as
   ];
 
   for (const fault of faults) {
-    note(fault);
+    writeFile(fault);
     expect(runningGateway(dir), JSON.stringify(fault)).toBeUndefined();
   }
   writeFileSync(at("gateway.json"), '{"port":9');

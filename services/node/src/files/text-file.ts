@@ -71,8 +71,6 @@ function decode(bytes: Buffer, path: string): string {
 }
 
 function notAFile(path: string, isDirectory: boolean): Failure {
-  return new Failure(
-    "invalid",
-    `${path} is ${isDirectory ? "a directory, not a file" : "not a regular file"}.`,
-  );
+  const kind = isDirectory ? "a directory, not a file" : "not a regular file";
+  return new Failure("invalid", `${path} is ${kind}.`);
 }

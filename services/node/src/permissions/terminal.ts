@@ -43,10 +43,8 @@ export function askOnTerminal(input: NodeJS.ReadStream): AskPerson {
   return (request, signal) => unlessAborted(serialise(ask, request, signal), signal);
 }
 
-function questionOf({
-  action: { tool, caller, subject, details, description },
-  why,
-}: ApprovalRequest): string {
+function questionOf({ action, why }: ApprovalRequest): string {
+  const { tool, caller, subject, details, description } = action;
   // The subject comes last, where nothing that the caller wrote can push it off the screen.
   const fields = Object.entries({ "the caller says": description, ...details, ...subject });
   const shown = fields.filter(([, value]) => value !== undefined);

@@ -1,6 +1,5 @@
 import type { IncomingHttpHeaders } from "node:http";
-import type { JsonObject } from "@toolyard/base";
-import { Failure, isFailure, RateLimited } from "@toolyard/base";
+import { Failure, isFailure, type JsonObject, RateLimited } from "@toolyard/base";
 import { LEGACY_VERSIONS } from "../../eras.ts";
 import { isId, isRequest, isResponse, type Message, type Request, type Response } from "../../messages.ts";
 import type { Caller, Service } from "../../service.ts";

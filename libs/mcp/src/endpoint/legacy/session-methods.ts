@@ -35,10 +35,8 @@ export async function initialize(
   if (JSON.stringify(capabilities).length > MAX_STORED_LENGTH) {
     throw new Failure("invalid", `The capabilities are over the limit of ${MAX_STORED_LENGTH} characters.`);
   }
-  reply.header(
-    "mcp-session-id",
-    await context.sessions.create({ owner: service.owner, capabilities, subscriptions: [] }),
-  );
+  const id = await context.sessions.create({ owner: service.owner, capabilities, subscriptions: [] });
+  reply.header("mcp-session-id", id);
   return {
     protocolVersion:
       LEGACY_VERSIONS.find((version) => version === params.protocolVersion) ?? LATEST_LEGACY_VERSION,

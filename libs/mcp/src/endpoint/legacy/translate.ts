@@ -7,12 +7,9 @@ export function resultForLegacy(method: string, result: JsonObject): JsonObject 
   if (method === "tools/list" && Array.isArray(result.tools)) {
     return { ...result, tools: result.tools.map(toolForLegacy) };
   }
-  if (
-    method === "tools/call" &&
-    result.structuredContent !== undefined &&
-    !isObject(result.structuredContent)
-  ) {
-    return { ...result, structuredContent: { result: result.structuredContent } };
+  const { structuredContent } = result;
+  if (method === "tools/call" && structuredContent !== undefined && !isObject(structuredContent)) {
+    return { ...result, structuredContent: { result: structuredContent } };
   }
   if (method === "resources/read") {
     const { ttlMs: _ttlMs, cacheScope: _cacheScope, ...read } = result;

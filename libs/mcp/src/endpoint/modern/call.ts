@@ -29,11 +29,10 @@ export function serveCall(
 
   // A call can span several HTTP requests, each with its own progress token and log level.
   function notify({ method, params: body }: Notification): void {
+    const isWantedLog = method === "notifications/message" && logLevel && isAtLeast(body?.level, logLevel);
     if (method === "notifications/progress" && meta.progressToken !== undefined) {
       reply.send({ method, params: { ...body, progressToken: meta.progressToken } });
-    } else if (method === "notifications/message" && logLevel && isAtLeast(body?.level, logLevel)) {
-      reply.send({ method, params: body });
-    } else if (service.customNotifications?.includes(method)) {
+    } else if (isWantedLog || service.customNotifications?.includes(method)) {
       reply.send({ method, params: body });
     }
   }
@@ -42,10 +41,7 @@ export function serveCall(
   const { controller } = suspendable;
   reply.onDisconnect(() => controller.abort(new Failure("cancelled", "The client left.")));
   if (state && "parked" in state) {
-    return resumeCall(rpc, state, objectOf(params.inputResponses), {
-      signal: controller.signal,
-      notify,
-    });
+    return resumeCall(rpc, state, objectOf(params.inputResponses), { signal: controller.signal, notify });
   }
 
   const caller: Caller = {
@@ -61,11 +57,8 @@ export function serveCall(
     ask: (round, signal) => suspendable.ask(roundForModern(round), signal),
   };
   return suspendable.start(notify, async () => {
-    const result = await service.handle(
-      request.method,
-      state ? { ...params, requestState: state.server } : params,
-      caller,
-    );
+    const forwarded = state ? { ...params, requestState: state.server } : params;
+    const result = await service.handle(request.method, forwarded, caller);
     if (result.resultType !== "input_required" || typeof result.requestState !== "string") return result;
     return { ...result, requestState: stateCodec.seal({ server: result.requestState }) };
   });

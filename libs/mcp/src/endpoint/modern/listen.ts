@@ -55,11 +55,8 @@ export async function listen(
       uris.map((uri) => service.subscribe(uri, service.affinity, { signal, notify })),
     );
     const notifications: JsonObject = Object.fromEntries(kinds.map((kind) => [`${kind}ListChanged`, true]));
-    if (uris.length > 0) {
-      notifications.resourceSubscriptions = uris.filter(
-        (_, index) => attempts[index]?.status === "fulfilled",
-      );
-    }
+    const subscribed = uris.filter((_, index) => attempts[index]?.status === "fulfilled");
+    if (uris.length > 0) notifications.resourceSubscriptions = subscribed;
     send({ method: "notifications/subscriptions/acknowledged", params: { notifications } });
     buffered.forEach(send);
     buffered = undefined;

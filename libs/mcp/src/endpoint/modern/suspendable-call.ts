@@ -1,5 +1,4 @@
-import type { JsonObject } from "@toolyard/base";
-import { type Deferred, deferred, Failure, onAbort, unlessAborted } from "@toolyard/base";
+import { type Deferred, deferred, Failure, type JsonObject, onAbort, unlessAborted } from "@toolyard/base";
 import { EndpointGone, type RpcBus, type RpcContext, type RpcEndpoint } from "@toolyard/store";
 import type { Notification } from "../../messages.ts";
 import type { Round } from "../../questions.ts";

@@ -44,12 +44,8 @@ export function errorForModern(error: ErrorObject, params: JsonObject, capabilit
   const refused = Object.values(objectOf(params.inputResponses)).some(
     (answer) => objectOf(answer).action !== "accept",
   );
-  if (
-    refused ||
-    questions.length === 0 ||
-    questions.some((question) => missingCapabilities(question, capabilities))
-  ) {
-    return { error: { ...error, code: ErrorCode.internal } };
-  }
+  const isAnswerable =
+    questions.length > 0 && !questions.some((one) => missingCapabilities(one, capabilities));
+  if (refused || !isAnswerable) return { error: { ...error, code: ErrorCode.internal } };
   return { result: { resultType: "input_required", inputRequests: { ...questions } } };
 }

@@ -1,6 +1,5 @@
 import { randomUUID } from "node:crypto";
-import type { JsonObject } from "@toolyard/base";
-import { Failure } from "@toolyard/base";
+import { Failure, type JsonObject } from "@toolyard/base";
 import { type MessageBus, type Store, update } from "@toolyard/store";
 import { LRUCache } from "lru-cache";
 import type { Id } from "../../messages.ts";

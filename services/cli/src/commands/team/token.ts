@@ -16,7 +16,7 @@ interface CreateFlags extends JsonFlags {
 
 export async function create(flags: CreateFlags): Promise<void> {
   const { user, service, profile, label } = flags;
-  // The gateway validates these values.
+  // The gateway validates the scopes.
   const scopes = flags.scope?.flatMap((list) => list.split(",")).map((scope) => scope.trim() as Scope);
   const expiresIn =
     flags.expiresIn === undefined ? undefined : parseDuration(flags.expiresIn, "--expires-in");

@@ -19,17 +19,11 @@ export function parsePatches(diff: string, path: string | undefined): FilePatch[
   } catch (error) {
     throw invalid(`${messageOf(error).slice(0, 200)}. Each @@ header must count its hunk's lines exactly`);
   }
-  if (
-    /^(?:rename from|deleted file mode) /m.test(diff) ||
-    patches.some((one) => one.newFileName === NO_FILE)
-  ) {
+  const deletes = patches.some((patch) => patch.newFileName === NO_FILE);
+  if (deletes || /^(?:rename from|deleted file mode) /m.test(diff)) {
     throw invalid("it deletes or renames a file, which this tool does not do");
   }
-  const hunks = patches.flatMap((patch) => patch.hunks);
-  if (
-    patches.some((patch) => patch.hunks.length === 0) ||
-    hunks.some((hunk) => Number.isNaN(hunk.oldStart))
-  ) {
+  if (patches.some(({ hunks }) => hunks.length === 0 || hunks.some((hunk) => Number.isNaN(hunk.oldStart)))) {
     throw invalid('each file needs a hunk, under a header such as "@@ -12,3 +12,4 @@"');
   }
   if (patches.length > (path === undefined ? MAX_FILES : 1)) {
@@ -65,12 +59,7 @@ export function applyFilePatch(text: string, { path, patch }: FilePatch): string
   );
 }
 
-function compareLine(
-  _number: number,
-  line: string | undefined,
-  _operation: string,
-  expected: string,
-): boolean {
+function compareLine(_at: number, line: string | undefined, _operation: string, expected: string): boolean {
   return line === expected || line === `${expected}\r` || `\uFEFF${line}`.replace(/\r$/, "") === expected;
 }
 

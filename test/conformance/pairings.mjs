@@ -47,14 +47,16 @@ export async function checkThroughToolyard({ mode, clientEra, serverEra, transpo
     // The suite looks for its tools in the list.
     settings: { tool_discovery: { mode: "eager" } },
   });
-  const toolyard = await START[mode](home);
-  const shim = await startShim(toolyard.url + route, ROUTES[route]);
+  let toolyard;
+  let shim;
   try {
+    toolyard = await START[mode](home);
+    shim = await startShim(toolyard.url + route, ROUTES[route]);
     await toolyard.settled();
     return await runSuite(shim.url, REVISIONS[clientEra]);
   } finally {
-    await shim.close();
-    await toolyard.stop("SIGKILL");
+    await shim?.close();
+    await toolyard?.stop("SIGKILL");
     await upstream.close();
     await home.remove();
   }

@@ -22,14 +22,22 @@ if (pairings.some(({ mode }) => mode === "redis")) requireRedis();
 /** By the client's era, a promise of the checks without Toolyard. */
 const directChecks = {};
 
+async function resultOf(pairing) {
+  const { clientEra, serverEra } = pairing;
+  try {
+    if (serverEra === "both") directChecks[clientEra] ??= checkDirectly(clientEra);
+    const direct = serverEra === "both" ? await directChecks[clientEra] : undefined;
+    return scorePairing(pairing, await checkThroughToolyard(pairing), direct);
+  } catch (error) {
+    return { score: "no score", problems: [{ scenario: "every scenario", message: error.message }] };
+  }
+}
+
 /** Runs a pairing and prints its result. Resolves with true if it should be tried again. */
 async function runPairing(pairing, mayRetry) {
-  const { name, clientEra, serverEra } = pairing;
   const started = Date.now();
-  if (serverEra === "both") directChecks[clientEra] ??= checkDirectly(clientEra);
-  const direct = serverEra === "both" ? await directChecks[clientEra] : undefined;
-  const { score, problems } = scorePairing(pairing, await checkThroughToolyard(pairing), direct);
-  console.log(`${name}: ${score} in ${Math.round((Date.now() - started) / 1000)} s`);
+  const { score, problems } = await resultOf(pairing);
+  console.log(`${pairing.name}: ${score} in ${Math.round((Date.now() - started) / 1000)} s`);
   for (const { scenario, message } of problems) console.log(`  ${scenario}: ${message}`);
   if (problems.length === 0) return false;
 

@@ -1,15 +1,15 @@
 import { once } from "node:events";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { connect } from "node:net";
-import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { client, fixture, isAlive, textOf, toolyard, until } from "../e2e/harness.ts";
+import { scratch } from "../fixtures/scratch.mjs";
 
 const servers = { plain: fixture("plain"), resident: fixture("plain", { isolation: "shared" }) };
 
-async function startWaiting({ home, call }) {
-  const started = join(home.dir, "started");
-  const gate = join(home.dir, "gate");
+async function startWaiting({ call }) {
+  const started = scratch()("started");
+  const gate = scratch()("gate");
   const result = call("plain__wait", { started, gate });
   const pid = await until(() => existsSync(started) && Number(readFileSync(started, "utf8")));
   return { result, pid, open: () => writeFileSync(gate, "") };

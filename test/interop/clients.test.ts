@@ -2,14 +2,19 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { CLIENT_KINDS, CLIENT_TOKEN, client, reference, textOf, toolyard } from "../e2e/harness.ts";
+import { scratch } from "../fixtures/scratch.mjs";
 import { ROOT } from "../support/home.mjs";
 import { run } from "../support/processes.mjs";
 
-const servers = { files: reference("filesystem", { args: ["$PWD"] }) };
+/** Toolyard with the filesystem server. Its folder is not the home folder, which a worker makes read-only. */
+async function toolyardWithFiles() {
+  const at = scratch();
+  const running = await toolyard({ servers: { files: reference("filesystem", { args: [at("")] }) } });
+  return { ...running, path: at("note.txt") };
+}
 
 test.each(CLIENT_KINDS)("%s writes and reads a file, on both routes", async (kind) => {
-  const { url, home } = await toolyard({ servers });
-  const path = join(home.dir, "note.txt");
+  const { url, path } = await toolyardWithFiles();
   const merged = await client(kind, `${url}/mcp`);
   const single = await client(kind, `${url}/mcp/servers/files`);
 
@@ -27,8 +32,7 @@ test.each(CLIENT_KINDS)("%s writes and reads a file, on both routes", async (kin
 test.each(["legacy", "modern"])(
   "the MCP Inspector CLI writes and reads a file in the %s era",
   async (era) => {
-    const { url, home } = await toolyard({ servers });
-    const path = join(home.dir, "note.txt");
+    const { url, home, path } = await toolyardWithFiles();
     async function inspect(tool, ...args) {
       const { code, stdout, stderr } = await run(
         join(ROOT, "node_modules/.bin/mcp-inspector"),

@@ -1,6 +1,5 @@
 // @module-tag cross-replica
 import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { ONE_PROCESS, openWire, textOf } from "../e2e/harness.ts";
 import {
@@ -10,6 +9,7 @@ import {
   sharedToolyardWithShowcase,
   toolyardWithShowcase,
 } from "../e2e/pairings.ts";
+import { scratch } from "../fixtures/scratch.mjs";
 
 const LOG_LEVEL = "io.modelcontextprotocol/logLevel";
 
@@ -39,10 +39,10 @@ describe.each(SERVER_KINDS)("a $era $transport server's", (server) => {
   });
 
   test("call is cancelled in the way of either era", async () => {
-    const { mcp, home } = shared;
+    const { mcp } = shared;
     for (const era of ERAS) {
       const wire = await openWire(era, mcp);
-      const logFile = join(home.dir, era);
+      const logFile = scratch()(era);
       const leaving = new AbortController();
       const cancel = {
         legacy: () => wire.post({ method: "notifications/cancelled", params: { requestId: 7 } }),

@@ -18,6 +18,7 @@ import {
   toolyard,
 } from "../e2e/harness.ts";
 import { ERAS, SERVER_KINDS, sharedToolyardWithShowcase, toolyardWithShowcase } from "../e2e/pairings.ts";
+import { scratch } from "../fixtures/scratch.mjs";
 
 const capabilities = { elicitation: { form: {}, url: {} }, sampling: {}, roots: {} };
 const accept = (answer) => ({ action: "accept", content: { answer } });
@@ -135,8 +136,8 @@ describe.each(SERVER_KINDS)("a $era $transport server", (server) => {
 });
 
 test("a parked call takes one answer, and its server runs it once", async () => {
-  const { mcp, home } = await toolyardWithShowcase({ era: "legacy" });
-  const logFile = join(home.dir, "log");
+  const { mcp } = await toolyardWithShowcase({ era: "legacy" });
+  const logFile = scratch()("log");
   const wire = await openWire("modern", mcp, { capabilities });
   const round = await wire.call("show__ask", { logFile });
 
@@ -164,8 +165,8 @@ test("a parked call does not hold up the caller's next call on the same connecti
 
 test.each(ERAS)("a %s caller's unanswered question ends at the call's deadline", async (era) => {
   // A fresh process ends with its call, which is how this test sees the deadline pass.
-  const { mcp, home } = await toolyardWithShowcase({ era: "legacy", isolation: "fresh", timeout: 5 });
-  const logFile = join(home.dir, "log");
+  const { mcp } = await toolyardWithShowcase({ era: "legacy", isolation: "fresh", timeout: 5 });
+  const logFile = scratch()("log");
   const wire = await openWire(era, mcp, { capabilities });
   const received = [];
 
@@ -182,12 +183,12 @@ test.each(ERAS)("a %s caller's unanswered question ends at the call's deadline",
 });
 
 test("a shared process's question reaches its only caller, and is refused when there are two", async () => {
-  const { mcp, home } = await toolyardWithShowcase({ era: "legacy", isolation: "shared" }, ONE_PROCESS);
+  const { mcp } = await toolyardWithShowcase({ era: "legacy", isolation: "shared" }, ONE_PROCESS);
   expect(await answersTo(await answeringClient("SDK 1", mcp), ["form"])).toEqual([accept("Who is there?")]);
   const bystander = await openWire("legacy", mcp, { capabilities });
   const hanging = {
     name: "show__hang",
-    arguments: { logFile: join(home.dir, "log") },
+    arguments: { logFile: scratch()("log") },
     _meta: { progressToken: 1 },
   };
   const bystanderMessages = messagesOf(

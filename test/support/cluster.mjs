@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { apiClient } from "./api-client.mjs";
 import { startBalancer } from "./balancer.mjs";
 import { startGateway, TOKENS } from "./embedded.mjs";
+import { readyOrKilled } from "./processes.mjs";
 import { startRedis } from "./redis.mjs";
 
 export const SECRET_KEY = "a-secret-key-that-is-only-for-the-tests";
@@ -12,7 +13,7 @@ export async function startWorker(home, args = [], env = {}) {
   const running = home.start(["worker", ...args], {
     env: { TOOLYARD_REDIS_URL: home.redis.workerUrl, TOOLYARD_WORKER_KEY: WORKER_KEY, ...env },
   });
-  await running.printed(/The worker is ready.*\n/);
+  await readyOrKilled(running, /The worker is ready.*\n/);
   return running;
 }
 

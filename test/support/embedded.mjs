@@ -1,11 +1,12 @@
 import { ADMIN_TOKEN, apiClient, CLIENT_TOKEN } from "./api-client.mjs";
+import { readyOrKilled } from "./processes.mjs";
 
 export const TOKENS = { TOOLYARD_TOKEN: ADMIN_TOKEN, TOOLYARD_CLIENT_TOKEN: CLIENT_TOKEN };
 
 /** Starts `toolyard serve`, and resolves once it listens. */
 export async function startGateway(home, args = [], env = TOKENS) {
   const running = home.start(["serve", "--port", "0", ...args], { env });
-  const [, url] = await running.printed(/listening on (http:\S+)\/mcp\n/);
+  const [, url] = await readyOrKilled(running, /listening on (http:\S+)\/mcp\n/);
   return Object.assign(running, { url });
 }
 

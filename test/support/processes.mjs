@@ -51,6 +51,16 @@ export function start(command, args, options = {}) {
   return running;
 }
 
+/** Waits for the process to print `pattern`. If it does not, it is killed, since the caller gets no handle on it. */
+export async function readyOrKilled(running, pattern) {
+  try {
+    return await running.printed(pattern);
+  } catch (error) {
+    await running.stop("SIGKILL");
+    throw error;
+  }
+}
+
 /** Runs a process to its end. */
 export async function run(command, args, { input = "", ...options } = {}) {
   const running = start(command, args, options);

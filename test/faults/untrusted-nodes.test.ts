@@ -107,7 +107,7 @@ test("a member's node is bounded in its lists, replies and tunnels, and cannot c
 
   let leaving = first;
   for (let turn = 0; turn < 2; turn++) {
-    leaving.disconnect();
+    leaving.leave();
     await until(async () => !(await running.metrics()).includes("toolyard_tunnels 1"));
     leaving = await connectAsNode(running, added);
   }

@@ -32,5 +32,6 @@ export {
   onAbort,
   pollWithin,
   settlesWithin,
+  stopAll,
   unlessAborted,
 } from "./waiting.ts";

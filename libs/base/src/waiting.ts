@@ -57,3 +57,10 @@ export async function pollWithin(condition: () => boolean, ms: number, signal?: 
 export function backoffMs(failures: number): number {
   return Math.min(1000 * 2 ** Math.max(failures - 1, 0), 60_000);
 }
+
+/** Joins the functions that stop several watchers into one. */
+export function stopAll(...stops: Array<(() => void) | undefined>): () => void {
+  return () => {
+    for (const stop of stops) stop?.();
+  };
+}

@@ -5,6 +5,7 @@ export { createSealer, deriveKey, isSealed, type Sealer, sealerOf } from "./encr
 export { loadSecretKey } from "./encryption/secret-key.ts";
 export { UNCHANGED, Vault, WrongKey } from "./encryption/vault.ts";
 export { withLock } from "./lock.ts";
+export { ChangeFeed } from "./messaging/change-feed.ts";
 export { createMessageBus, type MessageBus } from "./messaging/message-bus.ts";
 export {
   EndpointGone,

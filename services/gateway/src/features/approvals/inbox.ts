@@ -1,6 +1,5 @@
-import { EventEmitter } from "node:events";
 import { deferred, Failure, onAbort, settlesWithin, storedJson } from "@toolyard/base";
-import { type Sealer, type Store, StoreError, Vault } from "@toolyard/store";
+import { ChangeFeed, type Sealer, type Store, StoreError, Vault } from "@toolyard/store";
 import type { Account } from "../../core/identity/principal.ts";
 import type { Approval, ApprovalIndexEntry, ApprovalStatus } from "./approval.ts";
 import { requireApproved } from "./approval.ts";
@@ -11,7 +10,6 @@ const RECORD_PREFIX = "approval:";
 const INDEX_PREFIX = "approval-head:";
 /** A waiting caller renews this key. If their gateway dies, the key expires and the approval is withdrawn. */
 const OPEN_PREFIX = "approval-open:";
-const CHANNEL = "approvals";
 const LEASE_MS = 10_000;
 const POLL_MS = 2000;
 
@@ -31,18 +29,14 @@ export class ApprovalInbox {
   readonly #store: Store;
   readonly #vault: Vault;
   readonly #listener: ApprovalListener;
-  readonly #events = new EventEmitter().setMaxListeners(0);
+  readonly changes: ChangeFeed;
   #lastReservation: Promise<void> = Promise.resolve();
 
   constructor(store: Store, sealer: Sealer, listener: ApprovalListener) {
     this.#store = store;
+    this.changes = new ChangeFeed(store, "approvals");
     this.#vault = new Vault(store, sealer, storedJson);
     this.#listener = listener;
-  }
-
-  /** Lets `waitForDecision` learn of decisions at once, without polling. */
-  async listen(): Promise<void> {
-    await this.#store.subscribe(CHANNEL, (id) => this.#events.emit(`ended ${id}`));
   }
 
   /** Creates the approval, unless a job has created one with that id before. */
@@ -113,7 +107,7 @@ export class ApprovalInbox {
     await Promise.allSettled([
       this.#saveIndexEntry(ended),
       this.#store.delete(OPEN_PREFIX + id),
-      this.#store.publish(CHANNEL, id),
+      this.changes.announce(id),
     ]);
     return { approval, isDecisive: true };
   }
@@ -137,7 +131,7 @@ export class ApprovalInbox {
     let changed = deferred();
     const wake = (): void => changed.resolve();
     const forget = onAbort(signal, wake);
-    this.#events.on(`ended ${pending.id}`, wake);
+    const stopWatching = this.changes.watch(pending.id, wake);
     try {
       for (;;) {
         signal.throwIfAborted();
@@ -148,7 +142,7 @@ export class ApprovalInbox {
       }
     } finally {
       forget();
-      this.#events.off(`ended ${pending.id}`, wake);
+      stopWatching();
     }
   }
 

@@ -41,7 +41,7 @@ export function createApprovals(deps: ApprovalsDeps) {
     api: approvalRoutes(inbox),
     stages: { obtainApproval: obtainApproval({ inbox, reviews, audit, settings, stopping }) },
     async start() {
-      await inbox.listen();
+      await inbox.changes.listen();
       if (deps.longLived && !isCarried) webhook?.target();
     },
     stop: async () => webhook?.close(),

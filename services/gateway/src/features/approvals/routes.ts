@@ -2,8 +2,7 @@ import { createRoute, z } from "@hono/zod-openapi";
 import { Failure } from "@toolyard/base";
 import type { Principal } from "../../core/identity/principal.ts";
 import { createRoutes, needsScope } from "../../inbound/http/context.ts";
-import { AnyObject, jsonContent, relayJson } from "../../inbound/http/json.ts";
-import { problems } from "../../inbound/http/problems.ts";
+import { AnyObject, jsonContent, jsonReply, relayJson } from "../../inbound/http/json.ts";
 import { APPROVAL_STATUSES, type Approval, mayDecide, maySee, summaryOf } from "./approval.ts";
 import type { ApprovalInbox, Decision } from "./inbox.ts";
 
@@ -32,7 +31,7 @@ const ApprovalSchema = z
 export type ShownApproval = z.infer<typeof ApprovalSchema>;
 
 const params = z.object({ id: z.string() });
-const responses = { 200: jsonContent(ApprovalSchema, "The approval"), ...problems };
+const responses = jsonReply(200, ApprovalSchema, "The approval");
 const decisionRoute = {
   method: "post",
   middleware: needsScope("approve"),
@@ -58,13 +57,11 @@ const listApprovals = createRoute({
       limit: z.coerce.number().int().min(1).max(200).default(100),
     }),
   },
-  responses: {
-    200: jsonContent(
-      z.object({ approvals: z.array(ApprovalSchema), more: z.boolean() }),
-      "Pending ones oldest first; any others newest first",
-    ),
-    ...problems,
-  },
+  responses: jsonReply(
+    200,
+    z.object({ approvals: z.array(ApprovalSchema), more: z.boolean() }),
+    "Pending ones oldest first; any others newest first",
+  ),
 });
 
 const getApproval = createRoute({

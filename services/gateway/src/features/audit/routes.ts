@@ -2,7 +2,7 @@ import { Readable } from "node:stream";
 import { createRoute, z } from "@hono/zod-openapi";
 import { isAdmin, owns, type Principal } from "../../core/identity/principal.ts";
 import { createRoutes } from "../../inbound/http/context.ts";
-import { jsonContent } from "../../inbound/http/json.ts";
+import { jsonReply } from "../../inbound/http/json.ts";
 import { problems } from "../../inbound/http/problems.ts";
 import type { AuditEntry, AuditLog } from "./audit-log.ts";
 import { summarise } from "./summary.ts";
@@ -61,13 +61,11 @@ const listEntries = createRoute({
         .describe("The previous page's `next`."),
     }),
   },
-  responses: {
-    200: jsonContent(
-      z.object({ entries: z.array(AuditEntrySchema), next: z.string().optional() }),
-      "Newest first",
-    ),
-    ...problems,
-  },
+  responses: jsonReply(
+    200,
+    z.object({ entries: z.array(AuditEntrySchema), next: z.string().optional() }),
+    "Newest first",
+  ),
 });
 
 const exportEntries = createRoute({
@@ -96,21 +94,17 @@ const summariseCalls = createRoute({
         .default(24),
     }),
   },
-  responses: {
-    200: jsonContent(
-      z.object({
-        total: CallStats,
-        periods: z
-          .array(CallStats.extend({ time: z.iso.datetime() }))
-          .describe("24 equal ones, oldest first."),
-        isPartial: z
-          .boolean()
-          .describe("Whether there were too many entries, so that older ones are left out."),
-      }),
-      "The figures",
-    ),
-    ...problems,
-  },
+  responses: jsonReply(
+    200,
+    z.object({
+      total: CallStats,
+      periods: z.array(CallStats.extend({ time: z.iso.datetime() })).describe("24 equal ones, oldest first."),
+      isPartial: z
+        .boolean()
+        .describe("Whether there were too many entries, so that older ones are left out."),
+    }),
+    "The figures",
+  ),
 });
 
 export function auditRoutes(audit: AuditLog) {

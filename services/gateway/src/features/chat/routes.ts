@@ -6,7 +6,7 @@ import { affinityOf } from "../../core/identity/principal.ts";
 import type { Views } from "../../core/servers/views/views.ts";
 import { httpCaller } from "../../inbound/http/caller.ts";
 import { createRoutes, needsScope, viewOf } from "../../inbound/http/context.ts";
-import { AnyObject, jsonBody, jsonContent, relayJson } from "../../inbound/http/json.ts";
+import { AnyObject, jsonBody, jsonReply, relayJson } from "../../inbound/http/json.ts";
 import { problemResponse, problems } from "../../inbound/http/problems.ts";
 import type { ChatService } from "./chat-service.ts";
 import { ChatCall, type EmitChatEvent, TurnResult } from "./events.ts";
@@ -38,10 +38,7 @@ const listModels = createRoute({
   path: "/models",
   summary: "List the models that you may use",
   middleware: needsScope("call"),
-  responses: {
-    200: jsonContent(z.object({ models: z.array(Model) }), "The default comes first"),
-    ...problems,
-  },
+  responses: jsonReply(200, z.object({ models: z.array(Model) }), "The default comes first"),
 });
 
 const ChatRequestSchema = z.strictObject({

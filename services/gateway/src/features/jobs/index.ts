@@ -37,7 +37,7 @@ export function createJobs(deps: JobsDeps) {
     api: jobRoutes(jobs, records, streams),
     stages: { rejoinJob: rejoinJob(dispatcher), queueJob },
     async start() {
-      await records.listen();
+      await records.changes.listen();
       onAbort(deps.stopping, () => {
         streams.close();
         jobs.drain();

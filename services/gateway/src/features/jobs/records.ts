@@ -1,32 +1,19 @@
-import { EventEmitter } from "node:events";
 import { type JsonObject, storedJson } from "@toolyard/base";
-import { type ExportedEntry, type Sealer, type Store, UNCHANGED, Vault } from "@toolyard/store";
+import { ChangeFeed, type ExportedEntry, type Sealer, type Store, UNCHANGED, Vault } from "@toolyard/store";
 import { isFinished, type Job, type JobOutcome, statusAfter } from "./job.ts";
-
-const CHANNEL = "jobs";
 
 /** Stores jobs, sealed, and announces their changes. */
 export class JobRecords {
   readonly retentionMs: number;
   readonly #store: Store;
   readonly #vault: Vault;
-  readonly #events = new EventEmitter().setMaxListeners(0);
+  readonly changes: ChangeFeed;
 
   constructor(store: Store, sealer: Sealer, retentionMs: number) {
     this.#store = store;
+    this.changes = new ChangeFeed(store, "jobs");
     this.#vault = new Vault(store, sealer, storedJson);
     this.retentionMs = retentionMs;
-  }
-
-  /** Lets `watch` learn of changes on any replica. */
-  async listen(): Promise<void> {
-    await this.#store.subscribe(CHANNEL, (id) => this.#events.emit(`changed ${id}`));
-  }
-
-  /** An announcement can be lost in an outage, so a watcher must also poll. */
-  watch(id: string, onChange: () => void): () => void {
-    this.#events.on(`changed ${id}`, onChange);
-    return () => this.#events.off(`changed ${id}`, onChange);
   }
 
   /** Stores the job, unless one with its id exists. Resolves with whichever is stored. */
@@ -68,7 +55,7 @@ export class JobRecords {
       },
       (changed) => (isFinished(changed) ? this.retentionMs : undefined),
     );
-    if (next) await this.#store.publish(CHANNEL, id).catch(() => false);
+    if (next) await this.changes.announce(id).catch(() => false);
     return job;
   }
 

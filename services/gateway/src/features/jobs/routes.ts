@@ -2,7 +2,7 @@ import { createRoute, z } from "@hono/zod-openapi";
 import { Failure, type JsonObject } from "@toolyard/base";
 import { createRoutes, needsScope } from "../../inbound/http/context.ts";
 import { isoTime } from "../../inbound/http/iso-time.ts";
-import { AnyObject, jsonBody, jsonContent, relayJson } from "../../inbound/http/json.ts";
+import { AnyObject, jsonBody, jsonReply, relayJson } from "../../inbound/http/json.ts";
 import { Problem, problems } from "../../inbound/http/problems.ts";
 import { JOB_STATUSES, type Job } from "./job.ts";
 import type { Jobs } from "./jobs.ts";
@@ -34,7 +34,7 @@ export type ShownJob = z.infer<typeof JobSchema>;
 const oneJob = {
   middleware: needsScope("call"),
   request: { params: z.object({ id: z.string() }) },
-  responses: { 200: jsonContent(JobSchema, "The job"), ...problems },
+  responses: jsonReply(200, JobSchema, "The job"),
 };
 
 const submitJob = createRoute({
@@ -60,7 +60,7 @@ const submitJob = createRoute({
       "The call",
     ),
   },
-  responses: { 202: jsonContent(JobSchema, "The job, which is stored"), ...problems },
+  responses: jsonReply(202, JobSchema, "The job, which is stored"),
 });
 
 const listJobs = createRoute({
@@ -75,10 +75,11 @@ const listJobs = createRoute({
       before: z.string().optional().describe("The id of the last job on the previous page."),
     }),
   },
-  responses: {
-    200: jsonContent(z.object({ jobs: z.array(JobSchema), more: z.boolean() }), "The jobs, newest first"),
-    ...problems,
-  },
+  responses: jsonReply(
+    200,
+    z.object({ jobs: z.array(JobSchema), more: z.boolean() }),
+    "The jobs, newest first",
+  ),
 });
 
 const getJob = createRoute({

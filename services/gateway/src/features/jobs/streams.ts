@@ -39,7 +39,7 @@ export class JobStreams {
     };
     this.#open.add(end);
     stream.onAbort(end);
-    const stopWatching = this.#records.watch(id, () => changed.resolve());
+    const stopWatching = this.#records.changes.watch(id, () => changed.resolve());
     try {
       for (let sent = ""; this.#open.has(end); await settlesWithin(changed.promise, QUIET_MS)) {
         changed = deferred();

@@ -61,7 +61,7 @@ export class JobSupervisor {
     const { records } = this.#context;
     const attempt = new JobAttempt(this.#context, job);
     this.#attempt = attempt;
-    const stopWatching = records.watch(job.id, () => this.#stopIfFinished(attempt));
+    const stopWatching = records.changes.watch(job.id, () => this.#stopIfFinished(attempt));
     let endTurn = (): void => {};
     try {
       // The record may have changed before it was watched.

@@ -6,8 +6,7 @@ import { isAdmin, type Principal } from "../../core/identity/principal.ts";
 import type { Node } from "../../core/servers/state/node.ts";
 import type { Servers } from "../../core/servers/state/servers.ts";
 import { createRoutes } from "../../inbound/http/context.ts";
-import { jsonBody, jsonContent } from "../../inbound/http/json.ts";
-import { problems } from "../../inbound/http/problems.ts";
+import { jsonBody, jsonReply, noContent } from "../../inbound/http/json.ts";
 import { connectionOf, mayManage } from "./node.ts";
 import type { NodeAdmin } from "./node-admin.ts";
 import type { NodePresence } from "./presence.ts";
@@ -58,13 +57,13 @@ const AddedNode = NodeSchema.extend({
 });
 
 const params = z.object({ id: z.string() });
-const responses = { 200: jsonContent(NodeSchema, "The node"), ...problems };
+const responses = jsonReply(200, NodeSchema, "The node");
 
 const listNodes = createRoute({
   method: "get",
   path: "/nodes",
   summary: "List the nodes that you may use or manage",
-  responses: { 200: jsonContent(z.object({ nodes: z.array(NodeSchema) }), "The nodes"), ...problems },
+  responses: jsonReply(200, z.object({ nodes: z.array(NodeSchema) }), "The nodes"),
 });
 
 const addNode = createRoute({
@@ -72,7 +71,7 @@ const addNode = createRoute({
   path: "/nodes",
   summary: "Mount a node: any with the admin scope, or a reverse one of your own with approve",
   request: { body: jsonBody(NewNode) },
-  responses: { 201: jsonContent(AddedNode, "The node"), ...problems },
+  responses: jsonReply(201, AddedNode, "The node"),
 });
 
 const getNode = createRoute({
@@ -96,10 +95,7 @@ const testNode = createRoute({
   path: "/nodes/{id}/test",
   summary: "Contact a node and read its tools now",
   request: { params },
-  responses: {
-    200: jsonContent(NodeSchema.extend({ ms: z.number() }), "The node, and how long that took"),
-    ...problems,
-  },
+  responses: jsonReply(200, NodeSchema.extend({ ms: z.number() }), "The node, and how long that took"),
 });
 
 const removeNode = createRoute({
@@ -107,7 +103,7 @@ const removeNode = createRoute({
   path: "/nodes/{id}",
   summary: "Remove a node, and cut it off",
   request: { params },
-  responses: { 204: { description: "It is removed" }, ...problems },
+  responses: noContent("It is removed"),
 });
 
 export function nodeRoutes(

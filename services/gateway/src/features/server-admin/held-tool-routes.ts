@@ -2,8 +2,7 @@ import { createRoute, z } from "@hono/zod-openapi";
 import { Failure } from "@toolyard/base";
 import type { ServerConfig } from "@toolyard/config";
 import { createRoutes, needsScope } from "../../inbound/http/context.ts";
-import { AnyObject, jsonBody, jsonContent, relayJson } from "../../inbound/http/json.ts";
-import { problems } from "../../inbound/http/problems.ts";
+import { AnyObject, jsonBody, jsonReply, noContent, relayJson } from "../../inbound/http/json.ts";
 import type { ServerRoutesDeps } from "./server-routes.ts";
 
 const params = z.object({ name: z.string().min(1) });
@@ -23,7 +22,7 @@ const listHeld = createRoute({
   summary: "Show the tools that pin_definitions holds",
   middleware: needsScope("admin"),
   request: { params },
-  responses: { 200: jsonContent(z.object({ held: z.array(HeldToolSchema) }), "The tools"), ...problems },
+  responses: jsonReply(200, z.object({ held: z.array(HeldToolSchema) }), "The tools"),
 });
 
 const acceptHeld = createRoute({
@@ -32,7 +31,7 @@ const acceptHeld = createRoute({
   summary: "Accept held definitions: all of these, or none",
   middleware: needsScope("admin"),
   request: { params, body: jsonBody(z.strictObject({ ids: z.array(z.string().max(64)).min(1).max(1000) })) },
-  responses: { 204: { description: "They are served" }, ...problems },
+  responses: noContent("They are served"),
 });
 
 export function heldToolRoutes({ servers, acceptedDefinitions, audit }: ServerRoutesDeps) {

@@ -2,8 +2,7 @@ import { createRoute, z } from "@hono/zod-openapi";
 import type { Settings } from "@toolyard/config";
 import { findServers, MAX_QUERY_LENGTH } from "@toolyard/registry";
 import { createRoutes, needsScope } from "../../inbound/http/context.ts";
-import { AnyObject, jsonContent } from "../../inbound/http/json.ts";
-import { problems } from "../../inbound/http/problems.ts";
+import { AnyObject, jsonReply } from "../../inbound/http/json.ts";
 
 const RegistryEntrySchema = z
   .object({
@@ -37,7 +36,7 @@ const searchRegistry = createRoute({
   summary: "Find servers to add, in the bundled list and the registry",
   middleware: needsScope("admin"),
   request: { query },
-  responses: { 200: jsonContent(SearchResult, "The servers"), ...problems },
+  responses: jsonReply(200, SearchResult, "The servers"),
 });
 
 export function registryRoutes(settings: Settings) {

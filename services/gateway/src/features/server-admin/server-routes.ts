@@ -7,23 +7,19 @@ import type { AcceptedDefinitions } from "../../core/servers/state/accepted-defi
 import type { View } from "../../core/servers/views/view.ts";
 import type { Views } from "../../core/servers/views/views.ts";
 import { createRoutes, needsScope } from "../../inbound/http/context.ts";
-import { AnyObject, jsonBody, jsonContent } from "../../inbound/http/json.ts";
-import { problems } from "../../inbound/http/problems.ts";
+import { AnyObject, jsonBody, jsonReply, noContent } from "../../inbound/http/json.ts";
 import { ServerStatus, type ServerStatusDeps, serverStatusOf } from "../../inbound/schemas/server-status.ts";
 
 const Name = z.object({ name: z.string().min(1) });
 const Definition = AnyObject.describe("An entry as it is written in mcp.json.");
-const oneServer = { 200: jsonContent(ServerStatus, "The server"), ...problems };
+const oneServer = jsonReply(200, ServerStatus, "The server");
 
 const listServers = createRoute({
   method: "get",
   path: "/servers",
   summary: "List the servers and their states",
   middleware: needsScope("call"),
-  responses: {
-    200: jsonContent(z.object({ servers: z.array(ServerStatus) }), "The servers, in order"),
-    ...problems,
-  },
+  responses: jsonReply(200, z.object({ servers: z.array(ServerStatus) }), "The servers, in order"),
 });
 
 const getServer = createRoute({
@@ -43,7 +39,7 @@ const addServer = createRoute({
   request: {
     body: jsonBody(z.strictObject({ ...Name.shape, definition: Definition }), "The server"),
   },
-  responses: { 201: jsonContent(ServerStatus, "The new server"), ...problems },
+  responses: jsonReply(201, ServerStatus, "The new server"),
 });
 
 const putServer = createRoute({
@@ -64,7 +60,7 @@ const removeServer = createRoute({
   summary: "Remove a server",
   middleware: needsScope("admin"),
   request: { params: Name },
-  responses: { 204: { description: "It is removed" }, ...problems },
+  responses: noContent("It is removed"),
 });
 
 const refreshServer = createRoute({

@@ -2,8 +2,7 @@ import { createRoute, z } from "@hono/zod-openapi";
 import { Failure } from "@toolyard/base";
 import { isAdmin } from "../../core/identity/principal.ts";
 import { createRoutes, needsScope } from "../../inbound/http/context.ts";
-import { jsonBody, jsonContent } from "../../inbound/http/json.ts";
-import { problems } from "../../inbound/http/problems.ts";
+import { jsonBody, jsonContent, jsonReply } from "../../inbound/http/json.ts";
 import type { ServerSignIns } from "./server-sign-ins.ts";
 import { SignInStatus } from "./status.ts";
 
@@ -17,10 +16,7 @@ const listSignIns = createRoute({
   summary: "Show your sign-ins to servers",
   middleware: needsScope("call"),
   request: { query: z.object({ server: z.string().optional() }) },
-  responses: {
-    200: jsonContent(z.object({ signIns: z.array(SignInStatus) }), "No token is ever shown"),
-    ...problems,
-  },
+  responses: jsonReply(200, z.object({ signIns: z.array(SignInStatus) }), "No token is ever shown"),
 });
 
 const startSignIn = createRoute({
@@ -42,10 +38,11 @@ const startSignIn = createRoute({
       "Where to be called back",
     ),
   },
-  responses: {
-    200: jsonContent(z.object({ url: z.string(), redirectUri: z.string() }), "The page to open in a browser"),
-    ...problems,
-  },
+  responses: jsonReply(
+    200,
+    z.object({ url: z.string(), redirectUri: z.string() }),
+    "The page to open in a browser",
+  ),
 });
 
 const finishSignIn = createRoute({
@@ -58,10 +55,11 @@ const finishSignIn = createRoute({
       z.strictObject({ callback: z.record(z.string(), z.string()).describe("The callback's query.") }),
     ),
   },
-  responses: {
-    200: jsonContent(z.object({ server: z.string(), scopes: z.array(z.string()) }), "What was granted"),
-    ...problems,
-  },
+  responses: jsonReply(
+    200,
+    z.object({ server: z.string(), scopes: z.array(z.string()) }),
+    "What was granted",
+  ),
 });
 
 const signOut = createRoute({
@@ -70,13 +68,11 @@ const signOut = createRoute({
   summary: "Remove your grant for a server, and have it revoked",
   middleware: needsScope("call"),
   request: { params, query: z.object({ revoke: z.enum(["true", "false"]).default("true") }) },
-  responses: {
-    200: jsonContent(
-      z.object({ hadGrant: z.boolean(), revoked: z.boolean(), warning: z.string().optional() }),
-      "What was done",
-    ),
-    ...problems,
-  },
+  responses: jsonReply(
+    200,
+    z.object({ hadGrant: z.boolean(), revoked: z.boolean(), warning: z.string().optional() }),
+    "What was done",
+  ),
 });
 
 export function serverSignInRoutes(signIns: ServerSignIns) {

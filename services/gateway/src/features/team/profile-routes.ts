@@ -3,8 +3,7 @@ import { PROFILE_NAME, profileSchema } from "@toolyard/config";
 import type { Audit } from "../../core/identity/audit.ts";
 import type { Profiles } from "../../core/identity/profiles.ts";
 import { createRoutes, needsScope } from "../../inbound/http/context.ts";
-import { jsonBody, jsonContent } from "../../inbound/http/json.ts";
-import { problems } from "../../inbound/http/problems.ts";
+import { jsonBody, jsonReply, noContent } from "../../inbound/http/json.ts";
 
 const ProfileSchema = z
   .object({ name: z.string(), source: z.enum(["settings", "api"]), ...profileSchema.shape })
@@ -19,10 +18,7 @@ const listProfiles = createRoute({
   path: "/profiles",
   summary: "List the profiles",
   middleware: needsScope("admin"),
-  responses: {
-    200: jsonContent(z.object({ profiles: z.array(ProfileSchema) }), "The profiles"),
-    ...problems,
-  },
+  responses: jsonReply(200, z.object({ profiles: z.array(ProfileSchema) }), "The profiles"),
 });
 
 const putProfile = createRoute({
@@ -31,7 +27,7 @@ const putProfile = createRoute({
   summary: "Add or replace a profile",
   middleware: needsScope("admin"),
   request: { params, body: jsonBody(profileSchema) },
-  responses: { 200: jsonContent(ProfileSchema, "The profile"), ...problems },
+  responses: jsonReply(200, ProfileSchema, "The profile"),
 });
 
 const removeProfile = createRoute({
@@ -40,7 +36,7 @@ const removeProfile = createRoute({
   summary: "Remove a profile; whoever is bound to it then sees nothing",
   middleware: needsScope("admin"),
   request: { params },
-  responses: { 204: { description: "It is removed" }, ...problems },
+  responses: noContent("It is removed"),
 });
 
 export function profileRoutes(profiles: Profiles, audit: Audit) {

@@ -2,8 +2,7 @@ import { createRoute, z } from "@hono/zod-openapi";
 import type { Audit } from "../../core/identity/audit.ts";
 import type { PersonalSecrets } from "../../core/identity/personal-secrets.ts";
 import { createRoutes, needsScope } from "../../inbound/http/context.ts";
-import { jsonBody, jsonContent } from "../../inbound/http/json.ts";
-import { problems } from "../../inbound/http/problems.ts";
+import { jsonBody, jsonReply, noContent } from "../../inbound/http/json.ts";
 
 const MAX_LENGTH = 16_384;
 
@@ -18,13 +17,11 @@ const listSecrets = createRoute({
   path: "/secrets",
   summary: "List the names of your secrets",
   middleware: needsScope("call"),
-  responses: {
-    200: jsonContent(
-      z.object({ secrets: z.array(z.object({ name: z.string(), setAt: z.iso.datetime() })) }),
-      "No value is ever shown",
-    ),
-    ...problems,
-  },
+  responses: jsonReply(
+    200,
+    z.object({ secrets: z.array(z.object({ name: z.string(), setAt: z.iso.datetime() })) }),
+    "No value is ever shown",
+  ),
 });
 
 const setSecret = createRoute({
@@ -33,7 +30,7 @@ const setSecret = createRoute({
   summary: "Set your value for ${user:NAME}",
   middleware: needsScope("call"),
   request: { params, body: jsonBody(z.strictObject({ value: z.string().min(1).max(MAX_LENGTH) })) },
-  responses: { 204: { description: "It is set" }, ...problems },
+  responses: noContent("It is set"),
 });
 
 const removeSecret = createRoute({
@@ -42,7 +39,7 @@ const removeSecret = createRoute({
   summary: "Remove one of your secrets",
   middleware: needsScope("call"),
   request: { params },
-  responses: { 204: { description: "It is removed" }, ...problems },
+  responses: noContent("It is removed"),
 });
 
 export function secretRoutes(secrets: PersonalSecrets, audit: Audit) {

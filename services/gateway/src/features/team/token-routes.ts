@@ -8,8 +8,7 @@ import type { Conversations } from "../../core/servers/views/conversations.ts";
 import type { Views } from "../../core/servers/views/views.ts";
 import { createRoutes } from "../../inbound/http/context.ts";
 import { isoTime } from "../../inbound/http/iso-time.ts";
-import { jsonBody, jsonContent } from "../../inbound/http/json.ts";
-import { problems } from "../../inbound/http/problems.ts";
+import { jsonBody, jsonReply, noContent } from "../../inbound/http/json.ts";
 import { type IssueTokenDeps, issueToken } from "./issue-token.ts";
 import { UserName } from "./user-routes.ts";
 
@@ -48,10 +47,7 @@ const listTokens = createRoute({
   method: "get",
   path: "/tokens",
   summary: "List your tokens; for an admin, everyone's",
-  responses: {
-    200: jsonContent(z.object({ tokens: z.array(TokenSchema) }), "The tokens, without their secrets"),
-    ...problems,
-  },
+  responses: jsonReply(200, z.object({ tokens: z.array(TokenSchema) }), "The tokens, without their secrets"),
 });
 
 const createToken = createRoute({
@@ -59,13 +55,11 @@ const createToken = createRoute({
   path: "/tokens",
   summary: "Create a token: for anyone with the admin scope, or for yourself with approve",
   request: { body: jsonBody(NewToken) },
-  responses: {
-    201: jsonContent(
-      TokenSchema.extend({ token: z.string(), warnings: z.array(z.string()) }),
-      "The token, whose secret is never shown again",
-    ),
-    ...problems,
-  },
+  responses: jsonReply(
+    201,
+    TokenSchema.extend({ token: z.string(), warnings: z.array(z.string()) }),
+    "The token, whose secret is never shown again",
+  ),
 });
 
 const revokeToken = createRoute({
@@ -73,7 +67,7 @@ const revokeToken = createRoute({
   path: "/tokens/{id}",
   summary: "Revoke one of your tokens; for an admin, anyone's",
   request: { params: z.object({ id: z.string() }) },
-  responses: { 204: { description: "It no longer works, on any replica" }, ...problems },
+  responses: noContent("It no longer works, on any replica"),
 });
 
 export interface TokenRoutesDeps extends IssueTokenDeps {

@@ -5,8 +5,7 @@ import { SCOPES } from "../../core/identity/principal.ts";
 import type { Profiles } from "../../core/identity/profiles.ts";
 import { ROLES, USER_NAME, type User, type Users } from "../../core/identity/users.ts";
 import { createRoutes, needsScope } from "../../inbound/http/context.ts";
-import { jsonBody, jsonContent } from "../../inbound/http/json.ts";
-import { problems } from "../../inbound/http/problems.ts";
+import { jsonBody, jsonReply, noContent } from "../../inbound/http/json.ts";
 
 export const UserName = z.string().regex(USER_NAME, "must be up to 128 letters, digits, _, ., @, + or -");
 
@@ -27,13 +26,11 @@ const showMe = createRoute({
   method: "get",
   path: "/me",
   summary: "Show who you are, and what you may do",
-  responses: {
-    200: jsonContent(
-      z.object({ name: z.string(), scopes: z.array(z.enum(SCOPES)), profiles: z.array(z.string()) }),
-      "You",
-    ),
-    ...problems,
-  },
+  responses: jsonReply(
+    200,
+    z.object({ name: z.string(), scopes: z.array(z.enum(SCOPES)), profiles: z.array(z.string()) }),
+    "You",
+  ),
 });
 
 const listUsers = createRoute({
@@ -41,7 +38,7 @@ const listUsers = createRoute({
   path: "/users",
   summary: "List the users",
   middleware: needsScope("admin"),
-  responses: { 200: jsonContent(z.object({ users: z.array(UserSchema) }), "The users"), ...problems },
+  responses: jsonReply(200, z.object({ users: z.array(UserSchema) }), "The users"),
 });
 
 const addUser = createRoute({
@@ -54,7 +51,7 @@ const addUser = createRoute({
       z.strictObject({ name: UserName, role: Role.default("member"), profile: z.string().optional() }),
     ),
   },
-  responses: { 201: jsonContent(UserSchema, "The user"), ...problems },
+  responses: jsonReply(201, UserSchema, "The user"),
 });
 
 const changeUser = createRoute({
@@ -66,7 +63,7 @@ const changeUser = createRoute({
     params,
     body: jsonBody(z.strictObject({ role: Role.optional(), profile: z.string().nullish() })),
   },
-  responses: { 200: jsonContent(UserSchema, "The user"), ...problems },
+  responses: jsonReply(200, UserSchema, "The user"),
 });
 
 const removeUser = createRoute({
@@ -75,7 +72,7 @@ const removeUser = createRoute({
   summary: "Remove a user, with their tokens, secrets, grants and nodes",
   middleware: needsScope("admin"),
   request: { params },
-  responses: { 204: { description: "They are removed" }, ...problems },
+  responses: noContent("They are removed"),
 });
 
 export function userRoutes(users: Users, profiles: Profiles, audit: Audit) {

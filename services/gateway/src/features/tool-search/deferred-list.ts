@@ -1,4 +1,12 @@
-import { Failure, isFailure, type JsonObject, objectOf, settlesWithin, stringOf } from "@toolyard/base";
+import {
+  Failure,
+  isFailure,
+  type JsonObject,
+  objectOf,
+  settlesWithin,
+  stopAll,
+  stringOf,
+} from "@toolyard/base";
 import { type WorkingSet, withCall, withFound, withSent } from "@toolyard/catalog";
 import { type Caller, type CallerSession, failedResult, type Service } from "@toolyard/mcp";
 import type { Logger } from "@toolyard/telemetry";
@@ -96,15 +104,11 @@ export function withDeferredList(
         return callMetaTool(params, caller);
       return markCalled(caller.session, name, service.handle(method, params, caller));
     },
-    watchLists(listener) {
-      const stops = [
+    watchLists: (listener) =>
+      stopAll(
         service.watchLists(listener),
         pins.watch(principal, () => defers() && listener("tools")),
-      ];
-      return () => {
-        for (const stop of stops) stop();
-      };
-    },
+      ),
   };
 }
 

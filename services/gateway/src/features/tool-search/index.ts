@@ -11,8 +11,7 @@ import type { View } from "../../core/servers/views/view.ts";
 import type { Views } from "../../core/servers/views/views.ts";
 import type { Feature } from "../../inbound/feature.ts";
 import { createRoutes, needsScope, viewOf } from "../../inbound/http/context.ts";
-import { jsonContent, relayJson } from "../../inbound/http/json.ts";
-import { problems } from "../../inbound/http/problems.ts";
+import { jsonReply, relayJson } from "../../inbound/http/json.ts";
 import { showTool, ToolList } from "../../inbound/schemas/tool.ts";
 import { withDeferredList } from "./deferred-list.ts";
 import { MAX_QUERY_LENGTH, MAX_RESULTS, SearchArguments, TOOL_SEARCH } from "./meta-tools.ts";
@@ -35,7 +34,7 @@ const searchTools = createRoute({
       limit: z.coerce.number().int().min(1).max(MAX_RESULTS).default(10),
     }),
   },
-  responses: { 200: jsonContent(ToolList, "The tools, best first"), ...problems },
+  responses: jsonReply(200, ToolList, "The tools, best first"),
 });
 
 const ModelSearchArguments = SearchArguments.omit({ names: true });
@@ -66,7 +65,7 @@ export function createToolSearch({ store, settings, runCall, views, audit, longL
     extendMcp: (service, context) =>
       context.view.onlyServer === undefined ? withDeferredList(service, context, listDeps) : service,
     async start() {
-      if (longLived) await pins.listen();
+      if (longLived) await pins.changes.listen();
     },
   } satisfies Feature;
 

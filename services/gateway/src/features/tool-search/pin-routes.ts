@@ -5,8 +5,7 @@ import type { Audit } from "../../core/identity/audit.ts";
 import { isAdmin, type Principal, requireScope } from "../../core/identity/principal.ts";
 import type { Views } from "../../core/servers/views/views.ts";
 import { createRoutes, needsScope, viewOf } from "../../inbound/http/context.ts";
-import { jsonContent } from "../../inbound/http/json.ts";
-import { problems } from "../../inbound/http/problems.ts";
+import { jsonReply, noContent } from "../../inbound/http/json.ts";
 import type { Audience, PinnedTools } from "./pinned-tools.ts";
 
 const AudienceSchema = z.enum(["me", "everyone"]);
@@ -25,7 +24,7 @@ const listPins = createRoute({
   path: "/pins",
   summary: "List the tools that are pinned for you",
   middleware: needsScope("call"),
-  responses: { 200: jsonContent(z.object({ pins: z.array(PinSchema) }), "The pins"), ...problems },
+  responses: jsonReply(200, z.object({ pins: z.array(PinSchema) }), "The pins"),
 });
 
 const putPin = createRoute({
@@ -34,7 +33,7 @@ const putPin = createRoute({
   summary: "Keep a tool in the list when the others are deferred",
   middleware: needsScope("call"),
   request: onePin,
-  responses: { 200: jsonContent(PinSchema, "The pin"), ...problems },
+  responses: jsonReply(200, PinSchema, "The pin"),
 });
 
 const deletePin = createRoute({
@@ -43,7 +42,7 @@ const deletePin = createRoute({
   summary: "Unpin a tool",
   middleware: needsScope("call"),
   request: onePin,
-  responses: { 204: { description: "It is unpinned" }, ...problems },
+  responses: noContent("It is unpinned"),
 });
 
 export function pinRoutes(pins: PinnedTools, views: Views, audit: Audit) {

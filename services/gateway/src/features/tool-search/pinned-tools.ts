@@ -1,10 +1,8 @@
-import { EventEmitter } from "node:events";
-import { Failure } from "@toolyard/base";
+import { Failure, stopAll } from "@toolyard/base";
 import type { Catalog, CatalogTool } from "@toolyard/catalog";
-import { type Store, update } from "@toolyard/store";
+import { ChangeFeed, type Store, update } from "@toolyard/store";
 import type { Principal } from "../../core/identity/principal.ts";
 
-const CHANNEL = "pins";
 const MAX_PINS = 300;
 
 /** Whose list a pin changes: the principal's own, or everyone's. */
@@ -20,14 +18,11 @@ export interface Pin {
 /** The tools that are listed even when the rest are deferred. A pin follows a tool's identity, not its name. */
 export class PinnedTools {
   readonly #store: Store;
-  readonly #events = new EventEmitter().setMaxListeners(0);
+  readonly changes: ChangeFeed;
 
   constructor(store: Store) {
     this.#store = store;
-  }
-
-  async listen(): Promise<void> {
-    await this.#store.subscribe(CHANNEL, (key) => this.#events.emit("change", key));
+    this.changes = new ChangeFeed(store, "pins");
   }
 
   async read(principal: Principal, audience: Audience): Promise<Pin[]> {
@@ -54,15 +49,15 @@ export class PinnedTools {
 
   /** Calls the listener after a change on any replica. Returns the function that stops watching. */
   watch(principal: Principal, listener: () => void): () => void {
-    const keys = [keyOf(principal, "everyone"), keyOf(principal, "me")];
-    const hear = (key: string): unknown => keys.includes(key) && listener();
-    this.#events.on("change", hear);
-    return () => this.#events.off("change", hear);
+    return stopAll(
+      this.changes.watch(keyOf(principal, "everyone"), listener),
+      this.changes.watch(keyOf(principal, "me"), listener),
+    );
   }
 
   async #change(key: string, change: (pins: Pin[]) => Pin[]): Promise<void> {
     await update(this.#store, key, (stored) => JSON.stringify(change(pinsIn(stored))));
-    await this.#store.publish(CHANNEL, key);
+    await this.changes.announce(key);
   }
 }
 

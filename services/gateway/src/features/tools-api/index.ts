@@ -12,8 +12,15 @@ import type { Views } from "../../core/servers/views/views.ts";
 import type { Feature } from "../../inbound/feature.ts";
 import { httpCaller } from "../../inbound/http/caller.ts";
 import { createRoutes, needsScope, viewOf } from "../../inbound/http/context.ts";
-import { AnyObject, jsonBody, jsonContent, relayJson } from "../../inbound/http/json.ts";
-import { Problem, problems, toProblem } from "../../inbound/http/problems.ts";
+import {
+  AnyObject,
+  jsonBody,
+  jsonContent,
+  jsonReply,
+  noContent,
+  relayJson,
+} from "../../inbound/http/json.ts";
+import { Problem, toProblem } from "../../inbound/http/problems.ts";
 import { showTool, type Tool, ToolList } from "../../inbound/schemas/tool.ts";
 
 const MAX_CALLS_IN_A_RUN = 100;
@@ -34,7 +41,7 @@ const listTools = createRoute({
   path: "/tools",
   summary: "List every tool",
   middleware: needsScope("call"),
-  responses: { 200: jsonContent(ToolList, "The tools, in the order of their servers"), ...problems },
+  responses: jsonReply(200, ToolList, "The tools, in the order of their servers"),
 });
 
 const callTool = createRoute({
@@ -46,10 +53,7 @@ const callTool = createRoute({
     headers: SessionHeader,
     body: jsonContent(z.strictObject({ arguments: AnyObject.optional() }), "The tool's arguments"),
   },
-  responses: {
-    200: jsonContent(AnyObject, "The MCP result. A tool that failed has isError set."),
-    ...problems,
-  },
+  responses: jsonReply(200, AnyObject, "The MCP result. A tool that failed has isError set."),
 });
 
 const listServerTools = createRoute({
@@ -58,7 +62,7 @@ const listServerTools = createRoute({
   summary: "List one server's tools, under their own names",
   middleware: needsScope("call"),
   request: { params: Name },
-  responses: { 200: jsonContent(ToolList, "The tools"), ...problems },
+  responses: jsonReply(200, ToolList, "The tools"),
 });
 
 const Calls = z.strictObject({
@@ -83,7 +87,7 @@ const runTools = createRoute({
     headers: SessionHeader,
     body: jsonBody(Calls, "The calls, under the server's own names"),
   },
-  responses: { 200: jsonContent(Run, "The result of each call that was made"), ...problems },
+  responses: jsonReply(200, Run, "The result of each call that was made"),
 });
 
 const endSession = createRoute({
@@ -92,7 +96,7 @@ const endSession = createRoute({
   summary: "End the conversation that Toolyard-Session names, and close its connections",
   middleware: needsScope("call"),
   request: { headers: SessionHeader },
-  responses: { 204: { description: "It has ended. The name may be used again." }, ...problems },
+  responses: noContent("It has ended. The name may be used again."),
 });
 
 interface ToolsApiDeps {

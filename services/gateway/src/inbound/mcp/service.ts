@@ -1,4 +1,4 @@
-import { type JsonObject, methodNotFound } from "@toolyard/base";
+import { type JsonObject, methodNotFound, stopAll } from "@toolyard/base";
 import type { Lists } from "@toolyard/catalog";
 import type { DiscoveryMode } from "@toolyard/config";
 import type { Caller, Service } from "@toolyard/mcp";
@@ -61,12 +61,7 @@ export function createService(
     requestId,
     describe: async () => (await view.currentCatalog()).description,
     handle,
-    watchLists(listener) {
-      const stops = [view.watchLists(listener), views.followConversation(view)];
-      return () => {
-        for (const stop of stops) stop();
-      };
-    },
+    watchLists: (listener) => stopAll(view.watchLists(listener), views.followConversation(view)),
     async subscribe(uri, affinity, { signal, notify }) {
       await call(SUBSCRIBE, { uri }, { ...httpCaller(affinity, requestId, signal), notify });
     },

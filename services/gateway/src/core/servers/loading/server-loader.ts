@@ -1,6 +1,6 @@
 import { createRequire } from "node:module";
 import { isDeepStrictEqual } from "node:util";
-import { Failure, messageOf } from "@toolyard/base";
+import { Failure, messageOf, stopAll } from "@toolyard/base";
 import {
   ConfigError,
   defaultServers,
@@ -77,10 +77,7 @@ export class ServerLoader {
       });
       this.catchingUp = applying;
     };
-    const stops = [stopFile, await stored?.list.watch(onEdit, apply), await this.nodes?.watch(onEdit, apply)];
-    return () => {
-      for (const stop of stops) stop?.();
-    };
+    return stopAll(stopFile, await stored?.list.watch(onEdit, apply), await this.nodes?.watch(onEdit, apply));
   }
 
   /** Applies what is in the store now. Callers who ask during one reading share the next. */

@@ -1,7 +1,8 @@
 import type { Hono } from "hono";
 import type { Feature } from "./feature.ts";
-import { type AppEnv, createRoutes } from "./http/context.ts";
+import type { AppEnv } from "./http/context.ts";
 import { guardBody, limitBody } from "./http/json.ts";
+import { createRoutes } from "./http/routes.ts";
 
 /** Joins the features' API routes, and describes them at /openapi.json. */
 export function createApi(features: readonly Feature[], version: string): Hono<AppEnv> {

@@ -1,8 +1,8 @@
-import { createRoute, z } from "@hono/zod-openapi";
+import { z } from "@hono/zod-openapi";
 import { Failure } from "@toolyard/base";
 import type { Principal } from "../../core/identity/principal.ts";
-import { createRoutes, needsScope } from "../../inbound/http/context.ts";
-import { AnyObject, jsonContent, jsonReply, relayJson } from "../../inbound/http/json.ts";
+import { AnyObject, relayJson } from "../../inbound/http/json.ts";
+import { apiRoute, createRoutes, jsonContent, jsonReply } from "../../inbound/http/routes.ts";
 import { APPROVAL_STATUSES, type Approval, mayDecide, maySee, summaryOf } from "./approval.ts";
 import type { ApprovalInbox, Decision } from "./inbox.ts";
 
@@ -33,8 +33,7 @@ export type ShownApproval = z.infer<typeof ApprovalSchema>;
 const params = z.object({ id: z.string() });
 const responses = jsonReply(200, ApprovalSchema, "The approval");
 const decisionRoute = {
-  method: "post",
-  middleware: needsScope("approve"),
+  scope: "approve",
   request: {
     params,
     body: jsonContent(
@@ -47,9 +46,7 @@ const decisionRoute = {
   responses,
 } as const;
 
-const listApprovals = createRoute({
-  method: "get",
-  path: "/approvals",
+const listApprovals = apiRoute("get", "/approvals", {
   summary: "List the approvals that you may decide, and those of your own calls",
   request: {
     query: z.object({
@@ -64,19 +61,16 @@ const listApprovals = createRoute({
   ),
 });
 
-const getApproval = createRoute({
-  method: "get",
-  path: "/approvals/{id}",
+const getApproval = apiRoute("get", "/approvals/{id}", {
   summary: "Show an approval",
   request: { params },
   responses,
 });
-const approve = createRoute({
+const approve = apiRoute("post", "/approvals/{id}/approve", {
   ...decisionRoute,
-  path: "/approvals/{id}/approve",
   summary: "Let the call run, once",
 });
-const deny = createRoute({ ...decisionRoute, path: "/approvals/{id}/deny", summary: "Refuse the call" });
+const deny = apiRoute("post", "/approvals/{id}/deny", { ...decisionRoute, summary: "Refuse the call" });
 
 export function approvalRoutes(inbox: ApprovalInbox) {
   async function get(principal: Principal, id: string): Promise<Approval> {

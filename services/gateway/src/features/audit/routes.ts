@@ -1,9 +1,8 @@
 import { Readable } from "node:stream";
-import { createRoute, z } from "@hono/zod-openapi";
+import { z } from "@hono/zod-openapi";
 import { isAdmin, owns, type Principal } from "../../core/identity/principal.ts";
-import { createRoutes } from "../../inbound/http/context.ts";
-import { jsonReply } from "../../inbound/http/json.ts";
 import { problems } from "../../inbound/http/problems.ts";
+import { apiRoute, createRoutes, jsonReply } from "../../inbound/http/routes.ts";
 import type { AuditEntry, AuditLog } from "./audit-log.ts";
 import { summarise } from "./summary.ts";
 
@@ -47,9 +46,7 @@ const AuditEntrySchema = z
   })
   .openapi("AuditEntry");
 
-const listEntries = createRoute({
-  method: "get",
-  path: "/audit",
+const listEntries = apiRoute("get", "/audit", {
   summary: "Read what you have done; for an admin, what everyone has",
   request: {
     query: Filter.extend({
@@ -68,9 +65,7 @@ const listEntries = createRoute({
   ),
 });
 
-const exportEntries = createRoute({
-  method: "get",
-  path: "/audit/export",
+const exportEntries = apiRoute("get", "/audit/export", {
   summary: "The same, whole, as JSON Lines",
   request: { query: Filter },
   responses: {
@@ -81,9 +76,7 @@ const exportEntries = createRoute({
 
 const CallStats = z.object({ calls: z.number(), errors: z.number(), p95Ms: z.number() });
 
-const summariseCalls = createRoute({
-  method: "get",
-  path: "/audit/summary",
+const summariseCalls = apiRoute("get", "/audit/summary", {
   summary: "Count the tool calls among those, over time",
   request: {
     query: z.object({

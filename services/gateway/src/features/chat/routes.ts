@@ -1,13 +1,14 @@
-import { createRoute, z } from "@hono/zod-openapi";
+import { z } from "@hono/zod-openapi";
 import { Failure, type JsonObject, stringifyJson, unlessAborted } from "@toolyard/base";
 import { patternsSchema, type Settings } from "@toolyard/config";
 import { streamSSE } from "hono/streaming";
 import { affinityOf } from "../../core/identity/principal.ts";
 import type { Views } from "../../core/servers/views/views.ts";
 import { httpCaller } from "../../inbound/http/caller.ts";
-import { createRoutes, needsScope, viewOf } from "../../inbound/http/context.ts";
-import { AnyObject, jsonBody, jsonReply, relayJson } from "../../inbound/http/json.ts";
+import { viewOf } from "../../inbound/http/context.ts";
+import { AnyObject, relayJson } from "../../inbound/http/json.ts";
 import { problemResponse, problems } from "../../inbound/http/problems.ts";
+import { apiRoute, createRoutes, jsonBody, jsonReply } from "../../inbound/http/routes.ts";
 import type { ChatService } from "./chat-service.ts";
 import { ChatCall, type EmitChatEvent, TurnResult } from "./events.ts";
 import { allowedModels } from "./model-choice.ts";
@@ -33,11 +34,9 @@ const Model = z.object({
   toolSearch: z.boolean().describe("Whether it has the provider's own tool search."),
 });
 
-const listModels = createRoute({
-  method: "get",
-  path: "/models",
+const listModels = apiRoute("get", "/models", {
   summary: "List the models that you may use",
-  middleware: needsScope("call"),
+  scope: "call",
   responses: jsonReply(200, z.object({ models: z.array(Model) }), "The default comes first"),
 });
 
@@ -78,11 +77,9 @@ const ChatAnswer = TurnResult.extend({
   ),
 });
 
-const chat = createRoute({
-  method: "post",
-  path: "/chat",
+const chat = apiRoute("post", "/chat", {
   summary: "Have a model answer, with your tools",
-  middleware: needsScope("call"),
+  scope: "call",
   request: { body: jsonBody(ChatRequestSchema) },
   responses: {
     200: {

@@ -1,9 +1,9 @@
-import { createRoute, z } from "@hono/zod-openapi";
+import { z } from "@hono/zod-openapi";
 import { Failure, type JsonObject } from "@toolyard/base";
-import { createRoutes, needsScope } from "../../inbound/http/context.ts";
 import { isoTime } from "../../inbound/http/iso-time.ts";
-import { AnyObject, jsonBody, jsonReply, relayJson } from "../../inbound/http/json.ts";
+import { AnyObject, relayJson } from "../../inbound/http/json.ts";
 import { Problem, problems } from "../../inbound/http/problems.ts";
+import { apiRoute, createRoutes, jsonBody, jsonReply } from "../../inbound/http/routes.ts";
 import { JOB_STATUSES, type Job } from "./job.ts";
 import type { Jobs } from "./jobs.ts";
 import type { JobRecords } from "./records.ts";
@@ -32,16 +32,14 @@ const JobSchema = z
 export type ShownJob = z.infer<typeof JobSchema>;
 
 const oneJob = {
-  middleware: needsScope("call"),
+  scope: "call" as const,
   request: { params: z.object({ id: z.string() }) },
   responses: jsonReply(200, JobSchema, "The job"),
 };
 
-const submitJob = createRoute({
-  method: "post",
-  path: "/jobs",
+const submitJob = apiRoute("post", "/jobs", {
   summary: "Call a tool in the background",
-  middleware: needsScope("call"),
+  scope: "call",
   request: {
     headers: z.object({
       "idempotency-key": z
@@ -63,11 +61,9 @@ const submitJob = createRoute({
   responses: jsonReply(202, JobSchema, "The job, which is stored"),
 });
 
-const listJobs = createRoute({
-  method: "get",
-  path: "/jobs",
+const listJobs = apiRoute("get", "/jobs", {
   summary: "List your jobs; for an admin, everyone's",
-  middleware: needsScope("call"),
+  scope: "call",
   request: {
     query: z.object({
       status: z.enum(JOB_STATUSES).optional(),
@@ -82,24 +78,18 @@ const listJobs = createRoute({
   ),
 });
 
-const getJob = createRoute({
+const getJob = apiRoute("get", "/jobs/{id}", {
   ...oneJob,
-  method: "get",
-  path: "/jobs/{id}",
   summary: "Show a job, with its result",
 });
 
-const cancelJob = createRoute({
+const cancelJob = apiRoute("post", "/jobs/{id}/cancel", {
   ...oneJob,
-  method: "post",
-  path: "/jobs/{id}/cancel",
   summary: "Cancel a job; one that is over stays as it is",
 });
 
-const followJob = createRoute({
+const followJob = apiRoute("get", "/jobs/{id}/events", {
   ...oneJob,
-  method: "get",
-  path: "/jobs/{id}/events",
   summary: "Follow a job until it is over",
   responses: {
     200: {

@@ -1,12 +1,11 @@
-import { createRoute, z } from "@hono/zod-openapi";
+import { z } from "@hono/zod-openapi";
 import { objectOf } from "@toolyard/base";
 import { checkConnection, NODE_ID, NODE_ID_RULE, nodeFields, type Settings } from "@toolyard/config";
 import { REFERRAL } from "@toolyard/tunnel";
 import { isAdmin, type Principal } from "../../core/identity/principal.ts";
 import type { Node } from "../../core/servers/state/node.ts";
 import type { Servers } from "../../core/servers/state/servers.ts";
-import { createRoutes } from "../../inbound/http/context.ts";
-import { jsonBody, jsonReply, noContent } from "../../inbound/http/json.ts";
+import { apiRoute, createRoutes, jsonBody, jsonReply, noContent } from "../../inbound/http/routes.ts";
 import { connectionOf, mayManage } from "./node.ts";
 import type { NodeAdmin } from "./node-admin.ts";
 import type { NodePresence } from "./presence.ts";
@@ -59,48 +58,36 @@ const AddedNode = NodeSchema.extend({
 const params = z.object({ id: z.string() });
 const responses = jsonReply(200, NodeSchema, "The node");
 
-const listNodes = createRoute({
-  method: "get",
-  path: "/nodes",
+const listNodes = apiRoute("get", "/nodes", {
   summary: "List the nodes that you may use or manage",
   responses: jsonReply(200, z.object({ nodes: z.array(NodeSchema) }), "The nodes"),
 });
 
-const addNode = createRoute({
-  method: "post",
-  path: "/nodes",
+const addNode = apiRoute("post", "/nodes", {
   summary: "Mount a node: any with the admin scope, or a reverse one of your own with approve",
   request: { body: jsonBody(NewNode) },
   responses: jsonReply(201, AddedNode, "The node"),
 });
 
-const getNode = createRoute({
-  method: "get",
-  path: "/nodes/{id}",
+const getNode = apiRoute("get", "/nodes/{id}", {
   summary: "Show a node",
   request: { params },
   responses,
 });
 
-const shareNode = createRoute({
-  method: "patch",
-  path: "/nodes/{id}",
+const shareNode = apiRoute("patch", "/nodes/{id}", {
   summary: "Share a node with the team, or stop",
   request: { params, body: jsonBody(z.strictObject({ shared: z.boolean() })) },
   responses,
 });
 
-const testNode = createRoute({
-  method: "post",
-  path: "/nodes/{id}/test",
+const testNode = apiRoute("post", "/nodes/{id}/test", {
   summary: "Contact a node and read its tools now",
   request: { params },
   responses: jsonReply(200, NodeSchema.extend({ ms: z.number() }), "The node, and how long that took"),
 });
 
-const removeNode = createRoute({
-  method: "delete",
-  path: "/nodes/{id}",
+const removeNode = apiRoute("delete", "/nodes/{id}", {
   summary: "Remove a node, and cut it off",
   request: { params },
   responses: noContent("It is removed"),

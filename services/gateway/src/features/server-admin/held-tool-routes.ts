@@ -1,8 +1,8 @@
-import { createRoute, z } from "@hono/zod-openapi";
+import { z } from "@hono/zod-openapi";
 import { Failure } from "@toolyard/base";
 import type { ServerConfig } from "@toolyard/config";
-import { createRoutes, needsScope } from "../../inbound/http/context.ts";
-import { AnyObject, jsonBody, jsonReply, noContent, relayJson } from "../../inbound/http/json.ts";
+import { AnyObject, relayJson } from "../../inbound/http/json.ts";
+import { apiRoute, createRoutes, jsonBody, jsonReply, noContent } from "../../inbound/http/routes.ts";
 import type { ServerRoutesDeps } from "./server-routes.ts";
 
 const params = z.object({ name: z.string().min(1) });
@@ -16,20 +16,16 @@ const HeldToolSchema = z
   })
   .openapi("HeldTool");
 
-const listHeld = createRoute({
-  method: "get",
-  path: "/servers/{name}/held",
+const listHeld = apiRoute("get", "/servers/{name}/held", {
   summary: "Show the tools that pin_definitions holds",
-  middleware: needsScope("admin"),
+  scope: "admin",
   request: { params },
   responses: jsonReply(200, z.object({ held: z.array(HeldToolSchema) }), "The tools"),
 });
 
-const acceptHeld = createRoute({
-  method: "post",
-  path: "/servers/{name}/accept",
+const acceptHeld = apiRoute("post", "/servers/{name}/accept", {
   summary: "Accept held definitions: all of these, or none",
-  middleware: needsScope("admin"),
+  scope: "admin",
   request: { params, body: jsonBody(z.strictObject({ ids: z.array(z.string().max(64)).min(1).max(1000) })) },
   responses: noContent("They are served"),
 });

@@ -1,6 +1,6 @@
 import type { Settings } from "@toolyard/config";
 import type { Feature } from "../../inbound/feature.ts";
-import { createRoutes } from "../../inbound/http/context.ts";
+import { createRoutes } from "../../inbound/http/routes.ts";
 import { heldToolRoutes } from "./held-tool-routes.ts";
 import { registryRoutes } from "./registry-routes.ts";
 import { type ServerRoutesDeps, serverRoutes } from "./server-routes.ts";

@@ -1,8 +1,8 @@
-import { createRoute, z } from "@hono/zod-openapi";
+import { z } from "@hono/zod-openapi";
 import type { Settings } from "@toolyard/config";
 import { findServers, MAX_QUERY_LENGTH } from "@toolyard/registry";
-import { createRoutes, needsScope } from "../../inbound/http/context.ts";
-import { AnyObject, jsonReply } from "../../inbound/http/json.ts";
+import { AnyObject } from "../../inbound/http/json.ts";
+import { apiRoute, createRoutes, jsonReply } from "../../inbound/http/routes.ts";
 
 const RegistryEntrySchema = z
   .object({
@@ -30,11 +30,9 @@ const query = z.object({
   q: z.string().max(MAX_QUERY_LENGTH).optional().describe("With none, the bundled list alone is given."),
 });
 
-const searchRegistry = createRoute({
-  method: "get",
-  path: "/registry",
+const searchRegistry = apiRoute("get", "/registry", {
   summary: "Find servers to add, in the bundled list and the registry",
-  middleware: needsScope("admin"),
+  scope: "admin",
   request: { query },
   responses: jsonReply(200, SearchResult, "The servers"),
 });

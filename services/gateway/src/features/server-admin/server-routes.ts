@@ -1,4 +1,4 @@
-import { createRoute, z } from "@hono/zod-openapi";
+import { z } from "@hono/zod-openapi";
 import { maskDefinition } from "@toolyard/config";
 import type { Audit } from "../../core/identity/audit.ts";
 import { isAdmin, type Principal } from "../../core/identity/principal.ts";
@@ -6,47 +6,39 @@ import type { ServerEditor } from "../../core/servers/loading/server-editor.ts";
 import type { AcceptedDefinitions } from "../../core/servers/state/accepted-definitions.ts";
 import type { View } from "../../core/servers/views/view.ts";
 import type { Views } from "../../core/servers/views/views.ts";
-import { createRoutes, needsScope } from "../../inbound/http/context.ts";
-import { AnyObject, jsonBody, jsonReply, noContent } from "../../inbound/http/json.ts";
+import { AnyObject } from "../../inbound/http/json.ts";
+import { apiRoute, createRoutes, jsonBody, jsonReply, noContent } from "../../inbound/http/routes.ts";
 import { ServerStatus, type ServerStatusDeps, serverStatusOf } from "../../inbound/schemas/server-status.ts";
 
 const Name = z.object({ name: z.string().min(1) });
 const Definition = AnyObject.describe("An entry as it is written in mcp.json.");
 const oneServer = jsonReply(200, ServerStatus, "The server");
 
-const listServers = createRoute({
-  method: "get",
-  path: "/servers",
+const listServers = apiRoute("get", "/servers", {
   summary: "List the servers and their states",
-  middleware: needsScope("call"),
+  scope: "call",
   responses: jsonReply(200, z.object({ servers: z.array(ServerStatus) }), "The servers, in order"),
 });
 
-const getServer = createRoute({
-  method: "get",
-  path: "/servers/{name}",
+const getServer = apiRoute("get", "/servers/{name}", {
   summary: "Show a server",
-  middleware: needsScope("call"),
+  scope: "call",
   request: { params: Name },
   responses: oneServer,
 });
 
-const addServer = createRoute({
-  method: "post",
-  path: "/servers",
+const addServer = apiRoute("post", "/servers", {
   summary: "Add a server",
-  middleware: needsScope("admin"),
+  scope: "admin",
   request: {
     body: jsonBody(z.strictObject({ ...Name.shape, definition: Definition }), "The server"),
   },
   responses: jsonReply(201, ServerStatus, "The new server"),
 });
 
-const putServer = createRoute({
-  method: "put",
-  path: "/servers/{name}",
+const putServer = apiRoute("put", "/servers/{name}", {
   summary: "Add or replace a server; values that are still masked are kept",
-  middleware: needsScope("admin"),
+  scope: "admin",
   request: {
     params: Name,
     body: jsonBody(z.strictObject({ definition: Definition }), "The server"),
@@ -54,20 +46,16 @@ const putServer = createRoute({
   responses: oneServer,
 });
 
-const removeServer = createRoute({
-  method: "delete",
-  path: "/servers/{name}",
+const removeServer = apiRoute("delete", "/servers/{name}", {
   summary: "Remove a server",
-  middleware: needsScope("admin"),
+  scope: "admin",
   request: { params: Name },
   responses: noContent("It is removed"),
 });
 
-const refreshServer = createRoute({
-  method: "post",
-  path: "/servers/{name}/refresh",
+const refreshServer = apiRoute("post", "/servers/{name}/refresh", {
   summary: "Contact a server and read its lists now",
-  middleware: needsScope("admin"),
+  scope: "admin",
   request: { params: Name },
   responses: oneServer,
 });

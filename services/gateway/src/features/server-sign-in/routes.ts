@@ -1,8 +1,7 @@
-import { createRoute, z } from "@hono/zod-openapi";
+import { z } from "@hono/zod-openapi";
 import { Failure } from "@toolyard/base";
 import { isAdmin } from "../../core/identity/principal.ts";
-import { createRoutes, needsScope } from "../../inbound/http/context.ts";
-import { jsonBody, jsonContent, jsonReply } from "../../inbound/http/json.ts";
+import { apiRoute, createRoutes, jsonBody, jsonContent, jsonReply } from "../../inbound/http/routes.ts";
 import type { ServerSignIns } from "./server-sign-ins.ts";
 import { SignInStatus } from "./status.ts";
 
@@ -10,20 +9,16 @@ export const CALLBACK_PATH = "/oauth/callback";
 
 const params = z.object({ name: z.string().min(1) });
 
-const listSignIns = createRoute({
-  method: "get",
-  path: "/sign-ins",
+const listSignIns = apiRoute("get", "/sign-ins", {
   summary: "Show your sign-ins to servers",
-  middleware: needsScope("call"),
+  scope: "call",
   request: { query: z.object({ server: z.string().optional() }) },
   responses: jsonReply(200, z.object({ signIns: z.array(SignInStatus) }), "No token is ever shown"),
 });
 
-const startSignIn = createRoute({
-  method: "post",
-  path: "/servers/{name}/sign-in",
+const startSignIn = apiRoute("post", "/servers/{name}/sign-in", {
   summary: "Start a sign-in to a server",
-  middleware: needsScope("call"),
+  scope: "call",
   request: {
     params,
     body: jsonContent(
@@ -45,11 +40,9 @@ const startSignIn = createRoute({
   ),
 });
 
-const finishSignIn = createRoute({
-  method: "post",
-  path: "/sign-ins",
+const finishSignIn = apiRoute("post", "/sign-ins", {
   summary: "Finish a sign-in that was called back on a port of your own",
-  middleware: needsScope("call"),
+  scope: "call",
   request: {
     body: jsonBody(
       z.strictObject({ callback: z.record(z.string(), z.string()).describe("The callback's query.") }),
@@ -62,11 +55,9 @@ const finishSignIn = createRoute({
   ),
 });
 
-const signOut = createRoute({
-  method: "delete",
-  path: "/servers/{name}/sign-in",
+const signOut = apiRoute("delete", "/servers/{name}/sign-in", {
   summary: "Remove your grant for a server, and have it revoked",
-  middleware: needsScope("call"),
+  scope: "call",
   request: { params, query: z.object({ revoke: z.enum(["true", "false"]).default("true") }) },
   responses: jsonReply(
     200,

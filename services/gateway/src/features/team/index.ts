@@ -1,7 +1,7 @@
 import type { Grants } from "@toolyard/oauth-client";
 import type { PersonalSecrets } from "../../core/identity/personal-secrets.ts";
 import type { Feature } from "../../inbound/feature.ts";
-import { createRoutes } from "../../inbound/http/context.ts";
+import { createRoutes } from "../../inbound/http/routes.ts";
 import { profileRoutes } from "./profile-routes.ts";
 import { secretRoutes } from "./secret-routes.ts";
 import { type TokenRoutesDeps, tokenRoutes } from "./token-routes.ts";

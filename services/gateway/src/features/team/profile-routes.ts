@@ -1,9 +1,8 @@
-import { createRoute, z } from "@hono/zod-openapi";
+import { z } from "@hono/zod-openapi";
 import { PROFILE_NAME, profileSchema } from "@toolyard/config";
 import type { Audit } from "../../core/identity/audit.ts";
 import type { Profiles } from "../../core/identity/profiles.ts";
-import { createRoutes, needsScope } from "../../inbound/http/context.ts";
-import { jsonBody, jsonReply, noContent } from "../../inbound/http/json.ts";
+import { apiRoute, createRoutes, jsonBody, jsonReply, noContent } from "../../inbound/http/routes.ts";
 
 const ProfileSchema = z
   .object({ name: z.string(), source: z.enum(["settings", "api"]), ...profileSchema.shape })
@@ -13,28 +12,22 @@ const params = z.object({
   name: z.string().regex(PROFILE_NAME, "must be up to 64 letters, digits, _, . or -"),
 });
 
-const listProfiles = createRoute({
-  method: "get",
-  path: "/profiles",
+const listProfiles = apiRoute("get", "/profiles", {
   summary: "List the profiles",
-  middleware: needsScope("admin"),
+  scope: "admin",
   responses: jsonReply(200, z.object({ profiles: z.array(ProfileSchema) }), "The profiles"),
 });
 
-const putProfile = createRoute({
-  method: "put",
-  path: "/profiles/{name}",
+const putProfile = apiRoute("put", "/profiles/{name}", {
   summary: "Add or replace a profile",
-  middleware: needsScope("admin"),
+  scope: "admin",
   request: { params, body: jsonBody(profileSchema) },
   responses: jsonReply(200, ProfileSchema, "The profile"),
 });
 
-const removeProfile = createRoute({
-  method: "delete",
-  path: "/profiles/{name}",
+const removeProfile = apiRoute("delete", "/profiles/{name}", {
   summary: "Remove a profile; whoever is bound to it then sees nothing",
-  middleware: needsScope("admin"),
+  scope: "admin",
   request: { params },
   responses: noContent("It is removed"),
 });

@@ -1,8 +1,7 @@
-import { createRoute, z } from "@hono/zod-openapi";
+import { z } from "@hono/zod-openapi";
 import type { Audit } from "../../core/identity/audit.ts";
 import type { PersonalSecrets } from "../../core/identity/personal-secrets.ts";
-import { createRoutes, needsScope } from "../../inbound/http/context.ts";
-import { jsonBody, jsonReply, noContent } from "../../inbound/http/json.ts";
+import { apiRoute, createRoutes, jsonBody, jsonReply, noContent } from "../../inbound/http/routes.ts";
 
 const MAX_LENGTH = 16_384;
 
@@ -12,11 +11,9 @@ const params = z.object({
     .regex(/^[A-Za-z_]\w{0,127}$/, "must be up to 128 letters, digits and _, as in GITHUB_TOKEN"),
 });
 
-const listSecrets = createRoute({
-  method: "get",
-  path: "/secrets",
+const listSecrets = apiRoute("get", "/secrets", {
   summary: "List the names of your secrets",
-  middleware: needsScope("call"),
+  scope: "call",
   responses: jsonReply(
     200,
     z.object({ secrets: z.array(z.object({ name: z.string(), setAt: z.iso.datetime() })) }),
@@ -24,20 +21,16 @@ const listSecrets = createRoute({
   ),
 });
 
-const setSecret = createRoute({
-  method: "put",
-  path: "/secrets/{name}",
+const setSecret = apiRoute("put", "/secrets/{name}", {
   summary: "Set your value for ${user:NAME}",
-  middleware: needsScope("call"),
+  scope: "call",
   request: { params, body: jsonBody(z.strictObject({ value: z.string().min(1).max(MAX_LENGTH) })) },
   responses: noContent("It is set"),
 });
 
-const removeSecret = createRoute({
-  method: "delete",
-  path: "/secrets/{name}",
+const removeSecret = apiRoute("delete", "/secrets/{name}", {
   summary: "Remove one of your secrets",
-  middleware: needsScope("call"),
+  scope: "call",
   request: { params },
   responses: noContent("It is removed"),
 });

@@ -1,4 +1,4 @@
-import { createRoute, z } from "@hono/zod-openapi";
+import { z } from "@hono/zod-openapi";
 import { Failure } from "@toolyard/base";
 import type { Audit } from "../../core/identity/audit.ts";
 import { type Authenticator, OPERATOR, SERVICE_PREFIX } from "../../core/identity/authenticator.ts";
@@ -6,9 +6,8 @@ import { affinityOf, isAdmin, owns, type Principal, SCOPES } from "../../core/id
 import type { Token } from "../../core/identity/tokens.ts";
 import type { Conversations } from "../../core/servers/views/conversations.ts";
 import type { Views } from "../../core/servers/views/views.ts";
-import { createRoutes } from "../../inbound/http/context.ts";
 import { isoTime } from "../../inbound/http/iso-time.ts";
-import { jsonBody, jsonReply, noContent } from "../../inbound/http/json.ts";
+import { apiRoute, createRoutes, jsonBody, jsonReply, noContent } from "../../inbound/http/routes.ts";
 import { type IssueTokenDeps, issueToken } from "./issue-token.ts";
 import { UserName } from "./user-routes.ts";
 
@@ -43,16 +42,12 @@ const NewToken = z.strictObject({
     .describe("Seconds. The default is never."),
 });
 
-const listTokens = createRoute({
-  method: "get",
-  path: "/tokens",
+const listTokens = apiRoute("get", "/tokens", {
   summary: "List your tokens; for an admin, everyone's",
   responses: jsonReply(200, z.object({ tokens: z.array(TokenSchema) }), "The tokens, without their secrets"),
 });
 
-const createToken = createRoute({
-  method: "post",
-  path: "/tokens",
+const createToken = apiRoute("post", "/tokens", {
   summary: "Create a token: for anyone with the admin scope, or for yourself with approve",
   request: { body: jsonBody(NewToken) },
   responses: jsonReply(
@@ -62,9 +57,7 @@ const createToken = createRoute({
   ),
 });
 
-const revokeToken = createRoute({
-  method: "delete",
-  path: "/tokens/{id}",
+const revokeToken = apiRoute("delete", "/tokens/{id}", {
   summary: "Revoke one of your tokens; for an admin, anyone's",
   request: { params: z.object({ id: z.string() }) },
   responses: noContent("It no longer works, on any replica"),

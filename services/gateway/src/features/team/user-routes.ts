@@ -1,11 +1,10 @@
-import { createRoute, z } from "@hono/zod-openapi";
+import { z } from "@hono/zod-openapi";
 import { Failure } from "@toolyard/base";
 import type { Audit } from "../../core/identity/audit.ts";
 import { SCOPES } from "../../core/identity/principal.ts";
 import type { Profiles } from "../../core/identity/profiles.ts";
 import { ROLES, USER_NAME, type User, type Users } from "../../core/identity/users.ts";
-import { createRoutes, needsScope } from "../../inbound/http/context.ts";
-import { jsonBody, jsonReply, noContent } from "../../inbound/http/json.ts";
+import { apiRoute, createRoutes, jsonBody, jsonReply, noContent } from "../../inbound/http/routes.ts";
 
 export const UserName = z.string().regex(USER_NAME, "must be up to 128 letters, digits, _, ., @, + or -");
 
@@ -22,9 +21,7 @@ const UserSchema = z
   })
   .openapi("User");
 
-const showMe = createRoute({
-  method: "get",
-  path: "/me",
+const showMe = apiRoute("get", "/me", {
   summary: "Show who you are, and what you may do",
   responses: jsonReply(
     200,
@@ -33,19 +30,15 @@ const showMe = createRoute({
   ),
 });
 
-const listUsers = createRoute({
-  method: "get",
-  path: "/users",
+const listUsers = apiRoute("get", "/users", {
   summary: "List the users",
-  middleware: needsScope("admin"),
+  scope: "admin",
   responses: jsonReply(200, z.object({ users: z.array(UserSchema) }), "The users"),
 });
 
-const addUser = createRoute({
-  method: "post",
-  path: "/users",
+const addUser = apiRoute("post", "/users", {
   summary: "Add a user; a member with no profile gets the one named default",
-  middleware: needsScope("admin"),
+  scope: "admin",
   request: {
     body: jsonBody(
       z.strictObject({ name: UserName, role: Role.default("member"), profile: z.string().optional() }),
@@ -54,11 +47,9 @@ const addUser = createRoute({
   responses: jsonReply(201, UserSchema, "The user"),
 });
 
-const changeUser = createRoute({
-  method: "patch",
-  path: "/users/{name}",
+const changeUser = apiRoute("patch", "/users/{name}", {
   summary: "Change a user's role or profile; null unbinds the profile",
-  middleware: needsScope("admin"),
+  scope: "admin",
   request: {
     params,
     body: jsonBody(z.strictObject({ role: Role.optional(), profile: z.string().nullish() })),
@@ -66,11 +57,9 @@ const changeUser = createRoute({
   responses: jsonReply(200, UserSchema, "The user"),
 });
 
-const removeUser = createRoute({
-  method: "delete",
-  path: "/users/{name}",
+const removeUser = apiRoute("delete", "/users/{name}", {
   summary: "Remove a user, with their tokens, secrets, grants and nodes",
-  middleware: needsScope("admin"),
+  scope: "admin",
   request: { params },
   responses: noContent("They are removed"),
 });

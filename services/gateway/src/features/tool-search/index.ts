@@ -1,4 +1,4 @@
-import { createRoute, z } from "@hono/zod-openapi";
+import { z } from "@hono/zod-openapi";
 import type { JsonObject } from "@toolyard/base";
 import type { CatalogTool } from "@toolyard/catalog";
 import type { Settings } from "@toolyard/config";
@@ -10,8 +10,9 @@ import type { Audit } from "../../core/identity/audit.ts";
 import type { View } from "../../core/servers/views/view.ts";
 import type { Views } from "../../core/servers/views/views.ts";
 import type { Feature } from "../../inbound/feature.ts";
-import { createRoutes, needsScope, viewOf } from "../../inbound/http/context.ts";
-import { jsonReply, relayJson } from "../../inbound/http/json.ts";
+import { viewOf } from "../../inbound/http/context.ts";
+import { relayJson } from "../../inbound/http/json.ts";
+import { apiRoute, createRoutes, jsonReply } from "../../inbound/http/routes.ts";
 import { showTool, ToolList } from "../../inbound/schemas/tool.ts";
 import { withDeferredList } from "./deferred-list.ts";
 import { MAX_QUERY_LENGTH, MAX_RESULTS, SearchArguments, TOOL_SEARCH } from "./meta-tools.ts";
@@ -19,11 +20,9 @@ import { pinRoutes } from "./pin-routes.ts";
 import { PinnedTools } from "./pinned-tools.ts";
 import { ToolSearch } from "./tool-search.ts";
 
-const searchTools = createRoute({
-  method: "get",
-  path: "/tools/search",
+const searchTools = apiRoute("get", "/tools/search", {
   summary: "Search the tools",
-  middleware: needsScope("call"),
+  scope: "call",
   request: {
     query: z.object({
       q: z

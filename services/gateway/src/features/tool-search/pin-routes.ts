@@ -1,11 +1,11 @@
-import { createRoute, z } from "@hono/zod-openapi";
+import { z } from "@hono/zod-openapi";
 import { Failure } from "@toolyard/base";
 import { findTool } from "../../core/calls/find-named.ts";
 import type { Audit } from "../../core/identity/audit.ts";
 import { isAdmin, type Principal, requireScope } from "../../core/identity/principal.ts";
 import type { Views } from "../../core/servers/views/views.ts";
-import { createRoutes, needsScope, viewOf } from "../../inbound/http/context.ts";
-import { jsonReply, noContent } from "../../inbound/http/json.ts";
+import { viewOf } from "../../inbound/http/context.ts";
+import { apiRoute, createRoutes, jsonReply, noContent } from "../../inbound/http/routes.ts";
 import type { Audience, PinnedTools } from "./pinned-tools.ts";
 
 const AudienceSchema = z.enum(["me", "everyone"]);
@@ -19,28 +19,22 @@ const onePin = {
   query: z.object({ for: AudienceSchema.default("me").describe("Only an admin may say everyone.") }),
 };
 
-const listPins = createRoute({
-  method: "get",
-  path: "/pins",
+const listPins = apiRoute("get", "/pins", {
   summary: "List the tools that are pinned for you",
-  middleware: needsScope("call"),
+  scope: "call",
   responses: jsonReply(200, z.object({ pins: z.array(PinSchema) }), "The pins"),
 });
 
-const putPin = createRoute({
-  method: "put",
-  path: "/pins/{name}",
+const putPin = apiRoute("put", "/pins/{name}", {
   summary: "Keep a tool in the list when the others are deferred",
-  middleware: needsScope("call"),
+  scope: "call",
   request: onePin,
   responses: jsonReply(200, PinSchema, "The pin"),
 });
 
-const deletePin = createRoute({
-  method: "delete",
-  path: "/pins/{name}",
+const deletePin = apiRoute("delete", "/pins/{name}", {
   summary: "Unpin a tool",
-  middleware: needsScope("call"),
+  scope: "call",
   request: onePin,
   responses: noContent("It is unpinned"),
 });

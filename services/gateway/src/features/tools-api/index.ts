@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { createRoute, z } from "@hono/zod-openapi";
+import { z } from "@hono/zod-openapi";
 import { Failure } from "@toolyard/base";
 import type { Catalog } from "@toolyard/catalog";
 import type { Logger } from "@toolyard/telemetry";
@@ -11,16 +11,17 @@ import { apiOrigin, SESSION_HEADER } from "../../core/servers/views/origin.ts";
 import type { Views } from "../../core/servers/views/views.ts";
 import type { Feature } from "../../inbound/feature.ts";
 import { httpCaller } from "../../inbound/http/caller.ts";
-import { createRoutes, needsScope, viewOf } from "../../inbound/http/context.ts";
+import { viewOf } from "../../inbound/http/context.ts";
+import { AnyObject, relayJson } from "../../inbound/http/json.ts";
+import { Problem, toProblem } from "../../inbound/http/problems.ts";
 import {
-  AnyObject,
+  apiRoute,
+  createRoutes,
   jsonBody,
   jsonContent,
   jsonReply,
   noContent,
-  relayJson,
-} from "../../inbound/http/json.ts";
-import { Problem, toProblem } from "../../inbound/http/problems.ts";
+} from "../../inbound/http/routes.ts";
 import { showTool, type Tool, ToolList } from "../../inbound/schemas/tool.ts";
 
 const MAX_CALLS_IN_A_RUN = 100;
@@ -36,17 +37,13 @@ const SessionHeader = z.object({
     ),
 });
 
-const listTools = createRoute({
-  method: "get",
-  path: "/tools",
+const listTools = apiRoute("get", "/tools", {
   summary: "List every tool",
-  middleware: needsScope("call"),
+  scope: "call",
   responses: jsonReply(200, ToolList, "The tools, in the order of their servers"),
 });
 
-const callTool = createRoute({
-  method: "post",
-  path: "/tools/{name}/call",
+const callTool = apiRoute("post", "/tools/{name}/call", {
   summary: "Call a tool",
   request: {
     params: Name,
@@ -56,11 +53,9 @@ const callTool = createRoute({
   responses: jsonReply(200, AnyObject, "The MCP result. A tool that failed has isError set."),
 });
 
-const listServerTools = createRoute({
-  method: "get",
-  path: "/servers/{name}/tools",
+const listServerTools = apiRoute("get", "/servers/{name}/tools", {
   summary: "List one server's tools, under their own names",
-  middleware: needsScope("call"),
+  scope: "call",
   request: { params: Name },
   responses: jsonReply(200, ToolList, "The tools"),
 });
@@ -77,11 +72,9 @@ const Run = z.object({
   problem: Problem.optional().describe("Why the call after the last result could not be made."),
 });
 
-const runTools = createRoute({
-  method: "post",
-  path: "/servers/{name}/run",
+const runTools = apiRoute("post", "/servers/{name}/run", {
   summary: "Call several of a server's tools in turn, over one connection, until one fails",
-  middleware: needsScope("call"),
+  scope: "call",
   request: {
     params: Name,
     headers: SessionHeader,
@@ -90,11 +83,9 @@ const runTools = createRoute({
   responses: jsonReply(200, Run, "The result of each call that was made"),
 });
 
-const endSession = createRoute({
-  method: "delete",
-  path: "/session",
+const endSession = apiRoute("delete", "/session", {
   summary: "End the conversation that Toolyard-Session names, and close its connections",
-  middleware: needsScope("call"),
+  scope: "call",
   request: { headers: SessionHeader },
   responses: noContent("It has ended. The name may be used again."),
 });

@@ -1,8 +1,6 @@
 import type { HttpBindings } from "@hono/node-server";
-import { OpenAPIHono } from "@hono/zod-openapi";
-import { Failure } from "@toolyard/base";
-import type { Context, MiddlewareHandler } from "hono";
-import { type Principal, requireScope, type Scope } from "../../core/identity/principal.ts";
+import type { Context } from "hono";
+import type { Principal } from "../../core/identity/principal.ts";
 import { apiOrigin } from "../../core/servers/views/origin.ts";
 import type { RouteOptions, View } from "../../core/servers/views/view.ts";
 import type { Views } from "../../core/servers/views/views.ts";
@@ -18,26 +16,6 @@ export interface AppEnv {
     /** Where the caller reaches the gateway. Absent when it has no port. */
     baseUrl?: string;
     view?: View;
-  };
-}
-
-/** A group of routes whose invalid input is refused in the same words as any other failure. */
-export function createRoutes(): OpenAPIHono<AppEnv> {
-  return new OpenAPIHono<AppEnv>({
-    defaultHook: (result) => {
-      if (result.success) return;
-      const issues = result.error.issues.map(
-        ({ path, message }) => `${path.join(".") || result.target}: ${message}`,
-      );
-      throw new Failure("invalid", issues.join("; "));
-    },
-  });
-}
-
-export function needsScope(scope: Scope): MiddlewareHandler<AppEnv> {
-  return (c, next) => {
-    requireScope(c.get("principal"), scope);
-    return next();
   };
 }
 

@@ -4,42 +4,9 @@ import { bodyTooLarge, MAX_BODY_BYTES } from "@toolyard/mcp";
 import type { Context, MiddlewareHandler, TypedResponse } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import type { JSONParsed } from "hono/utils/types";
-import { problems } from "./problems.ts";
 
 /** Any object, passed on as it is. zod's own record type would copy it and drop `__proto__`. */
 export const AnyObject = z.custom<JsonObject>(isObject, "expected an object").openapi({ type: "object" });
-
-export function jsonContent<Schema>(
-  schema: Schema,
-  description: string,
-): { description: string; content: { "application/json": { schema: Schema } } } {
-  return { description, content: { "application/json": { schema } } };
-}
-
-/** A route's `responses`: JSON with this status, or a problem. */
-export function jsonReply<const Status extends number, Schema>(
-  status: Status,
-  schema: Schema,
-  description: string,
-) {
-  // The cast keeps the status in the type, which a computed key would widen to any number.
-  return { [status]: jsonContent(schema, description), ...problems } as Record<
-    Status,
-    ReturnType<typeof jsonContent<Schema>>
-  > &
-    typeof problems;
-}
-
-export function noContent(description: string): { 204: { description: string } } & typeof problems {
-  return { 204: { description }, ...problems };
-}
-
-export function jsonBody<Schema>(
-  schema: Schema,
-  description = "The request",
-): ReturnType<typeof jsonContent<Schema>> & { required: true } {
-  return { ...jsonContent(schema, description), required: true };
-}
 
 export const limitBody: MiddlewareHandler = bodyLimit({
   maxSize: MAX_BODY_BYTES,

@@ -1,0 +1,71 @@
+import { OpenAPIHono, type RouteConfig } from "@hono/zod-openapi";
+import { Failure } from "@toolyard/base";
+import type { MiddlewareHandler } from "hono";
+import { requireScope, type Scope } from "../../core/identity/principal.ts";
+import type { AppEnv } from "./context.ts";
+import { problems } from "./problems.ts";
+
+/** A group of routes whose invalid input is refused in the same words as any other failure. */
+export function createRoutes(): OpenAPIHono<AppEnv> {
+  return new OpenAPIHono<AppEnv>({
+    defaultHook: (result) => {
+      if (result.success) return;
+      const issues = result.error.issues.map(
+        ({ path, message }) => `${path.join(".") || result.target}: ${message}`,
+      );
+      throw new Failure("invalid", issues.join("; "));
+    },
+  });
+}
+
+interface ApiRouteConfig extends Pick<RouteConfig, "summary" | "request" | "responses"> {
+  /** The scope that a caller's token must have. Without one, any authenticated caller gets in. */
+  scope?: Scope;
+}
+
+/** Describes a route of the API, for validation, for the OpenAPI document and for the clients' types. */
+export function apiRoute<
+  const Method extends RouteConfig["method"],
+  Path extends string,
+  Config extends ApiRouteConfig,
+>(method: Method, path: Path, config: Config): Config & { method: Method; path: Path } {
+  const { scope, ...described } = config;
+  const middleware: MiddlewareHandler<AppEnv> = (c, next) => {
+    if (scope) requireScope(c.get("principal"), scope);
+    return next();
+  };
+  // Only `scope` is left out, which the OpenAPI document has no field for.
+  return { ...(described as Config), method, path, middleware };
+}
+
+export function jsonContent<Schema>(
+  schema: Schema,
+  description: string,
+): { description: string; content: { "application/json": { schema: Schema } } } {
+  return { description, content: { "application/json": { schema } } };
+}
+
+/** A route's `responses`: JSON with this status, or a problem. */
+export function jsonReply<const Status extends number, Schema>(
+  status: Status,
+  schema: Schema,
+  description: string,
+) {
+  // The cast keeps the status in the type, which a computed key would widen to any number.
+  return { [status]: jsonContent(schema, description), ...problems } as Record<
+    Status,
+    ReturnType<typeof jsonContent<Schema>>
+  > &
+    typeof problems;
+}
+
+export function noContent(description: string): { 204: { description: string } } & typeof problems {
+  return { 204: { description }, ...problems };
+}
+
+export function jsonBody<Schema>(
+  schema: Schema,
+  description = "The request",
+): ReturnType<typeof jsonContent<Schema>> & { required: true } {
+  return { ...jsonContent(schema, description), required: true };
+}

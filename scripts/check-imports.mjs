@@ -15,7 +15,9 @@ const INDEPENDENT = ["services/gateway/src/features", "services/node/src/tools"]
 function readImports() {
   const files = ["libs", "services"]
     .flatMap((group) => readdirSync(group).map((name) => `${group}/${name}/src`))
-    .flatMap((src) => readdirSync(src, { recursive: true }).map((file) => `${src}/${file.replaceAll("\\", "/")}`))
+    .flatMap((src) =>
+      readdirSync(src, { recursive: true }).map((file) => `${src}/${file.replaceAll("\\", "/")}`),
+    )
     .filter((file) => /\.tsx?$/.test(file) && !/\.(test|fixture)\.tsx?$/.test(file));
   return files.flatMap((file) =>
     [...readFileSync(file, "utf8").matchAll(/(?:from |import\(?\s*)"(\.\.?\/[^"]+)"/g)].map(([, path]) => [

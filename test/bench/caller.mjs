@@ -10,7 +10,7 @@ const SILENCE_MS = 30_000;
  */
 export async function connectCaller({ name, url, token, prefix, workload, signal }) {
   const wire = await openWire("legacy", url, { token });
-  const headers = { ...wire.headers, "mcp-protocol-version": wire.greeting.protocolVersion };
+  const headers = { ...wire.headers, "mcp-protocol-version": wire.initializeResult.protocolVersion };
   if (headers["mcp-session-id"] === null) delete headers["mcp-session-id"];
   // With a timeout, the agent drops an idle socket just before the server's keep-alive runs out.
   const agent = new Agent({ keepAlive: true, timeout: SILENCE_MS });

@@ -47,15 +47,15 @@ async function openQueued(user, options) {
   const store = await openRedisStore(redis, console.error);
   onTestFinished(() => store.close());
   const onError = console.error;
-  const gatewayMail = createMessageBus(store, createSealer(deriveKey("secret", "test")), {
-    parcelPrefix: "parcel:",
+  const gatewayBus = createMessageBus(store, createSealer(deriveKey("secret", "test")), {
+    payloadPrefix: "parcel:",
     onError,
   });
   return openQueueDispatcher({
     ...options,
     redis,
     store,
-    gatewayMail,
+    gatewayBus,
     stopping: new AbortController().signal,
     workerKey: WORKER_KEY,
     onError,

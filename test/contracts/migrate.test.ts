@@ -12,8 +12,8 @@ import {
 } from "@toolyard/store";
 import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { parse } from "yaml";
-import { JobLeases } from "../../services/gateway/src/features/jobs/leases.ts";
 import type { Job } from "../../services/gateway/src/features/jobs/job.ts";
+import { JobLeases } from "../../services/gateway/src/features/jobs/leases.ts";
 import { JobRecords } from "../../services/gateway/src/features/jobs/records.ts";
 import { scratch } from "../fixtures/scratch.mjs";
 import { DATA_FILES, RELEASES } from "../releases/release.ts";

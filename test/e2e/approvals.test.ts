@@ -8,7 +8,7 @@ import { serveModels } from "../fixtures/models.mjs";
 import { linesOf, scratch } from "../fixtures/scratch.mjs";
 import { CLIENT_TOKEN, client, fixture, openWire, textOf, toolyard, until } from "./harness.ts";
 import { auditOf, inboxOf, mount } from "./hub-harness.ts";
-import { jobsAt } from "./jobs-harness.ts";
+import { gated, jobsAt } from "./jobs-harness.ts";
 import { devBox } from "./node-harness.ts";
 import { apiWithToken, issue, member, OPEN } from "./team-harness.ts";
 
@@ -203,6 +203,29 @@ test("a profile's approval rule guards any server's tool at every entry point, a
 
   const auto = await running.api("PUT", "/profiles/new", { approval: { "*": "auto" } });
   expect(auto.body).toMatchObject({ status: 400, detail: expect.stringContaining("needs a guardian") });
+});
+
+test("a queued job waits for approval when a rule that asks for it is added meanwhile", async () => {
+  const servers = { plain: fixture("plain", { max_concurrency: 1 }) };
+  const running = await toolyard({ mode: "embedded", servers });
+  await running.api("PUT", "/profiles/default", {});
+  const jobs = jobsAt(running, (await member(running, "ada")).token);
+  const gate = gated();
+  const blocking = running.call("plain__wait", gate.args);
+  await gate.started();
+  const id = await jobs.submit("plain__echo", { text: "late" });
+  const headers = { authorization: `Bearer ${CLIENT_TOKEN}` };
+  const metrics = async () => (await fetch(`${running.url}/metrics`, { headers })).text();
+  await expect.poll(metrics).toContain("toolyard_calls_running 2");
+
+  await running.api("PUT", "/profiles/default", { approval: { "plain/echo": "prompt" } });
+  gate.open();
+  await blocking;
+
+  const waiting = await until(() => jobs.get(id).then((job) => (job.approval || job.endedAt) && job));
+  expect(waiting).toMatchObject({ status: "queued", approval: expect.any(String) });
+  await inboxOf(running).approve({ id: waiting.approval });
+  expect(textOf((await jobs.ended(id)).result)).toBe('{"text":"late"}');
 });
 
 test("under auto, at the gateway and on a node, review does not count against the timeout, and a tripped breaker sends calls to the inbox", async () => {

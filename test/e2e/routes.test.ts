@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { gatewayHere } from "../fixtures/gateway.mjs";
+import { inProcessGateway } from "../fixtures/gateway.mjs";
 import { ADMIN_TOKEN, fixture, toolyard } from "./harness.ts";
 import { addNode, inboxOf } from "./hub-harness.ts";
 import { jobsAt } from "./jobs-harness.ts";
@@ -99,7 +99,7 @@ const expectations = ({ job, token, approval }) => ({
 
 /** The gateway's own table of routes, without its middleware. */
 async function routeTable() {
-  const { routes } = await gatewayHere();
+  const { routes } = await inProcessGateway();
   return [...new Set(routes.map(({ method, path }) => `${method} ${path}`))].filter(
     (route) => !/^ALL [^:]*\*$/.test(route),
   );

@@ -29,7 +29,7 @@ redisTest("while Redis is down only what needs it is refused, and then everythin
   expect(await running.call("s__echo")).toMatchObject(refusal);
   expect((await jobsAt(running).post({ tool: "s__echo" })).body).toMatchObject(refusal);
   await expect(
-    openWire("legacy", `${running.url}/mcp`).then((wire) => wire.greeting),
+    openWire("legacy", `${running.url}/mcp`).then((wire) => wire.initializeResult),
   ).resolves.toBeUndefined();
   expect(textOf(await running.call("remote__echo"))).toBe("{}");
   expect(await cut).toMatchObject({ code: "outcome_unknown" });

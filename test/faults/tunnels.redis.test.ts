@@ -78,7 +78,7 @@ redisTest(
       token,
       onStream,
       onReady() {},
-      onTrouble() {},
+      onFailure() {},
     });
     onTestFinished(dialling.close);
     const holder = await holderIn(running);

@@ -35,7 +35,7 @@ function connectAsNode({ url }, { id, token }, methods) {
     token,
     onStream: (stream) => server.emit("connection", stream),
     onReady: () => Object.assign(seen, { isReady: true }),
-    onTrouble() {},
+    onFailure() {},
   });
   dialling.ended.catch(() => {});
   onTestFinished(dialling.close);
@@ -107,7 +107,7 @@ test("a member's node is bounded in its lists, replies and tunnels, and cannot c
 
   let leaving = first;
   for (let turn = 0; turn < 2; turn++) {
-    leaving.leave();
+    leaving.drain();
     await until(async () => !(await running.metrics()).includes("toolyard_tunnels 1"));
     leaving = await connectAsNode(running, added);
   }

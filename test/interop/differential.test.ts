@@ -62,7 +62,7 @@ async function openDirect() {
   });
   post({ method: "notifications/initialized" });
   await request("ping");
-  return { post, request, greeting: initialized.result };
+  return { post, request, initializeResult: initialized.result };
 }
 
 function answer(post, { id, method }) {
@@ -127,7 +127,7 @@ test.each([
   const expected = await startConversation(direct);
 
   expect(await startConversation(relayed, prefix)).toEqual(expected);
-  expect(relayed.greeting.instructions).toContain(direct.greeting.instructions.trim());
+  expect(relayed.initializeResult.instructions).toContain(direct.initializeResult.instructions.trim());
   // Three of the requests are wrong on purpose. Two equal refusals of any other would prove nothing.
   expect(expected.filter(({ result, error }) => error || result.isError)).toHaveLength(3);
   expect(expected.flatMap(({ ahead }) => ahead)).toHaveLength(6);

@@ -75,7 +75,7 @@ export async function openWire(era, url, { token = CLIENT_TOKEN, capabilities = 
   const response = await post({ id: 0, method: "initialize", params });
   if (!response.ok) throw new Error(`initialize failed: ${await response.text()}`);
   headers["mcp-session-id"] = response.headers.get("mcp-session-id");
-  for await (const message of messagesOf(response)) wire.greeting = message.result;
+  for await (const message of messagesOf(response)) wire.initializeResult = message.result;
   await post({ method: "notifications/initialized" });
   return wire;
 }

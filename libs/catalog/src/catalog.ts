@@ -1,5 +1,5 @@
 import type { JsonObject } from "@toolyard/base";
-import type { Description } from "@toolyard/mcp";
+import type { ServiceDescription } from "@toolyard/mcp";
 import { describeAll, describeOne } from "./description.ts";
 import { directoryOf } from "./directory.ts";
 import { renameUiLinks } from "./links.ts";
@@ -35,7 +35,7 @@ export interface Catalog {
   uris: UriIndex;
   /** The lists as clients are sent them. */
   lists: Lists;
-  description: Description;
+  description: ServiceDescription;
   /** The names that were changed, skipped or replaced, and the schemas that clashed. */
   notes: Array<{ server: string; text: string }>;
 }
@@ -50,7 +50,7 @@ export function singleCatalog(listing: Listing | undefined): Catalog {
   return build(listing ? [listing] : [], describeOne(listing));
 }
 
-function build(listings: Listing[], description: Description, rules?: NameRules): Catalog {
+function build(listings: Listing[], description: ServiceDescription, rules?: NameRules): Catalog {
   const notes: Catalog["notes"] = [];
   const note: ServerNote = (server, text) => notes.push({ server, text });
   const named = indexNames(listings, (listing) => listing.tools, rules, note);

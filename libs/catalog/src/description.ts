@@ -1,5 +1,5 @@
 import { type JsonObject, objectOf, truncate } from "@toolyard/base";
-import type { Description } from "@toolyard/mcp";
+import type { ServiceDescription } from "@toolyard/mcp";
 import type { Listing } from "./listing.ts";
 
 /** Instructions go into every prompt of every client, so they are bounded. */
@@ -7,7 +7,7 @@ const MAX_INSTRUCTIONS = 16_000;
 const MAX_INSTRUCTIONS_EACH = 4000;
 
 /** Declares every capability that a server could have, since servers come and go during a session. */
-export function describeAll(listings: Listing[]): Description {
+export function describeAll(listings: Listing[]): ServiceDescription {
   const capabilities = {
     tools: { listChanged: true },
     prompts: { listChanged: true },
@@ -29,7 +29,7 @@ export function describeAll(listings: Listing[]): Description {
 }
 
 /** One server's own description, without the capabilities that the gateway does not relay. */
-export function describeOne(listing: Listing | undefined): Description {
+export function describeOne(listing: Listing | undefined): ServiceDescription {
   if (!listing) return describeAll([]);
   const { tools, prompts, resources, completions, logging } = listing.capabilities;
   const capabilities: JsonObject = {};

@@ -8,7 +8,7 @@ const QUALIFIED = /^(?:toolyard:\/|ui:\/\/toolyard)\/([^/]+)\/(.*)$/s;
 const VARIABLE = /\{[^{}]*\}/g;
 
 /** A resource under its server's own URI. */
-export interface Located {
+export interface ResourceLocation {
   server: ServerConfig;
   uri: string;
 }
@@ -64,7 +64,7 @@ export class UriIndex {
   }
 
   /** Gives one result for a URI that resolves, several if servers clash, and none if no server has it. */
-  locate(uri: string): Located[] {
+  locate(uri: string): ResourceLocation[] {
     const named = this.#locateQualified(uri);
     if (named) return [named];
     const owners =
@@ -98,7 +98,7 @@ export class UriIndex {
   }
 
   /** Where a qualified URI leads. */
-  #locateQualified(uri: string): Located | undefined {
+  #locateQualified(uri: string): ResourceLocation | undefined {
     const [, segment = "", original = ""] = QUALIFIED.exec(uri) ?? [];
     const server = this.#servers.get(segment);
     return server && { server, uri: original };

@@ -6,7 +6,7 @@ import { withCall, withFound, withSent } from "./working-set.ts";
 const namesOf = (set) => set.map(({ name }) => name);
 const roomFor = (limit, gone = []) => ({
   limit,
-  isStanding: (name) => name === "pinned",
+  isAlwaysLoaded: (name) => name === "pinned",
   exists: (name) => !gone.includes(name),
 });
 

@@ -13,15 +13,15 @@ export type WorkingSet = readonly LoadedTool[];
 export interface WorkingSetRules {
   limit: number;
   /** Whether the tool is listed anyway, and so needs no place in the set. */
-  isStanding(name: string): boolean;
+  isAlwaysLoaded(name: string): boolean;
   exists(name: string): boolean;
 }
 
 /** Adds the tools that a search found, best first. They make room by evicting others, never each other. */
 export function withFound(set: WorkingSet, found: string[], rules: WorkingSetRules): WorkingSet {
-  const { limit, isStanding, exists } = rules;
-  const wanted = new Set([...new Set(found)].filter((name) => !isStanding(name)).slice(0, limit));
-  const tools = set.filter(({ name }) => !isStanding(name));
+  const { limit, isAlwaysLoaded, exists } = rules;
+  const wanted = new Set([...new Set(found)].filter((name) => !isAlwaysLoaded(name)).slice(0, limit));
+  const tools = set.filter(({ name }) => !isAlwaysLoaded(name));
   const present = new Set(tools.map(({ name }) => name));
   const added = [...wanted].filter((name) => !present.has(name)).map((name) => ({ name }));
 

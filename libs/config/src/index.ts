@@ -50,7 +50,7 @@ export {
   type ModelChoice,
   type Models,
   type Provider,
-  type Service,
+  type ServiceSettings,
 } from "./settings/provider-settings.ts";
 export { readSettings, type Settings } from "./settings/read-settings.ts";
 export {

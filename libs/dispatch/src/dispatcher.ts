@@ -32,7 +32,7 @@ export interface Dispatcher {
   /** Closes the connections of a server that was changed or removed, once its calls have ended. */
   retire(fingerprint: string): void;
   /** Like `retire`, for a server that this process no longer needs but a conversation or a replica may. */
-  forget(fingerprint: string): void;
+  retireWhenUnused(fingerprint: string): void;
   close(): Promise<void>;
 }
 
@@ -48,7 +48,7 @@ export interface DurableCallOptions {
   onStart(handle?: string): Promise<void>;
 }
 
-export type DispatchEvent = UpstreamEvent | { type: "workers_changed"; joined: boolean };
+type DispatchEvent = UpstreamEvent | { type: "workers_changed"; joined: boolean };
 
 export interface DispatcherOptions extends Omit<UpstreamOptions, "onEvent"> {
   onEvent(event: DispatchEvent): Promise<boolean> | undefined;

@@ -1,5 +1,5 @@
 export { Counts } from "./counts.ts";
-export type { DispatchEvent, Dispatcher, DispatcherOptions, DurableCallOptions } from "./dispatcher.ts";
+export type { Dispatcher, DispatcherOptions, DurableCallOptions } from "./dispatcher.ts";
 export { CannotStart, jobTimeout, NotRun } from "./errors.ts";
 export { createLocalDispatcher } from "./local-dispatcher.ts";
 export * from "./protocol/channels.ts";

@@ -24,7 +24,7 @@ export function createLocalDispatcher(
       return stateRecords.clear(conversationIdOf(name));
     },
     retire: (fingerprint) => upstreams.retire(fingerprint),
-    forget: (fingerprint) => upstreams.retireWhenUnused(fingerprint),
+    retireWhenUnused: (fingerprint) => upstreams.retireWhenUnused(fingerprint),
     close: () => upstreams.close(),
   };
 }

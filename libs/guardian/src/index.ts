@@ -1,6 +1,6 @@
 export type { Action } from "./action.ts";
+export { DecisionLog } from "./decision-log.ts";
 export { type Access, allows, type Directory } from "./directories.ts";
-export { Journal } from "./journal.ts";
 export { isWithin, PROC_FOLDER, realPath } from "./real-path.ts";
 export {
   type ApprovalRequest,

@@ -1,7 +1,7 @@
 import { Failure } from "@toolyard/base";
 import { ConfigError } from "@toolyard/config";
 
-export type CheckHost = (host: string | undefined, origin: string | undefined) => void;
+type CheckHost = (host: string | undefined, origin: string | undefined) => void;
 
 export function isLoopback(hostname: string): boolean {
   return ["localhost", "[::1]", "::1"].includes(hostname) || /^127(\.\d{1,3}){3}$/.test(hostname);

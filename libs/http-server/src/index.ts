@@ -1,4 +1,4 @@
-export { type CheckHost, createHostCheck, isLoopback } from "./hosts.ts";
+export { createHostCheck, isLoopback } from "./hosts.ts";
 export { HttpListener, type UpgradeHandler } from "./listener.ts";
 export { createMonitor, type Monitored } from "./monitor.ts";
 export {

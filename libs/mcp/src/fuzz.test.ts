@@ -13,12 +13,12 @@ import { listenOnLoopback } from "../../../test/support/loopback.mjs";
 import { requestStateCodec } from "./endpoint/modern/request-state.ts";
 import {
   checkParamHeaders,
-  Endpoint,
   isMessage,
+  McpEndpoint,
+  type McpService,
   Meta,
   MODERN_VERSION,
   paramHeaders,
-  type Service,
   standardHeaders,
 } from "./index.ts";
 import { checkStandardHeaders } from "./mirrored-headers.ts";
@@ -28,7 +28,7 @@ const SCHEMA = {
 };
 
 /** Answers with what it is sent, or with what the client says when `ask` asks for it. */
-const service: Service = {
+const service: McpService = {
   owner: "owner",
   affinity: "owner",
   requestId: "request",
@@ -47,11 +47,11 @@ const faults: unknown[] = [];
 const onError = (fault: unknown): void => void faults.push(fault);
 const folder = mkdtempSync(join(tmpdir(), "toolyard-protocol-"));
 const { store, sealer } = openLocalStore(folder, undefined, onError);
-const endpoint = await Endpoint.open({
+const endpoint = await McpEndpoint.open({
   identity: { name: "test", version: "1" },
   store,
   sealer,
-  mail: createMessageBus(store, sealer, { parcelPrefix: "parcel:", onError }),
+  bus: createMessageBus(store, sealer, { payloadPrefix: "parcel:", onError }),
   log: Object.assign(createLogger("silent", false), { error: onError }),
   sessionIdleMs: 3_600_000,
   onSessionEnd() {},

@@ -1,4 +1,4 @@
-export { Endpoint } from "./endpoint/endpoint.ts";
+export { McpEndpoint } from "./endpoint/endpoint.ts";
 export { bodyTooLarge, MAX_BODY_BYTES } from "./endpoint/http/body.ts";
 export { sessionAffinityOf } from "./endpoint/state/sessions.ts";
 export {
@@ -27,6 +27,6 @@ export {
 } from "./messages.ts";
 export { checkParamHeaders, paramHeaders, standardHeaders } from "./mirrored-headers.ts";
 export { missingCapabilities, type Question } from "./questions.ts";
-export type { Caller, CallerChannel, CallerSession, Description, Service } from "./service.ts";
+export type { Caller, CallerChannel, CallerSession, McpService, ServiceDescription } from "./service.ts";
 export { parseArguments, schemaOf } from "./tool-arguments.ts";
 export { failedResult, textResult, textsIn } from "./tool-results.ts";

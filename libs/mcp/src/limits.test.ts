@@ -9,7 +9,7 @@ import { createLogger } from "@toolyard/telemetry";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { scratch } from "../../../test/fixtures/scratch.mjs";
 import { messagesOf, openWire } from "../../../test/support/wire.mjs";
-import { Endpoint } from "./endpoint/endpoint.ts";
+import { McpEndpoint } from "./endpoint/endpoint.ts";
 import { Reply } from "./endpoint/http/reply.ts";
 import { requestStateCodec } from "./endpoint/modern/request-state.ts";
 import { resumeCall, SuspendableCall } from "./endpoint/modern/suspendable-call.ts";
@@ -29,7 +29,7 @@ function openStore() {
   onTestFinished(() => store.close());
   return {
     store,
-    mail: createMessageBus(store, sealer, { parcelPrefix: "parcel:", onError: console.error }),
+    bus: createMessageBus(store, sealer, { payloadPrefix: "parcel:", onError: console.error }),
   };
 }
 
@@ -44,7 +44,7 @@ function listen(serve) {
 
 /** The URL of an endpoint whose service answers anything, and lets anything be subscribed to. */
 async function openEndpoint(stored = openStore()) {
-  const endpoint = await Endpoint.open({
+  const endpoint = await McpEndpoint.open({
     ...stored,
     identity: { name: "test", version: "1" },
     sealer,
@@ -117,8 +117,8 @@ describe("a request", () => {
 describe("a legacy session", () => {
   test("is one of 6,000 that its owner may open in a minute", async () => {
     fake("Date");
-    const { store, mail } = openStore();
-    const sessions = await Sessions.open(store, mail, 3_600_000);
+    const { store, bus } = openStore();
+    const sessions = await Sessions.open(store, bus, 3_600_000);
     const open = (owner) => sessions.create({ owner, capabilities: {}, subscriptions: [] });
 
     for (let opened = 0; opened < 6000; opened++) await open("ada");
@@ -136,7 +136,7 @@ describe("a legacy session", () => {
       openWire("legacy", url, { capabilities: { a: "x".repeat(length - '{"a":""}'.length) } });
 
     const wire = await openWith(8192);
-    expect(wire.greeting).toMatchObject({ serverInfo: { name: "test" } });
+    expect(wire.initializeResult).toMatchObject({ serverInfo: { name: "test" } });
     const params = { capabilities: { a: "x".repeat(8193 - '{"a":""}'.length) } };
     expect((await wire.request("initialize", params)).error.message).toContain("limit of 8192 characters");
 
@@ -150,10 +150,10 @@ describe("subscriptions", () => {
   const urisOf = (length) => Array.from({ length }, (_, at) => `note://${at}`);
 
   test("a legacy client may have 256", async () => {
-    const { store, mail } = openStore();
-    const sessions = await Sessions.open(store, mail, 3_600_000);
+    const { store, bus } = openStore();
+    const sessions = await Sessions.open(store, bus, 3_600_000);
     const session = await sessions.create({ owner: "ada", capabilities: {}, subscriptions: urisOf(255) });
-    const wire = await openWire("legacy", await openEndpoint({ store, mail }), { session });
+    const wire = await openWire("legacy", await openEndpoint({ store, bus }), { session });
     const subscribe = (uri) => wire.result("resources/subscribe", { uri });
 
     expect(await subscribe("note://last")).toEqual({});
@@ -236,7 +236,7 @@ describe("a modern client's call that has asked a question", () => {
   const stateCodec = requestStateCodec(sealer, "ada", { id: 1, method: "tools/call", params: { name: "t" } });
 
   async function suspend() {
-    const rpc = await RpcBus.open(openStore().mail, "endpoint:");
+    const rpc = await RpcBus.open(openStore().bus, "endpoint:");
     onTestFinished(() => rpc.close());
     const call = new SuspendableCall(rpc, stateCodec);
     const { signal } = call.controller;

@@ -7,7 +7,7 @@ export interface Question {
 }
 
 /** Questions asked together, in the shape of a modern `input_required` result. */
-export interface Round extends JsonObject {
+export interface QuestionBatch extends JsonObject {
   inputRequests: Record<string, Question>;
 }
 

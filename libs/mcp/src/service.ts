@@ -1,7 +1,7 @@
 import type { JsonObject } from "@toolyard/base";
 import type { ListKind } from "./eras.ts";
 import type { Notification } from "./messages.ts";
-import type { Round } from "./questions.ts";
+import type { QuestionBatch } from "./questions.ts";
 
 /** The channel back to the client that is waiting for a call. */
 export interface CallerChannel {
@@ -9,7 +9,7 @@ export interface CallerChannel {
   signal: AbortSignal;
   notify(notification: Notification): void;
   /** Resolves with the answers, by the round's keys. `signal` withdraws the questions. */
-  ask(round: Round, signal: AbortSignal): Promise<JsonObject>;
+  ask(round: QuestionBatch, signal: AbortSignal): Promise<JsonObject>;
 }
 
 /** A legacy client's session, which is the same on every replica. */
@@ -33,19 +33,19 @@ export interface Caller extends CallerChannel {
   /** The least severe log messages wanted. Absent means none; "default" leaves it to the server. */
   logLevel?: string;
   /** Whether the client can take an `input_required` result and retry by itself. */
-  retries: boolean;
+  canRetryWithInput: boolean;
   /** The request's `Mcp-Param-*` headers, in the era that has them. */
   paramHeaders?: Record<string, string>;
   abort(reason: Error): void;
 }
 
-export interface Description {
+export interface ServiceDescription {
   capabilities: JsonObject;
   instructions?: string;
 }
 
 /** What an endpoint serves to one principal on one route. It knows nothing of eras or HTTP. */
-export interface Service {
+export interface McpService {
   /** Names the principal and the route. Sessions and request states are valid for one owner only. */
   owner: string;
   /** The affinity of requests that have no session. */
@@ -53,7 +53,7 @@ export interface Service {
   requestId: string;
   /** Methods outside the specification that the service may send to a modern client during a call. */
   customNotifications?: string[];
-  describe(): Promise<Description>;
+  describe(): Promise<ServiceDescription>;
   handle(method: string, params: JsonObject, caller: Caller): Promise<JsonObject>;
   /** Returns the function that stops watching. */
   watchLists(listener: (kind: ListKind) => void): () => void;

@@ -1,6 +1,6 @@
 import { hash } from "node:crypto";
 import type { JSONValue } from "ai";
-import type { OfferedTool, ToolSet } from "./transcript.ts";
+import type { ModelTool, ToolSet } from "./transcript.ts";
 
 /** The key of the provider's own search among the SDK's tools. No function's name can have a space. */
 export const NATIVE_SEARCH = "native search";
@@ -19,7 +19,7 @@ export function functionNameOf(name: string): string {
 }
 
 /** The `tools` of a `tool_search_output`, which the SDK sends as they are. */
-export function namespacesOf(tools: OfferedTool[], { describeServer }: ToolSet): JSONValue[] {
+export function namespacesOf(tools: ModelTool[], { describeServer }: ToolSet): JSONValue[] {
   return [...new Set(tools.map(({ server }) => server))].map((server) => ({
     type: "namespace",
     name: namespaceOf(server),

@@ -7,7 +7,7 @@ import type { CompletedCall, Message, ToolSet } from "./transcript.ts";
  * is asked to store it, so a tool that has left the tool set leaves no definition behind.
  */
 export function promptOf(messages: Message[], toolSet: ToolSet): ModelMessage[] {
-  const hasTools = toolSet.search !== undefined || toolSet.standing.length > 0;
+  const hasTools = toolSet.search !== undefined || toolSet.alwaysLoaded.length > 0;
   return messages.flatMap((message): ModelMessage[] => {
     if (message.role === "user") return [{ role: "user", content: message.text }];
     const { text, calls } = message;
@@ -29,7 +29,7 @@ function partsOf(call: CompletedCall, toolSet: ToolSet): [ToolCallPart, ToolResu
   const toolCallId = `call_${call.id}`;
   const isNative = toolSet.search?.isNative;
   if (isNative && found) {
-    const available = [...toolSet.standing, ...toolSet.loaded];
+    const available = [...toolSet.alwaysLoaded, ...toolSet.loaded];
     const tools = found.flatMap((name) => available.find((tool) => tool.name === name) ?? []);
     const named = { toolCallId, toolName: NATIVE_SEARCH };
     const input = { arguments: call.arguments, call_id: toolCallId };
@@ -39,8 +39,8 @@ function partsOf(call: CompletedCall, toolSet: ToolSet): [ToolCallPart, ToolResu
       { type: "tool-result", ...named, output },
     ];
   }
-  const isStanding = toolSet.standing.some(({ name }) => name === call.name);
-  const isGrouped = isNative && !isStanding && server !== undefined && originalName !== undefined;
+  const isAlwaysLoaded = toolSet.alwaysLoaded.some(({ name }) => name === call.name);
+  const isGrouped = isNative && !isAlwaysLoaded && server !== undefined && originalName !== undefined;
   const named = { toolCallId, toolName: functionNameOf(isGrouped ? originalName : call.name) };
   const providerOptions = isGrouped ? { openai: { namespace: namespaceOf(server) } } : undefined;
   const output = { type: call.isError ? "error-text" : "text", value: call.output } as const;

@@ -8,13 +8,13 @@ import type { Message, ToolCall, ToolSet } from "./transcript.ts";
 export interface Step {
   instructions?: string;
   messages: Message[];
-  offer: ToolSet;
+  toolSet: ToolSet;
   signal: AbortSignal;
   onText(text: string): unknown;
 }
 
 export interface StepResult {
-  wishes: ToolCall[];
+  toolCalls: ToolCall[];
   /** Whether the model ran out of tokens, or was stopped by a filter. */
   isCutShort: boolean;
   inputTokens: number;
@@ -23,7 +23,7 @@ export interface StepResult {
 
 /** One request to a model. It runs no tool. */
 export async function takeStep({ client }: Model<LanguageModel>, step: Step): Promise<StepResult> {
-  const { instructions, messages, offer: toolSet, signal, onText } = step;
+  const { instructions, messages, toolSet, signal, onText } = step;
   const { fullStream } = streamText({
     model: client,
     system: instructions,
@@ -47,13 +47,13 @@ export async function takeStep({ client }: Model<LanguageModel>, step: Step): Pr
       if (part.finishReason === "error" || (part.finishReason === "other" && !part.rawFinishReason)) break;
       const { inputTokens = 0, outputTokens = 0 } = part.totalUsage;
       const isCutShort = part.finishReason === "length" || part.finishReason === "content-filter";
-      return { wishes: toolCalls, isCutShort, inputTokens, outputTokens };
+      return { toolCalls: toolCalls, isCutShort, inputTokens, outputTokens };
     }
   }
   throw new Error("its reply broke off");
 }
 
-function toolsOf({ standing, loaded, search }: ToolSet): SdkTools {
+function toolsOf({ alwaysLoaded: standing, loaded, search }: ToolSet): SdkTools {
   const functions = search?.isNative ? standing : [...(search ? [search] : []), ...standing, ...loaded];
   const tools: SdkTools = Object.fromEntries(
     functions.map(({ name, description, inputSchema }) => [
@@ -71,18 +71,18 @@ function toolsOf({ standing, loaded, search }: ToolSet): SdkTools {
 /** The SDK does not know the tools that a native search loaded, so the call is matched to a tool here. */
 function toolCallOf(part: TypedToolCall<SdkTools>, toolSet: ToolSet): ToolCall {
   const { toolName, input, providerMetadata } = part;
-  const { standing, loaded, search } = toolSet;
+  const { alwaysLoaded: standing, loaded, search } = toolSet;
   if (search?.isNative && toolName === NATIVE_SEARCH) {
-    return { written: search.name, arguments: input?.arguments ?? {}, isSearch: true };
+    return { requestedName: search.name, arguments: input?.arguments ?? {}, isSearch: true };
   }
-  const given = { written: toolName, arguments: input === "" ? {} : input };
+  const given = { requestedName: toolName, arguments: input === "" ? {} : input };
   const namespace = providerMetadata?.openai?.namespace;
   if (search?.isNative && typeof namespace === "string") {
     const tool = [...standing, ...loaded].find(
       ({ server, originalName }) =>
         namespaceOf(server) === namespace && functionNameOf(originalName) === toolName,
     );
-    return { ...given, written: `${namespace}.${toolName}`, tool };
+    return { ...given, requestedName: `${namespace}.${toolName}`, tool };
   }
   if (search && !search.isNative && toolName === search.name) return { ...given, isSearch: true };
   const functions = search?.isNative ? standing : [...standing, ...loaded];

@@ -16,7 +16,7 @@ export interface CompletedCall {
   found?: string[];
 }
 
-export interface OfferedTool {
+export interface ModelTool {
   name: string;
   server: string;
   originalName: string;
@@ -27,18 +27,18 @@ export interface OfferedTool {
 /** What a model may call in one step. */
 export interface ToolSet {
   /** The tools that are always listed. */
-  standing: OfferedTool[];
+  alwaysLoaded: ModelTool[];
   /** The tools that searches have loaded. */
-  loaded: OfferedTool[];
+  loaded: ModelTool[];
   search?: { name: string; description: string; inputSchema: Record<string, unknown>; isNative: boolean };
   describeServer(server: string): string;
 }
 
 /** A call as the model made it. With neither `tool` nor `isSearch`, it matched nothing in the tool set. */
 export interface ToolCall {
-  written: string;
+  requestedName: string;
   arguments: unknown;
   argumentsText?: string;
-  tool?: OfferedTool;
+  tool?: ModelTool;
   isSearch?: boolean;
 }

@@ -2,7 +2,7 @@ import { parseServer } from "@toolyard/config";
 import { createSealer, Vault } from "@toolyard/store";
 import { expect, test } from "vitest";
 import { aroundDeadline, stopDate, stopDeadlines } from "../../../test/fixtures/clock.mjs";
-import { heldAt } from "../../../test/fixtures/held.mjs";
+import { requestArrivedAt } from "../../../test/fixtures/held.mjs";
 import { listen } from "../../../test/fixtures/loopback.mjs";
 import { scratchStore } from "../../store/src/scratch.fixture.ts";
 import { Grants } from "./grants.ts";
@@ -30,7 +30,7 @@ async function open() {
   return {
     store,
     start: async (who) => new URL(await signIns.start(server, who, url, who)).searchParams.get("state"),
-    finish: (state) => signIns.finish({ state, code: "code" }, async () => ({ site: server })),
+    finish: (state) => signIns.finish({ state, code: "code" }, async () => ({ protectedResource: server })),
   };
 }
 
@@ -79,7 +79,7 @@ test("an issuer's reply has 1 MiB", async () => {
 test("an issuer has 15 s", async () => {
   const issuer = await listen(() => {});
   const start = () =>
-    heldAt(
+    requestArrivedAt(
       issuer,
       () => ask(issuer),
       (response) => response.end("in time"),

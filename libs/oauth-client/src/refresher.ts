@@ -43,7 +43,10 @@ export class Refresher implements Authoriser {
     return (cached && isBefore(cached.renewAt) ? cached : await this.#renew(server)).access;
   }
 
-  async answer(server: HttpServer, { status, header, token }: AuthChallenge): Promise<string | undefined> {
+  async handleChallenge(
+    server: HttpServer,
+    { status, header, token }: AuthChallenge,
+  ): Promise<string | undefined> {
     const challenge = parseChallenge(header);
     const grant = server.credentials?.grant;
     try {

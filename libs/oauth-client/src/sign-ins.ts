@@ -89,7 +89,7 @@ export class SignIns<Starter> {
   }
 
   /** `admit` returns the server as it is configured now, or throws if the sign-in may not go on. */
-  async finish<Admission extends { site: ProtectedResource }>(
+  async finish<Admission extends { protectedResource: ProtectedResource }>(
     callback: Callback,
     admit: (starter: Starter, server: string) => Promise<Admission>,
   ): Promise<Admission & { grant: Grant }> {
@@ -97,17 +97,22 @@ export class SignIns<Starter> {
     if (!pending) throw new Failure("invalid", "This sign-in has expired, or has been used. Start it again.");
     const { server, address, issuer, isPublic, client, resource, keepAt } = pending;
     const admission = await admit(pending.starter, server);
-    const { site } = admission;
-    if (site.address !== address)
+    const { protectedResource } = admission;
+    if (protectedResource.address !== address)
       throw new Failure("conflict", `Server "${server}" has changed. Start again.`);
     checkCallbackIssuer(callback.iss, issuer);
     if (!callback.code) throw callbackError(callback, issuer);
 
-    const { tokens, scopes = pending.scopes } = await requestTokens(site, pending, "authorization_code", {
-      code: callback.code,
-      code_verifier: pending.verifier,
-      redirect_uri: pending.redirectUri,
-    });
+    const { tokens, scopes = pending.scopes } = await requestTokens(
+      protectedResource,
+      pending,
+      "authorization_code",
+      {
+        code: callback.code,
+        code_verifier: pending.verifier,
+        redirect_uri: pending.redirectUri,
+      },
+    );
     const grant = { id: randomText(), server, address, issuer, isPublic, client, resource, scopes, tokens };
     await this.#grants.add(pending.holder, grant);
     if (keepAt) await this.#vault.write(keepAt, client);

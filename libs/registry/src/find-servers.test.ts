@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { aroundDeadline, stopDeadlines } from "../../../test/fixtures/clock.mjs";
-import { heldAt } from "../../../test/fixtures/held.mjs";
+import { requestArrivedAt } from "../../../test/fixtures/held.mjs";
 import { listen } from "../../../test/fixtures/loopback.mjs";
 import { listing, packaged, startRegistry } from "../../../test/fixtures/registry.mjs";
 import { findServers } from "./index.ts";
@@ -143,7 +143,7 @@ test("a page has 2 MiB", async () => {
 test("a search has 15 s", async () => {
   const registry = await serving(() => {});
   const search = () => readPages(registry.url, "wx");
-  const start = () => heldAt(registry, search, (response) => response.end('{"servers":[7]}'));
+  const start = () => requestArrivedAt(registry, search, (response) => response.end('{"servers":[7]}'));
   expect(await aroundDeadline(15_000, stopDeadlines(), start)).toEqual([
     { listings: [7] },
     { listings: [], problem: expect.stringContaining("more than 15 seconds") },

@@ -6,7 +6,7 @@ import { listingSchema } from "./server-json.ts";
 
 export const MAX_QUERY_LENGTH = 200;
 
-export interface Found {
+export interface RegistrySearchResult {
   /** Bundled servers come first, then those whose name is exactly the query. */
   entries: RegistryEntry[];
   leftOut: SkippedServer[];
@@ -15,7 +15,11 @@ export interface Found {
 }
 
 /** Finds the servers that match every word. With no words, it gives the bundled list and asks no registry. */
-export async function findServers(query: string, registryUrl: string, signal?: AbortSignal): Promise<Found> {
+export async function findServers(
+  query: string,
+  registryUrl: string,
+  signal?: AbortSignal,
+): Promise<RegistrySearchResult> {
   const words = query.split(/\s+/).filter(Boolean);
   const matches = (text: string) => words.every((word) => text.toLowerCase().includes(word.toLowerCase()));
   const bundled = bundledEntries().filter(({ name, description }) => matches(`${name} ${description}`));
@@ -33,7 +37,10 @@ export async function findServers(query: string, registryUrl: string, signal?: A
   return { entries, leftOut: listed.leftOut, ...(fault && { problem: fault }) };
 }
 
-function toEntries(listings: unknown[], matches: (text: string) => boolean): Found & { unreadable: number } {
+function toEntries(
+  listings: unknown[],
+  matches: (text: string) => boolean,
+): RegistrySearchResult & { unreadable: number } {
   const readable = listings.flatMap((raw) => listingSchema.safeParse(raw).data ?? []);
   const entries: RegistryEntry[] = [];
   const leftOut: SkippedServer[] = [];

@@ -13,6 +13,6 @@ export function printable(text: string): string {
 const DECEPTIVE = /(?! )[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}]/gu;
 
 /** Escapes a line that someone is to approve, so that every character in it is visible. */
-export function unmistakable(line: string): string {
+export function escapeInvisible(line: string): string {
   return line.replace(DECEPTIVE, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`);
 }

@@ -22,7 +22,7 @@ export interface DialOptions extends TunnelOptions {
   token: string;
   onReady(): void;
   /** Called when a tunnel is lost or cannot be opened. Another attempt follows. */
-  onTrouble(reason: string): void;
+  onFailure(reason: string): void;
 }
 
 export interface Dialler {
@@ -30,7 +30,7 @@ export interface Dialler {
   ended: Promise<void>;
   readonly isConnected: boolean;
   /** Tells the hub to send no new calls. Running calls continue. */
-  leave(): void;
+  drain(): void;
   close(): void;
 }
 
@@ -59,7 +59,7 @@ export function keepDialling(options: DialOptions): Dialler {
       await serve().catch((error) => {
         if (signal.aborted) return;
         if (error instanceof RejectedByHub) throw error;
-        options.onTrouble(messageOf(error));
+        options.onFailure(messageOf(error));
       });
       if (Date.now() - started > STABLE_MS) failures = 0;
       // The jitter keeps all of a hub's nodes from reconnecting at the same moment.
@@ -73,7 +73,7 @@ export function keepDialling(options: DialOptions): Dialler {
     get isConnected() {
       return tunnels.size > 0;
     },
-    leave() {
+    drain() {
       stopping.abort();
       for (const tunnel of tunnels) tunnel.announce("leaving");
     },

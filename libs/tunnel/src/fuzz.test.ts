@@ -109,7 +109,7 @@ test(
         token: "t",
         onStream: (one) => streams.push(closed(one.pipe(one).resume())),
         onReady: ready.resolve,
-        onTrouble: lost.resolve,
+        onFailure: lost.resolve,
       });
       const socket = await accepted.promise;
       await feed(socket, input, false);

@@ -33,8 +33,8 @@ async function hub() {
 async function pair(onStream, options = {}) {
   const { url, nth } = await hub();
   const failures = [];
-  const onTrouble = (reason) => failures.push(reason);
-  const dialling = keepDialling({ url, token: "t", onStream, onReady() {}, onTrouble, ...options });
+  const onFailure = (reason) => failures.push(reason);
+  const dialling = keepDialling({ url, token: "t", onStream, onReady() {}, onFailure, ...options });
   onTestFinished(dialling.close);
   return { tunnel: await nth(1), nth, dialling, failures };
 }
@@ -112,11 +112,11 @@ test.each([
   [4999, 15_001],
 ])(
   "a silent tunnel has 15 s, and up to 5 s more: last heard %d ms after a beat, it has %d",
-  async (heardAt, ms) => {
+  async (lastActivityAt, ms) => {
     const pass = stopClock(["setInterval", "clearInterval"]);
     const socket = Object.assign(new EventEmitter(), { ping() {}, terminate() {} });
     const tunnel = new Tunnel(socket);
-    await pass(5000 + heardAt);
+    await pass(5000 + lastActivityAt);
     socket.emit("pong");
 
     await pass(ms - 1);

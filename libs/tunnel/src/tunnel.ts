@@ -27,7 +27,7 @@ export interface CloseReason {
 /** Many streams over one WebSocket, each with its own flow control and cancellation. */
 export class Tunnel {
   /** When the last message, ping or pong arrived from the other end. */
-  heardAt = Date.now();
+  lastActivityAt = Date.now();
 
   readonly #socket: WebSocket;
   readonly #onStream: TunnelOptions["onStream"];
@@ -118,7 +118,7 @@ export class Tunnel {
   }
 
   #noteActivity(): void {
-    this.heardAt = Date.now();
+    this.lastActivityAt = Date.now();
     this.#missedHeartbeats = 0;
     if (this.#socket.bufferedAmount > MAX_UNSENT_BYTES) this.#drop("the other end does not read");
   }

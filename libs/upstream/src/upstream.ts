@@ -1,7 +1,13 @@
 import { type JsonObject, unlessAborted } from "@toolyard/base";
 import { type ServerConfig, usesUserDir } from "@toolyard/config";
 import type { CallerChannel } from "@toolyard/mcp";
-import { type Call, conversationOf, type Subscriber, type Subscription, type Usage } from "./calls/call.ts";
+import {
+  type Call,
+  type CallContext,
+  conversationOf,
+  type Subscriber,
+  type Subscription,
+} from "./calls/call.ts";
 import { ConcurrencyLimit } from "./calls/concurrency-limit.ts";
 import type { Connection } from "./client/connection.ts";
 import type { ServerManifest } from "./client/discovery.ts";
@@ -167,7 +173,7 @@ export class Upstream {
     return { connection: fresh, exclusive: true, release: () => void fresh.close() };
   }
 
-  #sessionLease(source: ConnectionSource, work: Usage, open: () => Connection): Lease {
+  #sessionLease(source: ConnectionSource, work: CallContext, open: () => Connection): Lease {
     const { affinity, masksCredentials } = work;
     return this.#sessions.lease(affinity, this.#server.idleTimeoutSeconds * 1000, () => {
       const connection = open();

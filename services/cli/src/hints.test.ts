@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { gatewayHere } from "../../../test/fixtures/gateway.mjs";
+import { inProcessGateway } from "../../../test/fixtures/gateway.mjs";
 import { listen } from "../../../test/fixtures/loopback.mjs";
 import { list } from "./commands/mcp/list.ts";
 import { set } from "./commands/team/profile.ts";
@@ -18,7 +18,7 @@ function capture(): () => string {
 }
 
 test("a token with the admin scope alone saves a profile, and gets no warning about servers", async () => {
-  const gateway = await gatewayHere();
+  const gateway = await inProcessGateway();
   const { token } = (await gateway.api("POST", "/tokens", { scopes: ["admin"] })).body;
   const url = await gateway.listen();
   const printed = capture();

@@ -24,7 +24,7 @@ export function connectToHub(
       lastFailure = undefined;
       log.info(`connected to the hub as "${nodeId}"`);
     },
-    onTrouble(reason) {
+    onFailure(reason) {
       if (reason !== lastFailure) log.warn(`not connected to the hub, and trying again: ${reason}`);
       lastFailure = reason;
     },

@@ -12,12 +12,12 @@ import { join } from "node:path";
 import { PassThrough } from "node:stream";
 import { deferred, unlessAborted } from "@toolyard/base";
 import { readSettings } from "@toolyard/config";
-import { Approvals, Guardian, Journal } from "@toolyard/guardian";
+import { Approvals, DecisionLog, Guardian } from "@toolyard/guardian";
 import { createLogger, Metrics } from "@toolyard/telemetry";
 import { Supervisor, Upstreams } from "@toolyard/upstream";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { aroundDeadline, stopClock, stopDeadlines } from "../../../test/fixtures/clock.mjs";
-import { heldAt, serveTools, toolServer } from "../../../test/fixtures/held.mjs";
+import { requestArrivedAt, serveTools, toolServer } from "../../../test/fixtures/held.mjs";
 import { listen } from "../../../test/fixtures/loopback.mjs";
 import { scratch } from "../../../test/fixtures/scratch.mjs";
 import { upstreamOptions } from "../../../test/fixtures/upstream-options.mjs";
@@ -50,7 +50,7 @@ async function open({ url, editFormat = "edit_file", mode = "yolo", askPerson } 
   };
   writeFileSync(file, JSON.stringify(written));
   const { settings } = await readSettings(file, {});
-  const [supervisor, metrics, journal] = [new Supervisor(), new Metrics(), new Journal(log)];
+  const [supervisor, metrics, decisionLog] = [new Supervisor(), new Metrics(), new DecisionLog(log)];
   const upstreams = new Upstreams(upstreamOptions({ metrics }));
   const shell = await Shell.open({ supervisor, env: { PATH: process.env.PATH } });
   onTestFinished(() => Promise.all([supervisor.close(), upstreams.close(), shell.close()]));
@@ -60,9 +60,9 @@ async function open({ url, editFormat = "edit_file", mode = "yolo", askPerson } 
   const policy = {
     rules: { directories: [{ path: folder, access: "write" }], patterns: [], ownPaths: [] },
     grants: new Grants(),
-    approvals: new Approvals({ mode, guardian: new Guardian(settings, {}) }, journal, log),
+    approvals: new Approvals({ mode, guardian: new Guardian(settings, {}) }, decisionLog, log),
     askPerson,
-    journal,
+    decisionLog,
     env: {},
   };
   const service = await new NodeService({ tools, policy, log, metrics }).open(false, {});
@@ -391,7 +391,7 @@ describe("a service or a guardian", () => {
     const next = () => call(tool, argumentsOf(service.url, count++));
 
     expect(
-      await aroundDeadline(seconds * 1000, stopDeadlines(), () => heldAt(service, next, answer)),
+      await aroundDeadline(seconds * 1000, stopDeadlines(), () => requestArrivedAt(service, next, answer)),
     ).toEqual([naming(words), refused(`within ${seconds} s`)]);
   });
 
@@ -428,7 +428,7 @@ describe("approval", () => {
   function approvalsIn(mode) {
     const reviewed = [];
     const review = async ({ subject }) => ({ approved: reviewed.push(subject.command) > 0 });
-    const approvals = new Approvals({ mode, guardian: { review } }, new Journal(log), log);
+    const approvals = new Approvals({ mode, guardian: { review } }, new DecisionLog(log), log);
     return { reviewed, ask: (command) => approvals.require(petitionOf(command), signal) };
   }
 

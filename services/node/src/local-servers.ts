@@ -1,8 +1,8 @@
 import { type JsonObject, objectOf, stringOf } from "@toolyard/base";
-import type { Caller, Service } from "@toolyard/mcp";
+import type { Caller, McpService } from "@toolyard/mcp";
 
 /** Serves the node's own tools, which are `names`, followed by everything that its local servers offer. */
-export function withLocalServers(own: Service, names: string[], servers: Service): Service {
+export function withLocalServers(own: McpService, names: string[], servers: McpService): McpService {
   async function listTools(params: JsonObject, caller: Caller): Promise<JsonObject> {
     const page = await servers.handle("tools/list", params, caller);
     const first = params.cursor == null ? [(await own.handle("tools/list", params, caller)).tools] : [];

@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { pollWithin } from "@toolyard/base";
 import { ConfigError, keysIn } from "@toolyard/config";
-import { Approvals, type Approver, type AskPerson, Guardian, Journal } from "@toolyard/guardian";
+import { Approvals, type Approver, type AskPerson, DecisionLog, Guardian } from "@toolyard/guardian";
 import { HttpListener, loadToken, type StartUpToken } from "@toolyard/http-server";
-import { Endpoint, type Implementation } from "@toolyard/mcp";
+import { type Implementation, McpEndpoint } from "@toolyard/mcp";
 import { createMessageBus, openLocalStore, reportTo } from "@toolyard/store";
 import type { Logger, Metrics } from "@toolyard/telemetry";
 import type { Dialler } from "@toolyard/tunnel";
@@ -125,16 +125,16 @@ export async function openNode(options: NodeOptions): Promise<ToolNode> {
   const tools = await createTools(options.tools, deps, warn);
   if (tools.length === 0) throw new ConfigError("Every tool was skipped, so there is nothing to serve.");
 
-  const journal = new Journal(log);
-  const approvals = new Approvals(approver, journal, log);
+  const decisionLog = new DecisionLog(log);
+  const approvals = new Approvals(approver, decisionLog, log);
   const reviewsAllShell = mode === "auto" && settings.guardian.classifyAllShell;
-  const policy = { rules, grants: new Grants(), approvals, askPerson, journal, reviewsAllShell, env };
+  const policy = { rules, grants: new Grants(), approvals, askPerson, decisionLog, reviewsAllShell, env };
   const service = new NodeService({ tools, policy, localServers, log, metrics });
-  const endpoint = await Endpoint.open({
+  const endpoint = await McpEndpoint.open({
     identity,
     store,
     sealer,
-    mail: createMessageBus(store, sealer, { parcelPrefix: "parcel:", onError }),
+    bus: createMessageBus(store, sealer, { payloadPrefix: "parcel:", onError }),
     sessionIdleMs: settings.sessionTimeoutSeconds * 1000,
     onSessionEnd: (affinity) => options.onSessionEnd?.(affinity),
     log,
@@ -168,7 +168,7 @@ export async function openNode(options: NodeOptions): Promise<ToolNode> {
       if (hub?.address && !dialler?.isConnected) throw new Error("The node is not connected to its hub.");
     },
     async close(hurry) {
-      dialler?.leave();
+      dialler?.drain();
       endpoint.endStreams();
       await pollWithin(isDrained, settings.drainSeconds * 1000, hurry);
       service.interrupt();

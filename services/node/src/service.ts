@@ -1,7 +1,7 @@
 import type { IncomingHttpHeaders } from "node:http";
 import { getSystemErrorMap } from "node:util";
 import { Failure, type JsonObject, methodNotFound, objectOf } from "@toolyard/base";
-import { type Caller, type Description, type Service, textResult } from "@toolyard/mcp";
+import { type Caller, type McpService, type ServiceDescription, textResult } from "@toolyard/mcp";
 import {
   type Counter,
   type Histogram,
@@ -30,7 +30,7 @@ const MAX_CALLS = 64;
 export type OpenLocalServers = (
   header: (name: string) => string | undefined,
   account: string,
-) => Promise<Service>;
+) => Promise<McpService>;
 
 interface NodeServiceOptions {
   tools: Tool[];
@@ -60,11 +60,11 @@ export class NodeService {
     return this.#running.size === 0;
   }
 
-  async open(isHub: boolean, headers: IncomingHttpHeaders): Promise<Service> {
+  async open(isHub: boolean, headers: IncomingHttpHeaders): Promise<McpService> {
     // A hub sends its context with each call, but not when it only lists tools.
     const hub = isHub ? parseHubHeader(headers[HUB_HEADER]) : undefined;
     const owner = isHub ? "hub" : "node";
-    const own: Service = {
+    const own: McpService = {
       owner,
       requestId: requestIdIn(headers[REQUEST_ID]),
       // Each of a hub's callers has grants and `session` connections of their own.
@@ -84,7 +84,7 @@ export class NodeService {
     for (const caller of this.#running) caller.abort(reason);
   }
 
-  #describe(isHub: boolean): Description {
+  #describe(isHub: boolean): ServiceDescription {
     const { directories, patterns } = this.#options.policy.rules;
     const commands = patterns.map(({ source }) => JSON.stringify(source)).join(", ") || "none";
     const instructions = `These tools act on one machine. Allowed directories: ${formatDirectories(directories)}. Allowed commands: ${commands}. Anything else needs approval, and may be refused.`;

@@ -55,7 +55,7 @@ export async function openWorker(options: WorkerOptions): Promise<Worker> {
   const workspace = join(dataDir, "workspace");
   mkdirSync(workspace, { recursive: true, mode: 0o700 });
   const onError = reportTo(log);
-  const store = await openRedisStore({ ...redis, isGuest: true }, onError);
+  const store = await openRedisStore({ ...redis, isWorker: true }, onError);
   const bus = await openWorkerBus(store, options.workerKey, onError);
   await requireGatewaysKey(bus);
   const { rpc, messages } = bus;

@@ -49,7 +49,7 @@ keepDialling({
   token: flooder.token,
   onStream,
   onReady() {},
-  onTrouble() {},
+  onFailure() {},
 });
 
 console.log("dialling");

@@ -9,7 +9,7 @@ const SLICE_MS = 2;
  * Indexes catalogs when they are first searched, one at a time. An index holds one catalog's tools
  * alone, so neither its results nor their order says anything of a tool outside it.
  */
-export class Indexes {
+export class SearchIndexes {
   readonly #built = new WeakMap<Catalog, ToolIndex>();
   #building: Promise<unknown> | undefined;
 

@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { mergeCatalog } from "../catalog.ts";
 import { listingOf, RULES, SEEDED, toolsNamed } from "../listings.fixture.ts";
-import { Indexes } from "./indexes.ts";
+import { SearchIndexes } from "./indexes.ts";
 
 const tool = (name, description, properties = {}) => ({
   name,
@@ -38,7 +38,7 @@ const CATALOG = catalogOf(
 );
 
 async function find(text, { catalog = CATALOG, limit = 5, server = undefined } = {}) {
-  const index = await new Indexes().of(() => catalog);
+  const index = await new SearchIndexes().of(() => catalog);
   return index.search({ text, limit, server }).map(({ name }) => name);
 }
 
@@ -90,7 +90,7 @@ test.each(["zeppelin", "(.*", "__proto__"])("%j matches nothing", async (text) =
 });
 
 test("indexing lets other work run, and a catalog that is replaced while it waits is skipped", async () => {
-  const indexes = new Indexes();
+  const indexes = new SearchIndexes();
   const [skipped, last] = ["skipped", "last"].map((name) =>
     catalogOf(listingOf("s", { tools: toolsNamed(name) })),
   );
@@ -133,7 +133,7 @@ test("once a server has added 50,000 words, its later tools are found by known w
   );
   const tools = [...filling, tool("0-", "walrus"), tool("late", "zeppelin walrus")];
   const catalog = catalogOf(listingOf("0", { tools }), listingOf("other", { tools: [tool("t", "quince")] }));
-  const index = await new Indexes().of(() => catalog);
+  const index = await new SearchIndexes().of(() => catalog);
   const found = (text) => index.search({ text, limit: 5 }).map(({ name }) => name);
 
   expect(found("walrus").sort()).toEqual(["0__0-", "0__late"]);

@@ -9,13 +9,13 @@ import { ConfigError } from "../errors/config-error.ts";
 import { capSeconds } from "../schema/durations.ts";
 import type { providerSections } from "./provider-schema.ts";
 
-export interface Service {
+export interface ServiceSettings {
   baseUrl?: string;
   /** The key as written, which may be a `${VAR}`. */
   apiKey?: string;
 }
 
-export interface Provider extends Service {
+export interface Provider extends ServiceSettings {
   type?: string;
   apiKeyEnv?: string;
   model?: string;
@@ -39,7 +39,7 @@ export interface ProviderSettings {
   guardian: ModelChoice & { policyPath?: string; timeoutSeconds: number; classifyAllShell: boolean };
   chat: { maxSteps: number; timeoutSeconds: number; maxResultCharacters: number; retentionSeconds: number };
   image: ModelChoice;
-  search: { provider: string; fetchProvider: string; exa: Service; jina: Service };
+  search: { provider: string; fetchProvider: string; exa: ServiceSettings; jina: ServiceSettings };
 }
 
 /** The variable that holds the key of each type of provider, unless the settings name another. */
@@ -119,7 +119,7 @@ function servicesIn({ models, search }: ProviderSettings): Provider[] {
   return [...models.providers.values(), search.exa, search.jina];
 }
 
-function serviceOf({ base_url, api_key }: ProviderSections["search"]["jina"]): Service {
+function serviceOf({ base_url, api_key }: ProviderSections["search"]["jina"]): ServiceSettings {
   return { baseUrl: base_url, apiKey: api_key };
 }
 

@@ -29,7 +29,7 @@ export async function openWorkerBus(
   onError: (error: unknown) => void,
 ): Promise<WorkerBus> {
   const sealer = createSealer(deriveKey(workerKey, "work"));
-  const messages = createMessageBus(store, sealer, { parcelPrefix: `${WORK_PREFIX}parcel:`, onError });
+  const messages = createMessageBus(store, sealer, { payloadPrefix: `${WORK_PREFIX}parcel:`, onError });
   // `parcel` and `desk` are the stored names of a large payload and of an RPC endpoint.
   return { store, sealer, messages, rpc: await RpcBus.open(messages, `${WORK_PREFIX}desk:`) };
 }

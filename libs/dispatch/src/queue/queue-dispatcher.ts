@@ -2,13 +2,13 @@ import { guardJson } from "@toolyard/base";
 import { keepsFiles, type ServerConfig, type StdioServer } from "@toolyard/config";
 import { connectRedis, proveKey, type RedisAddress } from "@toolyard/store";
 import {
+  type CallContext,
   conversationIdOf,
   createQueueMeter,
   fingerprint,
   keepsConnection,
   kindOf,
   Upstreams,
-  type Usage,
 } from "@toolyard/upstream";
 import { LRUCache } from "lru-cache";
 import type { Dispatcher, DispatcherOptions } from "../dispatcher.ts";
@@ -60,7 +60,7 @@ export async function openQueueDispatcher(options: QueueOptions): Promise<Dispat
 
   /** An affinity contains a session id, so workers get only its digest. This maps the digest back. */
   const affinities = new LRUCache<string, string>({ max: 10_000 });
-  function hashAffinity<Work extends Usage>(work: Work): Work {
+  function hashAffinity<Work extends CallContext>(work: Work): Work {
     const affinity = conversationIdOf(work.affinity);
     if (keepsConnection(work)) affinities.set(affinity, work.affinity);
     return { ...work, affinity };
@@ -88,7 +88,7 @@ export async function openQueueDispatcher(options: QueueOptions): Promise<Dispat
   const remoteSessions = await openRemoteSessions(options, upstreams);
   /** The names of the HTTP servers that had no sessions at their last discovery. */
   const sessionless = new Set<string>();
-  function gatewayDispatcherFor(usage: Usage): Pick<Dispatcher, "call" | "subscribe"> {
+  function gatewayDispatcherFor(usage: CallContext): Pick<Dispatcher, "call" | "subscribe"> {
     const { server, era } = usage;
     const isStateless = era === "modern" || (server.isolation === "auto" && sessionless.has(server.name));
     return keepsConnection(usage) && !isStateless ? remoteSessions : local;
@@ -152,8 +152,8 @@ export async function openQueueDispatcher(options: QueueOptions): Promise<Dispat
       workers.lastAnnouncers.delete(inUse.get(fingerprint)?.name ?? "");
       if (inUse.delete(fingerprint)) tryBroadcast({ type: "retire", fingerprint });
     },
-    forget(fingerprint) {
-      local.forget(fingerprint);
+    retireWhenUnused(fingerprint) {
+      local.retireWhenUnused(fingerprint);
       inUse.delete(fingerprint);
     },
     async close() {

@@ -25,16 +25,16 @@ type ForwardedWork = { line: string } & ({ call: Call } | { subscription: Subscr
 export interface RemoteSessionsOptions {
   store: Store;
   /** Sealed with a key that workers do not have, since they must not see an HTTP server's entry or calls. */
-  gatewayMail: MessageBus;
+  gatewayBus: MessageBus;
   /** Aborts when this gateway starts to stop, and takes no more calls from the others. */
   stopping: AbortSignal;
   /** Adds a forwarded call to those that shutdown waits for. Returns the function that removes it. */
-  trackGuest(call: Pick<AbortController, "abort">): () => void;
+  trackForwardedCall(call: Pick<AbortController, "abort">): () => void;
 }
 
 /** Keeps a caller's connection to an HTTP server on one gateway, to which the others forward its calls. */
 export async function openRemoteSessions(
-  { store, gatewayMail: messages, stopping, trackGuest }: RemoteSessionsOptions,
+  { store, gatewayBus: messages, stopping, trackForwardedCall }: RemoteSessionsOptions,
   local: Upstreams,
 ): Promise<Pick<Dispatcher, "call" | "subscribe" | "release" | "close">> {
   await messages.listen(RELEASES_CHANNEL, (name) =>
@@ -47,7 +47,7 @@ export async function openRemoteSessions(
       return local.subscribe(work.subscription, callers.channelTo(work.line, signal));
     const controller = new AbortController();
     onAbort(signal, () => controller.abort(signal.reason));
-    const untrack = trackGuest(controller);
+    const untrack = trackForwardedCall(controller);
     return local.call(work.call, callers.channelTo(work.line, controller.signal)).finally(untrack);
   });
   onAbort(stopping, endpoint.close);
@@ -61,11 +61,13 @@ export async function openRemoteSessions(
     const placement = new Placement(store, work);
     const stopKeepingAlive = placement.keepAlive();
     let giveUpAt: number | undefined;
+    let mayHaveRun = false;
     try {
       for (;;) {
         const owner = (await placement.owner()) ?? (await placement.assign(endpoint.address));
         if (!owner) continue;
         const placed = { ...work, placementId: owner.placementId };
+        mayHaveRun = true;
         if (owner.address === endpoint.address) return await runHere(placed);
         try {
           const forwarded = "method" in placed ? { call: placed } : { subscription: placed };
@@ -75,12 +77,13 @@ export async function openRemoteSessions(
           if (!(error instanceof EndpointGone)) throw error;
           if (error.mayHaveArrived) throw lostDuringCall("gateway", work.server.name);
         }
+        mayHaveRun = false;
         giveUpAt ??= Date.now() + RECONNECT_MS;
         if (Date.now() > giveUpAt) await placement.dropLostOwner(owner, "gateway");
         else await sleep(RETRY_MS);
       }
     } catch (error) {
-      throw notRunIfStoreFailed(error);
+      throw mayHaveRun ? error : notRunIfStoreFailed(error);
     } finally {
       stopKeepingAlive();
       callerEndpoint.close();

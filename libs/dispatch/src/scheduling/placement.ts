@@ -1,7 +1,7 @@
 import { hash, randomBytes } from "node:crypto";
 import { Failure } from "@toolyard/base";
 import type { Store } from "@toolyard/store";
-import { conversationOf, fingerprint, type Usage } from "@toolyard/upstream";
+import { type CallContext, conversationOf, fingerprint } from "@toolyard/upstream";
 
 /** A placement outlasts its connection by this much, and is renewed well within it while in use. */
 const SLACK_MS = 60_000;
@@ -16,11 +16,11 @@ export interface Owner {
 /** The stored record of which process owns one caller's or conversation's connection to one server. */
 export class Placement {
   readonly #store: Store;
-  readonly #usage: Usage;
+  readonly #usage: CallContext;
   readonly #key: string;
   readonly #ttlMs: number;
 
-  constructor(store: Store, usage: Usage) {
+  constructor(store: Store, usage: CallContext) {
     const { server, affinity } = usage;
     const conversation = conversationOf(usage);
     this.#store = store;

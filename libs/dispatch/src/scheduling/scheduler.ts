@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { deferred, isFailure, settlesWithin, unlessAborted } from "@toolyard/base";
 import { askRedis, EndpointGone, StoreError } from "@toolyard/store";
-import type { Usage } from "@toolyard/upstream";
+import type { CallContext } from "@toolyard/upstream";
 import type { Queue } from "bullmq";
 import type { Redis } from "ioredis";
 import { NotRun } from "../errors.ts";
@@ -87,7 +87,7 @@ export class Scheduler {
   }
 
   /** Waits for the worker that owns the caller's connection. If none does, any worker becomes the owner. */
-  async reserveOwner(usage: Usage, queue: WorkQueue, signal: AbortSignal): Promise<Reservation> {
+  async reserveOwner(usage: CallContext, queue: WorkQueue, signal: AbortSignal): Promise<Reservation> {
     const placement = new Placement(this.#bus.store, usage);
     for (;;) {
       const owner = await placement.owner();

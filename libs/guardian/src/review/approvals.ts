@@ -3,7 +3,7 @@ import { Failure, messageOf } from "@toolyard/base";
 import type { Logger } from "@toolyard/telemetry";
 import { LRUCache } from "lru-cache";
 import type { Action, Decision } from "../action.ts";
-import type { Journal } from "../journal.ts";
+import type { DecisionLog } from "../decision-log.ts";
 import { CircuitBreaker } from "./circuit-breaker.ts";
 import type { Guardian, ReviewContext } from "./guardian.ts";
 
@@ -31,24 +31,24 @@ export type AskPerson = (request: ApprovalRequest, signal: AbortSignal) => Promi
 /** Decides the actions that no rule covers. The caller is never asked to approve their own action. */
 export class Approvals {
   readonly #approver: Approver;
-  readonly #journal: Journal;
+  readonly #decisionLog: DecisionLog;
   readonly #log: Logger;
   readonly #breaker = new CircuitBreaker();
   readonly #approved = new LRUCache<string, true>({ max: 1000 });
 
-  constructor(approver: Approver, journal: Journal, log: Logger) {
+  constructor(approver: Approver, decisionLog: DecisionLog, log: Logger) {
     this.#approver = approver;
-    this.#journal = journal;
+    this.#decisionLog = decisionLog;
     this.#log = log;
   }
 
   /** Resolves if the action may go ahead, and rejects with what to tell the caller if not. */
   async require(request: ApprovalRequest, signal: AbortSignal): Promise<void> {
     const decision = await this.#decide(request, signal).catch((error) => {
-      this.#journal.record(request.action, { allowed: false, by: "nobody", reason: messageOf(error) });
+      this.#decisionLog.record(request.action, { allowed: false, by: "nobody", reason: messageOf(error) });
       throw error;
     });
-    this.#journal.record(request.action, decision);
+    this.#decisionLog.record(request.action, decision);
     if (!decision.allowed) throw new Failure("forbidden", refusalOf(decision));
     signal.throwIfAborted();
   }
@@ -78,7 +78,7 @@ export class Approvals {
     const { action, directories, grants, isRepeatable } = request;
     const key = digestOf(action);
     if (this.#approved.get(key)) return { allowed: true, by: "guardian's cache" };
-    const context = { directories, grants, recent: this.#journal.recent };
+    const context = { directories, grants, recent: this.#decisionLog.recent };
     const { approved, reason } = await guardian.review(action, context, signal);
     // The breaker is checked again, or a caller could try many actions at once and use any that was approved.
     if (breaker.reason) return approved ? undefined : { allowed: false, by: "guardian", reason };

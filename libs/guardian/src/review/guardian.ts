@@ -6,8 +6,8 @@ import type { Counter, Metrics } from "@toolyard/telemetry";
 import { generateText, type LanguageModel, NoObjectGeneratedError, Output } from "ai";
 import { z } from "zod";
 import type { Action } from "../action.ts";
+import type { PastAction } from "../decision-log.ts";
 import type { Directory } from "../directories.ts";
-import type { PastAction } from "../journal.ts";
 import { DEFAULT_POLICY } from "./policy.ts";
 
 const MAX_REASON = 1000;

@@ -6,7 +6,7 @@ import type { Implementation } from "../eras.ts";
 import { ErrorCode } from "../error-codes.ts";
 import { isAtLeast } from "../log-levels.ts";
 import { isId, type Message, type Notification } from "../messages.ts";
-import type { Service } from "../service.ts";
+import type { McpService } from "../service.ts";
 import { classify } from "./classify.ts";
 import { readBody } from "./http/body.ts";
 import { Reply } from "./http/reply.ts";
@@ -20,7 +20,7 @@ import { type ActiveSession, Sessions, sessionAffinityOf, sessionIdOf } from "./
 export interface EndpointOptions {
   identity: Implementation;
   store: Store;
-  mail: MessageBus;
+  bus: MessageBus;
   sealer: Sealer;
   log: Logger;
   sessionIdleMs: number;
@@ -28,22 +28,22 @@ export interface EndpointOptions {
 }
 
 /** MCP over Streamable HTTP, for clients of both eras. Its callers have already authenticated. */
-export class Endpoint {
+export class McpEndpoint {
   readonly #context: EndpointContext;
 
   private constructor(context: EndpointContext) {
     this.#context = context;
   }
 
-  static async open(options: EndpointOptions): Promise<Endpoint> {
-    const { identity, store, mail: bus, sealer, log, onSessionEnd } = options;
+  static async open(options: EndpointOptions): Promise<McpEndpoint> {
+    const { identity, store, bus, sealer, log, onSessionEnd } = options;
     const rpc = await RpcBus.open(bus, "endpoint:");
     const sessions = await Sessions.open(store, bus, options.sessionIdleMs);
     const streams = new OpenStreams();
-    return new Endpoint({ identity, sealer, rpc, sessions, streams, log, onSessionEnd });
+    return new McpEndpoint({ identity, sealer, rpc, sessions, streams, log, onSessionEnd });
   }
 
-  async serve(incoming: IncomingMessage, outgoing: ServerResponse, service: Service): Promise<void> {
+  async serve(incoming: IncomingMessage, outgoing: ServerResponse, service: McpService): Promise<void> {
     const reply = new Reply(outgoing);
     try {
       if (incoming.method === "POST") await this.#post(incoming, reply, service);
@@ -74,7 +74,7 @@ export class Endpoint {
     this.#context.rpc.close();
   }
 
-  async #post(incoming: IncomingMessage, reply: Reply, service: Service): Promise<void> {
+  async #post(incoming: IncomingMessage, reply: Reply, service: McpService): Promise<void> {
     const { headers } = incoming;
     let body: unknown;
     try {
@@ -96,7 +96,7 @@ export class Endpoint {
     return serveModern(this.#context, service, route.message, headers, reply);
   }
 
-  async #getOrDelete({ method, headers }: IncomingMessage, reply: Reply, service: Service): Promise<void> {
+  async #getOrDelete({ method, headers }: IncomingMessage, reply: Reply, service: McpService): Promise<void> {
     const namesSession = headers["mcp-session-id"] !== undefined && (method === "GET" || method === "DELETE");
     const active = namesSession && (await findSession(this.#context, service, headers));
     if (!active) {

@@ -22,7 +22,7 @@ beforeEach(() => {
 function mailOn(backing: Store, secret = "secret"): MessageBus {
   const sealer = createSealer(deriveKey(secret, "test"));
   return createMessageBus(backing, sealer, {
-    parcelPrefix: "parcel:",
+    payloadPrefix: "parcel:",
     onError: (error) => errors.push(error),
   });
 }

@@ -25,10 +25,10 @@ export interface MessageBus {
 export function createMessageBus(
   store: Store,
   sealer: Sealer,
-  options: { parcelPrefix: string; onError: (error: unknown) => void },
+  options: { payloadPrefix: string; onError: (error: unknown) => void },
 ): MessageBus {
   const { onError } = options;
-  const payloads = createPayloadStore(store, sealer, options.parcelPrefix, onError);
+  const payloads = createPayloadStore(store, sealer, options.payloadPrefix, onError);
   /** A channel has a backlog only while its messages wait behind a large one. */
   const outgoing = new Map<string, Backlog>();
 

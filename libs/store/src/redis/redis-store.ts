@@ -8,19 +8,19 @@ import { createLogs } from "./logs.ts";
 
 export interface RedisStoreOptions extends RedisAddress {
   /** Set for a worker, whose Redis user may read the format version but not write it. */
-  isGuest?: boolean;
+  isWorker?: boolean;
 }
 
 /** `onError` is called for outages and for handlers that throw. */
 export async function openRedisStore(
-  { url, prefix, isGuest = false }: RedisStoreOptions,
+  { url, prefix, isWorker = false }: RedisStoreOptions,
   onError: (error: unknown) => void,
 ): Promise<Store> {
   const formatKey = formatKeyOf(prefix);
   const client = await connectRedis(url, onError);
   let subscriber: Redis;
   try {
-    await ensureFormat(client, formatKey, isGuest);
+    await ensureFormat(client, formatKey, isWorker);
     subscriber = await connectRedis(url, () => {});
   } catch (error) {
     client.disconnect();

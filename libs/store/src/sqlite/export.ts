@@ -36,7 +36,7 @@ export class SqliteExport implements StoreContents {
   }
 
   /** The entries that never expire. */
-  get lasting(): Iterable<ExportedEntry> {
+  get permanentEntries(): Iterable<ExportedEntry> {
     return this.#entriesLiveAt(() => Number.MAX_SAFE_INTEGER);
   }
 
@@ -48,11 +48,11 @@ export class SqliteExport implements StoreContents {
   digest(): string {
     const appends = this.#connection.row<[number]>(LAST_RECORD, {})?.[0] ?? 0;
     const hash = createHash("sha256").update(String(appends));
-    for (const { key, value } of this.lasting) hash.update(JSON.stringify([key, value]));
+    for (const { key, value } of this.permanentEntries) hash.update(JSON.stringify([key, value]));
     return hash.digest("hex");
   }
 
-  isHeard(channel: string): boolean {
+  hasSubscriber(channel: string): boolean {
     return this.#connection.row(SUBSCRIBER, { channel: Buffer.from(channel), now: Date.now() }) !== undefined;
   }
 

@@ -11,7 +11,7 @@ export interface Conversation {
 }
 
 /** What calls and subscriptions have in common: the server, and the caller that they are made for. */
-export interface Usage {
+export interface CallContext {
   server: ServerConfig;
   /** The key of the caller's connection under `session` isolation. */
   affinity: string;
@@ -28,7 +28,7 @@ export interface Usage {
 }
 
 /** One request to one server, under the server's own names. Plain JSON, so that it can be queued. */
-export interface Call extends Usage {
+export interface Call extends CallContext {
   method: string;
   params: JsonObject;
   requestId?: string;
@@ -44,7 +44,7 @@ export interface Call extends Usage {
   headers?: Record<string, string>;
 }
 
-export interface Subscription extends Usage {
+export interface Subscription extends CallContext {
   uri: string;
 }
 
@@ -59,12 +59,12 @@ export function conversationIdOf(name: string): string {
 }
 
 /** The conversation whose connection the work uses, if its server keeps one. */
-export function conversationOf({ server, conversation }: Usage): Conversation | undefined {
+export function conversationOf({ server, conversation }: CallContext): Conversation | undefined {
   return server.isolation === "auto" ? conversation : undefined;
 }
 
 /** Whether the caller's next call, too, must reach the connection that this work uses. */
-export function keepsConnection(usage: Usage): boolean {
+export function keepsConnection(usage: CallContext): boolean {
   return usage.server.isolation === "session" || conversationOf(usage) !== undefined;
 }
 

@@ -1,7 +1,7 @@
 import { Failure, isFailure, messageOf, objectOf, unlessAborted } from "@toolyard/base";
 import { maskSecrets, type ServerConfig } from "@toolyard/config";
 import { type Era, LIST_KINDS, type Notification } from "@toolyard/mcp";
-import type { Usage } from "../calls/call.ts";
+import type { CallContext } from "../calls/call.ts";
 import { fingerprint } from "../calls/fingerprint.ts";
 import type { Connection } from "../client/connection.ts";
 import { joinEras, readManifest, type ServerManifest } from "../client/discovery.ts";
@@ -17,7 +17,7 @@ import { SpareConnections } from "./spare-connections.ts";
 /** The second era's handshake may go unanswered, so it gets twice the time that the first took, plus this. */
 const SECOND_ERA_MS = 3000;
 
-export type LogRecipient = Pick<Usage, "affinity" | "masksCredentials">;
+export type LogRecipient = Pick<CallContext, "affinity" | "masksCredentials">;
 
 export interface ConnectionSourceOptions extends ConnectorOptions {
   /** False for a command that makes its calls and exits, which needs no spares and no list changes. */

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Failure, unlessAborted } from "@toolyard/base";
 import type { Store } from "@toolyard/store";
 import type { Logger, Metrics } from "@toolyard/telemetry";
-import type { Usage } from "../calls/call.ts";
+import type { CallContext } from "../calls/call.ts";
 import type { ConnectionSource } from "../connections/connection-source.ts";
 import type { Lease } from "../connections/lease.ts";
 import { type ConnectionRequest, ConversationConnection } from "./conversation-connection.ts";
@@ -49,7 +49,7 @@ export class Conversations {
     this.#countEviction = (limit) => evictions.inc({ limit });
   }
 
-  has({ server, conversation, placementId }: Usage): boolean {
+  has({ server, conversation, placementId }: CallContext): boolean {
     const entry = conversation && this.#byServer.get(server.name)?.get(conversation.id);
     return entry?.connection.isOpen === true && entry.placementId === placementId;
   }

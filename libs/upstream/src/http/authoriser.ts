@@ -14,5 +14,5 @@ export interface Authoriser {
   /** The current access token of a server that has a grant. */
   tokenFor(server: HttpServer): Promise<string>;
   /** Handles a refusal. Resolves with a new token if the request is worth one retry. */
-  answer(server: HttpServer, challenge: AuthChallenge): Promise<string | undefined>;
+  handleChallenge(server: HttpServer, challenge: AuthChallenge): Promise<string | undefined>;
 }

@@ -30,7 +30,7 @@ export class BearerAuth {
       const reply = await send(token);
       const challenge = challengeIn(reply);
       if (!challenge) return reply;
-      const answering = this.#authoriser.answer(server, { ...challenge, token });
+      const answering = this.#authoriser.handleChallenge(server, { ...challenge, token });
       token = await unlessAborted(answering, signal).catch((error) => {
         reply.body.resume();
         throw error;

@@ -1,6 +1,6 @@
 import { ConfigError, type StdioServer, type StdioTarget } from "@toolyard/config";
 import { SandboxError, ServerSandbox, type ServerSandboxOptions } from "@toolyard/sandbox";
-import type { Launch } from "./supervisor.ts";
+import type { LaunchSpec } from "./supervisor.ts";
 
 export type OwnPaths = Pick<ServerSandboxOptions, "ownFolders" | "ownFiles">;
 export type SandboxStatus = "on" | "off" | "unavailable";
@@ -50,7 +50,7 @@ export class SandboxPolicy {
     }
   }
 
-  launchOf(name: string, target: StdioTarget, userDir: string | undefined): Launch {
+  launchOf(name: string, target: StdioTarget, userDir: string | undefined): LaunchSpec {
     this.checkCanStart(target);
     if (target.sandbox === false || !this.#sandbox.support.isAvailable) return target;
     const { command, args, env, cwd } = target;

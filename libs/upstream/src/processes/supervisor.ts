@@ -16,9 +16,9 @@ const MIN_SCAN_GAP_MS = 10;
 
 const HAS_GROUPS = process.platform !== "win32";
 
-export type Launch = Pick<StdioTarget, "command" | "args" | "env" | "cwd">;
+export type LaunchSpec = Pick<StdioTarget, "command" | "args" | "env" | "cwd">;
 
-export interface Supervised {
+export interface SupervisedProcess {
   child: ChildProcessWithoutNullStreams;
   /** The memory of the process and its descendants at the last scan. */
   memoryBytes(): number;
@@ -40,7 +40,7 @@ export class Supervisor {
     return this.#trees.size;
   }
 
-  start({ command, args, env, cwd }: Launch): Supervised {
+  start({ command, args, env, cwd }: LaunchSpec): SupervisedProcess {
     // cross-spawn resolves Windows' .cmd shims and quotes for them; elsewhere it is plain spawn.
     const child = spawn(command, args, {
       env,

@@ -11,5 +11,5 @@ export function openLocalServers(
 ): Promise<Gateway> {
   if (!existsSync(options.serversFile))
     throw new ConfigError(`There is no ${options.serversFile} (--mcp-config).`);
-  return openGateway({ ...options, tokens: {}, longLived: true, isCarried: true, log });
+  return openGateway({ ...options, tokens: {}, longLived: true, isInsideNode: true, log });
 }

@@ -10,8 +10,8 @@ import { WebSocket } from "ws";
 import { scratchStore } from "../../../../libs/store/src/scratch.fixture.ts";
 import { call, serveChatModels } from "../../../../test/fixtures/chat-models/serve.mjs";
 import { aroundDeadline, stopClock, stopDate } from "../../../../test/fixtures/clock.mjs";
-import { ADMIN_TOKEN, gatewayHere, refusal } from "../../../../test/fixtures/gateway.mjs";
-import { heldAt, serveTools, toolServer } from "../../../../test/fixtures/held.mjs";
+import { ADMIN_TOKEN, inProcessGateway, refusal } from "../../../../test/fixtures/gateway.mjs";
+import { requestArrivedAt, serveTools, toolServer } from "../../../../test/fixtures/held.mjs";
 import { listen } from "../../../../test/fixtures/loopback.mjs";
 import { startRegistry } from "../../../../test/fixtures/registry.mjs";
 import { SharedList } from "../core/servers/loading/shared-list.ts";
@@ -27,7 +27,7 @@ const HOUR = 3_600_000;
 
 async function withTools(settings) {
   const server = await serveTools();
-  return { server, ...(await gatewayHere({ servers: { s: { url: server.url } }, settings })) };
+  return { server, ...(await inProcessGateway({ servers: { s: { url: server.url } }, settings })) };
 }
 
 test.each([
@@ -36,14 +36,14 @@ test.each([
   ["/jobs?limit", 1000],
   ["/approvals?limit", 200],
 ])("%s may be %d", async (query, most) => {
-  const { api } = await gatewayHere();
+  const { api } = await inProcessGateway();
 
   expect((await api("GET", `${query}=${most}`)).status).toBe(200);
   expect(await api("GET", `${query}=${most + 1}`)).toEqual(refusal(400, `<=${most}`));
 });
 
 test("a page of the audit log looks through 200,000 entries, and the next goes on from there", async () => {
-  const { api, store } = await gatewayHere();
+  const { api, store } = await inProcessGateway();
   const at = Date.now();
   const add = (length, user) =>
     store.append("audit", JSON.stringify({ at, entries: Array(length).fill({ time: at, user }) }), HOUR);
@@ -61,7 +61,7 @@ test("a page of the audit log looks through 200,000 entries, and the next goes o
 
 describe("people", () => {
   test("a user's or a secret's name has 128 characters, and a token's label 200", async () => {
-    const { api } = await gatewayHere();
+    const { api } = await inProcessGateway();
 
     for (const [most, status, send] of [
       [128, 201, (name) => api("POST", "/users", { name })],
@@ -74,7 +74,7 @@ describe("people", () => {
   });
 
   test("a token may last 36,500 days", async () => {
-    const { api } = await gatewayHere();
+    const { api } = await inProcessGateway();
     const expiresIn = 36_500 * 86_400;
     const pass = stopDate();
 
@@ -100,7 +100,7 @@ describe("people", () => {
   });
 
   test("there are 10,000 users, and 500 profiles besides those of the settings", async () => {
-    const { api, store } = await gatewayHere({ settings: { profiles: { fixed: {} } } });
+    const { api, store } = await inProcessGateway({ settings: { profiles: { fixed: {} } } });
     const rules = { source: "api", allow: [], deny: [], pins: [] };
     await store.set("users", JSON.stringify(many(9999, (name) => ({ id: name, name, role: "member" }))));
     await store.set("profiles", JSON.stringify(many(499, (name) => ({ name, ...rules }))));
@@ -113,7 +113,7 @@ describe("people", () => {
   });
 
   test("a person has 100 tokens, however many they ask for at once", async () => {
-    const { api, store } = await gatewayHere();
+    const { api, store } = await inProcessGateway();
     for (const token of many(99, (id) => ({ id, owner: "admin" })))
       await store.set(`token:${token.id}`, JSON.stringify(token));
 
@@ -124,7 +124,7 @@ describe("people", () => {
   });
 
   test("a person has 100 secrets, of 16,384 characters", async () => {
-    const { api, vault } = await gatewayHere();
+    const { api, vault } = await inProcessGateway();
     const put = (name, length) => api("PUT", `/secrets/${name}`, { value: "x".repeat(length) });
     await vault.write(
       "secrets:admin",
@@ -143,7 +143,7 @@ describe("people", () => {
   }
 
   test("a browser's session lasts 12 hours, however much it is used", async () => {
-    const origin = await (await gatewayHere()).listen();
+    const origin = await (await inProcessGateway()).listen();
     const pass = stopDate();
     const [cookie, ...attributes] = (await signInAt(origin)).headers.get("set-cookie").split("; ");
     const status = async () => (await fetch(`${origin}/api/v1/me`, { headers: { cookie } })).status;
@@ -156,7 +156,7 @@ describe("people", () => {
   });
 
   test("a token signs 1,000 browsers in within 12 hours", async () => {
-    const { listen, store } = await gatewayHere();
+    const { listen, store } = await inProcessGateway();
     const origin = await listen();
     const pass = stopDate();
     async function signIn() {
@@ -212,7 +212,7 @@ describe("jobs", () => {
   /** A gateway that runs jobs, on a stopped clock. It looks at a job every 2 s, which `pass` leaps over. */
   async function running(definition) {
     const server = await serveTools();
-    const { api, listen } = await gatewayHere({ servers: { s: { url: server.url, ...definition } } });
+    const { api, listen } = await inProcessGateway({ servers: { s: { url: server.url, ...definition } } });
     stopClock();
     await listen();
     async function ended(id) {
@@ -302,7 +302,7 @@ describe("approvals", () => {
   test("1,000 held tools are accepted at once", async () => {
     const server = await serveTools();
     const definition = { url: server.url, pin_definitions: true };
-    const { api, store } = await gatewayHere({ servers: { s: definition } });
+    const { api, store } = await inProcessGateway({ servers: { s: definition } });
     const { config } = parseServer("s", definition);
     const pins = new AcceptedDefinitions(store);
     server.tools = many(1001, (name) => ({ name, inputSchema: { type: "object" } }));
@@ -319,7 +319,7 @@ describe("approvals", () => {
 
 test("a search of the registry has 200 characters", async () => {
   const registry = await startRegistry([]);
-  const { api } = await gatewayHere({ settings: { registry: { url: registry.url } } });
+  const { api } = await inProcessGateway({ settings: { registry: { url: registry.url } } });
 
   expect(await api("GET", `/registry?q=${"x".repeat(200)}`)).toEqual({ status: 200, body: { entries: [] } });
   expect(await api("GET", `/registry?q=${"x".repeat(201)}`)).toEqual(refusal(400, "200 characters"));
@@ -349,7 +349,7 @@ test("a gateway has 5,000 servers with personal credentials", async () => {
 describe("nodes", () => {
   /** A hub with the reverse node "box", whose program is `node`. It has yet to dial. */
   async function hubOf(node) {
-    const hub = await gatewayHere();
+    const hub = await inProcessGateway();
     const url = `${await hub.listen()}/tunnel/box`;
     const { token } = (await hub.api("POST", "/nodes", { id: "box" })).body;
     const server = createServer(node.handle);
@@ -359,13 +359,13 @@ describe("nodes", () => {
   async function mounted(node) {
     const { api, url, token, onStream } = await hubOf(node);
     const ready = deferred();
-    onTestFinished(keepDialling({ url, token, onStream, onReady: ready.resolve, onTrouble() {} }).close);
+    onTestFinished(keepDialling({ url, token, onStream, onReady: ready.resolve, onFailure() {} }).close);
     await ready.promise;
     return { api, call: (tool, args) => api("POST", `/tools/box__${tool}/call`, { arguments: args }) };
   }
 
   test("a member has 20 nodes of their own, and there are 1,000 in all", async () => {
-    const { api, member, vault, store, sealer, settings } = await gatewayHere();
+    const { api, member, vault, store, sealer, settings } = await inProcessGateway();
     const ada = await member("ada");
     await ada("POST", "/nodes", { id: "first" });
     const [first] = await vault.read("nodes");
@@ -493,7 +493,7 @@ describe("nodes", () => {
     const node = await listen((request, response) =>
       request.url.includes("state=") ? waiting.push(response) : response.writeHead(503).end(),
     );
-    const hub = await gatewayHere({ settings: { nodes: { box: { url: node.url, token: "token" } } } });
+    const hub = await inProcessGateway({ settings: { nodes: { box: { url: node.url, token: "token" } } } });
     const url = `${await hub.listen()}/node/box/oauth/callback?state=s`;
     const callBack = () =>
       fetch(url).then(
@@ -508,10 +508,9 @@ describe("nodes", () => {
     waiting.forEach(answer);
     expect(await Promise.all(calls)).toEqual(Array(32).fill([200, "done"]));
 
-    expect(await aroundDeadline(60_000, stopClock(), () => heldAt(node, callBack, answer))).toEqual([
-      [200, "done"],
-      "cut off",
-    ]);
+    expect(await aroundDeadline(60_000, stopClock(), () => requestArrivedAt(node, callBack, answer))).toEqual(
+      [[200, "done"], "cut off"],
+    );
   });
 });
 
@@ -525,7 +524,7 @@ describe("chat", () => {
         : result("x".repeat(length - JSON.stringify(result("")).length)),
     );
     const models = await serveChatModels();
-    const gateway = await gatewayHere({
+    const gateway = await inProcessGateway({
       servers: { s: { url: server.url, timeout: 3600, ...definition } },
       settings: { providers: { local: models.providers.local }, ...settings },
     });

@@ -1,4 +1,4 @@
-import type { Service } from "@toolyard/mcp";
+import type { McpService } from "@toolyard/mcp";
 import type { RunCall } from "../core/calls/stage.ts";
 import type { Feature } from "../inbound/feature.ts";
 import { createServeMcp, type ServeMcp } from "../inbound/mcp/serve.ts";
@@ -9,7 +9,7 @@ import { createPipeline } from "./pipeline.ts";
 
 interface Assembly {
   features: readonly Feature[];
-  serviceFor(context: McpContext): Service;
+  serviceFor(context: McpContext): McpService;
   serveMcp: ServeMcp;
 }
 
@@ -18,7 +18,7 @@ interface Assembly {
  * those two, so they are given functions that reach the finished ones.
  */
 export function assemble(core: Core): Assembly {
-  function serviceFor(context: McpContext): Service {
+  function serviceFor(context: McpContext): McpService {
     const plain = createService(pipeline, core.views, context);
     return features.reduce((service, { extendMcp }) => extendMcp?.(service, context) ?? service, plain);
   }

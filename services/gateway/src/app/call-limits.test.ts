@@ -5,7 +5,7 @@ import { parseServer } from "@toolyard/config";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { scratchStore } from "../../../../libs/store/src/scratch.fixture.ts";
 import { stopClock, stopDate } from "../../../../test/fixtures/clock.mjs";
-import { CLIENT_TOKEN, gatewayHere, refusal } from "../../../../test/fixtures/gateway.mjs";
+import { CLIENT_TOKEN, inProcessGateway, refusal } from "../../../../test/fixtures/gateway.mjs";
 import { listen } from "../../../../test/fixtures/loopback.mjs";
 import { openWire } from "../../../../test/support/wire.mjs";
 import { AcceptedDefinitions } from "../core/servers/state/accepted-definitions.ts";
@@ -36,7 +36,7 @@ async function serveTools(count, holds) {
 /** A gateway whose servers all have the same tools. */
 async function gatewayWith({ servers = ["s"], tools = 1, holds, settings } = {}) {
   const { url, nextHeld } = await serveTools(tools, holds);
-  const gateway = await gatewayHere({
+  const gateway = await inProcessGateway({
     servers: Object.fromEntries(servers.map((name) => [name, { url, isolation: "shared" }])),
     settings,
   });

@@ -2,7 +2,7 @@ import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import type { Variables } from "@toolyard/config";
 import type { Dispatcher, DispatcherOptions } from "@toolyard/dispatch";
-import { Endpoint } from "@toolyard/mcp";
+import { McpEndpoint } from "@toolyard/mcp";
 import { Refresher } from "@toolyard/oauth-client";
 import { createMessageBus, reportTo } from "@toolyard/store";
 import { SandboxPolicy } from "@toolyard/upstream";
@@ -37,13 +37,13 @@ export async function openCore(
   const refresher = new Refresher(store, identity.grants, variables, metrics);
   cleanup.defer(() => refresher.settled());
 
-  const messageBus = createMessageBus(store, sealer, { parcelPrefix: "parcel:", onError });
-  const endpoint: Endpoint = await Endpoint.open({
+  const messageBus = createMessageBus(store, sealer, { payloadPrefix: "parcel:", onError });
+  const endpoint: McpEndpoint = await McpEndpoint.open({
     store,
     sealer,
     log,
     identity: options.identity,
-    mail: messageBus,
+    bus: messageBus,
     sessionIdleMs: settings.sessionTimeoutSeconds * 1000,
     onSessionEnd: (affinity) => servers.conversations.tryToEnd(affinity),
   });
@@ -64,12 +64,12 @@ export async function openCore(
     identity: options.identity,
     dataDir,
     sandbox,
-    gatewayMail: messageBus,
+    gatewayBus: messageBus,
     authoriser: refresher,
     maxSessionMebibytes: settings.maxSessionMebibytes,
     logCalls: settings.logErrors,
     startTimeoutMs: settings.discoveryTimeoutSeconds * 1000,
-    trackGuest: (call) => running.add(call),
+    trackForwardedCall: (call) => running.add(call),
     dialNode: (hostname) => servers.loader.dialNode(hostname),
     onEvent: (event) => onEvent(event),
   });
@@ -97,7 +97,7 @@ export async function openCore(
     rateLimiter: new RateLimiter(store),
     callMetrics: new CallMetrics(metrics),
     sessions: new BrowserSessions(store, identity.authenticator, identity.startUpTokens),
-    isCarried: options.isCarried,
+    isInsideNode: options.isInsideNode,
     advertiseUrl: options.advertiseUrl,
     // Embedded processes that share a data directory may each have a servers file of their own.
     serverSetId: hasReplicas ? "" : serversFile,

@@ -4,7 +4,7 @@ import { getRequestListener } from "@hono/node-server";
 import { onAbort, pollWithin } from "@toolyard/base";
 import type { Settings } from "@toolyard/config";
 import { HttpListener, type UpgradeHandler } from "@toolyard/http-server";
-import type { Service } from "@toolyard/mcp";
+import type { McpService } from "@toolyard/mcp";
 import { AsyncDisposableStack } from "@whatwg-node/disposablestack";
 import type { StartUpTokens } from "../core/identity/start-up-tokens.ts";
 import { mcpOrigin, type ReadHeader } from "../core/servers/views/origin.ts";
@@ -28,7 +28,7 @@ export interface Gateway {
   routes: ReadonlyArray<{ method: string; path: string }>;
   fetch(request: Request): Promise<Response>;
   /** The MCP service for a node: all servers, undeferred. `account` takes the place of a token's id. */
-  service(header: ReadHeader, account: string): Promise<Service>;
+  service(header: ReadHeader, account: string): Promise<McpService>;
   /** Ends a conversation of that service. */
   release(affinity: string): Promise<void>;
   checkReady(): Promise<void>;
@@ -68,7 +68,7 @@ async function start(
     await feature.start?.();
     cleanup.defer(() => feature.stop?.());
   }
-  if (options.longLived && !options.isCarried)
+  if (options.longLived && !options.isInsideNode)
     for (const [name, rules] of settings.profiles) await core.profiles.check(name, rules);
 
   cleanup.defer(() => core.servers.stop());

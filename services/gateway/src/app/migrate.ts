@@ -34,7 +34,7 @@ export function hasEmbeddedGateway(dataDir: string): boolean {
   if (!existsSync(file)) return false;
   const store = new SqliteExport(file);
   try {
-    return store.isHeard(HANDOVER_CHANNEL);
+    return store.hasSubscriber(HANDOVER_CHANNEL);
   } finally {
     store.close();
   }
@@ -87,7 +87,7 @@ export async function migrateToRedis(options: MigrateOptions): Promise<Migration
   }
 
   function requireStopped(): void {
-    if (!source.isHeard(HANDOVER_CHANNEL)) return;
+    if (!source.hasSubscriber(HANDOVER_CHANNEL)) return;
     throw new StoreError(
       `A gateway is running on ${dataDir}, and what it went on to store would be left behind. Stop it, then run this again. One that was killed counts as running for 10 s.`,
     );
@@ -96,7 +96,7 @@ export async function migrateToRedis(options: MigrateOptions): Promise<Migration
   /** A copied job could run from both stores, or on a different server with the same name. */
   function requireJobsOver(): void {
     let unfinished = 0;
-    for (const entry of source.lasting) if (isUnfinishedJob(entry)) unfinished++;
+    for (const entry of source.permanentEntries) if (isUnfinishedJob(entry)) unfinished++;
     if (unfinished === 0) return;
     throw new StoreError(
       `${file} has ${unfinished} unfinished ${unfinished === 1 ? "job" : "jobs"}, so nothing was copied. "toolyard job list" shows what is queued or running. End each with "toolyard job cancel ID", or start the gateway and use "toolyard job wait ID". Then run this again.`,

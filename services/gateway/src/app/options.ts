@@ -15,7 +15,7 @@ export interface GatewayOptions extends BackendOptions {
   /** False for a single command, which contacts only the servers that it uses. */
   longLived: boolean;
   /** True inside a node, which serves its machine's servers through a gateway that mounts no nodes. */
-  isCarried?: boolean;
+  isInsideNode?: boolean;
   /** Where other replicas reach this one. The default is its own address. */
   advertiseUrl?: string;
   log: Logger;

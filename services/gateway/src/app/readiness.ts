@@ -18,7 +18,7 @@ export async function openReadiness({
   running,
   stopping,
   metrics,
-  isCarried,
+  isInsideNode,
 }: Core): Promise<Readiness> {
   let isStarting = true;
   const firstTries = Promise.all(servers.all().map(({ tracker }) => tracker?.starting));
@@ -26,7 +26,7 @@ export async function openReadiness({
     isStarting = false;
   });
   const probeStore = await openProbe(store);
-  if (!isCarried) {
+  if (!isInsideNode) {
     metrics.observe("calls_running", "Calls in this gateway, waiting ones too.", [], () => running.count);
     metrics.observe("store_up", "Whether the store answers.", [], () =>
       probeStore().then(

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { stat } from "node:fs/promises";
 import { dirname, isAbsolute, relative } from "node:path";
 import { Failure, onAbort } from "@toolyard/base";
-import type { Launch, Supervised } from "@toolyard/upstream";
+import type { LaunchSpec, SupervisedProcess } from "@toolyard/upstream";
 import { rgPath } from "@vscode/ripgrep";
 
 const SEARCH_MS = 60_000;
@@ -11,7 +11,7 @@ const MAX_STDERR_LENGTH = 2000;
 /** A JSON record lists every match in its line, and so can be fifty times the line's size. */
 export const MAX_RECORD = 4_000_000;
 
-type StartProcess = (launch: Launch & { cwd: string }) => Supervised;
+type StartProcess = (launch: LaunchSpec & { cwd: string }) => SupervisedProcess;
 
 export interface Search {
   /** A real path that has been allowed. */

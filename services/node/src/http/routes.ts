@@ -2,15 +2,15 @@ import { type IncomingHttpHeaders, type RequestListener, STATUS_CODES } from "no
 import { getRequestListener, type HttpBindings } from "@hono/node-server";
 import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
 import { Failure } from "@toolyard/base";
-import type { Endpoint, Service } from "@toolyard/mcp";
+import type { McpEndpoint, McpService } from "@toolyard/mcp";
 import { withStoreFailure } from "@toolyard/store";
 import type { Logger, Metrics } from "@toolyard/telemetry";
 import { Hono } from "hono";
 import type { Authenticate } from "./auth.ts";
 
 interface RouteDependencies {
-  endpoint: Endpoint;
-  service: { open(isHub: boolean, headers: IncomingHttpHeaders): Promise<Service> };
+  endpoint: McpEndpoint;
+  service: { open(isHub: boolean, headers: IncomingHttpHeaders): Promise<McpService> };
   metrics: Metrics;
   log: Logger;
 }

@@ -10,9 +10,9 @@ import {
   type AskPerson,
   allows,
   coverageOf,
+  type DecisionLog,
   type Directory,
   isWithin,
-  type Journal,
   PROC_FOLDER,
   realPath,
 } from "@toolyard/guardian";
@@ -29,7 +29,7 @@ export interface PermissionPolicy {
   approvals: Approvals;
   /** Asks about calls that do not come from a hub. Absent when there is nobody to ask. */
   askPerson?: AskPerson;
-  journal: Journal;
+  decisionLog: DecisionLog;
   /** Whether a command needs approval even when the rules cover it. */
   reviewsAllShell: boolean;
   env: Env;
@@ -82,7 +82,7 @@ export class CallPermissions {
     const action = this.#action({ path, access }, details);
     const by = await this.#allowedBy(action, path, access);
     if (by) {
-      this.#policy.journal.record(action, { allowed: true, by });
+      this.#policy.decisionLog.record(action, { allowed: true, by });
       return path;
     }
     const remedy = `start the node with --${access}-dir for ${dirname(path)}, or ask for a grant with manage_workspace`;
@@ -110,7 +110,7 @@ export class CallPermissions {
     env,
     description,
   }: CommandRequest): Promise<string> {
-    const { rules, journal, reviewsAllShell } = this.#policy;
+    const { rules, decisionLog, reviewsAllShell } = this.#policy;
     const sorted = Object.entries(env).sort(([a], [b]) => (a < b ? -1 : 1));
     const details = sorted.length > 0 ? { env: Object.fromEntries(sorted) } : undefined;
     const action = { ...this.#action({ command, directory }, details), description };
@@ -135,7 +135,7 @@ export class CallPermissions {
         "send plain commands that the node's --shell-allow patterns cover, or start it with --auto or --yolo",
       );
     if (reviewsAllShell) await ask("guardian.classify_all_shell is on", "turn that setting off");
-    else journal.record(action, { allowed: true, by: "rule" });
+    else decisionLog.record(action, { allowed: true, by: "rule" });
     return script;
   }
 
@@ -195,7 +195,7 @@ export class CallPermissions {
   }
 
   #refuse(action: Action, reason: string): never {
-    this.#policy.journal.record(action, { allowed: false, by: "rule", reason });
+    this.#policy.decisionLog.record(action, { allowed: false, by: "rule", reason });
     throw new Failure("forbidden", reason);
   }
 

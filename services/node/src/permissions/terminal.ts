@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { inspect } from "node:util";
 import { unlessAborted } from "@toolyard/base";
 import type { ApprovalRequest, AskPerson } from "@toolyard/guardian";
-import { showQuestion, unmistakable } from "@toolyard/telemetry";
+import { escapeInvisible, showQuestion } from "@toolyard/telemetry";
 import pLimit from "p-limit";
 
 const ANSWER_TIMEOUT_MS = 10 * 60_000;
@@ -55,7 +55,7 @@ function questionOf({ action, why }: ApprovalRequest): string {
   const { length } = lines.join("");
   const warning = length > SCREENFUL ? `It is ${length} characters long, so scroll up to its start. ` : "";
   lines.push(`${warning}Allow this ${tool} call? [y/N] `);
-  return `\n${lines.map(unmistakable).join("\n")}`;
+  return `\n${lines.map(escapeInvisible).join("\n")}`;
 }
 
 const QUOTING = {

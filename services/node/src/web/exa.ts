@@ -6,7 +6,7 @@ import {
   maskSecrets,
   parseServer,
   type ServerConfig,
-  type Service,
+  type ServiceSettings,
 } from "@toolyard/config";
 import type { Upstreams } from "@toolyard/upstream";
 import { MAX_OUTPUT } from "../toolkit/tool.ts";
@@ -20,7 +20,7 @@ export class Exa {
   readonly #server: ServerConfig;
   readonly #key: string;
 
-  constructor(settings: Service, env: Env, upstreams: Upstreams) {
+  constructor(settings: ServiceSettings, env: Env, upstreams: Upstreams) {
     const url = baseUrlOf(settings.baseUrl ?? DEFAULT_BASE_URL, "search.exa_mcp.base_url");
     this.#key = keyOf(settings.apiKey, "search.exa_mcp.api_key", env) ?? "";
     this.name = `Exa (${new URL(url).host})`;

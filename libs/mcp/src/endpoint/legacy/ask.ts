@@ -1,7 +1,7 @@
 import { deferred, Failure, type JsonObject, objectOf, RpcError, unlessAborted } from "@toolyard/base";
 import { EndpointGone, type RpcBus } from "@toolyard/store";
 import { errorOf, type Response } from "../../messages.ts";
-import type { Question, Round } from "../../questions.ts";
+import type { Question, QuestionBatch } from "../../questions.ts";
 import type { Reply } from "../http/reply.ts";
 import { questionForLegacy } from "./translate.ts";
 
@@ -18,7 +18,7 @@ export async function askClient(
   rpc: RpcBus,
   session: string,
   reply: Reply,
-  round: Round,
+  round: QuestionBatch,
   signal: AbortSignal,
 ): Promise<JsonObject> {
   async function askOne(question: Question): Promise<JsonObject> {

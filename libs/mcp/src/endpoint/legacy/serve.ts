@@ -2,7 +2,7 @@ import type { IncomingHttpHeaders } from "node:http";
 import { Failure, isFailure, type JsonObject, RateLimited } from "@toolyard/base";
 import { LEGACY_VERSIONS } from "../../eras.ts";
 import { isId, isRequest, isResponse, type Message, type Request, type Response } from "../../messages.ts";
-import type { Caller, Service } from "../../service.ts";
+import type { Caller, McpService } from "../../service.ts";
 import { failedOutcome } from "../http/failed-outcome.ts";
 import type { Reply } from "../http/reply.ts";
 import type { EndpointContext } from "../state/context.ts";
@@ -17,7 +17,7 @@ const MAX_BATCH = 100;
 /** Finds the session that a request names. Another owner's session is reported as not found. */
 export async function findSession(
   context: EndpointContext,
-  service: Service,
+  service: McpService,
   headers: IncomingHttpHeaders,
 ): Promise<ActiveSession | undefined> {
   const { "mcp-session-id": id, "mcp-protocol-version": version } = headers;
@@ -34,7 +34,7 @@ export async function findSession(
 /** Serves a POST. A client with no session, such as curl, can use every method that needs none. */
 export async function serveLegacy(
   context: EndpointContext,
-  service: Service,
+  service: McpService,
   body: Message | Message[],
   headers: IncomingHttpHeaders,
   reply: Reply,
@@ -65,7 +65,7 @@ export async function serveLegacy(
 
 async function respond(
   context: EndpointContext,
-  service: Service,
+  service: McpService,
   { id, method, params }: Request,
   active: ActiveSession | undefined,
   reply: Reply,
@@ -81,7 +81,7 @@ async function respond(
     capabilities: active && reply.canStream ? active.session.capabilities : {},
     // Until the client sets a level, the server chooses which log messages to send.
     logLevel: active?.session.logLevel ?? "default",
-    retries: false,
+    canRetryWithInput: false,
     signal: controller.signal,
     abort: (reason) => controller.abort(reason),
     notify: (notification) => reply.send(notification),

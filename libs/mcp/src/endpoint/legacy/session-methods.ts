@@ -1,7 +1,7 @@
 import { Failure, type JsonObject, objectOf } from "@toolyard/base";
 import { LATEST_LEGACY_VERSION, LEGACY_VERSIONS } from "../../eras.ts";
 import { isLogLevel } from "../../log-levels.ts";
-import type { Service } from "../../service.ts";
+import type { McpService } from "../../service.ts";
 import type { Reply } from "../http/reply.ts";
 import type { EndpointContext } from "../state/context.ts";
 import { MAX_SUBSCRIPTIONS, tooManySubscriptions } from "../state/open-streams.ts";
@@ -13,7 +13,7 @@ const MAX_STORED_LENGTH = 8192;
 
 interface SessionRequest {
   context: EndpointContext;
-  service: Service;
+  service: McpService;
   id: string;
   params: JsonObject;
 }
@@ -27,7 +27,7 @@ export const SESSION_METHODS: ReadonlyMap<string, (request: SessionRequest) => P
 
 export async function initialize(
   context: EndpointContext,
-  service: Service,
+  service: McpService,
   params: JsonObject,
   reply: Reply,
 ): Promise<JsonObject> {

@@ -1,7 +1,7 @@
 import { Failure } from "@toolyard/base";
 import { EndpointGone } from "@toolyard/store";
 import type { Notification } from "../../messages.ts";
-import type { Service } from "../../service.ts";
+import type { McpService } from "../../service.ts";
 import type { Reply } from "../http/reply.ts";
 import type { EndpointContext } from "../state/context.ts";
 import { type Session, sessionAffinityOf } from "../state/sessions.ts";
@@ -17,7 +17,7 @@ export type StreamCommand =
  */
 export async function openStream(
   context: EndpointContext,
-  service: Service,
+  service: McpService,
   id: string,
   reply: Reply,
 ): Promise<void> {

@@ -4,8 +4,8 @@ import { Meta, withoutHop } from "../../eras.ts";
 import { isAtLeast, isLogLevel } from "../../log-levels.ts";
 import type { Notification, Request } from "../../messages.ts";
 import { PARAM_HEADER_PREFIX } from "../../mirrored-headers.ts";
-import type { Round } from "../../questions.ts";
-import type { Caller, Service } from "../../service.ts";
+import type { QuestionBatch } from "../../questions.ts";
+import type { Caller, McpService } from "../../service.ts";
 import type { Reply } from "../http/reply.ts";
 import type { EndpointContext } from "../state/context.ts";
 import { requestStateCodec } from "./request-state.ts";
@@ -15,7 +15,7 @@ import { questionForModern } from "./translate.ts";
 /** Passes a modern request to the service. A retry that answers a suspended call resumes that call. */
 export function serveCall(
   { sealer, rpc }: EndpointContext,
-  service: Service,
+  service: McpService,
   request: Request,
   headers: IncomingHttpHeaders,
   reply: Reply,
@@ -49,7 +49,7 @@ export function serveCall(
     requestId: service.requestId,
     capabilities: objectOf(meta[Meta.capabilities]),
     logLevel,
-    retries: true,
+    canRetryWithInput: true,
     paramHeaders: paramHeadersOf(headers),
     signal: controller.signal,
     abort: (reason) => controller.abort(reason),
@@ -64,7 +64,7 @@ export function serveCall(
   });
 }
 
-function roundForModern(round: Round): Round {
+function roundForModern(round: QuestionBatch): QuestionBatch {
   const questions = Object.entries(round.inputRequests).map(([key, question]) => [
     key,
     questionForModern(question),

@@ -3,7 +3,7 @@ import { deferred, Failure, type JsonObject, objectOf, stringOf, unlessAborted }
 import { z } from "zod";
 import { LIST_KINDS, Meta } from "../../eras.ts";
 import type { Notification, Request } from "../../messages.ts";
-import type { Service } from "../../service.ts";
+import type { McpService } from "../../service.ts";
 import type { Reply } from "../http/reply.ts";
 import type { EndpointContext } from "../state/context.ts";
 import { MAX_SUBSCRIPTIONS, tooManySubscriptions } from "../state/open-streams.ts";
@@ -18,7 +18,7 @@ const ListenFilter = z.object({
 /** Serves `subscriptions/listen`. Resolves with the closing result when Toolyard ends the stream. */
 export async function listen(
   context: EndpointContext,
-  service: Service,
+  service: McpService,
   request: Request,
   reply: Reply,
 ): Promise<JsonObject> {

@@ -4,7 +4,7 @@ import { LEGACY_VERSIONS, Meta, MODERN_VERSION } from "../../eras.ts";
 import { ErrorCode } from "../../error-codes.ts";
 import type { Outcome, Request } from "../../messages.ts";
 import { checkStandardHeaders } from "../../mirrored-headers.ts";
-import type { Service } from "../../service.ts";
+import type { McpService } from "../../service.ts";
 import { failedOutcome } from "../http/failed-outcome.ts";
 import type { Reply } from "../http/reply.ts";
 import type { EndpointContext } from "../state/context.ts";
@@ -24,7 +24,7 @@ const HTTP_STATUS = new Map<number, number>([
 
 export async function serveModern(
   context: EndpointContext,
-  service: Service,
+  service: McpService,
   request: Request,
   headers: IncomingHttpHeaders,
   reply: Reply,

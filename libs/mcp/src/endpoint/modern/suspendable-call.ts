@@ -1,7 +1,7 @@
 import { type Deferred, deferred, Failure, type JsonObject, onAbort, unlessAborted } from "@toolyard/base";
 import { EndpointGone, type RpcBus, type RpcContext, type RpcEndpoint } from "@toolyard/store";
 import type { Notification } from "../../messages.ts";
-import type { Round } from "../../questions.ts";
+import type { QuestionBatch } from "../../questions.ts";
 import type { CallerChannel } from "../../service.ts";
 import type { RequestStateCodec } from "./request-state.ts";
 
@@ -56,7 +56,7 @@ export class SuspendableCall {
     else if (this.#buffered.length < MAX_BUFFERED_NOTIFICATIONS) this.#buffered.push(notification);
   }
 
-  ask(round: Round, signal: AbortSignal): Promise<JsonObject> {
+  ask(round: QuestionBatch, signal: AbortSignal): Promise<JsonObject> {
     // A client answers one round at a time, so later questions are queued.
     const suspend = (): Promise<JsonObject> => (signal.aborted ? Promise.resolve({}) : this.#suspend(round));
     const lastQuestion = (this.#lastQuestion ?? Promise.resolve()).then(suspend);
@@ -64,7 +64,7 @@ export class SuspendableCall {
     return unlessAborted(lastQuestion, signal);
   }
 
-  #suspend(round: Round): Promise<JsonObject> {
+  #suspend(round: QuestionBatch): Promise<JsonObject> {
     this.#rpcEndpoint ??= this.#rpc.serve<Retry>((retry, exchange) => this.#resume(retry, exchange));
     const requestState = this.#stateCodec.seal({ parked: this.#rpcEndpoint.address, turn: ++this.#turn });
     this.#answers = deferred();

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { Failure, stringifyJson } from "@toolyard/base";
 import type { Message } from "@toolyard/mcp";
-import type { Launch, Supervised, Supervisor } from "../../processes/supervisor.ts";
+import type { LaunchSpec, SupervisedProcess, Supervisor } from "../../processes/supervisor.ts";
 import {
   MAX_MESSAGE_BYTES,
   type Transport,
@@ -19,7 +19,7 @@ const STALL_MS = 60_000;
 /** A child process that speaks one JSON-RPC message a line. */
 export class StdioTransport implements Transport {
   readonly #server: string;
-  readonly #process: Supervised;
+  readonly #process: SupervisedProcess;
   readonly #stderr: StderrLog;
   readonly #events: TransportEvents;
   #partial: Buffer[] = [];
@@ -28,7 +28,7 @@ export class StdioTransport implements Transport {
 
   constructor(
     server: string,
-    launch: Launch,
+    launch: LaunchSpec,
     supervisor: Supervisor,
     stderr: StderrLog,
     events: TransportEvents,
@@ -126,7 +126,7 @@ function lineOf(message: object): string {
   return `${stringifyJson(message).replaceAll("\u2028", "\\u2028").replaceAll("\u2029", "\\u2029")}\n`;
 }
 
-function describeSpawnError(error: NodeJS.ErrnoException, { command, cwd }: Launch): string {
+function describeSpawnError(error: NodeJS.ErrnoException, { command, cwd }: LaunchSpec): string {
   if (error.code === "EACCES") return `"${command}" is not executable`;
   if (error.code !== "ENOENT") return error.message;
   if (!existsSync(cwd)) return `its working directory ${cwd} does not exist`;

@@ -1,5 +1,5 @@
 import { confirm } from "@clack/prompts";
-import { unmistakable } from "@toolyard/telemetry";
+import { escapeInvisible } from "@toolyard/telemetry";
 import { withApi } from "../../client/api-client.ts";
 import { isInteractive, pluralise, print, printRaw, printStderr } from "../../output/print.ts";
 import { type ChatFlags, parseServerList, sendChatMessage } from "./send-message.ts";
@@ -24,7 +24,7 @@ export async function isConfirmed(proposal: string, question: string, otherwise:
     return false;
   }
   const lines = proposal.replace(/\n$/, "").split("\n");
-  print(lines.map((line) => line.split("\t").map(unmistakable).join("\t")).join("\n"));
+  print(lines.map((line) => line.split("\t").map(escapeInvisible).join("\t")).join("\n"));
   // The count is shown because the first lines may have scrolled out of sight.
   const answer = await confirm({
     message: `${question} (${pluralise(lines.length, "line")})`,

@@ -1,6 +1,6 @@
 import { stringifyJson } from "@toolyard/base";
 import type { ShownApproval } from "@toolyard/gateway";
-import { unmistakable } from "@toolyard/telemetry";
+import { escapeInvisible } from "@toolyard/telemetry";
 import { bodyOf, idParam, type JsonFlags, withApi } from "../../client/api-client.ts";
 import { print, printJson, printStderr } from "../../output/print.ts";
 
@@ -43,6 +43,6 @@ function describe(approval: ShownApproval): string {
     `${id}  ${user} calls ${server}/${tool}  (${state})`,
     ...fields.flatMap(([name, value]) => (value === undefined ? [] : `  ${name}: ${stringifyJson(value)}`)),
   ]
-    .map(unmistakable)
+    .map(escapeInvisible)
     .join("\n");
 }

@@ -1,6 +1,6 @@
 import { type JsonObject, sortKeys, stringifyJson } from "@toolyard/base";
 import { shellWord } from "@toolyard/config";
-import { unmistakable } from "@toolyard/telemetry";
+import { escapeInvisible } from "@toolyard/telemetry";
 import { diffLines } from "diff";
 import { bodyOf, type JsonFlags, nameParam, withApi } from "../../client/api-client.ts";
 import { pluralise, print, printJson } from "../../output/print.ts";
@@ -16,7 +16,7 @@ export async function held(server: string, flags: JsonFlags): Promise<void> {
   if (tools.length === 0) return print(`No tool of "${server}" is held.`);
   for (const { id, name, before, after } of tools) {
     const lines = [`${name} is ${before ? "changed" : "new"} (${id})`, ...difference(before, after), ""];
-    print(lines.map(unmistakable).join("\n"));
+    print(lines.map(escapeInvisible).join("\n"));
   }
   print(`To accept: toolyard mcp accept ${shellWord(server)} ${tools.map(({ id }) => id).join(" ")}`);
 }

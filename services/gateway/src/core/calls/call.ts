@@ -41,7 +41,7 @@ export interface Target {
 }
 
 /** A job takes the pipeline when it is submitted, at each attempt to start it, and when it is rejoined. */
-export type JobStep = {
+type JobStep = {
   id: string;
   /** The view in which the result's links must work. With none, they stay as the server wrote them. */
   resultView?(): Promise<View | undefined>;

@@ -1,6 +1,6 @@
 import { hash } from "node:crypto";
 import { Failure, type JsonObject, RpcError } from "@toolyard/base";
-import { type Catalog, type Located, linksIn, qualifyUri, renameLinks } from "@toolyard/catalog";
+import { type Catalog, linksIn, qualifyUri, type ResourceLocation, renameLinks } from "@toolyard/catalog";
 import { ErrorCode } from "@toolyard/mcp";
 import { type Store, update } from "@toolyard/store";
 import type { Principal } from "../identity/principal.ts";
@@ -22,9 +22,9 @@ export class ResourceLinks {
     this.#store = store;
   }
 
-  async locate({ principal, view, caller: { signal } }: Call, uri: unknown): Promise<Located> {
+  async locate({ principal, view, caller: { signal } }: Call, uri: unknown): Promise<ResourceLocation> {
     if (typeof uri !== "string") throw new Failure("invalid", "The request names no resource.");
-    const claimed = (catalog: Catalog): Located[] | undefined => {
+    const claimed = (catalog: Catalog): ResourceLocation[] | undefined => {
       const matches = catalog.uris.locate(uri);
       return matches.length > 0 ? matches : undefined;
     };
@@ -73,7 +73,7 @@ export class ResourceLinks {
     return owner === server;
   }
 
-  async #recall(principal: Principal, view: View, uri: string): Promise<Located[] | undefined> {
+  async #recall(principal: Principal, view: View, uri: string): Promise<ResourceLocation[] | undefined> {
     const name = await this.#store.get(keyOf(principal, uri));
     const server = name !== undefined && view.catalog.uris.serves(name);
     return server ? [{ server, uri }] : undefined;

@@ -39,10 +39,10 @@ export class GuardianReviews {
         `This needs the guardian's approval, but ${messageOf(error)}. Nothing was run.`,
       );
     });
-    const { Approvals, Journal } = await import("@toolyard/guardian");
+    const { Approvals, DecisionLog } = await import("@toolyard/guardian");
     const approvals =
       this.#byPerson.get(person) ??
-      new Approvals({ mode: "auto", guardian }, new Journal(this.#log), this.#log);
+      new Approvals({ mode: "auto", guardian }, new DecisionLog(this.#log), this.#log);
     this.#byPerson.set(person, approvals);
     return approvals.require(request, signal);
   }

@@ -20,19 +20,19 @@ interface ApprovalsDeps {
   audit: Audit;
   stopping: AbortSignal;
   longLived: boolean;
-  isCarried?: boolean;
+  isInsideNode?: boolean;
   log: Logger;
   metrics: Metrics;
 }
 
 /** Has a person or the guardian decide on calls that need approval. */
 export function createApprovals(deps: ApprovalsDeps) {
-  const { settings, env, audit, stopping, isCarried, log, metrics } = deps;
+  const { settings, env, audit, stopping, isInsideNode, log, metrics } = deps;
   const webhook = settings.approvals.webhook && new Webhook(settings.approvals.webhook, env, log);
   const inbox = new ApprovalInbox(deps.store, deps.sealer, createApprovalListener(audit, webhook, metrics));
   const reviews = new GuardianReviews(settings, env, log, metrics);
   deps.profiles.checks.push((name, rules) => reviews.checkProfile(name, rules));
-  if (!isCarried)
+  if (!isInsideNode)
     metrics.observe("approvals_pending", "Calls that wait for a person, on all gateways.", [], () =>
       inbox.countPending(),
     );
@@ -42,7 +42,7 @@ export function createApprovals(deps: ApprovalsDeps) {
     stages: { obtainApproval: obtainApproval({ inbox, reviews, audit, settings, stopping }) },
     async start() {
       await inbox.changes.listen();
-      if (deps.longLived && !isCarried) webhook?.target();
+      if (deps.longLived && !isInsideNode) webhook?.target();
     },
     stop: async () => webhook?.close(),
   } satisfies Feature;

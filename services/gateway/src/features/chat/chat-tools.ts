@@ -9,7 +9,7 @@ import {
   withFound,
   withSent,
 } from "@toolyard/catalog";
-import type { OfferedTool, ToolSet } from "@toolyard/models";
+import type { ModelTool, ToolSet } from "@toolyard/models";
 import type { View } from "../../core/servers/views/view.ts";
 import type { ToolSelection } from "./chat-store.ts";
 
@@ -69,7 +69,7 @@ export class ChatTools {
       );
     };
     if (all.length === 0 || (all.length <= MAX_FUNCTIONS && !search.defers(view, all.length))) {
-      return { standing: all.map(toModelTool), loaded: [], describeServer };
+      return { alwaysLoaded: all.map(toModelTool), loaded: [], describeServer };
     }
 
     const pinned = [...(await search.alwaysListed(view))].filter((name) => name !== modelTool.name);
@@ -82,7 +82,7 @@ export class ChatTools {
     const servers = directoryOf([...new Set(all.map(({ server }) => server))]);
     const description = `Finds tools, and loads them for you to call. Search before you conclude that there is no tool for a task. Servers: ${servers}.`;
     return {
-      standing: standing.map(toModelTool),
+      alwaysLoaded: standing.map(toModelTool),
       loaded: loaded.map(toModelTool),
       search: {
         name: modelTool.name,
@@ -130,13 +130,13 @@ export class ChatTools {
     const room = this.#isNative ? Number.POSITIVE_INFINITY : MAX_FUNCTIONS - 1 - this.#alwaysListed.size;
     this.workingSet = withFound(this.workingSet, found, {
       limit: Math.max(1, Math.min(room, this.#toolSearch.search.maxActiveTools)),
-      isStanding: (name) => this.#alwaysListed.has(name),
+      isAlwaysLoaded: (name) => this.#alwaysListed.has(name),
       exists: (name) => this.#selected.has(name),
     });
   }
 }
 
-function toModelTool({ name, server, definition }: CatalogTool): OfferedTool {
+function toModelTool({ name, server, definition }: CatalogTool): ModelTool {
   // Plain JSON for the model's client, with the `properties` that OpenAI insists on.
   const inputSchema = JSON.parse(stringifyJson({ properties: {}, ...objectOf(definition.inputSchema) }));
   return {

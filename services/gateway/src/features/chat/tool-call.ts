@@ -33,12 +33,12 @@ export interface TurnContext extends Pick<Call, "principal" | "view" | "caller">
 /** Runs a call that the model asked for. An error becomes the call's result, for the model to read. */
 export async function runToolCall(context: TurnContext, toolCall: ToolCall): Promise<CompletedCall> {
   const { tools, emit, settings, log } = context;
-  const { tool, written, isSearch } = toolCall;
+  const { tool, requestedName, isSearch } = toolCall;
   const id = randomBytes(12).toString("hex");
   const args = argumentsOf(toolCall);
   const call = {
     id,
-    name: tool?.name ?? written.slice(0, 200),
+    name: tool?.name ?? requestedName.slice(0, 200),
     server: tool?.server,
     originalName: tool?.originalName,
     arguments: args ?? {},

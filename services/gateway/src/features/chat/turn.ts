@@ -39,21 +39,21 @@ export async function runTurn(turn: Turn): Promise<Omit<TurnResult, "conversatio
       const step = await turn.askModel({
         instructions,
         messages,
-        offer: await tools.toolSet(),
+        toolSet: await tools.toolSet(),
         signal: caller.signal,
         onText,
       });
       usage.inputTokens += step.inputTokens;
       usage.outputTokens += step.outputTokens;
       if (step.isCutShort) return { text: reply.text, stop: "cut_short", usage };
-      if (step.wishes.length === 0) return { text: reply.text, stop: "answered", usage };
-      if (step.wishes.length > MAX_CALLS_A_STEP) {
+      if (step.toolCalls.length === 0) return { text: reply.text, stop: "answered", usage };
+      if (step.toolCalls.length > MAX_CALLS_A_STEP) {
         throw new Failure(
           "too_large",
           `The model asked for over ${MAX_CALLS_A_STEP} calls at once. None was made.`,
         );
       }
-      for (const toolCall of step.wishes) {
+      for (const toolCall of step.toolCalls) {
         reply.calls.push(await runToolCall(turn, toolCall));
         caller.signal.throwIfAborted();
       }

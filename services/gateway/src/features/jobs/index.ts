@@ -16,7 +16,7 @@ interface JobsDeps extends Omit<JobContext, "records" | "leases"> {
   /** Names the set of servers. Only gateways with the same servers take each other's jobs. */
   serverSetId: string;
   stopping: AbortSignal;
-  isCarried?: boolean;
+  isInsideNode?: boolean;
   metrics: Metrics;
 }
 
@@ -26,7 +26,7 @@ export function createJobs(deps: JobsDeps) {
   const records = new JobRecords(store, deps.sealer, deps.settings.jobRetentionSeconds * 1000);
   const jobs = new Jobs({ ...deps, records, leases: new JobLeases(store, deps.serverSetId) });
   const streams = new JobStreams(records);
-  if (!deps.isCarried)
+  if (!deps.isInsideNode)
     metrics.observe(
       "jobs_open",
       "Jobs that are queued or running, on all gateways.",

@@ -32,7 +32,7 @@ interface NodesDeps extends NodeAdminDeps {
   /** Where other replicas reach this one. The default is its own address. */
   advertiseUrl?: string;
   stopping: AbortSignal;
-  isCarried?: boolean;
+  isInsideNode?: boolean;
   log: Logger;
   metrics: Metrics;
 }
@@ -48,7 +48,7 @@ export function createNodes(deps: NodesDeps) {
   const admin = new NodeAdmin(deps, nodes, presence);
   const proxy = new NodeProxy(deps, dial);
   users.removalListeners.push((user, by) => admin.removeAllOf(by, user.id));
-  if (!deps.isCarried) {
+  if (!deps.isInsideNode) {
     loader.nodes = {
       entries: () => nodes.entries(),
       watch: (onChange, onPoll) => nodes.list.watch(onChange, onPoll),

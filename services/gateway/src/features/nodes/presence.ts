@@ -37,19 +37,23 @@ export class NodePresence {
   }
 
   /** Renews the entry. If the node has since opened another tunnel, this resolves with that one's location. */
-  async renew(key: string, location: TunnelLocation, heardAt: number): Promise<TunnelLocation | undefined> {
+  async renew(
+    key: string,
+    location: TunnelLocation,
+    lastActivityAt: number,
+  ): Promise<TunnelLocation | undefined> {
     const current = await this.locationOf(key);
     if (current && current.session !== location.session) return current;
     const text = JSON.stringify(location);
     await this.#store.compareAndSet(`node-at:${key}`, current && text, text, LEASE_MS);
-    await this.#saveSeenAt(key, heardAt);
+    await this.#saveSeenAt(key, lastActivityAt);
     if (!current) await this.#announce(key, location);
     return undefined;
   }
 
-  async unregister(key: string, location: TunnelLocation, heardAt: number): Promise<void> {
+  async unregister(key: string, location: TunnelLocation, lastActivityAt: number): Promise<void> {
     if (!(await this.#store.compareAndSet(`node-at:${key}`, JSON.stringify(location), undefined))) return;
-    await this.#saveSeenAt(key, heardAt);
+    await this.#saveSeenAt(key, lastActivityAt);
     await this.#announce(key);
   }
 

@@ -140,7 +140,7 @@ export class Tunnels {
     if (!open.isCurrent) return;
     // The store reports its own outages, and the next renewal tries again.
     const later = await this.#presence
-      .renew(open.node.key, open.location, open.tunnel.heardAt)
+      .renew(open.node.key, open.location, open.tunnel.lastActivityAt)
       .catch(() => {});
     if (later && open.isCurrent) this.#closeReplaced(open, later);
   }
@@ -156,7 +156,7 @@ export class Tunnels {
     open.isCurrent = false;
     if (this.#byKey.get(node.key) === open) this.#byKey.delete(node.key);
     // If the location cannot be deleted now, it expires.
-    await this.#presence.unregister(node.key, location, tunnel.heardAt).catch(() => {});
+    await this.#presence.unregister(node.key, location, tunnel.lastActivityAt).catch(() => {});
   }
 
   #cutOffRemoved(): void {

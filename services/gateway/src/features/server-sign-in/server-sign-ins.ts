@@ -91,7 +91,10 @@ export class ServerSignIns {
         throw new Failure("forbidden", "This sign-in was started by someone else, or in another browser.");
       }
       return {
-        site: new ProtectedResource(await this.#manageableServer(starter, name), this.#deps.variables),
+        protectedResource: new ProtectedResource(
+          await this.#manageableServer(starter, name),
+          this.#deps.variables,
+        ),
         starter,
       };
     });
@@ -110,9 +113,9 @@ export class ServerSignIns {
       ? principal.person
       : holderOf(principal, await this.#manageableServer(principal, name));
     const server = servers.find(name)?.entry.config;
-    const site =
+    const protectedResource =
       revokes && usesOAuth(server) ? new ProtectedResource(server, this.#deps.variables) : undefined;
-    const outcome = await this.#flow.signOut(name, holder, site);
+    const outcome = await this.#flow.signOut(name, holder, protectedResource);
     if (outcome.hadGrant)
       await this.#deps.audit.recordChange(principal, "server.sign-out", name, { revoked: outcome.revoked });
     return outcome;

@@ -8,7 +8,7 @@ import {
   stringOf,
 } from "@toolyard/base";
 import { type WorkingSet, withCall, withFound, withSent } from "@toolyard/catalog";
-import { type Caller, type CallerSession, failedResult, type Service } from "@toolyard/mcp";
+import { type Caller, type CallerSession, failedResult, type McpService } from "@toolyard/mcp";
 import type { Logger } from "@toolyard/telemetry";
 import type { RunCall } from "../../core/calls/stage.ts";
 import { paginate } from "../../inbound/mcp/paginate.ts";
@@ -31,10 +31,10 @@ interface DeferredListDeps {
 
 /** Gives an MCP client with many tools a short list, and the three tools with which it reaches the rest. */
 export function withDeferredList(
-  service: Service,
+  service: McpService,
   { principal, view, discoveryMode }: McpContext,
   { search, pins, runCall, log }: DeferredListDeps,
-): Service {
+): McpService {
   const defers = (): boolean => search.defers(view, view.catalog.tools.size, discoveryMode);
 
   /** What changes least comes first, so that clients' prompt caches last. */
@@ -64,7 +64,7 @@ export function withDeferredList(
     const alwaysListed = await search.alwaysListed(view);
     const rules = {
       limit: search.maxActiveTools,
-      isStanding: (name: string) => alwaysListed.has(name) || META_TOOL_NAMES.has(name),
+      isAlwaysLoaded: (name: string) => alwaysListed.has(name) || META_TOOL_NAMES.has(name),
       exists: (name: string) => catalog.tools.has(name),
     };
     const found = tools.map(({ name }) => name);

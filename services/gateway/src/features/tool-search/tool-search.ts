@@ -1,5 +1,5 @@
 import { Failure } from "@toolyard/base";
-import { type CatalogTool, Indexes, type Query, suggest, toolsMatching } from "@toolyard/catalog";
+import { type CatalogTool, type Query, SearchIndexes, suggest, toolsMatching } from "@toolyard/catalog";
 import type { DiscoveryMode, Settings } from "@toolyard/config";
 import type { View } from "../../core/servers/views/view.ts";
 import type { PinnedTools } from "./pinned-tools.ts";
@@ -8,7 +8,7 @@ import type { PinnedTools } from "./pinned-tools.ts";
 export class ToolSearch {
   readonly #settings: Settings;
   readonly #pins: PinnedTools;
-  readonly #indexes = new Indexes();
+  readonly #indexes = new SearchIndexes();
 
   constructor(settings: Settings, pins: PinnedTools) {
     this.#settings = settings;
@@ -36,7 +36,7 @@ export class ToolSearch {
   }
 
   /** The index of the view's catalog. Callers with the same catalog share it. */
-  indexOf(view: View): ReturnType<Indexes["of"]> {
+  indexOf(view: View): ReturnType<SearchIndexes["of"]> {
     return this.#indexes.of(() => view.catalog);
   }
 

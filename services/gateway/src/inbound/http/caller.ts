@@ -14,7 +14,7 @@ export function httpCaller(affinity: string, requestId: string, clientSignal?: A
     affinity,
     requestId,
     capabilities: {},
-    retries: false,
+    canRetryWithInput: false,
     signal: controller.signal,
     abort: (reason) => controller.abort(reason),
     notify: () => {},

@@ -1,7 +1,7 @@
 import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
 import { Failure } from "@toolyard/base";
 import { DISCOVERY_MODES, type DiscoveryMode } from "@toolyard/config";
-import type { Endpoint, Service } from "@toolyard/mcp";
+import type { McpEndpoint, McpService } from "@toolyard/mcp";
 import type { Context } from "hono";
 import { requireScope } from "../../core/identity/principal.ts";
 import { mcpOrigin } from "../../core/servers/views/origin.ts";
@@ -14,9 +14,9 @@ import type { McpContext } from "./service.ts";
 export type ServeMcp = (c: Context<AppEnv>, route: RouteOptions) => Promise<Response>;
 
 export function createServeMcp(
-  endpoint: Endpoint,
+  endpoint: McpEndpoint,
   views: Views,
-  serviceFor: (context: McpContext) => Service,
+  serviceFor: (context: McpContext) => McpService,
 ): ServeMcp {
   return async (c, route) => {
     const { incoming, outgoing } = c.env;

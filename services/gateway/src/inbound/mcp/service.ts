@@ -1,7 +1,7 @@
 import { type JsonObject, methodNotFound, stopAll } from "@toolyard/base";
 import type { Lists } from "@toolyard/catalog";
 import type { DiscoveryMode } from "@toolyard/config";
-import type { Caller, Service } from "@toolyard/mcp";
+import type { Caller, McpService } from "@toolyard/mcp";
 import { SUBSCRIBE } from "../../core/calls/call.ts";
 import { resultOrThrow } from "../../core/calls/outcome.ts";
 import type { RunCall } from "../../core/calls/stage.ts";
@@ -27,14 +27,14 @@ export interface McpContext {
   discoveryMode?: DiscoveryMode;
 }
 
-export type McpExtension = (service: Service, context: McpContext) => Service;
+export type McpExtension = (service: McpService, context: McpContext) => McpService;
 
 /** Answers lists from the caller's catalog, and sends every other method through the pipeline. */
 export function createService(
   runCall: RunCall,
   views: Views,
   { principal, view, requestId }: McpContext,
-): Service {
+): McpService {
   async function call(method: string, params: JsonObject, caller: Caller): Promise<JsonObject> {
     return resultOrThrow(await runCall({ principal, view, method, params, caller }));
   }

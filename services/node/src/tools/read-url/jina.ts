@@ -1,5 +1,5 @@
 import { Failure, messageOf } from "@toolyard/base";
-import { baseUrlOf, type Env, keyOf, maskSecrets, type Service } from "@toolyard/config";
+import { baseUrlOf, type Env, keyOf, maskSecrets, type ServiceSettings } from "@toolyard/config";
 import { MAX_OUTPUT } from "../../toolkit/tool.ts";
 
 const DEFAULT_BASE_URL = "https://r.jina.ai";
@@ -10,7 +10,7 @@ export class Jina {
   readonly #base: string;
   readonly #key: string;
 
-  constructor(settings: Service, env: Env) {
+  constructor(settings: ServiceSettings, env: Env) {
     this.#base = baseUrlOf(settings.baseUrl ?? DEFAULT_BASE_URL, "search.jina.base_url");
     this.#key = keyOf(settings.apiKey, "search.jina.api_key", env) ?? "";
     this.name = `Jina (${new URL(this.#base).host})`;

@@ -1,4 +1,10 @@
-import { bundledEntries, type Found, npmEntry, type RegistryEntry, serverIdOf } from "@toolyard/registry";
+import {
+  bundledEntries,
+  npmEntry,
+  type RegistryEntry,
+  type RegistrySearchResult,
+  serverIdOf,
+} from "@toolyard/registry";
 import { parse } from "tldts";
 import type { FileFlags } from "../../../options/paths.ts";
 import { UsageError } from "../../../output/exit.ts";
@@ -42,7 +48,10 @@ export async function lookUp(word: string, flags: FileFlags): Promise<AddableEnt
 }
 
 /** If the search failed in part or left a server out, the intended server may be missing, so none is chosen. */
-function onlyMatch(word: string, { entries, leftOut, problem }: Found): RegistryEntry | undefined {
+function onlyMatch(
+  word: string,
+  { entries, leftOut, problem }: RegistrySearchResult,
+): RegistryEntry | undefined {
   const [first] = entries;
   const servers = new Set(entries.map(({ id }) => serverIdOf(id)));
   if (problem || leftOut.length > 0 || servers.size > 1 || word.includes("/")) return undefined;

@@ -1,9 +1,14 @@
-import { type Found, findServers, MAX_QUERY_LENGTH, type RegistryEntry } from "@toolyard/registry";
+import {
+  findServers,
+  MAX_QUERY_LENGTH,
+  type RegistryEntry,
+  type RegistrySearchResult,
+} from "@toolyard/registry";
 import { type FileFlags, settingsOf } from "../../../options/paths.ts";
 import { UsageError } from "../../../output/exit.ts";
 import { table, warn } from "../../../output/print.ts";
 
-export async function searchRegistry(query: string, flags: FileFlags): Promise<Found> {
+export async function searchRegistry(query: string, flags: FileFlags): Promise<RegistrySearchResult> {
   if (query.length > MAX_QUERY_LENGTH) {
     throw new UsageError(`A search takes at most ${MAX_QUERY_LENGTH} characters.`);
   }
@@ -11,7 +16,7 @@ export async function searchRegistry(query: string, flags: FileFlags): Promise<F
   return findServers(query, settings.registryUrl);
 }
 
-export function warnOfLeftOut({ leftOut }: Found): void {
+export function warnOfLeftOut({ leftOut }: RegistrySearchResult): void {
   const shown = leftOut.slice(0, 5);
   for (const { id, reason } of shown) warn(`${id} is left out: ${reason}.`);
   if (leftOut.length > shown.length) warn(`${leftOut.length - shown.length} more are left out.`);

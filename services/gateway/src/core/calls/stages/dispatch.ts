@@ -5,11 +5,11 @@ import type { CallerChannel } from "@toolyard/mcp";
 import { signInNeeded } from "../../servers/state/sign-in-needed.ts";
 import type { Conversations } from "../../servers/views/conversations.ts";
 import { targetOf } from "../call.ts";
+import { callContextOf, headersForToolyard } from "../call-context.ts";
 import type { CallMetrics } from "../call-metrics.ts";
 import type { Deadline } from "../deadline.ts";
 import { failed } from "../outcome.ts";
 import type { Stage } from "../stage.ts";
-import { headersForToolyard, usageOf } from "../usage.ts";
 
 interface DispatchDeps {
   dispatcher: Dispatcher;
@@ -25,12 +25,12 @@ export function dispatch({ dispatcher, conversations, callMetrics, settings }: D
     const target = targetOf(call);
     const { server, tool } = target;
     const tracker = view.find(server.name)?.tracker;
-    const usage = usageOf(call, server, settings);
-    const forToolyard = headersForToolyard(call, usage);
+    const context = callContextOf(call, server, settings);
+    const forToolyard = headersForToolyard(call, context);
     const { params, channel } = deadline?.isRenewable
       ? withRenewal(deadline, target.params, caller)
       : { params: target.params, channel: caller };
-    const request = Object.assign(usage, {
+    const request = Object.assign(context, {
       method,
       params,
       requestId: caller.requestId,
@@ -39,7 +39,7 @@ export function dispatch({ dispatcher, conversations, callMetrics, settings }: D
       capabilities: caller.capabilities,
       logLevel: caller.logLevel,
       // A client's retry with its answers would be a new call, and need approval again. So this call waits for them.
-      retries: caller.retries && !call.approvalKeys?.length,
+      retries: caller.canRetryWithInput && !call.approvalKeys?.length,
       headers: forToolyard ? { ...headers, ...forToolyard } : headers,
     });
     const started = performance.now();
@@ -54,8 +54,8 @@ export function dispatch({ dispatcher, conversations, callMetrics, settings }: D
     } catch (error) {
       if (isFailure(error, "unavailable")) tracker?.reportReachable(false);
       // A tool that the lost connection had added stayed listed until now, so that calling it gave this error.
-      if (isFailure(error, "state_lost") && tool && usage.conversation)
-        await conversations.forgetManifest(usage.conversation.id, server);
+      if (isFailure(error, "state_lost") && tool && context.conversation)
+        await conversations.forgetManifest(context.conversation.id, server);
       if (!isFailure(error, "sign_in_needed")) return failed(error);
       return failed(signInNeeded(principal, server, messageOf(error), view.route.baseUrl));
     } finally {

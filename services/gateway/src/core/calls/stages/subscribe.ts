@@ -5,10 +5,10 @@ import type { Dispatcher } from "@toolyard/dispatch";
 import type { Notification } from "@toolyard/mcp";
 import { SUBSCRIBED } from "@toolyard/upstream";
 import { type Call, SUBSCRIBE } from "../call.ts";
+import { callContextOf } from "../call-context.ts";
 import { failed } from "../outcome.ts";
 import type { ResourceLinks } from "../resource-links.ts";
 import type { Stage } from "../stage.ts";
-import { usageOf } from "../usage.ts";
 
 /** A subscription that lasted this long was not part of a run of failures. */
 const STEADY_MS = 60_000;
@@ -61,11 +61,11 @@ function keepSubscribed(call: Call, { dispatcher, links, settings }: SubscribeDe
         accepted.resolve();
       }
     }
-    const usage = usageOf(call, server, settings);
+    const context = callContextOf(call, server, settings);
     const { hasBothEras, hasSessions } = view.find(server.name)?.tracker?.manifest ?? {};
     // With no session, a legacy HTTP server has no stream on which to send updates.
-    const era = hasBothEras && server.transport === "http" && !hasSessions ? "modern" : usage.era;
-    return dispatcher.subscribe({ ...usage, era, uri }, { signal, notify });
+    const era = hasBothEras && server.transport === "http" && !hasSessions ? "modern" : context.era;
+    return dispatcher.subscribe({ ...context, era, uri }, { signal, notify });
   }
 
   async function keepFollowing(): Promise<void> {

@@ -86,12 +86,12 @@ export class PersonalServers {
       const now = await credentialsOf(credentials.holder, config);
       const idleMs = Math.max(MIN_IDLE_MS, config.idleTimeoutSeconds * 1000);
       if (fingerprint({ ...config, credentials: now }) !== tracker.fingerprint) this.#end(personal, "retire");
-      else if (Date.now() - tracker.usedAt > idleMs) this.#end(personal, "forget");
+      else if (Date.now() - tracker.usedAt > idleMs) this.#end(personal, "retireWhenUnused");
     }
     if (this.#byFingerprint.size !== before) this.#options.onChange();
   }
 
-  #end({ tracker }: PersonalServer, how: "retire" | "forget"): void {
+  #end({ tracker }: PersonalServer, how: "retire" | "retireWhenUnused"): void {
     tracker.stop();
     this.#byFingerprint.delete(tracker.fingerprint);
     this.#options.dispatcher[how](tracker.fingerprint);

@@ -6,7 +6,6 @@ import { personalSecretsOf } from "@toolyard/config";
 import { usesOAuth } from "@toolyard/oauth-client";
 import { fingerprint } from "@toolyard/upstream";
 import type { Keyring } from "../../identity/keyrings.ts";
-import { isSameList } from "../views/selection.ts";
 import { PersonalServers } from "./personal-servers.ts";
 import { Server, type ServerOrNodeEntry } from "./server.ts";
 import { onManifestChanged } from "./stored-manifests.ts";
@@ -194,4 +193,8 @@ export class Servers {
       if (!logged.has(key)) this.#options.log.warn({ server: note.server }, note.text);
     }
   }
+}
+
+export function isSameList(a: Listing[], b: Listing[]): boolean {
+  return a.length === b.length && a.every((listing, index) => listing === b[index]);
 }

@@ -12,6 +12,7 @@ import type { Keyring } from "../../identity/keyrings.ts";
 import type { Profile } from "../../identity/profiles.ts";
 import type { Server } from "../state/server.ts";
 import type { Servers } from "../state/servers.ts";
+import { isSameList } from "../state/servers.ts";
 import { profilesForServer, type Viewer } from "./profiles-for-server.ts";
 
 interface SelectionOptions {
@@ -110,7 +111,3 @@ export class ServerSelection {
 }
 
 const EMPTY = singleCatalog(undefined);
-
-export function isSameList(a: Listing[], b: Listing[]): boolean {
-  return a.length === b.length && a.every((listing, index) => listing === b[index]);
-}

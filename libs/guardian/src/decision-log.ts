@@ -11,7 +11,7 @@ export interface PastAction {
 }
 
 /** Logs every decision, and remembers the last few for the guardian. */
-export class Journal {
+export class DecisionLog {
   readonly #log: Logger;
   #recent: PastAction[] = [];
 

@@ -1,11 +1,15 @@
 import type { ServerConfig, Settings } from "@toolyard/config";
 import type { Era } from "@toolyard/mcp";
-import type { ServerManifest, Usage } from "@toolyard/upstream";
+import type { CallContext, ServerManifest } from "@toolyard/upstream";
 import { originHeaders } from "../servers/views/origin.ts";
 import type { Call } from "./call.ts";
 
 /** Says whom a call or a subscription is for, so that it reaches the right connection. */
-export function usageOf({ principal, view, caller }: Call, server: ServerConfig, settings: Settings): Usage {
+export function callContextOf(
+  { principal, view, caller }: Call,
+  server: ServerConfig,
+  settings: Settings,
+): CallContext {
   const { conversationId: id, route } = view;
   const { tracker, entry } = view.find(server.name) ?? {};
   const isOwnNode = entry?.node?.owner.person === principal.person;
@@ -22,15 +26,15 @@ export function usageOf({ principal, view, caller }: Call, server: ServerConfig,
 /** Another Toolyard sees one token for all of our callers, so these headers tell it who is calling. */
 export function headersForToolyard(
   { principal, view }: Call,
-  usage: Usage,
+  context: CallContext,
 ): Record<string, string> | undefined {
-  const { tracker, entry } = view.get(usage.server.name);
+  const { tracker, entry } = view.get(context.server.name);
   if (!entry.node && !tracker?.manifest?.isToolyard) return undefined;
-  const isOwner = usage.person === principal.person && entry.node?.owner.person === principal.person;
+  const isOwner = context.person === principal.person && entry.node?.owner.person === principal.person;
   return originHeaders(
-    usage.conversation?.id,
-    isOwner ? undefined : usage.person,
-    usage.masksCredentials === true,
+    context.conversation?.id,
+    isOwner ? undefined : context.person,
+    context.masksCredentials === true,
   );
 }
 

@@ -9,12 +9,7 @@ import type { NameRules } from "./names.ts";
 import { OutputSchemas } from "./output-schemas.ts";
 import { UriIndex } from "./uri-index.ts";
 
-export interface Lists {
-  tools: JsonObject[];
-  prompts: JsonObject[];
-  resources: JsonObject[];
-  resourceTemplates: JsonObject[];
-}
+export type Lists = Record<"tools" | "prompts" | "resources" | "resourceTemplates", JsonObject[]>;
 
 export interface CatalogTool extends CatalogEntry<Tool> {
   /** The tool's definition as clients are sent it. */

@@ -13,14 +13,6 @@ export interface Tool extends Named {
   inputSchema: JsonObject;
 }
 
-interface Resource extends Named {
-  uri: string;
-}
-
-interface ResourceTemplate extends Named {
-  uriTemplate: string;
-}
-
 /** One server's lists, under their original names, with nothing that a strict client would reject. */
 export interface Listing {
   server: ServerConfig;
@@ -28,8 +20,8 @@ export interface Listing {
   instructions?: string;
   tools: Tool[];
   prompts: Named[];
-  resources: Resource[];
-  resourceTemplates: ResourceTemplate[];
+  resources: Array<Named & { uri: string }>;
+  resourceTemplates: Array<Named & { uriTemplate: string }>;
 }
 
 export interface RawLists {

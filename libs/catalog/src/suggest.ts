@@ -11,10 +11,8 @@ export function suggest(typed: string, names: Iterable<string>): string {
   for (const name of names) {
     const candidate = name.toLowerCase();
     // Leaving out the server's prefix, or the end of a name, is as likely as a slip of two keys.
-    const cost = Math.min(
-      distance(wanted, candidate),
-      wanted.length > 2 && candidate.includes(wanted) ? 2 : Infinity,
-    );
+    const isPart = wanted.length > 2 && candidate.includes(wanted);
+    const cost = Math.min(distance(wanted, candidate), isPart ? 2 : Infinity);
     if (cost < best.cost) best = { name, cost };
   }
   return best.name === undefined ? "" : ` Did you mean "${best.name}"?`;

@@ -8,17 +8,7 @@ export { readNamedFile, readText } from "./files/read-text.ts";
 export { replaceFile } from "./files/replace-file.ts";
 export { watchFile } from "./files/watch-file.ts";
 export { DISCOVERY_MODES, type DiscoveryMode } from "./schema/fields.ts";
-export type {
-  Credentials,
-  HttpServer,
-  HttpTarget,
-  OAuthOptions,
-  ServerConfig,
-  StdioServer,
-  StdioTarget,
-  Target,
-} from "./schema/server-config.ts";
-export { ISOLATIONS } from "./schema/server-config.ts";
+export * from "./schema/server-config.ts";
 export { POOL_NAME } from "./schema/server-schema.ts";
 export { MASK, maskForms, maskSecrets, printedFormsOf } from "./secrets/mask-secrets.ts";
 export { maskText, maskValue } from "./secrets/mask-value.ts";

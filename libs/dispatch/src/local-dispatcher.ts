@@ -1,5 +1,5 @@
 import { Failure } from "@toolyard/base";
-import { conversationIdOf, StateRecords, Upstreams } from "@toolyard/upstream";
+import { clearStateRecords, conversationIdOf, Upstreams } from "@toolyard/upstream";
 import type { Dispatcher, DispatcherOptions } from "./dispatcher.ts";
 
 /** Runs everything in this process. */
@@ -7,7 +7,6 @@ export function createLocalDispatcher(
   options: DispatcherOptions,
   upstreams = new Upstreams(options),
 ): Dispatcher {
-  const stateRecords = new StateRecords(options.store);
   return {
     whyCannotStart: (server) => upstreams.whyCannotStart(server),
     warningsAbout: (server) => upstreams.warningsAbout(server),
@@ -21,7 +20,7 @@ export function createLocalDispatcher(
     subscribe: (subscription, subscriber) => upstreams.subscribe(subscription, subscriber),
     release(name) {
       upstreams.release(name, conversationIdOf(name));
-      return stateRecords.clear(conversationIdOf(name));
+      return clearStateRecords(options.store, conversationIdOf(name));
     },
     retire: (fingerprint) => upstreams.retire(fingerprint),
     retireWhenUnused: (fingerprint) => upstreams.retireWhenUnused(fingerprint),

@@ -12,20 +12,16 @@ export interface PastAction {
 
 /** Logs every decision, and remembers the last few for the guardian. */
 export class DecisionLog {
+  recent: PastAction[] = [];
   readonly #log: Logger;
-  #recent: PastAction[] = [];
 
   constructor(log: Logger) {
     this.#log = log;
   }
 
-  get recent(): PastAction[] {
-    return this.#recent;
-  }
-
   record({ tool, caller, requestId, subject }: Action, { allowed, by, reason }: Decision): void {
     this.#log.info({ requestId, tool, ...subject, caller, by, reason }, allowed ? "allowed" : "refused");
     const past = { tool, subject: JSON.stringify(subject).slice(0, MAX_SUBJECT_LENGTH), allowed };
-    this.#recent = [...this.#recent, past].slice(-MAX_RECENT);
+    this.recent = [...this.recent, past].slice(-MAX_RECENT);
   }
 }

@@ -1,12 +1,4 @@
 export { createHostCheck, isLoopback } from "./hosts.ts";
 export { HttpListener, type UpgradeHandler } from "./listener.ts";
 export { createMonitor, type Monitored } from "./monitor.ts";
-export {
-  bareToken,
-  bearerIn,
-  createBearerCheck,
-  createDigestCheck,
-  digestOf,
-  loadToken,
-  type StartUpToken,
-} from "./tokens.ts";
+export * from "./tokens.ts";

@@ -29,9 +29,8 @@ export function withoutHop(body: JsonObject): JsonObject {
   return relayed.length === 0 ? rest : { ...rest, _meta: Object.fromEntries(relayed) };
 }
 
-export type ListKind = "tools" | "prompts" | "resources";
-
-export const LIST_KINDS: readonly ListKind[] = ["tools", "prompts", "resources"];
+export const LIST_KINDS = ["tools", "prompts", "resources"] as const;
+export type ListKind = (typeof LIST_KINDS)[number];
 
 export interface Implementation {
   name: string;

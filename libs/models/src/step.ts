@@ -47,14 +47,16 @@ export async function takeStep({ client }: Model<LanguageModel>, step: Step): Pr
       if (part.finishReason === "error" || (part.finishReason === "other" && !part.rawFinishReason)) break;
       const { inputTokens = 0, outputTokens = 0 } = part.totalUsage;
       const isCutShort = part.finishReason === "length" || part.finishReason === "content-filter";
-      return { toolCalls: toolCalls, isCutShort, inputTokens, outputTokens };
+      return { toolCalls, isCutShort, inputTokens, outputTokens };
     }
   }
   throw new Error("its reply broke off");
 }
 
-function toolsOf({ alwaysLoaded: standing, loaded, search }: ToolSet): SdkTools {
-  const functions = search?.isNative ? standing : [...(search ? [search] : []), ...standing, ...loaded];
+function toolsOf({ alwaysLoaded, loaded, search }: ToolSet): SdkTools {
+  const functions = search?.isNative
+    ? alwaysLoaded
+    : [...(search ? [search] : []), ...alwaysLoaded, ...loaded];
   const tools: SdkTools = Object.fromEntries(
     functions.map(({ name, description, inputSchema }) => [
       name,
@@ -71,20 +73,20 @@ function toolsOf({ alwaysLoaded: standing, loaded, search }: ToolSet): SdkTools 
 /** The SDK does not know the tools that a native search loaded, so the call is matched to a tool here. */
 function toolCallOf(part: TypedToolCall<SdkTools>, toolSet: ToolSet): ToolCall {
   const { toolName, input, providerMetadata } = part;
-  const { alwaysLoaded: standing, loaded, search } = toolSet;
+  const { alwaysLoaded, loaded, search } = toolSet;
   if (search?.isNative && toolName === NATIVE_SEARCH) {
     return { requestedName: search.name, arguments: input?.arguments ?? {}, isSearch: true };
   }
   const given = { requestedName: toolName, arguments: input === "" ? {} : input };
   const namespace = providerMetadata?.openai?.namespace;
   if (search?.isNative && typeof namespace === "string") {
-    const tool = [...standing, ...loaded].find(
+    const tool = [...alwaysLoaded, ...loaded].find(
       ({ server, originalName }) =>
         namespaceOf(server) === namespace && functionNameOf(originalName) === toolName,
     );
     return { ...given, requestedName: `${namespace}.${toolName}`, tool };
   }
   if (search && !search.isNative && toolName === search.name) return { ...given, isSearch: true };
-  const functions = search?.isNative ? standing : [...standing, ...loaded];
+  const functions = search?.isNative ? alwaysLoaded : [...alwaysLoaded, ...loaded];
   return { ...given, tool: functions.find(({ name }) => name === toolName) };
 }

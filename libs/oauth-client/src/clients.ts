@@ -1,19 +1,11 @@
 import { Failure, objectOf } from "@toolyard/base";
 import { isLoopback } from "@toolyard/http-server";
 import type { Vault } from "@toolyard/store";
-import { z } from "zod";
-import type { Client } from "./grants.ts";
+import { Client } from "./grants.ts";
 import { IssuerError, loadOAuth } from "./issuer-requests.ts";
 import type { Issuer } from "./metadata.ts";
 import { digestOf, type ProtectedResource } from "./protected-resource.ts";
 import type { SsrfGuard } from "./ssrf-guard.ts";
-
-const RegistrationReply = z.object({
-  client_id: z.string().min(1),
-  client_secret: z.string().min(1).optional().catch(undefined),
-  client_secret_expires_at: z.number().optional().catch(undefined),
-  token_endpoint_auth_method: z.string().optional().catch(undefined),
-});
 
 export interface ClientQuery {
   server: ProtectedResource;
@@ -89,7 +81,7 @@ async function register(guard: SsrfGuard, query: ClientQuery, scope: string): Pr
   const { oauth, options } = await loadOAuth(guard);
   const response = await oauth.dynamicClientRegistrationRequest(issuer, metadata, options);
   const reply = objectOf(await response.json().catch(() => undefined));
-  const { data } = RegistrationReply.safeParse(reply);
+  const { data } = Client.safeParse(reply);
   if (response.ok && data) return data;
   const error = new IssuerError(issuer, reply, response.status);
   if (response.status >= 500) throw error;

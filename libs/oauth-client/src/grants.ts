@@ -1,15 +1,18 @@
 import { type Store, type Vault, withLock } from "@toolyard/store";
+import { z } from "zod";
 import type { Issuer } from "./metadata.ts";
 import type { ProtectedResource } from "./protected-resource.ts";
 import { REQUEST_TIMEOUT_MS } from "./ssrf-guard.ts";
 
-export type Client = {
-  client_id: string;
+/** An OAuth client, in the form of an issuer's reply to a registration. */
+export const Client = z.object({
+  client_id: z.string().min(1),
   /** Only a registered client's secret is stored. A configured client's stays in its environment variable. */
-  client_secret?: string;
-  client_secret_expires_at?: number;
-  token_endpoint_auth_method?: string;
-};
+  client_secret: z.string().min(1).optional().catch(undefined),
+  client_secret_expires_at: z.number().optional().catch(undefined),
+  token_endpoint_auth_method: z.string().optional().catch(undefined),
+});
+export type Client = z.infer<typeof Client>;
 
 export interface Tokens {
   access: string;

@@ -74,9 +74,8 @@ export class Refresher implements Authoriser {
       if (stored && isValid(stored)) return stored.tokens;
       return this.#grants.locked(holder, id, async (grant) => {
         if (!grant) throw signInNeeded(server, "its grant is gone");
-        return isValid(grant)
-          ? grant.tokens
-          : this.#refresh(server, holder, grant, grant.tokens.access === refused);
+        if (isValid(grant)) return grant.tokens;
+        return this.#refresh(server, holder, grant, grant.tokens.access === refused);
       });
     };
     const renewal =
@@ -95,12 +94,8 @@ export class Refresher implements Authoriser {
   async #refresh(server: HttpServer, holder: string, grant: Grant, wasRefused: boolean): Promise<Tokens> {
     const { tokens } = grant;
     const isUsable = (): boolean => !wasRefused && isBefore(tokens.expiresAt);
-    if (
-      wasRefused &&
-      isBefore((grant.replacedAt ?? 0) + FORCED_REFRESH_INTERVAL_MS) &&
-      isBefore(tokens.renewAt)
-    )
-      return tokens;
+    const wasJustReplaced = isBefore((grant.replacedAt ?? 0) + FORCED_REFRESH_INTERVAL_MS);
+    if (wasRefused && wasJustReplaced && isBefore(tokens.renewAt)) return tokens;
     if (!tokens.refresh) {
       if (isUsable()) return tokens;
       throw signInNeeded(server, "its token is no longer good, and cannot be refreshed");

@@ -103,16 +103,9 @@ export class SignIns<Starter> {
     checkCallbackIssuer(callback.iss, issuer);
     if (!callback.code) throw callbackError(callback, issuer);
 
-    const { tokens, scopes = pending.scopes } = await requestTokens(
-      protectedResource,
-      pending,
-      "authorization_code",
-      {
-        code: callback.code,
-        code_verifier: pending.verifier,
-        redirect_uri: pending.redirectUri,
-      },
-    );
+    const form = { code: callback.code, code_verifier: pending.verifier, redirect_uri: pending.redirectUri };
+    const granted = await requestTokens(protectedResource, pending, "authorization_code", form);
+    const { tokens, scopes = pending.scopes } = granted;
     const grant = { id: randomText(), server, address, issuer, isPublic, client, resource, scopes, tokens };
     await this.#grants.add(pending.holder, grant);
     if (keepAt) await this.#vault.write(keepAt, client);

@@ -64,18 +64,12 @@ export class SsrfGuard {
       return new Response((await reply.body.text()) || null, { status: reply.statusCode, headers });
     } catch (error) {
       if (error instanceof Failure) throw error;
-      if (signal.aborted)
-        throw new Failure(
-          "unavailable",
-          `${url.origin} did not answer within ${REQUEST_TIMEOUT_MS / 1000} s.`,
-        );
+      const unavailable = (why: string): Failure => new Failure("unavailable", `${url.origin} ${why}.`);
+      if (signal.aborted) throw unavailable(`did not answer within ${REQUEST_TIMEOUT_MS / 1000} s`);
       if (error instanceof undici.errors.ResponseExceededMaxSizeError)
-        throw new Failure(
-          "unavailable",
-          `${url.origin} sent a reply that is over the limit of ${MAX_REPLY_MIB} MiB.`,
-        );
+        throw unavailable(`sent a reply that is over the limit of ${MAX_REPLY_MIB} MiB`);
       const cause = error instanceof AggregateError ? error.errors[0] : error;
-      throw new Failure("unavailable", `${url.origin} cannot be reached: ${messageOf(cause)}.`);
+      throw unavailable(`cannot be reached: ${messageOf(cause)}`);
     } finally {
       await dispatcher.destroy();
     }

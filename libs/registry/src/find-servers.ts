@@ -2,7 +2,7 @@ import { bundledEntries } from "./bundled.ts";
 import type { RegistryEntry, SkippedServer } from "./entry.ts";
 import { entriesOf } from "./listing-entries.ts";
 import { readPages } from "./read-pages.ts";
-import { listingSchema } from "./server-json.ts";
+import { type Listing, listingSchema } from "./server-json.ts";
 
 export const MAX_QUERY_LENGTH = 200;
 
@@ -28,24 +28,20 @@ export async function findServers(
   if (longest === undefined) return { entries: bundled, leftOut: [] };
 
   const { listings, problem } = await readPages(registryUrl, longest, { signal });
-  const listed = toEntries(listings, matches);
+  const readable = listings.flatMap((raw) => listingSchema.safeParse(raw).data ?? []);
+  const { entries, leftOut } = toEntries(readable, matches);
   const isNamed = ({ name }: RegistryEntry) => name === words.join("-").toLowerCase();
-  listed.entries.sort((one, other) => Number(isNamed(other)) - Number(isNamed(one)));
-  const entries = [...bundled, ...listed.entries];
-  const isUnreadable = listings.length > 0 && listed.unreadable === listings.length;
+  entries.sort((one, other) => Number(isNamed(other)) - Number(isNamed(one)));
+  const isUnreadable = listings.length > 0 && readable.length === 0;
   const fault = isUnreadable ? `The registry at ${registryUrl} lists servers in an unknown format.` : problem;
-  return { entries, leftOut: listed.leftOut, ...(fault && { problem: fault }) };
+  return { entries: [...bundled, ...entries], leftOut, ...(fault && { problem: fault }) };
 }
 
-function toEntries(
-  listings: unknown[],
-  matches: (text: string) => boolean,
-): RegistrySearchResult & { unreadable: number } {
-  const readable = listings.flatMap((raw) => listingSchema.safeParse(raw).data ?? []);
+function toEntries(listings: Listing[], matches: (text: string) => boolean): RegistrySearchResult {
   const entries: RegistryEntry[] = [];
   const leftOut: SkippedServer[] = [];
   const seen = new Set<string>();
-  for (const listing of readable) {
+  for (const listing of listings) {
     const { name, description } = listing.server;
     const { status, isLatest } = listing._meta?.["io.modelcontextprotocol.registry/official"] ?? {};
     if (status === "deleted" || isLatest === false) continue;
@@ -55,5 +51,5 @@ function toEntries(
     if (Array.isArray(converted)) entries.push(...converted);
     else leftOut.push(converted);
   }
-  return { entries, leftOut, unreadable: listings.length - readable.length };
+  return { entries, leftOut };
 }

@@ -1,12 +1,6 @@
 import { ConfigError, parseServer } from "@toolyard/config";
 import { ZodError } from "zod";
-import {
-  type Definition,
-  type RegistryEntry,
-  type SkippedServer,
-  summaryOf,
-  type Variable,
-} from "./entry.ts";
+import { type Definition, type RegistryEntry, type SkippedServer, summaryOf } from "./entry.ts";
 import { Inputs } from "./inputs.ts";
 import { packageDefinition } from "./package-definition.ts";
 import { remoteDefinition } from "./remote-definition.ts";
@@ -17,11 +11,7 @@ import { UnusableError } from "./unusable-error.ts";
 const PREFERENCE = ["npx", "uvx", "docker", "remote", "sse"];
 const MAX_OPTIONS = 8;
 
-interface RunOption {
-  kind: string;
-  definition: Definition;
-  variables: Variable[];
-}
+type RunOption = Pick<RegistryEntry, "definition" | "variables"> & { kind: string };
 
 /** An entry for each way to run a server, the preferred one first, or else why there is none. */
 export function entriesOf({ server }: Listing, isDeprecated: boolean): RegistryEntry[] | SkippedServer {

@@ -2,12 +2,15 @@ import { realpathSync } from "node:fs";
 import { LANDLOCK_ABI } from "./landlock-abi.ts";
 import { type Launch, SandboxError } from "./launch.ts";
 import { type Backend, launcherCommand } from "./launcher-command.ts";
-import type { Mechanism, Policy } from "./policy/plan.ts";
+import type { Policy } from "./policy/plan.ts";
 import { type ProbeResult, probe } from "./probe.ts";
 
 export type SandboxSupport =
   | { isAvailable: false; reason: string }
   | { isAvailable: true; hidesCommandLines: boolean; warnings: string[] };
+
+const SIGNALS_WARNING =
+  "This kernel's sandbox cannot stop every signal from a server to other processes. Use Linux 6.12 or later, or allow user namespaces.";
 
 let probed: ProbeResult | undefined;
 
@@ -16,10 +19,12 @@ export function sandboxSupport(): SandboxSupport {
   probed ??= probe();
   if ("reason" in probed) return { isAvailable: false, reason: probed.reason };
   const { mechanism } = probed.backend;
+  const hasNamespaces = mechanism.kind === "namespaces";
+  const stopsSignals = hasNamespaces || mechanism.abi >= LANDLOCK_ABI.scopes;
   return {
     isAvailable: true,
-    hidesCommandLines: mechanism.kind === "namespaces",
-    warnings: warningsOf(mechanism),
+    hidesCommandLines: hasNamespaces,
+    warnings: stopsSignals ? [] : [SIGNALS_WARNING],
   };
 }
 
@@ -36,11 +41,4 @@ export function confine(backend: Backend, launch: Launch, program: string, polic
     argv: [launch.command, ...launch.args],
     environ: Object.entries(launch.env).map(([name, value]) => `${name}=${value}`),
   });
-}
-
-function warningsOf(mechanism: Mechanism): string[] {
-  if (mechanism.kind === "namespaces" || mechanism.abi >= LANDLOCK_ABI.scopes) return [];
-  return [
-    "This kernel's sandbox cannot stop every signal from a server to other processes. Use Linux 6.12 or later, or allow user namespaces.",
-  ];
 }

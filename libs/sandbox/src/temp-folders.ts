@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -13,7 +13,7 @@ let root: string | undefined;
 export function tempFolderOf(owner: string): string {
   // A system may clear /tmp of what has not been used for days.
   if (!root || statsOf(root)?.uid !== process.getuid?.()) root = makeRoot();
-  const folder = join(root, createHash("sha256").update(owner).digest("base64url").slice(0, 12));
+  const folder = join(root, hash("sha256", owner, "base64url").slice(0, 12));
   if (statsOf(folder)?.isDirectory()) return folder;
   rmSync(folder, { force: true });
   mkdirSync(folder, { mode: 0o700 });

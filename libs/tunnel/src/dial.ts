@@ -26,7 +26,7 @@ export interface DialOptions extends TunnelOptions {
 }
 
 export interface Dialler {
-  /** Rejects with `RejectedByHub`, or resolves after `leave` or `close`. */
+  /** Rejects with `RejectedByHub`, or resolves after `drain` or `close`. */
   ended: Promise<void>;
   readonly isConnected: boolean;
   /** Tells the hub to send no new calls. Running calls continue. */

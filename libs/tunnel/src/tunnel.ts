@@ -26,6 +26,7 @@ export interface CloseReason {
 
 /** Many streams over one WebSocket, each with its own flow control and cancellation. */
 export class Tunnel {
+  isOpen = true;
   /** When the last message, ping or pong arrived from the other end. */
   lastActivityAt = Date.now();
 
@@ -38,7 +39,6 @@ export class Tunnel {
   readonly #heartbeat: NodeJS.Timeout;
   #lastId = 0;
   #missedHeartbeats = 0;
-  #isOpen = true;
 
   /** Resolves when the hub has put the node's tools in its catalog. */
   readonly ready: Promise<void> = this.#ready.promise;
@@ -53,7 +53,7 @@ export class Tunnel {
     socket.on("message", (message, isBinary) => {
       this.#noteActivity();
       const frame = isBinary && Buffer.isBuffer(message) && decode(message);
-      if (this.#isOpen && !(frame && this.#receive(frame))) this.#drop("the other end broke the protocol");
+      if (this.isOpen && !(frame && this.#receive(frame))) this.#drop("the other end broke the protocol");
     });
     socket.on("ping", () => this.#noteActivity()).on("pong", () => this.#noteActivity());
     socket.on("error", ({ message }) => this.#drop(message));
@@ -65,12 +65,8 @@ export class Tunnel {
     );
   }
 
-  get isOpen(): boolean {
-    return this.#isOpen;
-  }
-
   open(): Duplex {
-    if (!this.#isOpen) throw new Failure("unavailable", "The tunnel is closed.");
+    if (!this.isOpen) throw new Failure("unavailable", "The tunnel is closed.");
     if (this.#streams.size >= MAX_STREAMS) {
       throw new Failure("overloaded", `The limit of ${MAX_STREAMS} requests at once to a node is reached.`);
     }
@@ -114,7 +110,7 @@ export class Tunnel {
   }
 
   #send(frame: Frame, onSent?: () => void): void {
-    if (this.#isOpen) this.#socket.send(encode(frame), onSent);
+    if (this.isOpen) this.#socket.send(encode(frame), onSent);
   }
 
   #noteActivity(): void {
@@ -135,8 +131,8 @@ export class Tunnel {
   }
 
   #end(closed: CloseReason): void {
-    if (!this.#isOpen) return;
-    this.#isOpen = false;
+    if (!this.isOpen) return;
+    this.isOpen = false;
     clearInterval(this.#heartbeat);
     for (const stream of this.#streams.values())
       stream.disconnect(new Error(`its tunnel closed (${closed.reason})`));

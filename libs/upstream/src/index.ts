@@ -3,7 +3,7 @@ export { fingerprint } from "./calls/fingerprint.ts";
 export { hasSameLists, type ServerManifest } from "./client/discovery.ts";
 export type { ConversationManifest, UpstreamEvent } from "./connections/events.ts";
 export { createQueueMeter, type QueueMeter } from "./connections/metrics.ts";
-export { StateRecords } from "./conversations/state-records.ts";
+export { clearStateRecords } from "./conversations/state-records.ts";
 export type { AuthChallenge, Authoriser } from "./http/authoriser.ts";
 export { type Dial, HttpAgent } from "./http/http-agent.ts";
 export { kindOf } from "./kinds/kind-of.ts";

@@ -1,13 +1,7 @@
 import { type JsonObject, unlessAborted } from "@toolyard/base";
 import { type ServerConfig, usesUserDir } from "@toolyard/config";
 import type { CallerChannel } from "@toolyard/mcp";
-import {
-  type Call,
-  type CallContext,
-  conversationOf,
-  type Subscriber,
-  type Subscription,
-} from "./calls/call.ts";
+import { type Call, conversationOf, type Subscriber, type Subscription } from "./calls/call.ts";
 import { ConcurrencyLimit } from "./calls/concurrency-limit.ts";
 import type { Connection } from "./client/connection.ts";
 import type { ServerManifest } from "./client/discovery.ts";
@@ -160,26 +154,22 @@ export class Upstream {
     const conversation = conversationOf(work);
     if (conversation) {
       // A personal spare is not replaced, since one person seldom starts two conversations at once.
-      // many.
       const open = (): Connection => source.spares.take(era, !this.#isPersonal);
       return this.#options.conversations.lease({ work, conversation, source, open }, signal);
     }
     const open = (): Connection => source.spares.take(era);
     const isCall = "method" in work;
-    if (this.#server.isolation === "session" || (isCall && work.pinned))
-      return this.#sessionLease(source, work, open);
+    if (this.#server.isolation === "session" || (isCall && work.pinned)) {
+      const { affinity, masksCredentials } = work;
+      return this.#sessions.lease(affinity, this.#server.idleTimeoutSeconds * 1000, () => {
+        const connection = open();
+        connection.observers.add((message) => source.forwardLog(message, { affinity, masksCredentials }));
+        return connection;
+      });
+    }
     if (!isCall) return this.#sessions.lease(`subscriptions ${work.affinity}`, 0, open);
     const fresh = open();
     return { connection: fresh, exclusive: true, release: () => void fresh.close() };
-  }
-
-  #sessionLease(source: ConnectionSource, work: CallContext, open: () => Connection): Lease {
-    const { affinity, masksCredentials } = work;
-    return this.#sessions.lease(affinity, this.#server.idleTimeoutSeconds * 1000, () => {
-      const connection = open();
-      connection.observers.add((message) => source.forwardLog(message, { affinity, masksCredentials }));
-      return connection;
-    });
   }
 
   #sourceFor(caller: string | undefined): ConnectionSource {

@@ -17,6 +17,13 @@ export function stringOf(value: unknown): string {
   return typeof value === "string" ? value : "";
 }
 
+export function mapValues<From, To>(
+  record: Record<string, From>,
+  map: (value: From, key: string) => To,
+): Record<string, To> {
+  return Object.fromEntries(Object.entries(record).map(([key, value]) => [key, map(value, key)]));
+}
+
 /** With `stringifyJson`, this relays every string and number unchanged. */
 export function parseJson(text: string, maxParts?: number): unknown {
   return JSON.parse(guardJson(text, maxParts));

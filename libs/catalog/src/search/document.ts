@@ -43,16 +43,10 @@ function parametersOf(inputSchema: JsonObject): string {
     if (text.length > MAX_FIELD_LENGTH) break;
     if (!isObject(schema)) continue;
     const { description, enum: choices, properties, items, anyOf, oneOf, allOf, $defs } = schema;
-    const texts = [Object.keys(objectOf(properties)), description, choices].flat();
+    const parameters = objectOf(properties);
+    const texts = [Object.keys(parameters), description, choices].flat();
     text += ` ${texts.filter((part) => typeof part === "string").join(" ")}`;
-    const inner = [
-      Object.values(objectOf(properties)),
-      items,
-      anyOf,
-      oneOf,
-      allOf,
-      Object.values(objectOf($defs)),
-    ];
+    const inner = [Object.values(parameters), items, anyOf, oneOf, allOf, Object.values(objectOf($defs))];
     for (const next of inner.flat()) schemas.push(next);
   }
   return text;

@@ -11,7 +11,7 @@ const SLICE_MS = 2;
  */
 export class SearchIndexes {
   readonly #built = new WeakMap<Catalog, ToolIndex>();
-  #building: Promise<unknown> | undefined;
+  #building: Promise<ToolIndex> | undefined;
 
   /** The catalog is asked for again after each wait, so one that was replaced meanwhile is never indexed. */
   async of(currentCatalog: () => Catalog): Promise<ToolIndex> {
@@ -19,17 +19,14 @@ export class SearchIndexes {
       const catalog = currentCatalog();
       const index = this.#built.get(catalog);
       if (index) return index;
-      if (!this.#building) return this.#start(catalog);
+      if (!this.#building) {
+        this.#building = this.#build(catalog).finally(() => {
+          this.#building = undefined;
+        });
+        return this.#building;
+      }
       await this.#building;
     }
-  }
-
-  #start(catalog: Catalog): Promise<ToolIndex> {
-    const building = this.#build(catalog).finally(() => {
-      this.#building = undefined;
-    });
-    this.#building = building;
-    return building;
   }
 
   async #build(catalog: Catalog): Promise<ToolIndex> {

@@ -1,6 +1,6 @@
 import type { CatalogTool } from "../catalog.ts";
 import { documentOf } from "./document.ts";
-import { type Term, Vocabulary } from "./vocabulary.ts";
+import { addTo, type Term, Vocabulary } from "./vocabulary.ts";
 import { wordsOf } from "./words.ts";
 
 /** BM25's k1 and b. */
@@ -56,9 +56,7 @@ export class ToolIndex {
     this.#lengths.push(length);
     this.#totalLength += length;
     for (const name of [entry.name, definition.name, `${server.name}/${definition.name}`]) {
-      const positions = this.#byName.get(name.toLowerCase());
-      if (positions) positions.push(at);
-      else this.#byName.set(name.toLowerCase(), [at]);
+      addTo(this.#byName, name.toLowerCase(), at);
     }
   }
 

@@ -92,8 +92,8 @@ function deletionsOf(word: string): string[] {
   return [word, ...Array.from(word, (_, at) => word.slice(0, at) + word.slice(at + 1))];
 }
 
-function addTo(index: Map<string, Term[]>, key: string, term: Term): void {
-  const terms = index.get(key);
-  if (terms) terms.push(term);
-  else index.set(key, [term]);
+export function addTo<Item>(index: Map<string, Item[]>, key: string, item: Item): void {
+  const items = index.get(key);
+  if (items) items.push(item);
+  else index.set(key, [item]);
 }

@@ -50,7 +50,3 @@ export function namesIn(text: string, syntax: Syntax): string[] {
 export function withoutReferences(text: string, syntax: Syntax): string {
   return replaceReferences(text, syntax, () => "");
 }
-
-export function hasReferences(text: string): boolean {
-  return withoutReferences(text, "braced") !== text;
-}

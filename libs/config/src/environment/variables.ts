@@ -46,10 +46,6 @@ export class Expansion {
     return replaceReferences(text, syntax, (reference) => this.#valueOf(reference));
   }
 
-  expandValues(values: Record<string, string>, syntax: Syntax): Record<string, string> {
-    return Object.fromEntries(Object.entries(values).map(([key, text]) => [key, this.expand(text, syntax)]));
-  }
-
   /** Throws one error for all the variables that could not be given a value. */
   finish(): void {
     const faults = [];

@@ -84,28 +84,24 @@ export interface ServerOptions {
 /** The process to start or the URL to connect to, with variables resolved. Never store or log it. */
 export type Target = StdioTarget | HttpTarget;
 
-export interface StdioTarget {
-  transport: "stdio";
-  command: string;
-  args: string[];
+interface TargetSecrets {
+  /** Values to mask in anything that the server prints. It errs on the side of masking. */
+  secrets: string[];
+  /** The team's credentials among the secrets, which are also masked in the server's messages to members. */
+  credentials: string[];
+}
+
+export interface StdioTarget extends TargetSecrets, Pick<StdioServer, "transport" | "command" | "args"> {
   /** The child's whole environment. */
   env: Record<string, string>;
   cwd: string;
   /** The sandbox's rules, with absolute paths. */
   sandbox?: false | SandboxRules;
   envFile?: string;
-  /** Values to mask in anything that the server prints. It errs on the side of masking. */
-  secrets: string[];
-  /** The team's credentials among the secrets, which are also masked in the server's messages to members. */
-  credentials: string[];
   /** Whether one of the credentials is on the command line. */
   hasCredentialInArgs: boolean;
 }
 
-export interface HttpTarget {
-  transport: "http" | "sse";
+export interface HttpTarget extends TargetSecrets, Pick<HttpServer, "transport" | "headers"> {
   url: URL;
-  headers: Record<string, string>;
-  secrets: string[];
-  credentials: string[];
 }

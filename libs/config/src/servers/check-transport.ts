@@ -1,5 +1,5 @@
 import { needsShell, splitCommand } from "../dialects/split-command.ts";
-import { hasReferences, withoutReferences } from "../environment/references.ts";
+import { withoutReferences } from "../environment/references.ts";
 import { errorAt, type Finding, quotePath, warningAt } from "../errors/problem.ts";
 import { type Definition, TYPE_KEYS, URL_KEYS } from "../schema/server-schema.ts";
 import { isSecretName } from "../secrets/secret-name.ts";
@@ -55,21 +55,22 @@ function checkCommand(command: string): Finding[] {
 }
 
 function checkHttp(definition: Definition, urlKey: UrlKey): Finding[] {
+  const url = definition[urlKey]?.trim() ?? "";
   return [
-    ...checkUrl(definition, urlKey),
-    ...checkHttpType(definition, definition[urlKey]?.trim() ?? ""),
+    ...checkUrl(definition, urlKey, url),
+    ...checkHttpType(definition, url),
     ...checkHeaders(definition),
     ...checkProcessKeys(definition),
   ];
 }
 
-function checkUrl(definition: Definition, urlKey: UrlKey): Finding[] {
-  const url = definition[urlKey]?.trim() ?? "";
+function checkUrl(definition: Definition, urlKey: UrlKey, url: string): Finding[] {
   const conflicting = URL_KEYS.find((key) => definition[key]?.trim() && definition[key].trim() !== url);
   if (conflicting) return [errorAt([conflicting], `"${urlKey}" and "${conflicting}" differ; keep one`)];
 
   // Only the scheme can be checked before the variables are known.
-  if (url.startsWith("${") || (hasReferences(url) && /^https?(?::\/\/|\$)/i.test(url))) return [];
+  const hasReferences = withoutReferences(url, "braced") !== url;
+  if (url.startsWith("${") || (hasReferences && /^https?(?::\/\/|\$)/i.test(url))) return [];
   const fault = urlFault(url);
   return fault ? [errorAt([urlKey], `"${urlKey}" ${fault}`)] : [];
 }

@@ -1,4 +1,4 @@
-import { isObject } from "@toolyard/base";
+import { isObject, mapValues } from "@toolyard/base";
 import { UNUSED_HOST_KEYS } from "../dialects/check-foreign-keys.ts";
 import { replaceReferences, type Syntax, withoutReferences } from "../environment/references.ts";
 import { isOAuthKey } from "../schema/oauth-schema.ts";
@@ -69,8 +69,4 @@ function maskAll(value: unknown): unknown {
 
 function isFlat(value: unknown): boolean {
   return [value].flat().every((item) => typeof item !== "object" || item === null);
-}
-
-function mapValues(record: Record<string, unknown>, map: (value: unknown, key: string) => unknown): unknown {
-  return Object.fromEntries(Object.entries(record).map(([key, value]) => [key, map(value, key)]));
 }

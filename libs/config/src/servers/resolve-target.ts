@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { unescape as percentDecode } from "node:querystring";
 import { parseEnv } from "node:util";
+import { mapValues } from "@toolyard/base";
 import { childEnv } from "../environment/child-env.ts";
 import { expandHome } from "../environment/default-paths.ts";
 import type { Env } from "../environment/env.ts";
@@ -42,7 +43,7 @@ function resolveStdio(server: StdioServer, variables: Variables): StdioTarget {
   const expansion = new Expansion(variables, server.credentials?.secrets);
   const command = expansion.expand(server.command, "braced");
   const args = server.args.map((arg) => expansion.expand(arg, "braced-or-bare"));
-  const env = expansion.expandValues(server.env, "braced-or-bare");
+  const env = mapValues(server.env, (text) => expansion.expand(text, "braced-or-bare"));
   const cwd = resolve(variables.cwd, expansion.expand(server.cwd ?? "", "braced"));
   const envFile = expansion.expand(server.envFile ?? "", "braced");
   const folderOf = (text: string): string =>
@@ -87,7 +88,7 @@ function readEnvFile(file: string): Env {
 function resolveHttp(server: HttpServer, variables: Variables): HttpTarget {
   const expansion = new Expansion(variables, server.credentials?.secrets);
   const address = expansion.expand(server.url, "braced").trim();
-  const expanded = expansion.expandValues(server.headers, "braced");
+  const expanded = mapValues(server.headers, (text) => expansion.expand(text, "braced"));
   expansion.finish();
 
   const fault = urlFault(address);

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { isObject } from "@toolyard/base";
+import { isObject, mapValues } from "@toolyard/base";
 import { ConfigError } from "../errors/config-error.ts";
 import { quotePath } from "../errors/problem.ts";
 import { MASK } from "../secrets/mask-secrets.ts";
@@ -14,11 +14,9 @@ function restore(edited: unknown, masked: unknown, current: unknown, path: Prope
   if (isDeepStrictEqual(edited, masked)) return current;
   if (Array.isArray(edited)) return restoreItems(edited, asList(masked), asList(current), path);
   if (isObject(edited)) {
-    const members = Object.entries(edited).map(([key, value]) => [
-      key,
+    return mapValues(edited, (value, key) =>
       restore(value, memberOf(masked, key), memberOf(current, key), [...path, key]),
-    ]);
-    return Object.fromEntries(members);
+    );
   }
   if (typeof edited !== "string" || !edited.includes(MASK)) return edited;
   throw new ConfigError(

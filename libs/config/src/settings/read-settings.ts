@@ -13,7 +13,6 @@ import {
 } from "../errors/problem.ts";
 import { readText } from "../files/read-text.ts";
 import { capSeconds, checkDurations, millisecondsWarning } from "../schema/durations.ts";
-import type { DiscoveryMode } from "../schema/fields.ts";
 import { parseYaml } from "../syntax/parse-yaml.ts";
 import type { NodeSettings, WebhookSettings } from "./hub-schema.ts";
 import { type ProviderSettings, providerSettingsOf } from "./provider-settings.ts";
@@ -22,12 +21,7 @@ import type { OidcSettings, ProfileRules } from "./team-schema.ts";
 
 export interface Settings extends ProviderSettings {
   toolNames: { separator: string; maxLength: number; onInvalid: "rename" | "skip" };
-  toolDiscovery: {
-    mode: DiscoveryMode;
-    strategy: "auto" | "portable" | "native";
-    threshold: number;
-    maxActiveTools: number;
-  };
+  toolDiscovery: Omit<FileSettings["tool_discovery"], "max_active_tools"> & { maxActiveTools: number };
   profiles: Map<string, ProfileRules>;
   oidc?: OidcSettings;
   nodes: Map<string, NodeSettings>;

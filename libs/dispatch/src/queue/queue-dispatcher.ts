@@ -88,10 +88,10 @@ export async function openQueueDispatcher(options: QueueOptions): Promise<Dispat
   const remoteSessions = await openRemoteSessions(options, upstreams);
   /** The names of the HTTP servers that had no sessions at their last discovery. */
   const sessionless = new Set<string>();
-  function gatewayDispatcherFor(usage: CallContext): Pick<Dispatcher, "call" | "subscribe"> {
-    const { server, era } = usage;
+  function gatewayDispatcherFor(work: CallContext): Pick<Dispatcher, "call" | "subscribe"> {
+    const { server, era } = work;
     const isStateless = era === "modern" || (server.isolation === "auto" && sessionless.has(server.name));
-    return keepsConnection(usage) && !isStateless ? remoteSessions : local;
+    return keepsConnection(work) && !isStateless ? remoteSessions : local;
   }
 
   metrics.observe("workers", "Workers in each pool that a server names.", ["pool"], () =>

@@ -16,15 +16,15 @@ export interface Owner {
 /** The stored record of which process owns one caller's or conversation's connection to one server. */
 export class Placement {
   readonly #store: Store;
-  readonly #usage: CallContext;
+  readonly #work: CallContext;
   readonly #key: string;
   readonly #ttlMs: number;
 
-  constructor(store: Store, usage: CallContext) {
-    const { server, affinity } = usage;
-    const conversation = conversationOf(usage);
+  constructor(store: Store, work: CallContext) {
+    const { server, affinity } = work;
+    const conversation = conversationOf(work);
     this.#store = store;
-    this.#usage = usage;
+    this.#work = work;
     this.#key = `placement:${hash("sha256", `${fingerprint(server)} ${conversation?.id ?? affinity}`, "base64url")}`;
     this.#ttlMs = (conversation?.timeoutMs ?? server.idleTimeoutSeconds * 1000) + SLACK_MS;
   }
@@ -41,7 +41,7 @@ export class Placement {
 
   /** Resolves with nothing if another process got there first. */
   async assign(address: string): Promise<Owner | undefined> {
-    const owner = { address, placementId: conversationOf(this.#usage) ? randomBytes(8).toString("hex") : "" };
+    const owner = { address, placementId: conversationOf(this.#work) ? randomBytes(8).toString("hex") : "" };
     const isAssigned = await this.#store.compareAndSet(this.#key, undefined, textOf(owner), this.#ttlMs);
     return isAssigned ? owner : undefined;
   }
@@ -62,10 +62,10 @@ export class Placement {
    */
   async dropLostOwner(owner: Owner, role: "worker" | "gateway"): Promise<void> {
     await this.unassign(owner);
-    if (conversationOf(this.#usage)) return;
+    if (conversationOf(this.#work)) return;
     throw new Failure(
       "state_lost",
-      `The ${role} that had your session with server "${this.#usage.server.name}" has stopped, and the state is gone. This call was not run; the next one starts a new session.`,
+      `The ${role} that had your session with server "${this.#work.server.name}" has stopped, and the state is gone. This call was not run; the next one starts a new session.`,
     );
   }
 }

@@ -87,8 +87,8 @@ export class Scheduler {
   }
 
   /** Waits for the worker that owns the caller's connection. If none does, any worker becomes the owner. */
-  async reserveOwner(usage: CallContext, queue: WorkQueue, signal: AbortSignal): Promise<Reservation> {
-    const placement = new Placement(this.#bus.store, usage);
+  async reserveOwner(work: CallContext, queue: WorkQueue, signal: AbortSignal): Promise<Reservation> {
+    const placement = new Placement(this.#bus.store, work);
     for (;;) {
       const owner = await placement.owner();
       if (owner) {

@@ -31,7 +31,7 @@ export interface Script {
   files: (RedirectedFile & Timing)[];
 }
 
-/** Throws `Uncovered` unless the source is plain commands, joined in the ways listed here. */
+/** Throws an `UncoveredError` unless the source is plain commands, joined in the ways listed here. */
 export function readScript(source: string): Script {
   try {
     return scriptOf(source);

@@ -1,9 +1,4 @@
-/** An entry's `sandbox` key, with absolute paths. */
-export interface SandboxRules {
-  read: string[];
-  write: string[];
-  network: boolean;
-}
+import type { AllowedFolders } from "../policy/narrow-paths.ts";
 
 export interface ServerSandboxOptions {
   /** Toolyard's config and data folders, which a server can neither read nor change. */
@@ -21,7 +16,8 @@ export interface ServerSandboxOptions {
 
 export interface SandboxedServer {
   name: string;
-  rules?: SandboxRules;
+  /** The entry's `sandbox` key, with absolute paths. */
+  rules?: AllowedFolders;
   /** One person's folder, which only this process can use. It must exist. */
   userDir?: string;
   /** Other secret files, such as every entry's `envFile`. */

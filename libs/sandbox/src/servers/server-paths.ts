@@ -3,12 +3,12 @@ import { join, resolve } from "node:path";
 import { installationPaths } from "../installation.ts";
 import { readableDisks, writableKernelSettings } from "../policy/kernel-paths.ts";
 import { tryMakeFolder } from "../policy/make-folder.ts";
-import { narrowPaths, SYSTEM_FOLDERS } from "../policy/narrow-paths.ts";
+import { type AllowedFolders, narrowPaths, SYSTEM_FOLDERS } from "../policy/narrow-paths.ts";
 import { PathRules } from "../policy/path-rules.ts";
 import type { Mechanism } from "../policy/plan.ts";
 import { pathsOfProgram, programPaths } from "../policy/program-paths.ts";
 import { isWithin, realPathOf, statsOf } from "../policy/real-path.ts";
-import type { SandboxedServer, SandboxRules, ServerSandboxOptions } from "./options.ts";
+import type { SandboxedServer, ServerSandboxOptions } from "./options.ts";
 
 /** These stay writable on a worker, even if one is its home, its working directory or a script's folder. */
 export const SHARED_TEMP = ["/tmp", "/var/tmp"];
@@ -28,15 +28,15 @@ export interface LaunchContext {
 export function serverPaths(
   options: ServerSandboxOptions,
   server: SandboxedServer,
-  start: LaunchContext,
+  context: LaunchContext,
 ): PathRules {
   const { ownFolders, ownFiles, dataDir, workspace, isWorker, env } = options;
   const { rules, userDir, hiddenFiles } = server;
-  const paths = rules ? narrowedRules(rules, start) : defaultRules(isWorker, start.home);
-  if (isWorker) paths.limit([...programPaths(env.PATH), ...programPaths(start.searchPath)], "read");
-  paths.limit([...readOnlyInstallation(isWorker, start.mechanism), ...writableKernelSettings()], "read");
+  const paths = rules ? narrowedRules(rules, context) : defaultRules(isWorker, context.home);
+  if (isWorker) paths.limit([...programPaths(env.PATH), ...programPaths(context.searchPath)], "read");
+  paths.limit([...readOnlyInstallation(isWorker, context.mechanism), ...writableKernelSettings()], "read");
 
-  const folders = [dataDir, ...ownFolders, ...(isWorker ? [start.homes] : [])].map((folder) =>
+  const folders = [dataDir, ...ownFolders, ...(isWorker ? [context.homes] : [])].map((folder) =>
     resolve(folder),
   );
   // Only a folder that exists can be hidden, and a server could otherwise create the folder itself.
@@ -53,7 +53,7 @@ export function serverPaths(
 }
 
 function narrowedRules(
-  { read, write, network }: SandboxRules,
+  { read, write, network }: AllowedFolders,
   { program, searchPath }: LaunchContext,
 ): PathRules {
   const programs = [...programPaths(searchPath), ...pathsOfProgram(program)];

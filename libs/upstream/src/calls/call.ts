@@ -64,8 +64,8 @@ export function conversationOf({ server, conversation }: CallContext): Conversat
 }
 
 /** Whether the caller's next call, too, must reach the connection that this work uses. */
-export function keepsConnection(usage: CallContext): boolean {
-  return usage.server.isolation === "session" || conversationOf(usage) !== undefined;
+export function keepsConnection(work: CallContext): boolean {
+  return work.server.isolation === "session" || conversationOf(work) !== undefined;
 }
 
 export function subscriptionEnded(server: string): Failure {

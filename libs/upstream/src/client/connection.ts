@@ -20,6 +20,8 @@ export class Connection implements ClientState {
   readonly kind: ServerKind;
   readonly identity: Implementation;
   readonly eras: ClientState["eras"];
+  /** Whether calls from different callers may use the connection. */
+  readonly isShared: boolean;
   readonly ready: Promise<ServerInfo>;
   /** Resolves with the reason, which continues the sentence `Server "x" …`. */
   readonly ended: Promise<string>;
@@ -45,6 +47,7 @@ export class Connection implements ClientState {
     this.kind = options.kind;
     this.identity = options.identity;
     this.eras = options.eras;
+    this.isShared = options.shared;
     this.peer = this.#openPeer();
     this.ready = this.#start();
     // A start can replace the peer, so the peer is read only when the start has settled.
@@ -55,11 +58,6 @@ export class Connection implements ClientState {
   /** During the handshake, this is the era that is being tried. */
   get era(): Era {
     return this.serverInfo?.era ?? this.#options.era;
-  }
-
-  /** Whether calls from different callers may use the connection. */
-  get isShared(): boolean {
-    return this.#options.shared;
   }
 
   get isOpen(): boolean {
@@ -86,7 +84,7 @@ export class Connection implements ClientState {
   #openPeer(): JsonRpcPeer {
     return new JsonRpcPeer({
       server: this.server.name,
-      shared: this.#options.shared,
+      shared: this.isShared,
       openTransport: (events) => this.#options.openTransport(events, this),
       hasServedCalls: () => this.use === "calls",
       onUnattributed: (notification) => {

@@ -60,6 +60,7 @@ export class JsonRpcPeer {
   readonly questions = new OpenQuestions((response) => this.#sendBestEffort(response));
   /** Answers `roots/list` while its call is being prepared, before the call itself is sent. */
   rootsListener: CallListener | undefined;
+  isExpired = false;
   readonly #options: PeerOptions;
   readonly #pending = new InFlight<PendingRequest, Id>();
   readonly #cancelledCalls = new Map<Id, NodeJS.Timeout>();
@@ -69,7 +70,6 @@ export class JsonRpcPeer {
   #nextId = 1;
   #closing: Promise<void> | undefined;
   #endReason: string | undefined;
-  #expired = false;
   /** The people who have made calls. It stops at two, since only "more than one" matters. */
   readonly #people = new Set<string>();
 
@@ -91,11 +91,7 @@ export class JsonRpcPeer {
   }
 
   get isOpen(): boolean {
-    return this.#endReason === undefined && !this.#expired;
-  }
-
-  get isExpired(): boolean {
-    return this.#expired;
+    return this.#endReason === undefined && !this.isExpired;
   }
 
   get isIdle(): boolean {
@@ -129,7 +125,7 @@ export class JsonRpcPeer {
           removeAbortListener?.();
           remove();
           finish(value);
-          if (this.#expired) this.expire();
+          if (this.isExpired) this.expire();
         };
       const pending = { progressToken, resolve: settle(resolve), reject: settle(reject), ...options };
       const remove = this.#pending.add(pending, id);
@@ -145,7 +141,7 @@ export class JsonRpcPeer {
 
   /** Refuses new calls, and closes once every request in flight has been answered. */
   expire(): void {
-    this.#expired = true;
+    this.isExpired = true;
     if (this.isIdle) void this.close("forgot its session");
   }
 

@@ -67,8 +67,7 @@ export class ConnectionSource {
       const started = Date.now();
       const first = maskManifest(await this.retryIfSessionExpired(() => this.#readFirstEra(signal)));
       const second = await this.#readOtherEra(first, 2 * (Date.now() - started) + SECOND_ERA_MS, signal);
-      if (!second) return first;
-      return joinEras(first, maskManifest(second));
+      return second ? joinEras(first, maskManifest(second)) : first;
     } catch (error) {
       if (isFailure(error, "sign_in_needed")) throw this.maskError(error);
       throw new Failure("unavailable", mask(messageOf(error)));

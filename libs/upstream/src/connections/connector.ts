@@ -1,7 +1,7 @@
 import { mkdirSync } from "node:fs";
 import { Failure, messageOf } from "@toolyard/base";
 import { ConfigError, resolveTarget, type ServerConfig } from "@toolyard/config";
-import type { Era, Implementation, Notification } from "@toolyard/mcp";
+import type { Era, Implementation } from "@toolyard/mcp";
 import { Connection } from "../client/connection.ts";
 import { type KnownEras, otherEra } from "../client/handshake.ts";
 import { kindOf } from "../kinds/kind-of.ts";
@@ -71,7 +71,7 @@ export class Connector {
       },
       (error) => connection.wasLost && this.backoff.recordFailure(messageOf(error)),
     );
-    connection.observers.add(({ method }: Notification) => {
+    connection.observers.add(({ method }) => {
       if (!method.endsWith("/list_changed") || connection.isListing) return;
       if (shared || !connection.peer.isIdle || Date.now() > startUpEndsAt) this.#onListsChanged();
     });

@@ -9,7 +9,7 @@ import type { Lease } from "../connections/lease.ts";
 import { type ConnectionRequest, ConversationConnection } from "./conversation-connection.ts";
 import { chooseVictim } from "./eviction.ts";
 import { LostStateGuard } from "./lost-state-guard.ts";
-import { StateRecords } from "./state-records.ts";
+import { stateRecordOf } from "./state-records.ts";
 
 /** When every connection is in a call, a new conversation waits this long for one to end. */
 const SLOT_WAIT_MS = 2000;
@@ -26,7 +26,7 @@ export interface ConversationsOptions {
 
 /** The connections that this process keeps for conversations, bounded in number and in memory. */
 export class Conversations {
-  readonly #records: StateRecords;
+  readonly #store: Store;
   readonly #log: Logger;
   /** By server, then by conversation. */
   readonly #byServer = new Map<string, Map<string, ConversationConnection>>();
@@ -35,7 +35,7 @@ export class Conversations {
   readonly #countEviction: (limit: string) => void;
 
   constructor({ store, maxSessionMebibytes, log, metrics }: ConversationsOptions) {
-    this.#records = new StateRecords(store);
+    this.#store = store;
     this.#log = log;
     const available = Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY);
     this.#maxBytes = maxSessionMebibytes === undefined ? available / 2 : maxSessionMebibytes * 2 ** 20;
@@ -112,7 +112,7 @@ export class Conversations {
   #open(request: ConnectionRequest, isKnownLost: boolean): ConversationConnection {
     const { name } = request.work.server;
     const { id } = request.conversation;
-    const guard = new LostStateGuard(this.#records, request.conversation, name, isKnownLost);
+    const guard = new LostStateGuard(stateRecordOf(this.#store, request.conversation, name), isKnownLost);
     const entry = new ConversationConnection(request, guard);
     this.#byServer.set(name, (this.#byServer.get(name) ?? new Map()).set(id, entry));
     void entry.connection.ended.then(() => {

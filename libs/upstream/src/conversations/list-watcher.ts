@@ -1,5 +1,4 @@
 import { settlesWithin } from "@toolyard/base";
-import type { Notification } from "@toolyard/mcp";
 import type { Connection } from "../client/connection.ts";
 import { readManifest, type ServerManifest } from "../client/discovery.ts";
 
@@ -20,7 +19,7 @@ export class ListWatcher {
   constructor(connection: Connection, publish: (manifest: ServerManifest) => Promise<void>) {
     this.#connection = connection;
     this.#publish = publish;
-    connection.observers.add(({ method }: Notification) => {
+    connection.observers.add(({ method }) => {
       // A change before the first call is part of starting up, which discovery has seen too.
       if (method.endsWith("/list_changed") && connection.use === "calls" && !connection.isListing)
         this.markStale();

@@ -1,7 +1,7 @@
 import { Failure } from "@toolyard/base";
 import { withStoreFailure } from "@toolyard/store";
-import type { Call, Conversation } from "../calls/call.ts";
-import type { StateRecords } from "./state-records.ts";
+import type { Call } from "../calls/call.ts";
+import type { StateRecord } from "./state-records.ts";
 
 /** A state record expires, so a connection that stays in use writes it again this often. */
 const RENEW_MS = 24 * 60 * 60_000;
@@ -10,9 +10,7 @@ const STATEFUL_READS = ["resources/read", "prompts/get"];
 
 /** Refuses one call, with `state_lost`, when a conversation's previous connection ended with state in it. */
 export class LostStateGuard {
-  readonly #records: StateRecords;
-  readonly #conversation: Conversation;
-  readonly #server: string;
+  readonly #stored: StateRecord;
   /** Whether an earlier connection was lost with state, and no tool call has been told. Unset until read. */
   #hasUnreportedLoss: boolean | undefined;
   #wasReportedToRead = false;
@@ -20,10 +18,8 @@ export class LostStateGuard {
   #recording: Promise<void> | undefined;
   #recordedAt = 0;
 
-  constructor(records: StateRecords, conversation: Conversation, server: string, isKnownLost: boolean) {
-    this.#records = records;
-    this.#conversation = conversation;
-    this.#server = server;
+  constructor(stored: StateRecord, isKnownLost: boolean) {
+    this.#stored = stored;
     if (isKnownLost) this.#hasUnreportedLoss = true;
   }
 
@@ -42,8 +38,8 @@ export class LostStateGuard {
 
   /** Notes that the connection may hold state from now on. */
   record(): Promise<void> {
-    this.#recording ??= this.#records
-      .add(this.#conversation, this.#server)
+    this.#recording ??= this.#stored
+      .write()
       .then(() => {
         this.#recordedAt = Date.now();
       })
@@ -56,7 +52,7 @@ export class LostStateGuard {
   /** Called when the loss has been reported, or the only call that could have left state did not run. */
   clearRecord(): Promise<void> {
     this.#recordedAt = 0;
-    return this.#records.remove(this.#conversation, this.#server);
+    return this.#stored.remove();
   }
 
   async #admit({ method, isReadOnly }: Call): Promise<void> {
@@ -76,7 +72,7 @@ export class LostStateGuard {
 
   async #readLoss(): Promise<boolean> {
     if (this.#hasUnreportedLoss !== undefined) return this.#hasUnreportedLoss;
-    const isLost = await this.#records.has(this.#conversation, this.#server);
+    const isLost = await this.#stored.exists();
     this.#hasUnreportedLoss ??= isLost;
     return this.#hasUnreportedLoss;
   }
@@ -91,7 +87,7 @@ export class LostStateGuard {
   #lost(): Failure {
     return new Failure(
       "state_lost",
-      `Server "${this.#server}" was restarted since your last call, so whatever earlier calls left in it is gone, such as open pages, transactions, variables and the working directory. This call was not run. Set up again what you need, then repeat it.`,
+      `Server "${this.#stored.server}" was restarted since your last call, so whatever earlier calls left in it is gone, such as open pages, transactions, variables and the working directory. This call was not run. Set up again what you need, then repeat it.`,
     );
   }
 }

@@ -5,40 +5,35 @@ import type { Conversation } from "../calls/call.ts";
 const REMEMBERED_MS = 7 * 24 * 60 * 60_000;
 
 /**
- * Records the servers on which each conversation may have left state. It is in the store, so that
+ * The record that a conversation may have left state on one server. It is in the store, so that
  * whichever process opens the conversation's next connection knows that an earlier one was lost.
  */
-export class StateRecords {
-  readonly #store: Store;
+export interface StateRecord {
+  server: string;
+  exists(): Promise<boolean>;
+  write(): Promise<void>;
+  remove(): Promise<void>;
+}
 
-  constructor(store: Store) {
-    this.#store = store;
-  }
-
-  async has({ id }: Conversation, server: string): Promise<boolean> {
-    return serversIn(await this.#store.get(keyOf(id))).includes(server);
-  }
-
-  add(conversation: Conversation, server: string): Promise<void> {
-    return this.#change(conversation, (servers) => [...new Set([...servers, server])]);
-  }
-
-  remove(conversation: Conversation, server: string): Promise<void> {
-    return this.#change(conversation, (servers) => servers.filter((other) => other !== server));
-  }
-
-  /** Called when a conversation ends, since its name may be used again. */
-  clear(id: string): Promise<void> {
-    return this.#store.delete(keyOf(id));
-  }
-
-  async #change({ id, timeoutMs }: Conversation, change: (servers: string[]) => string[]): Promise<void> {
+export function stateRecordOf(store: Store, { id, timeoutMs }: Conversation, server: string): StateRecord {
+  async function change(edit: (servers: string[]) => string[]): Promise<void> {
     const apply = (stored: string | undefined): string | undefined => {
-      const servers = change(serversIn(stored));
+      const servers = edit(serversIn(stored));
       return servers.length > 0 ? JSON.stringify(servers) : undefined;
     };
-    await update(this.#store, keyOf(id), apply, timeoutMs + REMEMBERED_MS);
+    await update(store, keyOf(id), apply, timeoutMs + REMEMBERED_MS);
   }
+  return {
+    server,
+    exists: async () => serversIn(await store.get(keyOf(id))).includes(server),
+    write: () => change((servers) => [...new Set([...servers, server])]),
+    remove: () => change((servers) => servers.filter((other) => other !== server)),
+  };
+}
+
+/** Called when a conversation ends, since its name may be used again. */
+export function clearStateRecords(store: Store, id: string): Promise<void> {
+  return store.delete(keyOf(id));
 }
 
 function serversIn(stored: string | undefined): string[] {

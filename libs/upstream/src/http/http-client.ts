@@ -100,10 +100,8 @@ export class HttpClient {
     body.on("error", () => {});
     if (isRedirect(statusCode) && redirects < MAX_REDIRECTS) {
       void body.dump();
-      return this.#send(
-        { ...request, url: this.resolveSameOrigin(String(headers.location), url) },
-        redirects + 1,
-      );
+      const location = this.resolveSameOrigin(String(headers.location), url);
+      return this.#send({ ...request, url: location }, redirects + 1);
     }
     const decoder = DECODERS.get(String(headers["content-encoding"]).toLowerCase());
     return {

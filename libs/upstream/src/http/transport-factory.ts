@@ -6,7 +6,7 @@ import { HttpClient, type HttpClientOptions } from "./http-client.ts";
 
 /** Opens transports over HTTP, which share the server's OAuth tokens. */
 export function httpTransportFactory(
-  HttpTransport: new (client: HttpClient, events: TransportEvents) => Transport,
+  TransportClass: new (client: HttpClient, events: TransportEvents) => Transport,
   server: HttpServer,
   { agent, limits, authoriser }: Omit<HttpClientOptions, "auth"> & { authoriser?: Authoriser },
 ): TransportFactory<HttpTarget> {
@@ -14,6 +14,6 @@ export function httpTransportFactory(
   return {
     auth,
     open: (target, events) =>
-      new HttpTransport(new HttpClient(server.name, target, { agent, limits, auth }), events),
+      new TransportClass(new HttpClient(server.name, target, { agent, limits, auth }), events),
   };
 }

@@ -53,7 +53,10 @@ export class Supervisor {
     this.#updateWatchdog();
     let stopped: Promise<void> | undefined;
     const stop = (): Promise<void> => {
-      stopped ??= this.#track(HAS_GROUPS ? this.#stopGroups(child) : stopWindowsTree(child));
+      if (stopped) return stopped;
+      const stopping = HAS_GROUPS ? this.#stopGroups(child) : stopWindowsTree(child);
+      this.#stopping.add(stopping);
+      stopped = stopping.finally(() => this.#stopping.delete(stopping));
       return stopped;
     };
     return { child, stop, memoryBytes: () => this.#memory.get(child) ?? 0 };
@@ -64,11 +67,6 @@ export class Supervisor {
     clearTimeout(this.#scanTimer);
     await Promise.all(this.#stopping);
     this.#watchdog.close();
-  }
-
-  #track(stopping: Promise<void>): Promise<void> {
-    this.#stopping.add(stopping);
-    return stopping.finally(() => this.#stopping.delete(stopping));
   }
 
   async #stopGroups(child: ChildProcessWithoutNullStreams): Promise<void> {

@@ -52,15 +52,10 @@ export async function relayToModern(
     const inputRequests = questionsOf(result, call);
     if (callerRetries) return { resultType, ...result };
     const { requestState: state, ...round } = result;
-    if (Object.keys(inputRequests).length === 0) {
-      await unlessAborted(sleep(RETRY_PAUSE_MS), caller.signal);
-      retry = { inputResponses: undefined, requestState: state };
-    } else {
-      retry = {
-        inputResponses: await caller.ask({ ...round, inputRequests }, caller.signal),
-        requestState: state,
-      };
-    }
+    const hasQuestions = Object.keys(inputRequests).length > 0;
+    if (!hasQuestions) await unlessAborted(sleep(RETRY_PAUSE_MS), caller.signal);
+    const answers = hasQuestions ? await caller.ask({ ...round, inputRequests }, caller.signal) : undefined;
+    retry = { inputResponses: answers, requestState: state };
   }
 }
 

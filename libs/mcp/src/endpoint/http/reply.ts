@@ -67,11 +67,8 @@ export class Reply {
       this.#end([response].flat().map(toEvent).join(""));
       return;
     }
-    const body = Buffer.from(
-      stringifyJson(
-        Array.isArray(response) ? response.map(withJsonRpcVersion) : withJsonRpcVersion(response),
-      ),
-    );
+    const json = Array.isArray(response) ? response.map(withJsonRpcVersion) : withJsonRpcVersion(response);
+    const body = Buffer.from(stringifyJson(json));
     this.#outgoing.writeHead(status, { "content-type": "application/json", "content-length": body.length });
     this.#end(body);
   }

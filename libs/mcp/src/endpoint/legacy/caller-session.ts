@@ -1,7 +1,6 @@
 import { settlesWithin } from "@toolyard/base";
 import type { CallerSession } from "../../service.ts";
-import type { Reply } from "../http/reply.ts";
-import type { EndpointContext } from "../state/context.ts";
+import type { HttpExchange } from "../state/context.ts";
 import type { ActiveSession } from "../state/sessions.ts";
 import { sendToStream } from "./stream.ts";
 
@@ -10,9 +9,8 @@ const STREAM_TIMEOUT_MS = 1000;
 
 /** Gives a service access to the session of the request that it is handling. */
 export function callerSession(
-  context: EndpointContext,
+  { context, reply }: HttpExchange,
   { id, session }: ActiveSession,
-  reply: Reply,
 ): CallerSession {
   let latest = session;
   return {

@@ -1,11 +1,9 @@
-import type { IncomingHttpHeaders } from "node:http";
 import { Failure, isFailure, type JsonObject, RateLimited } from "@toolyard/base";
 import { LEGACY_VERSIONS } from "../../eras.ts";
 import { isId, isRequest, isResponse, type Message, type Request, type Response } from "../../messages.ts";
-import type { Caller, McpService } from "../../service.ts";
+import type { Caller } from "../../service.ts";
 import { failedOutcome } from "../http/failed-outcome.ts";
-import type { Reply } from "../http/reply.ts";
-import type { EndpointContext } from "../state/context.ts";
+import type { HttpExchange } from "../state/context.ts";
 import { type ActiveSession, sessionAffinityOf, sessionNotFound } from "../state/sessions.ts";
 import { askClient, deliverAnswer } from "./ask.ts";
 import { callerSession } from "./caller-session.ts";
@@ -15,11 +13,8 @@ import { resultForLegacy } from "./translate.ts";
 const MAX_BATCH = 100;
 
 /** Finds the session that a request names. Another owner's session is reported as not found. */
-export async function findSession(
-  context: EndpointContext,
-  service: McpService,
-  headers: IncomingHttpHeaders,
-): Promise<ActiveSession | undefined> {
+export async function findSession(exchange: HttpExchange): Promise<ActiveSession | undefined> {
+  const { context, service, headers } = exchange;
   const { "mcp-session-id": id, "mcp-protocol-version": version } = headers;
   // Some clients never send the version header, so only a wrong one is refused.
   if (version !== undefined && !LEGACY_VERSIONS.includes(String(version))) {
@@ -32,18 +27,13 @@ export async function findSession(
 }
 
 /** Serves a POST. A client with no session, such as curl, can use every method that needs none. */
-export async function serveLegacy(
-  context: EndpointContext,
-  service: McpService,
-  body: Message | Message[],
-  headers: IncomingHttpHeaders,
-  reply: Reply,
-): Promise<void> {
+export async function serveLegacy(exchange: HttpExchange, body: Message | Message[]): Promise<void> {
+  const { context, reply } = exchange;
   const isInitialize = "method" in body && body.method === "initialize";
-  const active = isInitialize ? undefined : await findSession(context, service, headers);
+  const active = isInitialize ? undefined : await findSession(exchange);
 
   async function serve(message: Message): Promise<Response | undefined> {
-    if (isRequest(message)) return respond(context, service, message, active, reply);
+    if (isRequest(message)) return respond(exchange, message, active);
     if (!active) return undefined;
     if (isResponse(message)) {
       await deliverAnswer(context.rpc, active.id, message);
@@ -64,12 +54,11 @@ export async function serveLegacy(
 }
 
 async function respond(
-  context: EndpointContext,
-  service: McpService,
+  exchange: HttpExchange,
   { id, method, params }: Request,
   active: ActiveSession | undefined,
-  reply: Reply,
 ): Promise<Response | undefined> {
+  const { context, service, reply } = exchange;
   const controller = new AbortController();
   // Streams are not resumable, so the result of a client that left could reach nobody.
   reply.onDisconnect(() => controller.abort(new Failure("cancelled", "The client left.")));
@@ -77,7 +66,7 @@ async function respond(
   const caller: Caller = {
     affinity: active ? sessionAffinityOf(active.id) : service.affinity,
     requestId: service.requestId,
-    session: active && callerSession(context, active, reply),
+    session: active && callerSession(exchange, active),
     capabilities: active && reply.canStream ? active.session.capabilities : {},
     // Until the client sets a level, the server chooses which log messages to send.
     logLevel: active?.session.logLevel ?? "default",
@@ -89,12 +78,12 @@ async function respond(
   };
 
   async function run(body: JsonObject): Promise<JsonObject> {
-    if (method === "initialize") return initialize(context, service, body, reply);
+    if (method === "initialize") return initialize(exchange, body);
     if (method === "ping") return {};
     const sessionMethod = SESSION_METHODS.get(method);
     if (!sessionMethod) return resultForLegacy(method, await service.handle(method, body, caller));
     if (!active) throw new Failure("invalid", `${method} needs a session. Send initialize first.`);
-    await sessionMethod({ context, service, id: active.id, params: body });
+    await sessionMethod(exchange, active.id, body);
     return {};
   }
 

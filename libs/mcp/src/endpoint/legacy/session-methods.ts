@@ -1,9 +1,7 @@
 import { Failure, type JsonObject, objectOf } from "@toolyard/base";
 import { LATEST_LEGACY_VERSION, LEGACY_VERSIONS } from "../../eras.ts";
 import { isLogLevel } from "../../log-levels.ts";
-import type { McpService } from "../../service.ts";
-import type { Reply } from "../http/reply.ts";
-import type { EndpointContext } from "../state/context.ts";
+import type { HttpExchange } from "../state/context.ts";
 import { MAX_SUBSCRIPTIONS, tooManySubscriptions } from "../state/open-streams.ts";
 import { sessionAffinityOf } from "../state/sessions.ts";
 import { sendToStream } from "./stream.ts";
@@ -11,26 +9,17 @@ import { sendToStream } from "./stream.ts";
 /** A session's record is read often and kept long, so what a client can put in it is bounded. */
 const MAX_STORED_LENGTH = 8192;
 
-interface SessionRequest {
-  context: EndpointContext;
-  service: McpService;
-  id: string;
-  params: JsonObject;
-}
+type SessionMethod = (exchange: HttpExchange, id: string, params: JsonObject) => Promise<void>;
 
 /** The requests that change a session, and have an empty result. */
-export const SESSION_METHODS: ReadonlyMap<string, (request: SessionRequest) => Promise<void>> = new Map([
+export const SESSION_METHODS: ReadonlyMap<string, SessionMethod> = new Map([
   ["logging/setLevel", setLevel],
   ["resources/subscribe", subscribe],
   ["resources/unsubscribe", unsubscribe],
 ]);
 
-export async function initialize(
-  context: EndpointContext,
-  service: McpService,
-  params: JsonObject,
-  reply: Reply,
-): Promise<JsonObject> {
+export async function initialize(exchange: HttpExchange, params: JsonObject): Promise<JsonObject> {
+  const { context, service, reply } = exchange;
   const capabilities = objectOf(params.capabilities);
   if (JSON.stringify(capabilities).length > MAX_STORED_LENGTH) {
     throw new Failure("invalid", `The capabilities are over the limit of ${MAX_STORED_LENGTH} characters.`);
@@ -45,12 +34,13 @@ export async function initialize(
   };
 }
 
-async function setLevel({ context, id, params: { level } }: SessionRequest): Promise<void> {
+async function setLevel({ context }: HttpExchange, id: string, { level }: JsonObject): Promise<void> {
   if (!isLogLevel(level)) throw new Failure("invalid", "The level is not one of MCP's log levels.");
   await context.sessions.change(id, () => ({ logLevel: level }));
 }
 
-async function subscribe({ context, service, id, params }: SessionRequest): Promise<void> {
+async function subscribe(exchange: HttpExchange, id: string, params: JsonObject): Promise<void> {
+  const { context, service } = exchange;
   const uri = uriOf(params);
   const session = await context.sessions.change(id, ({ subscriptions }) => {
     if (subscriptions.includes(uri)) return {};
@@ -63,14 +53,14 @@ async function subscribe({ context, service, id, params }: SessionRequest): Prom
     // Without a stream there is nowhere to send updates. Subscribing once shows whether the server refuses.
     await service.subscribe(uri, sessionAffinityOf(id), { signal: probe.signal, notify: () => {} });
   } catch (error) {
-    await unsubscribe({ context, service, id, params });
+    await unsubscribe(exchange, id, params);
     throw error;
   } finally {
     probe.abort(new Failure("cancelled", "The client has no stream open."));
   }
 }
 
-async function unsubscribe({ context, id, params }: SessionRequest): Promise<void> {
+async function unsubscribe({ context }: HttpExchange, id: string, params: JsonObject): Promise<void> {
   const uri = uriOf(params);
   const session = await context.sessions.change(id, ({ subscriptions }) => ({
     subscriptions: subscriptions.filter((subscribed) => subscribed !== uri),

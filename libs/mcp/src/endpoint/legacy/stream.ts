@@ -1,9 +1,7 @@
 import { Failure } from "@toolyard/base";
 import { EndpointGone } from "@toolyard/store";
 import type { Notification } from "../../messages.ts";
-import type { McpService } from "../../service.ts";
-import type { Reply } from "../http/reply.ts";
-import type { EndpointContext } from "../state/context.ts";
+import type { EndpointContext, HttpExchange } from "../state/context.ts";
 import { type Session, sessionAffinityOf } from "../state/sessions.ts";
 
 export type StreamCommand =
@@ -15,12 +13,7 @@ export type StreamCommand =
  * Serves a session's GET stream. The stream holds the session's subscriptions, so they follow the
  * client to whichever replica it reconnects to.
  */
-export async function openStream(
-  context: EndpointContext,
-  service: McpService,
-  id: string,
-  reply: Reply,
-): Promise<void> {
+export async function openStream({ context, service, reply }: HttpExchange, id: string): Promise<void> {
   const { sessions, streams, rpc, log } = context;
   const subscriptions = new Map<string, AbortController>();
   const notify = (notification: Notification): void => reply.send(notification);

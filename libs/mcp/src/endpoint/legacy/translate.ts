@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { isObject, type JsonObject, objectOf } from "@toolyard/base";
+import { isObject, type JsonObject, mapValues, objectOf } from "@toolyard/base";
 import type { Question } from "../../questions.ts";
 
 /** Rewrites what only the modern era allows, and would make a legacy client reject the whole result. */
@@ -33,11 +33,10 @@ function toolForLegacy({ outputSchema, ...tool }: JsonObject): JsonObject {
 
 /** Spells the schemas `true` and `false` as objects. */
 function withObjectProperties(schema: JsonObject): JsonObject {
-  const properties = Object.entries(objectOf(schema.properties));
-  if (properties.every(([, property]) => isObject(property))) return schema;
-  const spelled = properties.map(([key, property]) => [
-    key,
+  const properties = objectOf(schema.properties);
+  if (Object.values(properties).every(isObject)) return schema;
+  const spelled = mapValues(properties, (property) =>
     property === false ? { not: {} } : objectOf(property),
-  ]);
-  return { ...schema, properties: Object.fromEntries(spelled) };
+  );
+  return { ...schema, properties: spelled };
 }

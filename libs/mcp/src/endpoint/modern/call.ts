@@ -4,22 +4,16 @@ import { Meta, withoutHop } from "../../eras.ts";
 import { isAtLeast, isLogLevel } from "../../log-levels.ts";
 import type { Notification, Request } from "../../messages.ts";
 import { PARAM_HEADER_PREFIX } from "../../mirrored-headers.ts";
-import type { QuestionBatch } from "../../questions.ts";
-import type { Caller, McpService } from "../../service.ts";
-import type { Reply } from "../http/reply.ts";
-import type { EndpointContext } from "../state/context.ts";
+import type { Caller } from "../../service.ts";
+import type { HttpExchange } from "../state/context.ts";
 import { requestStateCodec } from "./request-state.ts";
 import { resumeCall, SuspendableCall } from "./suspendable-call.ts";
-import { questionForModern } from "./translate.ts";
+import { roundForModern } from "./translate.ts";
 
 /** Passes a modern request to the service. A retry that answers a suspended call resumes that call. */
-export function serveCall(
-  { sealer, rpc }: EndpointContext,
-  service: McpService,
-  request: Request,
-  headers: IncomingHttpHeaders,
-  reply: Reply,
-): Promise<JsonObject> {
+export function serveCall(exchange: HttpExchange, request: Request): Promise<JsonObject> {
+  const { context, service, headers, reply } = exchange;
+  const { sealer, rpc } = context;
   const meta = objectOf(request.params?._meta);
   const level = meta[Meta.logLevel];
   const logLevel = isLogLevel(level) ? level : undefined;
@@ -62,14 +56,6 @@ export function serveCall(
     if (result.resultType !== "input_required" || typeof result.requestState !== "string") return result;
     return { ...result, requestState: stateCodec.seal({ server: result.requestState }) };
   });
-}
-
-function roundForModern(round: QuestionBatch): QuestionBatch {
-  const questions = Object.entries(round.inputRequests).map(([key, question]) => [
-    key,
-    questionForModern(question),
-  ]);
-  return { ...round, inputRequests: Object.fromEntries(questions) };
 }
 
 function paramHeadersOf(headers: IncomingHttpHeaders): Record<string, string> {

@@ -3,9 +3,7 @@ import { deferred, Failure, type JsonObject, objectOf, stringOf, unlessAborted }
 import { z } from "zod";
 import { LIST_KINDS, Meta } from "../../eras.ts";
 import type { Notification, Request } from "../../messages.ts";
-import type { McpService } from "../../service.ts";
-import type { Reply } from "../http/reply.ts";
-import type { EndpointContext } from "../state/context.ts";
+import type { HttpExchange } from "../state/context.ts";
 import { MAX_SUBSCRIPTIONS, tooManySubscriptions } from "../state/open-streams.ts";
 
 const ListenFilter = z.object({
@@ -17,10 +15,8 @@ const ListenFilter = z.object({
 
 /** Serves `subscriptions/listen`. Resolves with the closing result when Toolyard ends the stream. */
 export async function listen(
-  context: EndpointContext,
-  service: McpService,
+  { context, service, reply }: HttpExchange,
   request: Request,
-  reply: Reply,
 ): Promise<JsonObject> {
   const { data: filter } = ListenFilter.safeParse(request.params?.notifications);
   if (!filter) throw new Failure("invalid", "params.notifications must say which notifications to send.");

@@ -1,13 +1,10 @@
-import type { IncomingHttpHeaders } from "node:http";
 import { type JsonObject, objectOf, RateLimited, RpcError } from "@toolyard/base";
 import { LEGACY_VERSIONS, Meta, MODERN_VERSION } from "../../eras.ts";
 import { ErrorCode } from "../../error-codes.ts";
 import type { Outcome, Request } from "../../messages.ts";
 import { checkStandardHeaders } from "../../mirrored-headers.ts";
-import type { McpService } from "../../service.ts";
 import { failedOutcome } from "../http/failed-outcome.ts";
-import type { Reply } from "../http/reply.ts";
-import type { EndpointContext } from "../state/context.ts";
+import type { HttpExchange } from "../state/context.ts";
 import { serveCall } from "./call.ts";
 import { listen } from "./listen.ts";
 import { errorForModern, resultForModern } from "./translate.ts";
@@ -22,13 +19,8 @@ const HTTP_STATUS = new Map<number, number>([
   [ErrorCode.unsupportedVersion, 400],
 ]);
 
-export async function serveModern(
-  context: EndpointContext,
-  service: McpService,
-  request: Request,
-  headers: IncomingHttpHeaders,
-  reply: Reply,
-): Promise<void> {
+export async function serveModern(exchange: HttpExchange, request: Request): Promise<void> {
+  const { context, service, headers, reply } = exchange;
   const { id, method, params = {} } = request;
   const meta = objectOf(params._meta);
 
@@ -37,8 +29,8 @@ export async function serveModern(
     checkStandardHeaders(request, headers);
     if (method === "server/discover")
       return { supportedVersions: SUPPORTED_VERSIONS, ...(await service.describe()) };
-    if (method === "subscriptions/listen") return listen(context, service, request, reply);
-    return serveCall(context, service, request, headers, reply);
+    if (method === "subscriptions/listen") return listen(exchange, request);
+    return serveCall(exchange, request);
   }
 
   let outcome: Outcome;

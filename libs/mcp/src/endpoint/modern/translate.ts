@@ -1,8 +1,8 @@
-import { type ErrorObject, type JsonObject, objectOf } from "@toolyard/base";
+import { type ErrorObject, type JsonObject, mapValues, objectOf } from "@toolyard/base";
 import { type Implementation, Meta } from "../../eras.ts";
 import { ErrorCode } from "../../error-codes.ts";
 import type { Outcome } from "../../messages.ts";
-import { missingCapabilities, type Question } from "../../questions.ts";
+import { missingCapabilities, type Question, type QuestionBatch } from "../../questions.ts";
 
 const CACHEABLE = new Set([
   "server/discover",
@@ -24,7 +24,11 @@ export function resultForModern(method: string, result: JsonObject, identity: Im
   return { ttlMs: 0, ...stamped, cacheScope: "private" };
 }
 
-export function questionForModern({ method, params }: Question): Question {
+export function roundForModern(round: QuestionBatch): QuestionBatch {
+  return { ...round, inputRequests: mapValues(round.inputRequests, questionForModern) };
+}
+
+function questionForModern({ method, params }: Question): Question {
   if (params?.elicitationId === undefined) return { method, params };
   const { elicitationId: _elicitationId, ...rest } = params;
   return { method, params: rest };

@@ -1,16 +1,33 @@
-import type { RpcBus, Sealer } from "@toolyard/store";
+import type { IncomingHttpHeaders } from "node:http";
+import type { MessageBus, RpcBus, Sealer, Store } from "@toolyard/store";
 import type { Logger } from "@toolyard/telemetry";
 import type { Implementation } from "../../eras.ts";
+import type { McpService } from "../../service.ts";
+import type { Reply } from "../http/reply.ts";
 import type { OpenStreams } from "./open-streams.ts";
 import type { Sessions } from "./sessions.ts";
 
-/** The state that the handlers of both protocol eras share. */
-export interface EndpointContext {
+export interface EndpointOptions {
   identity: Implementation;
+  store: Store;
+  bus: MessageBus;
   sealer: Sealer;
+  log: Logger;
+  sessionIdleMs: number;
+  onSessionEnd(affinity: string): unknown;
+}
+
+/** The state that the handlers of both protocol eras share. */
+export interface EndpointContext extends Omit<EndpointOptions, "store" | "bus" | "sessionIdleMs"> {
   rpc: RpcBus;
   sessions: Sessions;
   streams: OpenStreams;
-  log: Logger;
-  onSessionEnd(affinity: string): unknown;
+}
+
+/** One HTTP request and its reply, with the service that the request is for. */
+export interface HttpExchange {
+  context: EndpointContext;
+  service: McpService;
+  headers: IncomingHttpHeaders;
+  reply: Reply;
 }

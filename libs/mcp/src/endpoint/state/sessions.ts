@@ -120,11 +120,8 @@ export class Sessions {
   }
 
   #receive(broadcast: Broadcast): void {
-    if (broadcast.type === "cancel") {
-      this.running.cancel(broadcast.session, broadcast.request);
-      return;
-    }
-    this.#cache.delete(broadcast.session);
+    if (broadcast.type === "cancel") this.running.cancel(broadcast.session, broadcast.request);
+    else this.#cache.delete(broadcast.session);
     if (broadcast.type === "ended") this.running.cancel(broadcast.session);
   }
 }

@@ -2,28 +2,16 @@ import { setMaxListeners } from "node:events";
 import { deferred, stringifyJson } from "@toolyard/base";
 import { isRequest, type Message } from "@toolyard/mcp";
 import { type HttpClient, TooLarge } from "../../http/http-client.ts";
-import { Outbox } from "../../http/outbox.ts";
-import { SessionCheck } from "../../http/session-check.ts";
-import {
-  SessionExpired,
-  type Transport,
-  type TransportEvents,
-  tryParseJson,
-} from "../../transport/transport.ts";
+import { HttpTransport } from "../../http/http-transport.ts";
+import { type Transport, type TransportEvents, tryParseJson } from "../../transport/transport.ts";
 
 /** The HTTP+SSE transport of 2024-11-05: one stream brings every message, and names where to post ours. */
-export class SseTransport implements Transport {
-  readonly #client: HttpClient;
-  readonly #events: TransportEvents;
-  readonly #sessionCheck: SessionCheck;
+export class SseTransport extends HttpTransport implements Transport {
   readonly #endpoint = deferred<URL>();
   readonly #stop = new AbortController();
-  readonly #outbox = new Outbox();
 
   constructor(client: HttpClient, events: TransportEvents) {
-    this.#client = client;
-    this.#events = events;
-    this.#sessionCheck = new SessionCheck(client);
+    super(client, events);
     setMaxListeners(0, this.#stop.signal);
     let reason = "closed its event stream";
     this.#listen()
@@ -36,39 +24,38 @@ export class SseTransport implements Transport {
   }
 
   send(message: Message): Promise<void> {
-    if (!isRequest(message)) return this.#outbox.send((signal) => this.#post(message, signal));
+    if (!isRequest(message)) return this.outbox.send((signal) => this.#post(message, signal));
     return this.#post(message, this.#stop.signal).catch((error) => {
-      throw this.#client.classifyError(error, this.#stop.signal);
+      throw this.client.classifyError(error, this.#stop.signal);
     });
   }
 
   async close(): Promise<void> {
-    await this.#outbox.flush();
+    await this.outbox.flush();
     this.#stop.abort();
   }
 
   async #listen(): Promise<void> {
     const headers = { accept: "text/event-stream" };
-    const reply = await this.#client.request({ method: "GET", headers, signal: this.#stop.signal });
-    if (!reply.isEventStream) throw this.#client.errorFor(reply, await this.#client.text(reply));
-    await this.#client.readEvents(reply, ({ event, data }) => {
-      if (event === "endpoint") this.#endpoint.resolve(this.#client.resolveSameOrigin(data));
-      else if (data) this.#events.message(tryParseJson(data));
+    const reply = await this.client.request({ method: "GET", headers, signal: this.#stop.signal });
+    if (!reply.isEventStream) throw this.client.errorFor(reply, await this.client.text(reply));
+    await this.client.readEvents(reply, ({ event, data }) => {
+      if (event === "endpoint") this.#endpoint.resolve(this.client.resolveSameOrigin(data));
+      else if (data) this.events.message(tryParseJson(data));
     });
   }
 
   async #post(message: Message, signal: AbortSignal): Promise<void> {
     const endpoint = { url: await this.#endpoint.promise, headers: { "content-type": "application/json" } };
-    const reply = await this.#client.request({
+    const reply = await this.client.request({
       ...endpoint,
       method: "POST",
       body: stringifyJson({ jsonrpc: "2.0", ...message }),
       signal,
     });
-    const text = await this.#client.text(reply);
+    const text = await this.client.text(reply);
     if (reply.status < 300) return;
-    if (!(await this.#sessionCheck.isGone(reply.status, endpoint))) throw this.#client.errorFor(reply, text);
-    this.#events.expired();
-    throw new SessionExpired(this.#client.server);
+    await this.throwIfExpired(reply.status, endpoint);
+    throw this.client.errorFor(reply, text);
   }
 }

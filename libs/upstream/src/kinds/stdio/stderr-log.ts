@@ -38,7 +38,7 @@ export class StderrLog {
       lines[0] = LINE_OMITTED;
     }
     this.#partial = rest.length > MAX_LINE_LENGTH ? null : rest;
-    this.addLines(lines.map((line) => (line.length > MAX_LINE_LENGTH ? LINE_OMITTED : line)));
+    this.addLines(lines.map(unlessOverlong));
   }
 
   addLines(lines: string[]): void {
@@ -70,6 +70,10 @@ export class StderrLog {
       this.#log.debug({ err }, "the server's log could not be written");
     }
   }
+}
+
+export function unlessOverlong(line: string): string {
+  return line.length > MAX_LINE_LENGTH ? LINE_OMITTED : line;
 }
 
 function logName(server: string): string {

@@ -8,12 +8,11 @@ import {
   type TransportEvents,
   tryParseJson,
 } from "../../transport/transport.ts";
-import { LINE_OMITTED, type StderrLog } from "./stderr-log.ts";
+import { type StderrLog, unlessOverlong } from "./stderr-log.ts";
 
 /** After an exit, output may still be in the pipes, which a grandchild can hold open for ever. */
 const LAST_OUTPUT_MS = 200;
 const NEWLINE = 0x0a;
-const MAX_LOGGED_LINE = 32 * 1024;
 const STALL_MS = 60_000;
 
 /** A child process that speaks one JSON-RPC message a line. */
@@ -109,8 +108,7 @@ export class StdioTransport implements Transport {
       // `trim` also removes a byte order mark.
       const text = line.toString().trim();
       const isMessage = text.startsWith("{") && this.#events.message(tryParseJson(text));
-      if (!isMessage && text !== "")
-        otherOutput.push(`[stdout] ${text.length > MAX_LOGGED_LINE ? LINE_OMITTED : text}`);
+      if (!isMessage && text !== "") otherOutput.push(`[stdout] ${unlessOverlong(text)}`);
       start = end + 1;
     }
     if (otherOutput.length > 0) this.#stderr.addLines(otherOutput);

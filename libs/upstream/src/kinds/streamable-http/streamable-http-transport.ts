@@ -9,16 +9,9 @@ import {
   stringifyJson,
 } from "@toolyard/base";
 import { type Id, isRequest, type Message } from "@toolyard/mcp";
-import type { HttpClient, HttpReply } from "../../http/http-client.ts";
-import { Outbox } from "../../http/outbox.ts";
-import { SessionCheck } from "../../http/session-check.ts";
-import {
-  type SendOptions,
-  SessionExpired,
-  type Transport,
-  type TransportEvents,
-  unreadableReply,
-} from "../../transport/transport.ts";
+import type { HttpReply } from "../../http/http-client.ts";
+import { HttpTransport, mayMeanExpired } from "../../http/http-transport.ts";
+import { type SendOptions, type Transport, unreadableReply } from "../../transport/transport.ts";
 
 /** The time allowed for ending the session. */
 const CLOSE_TIMEOUT_MS = 2000;
@@ -36,23 +29,13 @@ interface StreamPosition {
 }
 
 /** Streamable HTTP, in both eras. It has a session only if a legacy server gives it one. */
-export class StreamableHttpTransport implements Transport {
-  readonly #client: HttpClient;
-  readonly #events: TransportEvents;
-  readonly #sessionCheck: SessionCheck;
+export class StreamableHttpTransport extends HttpTransport implements Transport {
   readonly #session: Record<string, string> = {};
   readonly #streams = new Set<AbortController>();
-  readonly #outbox = new Outbox();
-
-  constructor(client: HttpClient, events: TransportEvents) {
-    this.#client = client;
-    this.#events = events;
-    this.#sessionCheck = new SessionCheck(client);
-  }
 
   send(message: Message, { headers = {}, signal }: SendOptions): Promise<void> {
     if (isRequest(message)) return this.#withStream(signal, (stop) => this.#post(message, headers, stop));
-    return this.#outbox.send((stop) => this.#post(message, headers, stop));
+    return this.outbox.send((stop) => this.#post(message, headers, stop));
   }
 
   async initialized(version: string): Promise<void> {
@@ -65,9 +48,9 @@ export class StreamableHttpTransport implements Transport {
 
   async close(): Promise<void> {
     for (const stream of this.#streams) stream.abort();
-    await this.#outbox.flush();
+    await this.outbox.flush();
     if (!this.hasSession) return;
-    await this.#client
+    await this.client
       .request({ method: "DELETE", headers: this.#session, signal: AbortSignal.timeout(CLOSE_TIMEOUT_MS) })
       .then(
         (reply) => reply.body.resume(),
@@ -90,7 +73,7 @@ export class StreamableHttpTransport implements Transport {
     try {
       await work(stream.signal);
     } catch (error) {
-      throw this.#client.classifyError(error, stream.signal);
+      throw this.client.classifyError(error, stream.signal);
     } finally {
       removeAbortListener?.();
       this.#streams.delete(stream);
@@ -99,7 +82,7 @@ export class StreamableHttpTransport implements Transport {
 
   async #post(message: Message, extra: Record<string, string>, signal: AbortSignal): Promise<void> {
     const id = isRequest(message) ? message.id : undefined;
-    const reply = await this.#client.request({
+    const reply = await this.client.request({
       method: "POST",
       headers: { ...extra, ...this.#session, ...POST_HEADERS },
       body: stringifyJson({ jsonrpc: "2.0", ...message }),
@@ -113,23 +96,20 @@ export class StreamableHttpTransport implements Transport {
     if (id === undefined) return void reply.body.resume();
 
     if (reply.isEventStream) await this.#readResponseStream(reply, id, signal);
-    else this.#events.message(this.#client.parse(await this.#client.text(reply)), id);
-    if (this.#events.awaits(id)) throw unreadableReply(this.#client.server, "it holds no JSON-RPC response");
+    else this.events.message(this.client.parse(await this.client.text(reply)), id);
+    if (this.events.awaits(id)) throw unreadableReply(this.client.server, "it holds no JSON-RPC response");
   }
 
   async #handleErrorStatus(reply: HttpReply, id: Id | undefined): Promise<void> {
-    const text = await this.#client.text(reply);
-    const body = objectOf(this.#client.parse(text));
+    const text = await this.client.text(reply);
+    const body = objectOf(this.client.parse(text));
     const isErrorResponse = id !== undefined && body.id === id && "error" in body;
     const headers = { ...this.#session, ...POST_HEADERS };
-    if (this.hasSession && (await this.#sessionCheck.isGone(reply.status, { headers }))) {
-      this.#events.expired();
-      throw new SessionExpired(this.#client.server);
-    }
+    if (this.hasSession) await this.throwIfExpired(reply.status, { headers });
     const isAuthError = reply.status === 401 || reply.status === 403;
-    if (!isErrorResponse || isAuthError) throw this.#client.errorFor(reply, text);
-    this.#events.message(body, id);
-    if (this.#events.awaits(id)) throw this.#client.errorFor(reply, text);
+    if (!isErrorResponse || isAuthError) throw this.client.errorFor(reply, text);
+    this.events.message(body, id);
+    if (this.events.awaits(id)) throw this.client.errorFor(reply, text);
   }
 
   /** Reads a request's stream. A legacy server may close it early, for us to resume where it stopped. */
@@ -141,7 +121,7 @@ export class StreamableHttpTransport implements Transport {
         // After a message over a limit, resuming would only bring the same message again.
         if (error instanceof Failure || !canResume()) throw error;
       });
-      if (!this.#events.awaits(id) || !canResume()) return;
+      if (!this.events.awaits(id) || !canResume()) return;
       await sleep(position.retryMs, undefined, { signal });
     }
   }
@@ -159,8 +139,8 @@ export class StreamableHttpTransport implements Transport {
         await this.#read(reply, position).catch(() => {});
       } else if (reply && !wasOpen) {
         return;
-      } else if (reply?.status === 404 || reply?.status === 400) {
-        return this.#events.expired();
+      } else if (mayMeanExpired(reply?.status)) {
+        return this.events.expired();
       }
       await sleep(failures === 0 ? position.retryMs : backoffMs(failures), undefined, { signal });
     }
@@ -172,22 +152,22 @@ export class StreamableHttpTransport implements Transport {
       accept: "text/event-stream",
       ...(lastEventId && { "last-event-id": lastEventId }),
     };
-    const reply = await this.#client.request({ method: "GET", headers, signal }).catch((error) => {
+    const reply = await this.client.request({ method: "GET", headers, signal }).catch((error) => {
       // The request has already started, so a failure to connect here does not mean that it did not run.
-      throw signal.aborted ? error : unreadableReply(this.#client.server, "its stream broke off");
+      throw signal.aborted ? error : unreadableReply(this.client.server, "its stream broke off");
     });
     if (!reply.isEventStream) reply.body.resume();
     return reply;
   }
 
   #read(reply: HttpReply, position: StreamPosition, stream?: Id): Promise<void> {
-    return this.#client.readEvents(
+    return this.client.readEvents(
       reply,
       ({ id, data }) => {
         position.lastEventId = id ?? position.lastEventId;
-        if (data) this.#events.message(this.#client.parse(data), stream);
+        if (data) this.events.message(this.client.parse(data), stream);
         // A server that leaves an answered stream open must not tie up our socket.
-        if (stream !== undefined && !this.#events.awaits(stream)) {
+        if (stream !== undefined && !this.events.awaits(stream)) {
           setTimeout(() => reply.body.destroy(), STREAM_OPEN_MS).unref();
         }
       },

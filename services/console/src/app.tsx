@@ -9,9 +9,9 @@ import { SignIn } from "./sign-in.tsx";
 export function App(): ReactNode {
   const { data: me, error, refetch } = useApiQuery(["me"], () => api.me.$get());
   // A refetch briefly clears the error, which must not reset the sign-in form. Signing in reloads the page.
-  const [isOut, setOut] = useState(false);
-  if (!isOut && isSignedOut(error)) setOut(true);
-  if (isOut) return <SignIn />;
+  const [showsSignIn, setShowsSignIn] = useState(false);
+  if (!showsSignIn && isSignedOut(error)) setShowsSignIn(true);
+  if (showsSignIn) return <SignIn />;
   if (!me)
     return (
       <Center component="main" h="100dvh">

@@ -68,25 +68,14 @@ export interface ToolNode {
 }
 
 export async function openNode(options: NodeOptions): Promise<ToolNode> {
-  const {
-    identity,
-    settings,
-    env,
-    cwd,
-    dataDir,
-    editFormat,
-    localServers,
-    approval: mode,
-    log,
-    metrics,
-  } = options;
+  const { identity, settings, env, cwd, dataDir, editFormat, approval: mode, log, metrics } = options;
   const warn = (text: string): void => log.warn(text);
   const approver: Approver =
     mode === "auto" ? { mode, guardian: new Guardian(settings, env, { metrics }) } : { mode };
   const onError = reportTo(log);
   const { store, sealer } = openLocalStore(dataDir, options.secretKey, onError);
   const token = await loadToken(store, sealer, "node", options.token);
-  const { hub, askPerson } = options;
+  const { hub, askPerson, localServers } = options;
   if (hub?.token === token.value) {
     throw new ConfigError(
       "The hub token must differ from --token, or callers could approve their own calls.",
@@ -141,11 +130,10 @@ export async function openNode(options: NodeOptions): Promise<ToolNode> {
   });
   const hubToken = hub?.address ? undefined : hub?.token;
   const authenticate = tokenAuth({ ...options, token: token.value, hubToken });
-  const listener = new HttpListener(createRoutes(authenticate, { endpoint, service, metrics, log }));
+  const routeDeps = { endpoint, service, metrics, log };
+  const listener = new HttpListener(createRoutes(authenticate, routeDeps));
   // A tunnel needs no token, because its other end is the hub that this node dialled.
-  const tunnelled = new HttpListener(
-    createRoutes(() => ({ isHub: true }), { endpoint, service, metrics, log }),
-  );
+  const tunnelled = new HttpListener(createRoutes(() => ({ isHub: true }), routeDeps));
   let dialler: Dialler | undefined;
   if (hub?.address)
     metrics.observe("node_connected", "Whether this node has a tunnel to its hub.", [], () =>

@@ -45,8 +45,10 @@ export class WorkRunner {
   handleBroadcast(message: Broadcast): void {
     // A worker's affinity is a digest, which is also the id of the conversation of that name.
     if (message.type === "release") this.#upstreams.release(message.affinity, message.affinity);
-    else if (message.type === "retire") this.#retire(message.fingerprint);
-    else if (message.type === "keep" && this.#heartbeatsUnused.has(message.fingerprint))
+    else if (message.type === "retire") {
+      this.#heartbeatsUnused.delete(message.fingerprint);
+      this.#upstreams.retire(message.fingerprint);
+    } else if (message.type === "keep" && this.#heartbeatsUnused.has(message.fingerprint))
       this.#heartbeatsUnused.set(message.fingerprint, 0);
   }
 
@@ -111,11 +113,6 @@ export class WorkRunner {
       const ms = Math.round(performance.now() - started);
       this.#log[levelOf(outcome)]({ requestId, server: server.name, method, outcome, ms }, "call");
     }
-  }
-
-  #retire(key: string): void {
-    this.#heartbeatsUnused.delete(key);
-    this.#upstreams.retire(key);
   }
 }
 

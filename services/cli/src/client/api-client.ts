@@ -7,9 +7,8 @@ import { UsageError } from "../output/exit.ts";
 export interface ClientFlags extends FileFlags {
   url?: string;
   token?: string;
+  json?: boolean;
 }
-
-export type JsonFlags = ClientFlags & { json?: boolean };
 
 export type ApiClient = ReturnType<typeof hc<Api>>;
 

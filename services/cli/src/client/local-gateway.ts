@@ -1,3 +1,4 @@
+import { deferred } from "@toolyard/base";
 import { openGateway } from "@toolyard/gateway";
 import { createLogger } from "@toolyard/telemetry";
 import { baseUrlOf } from "../options/gateway-url.ts";
@@ -48,10 +49,8 @@ export async function withLocalGateway<T>(
 
 /** Only the first signal is caught. After a second, the watchdog ends the children. */
 async function unlessInterrupted<T>(work: Promise<T>): Promise<T> {
-  let interrupt: NodeJS.SignalsListener = () => {};
-  const interrupted = new Promise<never>((_resolve, reject) => {
-    interrupt = (signal) => reject(new Interrupted(signal));
-  });
+  const { promise: interrupted, reject } = deferred<never>();
+  const interrupt = (signal: NodeJS.Signals): void => reject(new Interrupted(signal));
   for (const signal of STOP_SIGNALS) process.on(signal, interrupt);
   try {
     return await Promise.race([work, interrupted]);

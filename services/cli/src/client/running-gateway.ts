@@ -33,10 +33,12 @@ export function writeGatewayFile(dataDir: string, gateway: RunningGateway): () =
  */
 export function runningGateway(dataDir: string): Partial<RunningGateway> | undefined {
   const { pid, port, publicUrl, usesRedis } = read(dataDir);
-  if (!isPositive(pid) || pid === process.pid || !isAlive(pid)) return undefined;
-  if (usesRedis === true) return { usesRedis };
-  if (!isPositive(port) || port > 65_535) return undefined;
+  if (!isPositive(pid) || pid === process.pid) return undefined;
   try {
+    // Signal 0 throws if there is no such process.
+    process.kill(pid, 0);
+    if (usesRedis === true) return { usesRedis };
+    if (!isPositive(port) || port > 65_535) return undefined;
     const url = publicUrl === undefined ? undefined : baseUrlOf(String(publicUrl), FILE);
     // This throws for a host that no gateway would start with.
     if (url) createHostCheck([url]);
@@ -55,13 +57,5 @@ function read(dataDir: string): Record<string, unknown> {
     return objectOf(JSON.parse(readFileSync(join(dataDir, FILE), "utf8")));
   } catch {
     return {};
-  }
-}
-
-function isAlive(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch {
-    return false;
   }
 }

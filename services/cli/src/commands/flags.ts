@@ -29,9 +29,12 @@ export function jsonCommand(parent: Command, usage: string, description: string)
   return apiCommand(parent, usage, description).option("--json", "print JSON");
 }
 
-/** An action that loads its handler only when it runs. The handler gets the arguments, then all the flags. */
-export function lazy(load: () => Promise<(...args: never[]) => unknown>): (this: Command) => Promise<void> {
+/** An action that loads its module only when it runs. The export `name` gets the arguments, then all the flags. */
+export function lazy<Name extends string>(
+  load: () => Promise<Record<NoInfer<Name>, (...args: never[]) => unknown>>,
+  name: Name,
+): (this: Command) => Promise<void> {
   return async function () {
-    await Reflect.apply(await load(), undefined, [...this.processedArgs, this.optsWithGlobals()]);
+    await Reflect.apply((await load())[name], undefined, [...this.processedArgs, this.optsWithGlobals()]);
   };
 }

@@ -1,20 +1,23 @@
-import { formatProblem, readSecret, readSettings, watchFile } from "@toolyard/config";
+import { formatProblem, readSecret, readSettings, type Settings, watchFile } from "@toolyard/config";
 import { type Gateway, openGateway, type ServerStatus } from "@toolyard/gateway";
 import { isLoopback } from "@toolyard/http-server";
 import { hasUnmigratedStore, staleStoreWarning } from "../client/migration-marker.ts";
 import { writeGatewayFile } from "../client/running-gateway.ts";
 import { baseUrlOf } from "../options/gateway-url.ts";
-import { type FileFlags, flagOrEnv, pathsOf } from "../options/paths.ts";
+import { flagOrEnv, pathsOf } from "../options/paths.ts";
 import { serviceOptions } from "../options/service-options.ts";
 import { print } from "../output/print.ts";
 import { serversTable } from "../output/servers-table.ts";
-import { type AddressFlags, addressOf } from "./gateway-address.ts";
-import { metricsPortOf, type ServiceFlags, serveMetrics, serviceLogger, watchSignals } from "./lifecycle.ts";
+import { serveMetrics, serviceLogger, watchSignals } from "./lifecycle.ts";
 import { type RedisFlags, redisAddressOf } from "./redis-address.ts";
+import { hostOf, metricsPortOf, portOf, type ServiceFlags } from "./service-flags.ts";
 
 const SHORT_KEY_LENGTH = 32;
 
-export interface ServeFlags extends AddressFlags, FileFlags, RedisFlags, ServiceFlags {
+export interface ServeFlags extends RedisFlags, ServiceFlags {
+  port?: string;
+  publicUrl?: string;
+  allowedHost?: string[];
   token?: string;
   clientToken?: string;
   advertiseUrl?: string;
@@ -63,11 +66,8 @@ export async function serve(flags: ServeFlags): Promise<void> {
   try {
     const local = await gateway.listen();
     const port = Number(new URL(local).port || 80);
-    removeGatewayFile = writeGatewayFile(dataDir, {
-      port,
-      publicUrl: address.publicUrl,
-      usesRedis: Boolean(redis),
-    });
+    const { publicUrl } = address;
+    removeGatewayFile = writeGatewayFile(dataDir, { port, publicUrl, usesRedis: Boolean(redis) });
     if (redis && hasUnmigratedStore(dataDir)) {
       log.info(
         `The people, tokens and sign-ins in ${dataDir} are not used with Redis. "toolyard migrate" copies them into an unused one.`,
@@ -77,19 +77,31 @@ export async function serve(flags: ServeFlags): Promise<void> {
     await serveMetrics(monitored, address.host, metricsPort);
     print(`Toolyard is listening on ${local}/mcp`);
     const isExposed = !isLoopback(address.host);
-    if (isExposed && !address.publicUrl && address.allowedHosts.length === 0) {
+    if (isExposed && !publicUrl && address.allowedHosts.length === 0) {
       log.warn(
         "Only requests to localhost are accepted. Name this machine with --public-url or --allowed-host.",
       );
     }
     const servers = await Promise.race([gateway.started(), stop]);
-    if (servers) print(startUpBanner(gateway, servers, address.publicUrl ?? local, options.serversFile));
+    if (servers) print(startUpBanner(gateway, servers, publicUrl ?? local, options.serversFile));
     await stop;
     log.info("stopping once the running calls have ended");
   } finally {
     await gateway.close(hurry);
     removeGatewayFile();
   }
+}
+
+/** Where the gateway listens and is reached: by its flags, else the environment, else the settings. */
+function addressOf(flags: ServeFlags, file: Settings["serve"]): Settings["serve"] {
+  const publicUrl = flagOrEnv(flags.publicUrl, "TOOLYARD_PUBLIC_URL") ?? file.publicUrl;
+  const allowed = flagOrEnv(flags.allowedHost?.join(","), "TOOLYARD_ALLOWED_HOSTS");
+  return {
+    host: hostOf(flags, file.host),
+    port: portOf(flags.port, "TOOLYARD_PORT") ?? file.port,
+    publicUrl: publicUrl === undefined ? undefined : baseUrlOf(publicUrl, "The public URL"),
+    allowedHosts: allowed?.split(/[\s,]+/).filter(Boolean) ?? file.allowedHosts,
+  };
 }
 
 function startUpBanner(gateway: Gateway, servers: ServerStatus[], url: string, file: string): string {

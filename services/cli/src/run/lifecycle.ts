@@ -1,9 +1,8 @@
 import { deferred } from "@toolyard/base";
 import { createMonitor, type Monitored } from "@toolyard/http-server";
 import { createLogger, type Logger } from "@toolyard/telemetry";
-import { flagOrEnv } from "../options/paths.ts";
 import { logLevelOf } from "../options/service-options.ts";
-import { STOP_SIGNALS, UsageError } from "../output/exit.ts";
+import { STOP_SIGNALS } from "../output/exit.ts";
 import { print } from "../output/print.ts";
 
 export function serviceLogger(flag: string | undefined): Logger {
@@ -11,14 +10,6 @@ export function serviceLogger(flag: string | undefined): Logger {
   // A fault in one request's background work must not end everyone else's calls.
   process.on("unhandledRejection", (err) => log.error({ err }, "background work failed"));
   return log;
-}
-
-export function portOf(text: string | undefined, variable?: string, flag = "--port"): number | undefined {
-  if (text === undefined) return undefined;
-  if (/^\d{1,5}$/.test(text) && Number(text) <= 65_535) return Number(text);
-  throw new UsageError(
-    `The port (${flag}${variable ? `, ${variable}` : ""}) must be a number from 0 to 65535, not "${text}".`,
-  );
 }
 
 /** The first signal asks a service to stop; a later one asks it not to wait for its calls. */
@@ -35,16 +26,6 @@ export function watchSignals(): { stop: Promise<void>; hurry: AbortSignal } {
     });
   }
   return { stop: stop.promise, hurry: hurry.signal };
-}
-
-export interface ServiceFlags {
-  host?: string;
-  metricsPort?: string;
-  logLevel?: string;
-}
-
-export function metricsPortOf({ metricsPort }: ServiceFlags): number | undefined {
-  return portOf(flagOrEnv(metricsPort, "TOOLYARD_METRICS_PORT"), "TOOLYARD_METRICS_PORT", "--metrics-port");
 }
 
 export async function serveMetrics(

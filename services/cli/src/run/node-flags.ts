@@ -2,11 +2,11 @@ import { NODE_ID, NODE_ID_RULE, readSecret } from "@toolyard/config";
 import type { Directory } from "@toolyard/guardian";
 import { type NodeOptions, TOOL_NAMES, type ToolName } from "@toolyard/node";
 import { baseUrlOf } from "../options/gateway-url.ts";
-import { type FileFlags, flagOrEnv } from "../options/paths.ts";
+import { flagOrEnv } from "../options/paths.ts";
 import { UsageError } from "../output/exit.ts";
-import type { ServiceFlags } from "./lifecycle.ts";
+import type { ServiceFlags } from "./service-flags.ts";
 
-export interface NodeFlags extends FileFlags, ServiceFlags {
+export interface NodeFlags extends ServiceFlags {
   tools?: string;
   editFormat?: string;
   port?: string;

@@ -1,11 +1,11 @@
 import { readSecret } from "@toolyard/config";
 import { isLoopback } from "@toolyard/http-server";
 import { askOnTerminal, type NodeOptions, openNode, type ToolNode } from "@toolyard/node";
-import { flagOrEnv } from "../options/paths.ts";
 import { serviceOptions } from "../options/service-options.ts";
 import { print } from "../output/print.ts";
-import { metricsPortOf, portOf, serveMetrics, serviceLogger, watchSignals } from "./lifecycle.ts";
+import { serveMetrics, serviceLogger, watchSignals } from "./lifecycle.ts";
 import { approvalOf, editFormatOf, hubOf, type NodeFlags, sandboxOf, toolsOf } from "./node-flags.ts";
+import { hostOf, metricsPortOf, portOf } from "./service-flags.ts";
 
 const DEFAULT_PORT = 8080;
 
@@ -16,12 +16,9 @@ export async function serveNode(flags: NodeFlags): Promise<void> {
   const approval = approvalOf(flags);
   const hub = hubOf(flags);
   const metricsPort = metricsPortOf(flags);
-  const port =
-    portOf(flagOrEnv(flags.port, "TOOLYARD_NODE_PORT"), "TOOLYARD_NODE_PORT") ??
-    (hub?.address ? undefined : DEFAULT_PORT);
+  const port = portOf(flags.port, "TOOLYARD_NODE_PORT") ?? (hub?.address ? undefined : DEFAULT_PORT);
   const { stop, hurry } = watchSignals();
   const shared = await serviceOptions(flags, (text) => log.warn(text));
-  const { settings } = shared;
   // Only the flag counts, so that a variable meant for a gateway cannot expose its servers through a node.
   const servers =
     flags.mcpConfig === undefined
@@ -30,19 +27,14 @@ export async function serveNode(flags: NodeFlags): Promise<void> {
   const options: NodeOptions = {
     ...shared,
     ...chosen,
-    // Node takes an empty host to mean every interface.
-    host: flagOrEnv(flags.host, "TOOLYARD_HOST") || "127.0.0.1",
+    host: hostOf(flags),
     hub,
     localServers: servers?.service,
     onSessionEnd: servers?.release,
     allowedHosts: flags.allowedHost ?? [],
     token: flags.token ?? readSecret(process.env, "TOOLYARD_TOKEN"),
-    rules: {
-      directories: flags.directories,
-      shellPatterns: flags.shellAllow ?? [],
-      ...shared.ownPaths,
-    },
-    approval: approval ?? settings.node.approvalMode,
+    rules: { directories: flags.directories, shellPatterns: flags.shellAllow ?? [], ...shared.ownPaths },
+    approval: approval ?? shared.settings.node.approvalMode,
     askPerson: process.stdin.isTTY && process.stderr.isTTY ? askOnTerminal(process.stdin) : undefined,
     log,
   };

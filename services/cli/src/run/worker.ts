@@ -3,23 +3,17 @@ import { DEFAULT_POOL, workerKeyOf } from "@toolyard/dispatch";
 import { createMonitor } from "@toolyard/http-server";
 import type { Logger } from "@toolyard/telemetry";
 import { openWorker } from "@toolyard/worker";
-import { type FileFlags, flagOrEnv } from "../options/paths.ts";
+import { flagOrEnv } from "../options/paths.ts";
 import { serviceOptions } from "../options/service-options.ts";
 import { UsageError } from "../output/exit.ts";
 import { print } from "../output/print.ts";
-import {
-  metricsPortOf,
-  portOf,
-  type ServiceFlags,
-  serveMetrics,
-  serviceLogger,
-  watchSignals,
-} from "./lifecycle.ts";
+import { serveMetrics, serviceLogger, watchSignals } from "./lifecycle.ts";
 import { type RedisFlags, redisAddressOf } from "./redis-address.ts";
+import { hostOf, metricsPortOf, portOf, type ServiceFlags } from "./service-flags.ts";
 
 const MAX_CONCURRENCY = 100_000;
 
-export interface WorkerFlags extends FileFlags, RedisFlags, ServiceFlags {
+export interface WorkerFlags extends RedisFlags, ServiceFlags {
   concurrency?: string;
   pool?: string;
   port?: string;
@@ -32,7 +26,7 @@ export async function runWorker(flags: WorkerFlags): Promise<void> {
   const pool = flagOrEnv(flags.pool, "TOOLYARD_POOL") ?? DEFAULT_POOL;
   if (!POOL_NAME.test(pool)) throw new UsageError("A pool's name is 1 to 64 letters, digits, _ or -.");
   const concurrency = concurrencyOf(flagOrEnv(flags.concurrency, "TOOLYARD_CONCURRENCY") ?? "64");
-  const port = portOf(flagOrEnv(flags.port, "TOOLYARD_WORKER_PORT"), "TOOLYARD_WORKER_PORT");
+  const port = portOf(flags.port, "TOOLYARD_WORKER_PORT");
   const metricsPort = metricsPortOf(flags);
   const workerKey = findWorkerKey(log);
 
@@ -40,7 +34,7 @@ export async function runWorker(flags: WorkerFlags): Promise<void> {
   const options = await serviceOptions(flags, (text) => log.warn(text));
   const worker = await openWorker({ ...options, redis, workerKey, pool, concurrency, log });
   try {
-    const host = flagOrEnv(flags.host, "TOOLYARD_HOST") || "127.0.0.1";
+    const host = hostOf(flags);
     const monitored = { metrics: options.metrics, checkReady: worker.checkReady };
     await serveMetrics(monitored, host, metricsPort);
     const probes =

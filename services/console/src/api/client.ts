@@ -50,14 +50,8 @@ export function isSignedOut(error: unknown): boolean {
   return error instanceof ApiError && error.status === 401;
 }
 
-export type BodyOf<Reply> = Exclude<
-  Awaited<Reply> extends infer One
-    ? One extends ClientResponse<infer Body, infer _Status, "json">
-      ? Body
-      : never
-    : never,
-  Problem
->;
+type JsonBody<Reply> = Reply extends ClientResponse<infer Body, infer _Status, "json"> ? Body : never;
+export type BodyOf<Reply> = Exclude<JsonBody<Awaited<Reply>>, Problem>;
 
 export async function bodyOf<Reply extends ClientResponse<unknown>>(
   reply: Promise<Reply>,

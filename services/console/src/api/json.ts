@@ -10,12 +10,14 @@ const MAY_ROUND = /[\d.]{16}|\d[eE][+-]?\d{3}|-0(?:\.0+)?(?![\d.])/;
 
 /** Parses JSON. A number that a double would round keeps its digits, in browsers that support that. */
 export function parseJson(text: string): unknown {
-  return MAY_ROUND.test(text) ? parseKeeping(text, (source) => MAY_ROUND.test(source)) : JSON.parse(text);
+  return MAY_ROUND.test(text)
+    ? parseWithExactNumbers(text, (source) => MAY_ROUND.test(source))
+    : JSON.parse(text);
 }
 
-function parseKeeping(text: string, isKept: (source: string) => boolean): unknown {
+function parseWithExactNumbers(text: string, needsExact: (source: string) => boolean): unknown {
   return JSON.parse(text, (_key, value, { source = "" } = {}) =>
-    typeof value === "number" && source !== "" && source !== String(value) && isKept(source)
+    typeof value === "number" && source !== "" && source !== String(value) && needsExact(source)
       ? (JSON.rawJSON?.(source) ?? value)
       : value,
   );
@@ -41,7 +43,7 @@ export function stringOf(value: unknown): string {
 
 /** Parses arguments that the user typed. Each number is sent exactly as it was written. */
 export function parseObject(text: string): JsonObject {
-  const value = parseKeeping(text, () => true);
+  const value = parseWithExactNumbers(text, () => true);
   if (text.trim().startsWith("{")) return objectOf(value);
   throw new Error("This must be one JSON object.");
 }

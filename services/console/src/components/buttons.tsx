@@ -1,27 +1,25 @@
 import { Button, Group, Modal, Stack, Text } from "@mantine/core";
 import { useDisclosure } from "@mantine/hooks";
-import type { ReactNode } from "react";
+import { createContext, type ReactNode } from "react";
 import { useApiMutation } from "../api/client.ts";
 import { ErrorAlert } from "./error-alert.tsx";
 
 const SMALL = { variant: "default", size: "xs" };
+
+/** Closes the dialog around a component. Outside a dialog, it does nothing. */
+export const CloseDialogContext = createContext(() => {});
 
 interface DialogButtonProps {
   label: string;
   title?: string;
   isSmall?: boolean;
   size?: string;
-  children(close: () => void): ReactNode;
+  children: ReactNode;
 }
 
 /** A button that opens a dialog. What is in it is forgotten when it closes. */
-export function DialogButton({
-  label,
-  title = label,
-  isSmall,
-  size,
-  children,
-}: DialogButtonProps): ReactNode {
+export function DialogButton(props: DialogButtonProps): ReactNode {
+  const { label, title = label, isSmall, size, children } = props;
   const [isOpen, { open, close }] = useDisclosure();
   return (
     <>
@@ -29,7 +27,7 @@ export function DialogButton({
         {label}
       </Button>
       <Modal opened={isOpen} onClose={close} title={title} size={size} closeOnClickOutside={false}>
-        {children(close)}
+        <CloseDialogContext value={close}>{children}</CloseDialogContext>
       </Modal>
     </>
   );

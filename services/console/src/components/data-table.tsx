@@ -1,17 +1,30 @@
 import { Group, Paper, Table, VisuallyHidden } from "@mantine/core";
+import type { UseQueryResult } from "@tanstack/react-query";
 import type { ReactNode } from "react";
-import { EmptyState } from "./page.tsx";
+import { EmptyState, Loaded } from "./page.tsx";
+
+/** A row's key is its id, or else its name. */
+type Row = { id: string } | { name: string };
 
 interface DataTableProps<Item> {
   items: Item[];
-  keyOf(item: Item): string;
   /** Each column's cell, by its heading. */
   columns: Record<string, (item: Item) => ReactNode>;
   actions?(item: Item): ReactNode;
   empty: ReactNode;
 }
 
-export function DataTable<Item>({ items, keyOf, columns, actions, empty }: DataTableProps<Item>): ReactNode {
+interface QueryTableProps<Data, Item> extends Omit<DataTableProps<Item>, "items"> {
+  from: UseQueryResult<Data>;
+  items(data: Data): Item[];
+}
+
+export function QueryTable<Data, Item extends Row>(props: QueryTableProps<Data, Item>): ReactNode {
+  return <Loaded from={props.from}>{(data) => <DataTable {...props} items={props.items(data)} />}</Loaded>;
+}
+
+export function DataTable<Item extends Row>(props: DataTableProps<Item>): ReactNode {
+  const { items, columns, actions, empty } = props;
   if (items.length === 0) return <EmptyState>{empty}</EmptyState>;
   return (
     <Paper style={{ overflowX: "auto" }}>
@@ -30,7 +43,7 @@ export function DataTable<Item>({ items, keyOf, columns, actions, empty }: DataT
         </Table.Thead>
         <Table.Tbody>
           {items.map((item) => (
-            <Table.Tr key={keyOf(item)}>
+            <Table.Tr key={"id" in item ? item.id : item.name}>
               {Object.entries(columns).map(([heading, cell]) => (
                 <Table.Td key={heading} data-label={heading}>
                   {cell(item)}

@@ -1,17 +1,16 @@
 import { Alert, Button } from "@mantine/core";
 import type { ReactNode } from "react";
 
-export function ErrorAlert({
-  error,
-  retry,
-}: {
-  error: Error | null | undefined;
+interface ErrorAlertProps {
+  error: Error | string | null | undefined;
   retry?(): unknown;
-}): ReactNode {
+}
+
+export function ErrorAlert({ error, retry }: ErrorAlertProps): ReactNode {
   if (!error) return null;
   return (
     <Alert color="red" style={{ whiteSpace: "pre-wrap" }}>
-      {error.message}
+      {typeof error === "string" ? error : error.message}
       {retry && (
         <Button variant="default" size="compact-sm" ml="sm" onClick={() => retry()}>
           Try again

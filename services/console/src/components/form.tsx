@@ -1,18 +1,25 @@
 import { Button, Group, Stack } from "@mantine/core";
-import type { UseMutationResult } from "@tanstack/react-query";
-import type { ReactNode } from "react";
+import { type ReactNode, useContext } from "react";
+import { useApiMutation } from "../api/client.ts";
+import { CloseDialogContext } from "./buttons.tsx";
 import { ErrorAlert } from "./error-alert.tsx";
 
 /** A form's fields by name. An empty field is absent. */
 export type FormValues = Record<string, string | undefined>;
 
-interface FormProps {
-  change: Pick<UseMutationResult<unknown, Error, FormValues>, "mutate" | "error" | "isPending">;
+interface FormProps<Reply> {
+  submit(values: FormValues): Promise<Reply>;
   submitLabel: string;
+  /** What to show in place of the form once it has succeeded. Without this, its dialog closes. */
+  showReply?(reply: Reply): ReactNode;
   children: ReactNode;
 }
 
-export function Form({ change, submitLabel, children }: FormProps): ReactNode {
+export function Form<Reply>({ submit, submitLabel, showReply, children }: FormProps<Reply>): ReactNode {
+  const closeDialog = useContext(CloseDialogContext);
+  const change = useApiMutation(submit, showReply ? undefined : closeDialog);
+  const reply = change.data && showReply?.(change.data);
+  if (reply) return reply;
   return (
     <form
       onSubmit={(event) => {

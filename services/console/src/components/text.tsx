@@ -1,5 +1,6 @@
 import { Button, CopyButton, Group, Stack, Text, type TextProps } from "@mantine/core";
 import type { ReactNode } from "react";
+import { escapedJson } from "../api/json.ts";
 
 const GOOD = ["ready", "online", "ok", "succeeded", "approved", "signed in"];
 const WARN = ["starting", "running", "queued", "pending", "sign-in needed", "secret needed", "tool_error"];
@@ -45,6 +46,18 @@ export function CodeBlock({ children, whole }: { children: ReactNode; whole?: bo
       {children}
     </pre>
   );
+}
+
+export function EscapedJson({ value, whole }: { value: unknown; whole?: boolean }): ReactNode {
+  return <CodeBlock whole={whole}>{escapedJson(value)}</CodeBlock>;
+}
+
+export function Warnings({ texts }: { texts: string[] }): ReactNode {
+  return texts.map((text) => (
+    <Text key={text} size="sm" c="var(--warn)">
+      {text}
+    </Text>
+  ));
 }
 
 export function Copy({ text }: { text: string }): ReactNode {

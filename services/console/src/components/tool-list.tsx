@@ -1,7 +1,7 @@
 import { Box, Paper, Stack, TextInput } from "@mantine/core";
 import { MagnifyingGlassIcon } from "@radix-ui/react-icons";
 import { useVirtualizer } from "@tanstack/react-virtual";
-import { type ReactNode, useDeferredValue, useMemo, useRef, useState } from "react";
+import { type ReactNode, useCallback, useDeferredValue, useMemo, useRef, useState } from "react";
 import type { ListedTool } from "../api/queries.ts";
 import { count, Muted } from "./text.tsx";
 
@@ -29,7 +29,7 @@ export function ToolList({ tools, height, rowPx, heading, row }: ToolListProps):
     () => tools.map(({ name, description = "" }) => `${name} ${description}`.toLowerCase()),
     [tools],
   );
-  const lines = useMemo(() => {
+  const rows = useMemo((): Array<{ group?: Group; tool?: ListedTool }> => {
     const words = query.toLowerCase().split(/\s+/);
     const groups = new Map<string, Group>();
     for (const [index, tool] of tools.entries()) {
@@ -38,25 +38,18 @@ export function ToolList({ tools, height, rowPx, heading, row }: ToolListProps):
       group.tools.push(tool);
       groups.set(tool.server, group);
     }
-    return [...groups.values()].flatMap(
-      (group): Array<{ group?: Group; tool?: ListedTool }> => [
-        { group },
-        ...group.tools.map((tool) => ({ tool })),
-      ],
-    );
+    return [...groups.values()].flatMap((group) => [{ group }, ...group.tools.map((tool) => ({ tool }))]);
   }, [tools, texts, query]);
 
   const scroller = useRef<HTMLDivElement>(null);
-  const getItemKey = useMemo(
-    () =>
-      (index: number): string =>
-        lines[index]?.tool?.name ?? `/${lines[index]?.group?.server}`,
-    [lines],
+  const getItemKey = useCallback(
+    (index: number): string => rows[index]?.tool?.name ?? `/${rows[index]?.group?.server}`,
+    [rows],
   );
   const list = useVirtualizer({
-    count: lines.length,
+    count: rows.length,
     getScrollElement: () => scroller.current,
-    estimateSize: (index) => (lines[index]?.group ? HEADING_PX : rowPx),
+    estimateSize: (index) => (rows[index]?.group ? HEADING_PX : rowPx),
     getItemKey,
     overscan: 10,
   });
@@ -73,10 +66,10 @@ export function ToolList({ tools, height, rowPx, heading, row }: ToolListProps):
         onKeyDown={(event) => event.key === "Enter" && event.preventDefault()}
       />
       <Paper ref={scroller} h={height} style={{ overflowY: "auto" }} data-tools>
-        {lines.length === 0 && <Muted p="md">No tool matches.</Muted>}
+        {rows.length === 0 && <Muted p="md">No tool matches.</Muted>}
         <Box pos="relative" style={{ height: list.getTotalSize() }}>
           {list.getVirtualItems().map(({ key, index, start, size }) => {
-            const { group, tool } = lines[index] ?? {};
+            const { group, tool } = rows[index] ?? {};
             return (
               <Box
                 key={key}

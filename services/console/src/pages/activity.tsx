@@ -51,10 +51,9 @@ export function Activity(): ReactNode {
           <>
             <DataTable
               items={entries}
-              keyOf={({ id }) => id}
               empty="No entry matches. A filter takes a whole name, such as tools/call."
               columns={{
-                Timestamp: ({ time }) => <Timestamp at={time} />,
+                When: ({ time }) => <Timestamp at={time} />,
                 Who: ({ user }) => user,
                 Action: ({ action }) => action,
                 Subject: ({ server, subject }) => [...new Set([server, subject])].filter(Boolean).join("/"),

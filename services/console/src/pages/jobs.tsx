@@ -3,7 +3,7 @@ import type { ShownJob } from "@toolyard/gateway";
 import type { ReactNode } from "react";
 import { api, POLL_MS, useApiQuery } from "../api/client.ts";
 import { ActionButton, DialogButton } from "../components/buttons.tsx";
-import { DataTable } from "../components/data-table.tsx";
+import { QueryTable } from "../components/data-table.tsx";
 import { ErrorAlert } from "../components/error-alert.tsx";
 import { Loaded, Page } from "../components/page.tsx";
 import { Muted, Status, Timestamp } from "../components/text.tsx";
@@ -12,39 +12,33 @@ import { Result } from "../results/result.tsx";
 export function Jobs(): ReactNode {
   return (
     <Page title="Jobs" about="The latest hundred calls that were left to run in the background.">
-      <Loaded
+      <QueryTable
         from={useApiQuery(["jobs"], () => api.jobs.$get({ query: {} }), { refetchInterval: 2 * POLL_MS })}
-      >
-        {({ jobs }) => (
-          <DataTable
-            items={jobs}
-            keyOf={({ id }) => id}
-            empty="There are no jobs. Start one with: toolyard mcp run --detach"
-            columns={{
-              Created: ({ createdAt }) => <Timestamp at={createdAt} />,
-              Tool: ({ tool }) => tool,
-              Owner: ({ owner }) => owner,
-              Status: (job) => (
-                <div>
-                  <Status of={job.status} />
-                  <Muted size="xs" lineClamp={2}>
-                    {progressTextOf(job)}
-                  </Muted>
-                </div>
-              ),
-            }}
-            actions={({ id, tool, endedAt }) =>
-              endedAt ? (
-                <DialogButton isSmall label="Result" title={tool}>
-                  {() => <Outcome id={id} />}
-                </DialogButton>
-              ) : (
-                <ActionButton label="Cancel" action={() => api.jobs[":id"].cancel.$post({ param: { id } })} />
-              )
-            }
-          />
-        )}
-      </Loaded>
+        items={({ jobs }) => jobs}
+        empty="There are no jobs. Start one with: toolyard mcp run --detach"
+        columns={{
+          Created: ({ createdAt }) => <Timestamp at={createdAt} />,
+          Tool: ({ tool }) => tool,
+          Owner: ({ owner }) => owner,
+          Status: (job) => (
+            <div>
+              <Status of={job.status} />
+              <Muted size="xs" lineClamp={2}>
+                {progressTextOf(job)}
+              </Muted>
+            </div>
+          ),
+        }}
+        actions={({ id, tool, endedAt }) =>
+          endedAt ? (
+            <DialogButton isSmall label="Result" title={tool}>
+              <Outcome id={id} />
+            </DialogButton>
+          ) : (
+            <ActionButton label="Cancel" action={() => api.jobs[":id"].cancel.$post({ param: { id } })} />
+          )
+        }
+      />
     </Page>
   );
 }
@@ -65,7 +59,7 @@ function Outcome({ id }: { id: string }): ReactNode {
         ) : (
           <Stack>
             <Status of={status} />
-            <ErrorAlert error={problem && new Error(problem.detail)} />
+            <ErrorAlert error={problem?.detail} />
           </Stack>
         )
       }

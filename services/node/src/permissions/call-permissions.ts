@@ -103,13 +103,8 @@ export class CallPermissions {
   }
 
   /** Resolves with the script to run. If the rules cover the command, the script checks its paths again. */
-  async authoriseCommand({
-    command,
-    directory,
-    isScratch,
-    env,
-    description,
-  }: CommandRequest): Promise<string> {
+  async authoriseCommand(request: CommandRequest): Promise<string> {
+    const { command, directory, isScratch, env, description } = request;
     const { rules, decisionLog, reviewsAllShell } = this.#policy;
     const sorted = Object.entries(env).sort(([a], [b]) => (a < b ? -1 : 1));
     const details = sorted.length > 0 ? { env: Object.fromEntries(sorted) } : undefined;

@@ -14,9 +14,9 @@ export interface Sandbox {
 
 /** Creates the hidden `folders`. Only a path that exists can be hidden, and a command could otherwise create it. */
 export async function prepareMasks({ directories, hidden }: Sandbox, folders: string[]): Promise<void> {
-  const isOpen = (path: string): boolean => allows(directories, path, "write") && !existsSync(path);
-  for (const folder of folders.filter(isOpen)) await mkdir(folder, { recursive: true, mode: 0o700 });
-  const file = hidden.find((path) => isOpen(path) && !folders.some((folder) => isWithin(path, folder)));
+  const canBeCreated = (path: string): boolean => allows(directories, path, "write") && !existsSync(path);
+  for (const folder of folders.filter(canBeCreated)) await mkdir(folder, { recursive: true, mode: 0o700 });
+  const file = hidden.find((path) => canBeCreated(path) && !folders.some((folder) => isWithin(path, folder)));
   if (file)
     throw new ConfigError(`The sandbox cannot hide ${file}, which does not exist. Create it, or unset it.`);
 }

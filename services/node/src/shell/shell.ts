@@ -25,7 +25,7 @@ export interface ShellCommand {
   directory: string;
   env: Record<string, string>;
   timeoutMs: number;
-  onOutput(text: string): void;
+  onOutput?(text: string): void;
 }
 
 export interface ShellResult {
@@ -67,13 +67,7 @@ export class Shell {
     const scratch = await realpath(await mkdtemp(join(tmpdir(), "toolyard-scratch-")));
     const shell = new Shell(options, scratch, bash);
     if (!sandbox) return shell;
-    const probe = {
-      command: "true",
-      directory: scratch,
-      env: {},
-      timeoutMs: PROBE_TIMEOUT_MS,
-      onOutput() {},
-    };
+    const probe = { command: "true", directory: scratch, env: {}, timeoutMs: PROBE_TIMEOUT_MS };
     const { exitCode, stderr } = await shell.run(probe, new AbortController().signal);
     if (exitCode === 0) return shell;
     await shell.close();
@@ -90,7 +84,7 @@ export class Shell {
     for (const stream of ["stdout", "stderr"] as const) {
       child[stream].setEncoding("utf8").on("data", (text: string) => {
         output[stream].add(text);
-        run.onOutput(text);
+        run.onOutput?.(text);
       });
     }
     const [exited, closed] = [once(child, "exit"), once(child, "close")];
@@ -127,11 +121,8 @@ export class Shell {
       env: { ...inherited, ...Object.fromEntries(variables) },
     };
     const inner = sandbox ? inSandbox(plain, sandbox, this.scratch) : plain;
-    return {
-      ...inner,
-      command: this.#bash,
-      args: [...bashArgs(THROUGH_PIPES), inner.command, ...inner.args],
-    };
+    const args = [...bashArgs(THROUGH_PIPES), inner.command, ...inner.args];
+    return { ...inner, command: this.#bash, args };
   }
 }
 

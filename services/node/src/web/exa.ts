@@ -38,16 +38,10 @@ export class Exa {
   }
 
   async #call(name: string, args: JsonObject, signal: AbortSignal): Promise<string> {
-    const call = {
-      method: "tools/call",
-      params: { name, arguments: args },
-      affinity: "node",
-      person: "node",
-      capabilities: {},
-    };
+    const call = { method: "tools/call", params: { name, arguments: args }, server: this.#server };
     const channel = { signal, notify() {}, ask: () => Promise.reject(this.#failure("it asked a question")) };
     const result = await this.#upstreams
-      .call({ ...call, server: this.#server, retries: false }, channel)
+      .call({ ...call, affinity: "node", person: "node", capabilities: {}, retries: false }, channel)
       .catch((error) => Promise.reject(this.#failure(messageOf(error))));
     const parts = Array.isArray(result.content) ? result.content : [];
     const text = parts.flatMap((part) => stringOf(objectOf(part).text) ?? []).join("\n\n");

@@ -4,15 +4,11 @@ import { ExitCode, UsageError } from "../../output/exit.ts";
 import { printJson } from "../../output/print.ts";
 import { type ChatFlags, parseServerList, readPrompt, sendChatMessage } from "./send-message.ts";
 
-export async function ask(words: string[], flags: ChatFlags & { json?: boolean }): Promise<void> {
+export async function ask(words: string[], flags: ChatFlags): Promise<void> {
   const message = await readPrompt(words);
   if (!message) throw new UsageError("Give a question, or pipe one in.");
-  const json = {
-    message,
-    model: flags.model,
-    tools: { servers: parseServerList(flags.mcp ?? ["all"]) },
-    store: false,
-  };
+  const tools = { servers: parseServerList(flags.mcp ?? ["all"]) };
+  const json = { message, model: flags.model, tools, store: false };
   await withApi(flags, async (api) => {
     if (!flags.json) return sendChatMessage(api, json, { prints: true });
     const answer = objectOf(parseJson(await (await api.chat.$post({ json })).text()));

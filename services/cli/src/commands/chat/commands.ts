@@ -14,14 +14,12 @@ export function addChatCommands(program: Command): void {
 
   add("ask [question...]", "have a model answer, with your tools and any piped input", "all")
     .option("--json", "print the answer and its calls as JSON")
-    .action(lazy(async () => (await import("./ask.ts")).ask));
-  add("chat", "talk with a model that has your tools", "all").action(
-    lazy(async () => (await import("./chat.ts")).chat),
-  );
+    .action(lazy(() => import("./ask.ts"), "ask"));
+  add("chat", "talk with a model that has your tools", "all").action(lazy(() => import("./chat.ts"), "chat"));
   add("exec <task...>", "have a model propose a shell command, which runs if you confirm it", "none").action(
-    lazy(async () => (await import("./exec.ts")).exec),
+    lazy(() => import("./exec.ts"), "exec"),
   );
   add("edit <change...>", "have a model propose a change to a file, which is made if you confirm it", "none")
     .requiredOption("-f, --file <file>", "the file")
-    .action(lazy(async () => (await import("./edit.ts")).edit));
+    .action(lazy(() => import("./edit.ts"), "edit"));
 }

@@ -6,5 +6,5 @@ export function addGuardianCommands(program: Command): void {
   withFileFlags(guardian.command("score"))
     .description("put a model-labelled set of safe and unsafe actions to the guardian; nothing is run")
     .option("--json", "print JSON")
-    .action(lazy(async () => (await import("./score.ts")).score));
+    .action(lazy(() => import("./score.ts"), "score"));
 }

@@ -1,11 +1,11 @@
 import { stringifyJson } from "@toolyard/base";
 import type { ShownApproval } from "@toolyard/gateway";
 import { escapeInvisible } from "@toolyard/telemetry";
-import { bodyOf, idParam, type JsonFlags, withApi } from "../../client/api-client.ts";
+import { bodyOf, type ClientFlags, idParam, withApi } from "../../client/api-client.ts";
 import { print, printJson, printStderr } from "../../output/print.ts";
 
 /** The gateway validates these values. */
-type ListFlags = JsonFlags & { status?: ShownApproval["status"]; limit?: string };
+type ListFlags = ClientFlags & { status?: ShownApproval["status"]; limit?: string };
 
 export async function list(flags: ListFlags): Promise<void> {
   const { status, limit } = flags;
@@ -23,7 +23,7 @@ export async function list(flags: ListFlags): Promise<void> {
 export async function decide(
   id: string,
   verb: "approve" | "deny",
-  flags: JsonFlags & { reason?: string },
+  flags: ClientFlags & { reason?: string },
 ): Promise<void> {
   const json = { reason: flags.reason };
   const approval = await withApi(flags, (api) =>

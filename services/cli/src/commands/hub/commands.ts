@@ -19,20 +19,16 @@ function addNodeCommands(node: Command): void {
     .option("--timeout <duration>", "how long a call may take (default 600 s)")
     .option("--pin-definitions", "hold its new and changed tools until an admin accepts them")
     .option("--description <text>", "what it is for")
-    .action(lazy(async () => (await load()).add));
-  jsonCommand(node, "list", "list the nodes").action(lazy(async () => (await load()).list));
-  jsonCommand(node, "test <id>", "contact a node, and fail if it cannot be used").action(
-    lazy(async () => (await load()).test),
-  );
+    .action(lazy(load, "add"));
+  jsonCommand(node, "list", "list the nodes").action(lazy(load, "list"));
+  jsonCommand(node, "test <id>", "contact a node, and fail if it cannot be used").action(lazy(load, "test"));
   jsonCommand(node, "share <id>", "let others use a node, as their profiles allow").action(
     async (id, _flags, self) => (await load()).share(id, true, self.optsWithGlobals()),
   );
   jsonCommand(node, "unshare <id>", "keep a node to its owner").action(async (id, _flags, self) =>
     (await load()).share(id, false, self.optsWithGlobals()),
   );
-  apiCommand(node, "remove <id>", "remove a node, and cut it off").action(
-    lazy(async () => (await load()).remove),
-  );
+  apiCommand(node, "remove <id>", "remove a node, and cut it off").action(lazy(load, "remove"));
 }
 
 function addApprovalCommands(approval: Command): void {
@@ -40,7 +36,7 @@ function addApprovalCommands(approval: Command): void {
   jsonCommand(approval, "list", "show the calls that wait, with their exact arguments")
     .option("--status <status>", "approved, denied, expired, withdrawn or all (default pending)")
     .option("--limit <count>", "how many at most (default 100)")
-    .action(lazy(async () => (await load()).list));
+    .action(lazy(load, "list"));
   jsonCommand(approval, "approve <id>", "let a call run, once")
     .option("--reason <text>", "for the audit log")
     .action(async (id, _flags, self) => (await load()).decide(id, "approve", self.optsWithGlobals()));

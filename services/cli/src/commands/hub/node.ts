@@ -1,11 +1,11 @@
 import { readSecret } from "@toolyard/config";
 import type { ShownNode } from "@toolyard/gateway";
-import { bodyOf, idParam, type JsonFlags, withApi } from "../../client/api-client.ts";
+import { bodyOf, type ClientFlags, idParam, withApi } from "../../client/api-client.ts";
 import { parseDuration } from "../../options/duration.ts";
 import { ExitCode, UsageError } from "../../output/exit.ts";
 import { pluralise, print, printJson, printStderr, table, warn } from "../../output/print.ts";
 
-interface AddFlags extends JsonFlags {
+interface AddFlags extends ClientFlags {
   tools?: string;
   nodeUrl?: string;
   nodeToken?: string;
@@ -47,7 +47,7 @@ export async function add(id: string, flags: AddFlags): Promise<void> {
   }
 }
 
-export async function list(flags: JsonFlags): Promise<void> {
+export async function list(flags: ClientFlags): Promise<void> {
   const { nodes } = await withApi(flags, (api) => bodyOf(api.nodes.$get()));
   if (flags.json) return printJson({ nodes });
   if (nodes.length === 0) return print('No nodes. Mount one with "toolyard node add".');
@@ -62,7 +62,7 @@ export async function list(flags: JsonFlags): Promise<void> {
   print(table([["ID", "OWNER", "CONNECTION", "USE", "STATE", ""], ...rows]));
 }
 
-export async function test(id: string, flags: JsonFlags): Promise<void> {
+export async function test(id: string, flags: ClientFlags): Promise<void> {
   const node = await withApi(flags, (api) => bodyOf(api.nodes[":id"].test.$post(idParam(id))));
   if (node.state !== "online") process.exitCode = ExitCode.failed;
   if (flags.json) return printJson(node);
@@ -71,7 +71,7 @@ export async function test(id: string, flags: JsonFlags): Promise<void> {
   for (const warning of node.warnings) warn(`${id}: ${warning}`);
 }
 
-export async function share(id: string, shared: boolean, flags: JsonFlags): Promise<void> {
+export async function share(id: string, shared: boolean, flags: ClientFlags): Promise<void> {
   const node = await withApi(flags, (api) =>
     bodyOf(api.nodes[":id"].$patch({ ...idParam(id), json: { shared } })),
   );
@@ -80,7 +80,7 @@ export async function share(id: string, shared: boolean, flags: JsonFlags): Prom
   else print(`Only ${node.owner} can use "${id}".`);
 }
 
-export async function remove(id: string, flags: JsonFlags): Promise<void> {
+export async function remove(id: string, flags: ClientFlags): Promise<void> {
   await withApi(flags, (api) => api.nodes[":id"].$delete(idParam(id)));
   print(`Removed "${id}".`);
 }

@@ -7,9 +7,9 @@ export function addJobCommands(program: Command): void {
     .option("--status <status>", "queued, running, succeeded, failed, cancelled or interrupted")
     .option("--limit <count>", "how many at most (default 100)")
     .option("--json", "print JSON")
-    .action(lazy(async () => (await import("./job.ts")).list));
+    .action(lazy(() => import("./job.ts"), "list"));
   apiCommand(job, "wait <id>", "wait for a job to end, and print its result")
     .option("--json", "print the job")
-    .action(lazy(async () => (await import("./wait.ts")).wait));
-  apiCommand(job, "cancel <id>", "cancel a job").action(lazy(async () => (await import("./job.ts")).cancel));
+    .action(lazy(() => import("./wait.ts"), "wait"));
+  apiCommand(job, "cancel <id>", "cancel a job").action(lazy(() => import("./job.ts"), "cancel"));
 }

@@ -1,10 +1,10 @@
 import type { ShownJob } from "@toolyard/gateway";
-import { bodyOf, type ClientFlags, type JsonFlags, withApi } from "../../client/api-client.ts";
+import { bodyOf, type ClientFlags, withApi } from "../../client/api-client.ts";
 import { UsageError } from "../../output/exit.ts";
 import { print, printJson, printStderr, table } from "../../output/print.ts";
 
 /** The gateway validates the status and the limit. */
-type ListFlags = JsonFlags & { status?: ShownJob["status"]; limit?: string };
+type ListFlags = ClientFlags & { status?: ShownJob["status"]; limit?: string };
 
 export async function list(flags: ListFlags): Promise<void> {
   const query = { status: flags.status, limit: flags.limit };

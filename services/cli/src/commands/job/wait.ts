@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ShownJob } from "@toolyard/gateway";
-import { type ApiClient, ApiError, bodyOf, type JsonFlags, withApi } from "../../client/api-client.ts";
+import { type ApiClient, ApiError, bodyOf, type ClientFlags, withApi } from "../../client/api-client.ts";
 import { exitCodeFor } from "../../output/exit.ts";
 import { printJson, printStderr } from "../../output/print.ts";
 import { printResult } from "../../output/print-result.ts";
@@ -13,7 +13,7 @@ const MAX_POLL_MS = 1000;
 /** How long the gateway may be unreachable. A job survives a restart of its gateway, so the wait should too. */
 const TIMEOUT_MS = 60_000;
 
-export async function wait(id: string, flags: JsonFlags): Promise<void> {
+export async function wait(id: string, flags: ClientFlags): Promise<void> {
   const job = await withApi(flags, (api, isLocal) => follow(api, isLocal, id));
   if (flags.json) printJson(job);
   else if (job.result) printResult(job.result);

@@ -10,7 +10,7 @@ export function addMcpCommands(program: Command): void {
   withFileFlags(mcp.command("path"))
     .description("print where mcp.json is")
     .option("--json", "print the settings file and data directory too")
-    .action(lazy(async () => (await import("./path.ts")).path));
+    .action(lazy(() => import("./path.ts"), "path"));
 }
 
 function addAddingCommands(mcp: Command): void {
@@ -36,41 +36,39 @@ function addAddingCommands(mcp: Command): void {
       await (await import("./add/add.ts")).add(before, command, self.optsWithGlobals());
     });
   jsonCommand(mcp, "browse [query...]", "search the bundled list and the registry for servers to add").action(
-    lazy(async () => (await import("./add/browse.ts")).browse),
+    lazy(() => import("./add/browse.ts"), "browse"),
   );
   apiCommand(mcp, "import <file>", "add the servers from another MCP client's config file")
     .option("--force", "replace servers of the same name")
-    .action(lazy(async () => (await import("./add/import.ts")).importServers));
+    .action(lazy(() => import("./add/import.ts"), "importServers"));
 }
 
 function addServerCommands(mcp: Command): void {
   apiCommand(mcp, "list", "list the servers")
     .option("--check", "contact each server first, and fail if one cannot be used")
     .option("--json", "print JSON")
-    .action(lazy(async () => (await import("./list.ts")).list));
+    .action(lazy(() => import("./list.ts"), "list"));
   jsonCommand(mcp, "info <server>", "show a server and its tools").action(
-    lazy(async () => (await import("./info.ts")).info),
+    lazy(() => import("./info.ts"), "info"),
   );
   apiCommand(mcp, "search <words...>", "find tools by what they do")
     .option("--server <name>", "search only this server")
     .option("--limit <count>", "how many at most (default 10)")
     .option("--json", "print JSON")
-    .action(lazy(async () => (await import("./search.ts")).search));
+    .action(lazy(() => import("./search.ts"), "search"));
   apiCommand(mcp, "run <server>", "run one or more of a server's tools, over one connection")
     .argument("<tool...>", "each tool, followed by key=value, key=@file, key=@- or one JSON object")
     .option("--json", "print the MCP result")
     .option("--detach", "run one tool as a job, and print its id")
     .option("--session <name>", "keep the connection on a running gateway, for later runs with this name")
     .showHelpAfterError("(a tool's arguments are written key=value; add --help for usage)")
-    .action(lazy(async () => (await import("./call/run.ts")).run));
-  apiCommand(mcp, "remove <server>", "remove a server").action(
-    lazy(async () => (await import("./remove.ts")).remove),
-  );
+    .action(lazy(() => import("./call/run.ts"), "run"));
+  apiCommand(mcp, "remove <server>", "remove a server").action(lazy(() => import("./remove.ts"), "remove"));
   jsonCommand(mcp, "held <server>", "show how the tools that pin_definitions holds have changed").action(
-    lazy(async () => (await import("./held.ts")).held),
+    lazy(() => import("./held.ts"), "held"),
   );
   apiCommand(mcp, "accept <server> <id...>", 'accept held tools, by the ids that "mcp held" shows').action(
-    lazy(async () => (await import("./held.ts")).accept),
+    lazy(() => import("./held.ts"), "accept"),
   );
 }
 
@@ -78,11 +76,11 @@ function addSignInCommands(mcp: Command): void {
   apiCommand(mcp, "login <server>", "sign in to a server")
     .option("--no-browser", "only print the URL")
     .option("--port <number>", "the loopback port for the callback (default 8091)")
-    .action(lazy(async () => (await import("./sign-in.ts")).login));
+    .action(lazy(() => import("./sign-in.ts"), "login"));
   apiCommand(mcp, "logout <server>", "remove your grant for a server, and have it revoked")
     .option("--local-only", "do not contact the issuer")
-    .action(lazy(async () => (await import("./sign-in.ts")).logout));
+    .action(lazy(() => import("./sign-in.ts"), "logout"));
   jsonCommand(mcp, "status [server]", "show your sign-ins, with their scopes and expiry").action(
-    lazy(async () => (await import("./sign-in.ts")).status),
+    lazy(() => import("./sign-in.ts"), "status"),
   );
 }

@@ -2,12 +2,12 @@ import { type JsonObject, sortKeys, stringifyJson } from "@toolyard/base";
 import { shellWord } from "@toolyard/config";
 import { escapeInvisible } from "@toolyard/telemetry";
 import { diffLines } from "diff";
-import { bodyOf, type JsonFlags, nameParam, withApi } from "../../client/api-client.ts";
+import { bodyOf, type ClientFlags, nameParam, withApi } from "../../client/api-client.ts";
 import { pluralise, print, printJson } from "../../output/print.ts";
 
 const MAX_DIFF_MS = 1000;
 
-export async function held(server: string, flags: JsonFlags): Promise<void> {
+export async function held(server: string, flags: ClientFlags): Promise<void> {
   const { held: tools } = await withApi(flags, async (api, isLocal) => {
     if (isLocal) await api.servers[":name"].refresh.$post(nameParam(server));
     return bodyOf(api.servers[":name"].held.$get(nameParam(server)));
@@ -21,7 +21,7 @@ export async function held(server: string, flags: JsonFlags): Promise<void> {
   print(`To accept: toolyard mcp accept ${shellWord(server)} ${tools.map(({ id }) => id).join(" ")}`);
 }
 
-export async function accept(server: string, ids: string[], flags: JsonFlags): Promise<void> {
+export async function accept(server: string, ids: string[], flags: ClientFlags): Promise<void> {
   await withApi(flags, (api) => api.servers[":name"].accept.$post({ ...nameParam(server), json: { ids } }));
   print(`Accepted ${pluralise(new Set(ids).size, "definition")}.`);
 }
@@ -36,9 +36,7 @@ function difference(before: JsonObject | undefined, after: JsonObject): string[]
   ];
   return changes.flatMap(({ value, added, removed }) => {
     const mark = (added && "+") || (removed && "-") || " ";
-    return value
-      .split("\n")
-      .slice(0, -1)
-      .map((line) => `${mark} ${line}`);
+    const lines = value.split("\n").slice(0, -1);
+    return lines.map((line) => `${mark} ${line}`);
   });
 }

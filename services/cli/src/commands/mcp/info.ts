@@ -1,11 +1,11 @@
-import { ApiError, bodyOf, type JsonFlags, nameParam, withApi } from "../../client/api-client.ts";
+import { ApiError, bodyOf, type ClientFlags, nameParam, withApi } from "../../client/api-client.ts";
 import { ExitCode } from "../../output/exit.ts";
 import { print, printJson, table } from "../../output/print.ts";
 import { usageOf } from "./tool-usage.ts";
 
 const EXPLAINED_BY_STATUS = ["unavailable", "sign_in_needed", "secret_needed"];
 
-export async function info(name: string, flags: JsonFlags): Promise<void> {
+export async function info(name: string, flags: ClientFlags): Promise<void> {
   const { status, tools } = await withApi(flags, async (api, isLocal) => {
     const server = api.servers[":name"];
     // A running gateway already knows the state, but one inside this process must contact the server.

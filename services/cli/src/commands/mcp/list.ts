@@ -5,7 +5,7 @@ import { ExitCode } from "../../output/exit.ts";
 import { print, printJson, printStderr, warn } from "../../output/print.ts";
 import { serversTable } from "../../output/servers-table.ts";
 
-export async function list(flags: ClientFlags & { check?: boolean; json?: boolean }): Promise<void> {
+export async function list(flags: ClientFlags & { check?: boolean }): Promise<void> {
   let isLimited = false;
   const servers = await withApi(flags, async (api) => {
     const { servers: known } = await bodyOf(api.servers.$get());

@@ -2,11 +2,7 @@ import { type ApiClient, bodyOf, type ClientFlags, nameParam, withApi } from "..
 import { print, printJson, printStderr, warn } from "../../output/print.ts";
 import { usageOf } from "./tool-usage.ts";
 
-interface SearchFlags extends ClientFlags {
-  server?: string;
-  limit?: string;
-  json?: boolean;
-}
+type SearchFlags = ClientFlags & { server?: string; limit?: string };
 
 export async function search(words: string[], flags: SearchFlags): Promise<void> {
   const { server, limit } = flags;

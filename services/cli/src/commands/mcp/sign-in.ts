@@ -1,15 +1,8 @@
 import { shellWord } from "@toolyard/config";
 import type { SignInStatus } from "@toolyard/gateway";
-import {
-  type ApiClient,
-  bodyOf,
-  type ClientFlags,
-  type JsonFlags,
-  nameParam,
-  withApi,
-} from "../../client/api-client.ts";
+import { type ApiClient, bodyOf, type ClientFlags, nameParam, withApi } from "../../client/api-client.ts";
 import { print, printJson, printStderr, table, warn } from "../../output/print.ts";
-import { portOf } from "../../run/lifecycle.ts";
+import { portOf } from "../../run/service-flags.ts";
 import { openCallbackPort } from "./callback-port.ts";
 
 export async function login(
@@ -50,7 +43,7 @@ export async function logout(name: string, flags: ClientFlags & { localOnly?: bo
   else print(`You were not signed in to "${name}".`);
 }
 
-export async function status(server: string | undefined, flags: JsonFlags): Promise<void> {
+export async function status(server: string | undefined, flags: ClientFlags): Promise<void> {
   const signIns = await withApi(flags, (api, isLocal) => signInsOf(api, server, isLocal));
   if (flags.json) return printJson({ signIns });
   if (signIns.length === 0) return printStderr("No server uses sign-in.");
@@ -68,16 +61,16 @@ export async function status(server: string | undefined, flags: JsonFlags): Prom
 async function signInsOf(
   api: ApiClient,
   server: string | undefined,
-  mustAsk: boolean,
+  mustContact: boolean,
 ): Promise<SignInStatus[]> {
   const { signIns } = await bodyOf(api["sign-ins"].$get({ query: { server } }));
-  const unknown = signIns.filter(({ state }) => mustAsk && state === "signed out");
+  const unknown = signIns.filter(({ state }) => mustContact && state === "signed out");
   if (unknown.length === 0) return signIns;
   await Promise.all(unknown.map(({ server: name }) => api.servers[":name"].refresh.$post(nameParam(name))));
   return signInsOf(api, server, false);
 }
 
-/** The URL has been printed, so a machine with no browser needs no more. */
+/** The URL has been printed, so a failure to open a browser is ignored. */
 async function openBrowser(url: string): Promise<void> {
   const { default: open } = await import("open");
   await open(url).catch(() => {});

@@ -15,7 +15,7 @@ export function addServiceCommands(program: Command): void {
     .option("--concurrency <calls>", "how many calls run at once (TOOLYARD_CONCURRENCY; default 64)")
     .option("--pool <name>", 'run only the servers with this "pool" (TOOLYARD_POOL)')
     .option("--port <number>", "a port for the probes and /metrics (TOOLYARD_WORKER_PORT; default none)")
-    .action(lazy(async () => (await import("../../run/worker.ts")).runWorker));
+    .action(lazy(() => import("../../run/worker.ts"), "runWorker"));
   worker
     .command("key")
     .description("print the worker key that goes with TOOLYARD_SECRET_KEY")
@@ -23,7 +23,7 @@ export function addServiceCommands(program: Command): void {
 
   withRedisFlags(withFileFlags(program.command("migrate")))
     .description("copy all that a stopped gateway has stored into an unused Redis")
-    .action(lazy(async () => (await import("../../run/migrate.ts")).migrate));
+    .action(lazy(() => import("../../run/migrate.ts"), "migrate"));
 }
 
 function withServiceFlags(command: Command): Command {
@@ -89,5 +89,5 @@ function asGatewayCommand(command: Command): Command {
       "the URL at which other replicas reach this one (TOOLYARD_ADVERTISE_URL)",
     )
     .option("--allowed-host <name>", "another Host to accept (repeatable; TOOLYARD_ALLOWED_HOSTS)", collect)
-    .action(lazy(async () => (await import("../../run/gateway.ts")).serve));
+    .action(lazy(() => import("../../run/gateway.ts"), "serve"));
 }

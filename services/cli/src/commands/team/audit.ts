@@ -1,12 +1,12 @@
 import { stringifyJson } from "@toolyard/base";
-import { bodyOf, type JsonFlags, withApi } from "../../client/api-client.ts";
+import { bodyOf, type ClientFlags, withApi } from "../../client/api-client.ts";
 import { parseDuration } from "../../options/duration.ts";
 import { UsageError } from "../../output/exit.ts";
 import { print, printJson, printStderr, table } from "../../output/print.ts";
 
 const PAGE = 1000;
 
-type AuditFlags = JsonFlags & { jsonl?: boolean } & Partial<
+type AuditFlags = ClientFlags & { jsonl?: boolean } & Partial<
     Record<"user" | "server" | "tool" | "action" | "outcome" | "since" | "until" | "limit", string>
   >;
 

@@ -17,7 +17,7 @@ export function addTeamCommands(program: Command): void {
     .option("--until <time>", "the same")
     .option("--limit <count>", "how many at most (default 100; with --jsonl, all)")
     .option("--jsonl", "export as JSON Lines")
-    .action(lazy(async () => (await import("./audit.ts")).audit));
+    .action(lazy(() => import("./audit.ts"), "audit"));
 }
 
 function addUserCommands(user: Command): void {
@@ -25,15 +25,15 @@ function addUserCommands(user: Command): void {
   jsonCommand(user, "add <name>", "add a user")
     .option("--role <role>", "admin or member (default member)")
     .option("--profile <name>", 'what they may use (default for a member: the profile "default")')
-    .action(lazy(async () => (await load()).add));
-  jsonCommand(user, "list", "list the users").action(lazy(async () => (await load()).list));
+    .action(lazy(load, "add"));
+  jsonCommand(user, "list", "list the users").action(lazy(load, "list"));
   jsonCommand(user, "set <name>", "change a user's role or profile")
     .option("--role <role>", "admin or member")
     .option("--profile <name>", "what they may use")
     .option("--no-profile", "unbind their profile")
-    .action(lazy(async () => (await load()).set));
+    .action(lazy(load, "set"));
   apiCommand(user, "remove <name>", "remove a user, with their tokens, secrets, grants and nodes").action(
-    lazy(async () => (await load()).remove),
+    lazy(load, "remove"),
   );
 }
 
@@ -46,9 +46,9 @@ function addTokenCommands(token: Command): void {
     .option("--profile <name>", "narrow it to this profile")
     .option("--expires-in <duration>", "such as 90d, 12h or 3600 (default: never)")
     .option("--label <text>", "what it is for")
-    .action(lazy(async () => (await load()).create));
-  jsonCommand(token, "list", "list tokens").action(lazy(async () => (await load()).list));
-  apiCommand(token, "revoke <id>", "revoke a token").action(lazy(async () => (await load()).revoke));
+    .action(lazy(load, "create"));
+  jsonCommand(token, "list", "list tokens").action(lazy(load, "list"));
+  apiCommand(token, "revoke <id>", "revoke a token").action(lazy(load, "revoke"));
 }
 
 function addProfileCommands(profile: Command): void {
@@ -70,9 +70,9 @@ function addProfileCommands(profile: Command): void {
     .option("--discovery <mode>", "auto, eager or deferred")
     .option("--rate-limit <calls>", "calls a minute for each person, or calls/duration such as 1000/1h")
     .option("--description <text>", "what it is for")
-    .action(lazy(async () => (await load()).set));
-  jsonCommand(profile, "list", "list the profiles").action(lazy(async () => (await load()).list));
-  apiCommand(profile, "remove <name>", "remove a profile").action(lazy(async () => (await load()).remove));
+    .action(lazy(load, "set"));
+  jsonCommand(profile, "list", "list the profiles").action(lazy(load, "list"));
+  apiCommand(profile, "remove <name>", "remove a profile").action(lazy(load, "remove"));
 }
 
 function addSecretCommands(secret: Command): void {
@@ -81,7 +81,7 @@ function addSecretCommands(secret: Command): void {
     secret,
     "set <name> [value]",
     "set a secret; with no value, it is asked for, or read from standard input",
-  ).action(lazy(async () => (await load()).set));
-  jsonCommand(secret, "list", "list your secrets' names").action(lazy(async () => (await load()).list));
-  apiCommand(secret, "remove <name>", "remove a secret").action(lazy(async () => (await load()).remove));
+  ).action(lazy(load, "set"));
+  jsonCommand(secret, "list", "list your secrets' names").action(lazy(load, "list"));
+  apiCommand(secret, "remove <name>", "remove a secret").action(lazy(load, "remove"));
 }

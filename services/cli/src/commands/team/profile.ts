@@ -1,11 +1,11 @@
 import type { ApprovalMode, DiscoveryMode } from "@toolyard/config";
-import { bodyOf, type JsonFlags, nameParam, withApi } from "../../client/api-client.ts";
+import { bodyOf, type ClientFlags, nameParam, withApi } from "../../client/api-client.ts";
 import { parseDuration } from "../../options/duration.ts";
 import { UsageError } from "../../output/exit.ts";
 import { print, printJson, table, warn } from "../../output/print.ts";
 import { profileWarnings } from "./profile-warnings.ts";
 
-interface SetFlags extends JsonFlags {
+interface SetFlags extends ClientFlags {
   allow?: string[];
   deny?: string[];
   pin?: string[];
@@ -39,7 +39,7 @@ export async function set(name: string, flags: SetFlags): Promise<void> {
   else print(`Saved the profile "${name}".`);
 }
 
-export async function list(flags: JsonFlags): Promise<void> {
+export async function list(flags: ClientFlags): Promise<void> {
   const { profiles } = await withApi(flags, (api) => bodyOf(api.profiles.$get()));
   if (flags.json) return printJson({ profiles });
   if (profiles.length === 0) return print('No profiles. Add one with "toolyard profile set".');
@@ -57,7 +57,7 @@ export async function list(flags: JsonFlags): Promise<void> {
   print(table([["NAME", "SOURCE", "RATE", "RULES"], ...rows]));
 }
 
-export async function remove(name: string, flags: JsonFlags): Promise<void> {
+export async function remove(name: string, flags: ClientFlags): Promise<void> {
   await withApi(flags, (api) => api.profiles[":name"].$delete(nameParam(name)));
   print(`Removed "${name}". Whoever is bound to it now sees nothing.`);
 }

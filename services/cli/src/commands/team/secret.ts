@@ -1,9 +1,9 @@
 import { text } from "node:stream/consumers";
-import { bodyOf, type JsonFlags, nameParam, withApi } from "../../client/api-client.ts";
+import { bodyOf, type ClientFlags, nameParam, withApi } from "../../client/api-client.ts";
 import { UsageError } from "../../output/exit.ts";
 import { print, printJson, table } from "../../output/print.ts";
 
-export async function set(name: string, given: string | undefined, flags: JsonFlags): Promise<void> {
+export async function set(name: string, given: string | undefined, flags: ClientFlags): Promise<void> {
   // An error must not quote what may be the secret.
   if (name.includes("="))
     throw new UsageError("Give the name alone. The value is asked for, or read from standard input.");
@@ -13,14 +13,14 @@ export async function set(name: string, given: string | undefined, flags: JsonFl
   print(`Set your ${name}.`);
 }
 
-export async function list(flags: JsonFlags): Promise<void> {
+export async function list(flags: ClientFlags): Promise<void> {
   const { secrets } = await withApi(flags, (api) => bodyOf(api.secrets.$get()));
   if (flags.json) return printJson({ secrets });
   if (secrets.length === 0) return print('No secrets. Set one with "toolyard secret set".');
   print(table([["NAME", "SET"], ...secrets.map(({ name, setAt }) => [name, setAt])]));
 }
 
-export async function remove(name: string, flags: JsonFlags): Promise<void> {
+export async function remove(name: string, flags: ClientFlags): Promise<void> {
   await withApi(flags, (api) => api.secrets[":name"].$delete(nameParam(name)));
   print(`Removed your ${name}.`);
 }

@@ -1,11 +1,11 @@
-import { bodyOf, idParam, type JsonFlags, withApi } from "../../client/api-client.ts";
+import { bodyOf, type ClientFlags, idParam, withApi } from "../../client/api-client.ts";
 import { parseDuration } from "../../options/duration.ts";
 import { UsageError } from "../../output/exit.ts";
 import { print, printJson, printStderr, table, warn } from "../../output/print.ts";
 
 type Scope = "call" | "approve" | "admin";
 
-interface CreateFlags extends JsonFlags {
+interface CreateFlags extends ClientFlags {
   user?: string;
   service?: string;
   scope?: string[];
@@ -31,7 +31,7 @@ export async function create(flags: CreateFlags): Promise<void> {
   printStderr(`It will not be shown again. To revoke it: toolyard token revoke ${made.id}`);
 }
 
-export async function list(flags: JsonFlags): Promise<void> {
+export async function list(flags: ClientFlags): Promise<void> {
   const { tokens } = await withApi(flags, (api) => bodyOf(api.tokens.$get()));
   if (flags.json) return printJson({ tokens });
   if (tokens.length === 0) return print('No tokens. Make one with "toolyard token create".');
@@ -46,7 +46,7 @@ export async function list(flags: JsonFlags): Promise<void> {
   print(table([["ID", "OWNER", "SCOPES", "PROFILE", "EXPIRES", "LABEL"], ...rows]));
 }
 
-export async function revoke(id: string, flags: JsonFlags): Promise<void> {
+export async function revoke(id: string, flags: ClientFlags): Promise<void> {
   if (id.startsWith("ty_"))
     throw new UsageError('Give the token\'s id, which "toolyard token list" shows, and not the token.');
   await withApi(flags, (api) => api.tokens[":id"].$delete(idParam(id)));

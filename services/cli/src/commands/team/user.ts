@@ -1,10 +1,10 @@
 import { shellWord } from "@toolyard/config";
-import { bodyOf, type JsonFlags, nameParam, withApi } from "../../client/api-client.ts";
+import { bodyOf, type ClientFlags, nameParam, withApi } from "../../client/api-client.ts";
 import { UsageError } from "../../output/exit.ts";
 import { print, printJson, table, warn } from "../../output/print.ts";
 
 /** The gateway validates the role. */
-type UserFlags = JsonFlags & { role?: "admin" | "member" };
+type UserFlags = ClientFlags & { role?: "admin" | "member" };
 
 export async function add(name: string, flags: UserFlags & { profile?: string }): Promise<void> {
   const { role, profile } = flags;
@@ -18,7 +18,7 @@ export async function add(name: string, flags: UserFlags & { profile?: string })
   else print(`Added "${name}". Make a token with: toolyard token create --user ${shellWord(name)}`);
 }
 
-export async function list(flags: JsonFlags): Promise<void> {
+export async function list(flags: ClientFlags): Promise<void> {
   const { users } = await withApi(flags, (api) => bodyOf(api.users.$get()));
   if (flags.json) return printJson({ users });
   if (users.length === 0) return print('No users. Add one with "toolyard user add".');
@@ -36,7 +36,7 @@ export async function set(name: string, flags: UserFlags & { profile?: string | 
   print(`"${user.name}" is now ${user.role === "admin" ? "an admin" : "a member"} with ${profile}.`);
 }
 
-export async function remove(name: string, flags: JsonFlags): Promise<void> {
+export async function remove(name: string, flags: ClientFlags): Promise<void> {
   await withApi(flags, (api) => api.users[":name"].$delete(nameParam(name)));
   print(`Removed "${name}".`);
 }

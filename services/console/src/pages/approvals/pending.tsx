@@ -4,7 +4,7 @@ import { type ReactNode, useEffect, useState } from "react";
 import { api, useApiMutation } from "../../api/client.ts";
 import { escapedJson } from "../../api/json.ts";
 import { ErrorAlert } from "../../components/error-alert.tsx";
-import { CodeBlock, Muted, Timestamp } from "../../components/text.tsx";
+import { EscapedJson, Muted, Timestamp } from "../../components/text.tsx";
 
 const SETTLE_MS = 700;
 
@@ -35,13 +35,13 @@ export function PendingApproval({ approval, place }: { approval: ShownApproval; 
           </Muted>
         </Group>
         <Muted>It needs approval, because {why}.</Muted>
-        <CodeBlock whole>{escapedJson(approval.arguments)}</CodeBlock>
+        <EscapedJson whole value={approval.arguments} />
         {Object.entries(action ?? {})
           .filter(([name, value]) => value !== approval.arguments[name])
           .map(([name, value]) => (
-            <Text key={name} size="sm" c="dimmed">
+            <Muted key={name}>
               The node adds: <code>{escapedJson({ [name]: value }).slice(1, -1)}</code>
-            </Text>
+            </Muted>
           ))}
         <ErrorAlert error={decide.error} />
         {canDecide ? (

@@ -1,7 +1,6 @@
 import { Button, Fieldset, Grid, Group, NativeSelect, Paper, Stack, Text, Textarea } from "@mantine/core";
 import { type KeyboardEvent, type ReactNode, useEffect, useRef, useState } from "react";
 import { api, type BodyOf, useApiQuery } from "../../api/client.ts";
-import { useTools } from "../../api/queries.ts";
 import { ErrorAlert } from "../../components/error-alert.tsx";
 import { EmptyState, Loaded, Page } from "../../components/page.tsx";
 import type { Rules } from "../profiles/rules.ts";
@@ -66,7 +65,7 @@ function Conversation({ models }: { models: Model[] }): ReactNode {
       <Grid.Col span={{ base: 12, md: 7 }}>
         <Stack>
           {items.length === 0 && <EmptyState>Ask for something that your tools can do.</EmptyState>}
-          {items.length > 0 && <Transcript items={items} isAnswering={sending.isPending} />}
+          {items.length > 0 && <Transcript items={items} isBusy={sending.isPending} />}
           <ErrorAlert error={sending.error} />
           <Textarea
             aria-label="Message"
@@ -101,15 +100,7 @@ function Conversation({ models }: { models: Model[] }): ReactNode {
             />
             {!model?.tools && <Text size="sm">This model cannot use tools.</Text>}
             <Fieldset variant="unstyled" aria-label="Tools" disabled={!model?.tools} miw={0}>
-              <Loaded from={useTools()}>
-                {({ tools }) => (
-                  <ToolSelector
-                    tools={tools}
-                    rules={rules}
-                    onChange={(changes) => setRules({ ...rules, ...changes })}
-                  />
-                )}
-              </Loaded>
+              <ToolSelector rules={rules} onChange={(changes) => setRules({ ...rules, ...changes })} />
             </Fieldset>
           </Stack>
         </Paper>

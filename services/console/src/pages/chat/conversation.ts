@@ -11,7 +11,7 @@ const UNFINISHED = new Map([
 ]);
 
 export type CallItem = Extract<ChatEvent, { type: "call" }> & { progress?: string; result?: JsonObject };
-export type TranscriptItem = { type: "mine" | "text"; text: string } | CallItem;
+export type TranscriptItem = { type: "user" | "text"; text: string } | CallItem;
 
 interface Conversation {
   items: TranscriptItem[];
@@ -30,7 +30,7 @@ export function useConversation(): Conversation {
     async mutationFn(request: Omit<ChatRequest, "conversation">) {
       running.current = new AbortController();
       const { signal } = running.current;
-      setItems((all) => [...all, { type: "mine", text: request.message }]);
+      setItems((all) => [...all, { type: "user", text: request.message }]);
       const json = { ...request, conversation: id.current, stream: true };
       for await (const message of messagesOf(await api.chat.$post({ json }, { init: { signal } }), signal)) {
         // The gateway writes nothing else to this stream.

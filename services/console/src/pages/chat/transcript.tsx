@@ -8,18 +8,12 @@ import type { CallItem, TranscriptItem } from "./conversation.ts";
 
 const WRAPPED_TEXT = { whiteSpace: "pre-wrap", overflowWrap: "anywhere" } as const;
 
-export function Transcript({
-  items,
-  isAnswering,
-}: {
-  items: TranscriptItem[];
-  isAnswering: boolean;
-}): ReactNode {
+export function Transcript({ items, isBusy }: { items: TranscriptItem[]; isBusy: boolean }): ReactNode {
   return (
-    <Stack role="log" aria-label="The conversation" aria-busy={isAnswering}>
+    <Stack role="log" aria-label="The conversation" aria-busy={isBusy}>
       {items.map((item, index) => {
         if (item.type === "call")
-          return <Call key={index} call={item} isLive={isAnswering && index === items.length - 1} />;
+          return <Call key={index} call={item} isLive={isBusy && index === items.length - 1} />;
         if (item.type === "text")
           return (
             <Text key={index} style={WRAPPED_TEXT}>

@@ -1,18 +1,20 @@
 import { Checkbox, Stack, Text, TextInput } from "@mantine/core";
 import type { ReactNode } from "react";
-import { api, bodyOf, useApiMutation } from "../../api/client.ts";
+import { api, bodyOf } from "../../api/client.ts";
 import { useHasScope, useNodes } from "../../api/queries.ts";
 import { Form, type FormValues } from "../../components/form.tsx";
 import { Copyable, Status } from "../../components/text.tsx";
 
+type AddedNode = { id: string; command?: string };
+
 export function AddNode(): ReactNode {
   const isAdmin = useHasScope("admin");
-  const add = useApiMutation(({ id = "", url, tools, shared }: FormValues) =>
-    bodyOf(api.nodes.$post({ json: { id, url, tools, shared: Boolean(shared) } })),
-  );
-  const { id, command } = add.data ?? {};
-  const state = useNodes().data?.nodes.find((node) => node.id === id)?.state;
-  if (command) {
+  const nodes = useNodes().data?.nodes;
+  const add = ({ id = "", url, tools, shared }: FormValues): Promise<AddedNode> =>
+    bodyOf(api.nodes.$post({ json: { id, url, tools, shared: Boolean(shared) } }));
+  function showCommand({ id, command }: AddedNode): ReactNode {
+    if (!command) return null;
+    const state = nodes?.find((node) => node.id === id)?.state;
     return (
       <Stack>
         <Text size="sm">
@@ -28,7 +30,7 @@ export function AddNode(): ReactNode {
     );
   }
   return (
-    <Form change={add} submitLabel="Add">
+    <Form submit={add} submitLabel="Add" showReply={showCommand}>
       <TextInput
         name="id"
         label="Id"

@@ -1,36 +1,42 @@
 import { Group, Paper, Text } from "@mantine/core";
 import type { ReactNode } from "react";
+import type { api, BodyOf } from "../../api/client.ts";
 import { Muted } from "../../components/text.tsx";
 
 const HEIGHT = 60;
+const METRICS = {
+  calls: { unit: "calls", colour: "var(--good)" },
+  errors: { unit: "errors", colour: "var(--bad)" },
+  p95Ms: { unit: "ms", colour: "var(--mantine-color-indigo-4)" },
+};
 
 interface ChartProps {
   title: string;
-  figure: string;
-  colour: string;
-  bars: Array<{ time: string; value: number }>;
-  unit: string;
+  metric: keyof typeof METRICS;
+  summary: BodyOf<ReturnType<typeof api.audit.summary.$get>>;
   /** How long ago the first bar is. */
   span: string;
 }
 
-export function Chart({ title, figure, colour, bars, unit, span }: ChartProps): ReactNode {
-  const most = Math.max(0, ...bars.map(({ value }) => value));
+export function Chart({ title, metric, summary: { total, periods }, span }: ChartProps): ReactNode {
+  const { unit, colour } = METRICS[metric];
+  const most = Math.max(0, ...periods.map((period) => period[metric]));
+  const latency = total.calls ? `${total.p95Ms.toLocaleString()} ms` : "–";
   return (
     <Paper p="md">
       <Muted>{title}</Muted>
       <Text fz="1.6rem" fw={650} mb="xs">
-        {figure}
+        {metric === "p95Ms" ? latency : total[metric].toLocaleString()}
       </Text>
       <svg
-        viewBox={`0 0 ${bars.length * 10} ${HEIGHT}`}
+        viewBox={`0 0 ${periods.length * 10} ${HEIGHT}`}
         preserveAspectRatio="none"
         width="100%"
         height={HEIGHT}
         role="img"
         aria-label={`${title} over ${span}, at most ${most} ${unit}`}
       >
-        {bars.map(({ time, value }, index) => {
+        {periods.map(({ time, [metric]: value }, index) => {
           const height = value > 0 ? Math.max(3, (HEIGHT * value) / most) : 1;
           return (
             <rect

@@ -36,9 +36,7 @@ export function ConnectClient(): ReactNode {
               <Muted>
                 {place} {create.data && "Its token can call tools and nothing else, and is not shown again."}
               </Muted>
-              <ErrorAlert
-                error={create.error ?? create.data?.warnings.map((warning) => new Error(warning))[0]}
-              />
+              <ErrorAlert error={create.error ?? create.data?.warnings[0]} />
               <Copyable text={text}>
                 {canCreate && !create.data && (
                   <Button size="xs" loading={create.isPending} onClick={() => create.mutate()}>

@@ -23,38 +23,18 @@ export function Overview(): ReactNode {
       action={<SegmentedControl size="xs" data={Object.keys(HOURS)} value={span} onChange={setSpan} />}
     >
       <Loaded from={summary}>
-        {({ total, periods, isPartial }) => {
-          const bars = (key: "calls" | "errors" | "p95Ms"): Array<{ time: string; value: number }> =>
-            periods.map((period) => ({ time: period.time, value: period[key] }));
-          return (
-            <SimpleGrid cols={{ base: 1, md: 3 }}>
-              <Chart
-                title={isPartial ? "Calls (the latest only)" : "Calls"}
-                figure={total.calls.toLocaleString()}
-                colour="var(--good)"
-                bars={bars("calls")}
-                unit="calls"
-                span={span}
-              />
-              <Chart
-                title="Errors"
-                figure={total.errors.toLocaleString()}
-                colour="var(--bad)"
-                bars={bars("errors")}
-                unit="errors"
-                span={span}
-              />
-              <Chart
-                title="Latency, 95th percentile"
-                figure={total.calls ? `${total.p95Ms.toLocaleString()} ms` : "–"}
-                colour="var(--mantine-color-indigo-4)"
-                bars={bars("p95Ms")}
-                unit="ms"
-                span={span}
-              />
-            </SimpleGrid>
-          );
-        }}
+        {(data) => (
+          <SimpleGrid cols={{ base: 1, md: 3 }}>
+            <Chart
+              title={data.isPartial ? "Calls (the latest only)" : "Calls"}
+              metric="calls"
+              summary={data}
+              span={span}
+            />
+            <Chart title="Errors" metric="errors" summary={data} span={span} />
+            <Chart title="Latency, 95th percentile" metric="p95Ms" summary={data} span={span} />
+          </SimpleGrid>
+        )}
       </Loaded>
       <Section title="Needs attention">
         <AttentionList />

@@ -1,13 +1,17 @@
 import { PasswordInput, TextInput } from "@mantine/core";
 import type { ReactNode } from "react";
-import { api, nameParam, useApiMutation, useApiQuery } from "../../api/client.ts";
+import { api, nameParam, useApiQuery } from "../../api/client.ts";
 import { ActionButton, DialogButton } from "../../components/buttons.tsx";
-import { DataTable } from "../../components/data-table.tsx";
+import { QueryTable } from "../../components/data-table.tsx";
 import { Form, type FormValues } from "../../components/form.tsx";
-import { Loaded, Section } from "../../components/page.tsx";
+import { Section } from "../../components/page.tsx";
 import { Timestamp } from "../../components/text.tsx";
 
 const route = api.secrets[":name"];
+
+function setSecret({ name = "", value = "" }: FormValues): Promise<unknown> {
+  return route.$put({ ...nameParam(name), json: { value } });
+}
 
 export function Secrets(): ReactNode {
   return (
@@ -16,40 +20,26 @@ export function Secrets(): ReactNode {
       about="Your own keys, for the servers that ask for them. A value is never shown."
       action={
         <DialogButton isSmall label="Set a secret">
-          {(close) => <SetSecret onDone={close} />}
+          <Form submit={setSecret} submitLabel="Save">
+            <TextInput name="name" label="Name" placeholder="GITHUB_TOKEN" required data-autofocus />
+            <PasswordInput name="value" label="Value" autoComplete="off" required />
+          </Form>
         </DialogButton>
       }
     >
-      <Loaded from={useApiQuery(["secrets"], () => api.secrets.$get())}>
-        {({ secrets }) => (
-          <DataTable
-            items={secrets}
-            keyOf={({ name }) => name}
-            empty="You have set none."
-            columns={{ Name: ({ name }) => <b>{name}</b>, Set: ({ setAt }) => <Timestamp at={setAt} /> }}
-            actions={({ name }) => (
-              <ActionButton
-                label="Remove"
-                warning={`Servers that need your ${name} will stop working for you.`}
-                action={() => route.$delete(nameParam(name))}
-              />
-            )}
+      <QueryTable
+        from={useApiQuery(["secrets"], () => api.secrets.$get())}
+        items={({ secrets }) => secrets}
+        empty="You have set none."
+        columns={{ Name: ({ name }) => <b>{name}</b>, Set: ({ setAt }) => <Timestamp at={setAt} /> }}
+        actions={({ name }) => (
+          <ActionButton
+            label="Remove"
+            warning={`Servers that need your ${name} will stop working for you.`}
+            action={() => route.$delete(nameParam(name))}
           />
         )}
-      </Loaded>
+      />
     </Section>
-  );
-}
-
-function SetSecret({ onDone }: { onDone(): void }): ReactNode {
-  const change = useApiMutation(
-    ({ name = "", value = "" }: FormValues) => route.$put({ ...nameParam(name), json: { value } }),
-    onDone,
-  );
-  return (
-    <Form change={change} submitLabel="Save">
-      <TextInput name="name" label="Name" placeholder="GITHUB_TOKEN" required data-autofocus />
-      <PasswordInput name="value" label="Value" autoComplete="off" required />
-    </Form>
   );
 }

@@ -1,12 +1,12 @@
 import { Checkbox, NativeSelect, Stack, Text, TextInput } from "@mantine/core";
 import { type ReactNode, useContext } from "react";
-import { api, bodyOf, useApiMutation, useApiQuery } from "../../api/client.ts";
+import { api, bodyOf, useApiQuery } from "../../api/client.ts";
 import { CurrentUserContext, useHasScope } from "../../api/queries.ts";
 import { ActionButton, DialogButton } from "../../components/buttons.tsx";
-import { DataTable } from "../../components/data-table.tsx";
+import { QueryTable } from "../../components/data-table.tsx";
 import { Form, type FormValues } from "../../components/form.tsx";
-import { Loaded, Section } from "../../components/page.tsx";
-import { Copyable, Timestamp } from "../../components/text.tsx";
+import { Section } from "../../components/page.tsx";
+import { Copyable, Timestamp, Warnings } from "../../components/text.tsx";
 import { ProfileChoice } from "./profile-choice.tsx";
 
 const DAY_SECONDS = 86_400;
@@ -23,75 +23,65 @@ const SCOPES = {
 };
 
 export function Tokens(): ReactNode {
-  const [isPerson, isAdmin] = [useHasScope("approve"), useHasScope("admin")];
+  const [canApprove, isAdmin] = [useHasScope("approve"), useHasScope("admin")];
   return (
     <Section
       title="Tokens"
       action={
-        (isPerson || isAdmin) && (
+        (canApprove || isAdmin) && (
           <DialogButton isSmall label="New token">
-            {() => <NewToken />}
+            <NewToken />
           </DialogButton>
         )
       }
     >
-      <Loaded from={useApiQuery(["tokens"], () => api.tokens.$get())}>
-        {({ tokens }) => (
-          <DataTable
-            items={tokens}
-            keyOf={({ id }) => id}
-            empty="There are no tokens yet. Give each AI client its own."
-            columns={{
-              Label: ({ id, label }) => <b>{label ?? id}</b>,
-              Owner: ({ user, service }) => (service === undefined ? user : `the service ${service}`),
-              Scopes: ({ scopes }) => scopes.join(", "),
-              Profile: ({ profile }) => profile,
-              Expires: ({ expiresAt }) => (expiresAt ? <Timestamp at={expiresAt} /> : "never"),
-            }}
-            actions={({ id, label = id }) => (
-              <ActionButton
-                label="Revoke"
-                warning={`"${label}" stops working at once.`}
-                action={() => api.tokens[":id"].$delete({ param: { id } })}
-              />
-            )}
+      <QueryTable
+        from={useApiQuery(["tokens"], () => api.tokens.$get())}
+        items={({ tokens }) => tokens}
+        empty="There are no tokens yet. Give each AI client its own."
+        columns={{
+          Label: ({ id, label }) => <b>{label ?? id}</b>,
+          Owner: ({ user, service }) => (service === undefined ? user : `the service ${service}`),
+          Scopes: ({ scopes }) => scopes.join(", "),
+          Profile: ({ profile }) => profile,
+          Expires: ({ expiresAt }) => (expiresAt ? <Timestamp at={expiresAt} /> : "never"),
+        }}
+        actions={({ id, label = id }) => (
+          <ActionButton
+            label="Revoke"
+            warning={`"${label}" stops working at once.`}
+            action={() => api.tokens[":id"].$delete({ param: { id } })}
           />
         )}
-      </Loaded>
+      />
     </Section>
+  );
+}
+
+type CreatedToken = { token: string; warnings: string[] };
+
+function showToken({ token, warnings }: CreatedToken): ReactNode {
+  return (
+    <Stack>
+      <Text size="sm">Copy it now. It is not shown again.</Text>
+      <Warnings texts={warnings} />
+      <Copyable text={token} />
+    </Stack>
   );
 }
 
 function NewToken(): ReactNode {
   const { scopes: ownScopes } = useContext(CurrentUserContext);
   const isAdmin = ownScopes.includes("admin");
-  const users =
-    useApiQuery(["users"], () => api.users.$get(), { enabled: isAdmin }).data?.users.map(
-      ({ name }) => name,
-    ) ?? [];
-  const create = useApiMutation(({ label, user, profile, days, ...ticked }: FormValues) => {
+  const { data: team } = useApiQuery(["users"], () => api.users.$get(), { enabled: isAdmin });
+  const users = team?.users.map(({ name }) => name) ?? [];
+  function create({ label, user, profile, days, ...ticked }: FormValues): Promise<CreatedToken> {
     const expiresIn = days ? Number(days) * DAY_SECONDS : undefined;
-    return bodyOf(
-      api.tokens.$post({
-        json: { label, user, profile, expiresIn, scopes: ownScopes.filter((scope) => ticked[scope]) },
-      }),
-    );
-  });
-  if (create.data) {
-    return (
-      <Stack>
-        <Text size="sm">Copy it now. It is not shown again.</Text>
-        {create.data.warnings.map((warning) => (
-          <Text key={warning} size="sm" c="var(--warn)">
-            {warning}
-          </Text>
-        ))}
-        <Copyable text={create.data.token} />
-      </Stack>
-    );
+    const scopes = ownScopes.filter((scope) => ticked[scope]);
+    return bodyOf(api.tokens.$post({ json: { label, user, profile, expiresIn, scopes } }));
   }
   return (
-    <Form change={create} submitLabel="Create">
+    <Form submit={create} submitLabel="Create" showReply={showToken}>
       <TextInput name="label" label="Label" placeholder="Cursor on my laptop" data-autofocus />
       {isAdmin && (
         <NativeSelect name="user" label="For" data={[{ value: "", label: "Yourself" }, ...users]} />

@@ -1,9 +1,8 @@
 import { NativeSelect, SimpleGrid, TagsInput, TextInput } from "@mantine/core";
 import { type ReactNode, useState } from "react";
-import { api, nameParam, useApiMutation } from "../../api/client.ts";
-import { type Profile, useProfiles, useTools } from "../../api/queries.ts";
+import { api, nameParam } from "../../api/client.ts";
+import { type Profile, useProfiles } from "../../api/queries.ts";
 import { Form, type FormValues } from "../../components/form.tsx";
-import { Loaded } from "../../components/page.tsx";
 import { ToolSelector } from "./selector.tsx";
 
 const DISCOVERY = ["auto", "eager", "deferred"] as const;
@@ -17,7 +16,7 @@ const LISTS = [
   ["models", "Models", "Providers to chat with, or * for all."],
 ] as const;
 
-export function ProfileEditor({ profile, onDone }: { profile?: Profile; onDone(): void }): ReactNode {
+export function ProfileEditor({ profile }: { profile?: Profile }): ReactNode {
   const patternsWithMode = (mode: string): string[] =>
     Object.entries(profile?.approval ?? {}).flatMap(([pattern, its]) => (its === mode ? pattern : []));
   const { allow = ["*"], deny = [], pins = [], models = [], rate_limit: rate } = profile ?? {};
@@ -26,7 +25,7 @@ export function ProfileEditor({ profile, onDone }: { profile?: Profile; onDone()
   const taken = useProfiles().data?.profiles.map(({ name }) => name);
   const seconds = rate?.seconds ?? 60;
 
-  const change = useApiMutation(async ({ name = "", description, discovery, calls }: FormValues) => {
+  async function save({ name = "", description, discovery, calls }: FormValues): Promise<unknown> {
     if (!profile && taken?.includes(name)) throw new Error(`There is already a profile "${name}".`);
     const { prompt, auto, ...patterns } = lists;
     const approvalRules = [...auto.map((one) => [one, "auto"]), ...prompt.map((one) => [one, "prompt"])];
@@ -38,10 +37,10 @@ export function ProfileEditor({ profile, onDone }: { profile?: Profile; onDone()
       rate_limit: calls ? { calls: Number(calls), seconds } : undefined,
     };
     return api.profiles[":name"].$put({ ...nameParam(name), json });
-  }, onDone);
+  }
 
   return (
-    <Form change={change} submitLabel="Save">
+    <Form submit={save} submitLabel="Save">
       <SimpleGrid cols={{ base: 1, sm: 2 }}>
         <TextInput
           name="name"
@@ -53,15 +52,7 @@ export function ProfileEditor({ profile, onDone }: { profile?: Profile; onDone()
         />
         <TextInput name="description" label="Description" defaultValue={profile?.description} />
       </SimpleGrid>
-      <Loaded from={useTools()}>
-        {({ tools }) => (
-          <ToolSelector
-            tools={tools}
-            rules={lists}
-            onChange={(changes) => setLists({ ...lists, ...changes })}
-          />
-        )}
-      </Loaded>
+      <ToolSelector rules={lists} onChange={(changes) => setLists({ ...lists, ...changes })} />
       <SimpleGrid cols={{ base: 1, sm: 2 }}>
         {LISTS.map(([key, label, description]) => (
           <TagsInput

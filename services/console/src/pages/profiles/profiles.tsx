@@ -2,8 +2,8 @@ import type { ReactNode } from "react";
 import { api, nameParam } from "../../api/client.ts";
 import { useProfiles } from "../../api/queries.ts";
 import { ActionButton, DialogButton } from "../../components/buttons.tsx";
-import { DataTable } from "../../components/data-table.tsx";
-import { Loaded, Page } from "../../components/page.tsx";
+import { QueryTable } from "../../components/data-table.tsx";
+import { Page } from "../../components/page.tsx";
 import { Muted } from "../../components/text.tsx";
 import { ProfileEditor } from "./editor.tsx";
 
@@ -16,53 +16,47 @@ export function Profiles(): ReactNode {
       about='What people and tokens may use. A new member gets the one named "default".'
       action={
         <DialogButton label="New profile" size="xl">
-          {(close) => <ProfileEditor onDone={close} />}
+          <ProfileEditor />
         </DialogButton>
       }
     >
-      <Loaded from={useProfiles()}>
-        {({ profiles }) => (
-          <DataTable
-            items={profiles}
-            keyOf={({ name }) => name}
-            empty="There are no profiles yet, so members see nothing."
-            columns={{
-              Name: ({ name, description }) => (
-                <div>
-                  <b>{name}</b>
-                  <Muted size="xs">{description}</Muted>
-                </div>
-              ),
-              Allows: ({ allow }) => summarise(allow) || "nothing",
-              Denies: ({ deny }) => summarise(deny),
-              "Needs approval": ({ approval = {} }) => summarise(Object.keys(approval)),
-            }}
-            actions={(profile) =>
-              profile.source === "settings" ? (
-                <Muted size="xs">In config.yaml</Muted>
-              ) : (
-                <>
-                  <DialogButton isSmall size="xl" label="Edit" title={`Edit ${profile.name}`}>
-                    {(close) => <ProfileEditor profile={profile} onDone={close} />}
-                  </DialogButton>
-                  <ActionButton
-                    label="Delete"
-                    warning={`Whoever is bound to "${profile.name}" will see nothing.`}
-                    action={() => api.profiles[":name"].$delete(nameParam(profile.name))}
-                  />
-                </>
-              )
-            }
-          />
-        )}
-      </Loaded>
+      <QueryTable
+        from={useProfiles()}
+        items={({ profiles }) => profiles}
+        empty="There are no profiles yet, so members see nothing."
+        columns={{
+          Name: ({ name, description }) => (
+            <div>
+              <b>{name}</b>
+              <Muted size="xs">{description}</Muted>
+            </div>
+          ),
+          Allows: ({ allow }) => summarise(allow) || "nothing",
+          Denies: ({ deny }) => summarise(deny),
+          "Needs approval": ({ approval = {} }) => summarise(Object.keys(approval)),
+        }}
+        actions={(profile) =>
+          profile.source === "settings" ? (
+            <Muted size="xs">In config.yaml</Muted>
+          ) : (
+            <>
+              <DialogButton isSmall size="xl" label="Edit" title={`Edit ${profile.name}`}>
+                <ProfileEditor profile={profile} />
+              </DialogButton>
+              <ActionButton
+                label="Delete"
+                warning={`Whoever is bound to "${profile.name}" will see nothing.`}
+                action={() => api.profiles[":name"].$delete(nameParam(profile.name))}
+              />
+            </>
+          )
+        }
+      />
     </Page>
   );
 }
 
 function summarise(patterns: string[]): string {
-  return (
-    patterns.slice(0, MAX_SHOWN).join(", ") +
-    (patterns.length > MAX_SHOWN ? ` and ${patterns.length - MAX_SHOWN} more` : "")
-  );
+  const shown = patterns.slice(0, MAX_SHOWN).join(", ");
+  return patterns.length > MAX_SHOWN ? `${shown} and ${patterns.length - MAX_SHOWN} more` : shown;
 }

@@ -23,7 +23,7 @@ export function allowedBy(rules: Rules): (tool: Tool) => boolean {
 }
 
 /** Whether the rules allow the server as a whole, and so more than the tools that are ticked today. */
-export function isOpen(rules: Rules, server: string): boolean {
+export function allowsWholeServer(rules: Rules, server: string): boolean {
   return allowsTool(rules, server)("*");
 }
 

@@ -1,21 +1,26 @@
 import { ActionIcon, Button, Checkbox, Group, Stack, Text } from "@mantine/core";
 import { DrawingPinFilledIcon, DrawingPinIcon } from "@radix-ui/react-icons";
 import { type ReactNode, useMemo } from "react";
-import type { ListedTool } from "../../api/queries.ts";
+import { type ListedTool, useTools } from "../../api/queries.ts";
+import { Loaded } from "../../components/page.tsx";
 import { count, Muted } from "../../components/text.tsx";
 import { ToolList } from "../../components/tool-list.tsx";
-import { allowedBy, isOpen, patternOf, type Rules, withTools } from "./rules.ts";
+import { allowedBy, allowsWholeServer, patternOf, type Rules, withTools } from "./rules.ts";
 
 const CHARACTERS_PER_TOKEN = 4;
 
 interface SelectorProps {
-  tools: ListedTool[];
   /** Only a profile's rules have `pins`. */
   rules: Rules & { pins?: string[] };
   onChange(changes: Partial<Rules & { pins: string[] }>): void;
 }
 
-export function ToolSelector({ tools, rules: { allow, deny, pins }, onChange }: SelectorProps): ReactNode {
+export function ToolSelector(props: SelectorProps): ReactNode {
+  return <Loaded from={useTools()}>{({ tools }) => <ToolChecklist tools={tools} {...props} />}</Loaded>;
+}
+
+function ToolChecklist({ tools, rules, onChange }: SelectorProps & { tools: ListedTool[] }): ReactNode {
+  const { allow, deny, pins } = rules;
   const sizes = useMemo(() => new Map(tools.map((tool) => [tool, JSON.stringify(tool).length])), [tools]);
   const on = useMemo(() => new Set(tools.filter(allowedBy({ allow, deny }))), [tools, allow, deny]);
   const pinned = useMemo(
@@ -68,7 +73,7 @@ export function ToolSelector({ tools, rules: { allow, deny, pins }, onChange }: 
                 indeterminate={chosen > 0 && chosen < theirs.length}
                 onChange={() => onChange(switched(server, theirs, chosen === 0))}
               />
-              {pins && isOpen({ allow, deny }, server) && (
+              {pins && allowsWholeServer({ allow, deny }, server) && (
                 <Muted size="xs" truncate>
                   and new tools, resources, prompts
                 </Muted>

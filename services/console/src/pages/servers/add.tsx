@@ -1,6 +1,5 @@
 import { SegmentedControl, Tabs, Textarea, TextInput } from "@mantine/core";
 import { type ReactNode, useRef, useState } from "react";
-import { useApiMutation } from "../../api/client.ts";
 import { Form, type FormValues } from "../../components/form.tsx";
 import { FromRegistry } from "./from-registry.tsx";
 import { pairsIn, serversIn } from "./pasted.ts";
@@ -8,7 +7,7 @@ import { addServer } from "./save.ts";
 
 const SECRETS = "Write a secret as ${NAME}, or as ${user:NAME} for each person's own.";
 
-export function AddServer({ onDone }: { onDone(): void }): ReactNode {
+export function AddServer(): ReactNode {
   return (
     <Tabs defaultValue="form">
       <Tabs.List mb="md">
@@ -17,27 +16,27 @@ export function AddServer({ onDone }: { onDone(): void }): ReactNode {
         <Tabs.Tab value="registry">Registry</Tabs.Tab>
       </Tabs.List>
       <Tabs.Panel value="form">
-        <AddByForm onDone={onDone} />
+        <AddByForm />
       </Tabs.Panel>
       <Tabs.Panel value="json">
-        <AddByJson onDone={onDone} />
+        <AddByJson />
       </Tabs.Panel>
       <Tabs.Panel value="registry">
-        <FromRegistry onDone={onDone} />
+        <FromRegistry />
       </Tabs.Panel>
     </Tabs>
   );
 }
 
-function AddByForm({ onDone }: { onDone(): void }): ReactNode {
+function AddByForm(): ReactNode {
   const [kind, setKind] = useState("Remote");
-  const change = useApiMutation(async ({ name = "", url, headers, command, args, env }: FormValues) => {
+  async function add({ name = "", url, headers, command, args, env }: FormValues): Promise<unknown> {
     if (url) return addServer(name, { url, headers: pairsIn(headers, ":") });
     const words = args?.split("\n").flatMap((line) => line.trim() || []);
     return addServer(name, { command, args: words, env: pairsIn(env, "=") });
-  }, onDone);
+  }
   return (
-    <Form change={change} submitLabel="Add">
+    <Form submit={add} submitLabel="Add">
       <TextInput name="name" label="Name" description="It begins each tool's name." required data-autofocus />
       <SegmentedControl data={["Remote", "Local"]} value={kind} onChange={setKind} name="kind" />
       {kind === "Remote" && (
@@ -55,10 +54,10 @@ function AddByForm({ onDone }: { onDone(): void }): ReactNode {
   );
 }
 
-function AddByJson({ onDone }: { onDone(): void }): ReactNode {
+function AddByJson(): ReactNode {
   /** The servers already added, which a retry after fixing another entry must not add again. */
   const added = useRef(new Set<string>());
-  const change = useApiMutation(async ({ json = "" }: FormValues) => {
+  async function add({ json = "" }: FormValues): Promise<void> {
     const errors: string[] = [];
     for (const [name, definition] of serversIn(json).filter(([one]) => !added.current.has(one))) {
       await addServer(name, definition).then(
@@ -68,9 +67,9 @@ function AddByJson({ onDone }: { onDone(): void }): ReactNode {
     }
     if (errors.length > 0)
       throw new Error([...errors, ...[...added.current].map((name) => `"${name}" was added.`)].join("\n"));
-  }, onDone);
+  }
   return (
-    <Form change={change} submitLabel="Add these">
+    <Form submit={add} submitLabel="Add these">
       <Textarea
         name="json"
         label="Another client's config, or a part of it"

@@ -1,34 +1,29 @@
 import { Button, Group, Paper, Stack, Text, TextInput } from "@mantine/core";
 import { useDebouncedValue } from "@mantine/hooks";
 import { type ReactNode, useState } from "react";
-import { api, useApiMutation, useApiQuery } from "../../api/client.ts";
-import { escapedJson } from "../../api/json.ts";
+import { api, useApiQuery } from "../../api/client.ts";
 import { ErrorAlert } from "../../components/error-alert.tsx";
-import { Form, type FormValues } from "../../components/form.tsx";
+import { Form } from "../../components/form.tsx";
 import { EmptyState, Loaded } from "../../components/page.tsx";
-import { CodeBlock, Muted } from "../../components/text.tsx";
+import { EscapedJson, Muted } from "../../components/text.tsx";
 import { addServer } from "./save.ts";
 
-export function FromRegistry({ onDone }: { onDone(): void }): ReactNode {
+export function FromRegistry(): ReactNode {
   const [typed, setTyped] = useState("");
   const [q] = useDebouncedValue(typed.trim(), 400);
   const found = useApiQuery(["registry", q], () => api.registry.$get({ query: { q } }), {
     staleTime: 60_000,
   });
   const [chosen, choose] = useState<NonNullable<typeof found.data>["entries"][number]>();
-  const change = useApiMutation(
-    ({ name = "" }: FormValues) => addServer(name, chosen?.definition ?? {}),
-    onDone,
-  );
   if (chosen) {
     return (
-      <Form change={change} submitLabel="Add">
+      <Form submit={({ name = "" }) => addServer(name, chosen.definition)} submitLabel="Add">
         <Button variant="default" size="xs" w="fit-content" onClick={() => choose(undefined)}>
           Back to the list
         </Button>
         <TextInput name="name" label="Name" defaultValue={chosen.name} required />
         <Text size="sm">Toolyard will use this. Add it only if you trust {chosen.id}.</Text>
-        <CodeBlock whole>{escapedJson(chosen.definition)}</CodeBlock>
+        <EscapedJson whole value={chosen.definition} />
         {chosen.variables.map(({ name, description }) => (
           <Text key={name} size="sm">
             Set <b>{name}</b> in Toolyard's environment. {description}
@@ -49,10 +44,7 @@ export function FromRegistry({ onDone }: { onDone(): void }): ReactNode {
       <Loaded from={found}>
         {({ entries, problem }) => (
           <>
-            <ErrorAlert
-              error={problem === undefined ? undefined : new Error(problem)}
-              retry={found.refetch}
-            />
+            <ErrorAlert error={problem} retry={found.refetch} />
             {entries.length === 0 && !problem && <EmptyState>No server matches.</EmptyState>}
             {entries.map((entry) => (
               <Paper key={entry.id} p="sm">

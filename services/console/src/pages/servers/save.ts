@@ -1,10 +1,6 @@
-import { api, nameParam } from "../../api/client.ts";
+import { api } from "../../api/client.ts";
 import type { JsonObject } from "../../api/json.ts";
 
 export function addServer(name: string, definition: JsonObject): Promise<unknown> {
   return api.servers.$post({ json: { name, definition } });
-}
-
-export function saveServer(name: string, definition: JsonObject): Promise<unknown> {
-  return api.servers[":name"].$put({ ...nameParam(name), json: { definition } });
 }

@@ -1,13 +1,12 @@
 import { Textarea } from "@mantine/core";
 import type { ServerStatus } from "@toolyard/gateway";
 import type { ReactNode } from "react";
-import { api, nameParam, useApiMutation } from "../../api/client.ts";
-import { objectOf, prettyJson } from "../../api/json.ts";
+import { api, nameParam } from "../../api/client.ts";
+import { type JsonObject, objectOf, prettyJson } from "../../api/json.ts";
 import { ActionButton, DialogButton } from "../../components/buttons.tsx";
-import { Form, type FormValues } from "../../components/form.tsx";
+import { Form } from "../../components/form.tsx";
 import { Copy } from "../../components/text.tsx";
 import { parseConfig } from "./pasted.ts";
-import { saveServer } from "./save.ts";
 
 const route = api.servers[":name"];
 
@@ -15,16 +14,29 @@ export function ServerActions({ server }: { server: ServerStatus }): ReactNode {
   const { name, state, definition } = server;
   const { disabled: _disabled, enabled: _enabled, ...switchedOn } = objectOf(definition);
   const isOff = state === "disabled";
+  const saveServer = (definition: JsonObject): Promise<unknown> =>
+    route.$put({ ...nameParam(name), json: { definition } });
   return (
     <>
       {state === "down" && <ActionButton label="Retry" action={() => route.refresh.$post(nameParam(name))} />}
       <DialogButton isSmall label="Edit" title={`Edit ${name}`}>
-        {(close) => <Edit server={server} onDone={close} />}
+        <Form submit={async ({ json = "" }) => saveServer(parseConfig(json))} submitLabel="Save">
+          <Textarea
+            name="json"
+            label="Its entry in mcp.json"
+            description="A value that is left as ******** stays as it is saved."
+            defaultValue={prettyJson(definition)}
+            rows={14}
+            resize="vertical"
+            spellCheck={false}
+            styles={{ input: { fontFamily: "monospace" } }}
+          />
+        </Form>
       </DialogButton>
       <Copy text={prettyJson({ mcpServers: { [name]: definition } })} />
       <ActionButton
         label={isOff ? "Enable" : "Disable"}
-        action={() => saveServer(name, isOff ? switchedOn : { ...switchedOn, disabled: true })}
+        action={() => saveServer(isOff ? switchedOn : { ...switchedOn, disabled: true })}
       />
       <ActionButton
         label="Delete"
@@ -32,27 +44,5 @@ export function ServerActions({ server }: { server: ServerStatus }): ReactNode {
         action={() => route.$delete(nameParam(name))}
       />
     </>
-  );
-}
-
-function Edit({ server, onDone }: { server: ServerStatus; onDone(): void }): ReactNode {
-  const { name, definition } = server;
-  const change = useApiMutation(
-    async ({ json = "" }: FormValues) => saveServer(name, parseConfig(json)),
-    onDone,
-  );
-  return (
-    <Form change={change} submitLabel="Save">
-      <Textarea
-        name="json"
-        label="Its entry in mcp.json"
-        description="A value that is left as ******** stays as it is saved."
-        defaultValue={prettyJson(definition)}
-        rows={14}
-        resize="vertical"
-        spellCheck={false}
-        styles={{ input: { fontFamily: "monospace" } }}
-      />
-    </Form>
   );
 }

@@ -4,7 +4,7 @@ import type { ReactNode } from "react";
 import { api, bodyOf, nameParam } from "../../api/client.ts";
 import { useHasScope } from "../../api/queries.ts";
 import { ActionButton, DialogButton } from "../../components/buttons.tsx";
-import { CodeBlock, count, Muted, Status } from "../../components/text.tsx";
+import { CodeBlock, count, Muted, Status, Warnings } from "../../components/text.tsx";
 import { HeldTools } from "./held.tsx";
 import { ServerActions } from "./server-actions.tsx";
 
@@ -55,21 +55,14 @@ export function ServerCard({ server, signIn }: { server: ServerStatus; signIn?: 
                 label={`Review ${count(held, "change")}`}
                 title={`Held tools of ${name}`}
               >
-                {() => <HeldTools server={name} />}
+                <HeldTools server={name} />
               </DialogButton>
             )}
             {isAdmin && !node && <ServerActions server={server} />}
           </Group>
         </Group>
         {error && state !== "sign-in needed" && <CodeBlock>{error}</CodeBlock>}
-        {warnings
-          .filter((warning) => !warning.includes("toolyard mcp held"))
-          .slice(0, 5)
-          .map((warning) => (
-            <Text key={warning} size="sm" c="var(--warn)">
-              {warning}
-            </Text>
-          ))}
+        <Warnings texts={warnings.filter((text) => !text.includes("toolyard mcp held")).slice(0, 5)} />
       </Stack>
     </Paper>
   );

@@ -7,6 +7,9 @@ import { EmptyState, Loaded, Page } from "../../components/page.tsx";
 import { AddServer } from "./add.tsx";
 import { ServerCard } from "./server-card.tsx";
 
+const NONE_ADDED = "There are no servers yet. Add one, or paste your client's config.";
+const NONE_ALLOWED = "Your profile allows no server. Ask an admin.";
+
 export function Servers(): ReactNode {
   const isAdmin = useHasScope("admin");
   const signIns = useApiQuery(["sign-ins"], () => api["sign-ins"].$get({ query: {} }), {
@@ -17,21 +20,18 @@ export function Servers(): ReactNode {
       title="Servers"
       about="The MCP servers behind this gateway."
       action={
-        isAdmin && <DialogButton label="Add a server">{(close) => <AddServer onDone={close} />}</DialogButton>
+        isAdmin && (
+          <DialogButton label="Add a server">
+            <AddServer />
+          </DialogButton>
+        )
       }
     >
       <Loaded from={useServers()}>
         {({ servers }) => {
           // A node has a page of its own.
           const shown = servers.filter(({ node, held }) => !node || held);
-          if (shown.length === 0)
-            return (
-              <EmptyState>
-                {isAdmin
-                  ? "There are no servers yet. Add one, or paste your client's config."
-                  : "Your profile allows no server. Ask an admin."}
-              </EmptyState>
-            );
+          if (shown.length === 0) return <EmptyState>{isAdmin ? NONE_ADDED : NONE_ALLOWED}</EmptyState>;
           return (
             <Stack gap="sm">
               {shown.map((server) => (

@@ -9,12 +9,11 @@ export interface PendingQuestion {
   answer(reply: JsonObject): void;
 }
 
-export function Question({
-  question: { message, mode, url, requestedSchema },
-  answer,
-}: PendingQuestion): ReactNode {
+export function Question({ question, answer }: PendingQuestion): ReactNode {
+  const { message, mode, url, requestedSchema } = question;
   const [content, setContent] = useState<JsonObject>({});
   const name = useId();
+  const schema = objectOf(requestedSchema);
   const link = stringOf(url);
   return (
     <Paper p="md" role="group" aria-label="The server's question">
@@ -22,14 +21,7 @@ export function Question({
         <Text size="sm">
           <b>The server asks:</b> {stringOf(message)}
         </Text>
-        {mode !== "url" && (
-          <SchemaFields
-            name={name}
-            schema={objectOf(requestedSchema)}
-            value={content}
-            onChange={setContent}
-          />
-        )}
+        {mode !== "url" && <SchemaFields name={name} schema={schema} value={content} onChange={setContent} />}
         {/^https?:\/\//.test(link) && (
           <Anchor href={link} target="_blank" rel="noreferrer" size="sm">
             {link}

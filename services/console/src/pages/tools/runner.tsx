@@ -12,6 +12,8 @@ import { SchemaFields } from "./fields.tsx";
 import { ToolHeading } from "./heading.tsx";
 import { type PendingQuestion, Question } from "./question.tsx";
 
+const CANCELLED = "You cancelled the call. It may have had an effect.";
+
 export function ToolRunner({ tool }: { tool: ListedTool }): ReactNode {
   const [args, setArgs] = useState<JsonObject>({});
   /** The arguments as text, while the JSON view is open. */
@@ -36,11 +38,8 @@ export function ToolRunner({ tool }: { tool: ListedTool }): ReactNode {
     mutationFn(sent: JsonObject) {
       running.current = new AbortController();
       setProgress({});
-      return callTool(tool.server, tool.originalName, sent, {
-        signal: running.current.signal,
-        onProgress: setProgress,
-        ask,
-      });
+      const { signal } = running.current;
+      return callTool(tool.server, tool.originalName, sent, { signal, onProgress: setProgress, ask });
     },
     onSettled: () => setQuestions([]),
   });
@@ -59,7 +58,7 @@ export function ToolRunner({ tool }: { tool: ListedTool }): ReactNode {
       setRaw(view === "JSON" ? prettyJson(current) : undefined);
     });
 
-  const share = Number(progress.progress) / Number(progress.total);
+  const fraction = Number(progress.progress) / Number(progress.total);
   return (
     <Stack>
       <ToolHeading tool={tool} />
@@ -89,12 +88,7 @@ export function ToolRunner({ tool }: { tool: ListedTool }): ReactNode {
           Execute
         </Button>
         {run.isPending && (
-          <Button
-            variant="default"
-            onClick={() =>
-              running.current?.abort(new Error("You cancelled the call. It may have had an effect."))
-            }
-          >
+          <Button variant="default" onClick={() => running.current?.abort(new Error(CANCELLED))}>
             Cancel
           </Button>
         )}
@@ -102,7 +96,11 @@ export function ToolRunner({ tool }: { tool: ListedTool }): ReactNode {
       <Stack aria-live="polite">
         {run.isPending && (
           <div>
-            <Progress value={share >= 0 ? share * 100 : 100} animated={!(share >= 0)} aria-label="Progress" />
+            <Progress
+              value={fraction >= 0 ? fraction * 100 : 100}
+              animated={!(fraction >= 0)}
+              aria-label="Progress"
+            />
             <Muted mt={4} style={{ whiteSpace: "pre-wrap" }}>
               {stringOf(progress.message)}
             </Muted>

@@ -6,13 +6,14 @@ import type { RJSFSchema, ValidatorType } from "@rjsf/utils";
 import type { ReactNode } from "react";
 import { type JsonObject, objectOf } from "../../api/json.ts";
 
+const LONG_TEXT_NAME = /content|body|text|html|code|command|diff|script/i;
+
 /** The tool validates its own arguments. This only tells the form which shape a value has, without `eval`. */
 const validator: ValidatorType = {
   isValid(schema, value, { $defs, definitions }) {
     try {
-      return new Validator(structuredClone({ $defs, definitions, ...objectOf(schema) }), "2020-12").validate(
-        value,
-      ).valid;
+      const whole = structuredClone({ $defs, definitions, ...objectOf(schema) });
+      return new Validator(whole, "2020-12").validate(value).valid;
     } catch {
       return false;
     }
@@ -36,18 +37,17 @@ export interface SchemaFormProps {
 
 export default function SchemaForm({ schema, value, name, onChange }: SchemaFormProps): ReactNode {
   const { title: _title, description: _description, ...shape } = schema;
-  const long = Object.entries(objectOf(shape.properties)).flatMap(([key, property]) => {
+  const widgets = Object.entries(objectOf(shape.properties)).flatMap(([key, property]) => {
     const { type, enum: choices } = objectOf(property);
-    return /content|body|text|html|code|command|diff|script/i.test(key) && type === "string" && !choices
-      ? key
-      : [];
+    const isLongText = LONG_TEXT_NAME.test(key) && type === "string" && !choices;
+    return isLongText ? [[key, { "ui:widget": "textarea" }]] : [];
   });
   return (
     <Form
       tagName="div"
       idPrefix={name}
       schema={shape as RJSFSchema}
-      uiSchema={Object.fromEntries(long.map((key) => [key, { "ui:widget": "textarea" }]))}
+      uiSchema={Object.fromEntries(widgets)}
       formData={value}
       validator={validator}
       templates={templates}

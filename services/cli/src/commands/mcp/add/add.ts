@@ -34,7 +34,10 @@ export async function add(words: string[], after: string[] | undefined, flags: A
     : remoteServer([...words, ...command], flags);
   const definition: JsonObject = { ...target, isolation: flags.isolation };
   checkDefinition(name, definition);
-  if (definition.url && !definition.headers) definition.headers = bearer(await promptForToken());
+  if (definition.url && !definition.headers && isInteractive()) {
+    const { askForSecret } = await import("../../../output/prompts.ts");
+    definition.headers = bearer(await askForSecret("Bearer token for this server (Enter for none)"));
+  }
   await saveNew(name, definition, gateway, flags.force);
 }
 
@@ -64,11 +67,4 @@ function nameAmong(words: string[], flags: AddFlags): string | undefined {
 
 function isRelativePath(word: string): boolean {
   return /[./]/.test(word) && !isAbsolute(word) && existsSync(word);
-}
-
-async function promptForToken(): Promise<string | undefined> {
-  if (!isInteractive()) return undefined;
-  return (await import("../../../output/prompts.ts")).askForSecret(
-    "Bearer token for this server (Enter for none)",
-  );
 }

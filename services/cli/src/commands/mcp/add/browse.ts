@@ -1,14 +1,11 @@
-import type { JsonFlags } from "../../../client/api-client.ts";
+import type { ClientFlags } from "../../../client/api-client.ts";
 import { isInteractive, print, printJson, printStderr, warn } from "../../../output/print.ts";
 import { addEntry } from "./add-entry.ts";
 import { entriesTable, searchRegistry, warnOfLeftOut } from "./registry-search.ts";
 
-export async function browse(words: string[], flags: JsonFlags): Promise<void> {
+export async function browse(words: string[], flags: ClientFlags): Promise<void> {
   const query = words.join(" ");
-  return isInteractive() && !flags.json ? pickAndAdd(query, flags) : list(query, flags);
-}
-
-async function list(query: string, flags: JsonFlags): Promise<void> {
+  if (isInteractive() && !flags.json) return pickAndAdd(query, flags);
   const found = await searchRegistry(query, flags);
   if (flags.json) printJson(found);
   else {
@@ -20,7 +17,7 @@ async function list(query: string, flags: JsonFlags): Promise<void> {
   if (found.problem) throw new Error(found.problem);
 }
 
-async function pickAndAdd(first: string, flags: JsonFlags): Promise<void> {
+async function pickAndAdd(first: string, flags: ClientFlags): Promise<void> {
   const { askForQuery, chooseEntry } = await import("./registry-prompts.ts");
   for (let query = first || (await askForQuery()); ; query = await askForQuery()) {
     const found = await searchRegistry(query, flags);

@@ -9,7 +9,7 @@ import { argumentsOf, type Invocation, readInvocations } from "./invocations.ts"
 import { reportPendingApprovals } from "./pending-approvals.ts";
 import { parametersOf } from "./typed-values.ts";
 
-type RunFlags = ClientFlags & { json?: boolean; detach?: boolean; session?: string };
+type RunFlags = ClientFlags & { detach?: boolean; session?: string };
 
 export async function run(name: string, words: string[], flags: RunFlags): Promise<void> {
   const invocations = await readInvocations(words);

@@ -5,10 +5,8 @@ import { UsageError } from "../../../output/exit.ts";
 function branchesOf(schema: unknown, root: JsonObject, seen = new Set<unknown>()): JsonObject[] {
   if (!isObject(schema) || seen.has(schema)) return [];
   seen.add(schema);
-  const path =
-    typeof schema.$ref === "string" && schema.$ref.startsWith("#")
-      ? schema.$ref.split("/").slice(1)
-      : undefined;
+  const { $ref } = schema;
+  const path = typeof $ref === "string" && $ref.startsWith("#") ? $ref.split("/").slice(1) : undefined;
   const referred = path?.reduce<unknown>(
     (at, key) => objectOf(at)[key.replaceAll("~1", "/").replaceAll("~0", "~")],
     root,

@@ -4,7 +4,7 @@ export { hasEmbeddedGateway, migrateToRedis } from "./app/migrate.ts";
 export type { GatewayOptions } from "./app/options.ts";
 export type { ShownApproval } from "./features/approvals/routes.ts";
 export type { ChatEvent } from "./features/chat/events.ts";
-export type { ChatRequest } from "./features/chat/routes.ts";
+export type { ChatRequest } from "./features/chat/request.ts";
 export type { ShownJob } from "./features/jobs/routes.ts";
 export type { ShownNode } from "./features/nodes/routes.ts";
 export type { SignInStatus } from "./features/server-sign-in/status.ts";

@@ -6,13 +6,13 @@ import { McpEndpoint } from "@toolyard/mcp";
 import { Refresher } from "@toolyard/oauth-client";
 import { createMessageBus, reportTo } from "@toolyard/store";
 import { SandboxPolicy } from "@toolyard/upstream";
-import { CallMetrics } from "../core/calls/call-metrics.ts";
+import { createCallMetrics } from "../core/calls/call-metrics.ts";
 import { RateLimiter } from "../core/calls/rate-limiter.ts";
 import { ResourceLinks } from "../core/calls/resource-links.ts";
 import { RunningCalls } from "../core/calls/running-calls.ts";
 import { openIdentity } from "../core/identity/open.ts";
 import { openServers } from "../core/servers/open.ts";
-import { BrowserSessions } from "../inbound/auth/browser-sessions.ts";
+import { createBrowserSessions } from "../inbound/auth/browser-sessions.ts";
 import { openBackend } from "./backend.ts";
 import type { GatewayOptions } from "./options.ts";
 
@@ -73,7 +73,9 @@ export async function openCore(
     dialNode: (hostname) => servers.loader.dialNode(hostname),
     onEvent: (event) => onEvent(event),
   });
-  cleanup.defer(() => dispatcher.close());
+  let closing: Promise<void> | undefined;
+  const closeDispatcher = (): Promise<void> => (closing ??= dispatcher.close());
+  cleanup.defer(closeDispatcher);
 
   const hasReplicas = options.redis !== undefined;
   const servers = await openServers({ ...runtime, ...identity, dispatcher, serversFile, hasReplicas });
@@ -90,13 +92,14 @@ export async function openCore(
     ...identity,
     ...servers,
     dispatcher,
+    closeDispatcher,
     sandbox,
     endpoint,
     running,
     links: new ResourceLinks(store),
     rateLimiter: new RateLimiter(store),
-    callMetrics: new CallMetrics(metrics),
-    sessions: new BrowserSessions(store, identity.authenticator, identity.startUpTokens),
+    callMetrics: createCallMetrics(metrics),
+    sessions: createBrowserSessions(store, identity.authenticator, identity.startUpTokens),
     isInsideNode: options.isInsideNode,
     advertiseUrl: options.advertiseUrl,
     // Embedded processes that share a data directory may each have a servers file of their own.

@@ -1,6 +1,5 @@
 import { setMaxListeners } from "node:events";
 import type { IncomingMessage } from "node:http";
-import { getRequestListener } from "@hono/node-server";
 import { onAbort, pollWithin } from "@toolyard/base";
 import type { Settings } from "@toolyard/config";
 import { HttpListener, type UpgradeHandler } from "@toolyard/http-server";
@@ -9,7 +8,7 @@ import { AsyncDisposableStack } from "@whatwg-node/disposablestack";
 import type { StartUpTokens } from "../core/identity/start-up-tokens.ts";
 import { mcpOrigin, type ReadHeader } from "../core/servers/views/origin.ts";
 import type { Feature } from "../inbound/feature.ts";
-import { createHttpApp } from "../inbound/http-app.ts";
+import { createHttpApp, requestListenerOf } from "../inbound/http-app.ts";
 import { type ServerStatus, serverStatusOf } from "../inbound/schemas/server-status.ts";
 import { assemble } from "./assemble.ts";
 import { type Core, openCore } from "./core.ts";
@@ -71,7 +70,10 @@ async function start(
   if (options.longLived && !options.isInsideNode)
     for (const [name, rules] of settings.profiles) await core.profiles.check(name, rules);
 
+  // Connections close before the features stop, because those to reverse nodes run through a feature's tunnels.
+  cleanup.defer(core.closeDispatcher);
   cleanup.defer(() => core.servers.stop());
+  for (const feature of features) cleanup.defer(() => feature.onDrained?.());
   if (options.longLived) onAbort(stopping.signal, await loader.watch());
   await loader.load();
   const { started, checkReady } = await openReadiness(core);
@@ -95,7 +97,7 @@ async function start(
     checkReady,
     applySettings: (fresh) => applySettings(core, fresh),
     async listen() {
-      const opening = new HttpListener(getRequestListener(app.fetch), joinUpgrades(features));
+      const opening = new HttpListener(requestListenerOf(app), joinUpgrades(features));
       const url = await opening.listen(settings.serve.host, settings.serve.port);
       listener = opening;
       rechecker.start(() => afterAccessChange(core, options));

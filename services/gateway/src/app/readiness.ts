@@ -5,23 +5,11 @@ import type { Core } from "./core.ts";
 /** How long servers that are still starting can keep a new gateway from being ready. */
 const START_UP_MS = 5000;
 
-interface Readiness {
-  /** Resolves once each server has been tried, or start-up has had its time. */
-  started: Promise<void>;
-  checkReady(): Promise<void>;
-}
-
 /** Tells whether the gateway should be sent traffic, and registers the gauges of its health. */
-export async function openReadiness({
-  store,
-  servers,
-  running,
-  stopping,
-  metrics,
-  isInsideNode,
-}: Core): Promise<Readiness> {
+export async function openReadiness({ store, servers, running, stopping, metrics, isInsideNode }: Core) {
   let isStarting = true;
   const firstTries = Promise.all(servers.all().map(({ tracker }) => tracker?.starting));
+  // This resolves once each server has been tried, or start-up has had its time.
   const started = settlesWithin(firstTries, START_UP_MS).then(() => {
     isStarting = false;
   });

@@ -24,6 +24,8 @@ export interface Feature {
   onListen?(url: string): Promise<void>;
   /** A shutdown waits, within its drain period, until no feature is busy. */
   isBusy?(): boolean;
-  /** Runs after the last call has ended, in the reverse order of `start`. */
+  /** Runs after the last call has ended, while the dispatcher is still open. */
+  onDrained?(): Promise<void>;
+  /** Runs once the dispatcher has closed, in the reverse order of `start`. */
   stop?(): Promise<void>;
 }

@@ -1,3 +1,6 @@
+import type { RequestListener } from "node:http";
+import { getRequestListener } from "@hono/node-server";
+import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
 import { Failure } from "@toolyard/base";
 import type { Settings } from "@toolyard/config";
 import { createHostCheck } from "@toolyard/http-server";
@@ -65,5 +68,16 @@ export function createHttpApp(deps: HttpAppDeps, features: readonly Feature[]): 
   app.route("/api/v1", createApi(features, deps.version));
   return app.notFound(() => {
     throw new Failure("not_found", "There is no such route. MCP is at /mcp, and the HTTP API at /api/v1.");
+  });
+}
+
+export function requestListenerOf(app: Hono<AppEnv>): RequestListener {
+  return getRequestListener((request, env) => {
+    const response = app.fetch(request, env);
+    if (env.incoming.method !== "HEAD") return response;
+    // Hono answers HEAD with a copy of the response, which the adapter would send even if a route already has.
+    return Promise.resolve(response).then((copy) =>
+      env.outgoing.headersSent ? RESPONSE_ALREADY_SENT : copy,
+    );
   });
 }

@@ -31,11 +31,8 @@ export function headersForToolyard(
   const { tracker, entry } = view.get(context.server.name);
   if (!entry.node && !tracker?.manifest?.isToolyard) return undefined;
   const isOwner = context.person === principal.person && entry.node?.owner.person === principal.person;
-  return originHeaders(
-    context.conversation?.id,
-    isOwner ? undefined : context.person,
-    context.masksCredentials === true,
-  );
+  const person = isOwner ? undefined : context.person;
+  return originHeaders(context.conversation?.id, person, context.masksCredentials === true);
 }
 
 /** Toolyard translates only when the client and the server have no era in common. */

@@ -63,14 +63,9 @@ export class ResourceLinks {
 
   /** Resolves to false if the URI is already remembered as another server's. */
   async #remember(principal: Principal, uri: string, server: string): Promise<boolean> {
+    const claim = update(this.#store, keyOf(principal, uri), (current) => current ?? server, REMEMBERED_MS);
     // The call has run, so its result must not be lost to a failing store.
-    const owner = await update(
-      this.#store,
-      keyOf(principal, uri),
-      (current) => current ?? server,
-      REMEMBERED_MS,
-    ).catch(() => undefined);
-    return owner === server;
+    return (await claim.catch(() => undefined)) === server;
   }
 
   async #recall(principal: Principal, view: View, uri: string): Promise<ResourceLocation[] | undefined> {

@@ -17,35 +17,30 @@ export interface Keyring {
 
 export const EMPTY_KEYRING: Keyring = { key: "", secrets: [], credentialsFor: () => undefined };
 
-export class Keyrings {
-  readonly #cache: AccessCache;
-  readonly #secrets: PersonalSecrets;
-  readonly #grants: Grants;
-  readonly #variables: Variables;
+export type Keyrings = ReturnType<typeof createKeyrings>;
 
-  constructor(cache: AccessCache, secrets: PersonalSecrets, grants: Grants, variables: Variables) {
-    this.#cache = cache;
-    this.#secrets = secrets;
-    this.#grants = grants;
-    this.#variables = variables;
-  }
-
-  of(person: string): Promise<Keyring> {
-    return this.#cache.get(`keyring:${person}`, async () => {
+export function createKeyrings(
+  cache: AccessCache,
+  personalSecrets: PersonalSecrets,
+  grants: Grants,
+  variables: Variables,
+) {
+  function of(person: string): Promise<Keyring> {
+    return cache.get(`keyring:${person}`, async () => {
       const [secrets, own, shared] = await Promise.all([
-        this.#secrets.of(person),
-        this.#grants.of(person),
-        this.#grants.of(EVERYONE),
+        personalSecrets.of(person),
+        grants.of(person),
+        grants.of(EVERYONE),
       ]);
       return {
         key: [...secrets.map(({ revision }) => revision), ...[...own, ...shared].map(({ id }) => id)].join(),
         secrets,
-        credentialsFor: (server) => this.#credentialsFor(server, person, secrets, { user: own, shared }),
+        credentialsFor: (server) => credentialsFor(server, person, secrets, { user: own, shared }),
       };
     });
   }
 
-  #credentialsFor(
+  function credentialsFor(
     server: ServerConfig,
     person: string,
     all: Secret[],
@@ -54,9 +49,8 @@ export class Keyrings {
     const wanted = personalSecretsOf(server).map(({ name }) => name);
     const secrets = all.filter(({ name }) => wanted.includes(name));
     let grant: Credentials["grant"];
-    if (usesOAuth(server) && grants[server.oauth.grant].some((held) => held.server === server.name)) {
-      const { id } =
-        Grants.among(grants[server.oauth.grant], new ProtectedResource(server, this.#variables)) ?? {};
+    if (usesOAuth(server) && grants[server.oauth.grant].some((one) => one.server === server.name)) {
+      const { id } = Grants.among(grants[server.oauth.grant], new ProtectedResource(server, variables)) ?? {};
       if (id) grant = { holder: server.oauth.grant === "shared" ? EVERYONE : person, id };
     }
     const holder = secrets.length > 0 ? person : grant?.holder;
@@ -68,4 +62,6 @@ export class Keyrings {
       grant,
     };
   }
+
+  return { of };
 }

@@ -5,12 +5,12 @@ import { Vault } from "@toolyard/store";
 import { AccessCache } from "./access-cache.ts";
 import { AccessRechecker } from "./access-rechecker.ts";
 import { Audit } from "./audit.ts";
-import { Authenticator } from "./authenticator.ts";
-import { Keyrings } from "./keyrings.ts";
-import { PersonalSecrets } from "./personal-secrets.ts";
+import { createAuthenticator } from "./authenticator.ts";
+import { createKeyrings } from "./keyrings.ts";
+import { createPersonalSecrets } from "./personal-secrets.ts";
 import { Profiles } from "./profiles.ts";
 import { loadTokens } from "./start-up-tokens.ts";
-import { Tokens } from "./tokens.ts";
+import { createTokens } from "./tokens.ts";
 import { Users } from "./users.ts";
 
 interface IdentityOptions {
@@ -24,20 +24,14 @@ interface IdentityOptions {
 }
 
 /** Builds the parts that know who may call, what they may use and which credentials they hold. */
-export async function openIdentity({
-  store,
-  sealer,
-  settings,
-  variables,
-  suppliedTokens,
-  longLived,
-}: IdentityOptions) {
+export async function openIdentity(options: IdentityOptions) {
+  const { store, sealer, settings, variables, suppliedTokens, longLived } = options;
   const startUpTokens = await loadTokens(store, sealer, suppliedTokens);
   const accessCache = new AccessCache(store);
   const oidc = longLived ? settings.oidc : undefined;
   const accounts = {
     users: new Users(store, accessCache),
-    tokens: new Tokens(store, accessCache),
+    tokens: createTokens(store, accessCache),
     profiles: new Profiles(store, accessCache, settings.profiles),
     // The import is lazy, so that a gateway with no provider does not load its libraries.
     provider:
@@ -45,17 +39,17 @@ export async function openIdentity({
       new (await import("./oidc-provider.ts")).OidcProvider(oidc, settings.serve.publicUrl, variables),
   };
   const vault = new Vault(store, sealer);
-  const secrets = new PersonalSecrets(vault, accessCache);
+  const secrets = createPersonalSecrets(vault, accessCache);
   const grants = new Grants(store, vault, () => accessCache.invalidate());
   return {
     ...accounts,
     startUpTokens,
     accessCache,
-    authenticator: new Authenticator(accounts, startUpTokens),
+    authenticator: createAuthenticator(accounts, startUpTokens),
     rechecker: new AccessRechecker(accessCache),
     secrets,
     grants,
-    keyrings: new Keyrings(accessCache, secrets, grants, variables),
+    keyrings: createKeyrings(accessCache, secrets, grants, variables),
     audit: new Audit(),
   };
 }

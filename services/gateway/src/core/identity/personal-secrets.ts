@@ -15,22 +15,16 @@ export interface Secret {
   setAt: number;
 }
 
+export type PersonalSecrets = ReturnType<typeof createPersonalSecrets>;
+
 /** Each person's values for `${user:NAME}`, sealed. */
-export class PersonalSecrets {
-  readonly #vault: Vault;
-  readonly #cache: AccessCache;
-
-  constructor(vault: Vault, cache: AccessCache) {
-    this.#vault = vault;
-    this.#cache = cache;
+export function createPersonalSecrets(vault: Vault, cache: AccessCache) {
+  async function of(person: string): Promise<Secret[]> {
+    return (await vault.read<Secret[]>(SECRETS + person)) ?? [];
   }
 
-  async of(person: string): Promise<Secret[]> {
-    return (await this.#vault.read<Secret[]>(SECRETS + person)) ?? [];
-  }
-
-  set(person: string, name: string, value: string): Promise<void> {
-    return this.#change(person, (secrets) => {
+  function set(person: string, name: string, value: string): Promise<void> {
+    return changeSecrets(person, (secrets) => {
       if (secrets.some((secret) => secret.name === name && secret.value === value)) return secrets;
       const others = secrets.filter((secret) => secret.name !== name);
       if (others.length < MAX_SECRETS)
@@ -39,23 +33,25 @@ export class PersonalSecrets {
     });
   }
 
-  remove(person: string, name: string): Promise<void> {
-    return this.#change(person, (secrets) => {
+  function remove(person: string, name: string): Promise<void> {
+    return changeSecrets(person, (secrets) => {
       if (!secrets.some((secret) => secret.name === name))
         throw new Failure("not_found", `You have no secret "${name}".`);
       return secrets.filter((secret) => secret.name !== name);
     });
   }
 
-  clear(person: string): Promise<void> {
-    return this.#change(person, () => []);
+  function clear(person: string): Promise<void> {
+    return changeSecrets(person, () => []);
   }
 
-  async #change(person: string, change: (secrets: Secret[]) => Secret[]): Promise<void> {
-    await this.#vault.change<Secret[]>(SECRETS + person, (secrets = []) => {
+  async function changeSecrets(person: string, change: (secrets: Secret[]) => Secret[]): Promise<void> {
+    await vault.change<Secret[]>(SECRETS + person, (secrets = []) => {
       const next = change(secrets);
       return next.length > 0 ? next : undefined;
     });
-    await this.#cache.invalidate();
+    await cache.invalidate();
   }
+
+  return { of, set, remove, clear };
 }

@@ -3,7 +3,7 @@ import { suggest } from "@toolyard/catalog";
 import type { ProfileRules } from "@toolyard/config";
 import type { Store } from "@toolyard/store";
 import type { AccessCache } from "./access-cache.ts";
-import { CachedList } from "./cached-list.ts";
+import { type CachedList, createCachedList } from "./cached-list.ts";
 
 const MAX_PROFILES = 500;
 
@@ -24,7 +24,7 @@ export class Profiles {
 
   constructor(store: Store, cache: AccessCache, settings: Map<string, ProfileRules>) {
     this.setConfigured(settings);
-    this.#stored = new CachedList(store, cache, "profiles", MAX_PROFILES);
+    this.#stored = createCachedList(store, cache, "profiles", MAX_PROFILES);
   }
 
   setConfigured(settings: Map<string, ProfileRules>): void {

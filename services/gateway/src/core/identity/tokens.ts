@@ -26,58 +26,51 @@ export interface Token {
 
 type TokenFields = Omit<Token, "id" | "digest" | "createdAt">;
 
-export class Tokens {
-  readonly #store: Store;
-  readonly #cache: AccessCache;
+export type Tokens = ReturnType<typeof createTokens>;
 
-  constructor(store: Store, cache: AccessCache) {
-    this.#store = store;
-    this.#cache = cache;
-  }
-
+export function createTokens(store: Store, cache: AccessCache) {
   /** Oldest first. */
-  async all(): Promise<Token[]> {
-    const tokens: Token[] = (await this.#store.list("token:")).map(({ value }) => JSON.parse(value));
+  async function all(): Promise<Token[]> {
+    const tokens: Token[] = (await store.list("token:")).map(({ value }) => JSON.parse(value));
     return tokens.sort((a, b) => a.createdAt - b.createdAt);
   }
 
-  async find(id: string): Promise<Token | undefined> {
+  async function find(id: string): Promise<Token | undefined> {
     const key = `token:${id}`;
-    const token = await this.#cache.get<Token | null>(key, async () =>
-      JSON.parse((await this.#store.get(key)) ?? "null"),
+    const token = await cache.get<Token | null>(key, async () =>
+      JSON.parse((await store.get(key)) ?? "null"),
     );
     return token && Date.now() < (token.expiresAt ?? Number.POSITIVE_INFINITY) ? token : undefined;
   }
 
   /** Finds the token that a secret belongs to. `digest` is the digest of that secret. */
-  async check(secret: string, digest: Buffer): Promise<Token | undefined> {
+  async function check(secret: string, digest: Buffer): Promise<Token | undefined> {
     const [, id] = TOKEN_FORMAT.exec(secret) ?? [];
-    const token = id === undefined ? undefined : await this.find(id);
+    const token = id === undefined ? undefined : await find(id);
     return token && timingSafeEqual(Buffer.from(token.digest), digest) ? token : undefined;
   }
 
-  create(fields: TokenFields): Promise<{ token: Token; secret: string }> {
+  function create(fields: TokenFields): Promise<{ token: Token; secret: string }> {
     // Without the lock, requests that come together could all pass the limit.
-    return withLock(this.#store, `tokens:${fields.owner}`, () => this.#add(fields));
+    return withLock(store, `tokens:${fields.owner}`, () => add(fields));
   }
 
-  async revoke(tokens: Token[]): Promise<void> {
-    await Promise.all(tokens.map(({ id }) => this.#store.delete(`token:${id}`)));
-    await this.#cache.invalidate();
+  async function revoke(tokens: Token[]): Promise<void> {
+    await Promise.all(tokens.map(({ id }) => store.delete(`token:${id}`)));
+    await cache.invalidate();
   }
 
-  async #add(fields: TokenFields): Promise<{ token: Token; secret: string }> {
-    if ((await this.all()).filter(({ owner }) => owner === fields.owner).length >= MAX_TOKENS_EACH) {
+  async function add(fields: TokenFields): Promise<{ token: Token; secret: string }> {
+    if ((await all()).filter(({ owner }) => owner === fields.owner).length >= MAX_TOKENS_EACH) {
       throw new Failure("conflict", `The limit of ${MAX_TOKENS_EACH} tokens is reached. Revoke one first.`);
     }
     const id = randomBytes(8).toString("hex");
     const secret = `ty_${id}_${randomBytes(32).toString("base64url")}`;
     const token = { ...fields, id, digest: digestOf(secret).toString(), createdAt: Date.now() };
-    await this.#store.set(
-      `token:${id}`,
-      JSON.stringify(token),
-      token.expiresAt && token.expiresAt - Date.now(),
-    );
+    const ttlMs = token.expiresAt && token.expiresAt - Date.now();
+    await store.set(`token:${id}`, JSON.stringify(token), ttlMs);
     return { token, secret };
   }
+
+  return { all, find, check, create, revoke };
 }

@@ -4,7 +4,7 @@ import { suggest } from "@toolyard/catalog";
 import { type Store, update } from "@toolyard/store";
 import { LRUCache } from "lru-cache";
 import type { AccessCache } from "./access-cache.ts";
-import { CachedList } from "./cached-list.ts";
+import { type CachedList, createCachedList } from "./cached-list.ts";
 import type { Principal, Scope } from "./principal.ts";
 
 export const USER_NAME = /^[\p{L}\p{N}_][\p{L}\p{N}_.@+-]{0,127}$/u;
@@ -40,7 +40,7 @@ export class Users {
 
   constructor(store: Store, cache: AccessCache) {
     this.#store = store;
-    this.#list = new CachedList(store, cache, "users", MAX_USERS);
+    this.#list = createCachedList(store, cache, "users", MAX_USERS);
   }
 
   all(): Promise<User[]> {
@@ -58,23 +58,13 @@ export class Users {
     const users = await this.all();
     const user = users.find((candidate) => isSameName(candidate.name, name));
     if (user) return user;
-    throw new Failure(
-      "not_found",
-      `There is no user "${name}".${suggest(
-        name,
-        users.map((other) => other.name),
-      )}`,
-    );
+    const names = users.map((other) => other.name);
+    throw new Failure("not_found", `There is no user "${name}".${suggest(name, names)}`);
   }
 
   async add(name: string, access: RoleAndProfile): Promise<User> {
-    const user: User = {
-      id: `u${randomBytes(9).toString("hex")}`,
-      name,
-      ...access,
-      source: "api",
-      createdAt: Date.now(),
-    };
+    const id = `u${randomBytes(9).toString("hex")}`;
+    const user: User = { id, name, ...access, source: "api", createdAt: Date.now() };
     await this.#list.change((users) => {
       if (isTaken(name, users)) throw new Failure("conflict", `The name "${name}" is taken.`);
       return [...users, user];

@@ -4,14 +4,14 @@ import type { Sealer, Store } from "@toolyard/store";
 import type { Logger } from "@toolyard/telemetry";
 import type { Keyrings } from "../identity/keyrings.ts";
 import type { Profiles } from "../identity/profiles.ts";
-import { ServerEditor } from "./loading/server-editor.ts";
+import { createServerEditor } from "./loading/server-editor.ts";
 import { ServerLoader } from "./loading/server-loader.ts";
 import { StoredServers } from "./loading/stored-servers.ts";
 import { AcceptedDefinitions } from "./state/accepted-definitions.ts";
 import { Servers } from "./state/servers.ts";
 import { ConversationLists } from "./views/conversation-lists.ts";
-import { Conversations } from "./views/conversations.ts";
-import { Views } from "./views/views.ts";
+import { createConversations } from "./views/conversations.ts";
+import { createViews } from "./views/views.ts";
 
 interface ServersDeps {
   store: Store;
@@ -32,15 +32,8 @@ export async function openServers(deps: ServersDeps) {
   const { store, sealer, settings, dispatcher, longLived, log } = deps;
   const { toolNames: names, discoveryTimeoutSeconds } = settings;
   const acceptedDefinitions = new AcceptedDefinitions(store);
-  const servers = new Servers({
-    dispatcher,
-    store,
-    acceptedDefinitions,
-    names,
-    discoveryTimeoutSeconds,
-    longLived,
-    log,
-  });
+  const discovery = { dispatcher, discoveryTimeoutSeconds, acceptedDefinitions };
+  const servers = new Servers({ ...discovery, store, names, longLived, log });
   const lists = new ConversationLists(store, sealer, settings.sessionTimeoutSeconds * 1000);
   if (longLived) await Promise.all([servers.followOtherProcesses(), lists.listen()]);
   const stored = deps.hasReplicas ? new StoredServers(store, sealer) : undefined;
@@ -50,8 +43,8 @@ export async function openServers(deps: ServersDeps) {
     servers,
     acceptedDefinitions,
     loader,
-    editor: new ServerEditor(loader, sources),
-    views: new Views(servers, deps.profiles, deps.keyrings, lists),
-    conversations: new Conversations({ dispatcher, servers, lists, acceptedDefinitions, log }),
+    editor: createServerEditor(loader, sources),
+    views: createViews(servers, deps.profiles, deps.keyrings, lists),
+    conversations: createConversations({ dispatcher, servers, lists, acceptedDefinitions, log }),
   };
 }

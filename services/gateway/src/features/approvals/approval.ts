@@ -52,16 +52,8 @@ export function requireApproved({ status, decider, reason, why }: Approval): voi
   throw new Failure("unavailable", `${opening} the request was withdrawn. You may try again.`);
 }
 
-export interface ApprovalSummary
-  extends Pick<Approval, "id" | "status" | "server" | "tool" | "job" | "decider" | "reason"> {
-  user: string;
-  createdAt: string;
-  expiresAt: string;
-  endedAt?: string;
-}
-
 /** The approval without its arguments and the fields that quote them, which may hold a secret. */
-export function summaryOf(approval: Approval): ApprovalSummary {
+export function summaryOf(approval: Approval) {
   const { id, status, caller, server, tool, job, createdAt, expiresAt, endedAt, decider, reason } = approval;
   return {
     id,

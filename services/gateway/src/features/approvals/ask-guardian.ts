@@ -49,7 +49,7 @@ export async function askGuardian(
     },
   };
   try {
-    await deps.reviews.require(principal.person, request, caller.signal);
+    await deps.reviews.review(principal.person, request, caller.signal);
     recordReview("ok");
   } catch (error) {
     recordReview(outcomeName(failed(error)));

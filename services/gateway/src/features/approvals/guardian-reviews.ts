@@ -6,34 +6,25 @@ import { LRUCache } from "lru-cache";
 
 const MAX_CALLERS = 10_000;
 
-/** Has the guardian review calls. Each person has their own circuit breaker and history. */
-export class GuardianReviews {
-  readonly #settings: Settings;
-  readonly #env: Env;
-  readonly #log: Logger;
-  readonly #metrics: Metrics;
-  readonly #byPerson = new LRUCache<string, Approvals>({ max: MAX_CALLERS });
-  #guardian: Guardian | undefined;
+export type GuardianReviews = ReturnType<typeof createGuardianReviews>;
 
-  constructor(settings: Settings, env: Env, log: Logger, metrics: Metrics) {
-    this.#settings = settings;
-    this.#env = env;
-    this.#log = log;
-    this.#metrics = metrics;
-  }
+/** Has the guardian review calls. Each person has their own circuit breaker and history. */
+export function createGuardianReviews(settings: Settings, env: Env, log: Logger, metrics: Metrics) {
+  const byPerson = new LRUCache<string, Approvals>({ max: MAX_CALLERS });
+  let opened: Guardian | undefined;
 
   /** Rejects if the profile leaves anything to a guardian, and there is none. */
-  async checkProfile(name: string, { approval = {} }: ProfileRules): Promise<void> {
+  async function checkProfile(name: string, { approval = {} }: ProfileRules): Promise<void> {
     if (!Object.values(approval).includes("auto")) return;
-    await this.#open().catch((error) => {
+    await open().catch((error) => {
       throw new ConfigError(
         `Profile "${name}" marks tools auto, which needs a guardian: ${messageOf(error)}`,
       );
     });
   }
 
-  async require(person: string, request: ApprovalRequest, signal: AbortSignal): Promise<void> {
-    const guardian = await this.#open().catch((error) => {
+  async function review(person: string, request: ApprovalRequest, signal: AbortSignal): Promise<void> {
+    const guardian = await open().catch((error) => {
       throw new Failure(
         "unavailable",
         `This needs the guardian's approval, but ${messageOf(error)}. Nothing was run.`,
@@ -41,19 +32,17 @@ export class GuardianReviews {
     });
     const { Approvals, DecisionLog } = await import("@toolyard/guardian");
     const approvals =
-      this.#byPerson.get(person) ??
-      new Approvals({ mode: "auto", guardian }, new DecisionLog(this.#log), this.#log);
-    this.#byPerson.set(person, approvals);
+      byPerson.get(person) ?? new Approvals({ mode: "auto", guardian }, new DecisionLog(log), log);
+    byPerson.set(person, approvals);
     return approvals.require(request, signal);
   }
 
   /** The import is lazy, so that a gateway with no guardian does not load the models' libraries. */
-  async #open(): Promise<Guardian> {
+  async function open(): Promise<Guardian> {
     const { Guardian, GATEWAY_POLICY } = await import("@toolyard/guardian");
-    this.#guardian ??= new Guardian(this.#settings, this.#env, {
-      defaultPolicy: GATEWAY_POLICY,
-      metrics: this.#metrics,
-    });
-    return this.#guardian;
+    opened ??= new Guardian(settings, env, { defaultPolicy: GATEWAY_POLICY, metrics });
+    return opened;
   }
+
+  return { checkProfile, review };
 }

@@ -149,21 +149,16 @@ export class ApprovalInbox {
   async #reserve(draft: NewApproval): Promise<void> {
     const { id, caller, job, expiresAt } = draft;
     const open = await this.#store.list(OPEN_PREFIX);
-    checkPendingLimits(draft, {
-      all: open.length,
-      own: open.filter(({ value }) => value === caller.id).length,
-    });
+    const own = open.filter(({ value }) => value === caller.id).length;
+    checkPendingLimits(draft, { all: open.length, own });
     checkDailyLimit(await this.#store.increment(`approvals-filed:${caller.id}`, DAY_MS));
     await this.#store.set(OPEN_PREFIX + id, caller.id, job === undefined ? LEASE_MS : expiresAt - Date.now());
   }
 
   #saveIndexEntry(approval: Approval): Promise<void> {
     const { id, status, caller, nodeOwner, createdAt } = approval;
-    return this.#store.set(
-      INDEX_PREFIX + id,
-      JSON.stringify({ id, status, caller, nodeOwner, createdAt } satisfies ApprovalIndexEntry),
-      ttlOf(approval),
-    );
+    const entry: ApprovalIndexEntry = { id, status, caller, nodeOwner, createdAt };
+    return this.#store.set(INDEX_PREFIX + id, JSON.stringify(entry), ttlOf(approval));
   }
 
   async #poll(pending: Approval): Promise<Approval> {

@@ -4,12 +4,12 @@ import type { Logger, Metrics } from "@toolyard/telemetry";
 import type { Audit } from "../../core/identity/audit.ts";
 import type { Profiles } from "../../core/identity/profiles.ts";
 import type { Feature } from "../../inbound/feature.ts";
-import { GuardianReviews } from "./guardian-reviews.ts";
+import { createGuardianReviews } from "./guardian-reviews.ts";
 import { ApprovalInbox } from "./inbox.ts";
 import { createApprovalListener } from "./listener.ts";
 import { approvalRoutes } from "./routes.ts";
 import { obtainApproval } from "./stage.ts";
-import { Webhook } from "./webhook.ts";
+import { createWebhook } from "./webhook.ts";
 
 interface ApprovalsDeps {
   store: Store;
@@ -28,9 +28,9 @@ interface ApprovalsDeps {
 /** Has a person or the guardian decide on calls that need approval. */
 export function createApprovals(deps: ApprovalsDeps) {
   const { settings, env, audit, stopping, isInsideNode, log, metrics } = deps;
-  const webhook = settings.approvals.webhook && new Webhook(settings.approvals.webhook, env, log);
+  const webhook = settings.approvals.webhook && createWebhook(settings.approvals.webhook, env, log);
   const inbox = new ApprovalInbox(deps.store, deps.sealer, createApprovalListener(audit, webhook, metrics));
-  const reviews = new GuardianReviews(settings, env, log, metrics);
+  const reviews = createGuardianReviews(settings, env, log, metrics);
   deps.profiles.checks.push((name, rules) => reviews.checkProfile(name, rules));
   if (!isInsideNode)
     metrics.observe("approvals_pending", "Calls that wait for a person, on all gateways.", [], () =>

@@ -6,7 +6,7 @@ import { skipPauses, stopDate, stopDeadlines } from "../../../../../test/fixture
 import { listen } from "../../../../../test/fixtures/loopback.mjs";
 import { ApprovalInbox } from "./inbox.ts";
 import { checkPendingLimits } from "./limits.ts";
-import { Webhook } from "./webhook.ts";
+import { createWebhook } from "./webhook.ts";
 
 const call = { arguments: {}, why: "" };
 const none = { all: 0, own: 0 };
@@ -75,7 +75,7 @@ test("a caller has 2,000 approvals in a day, toward which a refused one does not
 function webhookAt({ url }) {
   const warnings = [];
   const log = { warn: ({ approval }, text) => warnings.push([approval, text]) };
-  const webhook = new Webhook({ url, secret: "secret" }, {}, log);
+  const webhook = createWebhook({ url, secret: "secret" }, {}, log);
   const tell = (id) => webhook.send({ id, status: "pending", caller: {}, createdAt: 0, expiresAt: 0 });
   return { webhook, warnings, tell };
 }

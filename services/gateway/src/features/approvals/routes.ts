@@ -1,6 +1,8 @@
 import { z } from "@hono/zod-openapi";
 import { Failure } from "@toolyard/base";
+import type { Context } from "hono";
 import type { Principal } from "../../core/identity/principal.ts";
+import type { AppEnv } from "../../inbound/http/context.ts";
 import { AnyObject, relayJson } from "../../inbound/http/json.ts";
 import { apiRoute, createRoutes, jsonContent, jsonReply } from "../../inbound/http/routes.ts";
 import { APPROVAL_STATUSES, type Approval, mayDecide, maySee, summaryOf } from "./approval.ts";
@@ -79,15 +81,14 @@ export function approvalRoutes(inbox: ApprovalInbox) {
     throw new Failure("not_found", "There is no such approval. One is kept for a day after its end.");
   }
 
-  async function decide(by: Principal, id: string, decision: Decision): Promise<ShownApproval> {
-    const found = await get(by, id);
+  async function decide(c: Context<AppEnv, "/:id">, verdict: Decision["status"], reason?: string) {
+    const by = c.var.principal;
+    const found = await get(by, c.req.param("id"));
     if (!mayDecide(by, found)) {
-      throw new Failure(
-        "forbidden",
-        `Only ${found.nodeOwner ? "the node's owner or " : ""}an admin can decide this.`,
-      );
+      const who = found.nodeOwner ? "the node's owner or an admin" : "an admin";
+      throw new Failure("forbidden", `Only ${who} can decide this.`);
     }
-    const { approval, isDecisive } = await inbox.end(found, { ...decision, by });
+    const { approval, isDecisive } = await inbox.end(found, { status: verdict, reason, by });
     if (isDecisive) return show(approval, by);
     const { status, decider } = approval;
     throw new Failure("conflict", `It is too late: this was ${status}${decider ? ` by ${decider}` : ""}.`);
@@ -107,30 +108,12 @@ export function approvalRoutes(inbox: ApprovalInbox) {
     .openapi(getApproval, async (c) =>
       relayJson(c, show(await get(c.var.principal, c.req.valid("param").id), c.var.principal)),
     )
-    .openapi(approve, async (c) =>
-      relayJson(
-        c,
-        await decide(c.var.principal, c.req.valid("param").id, {
-          ...c.req.valid("json"),
-          status: "approved",
-        }),
-      ),
-    )
-    .openapi(deny, async (c) =>
-      relayJson(
-        c,
-        await decide(c.var.principal, c.req.valid("param").id, { ...c.req.valid("json"), status: "denied" }),
-      ),
-    );
+    .openapi(approve, async (c) => relayJson(c, await decide(c, "approved", c.req.valid("json").reason)))
+    .openapi(deny, async (c) => relayJson(c, await decide(c, "denied", c.req.valid("json").reason)));
 }
 
 function show(approval: Approval, reader: Principal): ShownApproval {
   const { status, arguments: args, why, action } = approval;
-  return {
-    ...summaryOf(approval),
-    arguments: args,
-    why,
-    action,
-    canDecide: status === "pending" && mayDecide(reader, approval),
-  };
+  const canDecide = status === "pending" && mayDecide(reader, approval);
+  return { ...summaryOf(approval), arguments: args, why, action, canDecide };
 }

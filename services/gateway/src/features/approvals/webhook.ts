@@ -11,24 +11,17 @@ const MAX_UNDELIVERED = 500;
 const FINAL_DELIVERIES_MS = 2000;
 const KEY_PREFIX = "whsec_";
 
-/** Posts each approval's events, signed as Standard Webhooks prescribes. No call waits for it. */
-export class Webhook {
-  readonly #settings: WebhookSettings;
-  readonly #env: Env;
-  readonly #log: Logger;
-  readonly #undelivered = new Set<Promise<void>>();
+export type Webhook = ReturnType<typeof createWebhook>;
 
-  constructor(settings: WebhookSettings, env: Env, log: Logger) {
-    this.#settings = settings;
-    this.#env = env;
-    this.#log = log;
-  }
+/** Posts each approval's events, signed as Standard Webhooks prescribes. No call waits for it. */
+export function createWebhook(settings: WebhookSettings, env: Env, log: Logger) {
+  const undelivered = new Set<Promise<void>>();
 
   /** Throws a `ConfigError` if a variable is missing. */
-  target(): { url: string; key: Buffer } {
-    const url = keyOf(this.#settings.url, "approvals.webhook.url", this.#env) ?? "";
+  function target(): { url: string; key: Buffer } {
+    const url = keyOf(settings.url, "approvals.webhook.url", env) ?? "";
     baseUrlOf(url, "approvals.webhook.url");
-    const secret = keyOf(this.#settings.secret, "approvals.webhook.secret", this.#env) ?? "";
+    const secret = keyOf(settings.secret, "approvals.webhook.secret", env) ?? "";
     const key = secret.startsWith(KEY_PREFIX)
       ? Buffer.from(secret.slice(KEY_PREFIX.length), "base64")
       : Buffer.from(secret);
@@ -36,22 +29,20 @@ export class Webhook {
     return { url, key };
   }
 
-  send(approval: Approval): void {
-    const delivery = this.#deliver(approval)
-      .catch((error) =>
-        this.#log.warn({ approval: approval.id }, `the webhook was not told: ${messageOf(error)}`),
-      )
-      .finally(() => this.#undelivered.delete(delivery));
-    this.#undelivered.add(delivery);
+  function send(approval: Approval): void {
+    const delivery = deliver(approval)
+      .catch((error) => log.warn({ approval: approval.id }, `the webhook was not told: ${messageOf(error)}`))
+      .finally(() => undelivered.delete(delivery));
+    undelivered.add(delivery);
   }
 
-  async close(): Promise<void> {
-    await settlesWithin(Promise.all(this.#undelivered), FINAL_DELIVERIES_MS);
+  async function close(): Promise<void> {
+    await settlesWithin(Promise.all(undelivered), FINAL_DELIVERIES_MS);
   }
 
-  async #deliver(approval: Approval): Promise<void> {
-    if (this.#undelivered.size >= MAX_UNDELIVERED) throw new Error(`${MAX_UNDELIVERED} events are waiting`);
-    const { url, key } = this.target();
+  async function deliver(approval: Approval): Promise<void> {
+    if (undelivered.size >= MAX_UNDELIVERED) throw new Error(`${MAX_UNDELIVERED} events are waiting`);
+    const { url, key } = target();
     const id = `${approval.id}_${approval.status}`;
     const event = {
       type: `approval.${approval.status}`,
@@ -59,12 +50,14 @@ export class Webhook {
       data: summaryOf(approval),
     };
     for (let tries = 1; ; tries++) {
-      const fault = await post(url, key, id, JSON.stringify(event));
-      if (!fault) return;
-      if (tries === TRIES) throw new Error(`${fault}, at the last of ${TRIES} tries`);
+      const problem = await post(url, key, id, JSON.stringify(event));
+      if (!problem) return;
+      if (tries === TRIES) throw new Error(`${problem}, at the last of ${TRIES} tries`);
       await sleep(backoffMs(tries), undefined, { ref: false });
     }
   }
+
+  return { target, send, close };
 }
 
 /** Resolves with what went wrong, in words that leave out the URL, which may be a secret. */

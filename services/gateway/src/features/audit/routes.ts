@@ -4,10 +4,11 @@ import { isAdmin, owns, type Principal } from "../../core/identity/principal.ts"
 import { problems } from "../../inbound/http/problems.ts";
 import { apiRoute, createRoutes, jsonReply } from "../../inbound/http/routes.ts";
 import type { AuditEntry, AuditLog } from "./audit-log.ts";
-import { summarise } from "./summary.ts";
+import { CallSummary, summarise } from "./summary.ts";
 
 /** A page that has looked at this many entries ends, however few of them matched. */
 const MAX_SCANNED = 200_000;
+const MAX_HOURS = 24 * 366;
 const FILTER_FIELDS = ["user", "server", "subject", "action", "outcome"] as const;
 
 const Time = z.union(
@@ -68,36 +69,13 @@ const listEntries = apiRoute("get", "/audit", {
 const exportEntries = apiRoute("get", "/audit/export", {
   summary: "The same, whole, as JSON Lines",
   request: { query: Filter },
-  responses: {
-    200: { description: "An entry a line, as application/x-ndjson" },
-    ...problems,
-  },
+  responses: { 200: { description: "An entry a line, as application/x-ndjson" }, ...problems },
 });
-
-const CallStats = z.object({ calls: z.number(), errors: z.number(), p95Ms: z.number() });
 
 const summariseCalls = apiRoute("get", "/audit/summary", {
   summary: "Count the tool calls among those, over time",
-  request: {
-    query: z.object({
-      hours: z.coerce
-        .number()
-        .positive()
-        .max(24 * 366)
-        .default(24),
-    }),
-  },
-  responses: jsonReply(
-    200,
-    z.object({
-      total: CallStats,
-      periods: z.array(CallStats.extend({ time: z.iso.datetime() })).describe("24 equal ones, oldest first."),
-      isPartial: z
-        .boolean()
-        .describe("Whether there were too many entries, so that older ones are left out."),
-    }),
-    "The figures",
-  ),
+  request: { query: z.object({ hours: z.coerce.number().positive().max(MAX_HOURS).default(24) }) },
+  responses: jsonReply(200, CallSummary, "The figures"),
 });
 
 export function auditRoutes(audit: AuditLog) {
@@ -119,10 +97,8 @@ export function auditRoutes(audit: AuditLog) {
     })
     .openapi(summariseCalls, async (c) => {
       const since = Date.now() - c.req.valid("query").hours * 3_600_000;
-      return c.json(
-        await summarise(audit.read(since), since, (entry) => matches(entry, {}, c.var.principal)),
-        200,
-      );
+      const isVisible = (entry: AuditEntry): boolean => matches(entry, {}, c.var.principal);
+      return c.json(await summarise(audit.read(since), since, isVisible), 200);
     })
     .openapi(exportEntries, (c) => {
       const filter = c.req.valid("query");

@@ -1,27 +1,24 @@
+import { z } from "@hono/zod-openapi";
 import type { AuditEntry } from "./audit-log.ts";
 
 const PERIODS = 24;
 /** A summary that has looked at this many entries leaves out the older ones. */
 const MAX_SCANNED = 100_000;
 
-interface CallStats {
-  calls: number;
-  errors: number;
-  p95Ms: number;
-}
+const CallStats = z.object({ calls: z.number(), errors: z.number(), p95Ms: z.number() });
 
-export interface CallSummary {
-  total: CallStats;
-  periods: Array<CallStats & { time: string }>;
-  isPartial: boolean;
-}
+export const CallSummary = z.object({
+  total: CallStats,
+  periods: z.array(CallStats.extend({ time: z.iso.datetime() })).describe("24 equal ones, oldest first."),
+  isPartial: z.boolean().describe("Whether there were too many entries, so that older ones are left out."),
+});
 
 /** The tool calls from `since` until now, in equal periods. `entries` come newest first. */
 export async function summarise(
   entries: AsyncIterable<AuditEntry>,
   since: number,
   isCounted: (entry: AuditEntry) => boolean,
-): Promise<CallSummary> {
+): Promise<z.infer<typeof CallSummary>> {
   const periodMs = (Date.now() - since) / PERIODS;
   const periods = Array.from({ length: PERIODS }, (): Array<Pick<AuditEntry, "outcome" | "ms">> => []);
   let scanned = 0;
@@ -41,7 +38,7 @@ export async function summarise(
   };
 }
 
-function statsOf(calls: Array<Pick<AuditEntry, "outcome" | "ms">>): CallStats {
+function statsOf(calls: Array<Pick<AuditEntry, "outcome" | "ms">>): z.infer<typeof CallStats> {
   const times = Float64Array.from(calls, ({ ms = 0 }) => ms).sort();
   const errors = calls.filter(({ outcome }) => outcome !== "ok" && outcome !== "cancelled").length;
   return { calls: calls.length, errors, p95Ms: times[Math.ceil(times.length * 0.95) - 1] ?? 0 };

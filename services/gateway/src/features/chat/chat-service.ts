@@ -16,21 +16,13 @@ import { type ChatStore, EMPTY_CHAT, type StoredChat, type ToolSelection } from 
 import { type ChatToolSearch, ChatTools } from "./chat-tools.ts";
 import type { EmitChatEvent, TurnResult } from "./events.ts";
 import { chooseModel, type ModelChoice, searchesNatively } from "./model-choice.ts";
+import type { ChatInput } from "./request.ts";
 import { runTurn } from "./turn.ts";
 
 const MAX_TURNS = 200;
 const MAX_TURNS_EACH = 20;
 
 type ChatCaller = Pick<Call, "principal" | "view" | "caller">;
-
-export interface ChatInput {
-  message: string;
-  instructions?: string;
-  conversation?: string;
-  model?: string;
-  tools?: ToolSelection;
-  store: boolean;
-}
 
 export interface ChatDeps {
   toolSearch: ChatToolSearch;
@@ -45,42 +37,40 @@ export interface ChatDeps {
   log: Logger;
 }
 
-/** Starts turns, and gives each its deadline, its stored chat and its audit event. */
-export class ChatService {
-  readonly #deps: ChatDeps;
-  readonly #chats: ChatStore;
-  /** The account of each turn that is running. */
-  readonly #turns: string[] = [];
+export type ChatService = ReturnType<typeof createChatService>;
 
-  constructor(deps: ChatDeps, chats: ChatStore) {
-    this.#deps = deps;
-    this.#chats = chats;
-  }
+/** Starts turns, and gives each its deadline, its stored chat and its audit event. */
+export function createChatService(deps: ChatDeps, chats: ChatStore) {
+  const { settings, views, runCall, log, rateLimiter, running, toolSearch, audit, conversations, env } = deps;
+  /** The account of each turn that is running. */
+  const turns: string[] = [];
 
   /** Rejects if the turn cannot begin. Otherwise it gives the function that runs it, which never rejects. */
-  async startTurn(from: ChatCaller, input: ChatInput): Promise<(emit: EmitChatEvent) => Promise<TurnResult>> {
-    const { settings, views, runCall, log } = this.#deps;
-    const { principal, view, caller } = from;
+  async function startTurn(
+    chatCaller: ChatCaller,
+    input: ChatInput,
+  ): Promise<(emit: EmitChatEvent) => Promise<TurnResult>> {
+    const { principal, view, caller } = chatCaller;
     const stored =
-      input.conversation === undefined ? undefined : await this.#chats.get(principal, input.conversation);
+      input.conversation === undefined ? undefined : await chats.get(principal, input.conversation);
     const choice = chooseModel(settings, view.profiles, input.model ?? stored?.model);
     const isNative = searchesNatively(settings, choice);
-    const askModel = await this.#openModel(from, choice);
+    const askModel = await openModel(chatCaller, choice);
     const tools = input.tools ?? (stored ?? EMPTY_CHAT).tools;
     const usable = choice.tools ? tools : { allow: [], deny: [] };
-    await this.#requireServers(from, usable);
-    const refusal = await this.#deps.rateLimiter.check(principal, view);
+    await requireServers(chatCaller, usable);
+    const refusal = await rateLimiter.check(principal, view);
     if (refusal) throw refusal;
     const id = input.conversation ?? (input.store ? randomBytes(12).toString("hex") : undefined);
     const chat = { ...(stored ?? EMPTY_CHAT), model: choice.name, tools };
     const save = async (change: (now: StoredChat) => StoredChat): Promise<void> => {
-      if (id !== undefined) await this.#chats.change(principal, id, chat, change);
+      if (id !== undefined) await chats.change(principal, id, chat, change);
     };
     // A chat that is not stored is a conversation for this one turn, unless the request names another.
     const ownName = view.route.conversation ? undefined : `chat:${principal.id} ${id ?? randomUUID()}`;
     view.route.conversation ??= ownName;
     await views.refresh(view);
-    const releaseSlot = this.#takeSlot(principal.id);
+    const releaseSlot = takeSlot(principal.id);
     // The chat is saved before its id is given out, so that the next message cannot get more tools.
     await save((now) => ({ ...now, model: choice.name, tools })).catch((error) => {
       releaseSlot();
@@ -88,7 +78,7 @@ export class ChatService {
     });
 
     return async (emit) => {
-      const ended = this.#deps.running.add(caller);
+      const ended = running.add(caller);
       const started = performance.now();
       const { timeoutSeconds } = settings.chat;
       const timeout = new Failure(
@@ -99,9 +89,9 @@ export class ChatService {
       const head = { conversation: id, model: `${choice.name}/${choice.model}` };
       await emit({ type: "start", ...head });
 
-      const chatTools = new ChatTools(this.#deps.toolSearch, view, { ...chat, tools: usable }, isNative);
+      const chatTools = new ChatTools(toolSearch, view, { ...chat, tools: usable }, isNative);
       const added: Message[] = [{ role: "user", text: input.message }];
-      const context = { ...from, tools: chatTools, emit, runCall, views, settings, log };
+      const context = { ...chatCaller, tools: chatTools, emit, runCall, views, settings, log };
       const turn = { ...context, askModel, instructions: input.instructions, earlier: chat.messages, added };
       const result: TurnResult = { ...head, ...(await runTurn(turn)) };
       clearTimeout(timer);
@@ -115,7 +105,7 @@ export class ChatService {
       })).catch((error) => {
         Object.assign(result, { stop: "failed", problem: toProblem(error, log, caller.requestId) });
       });
-      this.#deps.audit.record(principal, {
+      audit.record(principal, {
         action: "chat",
         subject: head.model,
         outcome: result.problem?.code ?? "ok",
@@ -123,15 +113,14 @@ export class ChatService {
         ms: Math.round(performance.now() - started),
         details: result.usage,
       });
-      if (id === undefined && ownName) void this.#deps.conversations.tryToEnd(ownName);
+      if (id === undefined && ownName) void conversations.tryToEnd(ownName);
       ended();
       releaseSlot();
       return result;
     };
   }
 
-  #takeSlot(account: string): () => void {
-    const turns = this.#turns;
+  function takeSlot(account: string): () => void {
     if (turns.length >= MAX_TURNS || turns.filter((one) => one === account).length >= MAX_TURNS_EACH) {
       throw new Failure(
         "overloaded",
@@ -143,13 +132,12 @@ export class ChatService {
   }
 
   /** The import is lazy, so that a gateway on which nobody chats does not load the models' libraries. */
-  async #openModel(
+  async function openModel(
     { view }: ChatCaller,
     { name }: ModelChoice,
   ): Promise<(step: Step) => Promise<StepResult>> {
-    const { settings } = this.#deps;
     const { openLanguageModel, takeStep } = await import("@toolyard/models");
-    const model = openLanguageModel(settings.models, { provider: name }, `providers.${name}`, this.#deps.env);
+    const model = openLanguageModel(settings.models, { provider: name }, `providers.${name}`, env);
     return (step) => {
       // The caller's profile may have changed since the last step.
       chooseModel(settings, view.profiles, name);
@@ -160,7 +148,7 @@ export class ChatService {
   }
 
   /** Rejects if a server that the chat names cannot be used. It starts no server that the chat leaves out. */
-  async #requireServers(
+  async function requireServers(
     { principal, view, caller }: ChatCaller,
     { servers, allow }: ToolSelection,
   ): Promise<void> {
@@ -168,12 +156,9 @@ export class ChatService {
     if (!servers) await view.currentCatalog();
     // Each server that is still starting is waited for on this signal.
     setMaxListeners(0, caller.signal);
-    await Promise.all(
-      (servers ?? []).map(async (only) =>
-        (await this.#deps.views.open(principal, { ...view.route, onlyServer: only })).serverCatalog(
-          caller.signal,
-        ),
-      ),
-    );
+    const scoped = (servers ?? []).map((onlyServer) => views.open(principal, { ...view.route, onlyServer }));
+    await Promise.all(scoped.map(async (opening) => (await opening).serverCatalog(caller.signal)));
   }
+
+  return { startTurn };
 }

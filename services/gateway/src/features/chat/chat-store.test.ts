@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createSealer, openSqliteStore, Vault } from "@toolyard/store";
 import { expect, onTestFinished, test } from "vitest";
-import { ChatStore, EMPTY_CHAT } from "./chat-store.ts";
+import { createChatStore, EMPTY_CHAT } from "./chat-store.ts";
 
 const [ada, bob] = ["ada", "bob"].map((id) => ({ id, name: id, credential: id }));
 
@@ -12,7 +12,7 @@ function open() {
   onTestFinished(() => rmSync(dir, { recursive: true }));
   const store = openSqliteStore(join(dir, "state.db"), (error) => expect.unreachable(String(error)));
   onTestFinished(() => store.close());
-  const conversations = new ChatStore(store, new Vault(store, createSealer(Buffer.alloc(32))), 600_000);
+  const conversations = createChatStore(store, new Vault(store, createSealer(Buffer.alloc(32))), 600_000);
   return {
     say: (account, id, text, startsOver = false) =>
       conversations.change(account, id, EMPTY_CHAT, (stored) => ({

@@ -26,46 +26,40 @@ type ChatIndex = Array<{ key: string; characters: number }>;
 
 export const EMPTY_CHAT: StoredChat = { tools: { allow: ["*"], deny: [] }, messages: [], workingSet: [] };
 
+export type ChatStore = ReturnType<typeof createChatStore>;
+
 /** Stores chats, sealed. Each belongs to one token, since a narrower token must not read a wider one's results. */
-export class ChatStore {
-  readonly #store: Store;
-  readonly #vault: Vault;
-  readonly #keepMs: number;
-
-  constructor(store: Store, vault: Vault, keepMs: number) {
-    this.#store = store;
-    this.#vault = vault;
-    this.#keepMs = keepMs;
-  }
-
-  async get(account: Account, id: string): Promise<StoredChat> {
-    const conversation = await this.#vault.read<StoredChat>(keyOf(account, id));
+export function createChatStore(store: Store, vault: Vault, keepMs: number) {
+  async function get(account: Account, id: string): Promise<StoredChat> {
+    const conversation = await vault.read<StoredChat>(keyOf(account, id));
     if (conversation) return conversation;
     throw new Failure("not_found", "There is no such conversation. It may have expired; start a new one.");
   }
 
   /** Changes the chat atomically, so that two turns at once lose nothing. `known` is used if none is stored. */
-  async change(
+  async function change(
     account: Account,
     id: string,
     known: StoredChat,
-    change: (stored: StoredChat) => StoredChat,
+    edit: (stored: StoredChat) => StoredChat,
   ): Promise<void> {
     const key = keyOf(account, id);
-    const saved = await this.#vault.change<StoredChat>(key, (stored = known) => change(stored), this.#keepMs);
+    const saved = await vault.change<StoredChat>(key, (stored = known) => edit(stored), keepMs);
     const latest = { key, characters: JSON.stringify(saved).length };
     let dropped: ChatIndex = [];
-    await this.#vault.change<ChatIndex>(
+    await vault.change<ChatIndex>(
       `chats:${account.id}`,
       (before = []) => {
         const index = [...before.filter((one) => one.key !== key), latest];
         dropped = index.splice(0, countOverLimit(index));
         return index;
       },
-      this.#keepMs,
+      keepMs,
     );
-    for (const one of dropped) await this.#store.delete(one.key);
+    for (const one of dropped) await store.delete(one.key);
   }
+
+  return { get, change };
 }
 
 function countOverLimit(index: ChatIndex): number {

@@ -73,23 +73,19 @@ export class ChatTools {
     }
 
     const pinned = [...(await search.alwaysListed(view))].filter((name) => name !== modelTool.name);
-    const standing = this.#among(pinned).slice(0, MAX_FUNCTIONS / 2);
-    this.#alwaysListed = new Set(standing.map(({ name }) => name));
+    const alwaysLoaded = this.#among(pinned).slice(0, MAX_FUNCTIONS / 2);
+    this.#alwaysListed = new Set(alwaysLoaded.map(({ name }) => name));
     // This trims a working set that was made for a model which takes more tools.
     this.#load([]);
     const loaded = this.#among(this.workingSet.map(({ name }) => name));
     this.workingSet = withSent(this.workingSet, new Set(loaded.map(({ name }) => name)));
     const servers = directoryOf([...new Set(all.map(({ server }) => server))]);
     const description = `Finds tools, and loads them for you to call. Search before you conclude that there is no tool for a task. Servers: ${servers}.`;
+    const { name, inputSchema } = modelTool;
     return {
-      alwaysLoaded: standing.map(toModelTool),
+      alwaysLoaded: alwaysLoaded.map(toModelTool),
       loaded: loaded.map(toModelTool),
-      search: {
-        name: modelTool.name,
-        description,
-        inputSchema: modelTool.inputSchema,
-        isNative: this.#isNative,
-      },
+      search: { name, description, inputSchema, isNative: this.#isNative },
       describeServer,
     };
   }
@@ -139,11 +135,6 @@ export class ChatTools {
 function toModelTool({ name, server, definition }: CatalogTool): ModelTool {
   // Plain JSON for the model's client, with the `properties` that OpenAI insists on.
   const inputSchema = JSON.parse(stringifyJson({ properties: {}, ...objectOf(definition.inputSchema) }));
-  return {
-    name,
-    server: server.name,
-    originalName: definition.name,
-    description: stringOf(definition.description),
-    inputSchema,
-  };
+  const description = stringOf(definition.description);
+  return { name, server: server.name, originalName: definition.name, description, inputSchema };
 }

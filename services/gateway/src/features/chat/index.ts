@@ -1,7 +1,7 @@
 import { type Sealer, type Store, Vault } from "@toolyard/store";
 import type { Feature } from "../../inbound/feature.ts";
-import { type ChatDeps, ChatService } from "./chat-service.ts";
-import { ChatStore } from "./chat-store.ts";
+import { type ChatDeps, createChatService } from "./chat-service.ts";
+import { createChatStore } from "./chat-store.ts";
 import { chatRoutes } from "./routes.ts";
 
 interface ChatFeatureDeps extends ChatDeps {
@@ -12,6 +12,6 @@ interface ChatFeatureDeps extends ChatDeps {
 /** Has a model answer a message, with the caller's tools. */
 export function createChat(deps: ChatFeatureDeps) {
   const { store, settings } = deps;
-  const chats = new ChatStore(store, new Vault(store, deps.sealer), settings.chat.retentionSeconds * 1000);
-  return { api: chatRoutes(new ChatService(deps, chats), deps.views, settings) } satisfies Feature;
+  const chats = createChatStore(store, new Vault(store, deps.sealer), settings.chat.retentionSeconds * 1000);
+  return { api: chatRoutes(createChatService(deps, chats), deps.views, settings) } satisfies Feature;
 }

@@ -1,3 +1,4 @@
+import { z } from "@hono/zod-openapi";
 import { Failure } from "@toolyard/base";
 import { allowsTool, suggest } from "@toolyard/catalog";
 import type { Settings } from "@toolyard/config";
@@ -7,25 +8,21 @@ import type { Profile } from "../../core/identity/profiles.ts";
 const HAS_TOOL_SEARCH = /^gpt-(?:5\.(?:[4-9]|\d\d)|[6-9])(?!.*nano)/;
 
 /** An entry of `providers` that names a model. */
-export interface ModelChoice {
-  /** The provider's name. */
-  name: string;
-  model: string;
-  tools: boolean;
-  toolSearch: boolean;
-}
+export const ModelChoice = z.object({
+  name: z.string().describe("Its provider's name, by which it is asked for."),
+  model: z.string(),
+  tools: z.boolean(),
+  toolSearch: z.boolean().describe("Whether it has the provider's own tool search."),
+});
+export type ModelChoice = z.infer<typeof ModelChoice>;
 
 /** The models that every one of the profiles names, with the default first. */
 export function allowedModels({ models }: Settings, profiles: readonly Profile[]): ModelChoice[] {
   const choices = [...models.providers].flatMap(([name, { type, model, tools = true, toolSearch }]) => {
     if (!model || !profiles.every(({ models: allow = [] }) => allowsTool({ allow, deny: [] }, name)(model)))
       return [];
-    return {
-      name,
-      model,
-      tools,
-      toolSearch: tools && type === "openai" && (toolSearch ?? HAS_TOOL_SEARCH.test(model)),
-    };
+    const hasToolSearch = tools && type === "openai" && (toolSearch ?? HAS_TOOL_SEARCH.test(model));
+    return { name, model, tools, toolSearch: hasToolSearch };
   });
   const isDefault = ({ name }: ModelChoice): number => Number(name === models.defaultProvider);
   return choices.sort((a, b) => isDefault(b) - isDefault(a));

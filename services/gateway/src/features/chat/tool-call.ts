@@ -62,13 +62,8 @@ export async function runToolCall(context: TurnContext, toolCall: ToolCall): Pro
   });
   await emit({ type: "result", id, result });
   const output = truncateOutput(textOf(result), settings.chat.maxResultCharacters);
-  return {
-    ...call,
-    arguments: args ? toolCall.arguments : {},
-    output,
-    isError: result.isError === true,
-    found,
-  };
+  const isError = result.isError === true;
+  return { ...call, arguments: args ? toolCall.arguments : {}, output, isError, found };
 }
 
 /** Parses the model's own text where there is any, since the model's client library rounds long numbers. */
@@ -124,6 +119,6 @@ function textOf(result: JsonObject): string {
 
 function truncateOutput(text: string, limit: number): string {
   if (text.length <= limit) return text;
-  const kept = truncate(text, limit);
-  return `${kept}\n[${text.length - kept.length} more characters were cut.]`;
+  const start = truncate(text, limit);
+  return `${start}\n[${text.length - start.length} more characters were cut.]`;
 }

@@ -36,13 +36,8 @@ export async function runTurn(turn: Turn): Promise<Omit<TurnResult, "conversatio
         return emit({ type: "text", text });
       }
       await views.refresh(view);
-      const step = await turn.askModel({
-        instructions,
-        messages,
-        toolSet: await tools.toolSet(),
-        signal: caller.signal,
-        onText,
-      });
+      const toolSet = await tools.toolSet();
+      const step = await turn.askModel({ instructions, messages, toolSet, signal: caller.signal, onText });
       usage.inputTokens += step.inputTokens;
       usage.outputTokens += step.outputTokens;
       if (step.isCutShort) return { text: reply.text, stop: "cut_short", usage };
@@ -61,11 +56,6 @@ export async function runTurn(turn: Turn): Promise<Omit<TurnResult, "conversatio
     return { text: reply.text, stop: "step_limit", usage };
   } catch (error) {
     const cause = caller.signal.aborted ? caller.signal.reason : error;
-    return {
-      text: reply.text,
-      stop: "failed",
-      problem: toProblem(cause, log, caller.requestId),
-      usage,
-    };
+    return { text: reply.text, stop: "failed", problem: toProblem(cause, log, caller.requestId), usage };
   }
 }

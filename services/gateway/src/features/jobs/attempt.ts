@@ -156,12 +156,16 @@ export class JobAttempt {
   }
 
   /** The owner's principal and view, with the rights that they have now. */
-  async #asOwner(only?: string): Promise<Pick<Call, "principal" | "view">> {
+  async #asOwner(onlyServer?: string): Promise<Pick<Call, "principal" | "view">> {
     const { authenticator, views, settings } = this.#context;
     const principal = await authenticator.principalOf(this.#job.owner.credential);
-    const view = await views.open(principal, { onlyServer: only, baseUrl: settings.serve.publicUrl });
-    if (only === undefined || view.get(only).entry.node?.key === this.#job.node) return { principal, view };
-    throw new Failure("conflict", `The job was not run: "${only}" is no longer what it was submitted to.`);
+    const view = await views.open(principal, { onlyServer, baseUrl: settings.serve.publicUrl });
+    if (onlyServer === undefined || view.get(onlyServer).entry.node?.key === this.#job.node)
+      return { principal, view };
+    throw new Failure(
+      "conflict",
+      `The job was not run: "${onlyServer}" is no longer what it was submitted to.`,
+    );
   }
 
   #onProgress({ method, params }: Notification): void {

@@ -8,7 +8,7 @@ import { JobLeases } from "./leases.ts";
 import { JobRecords } from "./records.ts";
 import { jobRoutes } from "./routes.ts";
 import { queueJob, rejoinJob } from "./stages.ts";
-import { JobStreams } from "./streams.ts";
+import { createJobStreams } from "./streams.ts";
 
 interface JobsDeps extends Omit<JobContext, "records" | "leases"> {
   store: Store;
@@ -25,7 +25,7 @@ export function createJobs(deps: JobsDeps) {
   const { store, dispatcher, metrics } = deps;
   const records = new JobRecords(store, deps.sealer, deps.settings.jobRetentionSeconds * 1000);
   const jobs = new Jobs({ ...deps, records, leases: new JobLeases(store, deps.serverSetId) });
-  const streams = new JobStreams(records);
+  const streams = createJobStreams(records);
   if (!deps.isInsideNode)
     metrics.observe(
       "jobs_open",
@@ -44,6 +44,6 @@ export function createJobs(deps: JobsDeps) {
       });
     },
     onListen: () => jobs.start(),
-    stop: () => jobs.close(),
+    onDrained: () => jobs.close(),
   } satisfies Feature;
 }

@@ -1,3 +1,4 @@
+import { z } from "@hono/zod-openapi";
 import { type JsonObject, rounded } from "@toolyard/base";
 import type { AuditEvent } from "../../core/identity/audit.ts";
 import type { Account } from "../../core/identity/principal.ts";
@@ -7,11 +8,12 @@ export const JOB_STATUSES = ["queued", "running", "succeeded", "failed", "cancel
 
 export type JobStatus = (typeof JOB_STATUSES)[number];
 
-export interface Progress {
-  progress: number;
-  total?: number;
-  message?: string;
-}
+export const Progress = z.object({
+  progress: z.number(),
+  total: z.number().optional(),
+  message: z.string().optional(),
+});
+export type Progress = z.infer<typeof Progress>;
 
 /** A job's record in the store. Its arguments and its result are kept apart, since they can be large. */
 export interface Job {
@@ -58,12 +60,8 @@ export function statusAfter(outcome: JobOutcome): JobStatus {
   return ["interrupted", "outcome_unknown"].includes(outcome.problem.code) ? "interrupted" : "failed";
 }
 
-export function auditFieldsOf({
-  id,
-  server,
-  originalName,
-}: Job): Pick<AuditEvent, "server" | "subject" | "details"> {
-  return { server, subject: originalName, details: { job: id } };
+export function auditFieldsOf(job: Job): Pick<AuditEvent, "server" | "subject" | "details"> {
+  return { server: job.server, subject: job.originalName, details: { job: job.id } };
 }
 
 const MAX_MESSAGE_LENGTH = 1000;

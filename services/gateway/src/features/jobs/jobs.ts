@@ -12,7 +12,7 @@ import { auditFieldsOf, isFinished, type Job } from "./job.ts";
 import { type Backlog, SWEEP_MS } from "./leases.ts";
 import { addToBacklog, checkSubmissions, removeFromBacklog } from "./limits.ts";
 import { ServerQueues } from "./server-queues.ts";
-import { JobSupervisor } from "./supervisor.ts";
+import { createJobSupervisor, type JobSupervisor } from "./supervisor.ts";
 
 /** How long a shutdown waits for the outcomes of the last jobs to be stored. */
 const FINAL_WRITES_MS = 2000;
@@ -58,11 +58,10 @@ export class Jobs {
     const { leases } = this.#context;
     await leases.renew();
     this.#renewal = setInterval(() => leases.renew().catch(() => {}), SWEEP_MS).unref();
-    const sweep = (timed: boolean): void => void this.#sweep(timed);
-    await leases.onHandOver(() => this.#stopSweeping && sweep(false));
-    const timer = setInterval(sweep, SWEEP_MS, true).unref();
+    await leases.onHandOver(() => this.#stopSweeping && void this.#sweep(false));
+    const timer = setInterval(() => this.#sweep(true), SWEEP_MS).unref();
     this.#stopSweeping = () => clearInterval(timer);
-    sweep(true);
+    void this.#sweep(true);
   }
 
   async submit(principal: Principal, submission: Submission, options: SubmitOptions): Promise<Job> {
@@ -179,10 +178,8 @@ export class Jobs {
     // The lease comes first, so that no job is ever stored with no gateway to run it.
     const acquiring = leases.acquire(job.id, job.bytes);
     const creating = acquiring.then(() => records.create(job, args));
-    this.#supervise(
-      job.id,
-      creating.then(() => acquiring),
-    );
+    const hasLease = creating.then(() => acquiring);
+    this.#supervise(job.id, hasLease);
     return creating;
   }
 
@@ -208,7 +205,7 @@ export class Jobs {
     const supervise = async (): Promise<void> => {
       if (!(await hasLease.catch(() => false))) return;
       entry.supervisor =
-        this.#stopSweeping && new JobSupervisor(id, this.#context, this.#queues, this.#closing.signal);
+        this.#stopSweeping && createJobSupervisor(id, this.#context, this.#queues, this.#closing.signal);
       if (!(await entry.supervisor?.run())) await leases.handOver(id);
     };
     const entry: { supervisor?: JobSupervisor; done: Promise<unknown> } = {
@@ -222,6 +219,5 @@ export class Jobs {
 
 /** The digest ignores the order of keys, which a client may change from one retry to the next. */
 function digestOf(value: unknown): string {
-  const text = digestJson(value);
-  return hash("sha256", text, "hex").slice(0, 24);
+  return hash("sha256", digestJson(value), "hex").slice(0, 24);
 }

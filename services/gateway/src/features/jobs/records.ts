@@ -6,11 +6,13 @@ import { isFinished, type Job, type JobOutcome, statusAfter } from "./job.ts";
 export class JobRecords {
   readonly retentionMs: number;
   readonly #store: Store;
+  readonly #sealer: Sealer;
   readonly #vault: Vault;
   readonly changes: ChangeFeed;
 
   constructor(store: Store, sealer: Sealer, retentionMs: number) {
     this.#store = store;
+    this.#sealer = sealer;
     this.changes = new ChangeFeed(store, "jobs");
     this.#vault = new Vault(store, sealer, storedJson);
     this.retentionMs = retentionMs;
@@ -30,8 +32,12 @@ export class JobRecords {
     return this.#vault.read(`job:${id}`);
   }
 
-  all(): Promise<Job[]> {
-    return this.#vault.list("job:");
+  /** Leaves out a job that was sealed with a former key, which must not hide all the others. */
+  async all(): Promise<Job[]> {
+    return (await this.#store.list("job:")).flatMap(({ key, value }) => {
+      const text = this.#sealer.open(value, key);
+      return text === undefined ? [] : storedJson.parse(text);
+    });
   }
 
   argumentsOf(job: Job): Promise<JsonObject | undefined> {

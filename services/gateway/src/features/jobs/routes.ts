@@ -4,7 +4,7 @@ import { isoTime } from "../../inbound/http/iso-time.ts";
 import { AnyObject, relayJson } from "../../inbound/http/json.ts";
 import { Problem, problems } from "../../inbound/http/problems.ts";
 import { apiRoute, createRoutes, jsonBody, jsonReply } from "../../inbound/http/routes.ts";
-import { JOB_STATUSES, type Job } from "./job.ts";
+import { JOB_STATUSES, type Job, Progress } from "./job.ts";
 import type { Jobs } from "./jobs.ts";
 import type { JobRecords } from "./records.ts";
 import type { JobStreams } from "./streams.ts";
@@ -19,10 +19,7 @@ const JobSchema = z
     createdAt: z.iso.datetime(),
     startedAt: z.iso.datetime().optional(),
     endedAt: z.iso.datetime().optional(),
-    progress: z
-      .object({ progress: z.number(), total: z.number().optional(), message: z.string().optional() })
-      .optional()
-      .describe("The last that the tool reported."),
+    progress: Progress.optional().describe("The last that the tool reported."),
     approval: z.string().optional().describe("The approval that it waits for, or that ended it."),
     result: AnyObject.optional().describe("The MCP result, if the tool gave one. Lists leave it out."),
     problem: Problem.optional().describe("Why the job failed or was interrupted with no result."),
@@ -78,10 +75,7 @@ const listJobs = apiRoute("get", "/jobs", {
   ),
 });
 
-const getJob = apiRoute("get", "/jobs/{id}", {
-  ...oneJob,
-  summary: "Show a job, with its result",
-});
+const getJob = apiRoute("get", "/jobs/{id}", { ...oneJob, summary: "Show a job, with its result" });
 
 const cancelJob = apiRoute("post", "/jobs/{id}/cancel", {
   ...oneJob,
@@ -106,11 +100,9 @@ export function jobRoutes(jobs: Jobs, records: JobRecords, streams: JobStreams) 
     .openapi(submitJob, async (c) => {
       const { arguments: args = {}, ...call } = c.req.valid("json");
       const idempotencyKey = c.req.valid("header")["idempotency-key"];
-      const job = await jobs.submit(
-        c.var.principal,
-        { ...call, arguments: args, idempotencyKey },
-        { signal: c.req.raw.signal, baseUrl: c.var.baseUrl, requestId: c.var.requestId },
-      );
+      const { principal, baseUrl, requestId } = c.var;
+      const submission = { ...call, arguments: args, idempotencyKey };
+      const job = await jobs.submit(principal, submission, { signal: c.req.raw.signal, baseUrl, requestId });
       return c.json(show(job), 202, { location: `/api/v1/jobs/${job.id}` });
     })
     .openapi(listJobs, async (c) => {
@@ -120,10 +112,8 @@ export function jobRoutes(jobs: Jobs, records: JobRecords, streams: JobStreams) 
       if (before !== undefined && start === 0)
         throw new Failure("invalid", "before: there is no such job. It may have expired.");
       const matching = all.slice(start).filter((job) => status === undefined || job.status === status);
-      return c.json(
-        { jobs: matching.slice(0, limit).map((job) => show(job)), more: matching.length > limit },
-        200,
-      );
+      const page = matching.slice(0, limit).map((job) => show(job));
+      return c.json({ jobs: page, more: matching.length > limit }, 200);
     })
     .openapi(getJob, async (c) =>
       relayJson(c, await showWithResult(await jobs.get(c.var.principal, c.req.valid("param").id))),

@@ -11,39 +11,36 @@ const QUIET_MS = 5000;
 
 type ShowJob = (job: Job) => Promise<unknown>;
 
+export type JobStreams = ReturnType<typeof createJobStreams>;
+
 /** Jobs as event streams. Each event is the whole job, so a slow reader skips states and nothing piles up. */
-export class JobStreams {
-  readonly #records: JobRecords;
-  readonly #open = new Set<() => void>();
+export function createJobStreams(records: JobRecords) {
+  const openStreams = new Set<() => void>();
 
-  constructor(records: JobRecords) {
-    this.#records = records;
-  }
-
-  open(c: Context, id: string, show: ShowJob): Response {
-    checkStreams(this.#open.size + 1);
+  function open(c: Context, id: string, show: ShowJob): Response {
+    checkStreams(openStreams.size + 1);
     c.header("x-accel-buffering", "no");
-    return streamSSE(c, (stream) => this.#follow(stream, id, show));
+    return streamSSE(c, (stream) => follow(stream, id, show));
   }
 
   /** Ends the streams, so that their clients reconnect elsewhere. */
-  close(): void {
-    for (const end of this.#open) end();
+  function close(): void {
+    for (const end of openStreams) end();
   }
 
-  async #follow(stream: SSEStreamingApi, id: string, show: ShowJob): Promise<void> {
+  async function follow(stream: SSEStreamingApi, id: string, show: ShowJob): Promise<void> {
     let changed = deferred();
     const end = (): void => {
-      this.#open.delete(end);
+      openStreams.delete(end);
       changed.resolve();
     };
-    this.#open.add(end);
+    openStreams.add(end);
     stream.onAbort(end);
-    const stopWatching = this.#records.changes.watch(id, () => changed.resolve());
+    const stopWatching = records.changes.watch(id, () => changed.resolve());
     try {
-      for (let sent = ""; this.#open.has(end); await settlesWithin(changed.promise, QUIET_MS)) {
+      for (let sent = ""; openStreams.has(end); await settlesWithin(changed.promise, QUIET_MS)) {
         changed = deferred();
-        const now = await this.#read(id, show);
+        const now = await read(id, show);
         if (now.data === undefined || now.data === sent) await stream.write(": keep-alive\n\n");
         else await stream.writeSSE({ data: now.data });
         sent = now.data ?? sent;
@@ -55,13 +52,15 @@ export class JobStreams {
     }
   }
 
-  async #read(id: string, show: ShowJob): Promise<{ data?: string; isLast: boolean }> {
+  async function read(id: string, show: ShowJob): Promise<{ data?: string; isLast: boolean }> {
     try {
-      const job = await this.#records.find(id);
+      const job = await records.find(id);
       return { data: job && stringifyJson(await show(job)), isLast: !job || isFinished(job) };
     } catch (error) {
       if (error instanceof StoreError) return { isLast: false };
       throw error;
     }
   }
+
+  return { open, close };
 }

@@ -11,71 +11,68 @@ import type { ServerQueues } from "./server-queues.ts";
 
 const RETRY_MS = 500;
 
-/** Attempts one job until it is finished or handed over, whatever state the job is found in. */
-export class JobSupervisor {
-  readonly #id: string;
-  readonly #context: JobContext;
-  readonly #queues: ServerQueues;
-  readonly #closing: AbortSignal;
-  #attempt: JobAttempt | undefined;
-  #isDraining = false;
+export type JobSupervisor = ReturnType<typeof createJobSupervisor>;
 
-  /** `closing` aborts when the store is about to close. */
-  constructor(id: string, context: JobContext, queues: ServerQueues, closing: AbortSignal) {
-    this.#id = id;
-    this.#context = context;
-    this.#queues = queues;
-    this.#closing = closing;
-  }
+/**
+ * Attempts one job until it is finished or handed over, whatever state the job is found in.
+ * `closing` aborts when the store is about to close.
+ */
+export function createJobSupervisor(
+  jobId: string,
+  context: JobContext,
+  queues: ServerQueues,
+  closing: AbortSignal,
+) {
+  const { records, leases, dispatcher, approvals, log, audit, servers, callMetrics } = context;
+  let current: JobAttempt | undefined;
+  let isDraining = false;
 
   /** Resolves to whether the job is over. If it is not, another gateway must take it. */
-  async run(): Promise<boolean> {
-    const { records, leases, dispatcher, approvals } = this.#context;
+  async function run(): Promise<boolean> {
     for (;;) {
-      const job = await this.#retryInOutage(() => records.find(this.#id));
+      const job = await retryInOutage(() => records.find(jobId));
       if (job && !isFinished(job)) {
-        if (this.#isDraining) return false;
-        await this.#attemptOnce(job);
+        if (isDraining) return false;
+        await attemptOnce(job);
         continue;
       }
-      await this.#retryInOutage(async () => {
+      await retryInOutage(async () => {
         if (job?.place) await dispatcher.discard(job.place);
         if (job?.approval) await approvals.withdraw(job.approval);
         if (job) await records.dropArguments(job);
-        await leases.release(this.#id);
+        await leases.release(jobId);
         // A retried submission may have stored the job meanwhile. With a lease, the next sweep finds it.
-        const retried = !job && (await records.find(this.#id));
-        if (retried) await leases.acquire(this.#id, retried.bytes);
+        const retried = !job && (await records.find(jobId));
+        if (retried) await leases.acquire(jobId, retried.bytes);
       });
       return true;
     }
   }
 
   /** Gives the job up for another gateway to take, unless it runs in this process. */
-  drain(): void {
-    this.#isDraining = true;
-    if (!this.#attempt?.runsInThisProcess) this.#attempt?.abort(RELEASED);
+  function drain(): void {
+    isDraining = true;
+    if (!current?.runsInThisProcess) current?.abort(RELEASED);
   }
 
-  async #attemptOnce(job: Job): Promise<void> {
-    const { records } = this.#context;
-    const attempt = new JobAttempt(this.#context, job);
-    this.#attempt = attempt;
-    const stopWatching = records.changes.watch(job.id, () => this.#stopIfFinished(attempt));
+  async function attemptOnce(job: Job): Promise<void> {
+    const attempt = new JobAttempt(context, job);
+    current = attempt;
+    const stopWatching = records.changes.watch(job.id, () => stopIfFinished(attempt));
     let endTurn = (): void => {};
     try {
       // The record may have changed before it was watched.
-      void this.#stopIfFinished(attempt);
-      if (job.approval) return await this.#awaitApproval(job.approval, attempt);
-      if (job.status === "queued") endTurn = await this.#queues.take(job.server, attempt.signal);
+      void stopIfFinished(attempt);
+      if (job.approval) return await awaitApproval(job.approval, attempt);
+      if (job.status === "queued") endTurn = await queues.take(job.server, attempt.signal);
       const running = attempt.run(endTurn);
-      while (!(await settlesWithin(running, SWEEP_MS))) void this.#stopIfFinished(attempt);
+      while (!(await settlesWithin(running, SWEEP_MS))) void stopIfFinished(attempt);
       const outcome = await running;
-      if (outcome.type === "needs_approval") await this.#requeue(attempt, outcome.approvalId);
-      else if (outcome.type === "not_run") await this.#requeue(attempt);
-      else if (outcome.type === "result") await this.#end(attempt, { result: outcome.result });
+      if (outcome.type === "needs_approval") await requeue(attempt, outcome.approvalId);
+      else if (outcome.type === "not_run") await requeue(attempt);
+      else if (outcome.type === "result") await end(attempt, { result: outcome.result });
       else if (attempt.signal.reason !== RELEASED)
-        await this.#end(attempt, { problem: toProblem(outcome.error, this.#context.log) });
+        await end(attempt, { problem: toProblem(outcome.error, log) });
     } catch (error) {
       if (error !== RELEASED) throw error;
     } finally {
@@ -85,36 +82,34 @@ export class JobSupervisor {
   }
 
   /** The job waits outside its server's queue, and any gateway can take the wait over. */
-  async #awaitApproval(id: string, attempt: JobAttempt): Promise<void> {
-    const { records, approvals, log } = this.#context;
-    const poll = setInterval(() => this.#stopIfFinished(attempt), SWEEP_MS);
+  async function awaitApproval(id: string, attempt: JobAttempt): Promise<void> {
+    const poll = setInterval(() => stopIfFinished(attempt), SWEEP_MS);
     try {
-      const key = await this.#retryInOutage(() => approvals.waitForKey(id, attempt.signal));
+      const key = await retryInOutage(() => approvals.waitForKey(id, attempt.signal));
       const grant = (job: Job): Partial<Job> | undefined =>
         job.approval === id ? { approval: undefined, approved: [...(job.approved ?? []), key] } : undefined;
-      await this.#retryInOutage(() => records.change(this.#id, grant));
+      await retryInOutage(() => records.change(jobId, grant));
     } catch (error) {
-      if (error === RELEASED || this.#closing.aborted) throw error;
-      await this.#end(attempt, { problem: toProblem(error, log) });
+      if (error === RELEASED || closing.aborted) throw error;
+      await end(attempt, { problem: toProblem(error, log) });
     } finally {
       clearInterval(poll);
     }
   }
 
-  async #stopIfFinished(attempt: JobAttempt): Promise<void> {
-    const isOpen = await this.#context.records.find(this.#id).then(
+  async function stopIfFinished(attempt: JobAttempt): Promise<void> {
+    const isOpen = await records.find(jobId).then(
       (job) => job !== undefined && !isFinished(job),
       () => true,
     );
     if (!isOpen) attempt.abort(RELEASED);
   }
 
-  async #requeue(attempt: JobAttempt, approval?: string): Promise<void> {
-    const { records, dispatcher, approvals } = this.#context;
+  async function requeue(attempt: JobAttempt, approval?: string): Promise<void> {
     const queued = { status: "queued", attempt: undefined, place: undefined, startedAt: undefined } as const;
     let place: string | undefined;
-    const after = await this.#retryInOutage(() =>
-      records.change(this.#id, (job) => {
+    const after = await retryInOutage(() =>
+      records.change(jobId, (job) => {
         if (job.attempt !== attempt.id) return approval && job.status === "queued" ? { approval } : undefined;
         place = job.place;
         return { ...queued, approval };
@@ -122,16 +117,13 @@ export class JobSupervisor {
     );
     if (place) dispatcher.discard(place).catch(() => {});
     if (!approval) await unlessAborted(sleep(RETRY_MS), attempt.signal);
-    else if (!after || isFinished(after)) await this.#retryInOutage(() => approvals.withdraw(approval));
+    else if (!after || isFinished(after)) await retryInOutage(() => approvals.withdraw(approval));
   }
 
-  async #end({ id, progress }: JobAttempt, outcome: JobOutcome): Promise<void> {
+  async function end({ id, progress }: JobAttempt, outcome: JobOutcome): Promise<void> {
     const isOurs = (job: Job): boolean => job.status === "queued" || job.attempt === id;
-    const job = await this.#retryInOutage(() =>
-      this.#context.records.end(this.#id, outcome, isOurs, { progress }),
-    );
+    const job = await retryInOutage(() => records.end(jobId, outcome, isOurs, { progress }));
     if (job?.status !== statusAfter(outcome)) return;
-    const { audit, servers, callMetrics } = this.#context;
     const name = "problem" in outcome ? outcome.problem.code : outcomeName({ type: "result", ...outcome });
     const { startedAt, endedAt = 0 } = job;
     callMetrics.count(servers.find(job.server)?.entry.config, "tools/call", name);
@@ -140,16 +132,18 @@ export class JobSupervisor {
   }
 
   /** Retries for as long as the store is down, since only this process may know a job's outcome. */
-  async #retryInOutage<T>(work: () => Promise<T>): Promise<T> {
+  async function retryInOutage<T>(work: () => Promise<T>): Promise<T> {
     for (;;) {
       try {
         return await work();
       } catch (error) {
         if (!(error instanceof StoreError) || error instanceof WrongKey) throw error;
-        await unlessAborted(sleep(RETRY_MS), this.#closing);
+        await unlessAborted(sleep(RETRY_MS), closing);
       }
     }
   }
+
+  return { run, drain };
 }
 
 const RELEASED = new Failure("cancelled", "The job was cancelled, or handed over.");

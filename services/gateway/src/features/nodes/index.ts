@@ -5,7 +5,7 @@ import type { Logger, Metrics } from "@toolyard/telemetry";
 import type { Dial } from "@toolyard/upstream";
 import { Hono } from "hono";
 import type { ServerLoader } from "../../core/servers/loading/server-loader.ts";
-import { SharedList } from "../../core/servers/loading/shared-list.ts";
+import { createSharedList } from "../../core/servers/loading/shared-list.ts";
 import type { Node } from "../../core/servers/state/node.ts";
 import type { Servers } from "../../core/servers/state/servers.ts";
 import type { Feature } from "../../inbound/feature.ts";
@@ -13,14 +13,14 @@ import type { AppEnv } from "../../inbound/http/context.ts";
 import type { ServeMcp } from "../../inbound/mcp/serve.ts";
 import { advertisedUrl } from "./advertised-url.ts";
 import { nodeKeyOf } from "./node.ts";
-import { NodeAdmin, type NodeAdminDeps } from "./node-admin.ts";
-import { NodeStore } from "./node-store.ts";
+import { createNodeAdmin, type NodeAdminDeps } from "./node-admin.ts";
+import { createNodeStore } from "./node-store.ts";
 import { NodePresence } from "./presence.ts";
 import { NodeProxy, requireNode } from "./proxy.ts";
 import { followReferrals } from "./referral-stage.ts";
 import { TunnelRelay } from "./relay.ts";
 import { nodeRoutes } from "./routes.ts";
-import { Tunnels } from "./tunnels.ts";
+import { createTunnels, type Tunnels } from "./tunnels.ts";
 import { createUpgrades } from "./upgrades.ts";
 
 interface NodesDeps extends NodeAdminDeps {
@@ -42,10 +42,10 @@ export function createNodes(deps: NodesDeps) {
   const { store, sealer, settings, users, servers, views, loader, log } = deps;
   const presence = new NodePresence(store);
   const relay = new TunnelRelay(sealer);
-  const tunnels = new Tunnels(servers, presence, relay, log);
+  const tunnels = createTunnels(servers, presence, relay, log);
   const dial: Dial = (hostname) => tunnels.dial(nodeKeyOf(hostname));
-  const nodes = new NodeStore(new SharedList<Node>(store, sealer, "nodes"), settings, users, deps.env);
-  const admin = new NodeAdmin(deps, nodes, presence);
+  const nodes = createNodeStore(createSharedList<Node>(store, sealer, "nodes"), settings, users, deps.env);
+  const admin = createNodeAdmin(deps, nodes, presence);
   const proxy = new NodeProxy(deps, dial);
   users.removalListeners.push((user, by) => admin.removeAllOf(by, user.id));
   if (!deps.isInsideNode) {

@@ -33,50 +33,36 @@ export interface NodeAdminDeps {
   audit: Audit;
 }
 
-/** Adds, shares and removes nodes, for those who may. */
-export class NodeAdmin {
-  readonly #deps: NodeAdminDeps;
-  readonly #nodes: NodeStore;
-  readonly #presence: NodePresence;
+export type NodeAdmin = ReturnType<typeof createNodeAdmin>;
 
-  constructor(deps: NodeAdminDeps, nodes: NodeStore, presence: NodePresence) {
-    this.#deps = deps;
-    this.#nodes = nodes;
-    this.#presence = presence;
-  }
+/** Adds, shares and removes nodes, for those who may. */
+export function createNodeAdmin(deps: NodeAdminDeps, nodes: NodeStore, presence: NodePresence) {
+  const { users, servers, audit, store, acceptedDefinitions, views, editor, accessCache } = deps;
 
   /** The nodes that the caller may use or manage. */
-  async list(principal: Principal): Promise<Node[]> {
-    const view = await this.#deps.views.open(principal);
-    const all = (await this.#nodes.entries()).flatMap(({ node }) => node ?? []);
+  async function list(principal: Principal): Promise<Node[]> {
+    const view = await views.open(principal);
+    const all = (await nodes.entries()).flatMap(({ node }) => node ?? []);
     return all.filter(
       (node) => mayManage(node, principal) || view.find(node.id)?.entry.node?.key === node.key,
     );
   }
 
-  async get(principal: Principal, id: string): Promise<Node> {
-    const node = (await this.list(principal)).find((one) => one.id === id);
+  async function get(principal: Principal, id: string): Promise<Node> {
+    const node = (await list(principal)).find((one) => one.id === id);
     if (node) return node;
     throw new Failure("not_found", `There is no node "${id}".`);
   }
 
-  async getManageable(principal: Principal, id: string): Promise<Node> {
-    const node = await this.get(principal, id);
+  async function getManageable(principal: Principal, id: string): Promise<Node> {
+    const node = await get(principal, id);
     if (mayManage(node, principal)) return node;
     throw new Failure("forbidden", "This is for an admin, or for the node's owner with the approve scope.");
   }
 
-  async add(principal: Principal, input: AddNodeInput): Promise<{ node: Node; token: string }> {
-    const {
-      id,
-      url,
-      token: supplied,
-      owner: name = principal.name,
-      shared = isAdmin(principal),
-      connection: _,
-      ...options
-    } = input;
-    const { users, servers, audit } = this.#deps;
+  async function add(principal: Principal, input: AddNodeInput): Promise<{ node: Node; token: string }> {
+    const { id, url, token: supplied, owner: name = principal.name, connection: _, ...options } = input;
+    const shared = input.shared ?? isAdmin(principal);
     // A misled AI client must not add tools, and only an admin may make the gateway dial an address.
     const isOwn = url === undefined && name === principal.name;
     if (!isAdmin(principal)) requireScope(principal, isOwn ? "approve" : "admin");
@@ -86,62 +72,62 @@ export class NodeAdmin {
     const user = name === principal.name ? undefined : await users.getByName(name);
     const owner = { person: user?.id ?? principal.person, name: user?.name ?? name };
     const token = supplied ?? `ty_node_${randomBytes(32).toString("base64url")}`;
+    const key = randomBytes(16).toString("hex");
     const node: Node = {
       ...options,
       id,
-      key: randomBytes(16).toString("hex"),
+      key,
       source: "api",
       owner,
       shared,
       ...addressAndTokenOf(url, token),
     };
 
-    await this.#edit(async () => {
-      const names = [...servers.all(), ...(await this.#nodes.entries())].map((other) =>
-        other.name.toLowerCase(),
-      );
+    await editNodes(async () => {
+      const names = [...servers.all(), ...(await nodes.entries())].map((other) => other.name.toLowerCase());
       if (names.includes(id.toLowerCase()))
         throw new Failure("conflict", `The name "${id}" is taken by a server or a node.`);
 
-      await this.#nodes.add(node, isAdmin(principal));
+      await nodes.add(node, isAdmin(principal));
     });
     await audit.recordChange(principal, "node.add", id, { owner: owner.name, shared, url: node.url });
     return { node, token };
   }
 
-  async share(principal: Principal, id: string, shared: boolean): Promise<Node> {
-    const node = await this.getManageable(principal, id);
+  async function share(principal: Principal, id: string, shared: boolean): Promise<Node> {
+    const node = await getManageable(principal, id);
     // An admin can stop a node from being shared, but only its owner can share its tools.
     if (shared && node.url === undefined && ![principal.person, OPERATOR].includes(node.owner.person)) {
       throw new Failure("forbidden", `Only ${node.owner.name} can share this node.`);
     }
-    await this.#edit(() => this.#nodes.share(node, shared));
-    await this.#deps.audit.recordChange(principal, shared ? "node.share" : "node.unshare", id);
+    await editNodes(() => nodes.share(node, shared));
+    await audit.recordChange(principal, shared ? "node.share" : "node.unshare", id);
     return { ...node, shared };
   }
 
-  async remove(principal: Principal, node: Node): Promise<void> {
-    const { servers, store, acceptedDefinitions, audit } = this.#deps;
+  async function remove(principal: Principal, node: Node): Promise<void> {
     const { config } = entryOf(node);
     const fingerprint = servers.nodeByKey(node.key)?.tracker?.fingerprint;
-    await this.#edit(() => this.#nodes.remove(node));
+    await editNodes(() => nodes.remove(node));
     await audit.recordChange(principal, "node.remove", node.id);
     await Promise.all([
-      this.#presence.forget(node.key),
+      presence.forget(node.key),
       config && acceptedDefinitions.forget(config),
       fingerprint && deleteManifest(store, fingerprint),
     ]);
   }
 
-  async removeAllOf(principal: Principal, person: string): Promise<void> {
-    for (const node of await this.#nodes.list.read()) {
-      if (node.owner.person === person) await this.remove(principal, node);
+  async function removeAllOf(principal: Principal, person: string): Promise<void> {
+    for (const node of await nodes.list.read()) {
+      if (node.owner.person === person) await remove(principal, node);
     }
   }
 
-  async #edit(edit: () => Promise<void>): Promise<void> {
-    await this.#deps.editor.editNodes(edit);
+  async function editNodes(edit: () => Promise<void>): Promise<void> {
+    await editor.editNodes(edit);
     // Who owns and shares a node decides what callers see, so their open streams must be checked again.
-    await this.#deps.accessCache.invalidate();
+    await accessCache.invalidate();
   }
+
+  return { list, get, getManageable, add, share, remove, removeAllOf };
 }

@@ -10,32 +10,25 @@ import { addressAndTokenOf, digestOf, entryOf } from "./node.ts";
 const MAX_NODES = 1000;
 const MAX_NODES_EACH = 20;
 
+export type NodeStore = ReturnType<typeof createNodeStore>;
+
 /** The nodes from the settings and from the API. */
-export class NodeStore {
-  readonly list: SharedList<Node>;
-  readonly #settings: Pick<Settings, "nodes">;
-  readonly #users: Users;
-  readonly #env: Env;
-
-  constructor(list: SharedList<Node>, settings: Pick<Settings, "nodes">, users: Users, env: Env) {
-    this.list = list;
-    this.#settings = settings;
-    this.#users = users;
-    this.#env = env;
-  }
-
+export function createNodeStore(
+  list: SharedList<Node>,
+  settings: Pick<Settings, "nodes">,
+  users: Users,
+  env: Env,
+) {
   /** The settings win where both have a node with the same id. */
-  async entries(): Promise<ServerOrNodeEntry[]> {
-    const configured = await Promise.all(
-      [...this.#settings.nodes].map(([id, settings]) => this.#entryOf(id, settings)),
-    );
-    const stored = (await this.list.read()).filter(({ id }) => !this.#settings.nodes.has(id));
+  async function entries(): Promise<ServerOrNodeEntry[]> {
+    const configured = await Promise.all([...settings.nodes].map(([id, node]) => configuredEntry(id, node)));
+    const stored = (await list.read()).filter(({ id }) => !settings.nodes.has(id));
     return [...configured, ...stored.map(entryOf)];
   }
 
   /** An admin's nodes count only toward the total limit, not the one for each person. */
-  add(node: Node, byAdmin: boolean): Promise<void> {
-    return this.list.change((nodes) => {
+  function add(node: Node, byAdmin: boolean): Promise<void> {
+    return list.change((nodes) => {
       if (nodes.length >= MAX_NODES) throw limitReached(`${MAX_NODES} nodes`);
       const theirs = nodes.filter(({ owner }) => owner.person === node.owner.person);
       if (!byAdmin && theirs.length >= MAX_NODES_EACH)
@@ -44,33 +37,35 @@ export class NodeStore {
     });
   }
 
-  share(node: Node, shared: boolean): Promise<void> {
+  function share(node: Node, shared: boolean): Promise<void> {
     checkStored(node);
-    return this.list.change((nodes) => nodes.map((one) => (one.key === node.key ? { ...one, shared } : one)));
+    return list.change((nodes) => nodes.map((one) => (one.key === node.key ? { ...one, shared } : one)));
   }
 
-  remove(node: Node): Promise<void> {
+  function remove(node: Node): Promise<void> {
     checkStored(node);
-    return this.list.change((nodes) => nodes.filter(({ key }) => key !== node.key));
+    return list.change((nodes) => nodes.filter(({ key }) => key !== node.key));
   }
 
-  async #entryOf(
+  async function configuredEntry(
     id: string,
     { url, token, owner, connection: _, shared = true, ...options }: NodeSettings,
   ): Promise<ServerOrNodeEntry> {
     const name = owner ?? OPERATOR;
-    const user = (await this.#users.all()).find((candidate) => candidate.name === name);
+    const user = (await users.all()).find((candidate) => candidate.name === name);
     const person = name === OPERATOR ? name : (user?.id ?? "");
     const key = digestOf(`settings ${id}`).slice(0, 32);
     const node: Node = { ...options, id, key, source: "settings", owner: { person, name }, shared, url };
     try {
-      const value = keyOf(token, `the token of nodes.${id}`, this.#env);
+      const value = keyOf(token, `the token of nodes.${id}`, env);
       if (value === undefined) throw new Error(`the token of nodes.${id} is empty`);
       return entryOf({ ...node, ...addressAndTokenOf(url, value) });
     } catch (error) {
       return { name: id, definition: undefined, node, error: messageOf(error) };
     }
   }
+
+  return { list, entries, add, share, remove };
 }
 
 function checkStored({ id, source }: Node): void {

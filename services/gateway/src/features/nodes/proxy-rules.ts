@@ -49,11 +49,11 @@ export function headersForCaller(
   headers: IncomingHttpHeaders,
   { asked, base, mount }: { asked: string; base: string; mount: string },
 ): OutgoingHttpHeaders {
-  const kept = Object.fromEntries(
+  const allowed = Object.fromEntries(
     Object.entries(headers).filter(([name]) => ALLOWED_RESPONSE_HEADERS.test(name)),
   );
   const to = headers.location && URL.parse(String(headers.location), asked)?.href;
   const root = new URL(`${base}/`).href;
   const location = to?.startsWith(root) ? `${mount}/${to.slice(root.length)}` : to;
-  return { ...kept, ...(location && { location }), ...SANDBOX_HEADERS };
+  return { ...allowed, ...(location && { location }), ...SANDBOX_HEADERS };
 }

@@ -1,6 +1,6 @@
-import type { IncomingMessage, ServerResponse } from "node:http";
 import { PassThrough } from "node:stream";
 import { pipeline } from "node:stream/promises";
+import type { HttpBindings } from "@hono/node-server";
 import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
 import { Failure, messageOf } from "@toolyard/base";
 import { allowsWhole } from "@toolyard/catalog";
@@ -172,10 +172,7 @@ function hasFullAccess(node: Node, principal: Principal, view: View): boolean {
   );
 }
 
-function socketOf({ env: { incoming, outgoing } }: Context<AppEnv>): {
-  incoming: IncomingMessage;
-  outgoing: ServerResponse;
-} {
+function socketOf({ env: { incoming, outgoing } }: Context<AppEnv>): HttpBindings {
   if (incoming && outgoing) return { incoming, outgoing };
   throw new Failure("not_found", "A node's routes are served on a port only.");
 }

@@ -42,22 +42,22 @@ export class TunnelRelay {
     const ticket: Ticket = { id: randomUUID(), session, at: Date.now() };
     const authorization = `Bearer ${this.#sealer.seal(JSON.stringify(ticket), RELAY)}`;
     const headers = { authorization, connection: "upgrade", upgrade: RELAY };
-    const asking = (address.startsWith("https:") ? https : http)(`${address}/tunnel`, {
+    const request = (address.startsWith("https:") ? https : http)(`${address}/tunnel`, {
       headers,
       agent: false,
     });
     const timer = setTimeout(
-      () => asking.destroy(new Error(`no answer within ${DIAL_MS / 1000} s`)),
+      () => request.destroy(new Error(`no answer within ${DIAL_MS / 1000} s`)),
       DIAL_MS,
     );
     return new Promise<Duplex>((resolve, reject) => {
-      asking.on("upgrade", (_reply, socket) => resolve(socket.setNoDelay().setKeepAlive(true, PROBE_MS)));
-      asking.on("response", ({ statusCode }) => {
+      request.on("upgrade", (_reply, socket) => resolve(socket.setNoDelay().setKeepAlive(true, PROBE_MS)));
+      request.on("response", ({ statusCode }) => {
         const busy = new Failure("overloaded", "The node has reached its limit of requests at once.");
         reject(statusCode === 429 ? busy : new Error(`HTTP ${statusCode}`));
-        asking.destroy();
+        request.destroy();
       });
-      asking.on("error", reject).end();
+      request.on("error", reject).end();
     }).finally(() => clearTimeout(timer));
   }
 

@@ -69,11 +69,7 @@ const addNode = apiRoute("post", "/nodes", {
   responses: jsonReply(201, AddedNode, "The node"),
 });
 
-const getNode = apiRoute("get", "/nodes/{id}", {
-  summary: "Show a node",
-  request: { params },
-  responses,
-});
+const getNode = apiRoute("get", "/nodes/{id}", { summary: "Show a node", request: { params }, responses });
 
 const shareNode = apiRoute("patch", "/nodes/{id}", {
   summary: "Share a node with the team, or stop",
@@ -165,10 +161,8 @@ export function nodeRoutes(
       return c.json({ ...(await show(node, c.var.principal)), ms }, 200);
     })
     .openapi(removeNode, async (c) => {
-      await admin.remove(
-        c.var.principal,
-        await admin.getManageable(c.var.principal, c.req.valid("param").id),
-      );
+      const node = await admin.getManageable(c.var.principal, c.req.valid("param").id);
+      await admin.remove(c.var.principal, node);
       return c.body(null, 204);
     });
 }

@@ -5,8 +5,8 @@ import type { Node } from "../../core/servers/state/node.ts";
 export function startCommand({ id, url }: Node, token: string, hubUrl: string, tools = "all"): string {
   const folder = '"$HOME/.config/toolyard';
   const file = `${folder}/${id}.token"`;
-  const way = url === undefined ? ["--hub-url", hubUrl, "--hub-node-id", id] : listening(new URL(url));
-  const serve = ["toolyard", "serve", "mcp", "--tools", tools, ...way].map(shellWord).join(" ");
+  const connection = url === undefined ? ["--hub-url", hubUrl, "--hub-node-id", id] : listening(new URL(url));
+  const serve = ["toolyard", "serve", "mcp", "--tools", tools, ...connection].map(shellWord).join(" ");
   const save = `(umask 077 && mkdir -p ${folder}" && echo ${shellWord(token)} > ${file})`;
   return `${save} && TOOLYARD_HUB_TOKEN_FILE=${file} ${serve}`;
 }

@@ -44,7 +44,7 @@ export function createUpgrades({ store, servers, loader, tunnels, relay, log }: 
 
   async function serve(request: IncomingMessage, socket: Duplex, head: Buffer): Promise<void> {
     if (request.headers.upgrade === RELAY)
-      return relay.serve(request, socket, (session) => tunnels.open(session));
+      return relay.serve(request, socket, (session) => tunnels.openStream(session));
     const node = await authenticate(request);
     // Each new tunnel makes every replica read the node's lists again.
     if ((await store.increment(`tunnels-opened:${node.key}`, 60_000)) > MAX_OPENED) {

@@ -30,19 +30,14 @@ const getServer = apiRoute("get", "/servers/{name}", {
 const addServer = apiRoute("post", "/servers", {
   summary: "Add a server",
   scope: "admin",
-  request: {
-    body: jsonBody(z.strictObject({ ...Name.shape, definition: Definition }), "The server"),
-  },
+  request: { body: jsonBody(z.strictObject({ ...Name.shape, definition: Definition }), "The server") },
   responses: jsonReply(201, ServerStatus, "The new server"),
 });
 
 const putServer = apiRoute("put", "/servers/{name}", {
   summary: "Add or replace a server; values that are still masked are kept",
   scope: "admin",
-  request: {
-    params: Name,
-    body: jsonBody(z.strictObject({ definition: Definition }), "The server"),
-  },
+  request: { params: Name, body: jsonBody(z.strictObject({ definition: Definition }), "The server") },
   responses: oneServer,
 });
 
@@ -81,10 +76,8 @@ export function serverRoutes(deps: ServerRoutesDeps) {
   return createRoutes()
     .openapi(listServers, async (c) => {
       const view = await viewFor(c.var.principal);
-      return c.json(
-        { servers: view.servers.map((server) => serverStatusOf(deps, server, view, c.var.principal)) },
-        200,
-      );
+      const statuses = view.servers.map((server) => serverStatusOf(deps, server, view, c.var.principal));
+      return c.json({ servers: statuses }, 200);
     })
     .openapi(getServer, async (c) => c.json(await show(c.req.valid("param").name, c.var.principal), 200))
     .openapi(addServer, async (c) => {

@@ -4,7 +4,7 @@ import type { BrowserSessions } from "../../inbound/auth/browser-sessions.ts";
 import { asPage, baseOf, createPageRoutes, messagePage, signInPage } from "../../inbound/auth/pages.ts";
 import type { Feature } from "../../inbound/feature.ts";
 import { CALLBACK_PATH, serverSignInRoutes } from "./routes.ts";
-import { ServerSignIns, type ServerSignInsDeps } from "./server-sign-ins.ts";
+import { createServerSignIns, type ServerSignInsDeps } from "./server-sign-ins.ts";
 
 interface ServerSignInDeps extends ServerSignInsDeps {
   sessions: BrowserSessions;
@@ -15,7 +15,7 @@ interface ServerSignInDeps extends ServerSignInsDeps {
 /** OAuth sign-in to servers: the API, the page that a sign-in link opens, and the issuer's callback. */
 export function createServerSignIn(deps: ServerSignInDeps) {
   const { sessions, provider, log } = deps;
-  const signIns = new ServerSignIns(deps);
+  const signIns = createServerSignIns(deps);
   const publicRoutes = createPageRoutes(log)
     .get("/sign-in/server", asPage, async (c) => {
       const here = `/sign-in/server${new URL(c.req.url).search}`;

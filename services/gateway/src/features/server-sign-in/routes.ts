@@ -91,14 +91,8 @@ export function serverSignInRoutes(signIns: ServerSignIns) {
       const { server, scopes } = (await signIns.finish(c.req.valid("json").callback, c.var.principal)).grant;
       return c.json({ server, scopes }, 200);
     })
-    .openapi(signOut, async (c) =>
-      c.json(
-        await signIns.signOut(
-          c.var.principal,
-          c.req.valid("param").name,
-          c.req.valid("query").revoke === "true",
-        ),
-        200,
-      ),
-    );
+    .openapi(signOut, async (c) => {
+      const revokes = c.req.valid("query").revoke === "true";
+      return c.json(await signIns.signOut(c.var.principal, c.req.valid("param").name, revokes), 200);
+    });
 }

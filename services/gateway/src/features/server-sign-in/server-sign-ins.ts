@@ -37,66 +37,55 @@ export interface ServerSignInsDeps {
   audit: Audit;
 }
 
+export type ServerSignIns = ReturnType<typeof createServerSignIns>;
+
 /** Signs people in to and out of the servers that they may use. */
-export class ServerSignIns {
-  readonly #deps: ServerSignInsDeps;
-  readonly #flow: SignIns<SignInStarter>;
+export function createServerSignIns(deps: ServerSignInsDeps) {
+  const { authenticator, audit, grants, servers, store, sealer, views, variables } = deps;
+  const flow = new SignIns<SignInStarter>(store, new Vault(store, sealer), grants);
 
-  constructor(deps: ServerSignInsDeps) {
-    this.#deps = deps;
-    this.#flow = new SignIns(deps.store, new Vault(deps.store, deps.sealer), deps.grants);
-  }
-
-  /** The caller's sign-in to the server `only` or, without that, to every server that has a sign-in. */
-  async statuses(principal: Principal, only?: string): Promise<SignInStatus[]> {
-    if (only !== undefined) await this.#serverOf(principal, only);
-    const view = await this.#deps.views.open(principal, { onlyServer: only });
-    const statuses = view.servers.map(async ({ entry: { config }, state }) => {
+  /** The caller's sign-in to the server `onlyServer` or, without that, to every server that has a sign-in. */
+  async function statuses(principal: Principal, onlyServer?: string): Promise<SignInStatus[]> {
+    if (onlyServer !== undefined) await serverOf(principal, onlyServer);
+    const view = await views.open(principal, { onlyServer });
+    const perServer = view.servers.map(async ({ entry: { config }, state }) => {
       if (!usesOAuth(config) || state === "skipped" || state === "disabled") return [];
-      const grants = await this.#deps.grants.of(holderOf(principal, config));
-      const grant = Grants.among(grants, new ProtectedResource(config, this.#deps.variables));
+      const grant = Grants.among(await grants.of(holderOf(principal, config)), resourceOf(config));
       return signInStatusOf(config, grant, state === "sign-in needed");
     });
-    return (await Promise.all(statuses)).flat();
+    return (await Promise.all(perServer)).flat();
   }
 
   /** Resolves with the URL of the issuer's sign-in page. */
-  async start(principal: Principal, name: string, redirectUri: string, isBound: boolean): Promise<string> {
-    const server = await this.#manageableServer(principal, name);
+  async function start(
+    principal: Principal,
+    name: string,
+    redirectUri: string,
+    isBound: boolean,
+  ): Promise<string> {
+    const server = await manageableServer(principal, name);
     // The server's 401 says where its metadata is, and which scopes it wants.
-    await this.#deps.servers.find(name)?.tracker?.refresh();
+    await servers.find(name)?.tracker?.refresh();
     const starter = { credential: principal.credential, isBound };
-    return this.#flow.start(
-      new ProtectedResource(server, this.#deps.variables),
-      holderOf(principal, server),
-      redirectUri,
-      starter,
-    );
+    return flow.start(resourceOf(server), holderOf(principal, server), redirectUri, starter);
   }
 
-  async link(principal: Principal, name: string, baseUrl: string): Promise<string> {
-    await this.#manageableServer(principal, name);
+  async function link(principal: Principal, name: string, baseUrl: string): Promise<string> {
+    await manageableServer(principal, name);
     return signInLink(principal, name, baseUrl);
   }
 
   /** `finisher` is the person who brought the callback, if they are known. */
-  async finish(
+  async function finish(
     callback: Callback,
     finisher: Principal | undefined,
   ): Promise<{ grant: Grant; starter: Principal }> {
-    const { authenticator, audit } = this.#deps;
-    const { grant, starter } = await this.#flow.finish(callback, async ({ credential, isBound }, name) => {
+    const { grant, starter } = await flow.finish(callback, async ({ credential, isBound }, name) => {
       const starter = await authenticator.principalOf(credential);
       if (finisher ? finisher.person !== starter.person : isBound) {
         throw new Failure("forbidden", "This sign-in was started by someone else, or in another browser.");
       }
-      return {
-        protectedResource: new ProtectedResource(
-          await this.#manageableServer(starter, name),
-          this.#deps.variables,
-        ),
-        starter,
-      };
+      return { protectedResource: resourceOf(await manageableServer(starter, name)), starter };
     });
     await audit.recordChange(starter, "server.sign-in", grant.server, {
       issuer: grant.issuer.issuer,
@@ -106,36 +95,38 @@ export class ServerSignIns {
   }
 
   /** A person's own grant can be removed even when its server is gone, or hidden from them. */
-  async signOut(principal: Principal, name: string, revokes: boolean): Promise<SignOut> {
-    const { grants, servers } = this.#deps;
+  async function signOut(principal: Principal, name: string, revokes: boolean): Promise<SignOut> {
     const isOwn = (await grants.of(principal.person)).some((grant) => grant.server === name);
-    const holder = isOwn
-      ? principal.person
-      : holderOf(principal, await this.#manageableServer(principal, name));
+    const holder = isOwn ? principal.person : holderOf(principal, await manageableServer(principal, name));
     const server = servers.find(name)?.entry.config;
-    const protectedResource =
-      revokes && usesOAuth(server) ? new ProtectedResource(server, this.#deps.variables) : undefined;
-    const outcome = await this.#flow.signOut(name, holder, protectedResource);
+    const protectedResource = revokes && usesOAuth(server) ? resourceOf(server) : undefined;
+    const outcome = await flow.signOut(name, holder, protectedResource);
     if (outcome.hadGrant)
-      await this.#deps.audit.recordChange(principal, "server.sign-out", name, { revoked: outcome.revoked });
+      await audit.recordChange(principal, "server.sign-out", name, { revoked: outcome.revoked });
     return outcome;
   }
 
-  async #manageableServer(principal: Principal, name: string): Promise<OAuthServer> {
-    const server = await this.#serverOf(principal, name);
+  function resourceOf(server: OAuthServer): ProtectedResource {
+    return new ProtectedResource(server, variables);
+  }
+
+  async function manageableServer(principal: Principal, name: string): Promise<OAuthServer> {
+    const server = await serverOf(principal, name);
     if (server.oauth.grant === "shared") requireScope(principal, "admin");
     return server;
   }
 
-  async #serverOf(principal: Principal, name: string): Promise<OAuthServer> {
+  async function serverOf(principal: Principal, name: string): Promise<OAuthServer> {
     requireScope(principal, "call");
-    const { config } = (await this.#deps.views.open(principal, { onlyServer: name })).get(name).entry;
+    const { config } = (await views.open(principal, { onlyServer: name })).get(name).entry;
     if (usesOAuth(config)) return config;
     throw new Failure(
       "invalid",
       `Server "${name}" has no sign-in. That takes a URL, with no Authorization header and no "oauth.disabled".`,
     );
   }
+
+  return { statuses, start, link, finish, signOut };
 }
 
 function holderOf({ person }: Principal, { oauth }: OAuthServer): string {

@@ -1,18 +1,31 @@
+import { z } from "@hono/zod-openapi";
 import { Failure } from "@toolyard/base";
 import { OPERATOR, SERVICE_PREFIX } from "../../core/identity/authenticator.ts";
-import { isAdmin, type Principal, requireScope, type Scope } from "../../core/identity/principal.ts";
+import { isAdmin, type Principal, requireScope, SCOPES } from "../../core/identity/principal.ts";
 import type { Profiles } from "../../core/identity/profiles.ts";
 import type { Tokens } from "../../core/identity/tokens.ts";
 import { scopesOf, type User, type Users } from "../../core/identity/users.ts";
+import { UserName } from "./user-routes.ts";
 
-export interface CreateTokenInput {
-  user?: string;
-  service?: string;
-  label?: string;
-  scopes: Scope[];
-  profile?: string;
-  expiresIn?: number;
-}
+const MAX_LIFE_SECONDS = 100 * 365 * 86_400;
+
+export const NewToken = z.strictObject({
+  user: z.string().optional().describe("The default is yourself."),
+  service: UserName.optional().describe(
+    "Makes it a service's token. Tokens of one service share its jobs and secrets.",
+  ),
+  label: z.string().max(200).optional(),
+  scopes: z.array(z.enum(SCOPES)).min(1).default(["call"]),
+  profile: z.string().optional().describe("Narrows what its user may use."),
+  expiresIn: z
+    .number()
+    .positive()
+    .max(MAX_LIFE_SECONDS)
+    .optional()
+    .describe("Seconds. The default is never."),
+});
+
+type CreateTokenInput = z.infer<typeof NewToken>;
 
 export interface IssueTokenDeps {
   users: Users;
@@ -33,12 +46,7 @@ export async function issueToken(
     throw new Failure("invalid", "A token is for a user or for a service, not both.");
 
   const profile = input.profile === undefined ? undefined : await profiles.nameOrDefault(input.profile);
-  const fields = {
-    label: input.label,
-    scopes,
-    profile,
-    expiresAt: expiryOf(issuer, input),
-  };
+  const fields = { label: input.label, scopes, profile, expiresAt: expiryOf(issuer, input) };
   if (input.service !== undefined) {
     const fallback = scopes.includes("admin") ? undefined : await profiles.nameOrDefault(undefined);
     return tokens.create({ ...fields, owner: SERVICE_PREFIX + input.service, profile: profile ?? fallback });

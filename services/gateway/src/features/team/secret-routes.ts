@@ -1,6 +1,7 @@
 import { z } from "@hono/zod-openapi";
 import type { Audit } from "../../core/identity/audit.ts";
 import type { PersonalSecrets } from "../../core/identity/personal-secrets.ts";
+import { isoTime } from "../../inbound/http/iso-time.ts";
 import { apiRoute, createRoutes, jsonBody, jsonReply, noContent } from "../../inbound/http/routes.ts";
 
 const MAX_LENGTH = 16_384;
@@ -39,10 +40,7 @@ export function secretRoutes(secrets: PersonalSecrets, audit: Audit) {
   return createRoutes()
     .openapi(listSecrets, async (c) => {
       const own = await secrets.of(c.var.principal.person);
-      return c.json(
-        { secrets: own.map(({ name, setAt }) => ({ name, setAt: new Date(setAt).toISOString() })) },
-        200,
-      );
+      return c.json({ secrets: own.map(({ name, setAt }) => ({ name, setAt: isoTime(setAt) })) }, 200);
     })
     .openapi(setSecret, async (c) => {
       const { name } = c.req.valid("param");

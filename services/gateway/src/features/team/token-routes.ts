@@ -8,10 +8,7 @@ import type { Conversations } from "../../core/servers/views/conversations.ts";
 import type { Views } from "../../core/servers/views/views.ts";
 import { isoTime } from "../../inbound/http/iso-time.ts";
 import { apiRoute, createRoutes, jsonBody, jsonReply, noContent } from "../../inbound/http/routes.ts";
-import { type IssueTokenDeps, issueToken } from "./issue-token.ts";
-import { UserName } from "./user-routes.ts";
-
-const MAX_LIFE_SECONDS = 100 * 365 * 86_400;
+import { type IssueTokenDeps, issueToken, NewToken } from "./issue-token.ts";
 
 const TokenSchema = z
   .object({
@@ -25,22 +22,6 @@ const TokenSchema = z
     expiresAt: z.iso.datetime().optional(),
   })
   .openapi("Token");
-
-const NewToken = z.strictObject({
-  user: z.string().optional().describe("The default is yourself."),
-  service: UserName.optional().describe(
-    "Makes it a service's token. Tokens of one service share its jobs and secrets.",
-  ),
-  label: z.string().max(200).optional(),
-  scopes: z.array(z.enum(SCOPES)).min(1).default(["call"]),
-  profile: z.string().optional().describe("Narrows what its user may use."),
-  expiresIn: z
-    .number()
-    .positive()
-    .max(MAX_LIFE_SECONDS)
-    .optional()
-    .describe("Seconds. The default is never."),
-});
 
 const listTokens = apiRoute("get", "/tokens", {
   summary: "List your tokens; for an admin, everyone's",
@@ -73,27 +54,13 @@ export interface TokenRoutesDeps extends IssueTokenDeps {
 export function tokenRoutes(deps: TokenRoutesDeps) {
   const { tokens, users, authenticator, views, conversations, audit } = deps;
 
-  async function show({
-    id,
-    owner,
-    label,
-    scopes,
-    profile,
-    createdAt,
-    expiresAt,
-  }: Token): Promise<z.infer<typeof TokenSchema>> {
+  async function show(token: Token): Promise<z.infer<typeof TokenSchema>> {
+    const { id, owner, label, scopes, profile } = token;
     const whose = owner.startsWith(SERVICE_PREFIX)
       ? { service: owner.slice(SERVICE_PREFIX.length) }
       : { user: owner === OPERATOR ? owner : (await users.find(owner))?.name };
-    return {
-      id,
-      ...whose,
-      label,
-      scopes,
-      profile,
-      createdAt: isoTime(createdAt),
-      expiresAt: isoTime(expiresAt),
-    };
+    const times = { createdAt: isoTime(token.createdAt), expiresAt: isoTime(token.expiresAt) };
+    return { id, ...whose, label, scopes, profile, ...times };
   }
 
   async function warningsAbout({ id, scopes }: Token): Promise<string[]> {

@@ -4,6 +4,7 @@ import type { Audit } from "../../core/identity/audit.ts";
 import { SCOPES } from "../../core/identity/principal.ts";
 import type { Profiles } from "../../core/identity/profiles.ts";
 import { ROLES, USER_NAME, type User, type Users } from "../../core/identity/users.ts";
+import { isoTime } from "../../inbound/http/iso-time.ts";
 import { apiRoute, createRoutes, jsonBody, jsonReply, noContent } from "../../inbound/http/routes.ts";
 
 export const UserName = z.string().regex(USER_NAME, "must be up to 128 letters, digits, _, ., @, + or -");
@@ -67,11 +68,9 @@ const removeUser = apiRoute("delete", "/users/{name}", {
 export function userRoutes(users: Users, profiles: Profiles, audit: Audit) {
   return createRoutes()
     .openapi(showMe, (c) => {
-      const { name, scopes, profiles: bound } = c.var.principal;
-      return c.json(
-        { name, scopes: [...scopes], profiles: bound.flatMap((profile) => profile.name || []) },
-        200,
-      );
+      const { principal } = c.var;
+      const names = principal.profiles.flatMap(({ name }) => name || []);
+      return c.json({ name: principal.name, scopes: [...principal.scopes], profiles: names }, 200);
     })
     .openapi(listUsers, async (c) => c.json({ users: (await users.all()).map(show) }, 200))
     .openapi(addUser, async (c) => {
@@ -110,11 +109,5 @@ export function userRoutes(users: Users, profiles: Profiles, audit: Audit) {
 }
 
 function show({ name, role, profile, source, createdAt }: User): z.infer<typeof UserSchema> {
-  return {
-    name,
-    role,
-    profile,
-    source,
-    createdAt: new Date(createdAt).toISOString(),
-  };
+  return { name, role, profile, source, createdAt: isoTime(createdAt) };
 }

@@ -52,19 +52,13 @@ export function pinRoutes(pins: PinnedTools, views: Views, audit: Audit) {
 
   return createRoutes()
     .openapi(listPins, async (c) => {
-      const { principal } = c.var;
-      return c.json(
-        { pins: [...(await shown(principal, "everyone")), ...(await shown(principal, "me"))] },
-        200,
-      );
+      const forEveryone = await shown(c.var.principal, "everyone");
+      return c.json({ pins: [...forEveryone, ...(await shown(c.var.principal, "me"))] }, 200);
     })
     .openapi(putPin, async (c) => {
       const audience = allowed(c.var.principal, c.req.valid("query").for);
-      const { name, server, definition } = await findTool(
-        await viewOf(c, views),
-        c.req.valid("param").name,
-        c.req.raw.signal,
-      );
+      const view = await viewOf(c, views);
+      const { name, server, definition } = await findTool(view, c.req.valid("param").name, c.req.raw.signal);
       const pin = { name, server: server.name, originalName: definition.name };
       await pins.add(c.var.principal, audience, pin);
       if (audience === "everyone") await audit.recordChange(c.var.principal, "pin.add", pin.name);
@@ -74,11 +68,8 @@ export function pinRoutes(pins: PinnedTools, views: Views, audit: Audit) {
       const audience = allowed(c.var.principal, c.req.valid("query").for);
       const { name } = c.req.valid("param");
       const pin = (await shown(c.var.principal, audience)).find((candidate) => candidate.name === name);
-      if (!pin)
-        throw new Failure(
-          "not_found",
-          `"${name}" is not pinned for ${audience === "me" ? "you" : audience}.`,
-        );
+      const whom = audience === "me" ? "you" : audience;
+      if (!pin) throw new Failure("not_found", `"${name}" is not pinned for ${whom}.`);
       await pins.remove(c.var.principal, audience, pin);
       if (audience === "everyone") await audit.recordChange(c.var.principal, "pin.remove", pin.name);
       return c.body(null, 204);

@@ -19,20 +19,14 @@ export async function runToolSearch(
   view: View,
   params: JsonObject,
 ): Promise<SearchResult> {
-  const {
-    query = "",
-    server,
-    limit,
-    names = [],
-  } = parseArguments(SearchArguments, objectOf(params.arguments));
+  const args = objectOf(params.arguments);
+  const { query = "", server, limit, names = [] } = parseArguments(SearchArguments, args);
   const [text, within] = [query.trim(), server || undefined];
   if (names.length === 0) {
     if (!text && !within) throw new Failure("invalid", "Give a query, a server or names.");
     const tools = await search.search(view, { text, server: within, limit });
-    return searchResult(
-      tools,
-      tools.length > 0 ? [] : ["No tool matches. Try other words, or a server with no query."],
-    );
+    const advice = "No tool matches. Try other words, or a server with no query.";
+    return searchResult(tools, tools.length > 0 ? [] : [advice]);
   }
 
   const catalog = await view.currentCatalog();

@@ -107,15 +107,10 @@ export function createToolsApi({ runCall, views, conversations, log }: ToolsApiD
       const { principal } = c.var;
       const params = { name: c.req.valid("param").name, arguments: c.req.valid("json").arguments ?? {} };
       const view = await viewOf(c, views);
-      const caller = httpCaller(
-        view.route.conversation ?? affinityOf(principal),
-        c.var.requestId,
-        c.req.raw.signal,
-      );
-      return relayJson(
-        c,
-        resultOrThrow(await runCall({ principal, view, method: "tools/call", params, caller })),
-      );
+      const affinity = view.route.conversation ?? affinityOf(principal);
+      const caller = httpCaller(affinity, c.var.requestId, c.req.raw.signal);
+      const outcome = await runCall({ principal, view, method: "tools/call", params, caller });
+      return relayJson(c, resultOrThrow(outcome));
     })
     .openapi(listServerTools, async (c) => {
       const view = await viewOf(c, views, { onlyServer: c.req.valid("param").name });

@@ -13,47 +13,47 @@ const COOKIE = "toolyard_session";
 const LIFE_SECONDS = 12 * 60 * 60;
 const MAX_SIGN_INS = 1000;
 
+export type BrowserSessions = ReturnType<typeof createBrowserSessions>;
+
 /** Browser sessions. Each stands for the credential that opened it, and ends when that is revoked. */
-export class BrowserSessions {
-  readonly #store: Store;
-  readonly #authenticator: Authenticator;
-  readonly #salt: string;
+export function createBrowserSessions(
+  store: Store,
+  authenticator: Authenticator,
+  { admin, client }: StartUpTokens,
+) {
+  // A start-up token is revoked by replacing it. That changes the salt, which ends every session.
+  const salt = `${admin.value} ${client.value}`;
 
-  constructor(store: Store, authenticator: Authenticator, { admin, client }: StartUpTokens) {
-    this.#store = store;
-    this.#authenticator = authenticator;
-    // A start-up token is revoked by replacing it. That changes the salt, which ends every session.
-    this.#salt = `${admin.value} ${client.value}`;
-  }
-
-  async open(c: Context<AppEnv>, credential: string): Promise<void> {
-    if ((await this.#store.increment(`browsers-opened:${credential}`, LIFE_SECONDS * 1000)) > MAX_SIGN_INS) {
+  async function open(c: Context<AppEnv>, credential: string): Promise<void> {
+    if ((await store.increment(`browsers-opened:${credential}`, LIFE_SECONDS * 1000)) > MAX_SIGN_INS) {
       throw new Failure("overloaded", `The limit of ${MAX_SIGN_INS} sign-ins in 12 hours is reached.`);
     }
     const secret = randomBytes(32).toString("base64url");
-    await this.#store.set(this.#keyOf(secret), credential, LIFE_SECONDS * 1000);
+    await store.set(keyOf(secret), credential, LIFE_SECONDS * 1000);
     setCookie(c, COOKIE, secret, cookieOptions(c, LIFE_SECONDS));
   }
 
-  async credentialOf(c: Context<AppEnv>): Promise<string | undefined> {
+  async function credentialOf(c: Context<AppEnv>): Promise<string | undefined> {
     const secret = getCookie(c, COOKIE);
-    return secret && this.#store.get(this.#keyOf(secret));
+    return secret && store.get(keyOf(secret));
   }
 
   /** Who is signed in to the browser that sent the request, if anyone is. */
-  async principalOf(c: Context<AppEnv>): Promise<Principal | undefined> {
-    const credential = await this.credentialOf(c);
-    return credential ? this.#authenticator.principalOf(credential).catch(ignoreUnauthenticated) : undefined;
+  async function principalOf(c: Context<AppEnv>): Promise<Principal | undefined> {
+    const credential = await credentialOf(c);
+    return credential ? authenticator.principalOf(credential).catch(ignoreUnauthenticated) : undefined;
   }
 
-  async close(c: Context<AppEnv>): Promise<void> {
+  async function close(c: Context<AppEnv>): Promise<void> {
     const secret = deleteCookie(c, COOKIE, cookieOptions(c, 0));
-    if (secret) await this.#store.delete(this.#keyOf(secret));
+    if (secret) await store.delete(keyOf(secret));
   }
 
-  #keyOf(secret: string): string {
-    return `browser:${hash("sha256", `${this.#salt} ${secret}`, "base64url")}`;
+  function keyOf(secret: string): string {
+    return `browser:${hash("sha256", `${salt} ${secret}`, "base64url")}`;
   }
+
+  return { open, credentialOf, principalOf, close };
 }
 
 /** SameSite is Lax, because the cookie must be sent when an issuer redirects the browser back. */

@@ -14,12 +14,8 @@ export interface AuthMiddlewareDeps {
 }
 
 /** Authenticates a request by its token or, on the API, a browser's cookie. It cuts the request off if that is revoked. */
-export function authMiddleware({
-  authenticator,
-  views,
-  sessions,
-  rechecker,
-}: AuthMiddlewareDeps): MiddlewareHandler<AppEnv> {
+export function authMiddleware(deps: AuthMiddlewareDeps): MiddlewareHandler<AppEnv> {
+  const { authenticator, views, sessions, rechecker } = deps;
   async function recheck(c: Context<AppEnv>): Promise<void> {
     const { hasJwt, expiresAt = 0 } = c.get("principal");
     // Only a stream ends with its JWT, since a client can reopen that but could not resume a call.
@@ -49,11 +45,8 @@ export function authMiddleware({
     c.set("hasCookie", Boolean(credential));
     const { outgoing } = c.env;
     // A recheck that fails for one caller, as in an outage, must not hold up the others.
-    if (outgoing && !outgoing.destroyed)
-      outgoing.on(
-        "close",
-        rechecker.add({ expiresAt: principal.expiresAt, recheck: () => recheck(c).catch(() => {}) }),
-      );
+    const request = { expiresAt: principal.expiresAt, recheck: () => recheck(c).catch(() => {}) };
+    if (outgoing && !outgoing.destroyed) outgoing.on("close", rechecker.add(request));
     await next();
   };
 }

@@ -27,14 +27,8 @@ export interface SignInRoutesDeps {
 }
 
 /** The pages on which a person signs a browser in to Toolyard, with a token or through the identity provider. */
-export function signInRoutes({
-  authenticator,
-  provider,
-  sessions,
-  sealer,
-  audit,
-  log,
-}: SignInRoutesDeps): Hono<AppEnv> {
+export function signInRoutes(deps: SignInRoutesDeps): Hono<AppEnv> {
+  const { authenticator, provider, sessions, sealer, audit, log } = deps;
   async function openSession(c: Context<AppEnv>, principal: Principal, next: string): Promise<Response> {
     await sessions.open(c, principal.credential);
     await audit.recordChange(principal, "browser.sign-in", principal.name);
@@ -77,10 +71,8 @@ export function signInRoutes({
       if (!state)
         throw new Failure("invalid", "This sign-in has expired, or was started in another browser.");
       const { checks, next }: { checks: SignInChecks; next: string } = JSON.parse(state);
-      const claims = await requireProvider().finish(
-        new URL(baseOf(c) + PROVIDER_CALLBACK + new URL(c.req.url).search),
-        checks,
-      );
+      const callback = new URL(baseOf(c) + PROVIDER_CALLBACK + new URL(c.req.url).search);
+      const claims = await requireProvider().finish(callback, checks);
       return openSession(c, await authenticator.fromClaims(claims, SCOPES), next);
     });
 }

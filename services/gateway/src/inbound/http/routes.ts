@@ -38,10 +38,9 @@ export function apiRoute<
   return { ...(described as Config), method, path, middleware };
 }
 
-export function jsonContent<Schema>(
-  schema: Schema,
-  description: string,
-): { description: string; content: { "application/json": { schema: Schema } } } {
+type JsonContent<Schema> = { description: string; content: { "application/json": { schema: Schema } } };
+
+export function jsonContent<Schema>(schema: Schema, description: string): JsonContent<Schema> {
   return { description, content: { "application/json": { schema } } };
 }
 
@@ -52,20 +51,14 @@ export function jsonReply<const Status extends number, Schema>(
   description: string,
 ) {
   // The cast keeps the status in the type, which a computed key would widen to any number.
-  return { [status]: jsonContent(schema, description), ...problems } as Record<
-    Status,
-    ReturnType<typeof jsonContent<Schema>>
-  > &
-    typeof problems;
+  const reply = { [status]: jsonContent(schema, description) } as Record<Status, JsonContent<Schema>>;
+  return { ...reply, ...problems };
 }
 
 export function noContent(description: string): { 204: { description: string } } & typeof problems {
   return { 204: { description }, ...problems };
 }
 
-export function jsonBody<Schema>(
-  schema: Schema,
-  description = "The request",
-): ReturnType<typeof jsonContent<Schema>> & { required: true } {
-  return { ...jsonContent(schema, description), required: true };
+export function jsonBody<Schema>(schema: Schema, description = "The request") {
+  return { ...jsonContent(schema, description), required: true as const };
 }

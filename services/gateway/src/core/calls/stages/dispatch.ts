@@ -44,11 +44,8 @@ export function dispatch({ dispatcher, conversations, callMetrics, settings }: D
     });
     const started = performance.now();
     try {
-      const result = await dispatcher.call(
-        request,
-        channel,
-        job?.step === "attempt" ? job.durable : undefined,
-      );
+      const durable = job?.step === "attempt" ? job.durable : undefined;
+      const result = await dispatcher.call(request, channel, durable);
       tracker?.reportReachable(true);
       return { type: "result", result };
     } catch (error) {

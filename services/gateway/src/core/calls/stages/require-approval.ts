@@ -10,10 +10,6 @@ export const requireApproval: Stage = async (call, next) => {
   const mode = tool && approvalFor(call.view.profiles, server.name, subject);
   if (!mode || call.approvalKeys?.includes(APPROVAL_KEY)) return next(call);
   const reviewer = mode === "auto" ? "guardian" : "person";
-  return {
-    type: "needs_approval",
-    approvalKey: APPROVAL_KEY,
-    reviewer,
-    why: "the caller's profile asks for it",
-  };
+  const why = "the caller's profile asks for it";
+  return { type: "needs_approval", approvalKey: APPROVAL_KEY, reviewer, why };
 };

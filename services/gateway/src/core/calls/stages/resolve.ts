@@ -1,3 +1,4 @@
+import type { JsonObject } from "@toolyard/base";
 import { Failure, isObject, methodNotFound, objectOf } from "@toolyard/base";
 import { requireScope } from "../../identity/principal.ts";
 import { type Call, SUBSCRIBE, type Target } from "../call.ts";
@@ -22,35 +23,18 @@ async function findTarget(call: Call, links: ResourceLinks): Promise<Target> {
       if (params.arguments != null && !isObject(params.arguments)) {
         throw new Failure("invalid", "A tool's arguments must be a JSON object.");
       }
-      const { server, definition } = await findTool(view, params.name, caller.signal);
-      return {
-        server,
-        params: { ...params, name: definition.name },
-        subject: definition.name,
-        tool: definition,
-      };
+      const { server, definition: tool } = await findTool(view, params.name, caller.signal);
+      return { server, params: { ...params, name: tool.name }, subject: tool.name, tool };
     }
-    case "prompts/get": {
-      const { server, definition } = await findPrompt(view, params.name, caller.signal);
-      return { server, params: { ...params, name: definition.name }, subject: definition.name };
-    }
+    case "prompts/get":
+      return promptTarget(call, params);
     case SUBSCRIBE:
-    case "resources/read": {
-      const { server, uri } = await links.locate(call, params.uri);
-      return { server, params: { ...params, uri }, subject: uri };
-    }
+    case "resources/read":
+      return resourceTarget(call, params, links);
     case "completion/complete": {
       const ref = objectOf(params.ref);
-      if (ref.type === "ref/prompt") {
-        const { server, definition } = await findPrompt(view, ref.name, caller.signal);
-        return {
-          server,
-          params: { ...params, ref: { ...ref, name: definition.name } },
-          subject: definition.name,
-        };
-      }
-      const { server, uri } = await links.locate(call, ref.uri);
-      return { server, params: { ...params, ref: { ...ref, uri } }, subject: uri };
+      const target = await (ref.type === "ref/prompt" ? promptTarget : resourceTarget)(call, ref, links);
+      return { ...target, params: { ...params, ref: target.params } };
     }
     case "resources/list": {
       const server = view.onlyServer !== undefined && view.catalog.uris.serves(view.onlyServer);
@@ -60,4 +44,14 @@ async function findTarget(call: Call, links: ResourceLinks): Promise<Target> {
     default:
       throw methodNotFound(method);
   }
+}
+
+async function promptTarget({ view, caller }: Call, params: JsonObject): Promise<Target> {
+  const { server, definition } = await findPrompt(view, params.name, caller.signal);
+  return { server, params: { ...params, name: definition.name }, subject: definition.name };
+}
+
+async function resourceTarget(call: Call, params: JsonObject, links: ResourceLinks): Promise<Target> {
+  const { server, uri } = await links.locate(call, params.uri);
+  return { server, params: { ...params, uri }, subject: uri };
 }

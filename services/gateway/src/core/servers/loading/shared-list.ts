@@ -3,34 +3,30 @@ import { type Sealer, type Store, Vault } from "@toolyard/store";
 /** Changes are announced; this bounds how long an announcement that was lost in an outage can matter. */
 const POLL_MS = 5000;
 
+export type SharedList<Item> = ReturnType<typeof createSharedList<Item>>;
+
 /** A sealed list under one key, which every process on the store follows. */
-export class SharedList<Item> {
-  readonly #store: Store;
-  readonly #vault: Vault;
-  readonly #key: string;
+export function createSharedList<Item>(store: Store, sealer: Sealer, key: string) {
+  const vault = new Vault(store, sealer);
 
-  constructor(store: Store, sealer: Sealer, key: string) {
-    this.#store = store;
-    this.#vault = new Vault(store, sealer);
-    this.#key = key;
+  async function read(): Promise<Item[]> {
+    return (await vault.read<Item[]>(key)) ?? [];
   }
 
-  async read(): Promise<Item[]> {
-    return (await this.#vault.read<Item[]>(this.#key)) ?? [];
-  }
-
-  async change(change: (items: Item[]) => Item[]): Promise<void> {
-    await this.#vault.change<Item[]>(this.#key, (items = []) => change(items));
-    await this.#store.publish(this.#key, "");
+  async function change(change: (items: Item[]) => Item[]): Promise<void> {
+    await vault.change<Item[]>(key, (items = []) => change(items));
+    await store.publish(key, "");
   }
 
   /** `onChange` hears of changes at once, and `onPoll` is called when one may have been missed. */
-  async watch(onChange: () => void, onPoll: () => void): Promise<() => void> {
-    const unsubscribe = await this.#store.subscribe(this.#key, onChange);
+  async function watch(onChange: () => void, onPoll: () => void): Promise<() => void> {
+    const unsubscribe = await store.subscribe(key, onChange);
     const poll = setInterval(onPoll, POLL_MS).unref();
     return () => {
       unsubscribe();
       clearInterval(poll);
     };
   }
+
+  return { read, change, watch };
 }

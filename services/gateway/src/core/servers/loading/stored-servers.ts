@@ -1,14 +1,14 @@
 import { messageOf } from "@toolyard/base";
 import { parseServer, type ServerEntry } from "@toolyard/config";
 import type { Sealer, Store } from "@toolyard/store";
-import { SharedList } from "./shared-list.ts";
+import { createSharedList, type SharedList } from "./shared-list.ts";
 
 /** The servers that were added through the API in Redis mode, where replicas share no file. */
 export class StoredServers {
   readonly list: SharedList<[name: string, definition: unknown]>;
 
   constructor(store: Store, sealer: Sealer) {
-    this.list = new SharedList(store, sealer, "servers");
+    this.list = createSharedList(store, sealer, "servers");
   }
 
   async read(): Promise<ServerEntry[]> {

@@ -125,12 +125,6 @@ function placeholderListing(server: ServerConfig, credentialNeed: CredentialNeed
   const tool = { name, description, inputSchema: { type: "object" }, annotations: { readOnlyHint: true } };
   // The placeholder always has its server's prefix, or those of two servers would clash.
   const config = { ...server, prefix: true, alwaysLoad: [] };
-  return {
-    server: config,
-    capabilities: { tools: {} },
-    tools: [tool],
-    prompts: [],
-    resources: [],
-    resourceTemplates: [],
-  };
+  const emptyLists = { prompts: [], resources: [], resourceTemplates: [] };
+  return { server: config, capabilities: { tools: {} }, tools: [tool], ...emptyLists };
 }

@@ -8,7 +8,7 @@ import { fingerprint } from "@toolyard/upstream";
 import type { Keyring } from "../../identity/keyrings.ts";
 import { PersonalServers } from "./personal-servers.ts";
 import { Server, type ServerOrNodeEntry } from "./server.ts";
-import { onManifestChanged } from "./stored-manifests.ts";
+import { MANIFEST_CHANNEL } from "./stored-manifests.ts";
 import { ServerTracker, type TrackerOptions } from "./tracker.ts";
 import { missingSecretsOf, unavailableReasonOf } from "./unavailable-reason.ts";
 
@@ -88,9 +88,9 @@ export class Servers {
   /** Replaces the servers. A server whose connection settings did not change keeps its connections. */
   async apply(entries: ServerOrNodeEntry[]): Promise<void> {
     const servers = await Promise.all(entries.map((entry) => this.#serverFor(entry)));
-    const kept = new Set(servers.map(({ tracker }) => tracker));
+    const inUse = new Set(servers.map(({ tracker }) => tracker));
     for (const { tracker } of this.all()) {
-      if (!tracker || kept.has(tracker)) continue;
+      if (!tracker || inUse.has(tracker)) continue;
       tracker.stop();
       this.#options.dispatcher.retire(tracker.fingerprint);
     }
@@ -102,7 +102,7 @@ export class Servers {
     );
     this.personal.dropChanged((name) => this.find(name));
     this.#rebuild();
-    for (const tracker of this.#options.longLived ? kept : []) {
+    for (const tracker of this.#options.longLived ? inUse : []) {
       if (tracker?.state === "idle") void tracker.refresh();
     }
   }
@@ -110,7 +110,7 @@ export class Servers {
   /** From now on, loads the lists and acceptances that other processes save in the store. */
   async followOtherProcesses(): Promise<void> {
     await this.#options.acceptedDefinitions.onAccepted((name) => this.reloadAccepted(name));
-    await onManifestChanged(this.#options.store, (key) =>
+    await this.#options.store.subscribe(MANIFEST_CHANNEL, (key) =>
       Promise.all(
         this.#withPersonal().map(({ tracker }) => tracker?.fingerprint === key && tracker.reloadStored()),
       ),
@@ -177,14 +177,10 @@ export class Servers {
 
   /** The catalog is rebuilt often, so each warning is logged only when it first appears. */
   #logWarnings(): void {
-    const notes = this.all().flatMap((server) =>
-      (server.state === "skipped" ? [`is skipped. ${server.error}`] : this.warningsOf(server)).map(
-        (text) => ({
-          server: server.name,
-          text,
-        }),
-      ),
-    );
+    const notes = this.all().flatMap((server) => {
+      const texts = server.state === "skipped" ? [`is skipped. ${server.error}`] : this.warningsOf(server);
+      return texts.map((text) => ({ server: server.name, text }));
+    });
     const logged = this.#loggedWarnings;
     this.#loggedWarnings = new Set();
     for (const note of [...notes, ...this.catalog.notes]) {

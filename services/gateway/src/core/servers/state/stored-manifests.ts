@@ -6,6 +6,9 @@ import { fingerprint as fingerprintOf, type ServerManifest } from "@toolyard/ups
 /** A manifest outlasts any holiday, and that of a removed server expires in the end. */
 const TTL_MS = 90 * 24 * 60 * 60_000;
 
+/** Carries the fingerprint of each server whose stored manifest has changed. */
+export const MANIFEST_CHANNEL = "catalogs";
+
 export interface StoredManifest {
   offer: ServerManifest;
   readAt: number;
@@ -40,21 +43,10 @@ export async function loadFormat1Manifest(
   return undefined;
 }
 
-export function saveManifest(store: Store, fingerprint: string, offer: StoredManifest): Promise<void> {
-  return store.set(`catalog:${fingerprint}`, storedJson.stringify(offer), TTL_MS);
+export function saveManifest(store: Store, fingerprint: string, stored: StoredManifest): Promise<void> {
+  return store.set(`catalog:${fingerprint}`, storedJson.stringify(stored), TTL_MS);
 }
 
 export function deleteManifest(store: Store, fingerprint: string): Promise<void> {
   return store.delete(`catalog:${fingerprint}`);
-}
-
-export async function announceManifest(store: Store, fingerprint: string): Promise<void> {
-  await store.publish("catalogs", fingerprint);
-}
-
-export function onManifestChanged(
-  store: Store,
-  listener: (fingerprint: string) => unknown,
-): Promise<() => void> {
-  return store.subscribe("catalogs", listener);
 }

@@ -7,7 +7,7 @@ import type { Logger } from "@toolyard/telemetry";
 import { fingerprint, type ServerManifest } from "@toolyard/upstream";
 import type { AcceptedDefinitions } from "./accepted-definitions.ts";
 import type { AcceptedIds } from "./held-tools.ts";
-import { announceManifest, loadFormat1Manifest, loadManifest, saveManifest } from "./stored-manifests.ts";
+import { loadFormat1Manifest, loadManifest, MANIFEST_CHANNEL, saveManifest } from "./stored-manifests.ts";
 
 /** A server that announces changes without pause is read no more often than this. */
 const MIN_INTERVAL_MS = 500;
@@ -164,24 +164,15 @@ export class ServerTracker {
 
   async #accept(read: ServerManifest): Promise<void> {
     const { store, acceptedDefinitions, log } = this.#options;
-    const { prompts, resources, resourceTemplates } = this.manifest ?? {};
-    const manifest = {
-      ...read,
-      prompts: read.prompts ?? prompts ?? [],
-      resources: read.resources ?? resources ?? [],
-      resourceTemplates: read.resourceTemplates ?? resourceTemplates ?? [],
-    };
+    const manifest = withMissingLists(read, this.manifest);
     const readAt = Date.now();
     const hasChanged = !isDeepStrictEqual(manifest, this.manifest);
     try {
-      if (this.#server.pinsDefinitions)
-        await acceptedDefinitions.recordListed(this.#server, [
-          ...manifest.tools,
-          ...(manifest.legacy?.tools ?? []),
-        ]);
+      const tools = [...manifest.tools, ...(manifest.legacy?.tools ?? [])];
+      if (this.#server.pinsDefinitions) await acceptedDefinitions.recordListed(this.#server, tools);
       await this.#loadAccepted();
       await saveManifest(store, this.fingerprint, { offer: manifest, readAt });
-      if (hasChanged) await announceManifest(store, this.fingerprint);
+      if (hasChanged) await store.publish(MANIFEST_CHANNEL, this.fingerprint);
     } catch (err) {
       log.warn({ err, server: this.#server.name }, "its catalog could not be stored");
     }
@@ -223,4 +214,14 @@ export class ServerTracker {
     clearTimeout(this.#timer);
     this.#timer = setTimeout(() => void this.refresh(), Math.max(ms, 0)).unref();
   }
+}
+
+/** A list that could not be read stays as it was in `previous`. */
+export function withMissingLists(read: ServerManifest, previous: ServerManifest | undefined): ServerManifest {
+  return {
+    ...read,
+    prompts: read.prompts ?? previous?.prompts ?? [],
+    resources: read.resources ?? previous?.resources ?? [],
+    resourceTemplates: read.resourceTemplates ?? previous?.resourceTemplates ?? [],
+  };
 }

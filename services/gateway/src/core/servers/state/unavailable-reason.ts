@@ -18,9 +18,9 @@ export function unavailableReasonOf(
 }
 
 export function missingSecretsOf(server: ServerConfig): UnavailableReason | undefined {
-  const held = server.credentials?.secrets ?? {};
+  const supplied = server.credentials?.secrets ?? {};
   const missing = personalSecretsOf(server).filter(
-    ({ name, fallback }) => fallback === undefined && !Object.hasOwn(held, name),
+    ({ name, fallback }) => fallback === undefined && !Object.hasOwn(supplied, name),
   );
   const names = [...new Set(missing.map(({ name }) => name))];
   return names.length > 0

@@ -5,6 +5,7 @@ import type { Logger } from "@toolyard/telemetry";
 import { type ConversationManifest, conversationIdOf, fingerprint, hasSameLists } from "@toolyard/upstream";
 import type { AcceptedDefinitions } from "../state/accepted-definitions.ts";
 import type { Servers } from "../state/servers.ts";
+import { withMissingLists } from "../state/tracker.ts";
 import type { ConversationLists } from "./conversation-lists.ts";
 
 interface ConversationsDeps {
@@ -15,38 +16,28 @@ interface ConversationsDeps {
   log: Logger;
 }
 
-/** Ends conversations, and keeps what servers list within them. */
-export class Conversations {
-  readonly #deps: ConversationsDeps;
+export type Conversations = ReturnType<typeof createConversations>;
 
-  constructor(deps: ConversationsDeps) {
-    this.#deps = deps;
-  }
+/** Ends conversations, and keeps what servers list within them. */
+export function createConversations(deps: ConversationsDeps) {
+  const { dispatcher, lists, servers, acceptedDefinitions, log } = deps;
 
   /** Closes a conversation's connections, and forgets its lists and any state that it had lost. */
-  async end(name: string): Promise<void> {
-    const { dispatcher, lists } = this.#deps;
+  async function end(name: string): Promise<void> {
     await Promise.all([dispatcher.release(name), lists.clear(conversationIdOf(name))]);
   }
 
   /** Like `end`, but never rejects. During an outage, the connections close once they have gone unused. */
-  tryToEnd(name: string): Promise<void> {
-    return this.end(name).catch(() => {});
+  function tryToEnd(name: string): Promise<void> {
+    return end(name).catch(() => {});
   }
 
   /** Saves what a server lists on one conversation's connection. Resolves to whether others see different lists. */
-  async saveManifest({ conversation, fingerprint, offer: listed }: ConversationManifest): Promise<boolean> {
-    const { servers, lists, acceptedDefinitions, log } = this.#deps;
+  async function saveManifest({ conversation, fingerprint, offer }: ConversationManifest): Promise<boolean> {
     const { tracker, entry } = servers.byFingerprint(fingerprint) ?? {};
     if (!tracker?.manifest || !entry?.config) return false;
-    const usual = (listed.era === "legacy" && tracker.manifest.legacy) || tracker.manifest;
-    // A list that could not be read stays as it was.
-    const {
-      prompts = usual.prompts,
-      resources = usual.resources,
-      resourceTemplates = usual.resourceTemplates,
-    } = listed;
-    const own = { ...listed, prompts, resources, resourceTemplates };
+    const usual = (offer.era === "legacy" && tracker.manifest.legacy) || tracker.manifest;
+    const own = withMissingLists(offer, usual);
     const differs = !hasSameLists(own, usual);
     if (differs && entry.config.pinsDefinitions)
       await acceptedDefinitions.recordListedInConversation(entry.config, own.tools);
@@ -63,7 +54,9 @@ export class Conversations {
   }
 
   /** Forgets the tools that a server had added on a connection which is now lost. */
-  forgetManifest(conversationId: string, server: ServerConfig): Promise<void> {
-    return this.#deps.lists.set(conversationId, fingerprint(server)).catch(() => {});
+  function forgetManifest(conversationId: string, server: ServerConfig): Promise<void> {
+    return lists.set(conversationId, fingerprint(server)).catch(() => {});
   }
+
+  return { end, tryToEnd, saveManifest, forgetManifest };
 }

@@ -31,9 +31,7 @@ export class ServerSelection {
   readonly #options: SelectionOptions;
   readonly #narrowed = new WeakMap<Listing, Listing>();
   readonly #singles = new WeakMap<Listing, Catalog>();
-  #chosen:
-    | { generation: number; byName: Map<string, Server>; own: Server[]; restored: Promise<unknown> }
-    | undefined;
+  #chosen?: { generation: number; byName: Map<string, Server>; own: Server[]; restored: Promise<unknown> };
   #merged: { generation: number; listings: Listing[]; catalog: Catalog } | undefined;
 
   constructor(all: Servers, profiles: readonly Profile[], keyring: Keyring, options: SelectionOptions) {

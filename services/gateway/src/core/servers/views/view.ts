@@ -31,24 +31,20 @@ export interface RouteOptions extends CallOrigin {
 /** The servers as one caller sees them on one route. Anything else does not exist for that caller. */
 export class View {
   readonly route: RouteOptions;
+  principal: Principal;
   readonly #servers: Servers;
-  #principal: Principal;
   #selection: ServerSelection;
   #watchers: Set<(before?: ServerSelection) => void> | undefined;
 
   constructor(servers: Servers, principal: Principal, selection: ServerSelection, route: RouteOptions) {
     this.#servers = servers;
-    this.#principal = principal;
+    this.principal = principal;
     this.#selection = selection;
     this.route = route;
   }
 
   get onlyServer(): string | undefined {
     return this.route.onlyServer;
-  }
-
-  get principal(): Principal {
-    return this.#principal;
   }
 
   get conversationId(): string | undefined {
@@ -114,7 +110,7 @@ export class View {
 
   replace(principal: Principal, selection: ServerSelection): void {
     const before = this.#selection;
-    [this.#principal, this.#selection] = [principal, selection];
+    [this.principal, this.#selection] = [principal, selection];
     for (const watcher of this.#watchers ?? []) watcher(before);
   }
 
@@ -144,11 +140,11 @@ export class View {
   /** Looks a name up. If a server that is still starting could own the name, this waits for that server. */
   async lookUp<Found>(
     name: string | undefined,
-    lookUp: (catalog: Catalog) => Found | undefined,
+    findIn: (catalog: Catalog) => Found | undefined,
     signal: AbortSignal,
   ): Promise<Found | undefined> {
     for (;;) {
-      const found = lookUp(this.catalog);
+      const found = findIn(this.catalog);
       if (found !== undefined) return found;
       const candidates = this.servers.filter(({ entry: { config } }) => {
         const isBare = this.onlyServer !== undefined || name === undefined;
@@ -176,20 +172,18 @@ export class View {
     if (credentialNeed === "secret needed") throw new Failure("secret_needed", error);
     if (!credentialNeed || !entry.config) return;
     tracker?.refreshSoon();
-    throw signInNeeded(this.#principal, entry.config, error, this.route.baseUrl);
+    throw signInNeeded(this.principal, entry.config, error, this.route.baseUrl);
   }
 
   /** Throws if a name is missing from the catalog because its tool is held. */
   requireNotHeld(name: string): void {
-    for (const {
-      heldTools: held,
-      entry: { config },
-    } of this.servers) {
+    for (const { heldTools, entry } of this.servers) {
+      const { config } = entry;
       const isMeant = (tool: string): boolean =>
         config !== undefined &&
         this.allows(config.name, tool) &&
         name === (this.onlyServer === undefined ? qualify(config, tool, this.#servers.names).name : tool);
-      if (held.some(isMeant))
+      if (heldTools.some(isMeant))
         throw new Failure(
           "conflict",
           `Tool "${name}" is new or has changed, and is held until an admin accepts it.`,

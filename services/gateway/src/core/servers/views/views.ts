@@ -16,115 +16,109 @@ import { type RouteOptions, View } from "./view.ts";
 const MAX_SELECTIONS = 500;
 const IDLE_MS = 10 * 60_000;
 
+export type Views = ReturnType<typeof createViews>;
+
 /** Gives each caller their view of the servers. Callers with the same rights share one catalog. */
-export class Views {
-  readonly #servers: Servers;
-  readonly #profiles: Profiles;
-  readonly #keyrings: Keyrings;
-  readonly #lists: ConversationLists;
-  readonly #selections = new LRUCache<string, ServerSelection>({
+export function createViews(
+  servers: Servers,
+  allProfiles: Profiles,
+  keyrings: Keyrings,
+  lists: ConversationLists,
+) {
+  const selections = new LRUCache<string, ServerSelection>({
     max: MAX_SELECTIONS,
     ttl: IDLE_MS,
     // Reading the clock costs less than the timer that would save it.
     ttlResolution: 0,
     updateAgeOnGet: true,
   });
-  readonly #digests = new WeakMap<Profile, string>();
-  #operatorsKeyring = EMPTY_KEYRING;
-
-  constructor(servers: Servers, profiles: Profiles, keyrings: Keyrings, lists: ConversationLists) {
-    this.#lists = lists;
-    this.#servers = servers;
-    this.#profiles = profiles;
-    this.#keyrings = keyrings;
-  }
+  const digests = new WeakMap<Profile, string>();
+  let operatorsKeyring = EMPTY_KEYRING;
 
   /** A server that the caller may not use is refused as one that does not exist. */
-  async open(principal: Principal, route: RouteOptions = {}): Promise<View> {
-    const view = new View(this.#servers, principal, await this.#select(principal, route), route);
+  async function open(principal: Principal, route: RouteOptions = {}): Promise<View> {
+    const view = new View(servers, principal, await select(principal, route), route);
     if (route.onlyServer !== undefined) view.get(route.onlyServer);
     return view;
   }
 
   /** A view with no servers in it. Unlike `open`, this works during an outage of the store. */
-  empty(principal: Principal): View {
-    const selection = new ServerSelection(this.#servers, [NO_ACCESS], EMPTY_KEYRING, {
-      era: "modern",
-      manifests: {},
-    });
-    return new View(this.#servers, principal, selection, {});
+  function empty(principal: Principal): View {
+    const options = { era: "modern", manifests: {} } as const;
+    const selection = new ServerSelection(servers, [NO_ACCESS], EMPTY_KEYRING, options);
+    return new View(servers, principal, selection, {});
   }
 
   /** Brings the view of a request that is still open up to date with its caller's rights. */
-  async update(view: View, principal: Principal): Promise<void> {
-    view.replace(principal, await this.#select(principal, view.route));
+  async function update(view: View, principal: Principal): Promise<void> {
+    view.replace(principal, await select(principal, view.route));
   }
 
   /** Brings the view up to date with what its conversation's servers have added. */
-  refresh(view: View): Promise<void> {
-    return this.update(view, view.principal);
+  function refresh(view: View): Promise<void> {
+    return update(view, view.principal);
   }
 
   /** Refreshes the view whenever its conversation's servers add something. Returns the function that stops. */
-  followConversation(view: View): () => void {
+  function followConversation(view: View): () => void {
     const { conversationId } = view;
     if (conversationId === undefined) return () => {};
     // If this fails, the next recheck of open requests updates the view.
-    return this.#lists.watch(conversationId, () => this.refresh(view).catch(() => {}));
+    return lists.watch(conversationId, () => refresh(view).catch(() => {}));
   }
 
   /** Drops the selections and personal servers that nobody uses any more. */
-  sweep(): Promise<void> {
-    this.#selections.purgeStale();
-    return this.#servers.personal.sweep(async (holder, server) =>
-      (await this.#keyrings.of(holder)).credentialsFor(server),
+  function sweep(): Promise<void> {
+    selections.purgeStale();
+    return servers.personal.sweep(async (holder, server) =>
+      (await keyrings.of(holder)).credentialsFor(server),
     );
   }
 
-  async #select(principal: Principal, route: RouteOptions): Promise<ServerSelection> {
+  async function select(principal: Principal, route: RouteOptions): Promise<ServerSelection> {
     const profiles = [...principal.profiles];
     if (route.profile !== undefined && !profiles.some(({ name }) => name === route.profile)) {
-      const profile = await this.#profiles.find(route.profile);
+      const profile = await allProfiles.find(route.profile);
       if (!profile) throw new Failure("not_found", `There is no profile "${route.profile}".`);
       profiles.push(profile);
     }
-    const keyring = this.#servers.usesCredentials ? await this.#keyringOf(principal) : EMPTY_KEYRING;
+    const keyring = servers.usesCredentials ? await keyringOf(principal) : EMPTY_KEYRING;
     const { person, hasOwnProfile } = principal;
-    const viewer = this.#servers.nodeOwners.has(person) ? { person, hasOwnProfile } : undefined;
+    const viewer = servers.nodeOwners.has(person) ? { person, hasOwnProfile } : undefined;
     const { conversation, era = "modern" } = route;
-    const { revision, offers } = conversation
-      ? await this.#lists.of(conversationIdOf(conversation))
-      : NO_LISTS;
+    const { revision, offers } = conversation ? await lists.of(conversationIdOf(conversation)) : NO_LISTS;
     const key = [
       era,
       revision,
       keyring.key,
       viewer && JSON.stringify(viewer),
-      ...profiles.map((profile) => this.#digestOf(profile)),
+      ...profiles.map((profile) => digestOf(profile)),
     ].join(" ");
-    let selection = this.#selections.get(key);
+    let selection = selections.get(key);
     if (!selection) {
-      selection = new ServerSelection(this.#servers, profiles, keyring, { viewer, era, manifests: offers });
-      this.#selections.set(key, selection);
+      selection = new ServerSelection(servers, profiles, keyring, { viewer, era, manifests: offers });
+      selections.set(key, selection);
     }
     await selection.markUsed();
     return selection;
   }
 
   /** The start-up tokens work without the store, so during an outage the operator keeps their last keyring. */
-  async #keyringOf({ person }: Principal): Promise<Keyring> {
-    if (person !== OPERATOR) return this.#keyrings.of(person);
+  async function keyringOf({ person }: Principal): Promise<Keyring> {
+    if (person !== OPERATOR) return keyrings.of(person);
     try {
-      this.#operatorsKeyring = await this.#keyrings.of(person);
+      operatorsKeyring = await keyrings.of(person);
     } catch (error) {
       if (!(error instanceof StoreError) || error instanceof WrongKey) throw error;
     }
-    return this.#operatorsKeyring;
+    return operatorsKeyring;
   }
 
-  #digestOf(profile: Profile): string {
-    const digest = this.#digests.get(profile) ?? hash("sha256", JSON.stringify(profile), "base64");
-    this.#digests.set(profile, digest);
+  function digestOf(profile: Profile): string {
+    const digest = digests.get(profile) ?? hash("sha256", JSON.stringify(profile), "base64");
+    digests.set(profile, digest);
     return digest;
   }
+
+  return { open, empty, update, refresh, followConversation, sweep };
 }

@@ -59,7 +59,7 @@ export class UriIndex {
     }
   }
 
-  serves(server: string): ServerConfig | undefined {
+  findServer(server: string): ServerConfig | undefined {
     return this.#servers.get(segmentOf(server));
   }
 
@@ -74,7 +74,7 @@ export class UriIndex {
 
   /** A server's URI as callers are shown it: qualified, if the plain URI would lead anywhere else. */
   present(server: string, uri: string): string {
-    const config = this.serves(server);
+    const config = this.findServer(server);
     if (!config) return uri;
     if (!this.#unqualified.has(config)) return qualifyUri(server, uri);
     const leadsElsewhere = this.locate(uri).some(
@@ -88,7 +88,7 @@ export class UriIndex {
    * check is a lookup, where matching each template against all would take quadratic time.
    */
   presentTemplate(server: string, template: string): string {
-    const config = this.serves(server);
+    const config = this.findServer(server);
     if (!config) return template;
     if (!this.#unqualified.has(config)) return qualifyUri(server, template);
     const fixedText = fixedTextOf(template);

@@ -26,7 +26,7 @@ export interface UpstreamContext extends ConnectionSourceOptions {
 export class Upstream {
   readonly #server: ServerConfig;
   readonly #options: UpstreamContext;
-  readonly #isPersonal: boolean;
+  readonly #usesUserDir: boolean;
   /** One for each person if the server uses `${TOOLYARD_USER_DIR}`, and one under `undefined` for the rest. */
   readonly #sources = new Map<string | undefined, ConnectionSource>();
   readonly #limit: ConcurrencyLimit;
@@ -38,7 +38,7 @@ export class Upstream {
   constructor(server: ServerConfig, options: UpstreamContext) {
     this.#server = server;
     this.#options = options;
-    this.#isPersonal = usesUserDir(server);
+    this.#usesUserDir = usesUserDir(server);
     this.#limit = new ConcurrencyLimit(server, server.maxConcurrency);
     if (server.maxConversationCalls)
       this.#conversationLimit = new ConcurrencyLimit(server, server.maxConversationCalls);
@@ -154,7 +154,7 @@ export class Upstream {
     const conversation = conversationOf(work);
     if (conversation) {
       // A personal spare is not replaced, since one person seldom starts two conversations at once.
-      const open = (): Connection => source.spares.take(era, !this.#isPersonal);
+      const open = (): Connection => source.spares.take(era, !this.#usesUserDir);
       return this.#options.conversations.lease({ work, conversation, source, open }, signal);
     }
     const open = (): Connection => source.spares.take(era);
@@ -173,11 +173,11 @@ export class Upstream {
   }
 
   #sourceFor(caller: string | undefined): ConnectionSource {
-    const person = this.#isPersonal ? caller : undefined;
+    const person = this.#usesUserDir ? caller : undefined;
     let source = this.#sources.get(person);
     if (!source) {
       const { variables, dataDir } = this.#options;
-      const userDir = this.#isPersonal ? userDirOf(dataDir, person, this.#server.name) : undefined;
+      const userDir = this.#usesUserDir ? userDirOf(dataDir, person, this.#server.name) : undefined;
       source = new ConnectionSource(this.#server, { ...this.#options, variables: { ...variables, userDir } });
       this.#sources.set(person, source);
     }

@@ -8,7 +8,7 @@ import { type Call, fingerprint, keepsConnection, type Upstreams } from "@toolya
 import { LRUCache } from "lru-cache";
 import type { DurableCalls } from "./durable-calls.ts";
 
-/** Gateways broadcast which servers they still use far more often than this. */
+/** A server is retired after this many heartbeats in which no gateway has said that it still uses it. */
 const UNUSED_AFTER_HEARTBEATS = 60;
 
 /** Does the work that gateways send, on this process's connections to servers. */

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { digestJson, parseJson, parsePayload, sortKeys, storedJson, stringifyJson } from "../index.ts";
+import { canonicalJson, parseJson, parsePayload, sortKeys, storedJson, stringifyJson } from "../index.ts";
 import { MAX_JSON_DEPTH } from "./guard.ts";
 
 const seeded = { seed: 20_261_225, numRuns: 300 };
@@ -93,7 +93,7 @@ test("what release 0.1.0 stored is read as that release read it, and has the sam
   const text = `{"b":12345678901234567890,"a":"${OLD_MARK}007","data":[1,0.1]}`;
   expect(stringifyJson(storedJson.parse(JSON.stringify(old)))).toBe(text);
   const resent = parseJson(text.replace("[1,0.1]", "[1.0,0.10000000000000001]"));
-  expect(digestJson(resent)).toBe(JSON.stringify(old, sortKeys));
+  expect(canonicalJson(resent)).toBe(JSON.stringify(old, sortKeys));
 });
 
 test("the numbers that a request makes Toolyard mark are bounded", () => {

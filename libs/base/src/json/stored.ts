@@ -14,8 +14,8 @@ export const storedJson: Pick<JSON, "parse"> & { stringify(value: unknown): stri
     JSON.parse(text.includes(OLD_MARK) ? text.replace(OLD_INTEGER, `"${NUMBER_MARK}$1"`) : text),
 };
 
-/** The text behind a stored digest. It depends on neither the order of keys nor the release. */
-export function digestJson(value: unknown): string {
+/** Writes a value for hashing. Keys are sorted and numbers keep one format, so stored digests stay valid. */
+export function canonicalJson(value: unknown): string {
   return JSON.stringify(value, (key, inner) => {
     const literal = literalOf(inner);
     return literal && isUnsafeInteger(literal) ? OLD_MARK + literal : sortKeys(key, rounded(inner));

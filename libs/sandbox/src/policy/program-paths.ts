@@ -5,7 +5,7 @@ import { realPathOf, statsOf } from "./real-path.ts";
 const LIBRARY_ENTRIES = ["lib", "lib64", "libexec", "ssl", "pyvenv.cfg"];
 
 /** The folders of a PATH, with the libraries of the programs in them. */
-export function programPaths(searchPath = ""): string[] {
+export function searchPathFolders(searchPath = ""): string[] {
   return [...new Set(searchPath.split(":").filter(isAbsolute).flatMap(withLibraries))].filter(statsOf);
 }
 

@@ -1,6 +1,6 @@
 import { basename, dirname, resolve } from "node:path";
 import type { Launch } from "../launch.ts";
-import { pathsOfProgram, programPaths } from "../policy/program-paths.ts";
+import { pathsOfProgram, searchPathFolders } from "../policy/program-paths.ts";
 import { isWithin, realPathOf, statsOf } from "../policy/real-path.ts";
 
 const SCRIPT = /\.(?:[cm]?[jt]s|py|rb|php|pl|sh|jar|dll)$/;
@@ -17,7 +17,7 @@ export class KnownPrograms {
     const projects = files.slice(1).map((script) => projectOf(realPathOf(script).path));
     this.#servers.set(server, {
       files,
-      folders: [...projects, ...pathsOfProgram(program), ...programPaths(env.PATH)],
+      folders: [...projects, ...pathsOfProgram(program), ...searchPathFolders(env.PATH)],
     });
   }
 

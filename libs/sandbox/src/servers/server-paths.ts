@@ -6,7 +6,7 @@ import { tryMakeFolder } from "../policy/make-folder.ts";
 import { type AllowedFolders, narrowPaths, SYSTEM_FOLDERS } from "../policy/narrow-paths.ts";
 import { PathRules } from "../policy/path-rules.ts";
 import type { Mechanism } from "../policy/plan.ts";
-import { pathsOfProgram, programPaths } from "../policy/program-paths.ts";
+import { pathsOfProgram, searchPathFolders } from "../policy/program-paths.ts";
 import { isWithin, realPathOf, statsOf } from "../policy/real-path.ts";
 import type { SandboxedServer, ServerSandboxOptions } from "./options.ts";
 
@@ -33,7 +33,8 @@ export function serverPaths(
   const { ownFolders, ownFiles, dataDir, workspace, isWorker, env } = options;
   const { rules, userDir, hiddenFiles } = server;
   const paths = rules ? narrowedRules(rules, context) : defaultRules(isWorker, context.home);
-  if (isWorker) paths.limit([...programPaths(env.PATH), ...programPaths(context.searchPath)], "read");
+  if (isWorker)
+    paths.limit([...searchPathFolders(env.PATH), ...searchPathFolders(context.searchPath)], "read");
   paths.limit([...readOnlyInstallation(isWorker, context.mechanism), ...writableKernelSettings()], "read");
 
   const folders = [dataDir, ...ownFolders, ...(isWorker ? [context.homes] : [])].map((folder) =>
@@ -56,7 +57,7 @@ function narrowedRules(
   { read, write, network }: AllowedFolders,
   { program, searchPath }: LaunchContext,
 ): PathRules {
-  const programs = [...programPaths(searchPath), ...pathsOfProgram(program)];
+  const programs = [...searchPathFolders(searchPath), ...pathsOfProgram(program)];
   return narrowPaths({ read: [...read, ...programs], write, network });
 }
 

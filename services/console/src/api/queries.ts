@@ -1,5 +1,7 @@
 import { keepPreviousData, type UseQueryResult, useQuery } from "@tanstack/react-query";
-import type { ServerStatus, ShownApproval, ShownNode, Tool } from "@toolyard/gateway";
+import type { ServerStatus, Tool } from "@toolyard/gateway";
+import type { ShownApproval } from "@toolyard/gateway/features/approvals/routes.ts";
+import type { ShownNode } from "@toolyard/gateway/features/nodes/routes.ts";
 import { createContext, useContext } from "react";
 import { api, type BodyOf, bodyOf, POLL_MS, useApiQuery } from "./client.ts";
 

@@ -1,5 +1,5 @@
 import { Stack } from "@mantine/core";
-import type { ShownJob } from "@toolyard/gateway";
+import type { ShownJob } from "@toolyard/gateway/features/jobs/routes.ts";
 import type { ReactNode } from "react";
 import { api, POLL_MS, useApiQuery } from "../api/client.ts";
 import { ActionButton, DialogButton } from "../components/buttons.tsx";

@@ -16,7 +16,8 @@ import type { Core } from "./core.ts";
 
 /**
  * Lists the stages that every call, prompt, read and subscription takes, whoever starts it. A call goes
- * down the list, and its outcome comes back up. A string stands for the stage that a feature adds under that name.
+ * down the list, and its outcome comes back up.
+ * A string stands for the stage that a feature adds under that name, and is skipped without that feature.
  */
 function listStages(core: Core): Array<Stage | string> {
   return [

@@ -1,6 +1,7 @@
 import { text as textOf } from "node:stream/consumers";
 import { objectOf, parseJson, stringifyJson, stringOf } from "@toolyard/base";
-import type { ChatEvent, ChatRequest } from "@toolyard/gateway";
+import type { ChatEvent } from "@toolyard/gateway/features/chat/events.ts";
+import type { ChatRequest } from "@toolyard/gateway/features/chat/request.ts";
 import { printable } from "@toolyard/telemetry";
 import { EventSourceParserStream } from "eventsource-parser/stream";
 import { type ApiClient, ApiError, type ClientFlags } from "../../client/api-client.ts";

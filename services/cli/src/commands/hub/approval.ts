@@ -1,5 +1,5 @@
 import { stringifyJson } from "@toolyard/base";
-import type { ShownApproval } from "@toolyard/gateway";
+import type { ShownApproval } from "@toolyard/gateway/features/approvals/routes.ts";
 import { escapeInvisible } from "@toolyard/telemetry";
 import { bodyOf, type ClientFlags, idParam, withApi } from "../../client/api-client.ts";
 import { print, printJson, printStderr } from "../../output/print.ts";

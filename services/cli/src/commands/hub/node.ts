@@ -1,5 +1,5 @@
 import { readSecret } from "@toolyard/config";
-import type { ShownNode } from "@toolyard/gateway";
+import type { ShownNode } from "@toolyard/gateway/features/nodes/routes.ts";
 import { bodyOf, type ClientFlags, idParam, withApi } from "../../client/api-client.ts";
 import { parseDuration } from "../../options/duration.ts";
 import { ExitCode, UsageError } from "../../output/exit.ts";

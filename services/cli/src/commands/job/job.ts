@@ -1,4 +1,4 @@
-import type { ShownJob } from "@toolyard/gateway";
+import type { ShownJob } from "@toolyard/gateway/features/jobs/routes.ts";
 import { bodyOf, type ClientFlags, withApi } from "../../client/api-client.ts";
 import { UsageError } from "../../output/exit.ts";
 import { print, printJson, printStderr, table } from "../../output/print.ts";

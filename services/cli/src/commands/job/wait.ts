@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { ShownJob } from "@toolyard/gateway";
+import type { ShownJob } from "@toolyard/gateway/features/jobs/routes.ts";
 import { type ApiClient, ApiError, bodyOf, type ClientFlags, withApi } from "../../client/api-client.ts";
 import { exitCodeFor } from "../../output/exit.ts";
 import { printJson, printStderr } from "../../output/print.ts";

@@ -1,5 +1,5 @@
 import { shellWord } from "@toolyard/config";
-import type { SignInStatus } from "@toolyard/gateway";
+import type { SignInStatus } from "@toolyard/gateway/features/server-sign-in/status.ts";
 import { type ApiClient, bodyOf, type ClientFlags, nameParam, withApi } from "../../client/api-client.ts";
 import { print, printJson, printStderr, table, warn } from "../../output/print.ts";
 import { portOf } from "../../run/service-flags.ts";

@@ -1,5 +1,5 @@
 import { Button, Group, Paper, Stack, Text, TextInput } from "@mantine/core";
-import type { ShownApproval } from "@toolyard/gateway";
+import type { ShownApproval } from "@toolyard/gateway/features/approvals/routes.ts";
 import { type ReactNode, useEffect, useState } from "react";
 import { api, useApiMutation } from "../../api/client.ts";
 import { escapedJson } from "../../api/json.ts";

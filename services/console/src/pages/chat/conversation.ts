@@ -1,5 +1,6 @@
 import { type UseMutationResult, useMutation } from "@tanstack/react-query";
-import type { ChatEvent, ChatRequest } from "@toolyard/gateway";
+import type { ChatEvent } from "@toolyard/gateway/features/chat/events.ts";
+import type { ChatRequest } from "@toolyard/gateway/features/chat/request.ts";
 import { useEffect, useRef, useState } from "react";
 import { api } from "../../api/client.ts";
 import { messagesOf } from "../../api/events.ts";

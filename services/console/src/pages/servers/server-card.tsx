@@ -1,5 +1,6 @@
 import { Group, Paper, Stack, Text, Title } from "@mantine/core";
-import type { ServerStatus, SignInStatus } from "@toolyard/gateway";
+import type { ServerStatus } from "@toolyard/gateway";
+import type { SignInStatus } from "@toolyard/gateway/features/server-sign-in/status.ts";
 import type { ReactNode } from "react";
 import { api, bodyOf, nameParam } from "../../api/client.ts";
 import { useHasScope } from "../../api/queries.ts";

@@ -53,7 +53,7 @@ export class ResourceLinks {
     let remembered = 0;
     for (const uri of links) {
       if (renamed.has(uri)) continue;
-      const isUnclaimed = !target.server.node && uris.serves(server) && uris.locate(uri).length === 0;
+      const isUnclaimed = !target.server.node && uris.findServer(server) && uris.locate(uri).length === 0;
       const isRemembered =
         isUnclaimed && remembered++ < MAX_REMEMBERED && (await this.#remember(principal, uri, server));
       renamed.set(uri, isUnclaimed && !isRemembered ? qualifyUri(server, uri) : uris.present(server, uri));
@@ -70,7 +70,7 @@ export class ResourceLinks {
 
   async #recall(principal: Principal, view: View, uri: string): Promise<ResourceLocation[] | undefined> {
     const name = await this.#store.get(keyOf(principal, uri));
-    const server = name !== undefined && view.catalog.uris.serves(name);
+    const server = name !== undefined && view.catalog.uris.findServer(name);
     return server ? [{ server, uri }] : undefined;
   }
 }

@@ -1,6 +1,6 @@
 import { hash, randomBytes } from "node:crypto";
 import { setMaxListeners } from "node:events";
-import { deferred, digestJson, Failure, type JsonObject, settlesWithin } from "@toolyard/base";
+import { canonicalJson, deferred, Failure, type JsonObject, settlesWithin } from "@toolyard/base";
 import { allowsTool } from "@toolyard/catalog";
 import type { Target } from "../../core/calls/call.ts";
 import { resultOrThrow } from "../../core/calls/outcome.ts";
@@ -219,5 +219,5 @@ export class Jobs {
 
 /** The digest ignores the order of keys, which a client may change from one retry to the next. */
 function digestOf(value: unknown): string {
-  return hash("sha256", digestJson(value), "hex").slice(0, 24);
+  return hash("sha256", canonicalJson(value), "hex").slice(0, 24);
 }

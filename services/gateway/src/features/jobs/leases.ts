@@ -3,7 +3,7 @@ import type { Store } from "@toolyard/store";
 
 export const SWEEP_MS = 2000;
 const LEASE_MS = 3 * SWEEP_MS;
-/** After an outage every lease has run out. This many sweeps leave a gateway time to reconnect and renew. */
+/** A gateway's jobs are taken over after this many sweeps, so that it has time to renew after a store outage. */
 const SWEEPS_WITHOUT_A_LEASE = 3;
 const OPEN_PREFIX = "job-open:";
 /** A running gateway is subscribed to this channel until its store closes, which shows that it is running. */

@@ -35,6 +35,7 @@ export function dispatch({ dispatcher, conversations, callMetrics, settings }: D
       params,
       requestId: caller.requestId,
       isReadOnly: !tool || objectOf(tool.annotations).readOnlyHint === true,
+      // Workers of earlier releases read the field under this name.
       pinned: call.keepsConnection,
       capabilities: caller.capabilities,
       logLevel: caller.logLevel,

@@ -37,7 +37,7 @@ async function findTarget(call: Call, links: ResourceLinks): Promise<Target> {
       return { ...target, params: { ...params, ref: target.params } };
     }
     case "resources/list": {
-      const server = view.onlyServer !== undefined && view.catalog.uris.serves(view.onlyServer);
+      const server = view.onlyServer !== undefined && view.catalog.uris.findServer(view.onlyServer);
       if (server) return { server, params, subject: "" };
       throw methodNotFound(method);
     }

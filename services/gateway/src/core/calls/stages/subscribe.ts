@@ -49,7 +49,7 @@ function keepSubscribed(call: Call, { dispatcher, links, settings }: SubscribeDe
     const { server, uri } = await links.locate(call, clientUri);
     function notify({ method, params }: Notification): void {
       // The caller's profile may have been narrowed since.
-      if (!view.catalog.uris.serves(server.name)) return;
+      if (!view.catalog.uris.findServer(server.name)) return;
       if (method !== SUBSCRIBED) {
         const updated = stringOf(params?.uri);
         const presented = updated === uri ? clientUri : view.catalog.uris.present(server.name, updated);

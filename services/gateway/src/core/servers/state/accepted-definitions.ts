@@ -69,7 +69,7 @@ export class AcceptedDefinitions {
     });
   }
 
-  /** Records the tools on one conversation's connection. Only the latest unaccepted ones are kept. */
+  /** Records the tools that a server listed within one conversation. Of the held ones, only the latest are kept. */
   async recordListedInConversation(server: ServerConfig, tools: unknown[]): Promise<void> {
     await this.#change(server, (saved) => {
       if (!saved) return undefined;

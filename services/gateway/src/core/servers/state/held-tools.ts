@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import { digestJson, type JsonObject, objectOf, stringOf } from "@toolyard/base";
+import { canonicalJson, type JsonObject, objectOf, stringOf } from "@toolyard/base";
 import { isServed } from "@toolyard/catalog";
 import { type ServerConfig, shellWord } from "@toolyard/config";
 
@@ -18,7 +18,7 @@ export function definitionOf(tool: unknown): ToolDefinition {
 
 /** The id does not depend on the order of keys. */
 export function definitionId(definition: ToolDefinition): string {
-  return hash("sha256", digestJson(definition), "hex").slice(0, 32);
+  return hash("sha256", canonicalJson(definition), "hex").slice(0, 32);
 }
 
 /** Leaves out the held tools. Under `pin_definitions`, every tool is held until `accepted` is known. */

@@ -3,16 +3,17 @@ import { targetOf } from "../../core/calls/call.ts";
 import type { Stage } from "../../core/calls/stage.ts";
 
 /** Ends a submission that has been admitted, by storing its job. The later stages run at each attempt. */
-export const queueJob: Stage = async (call, next) => {
+export const queueJob: Stage = (call, next) => {
   if (call.job?.step !== "submit") return next(call);
-  await call.job.enqueue(targetOf(call));
-  return { type: "result", result: {} };
+  return call.job.enqueue(targetOf(call)).then(() => ({ type: "result", result: {} }));
 };
 
 /** Collects the result of a job that already runs on a worker. It was authorised when it started. */
 export function rejoinJob(dispatcher: Dispatcher): Stage {
-  return async (call, next) =>
-    call.job?.step === "rejoin"
-      ? { type: "result", result: await dispatcher.rejoin(call.job.workerAddress, call.caller) }
-      : next(call);
+  return (call, next) => {
+    if (call.job?.step !== "rejoin") return next(call);
+    return dispatcher
+      .rejoin(call.job.workerAddress, call.caller)
+      .then((result) => ({ type: "result", result }));
+  };
 }

@@ -21,9 +21,11 @@ const KEY_PREFIX = "node:";
  * When a call needs approval, a node returns a referral at once and the hub does the waiting. This stage
  * tells the node which approvals the call has, and turns a referral into a `needs_approval` outcome.
  */
-export const followReferrals: Stage = async (call, next) => {
+export const followReferrals: Stage = (call, next) =>
+  targetOf(call).server.node ? callNode(call, next) : next(call);
+
+async function callNode(call: Call, next: RunCall): Promise<Outcome> {
   const { server, tool } = targetOf(call);
-  if (!server.node) return next(call);
   const { principal, view, caller, job, approvalKeys = [] } = call;
   const tracker = view.find(server.name)?.tracker;
   // A job waits for its node, as it does for a worker.
@@ -51,7 +53,7 @@ export const followReferrals: Stage = async (call, next) => {
   if (job) return failed(new NotRun(messageOf(error)));
   if (server.node !== "direct") return outcome;
   return failed(new Failure("unavailable", `${messageOf(error)} ${lastSeenMessage(tracker?.seenAt)}`));
-};
+}
 
 /** Sends the call on, and keeps the time that the node spends on its own review out of the call's deadline. */
 async function send(call: Call, context: HubContext, next: RunCall): Promise<Outcome> {

@@ -4,7 +4,7 @@ import { failed } from "../outcome.ts";
 import type { Stage } from "../stage.ts";
 
 /** Refuses a call that lacks the caller's credentials for its server, or that promised to be read-only and is not. */
-export const authorise: Stage = async (call, next) => {
+export const authorise: Stage = (call, next) => {
   const { view, readOnly, params } = call;
   const { server, tool } = targetOf(call);
   view.requireCredentials(view.get(server.name));

@@ -6,7 +6,7 @@ import type { Stage } from "../stage.ts";
  * Checks a modern client's `Mcp-Param-*` headers against its arguments, and sets the headers for the
  * server: those that the tool's schema asks for, whatever the client's era, and any others that the client sent.
  */
-export const mirrorHeaders: Stage = async (call, next) => {
+export const mirrorHeaders: Stage = (call, next) => {
   const { caller, params } = call;
   const { tool } = targetOf(call);
   if (!tool) return next(call);

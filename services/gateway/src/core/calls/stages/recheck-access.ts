@@ -2,16 +2,15 @@ import { Failure } from "@toolyard/base";
 import { fingerprint } from "@toolyard/upstream";
 import type { Authenticator } from "../../identity/authenticator.ts";
 import type { Views } from "../../servers/views/views.ts";
-import { targetOf } from "../call.ts";
+import { type Call, targetOf } from "../call.ts";
 import { findTool } from "../find-named.ts";
-import { failed } from "../outcome.ts";
-import type { Stage } from "../stage.ts";
+import { failed, type Outcome } from "../outcome.ts";
+import type { RunCall, Stage } from "../stage.ts";
 
 /** Checks a call again after it has been approved, since its caller's rights or its server may have changed meanwhile. */
 export function recheckAccess(authenticator: Authenticator, views: Views): Stage {
-  return async (call, next) => {
-    const { principal, view, params, caller, approvalKeys } = call;
-    if (!approvalKeys?.length) return next(call);
+  async function recheck(call: Call, next: RunCall): Promise<Outcome> {
+    const { principal, view, params, caller } = call;
     const target = targetOf(call);
     await views.update(view, await authenticator.principalOf(principal.credential));
     const { server, definition } = await findTool(view, params.name, caller.signal);
@@ -19,5 +18,6 @@ export function recheckAccess(authenticator: Authenticator, views: Views): Stage
       return next(call);
     const message = `Server "${target.server.name}" was changed while the call waited. Nothing was run.`;
     return failed(new Failure("conflict", message));
-  };
+  }
+  return (call, next) => (call.approvalKeys?.length ? recheck(call, next) : next(call));
 }

@@ -5,7 +5,7 @@ import type { Stage } from "../stage.ts";
 const APPROVAL_KEY = "profile";
 
 /** Stops a call to a tool that one of the caller's profiles marks for approval, unless it has been approved. */
-export const requireApproval: Stage = async (call, next) => {
+export const requireApproval: Stage = (call, next) => {
   const { server, subject, tool } = targetOf(call);
   const mode = tool && approvalFor(call.view.profiles, server.name, subject);
   if (!mode || call.approvalKeys?.includes(APPROVAL_KEY)) return next(call);

@@ -6,7 +6,7 @@ import type { Notification } from "@toolyard/mcp";
 import { SUBSCRIBED } from "@toolyard/upstream";
 import { type Call, SUBSCRIBE } from "../call.ts";
 import { callContextOf } from "../call-context.ts";
-import { failed } from "../outcome.ts";
+import { failed, type Outcome } from "../outcome.ts";
 import type { ResourceLinks } from "../resource-links.ts";
 import type { Stage } from "../stage.ts";
 
@@ -24,8 +24,7 @@ interface SubscribeDeps {
  * aborts, it subscribes again whenever the server is lost, and tells the client to read what it may have missed.
  */
 export function subscribe(deps: SubscribeDeps): Stage {
-  return async (call, next) => {
-    if (call.method !== SUBSCRIBE) return next(call);
+  async function start(call: Call): Promise<Outcome> {
     const seconds = deps.settings.timeoutSeconds;
     const accepted = keepSubscribed(call, deps);
     if (!(await settlesWithin(accepted, seconds * 1000)))
@@ -34,7 +33,8 @@ export function subscribe(deps: SubscribeDeps): Stage {
       );
     await accepted;
     return { type: "result", result: {} };
-  };
+  }
+  return (call, next) => (call.method === SUBSCRIBE ? start(call) : next(call));
 }
 
 /** Settles with the server's first answer. */

@@ -1,6 +1,7 @@
 import { type Store, StoreError } from "@toolyard/store";
 import fc from "fast-check";
 import { afterEach, beforeEach, describe, expect, it } from "vitest";
+import { describeCollectionContract } from "./collection.contract.ts";
 
 const SHORT_MS = 50;
 const LONG_MS = 600_000;
@@ -300,6 +301,8 @@ export function describeStoreContract(
         expect(errors.splice(0)).toEqual([failure, failure]);
       });
     });
+
+    describeCollectionContract(() => [store, other]);
 
     describe("close", () => {
       it("rejects every later operation", async () => {

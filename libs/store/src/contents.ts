@@ -1,7 +1,9 @@
-import type { StoreEntry } from "./store.ts";
+import type { ExpiringEntry, StoredRecord } from "./store.ts";
 
-/** An entry as it passes from one store to another. Times are milliseconds since the Unix epoch. */
-export interface ExportedEntry extends StoreEntry {
+/** A collection's record as it passes from one store to another. Times are milliseconds since the Unix epoch. */
+export interface ExportedRecord extends StoredRecord {
+  collection: string;
+  indexKeys: string[];
   expiresAt?: number;
 }
 
@@ -11,9 +13,10 @@ export interface ExportedLogRecord {
   expiresAt: number;
 }
 
-/** Everything in a store. Both parts are read as they are iterated, since they may not fit in memory. */
+/** Everything in a store. The parts are read as they are iterated, since they may not fit in memory. */
 export interface StoreContents {
-  entries: Iterable<ExportedEntry>;
+  entries: Iterable<ExpiringEntry>;
+  collectionRecords: Iterable<ExportedRecord>;
   /** Oldest first. */
   records: Iterable<ExportedLogRecord>;
 }

@@ -1,9 +1,18 @@
-export type { ExportedEntry } from "./contents.ts";
+export { Collection, type Page } from "./collections/collection.ts";
+export type { ExportedRecord } from "./contents.ts";
 export { checkKey, keyCheckOf, proveKey, requireSameKey } from "./encryption/key-check.ts";
 export { rotateKey } from "./encryption/rotation.ts";
-export { createSealer, deriveKey, isSealed, type Sealer, sealerOf } from "./encryption/sealer.ts";
+export {
+  createSealer,
+  deriveKey,
+  isSealed,
+  type Sealer,
+  sealerOf,
+  sealingContextOf,
+} from "./encryption/sealer.ts";
 export { loadSecretKey } from "./encryption/secret-key.ts";
-export { UNCHANGED, Vault, WrongKey } from "./encryption/vault.ts";
+export { openOrThrow, UNCHANGED, Vault, WrongKey } from "./encryption/vault.ts";
+export { moveFormat1 } from "./format.ts";
 export { withLock } from "./lock.ts";
 export { ChangeFeed } from "./messaging/change-feed.ts";
 export { createMessageBus, type MessageBus } from "./messaging/message-bus.ts";
@@ -21,6 +30,6 @@ export { openRedisStore } from "./redis/redis-store.ts";
 export { SqliteExport } from "./sqlite/export.ts";
 export { openLocalStore } from "./sqlite/local-store.ts";
 export { openSqliteStore } from "./sqlite/sqlite-store.ts";
-export type { Store } from "./store.ts";
+export type { ExpiringEntry, Store } from "./store.ts";
 export { reportTo, StoreError, withStoreFailure } from "./store-error.ts";
 export { update } from "./update.ts";

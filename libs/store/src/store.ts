@@ -1,5 +1,5 @@
 /** The state that processes share. It promises only what both SQLite and Redis can do. */
-export interface Store extends EntryStore, LogStore {
+export interface Store extends EntryStore, RecordStore, LogStore {
   /**
    * Delivers at most once to subscribers in every process, in order per publisher and channel, awaited or not.
    * Resolves to whether anyone was subscribed. Handlers never run synchronously inside `publish`.
@@ -21,10 +21,11 @@ export interface EntryStore {
   /** Live entries whose key starts with the prefix (taken literally), in key order (by UTF-8 bytes). */
   list(prefix: string): Promise<StoreEntry[]>;
   /**
-   * Every live entry, in small batches and in no order. An entry that exists throughout the scan comes at
-   * least once, and the caller may write to the store between batches.
+   * The live entries whose keys start with the prefix, in small batches and in no order. An entry that
+   * exists throughout the scan comes at least once, and the caller may write to the store between batches.
+   * In Redis a scan visits every key, so it is for rare work such as a migration.
    */
-  scan(): AsyncIterable<StoreEntry[]>;
+  scan(prefix?: string): AsyncIterable<ExpiringEntry[]>;
   /**
    * Atomic across processes. An `expected` of `undefined` means that the key is absent, and a `next` of
    * `undefined` deletes it. A `ttlMs` of "keep" leaves the key's expiry as it is.
@@ -51,4 +52,55 @@ export interface LogStore {
 export interface StoreEntry {
   key: string;
   value: string;
+}
+
+export interface ExpiringEntry extends StoreEntry {
+  /** Milliseconds since the Unix epoch. */
+  expiresAt?: number;
+}
+
+/** The untyped records behind `Collection`, which is what the rest of Toolyard uses. An expired record is absent. */
+export interface RecordStore {
+  getRecord(collection: string, id: string): Promise<string | undefined>;
+  /**
+   * Replaces a record and its index keys atomically, if its value is `expected`. An `expected` of
+   * `undefined` means that the record is absent, and a `next` of `undefined` deletes it.
+   */
+  swapRecord(
+    collection: string,
+    id: string,
+    expected: string | undefined,
+    next: RecordWrite | undefined,
+  ): Promise<boolean>;
+  /**
+   * Reads the records whose index keys start with `prefix`, in the order of those keys' UTF-8 bytes. `last`
+   * is the last key that was read, and is absent at the end. A page may be short without being the last.
+   */
+  readIndex(collection: string, range: IndexRange): Promise<{ records: StoredRecord[]; last?: string }>;
+  countIndex(collection: string, prefix: string): Promise<number>;
+  /** A number that rises with every write to the collection. */
+  revisionOf(collection: string): Promise<number>;
+  /** Every record of every collection, with the guarantees of `scan`. */
+  scanRecords(): AsyncIterable<Array<StoredRecord & { collection: string }>>;
+}
+
+export interface StoredRecord {
+  id: string;
+  value: string;
+}
+
+/** Without `indexKeys`, only the value is replaced, and the record keeps its index keys and its expiry. */
+export interface RecordWrite {
+  value: string;
+  /** Each key ends with its first line break, followed by the record's id. */
+  indexKeys?: string[];
+  ttlMs?: number;
+}
+
+export interface IndexRange {
+  prefix: string;
+  /** The key after which to start, in the direction of reading. */
+  after?: string;
+  isReversed: boolean;
+  limit: number;
 }

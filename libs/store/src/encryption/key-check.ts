@@ -1,5 +1,4 @@
-import type { ExportedEntry } from "../contents.ts";
-import type { Store } from "../store.ts";
+import type { Store, StoreEntry } from "../store.ts";
 import { StoreError } from "../store-error.ts";
 import type { Sealer } from "./sealer.ts";
 
@@ -18,7 +17,7 @@ export function proveKey(store: Store, sealer: Sealer, key: string): Promise<voi
 }
 
 /** The entry that binds a store to the sealer's key. */
-export function keyCheckOf(sealer: Sealer): ExportedEntry {
+export function keyCheckOf(sealer: Sealer): StoreEntry {
   return { key: KEY_CHECK, value: sealer.seal("", KEY_CHECK) };
 }
 

@@ -7,17 +7,18 @@ import { Vault } from "./vault.ts";
 
 const previous = createSealer(deriveKey("previous", "test"));
 const current = createSealer(deriveKey("current", "test"));
+const readAll = (store, keys) => Promise.all(keys.map((key) => new Vault(store, current).read(key)));
 
 it("reseals values under any key, and keeps their expiry", async () => {
   const store = scratchStore();
   await new Vault(store, previous).write("lasting", "a");
   await new Vault(store, previous).write("brief", "b", 600_000);
   await rotateKey(store, previous, current);
-  expect(await new Vault(store, current).list("")).toEqual(["b", "a"]);
+  expect(await readAll(store, ["brief", "lasting"])).toEqual(["b", "a"]);
 
   const now = vi.spyOn(Date, "now").mockReturnValue(Date.now() + 600_001);
   onTestFinished(() => now.mockRestore());
-  expect(await new Vault(store, current).list("")).toEqual(["a"]);
+  expect(await readAll(store, ["brief", "lasting"])).toEqual([undefined, "a"]);
 });
 
 it("leaves plain values and those sealed to another context, which the returned sealer opens", async () => {
@@ -42,5 +43,5 @@ it("reseals the key check last, and finishes an interrupted rotation", async () 
 
   await rotateKey(store, previous, current);
   expect(await checkKey(store, current, KEY_CHECK)).toBe(true);
-  expect(await new Vault(store, current).list("value:")).toEqual(["value:1", "value:2"]);
+  expect(await readAll(store, ["value:1", "value:2"])).toEqual(["value:1", "value:2"]);
 });

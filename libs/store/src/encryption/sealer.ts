@@ -25,6 +25,11 @@ export function sealerOf(secretKey: string): Sealer {
   return createSealer(deriveKey(secretKey, "gateway"));
 }
 
+/** The context to which a collection's record is sealed. */
+export function sealingContextOf(collection: string, id: string): string {
+  return `${collection}\0${id}`;
+}
+
 export function isSealed(value: string): boolean {
   return value.startsWith(PREFIX);
 }

@@ -27,7 +27,7 @@ it("takes the lifetime from the next value", async () => {
   const ttlMs = (status: string): number | undefined => (status === "over" ? 0 : undefined);
   await vault.change("job:1", () => "running", ttlMs);
   await vault.change("job:2", () => "over", ttlMs);
-  expect(await vault.list("job:")).toEqual(["running"]);
+  expect([await vault.read("job:1"), await vault.read("job:2")]).toEqual(["running", undefined]);
 });
 
 it("never takes a value of another key for an absent one", async () => {
@@ -35,6 +35,5 @@ it("never takes a value of another key for an absent one", async () => {
   await new Vault(store, sealer).write("key", 1);
   const other = new Vault(store, createSealer(deriveKey("other", "test")));
   await expect(other.read("key")).rejects.toThrow(WrongKey);
-  await expect(other.list("")).rejects.toThrow(WrongKey);
   await expect(other.change("key", () => 2)).rejects.toThrow(WrongKey);
 });

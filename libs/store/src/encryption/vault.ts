@@ -9,7 +9,7 @@ export class WrongKey extends StoreError {}
 /** A `change` function returns this to leave the stored value and its expiry as they are. */
 export const UNCHANGED: unique symbol = Symbol("unchanged");
 
-type Format = Pick<JSON, "parse"> & { stringify(value: unknown): string };
+export type Format = Pick<JSON, "parse"> & { stringify(value: unknown): string };
 
 /** JSON values in the store, each sealed to its key. One that cannot be opened is an error, never absent. */
 export class Vault {
@@ -30,11 +30,6 @@ export class Vault {
 
   write(key: string, value: unknown, ttlMs?: number): Promise<void> {
     return this.#store.set(key, this.#seal(key, value), ttlMs);
-  }
-
-  /** The values whose keys start with the prefix, in key order. */
-  async list<Value>(prefix: string): Promise<Value[]> {
-    return (await this.#store.list(prefix)).map(({ key, value }) => this.#open<Value>(key, value));
   }
 
   /**
@@ -73,10 +68,14 @@ export class Vault {
   }
 
   #open<Value>(key: string, sealed: string): Value {
-    const text = this.#sealer.open(sealed, key);
-    if (text !== undefined) return this.#format.parse(text);
-    throw new WrongKey(
-      "A stored secret was encrypted with another key. Restore that key, or give it as TOOLYARD_SECRET_KEY_PREVIOUS.",
-    );
+    return this.#format.parse(openOrThrow(this.#sealer, sealed, key));
   }
+}
+
+export function openOrThrow(sealer: Sealer, sealed: string, context: string): string {
+  const text = sealer.open(sealed, context);
+  if (text !== undefined) return text;
+  throw new WrongKey(
+    "A stored secret was encrypted with another key. Restore that key, or give it as TOOLYARD_SECRET_KEY_PREVIOUS.",
+  );
 }

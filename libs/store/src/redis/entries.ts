@@ -70,7 +70,16 @@ export function createEntries(client: Redis, prefix: string): EntryStore {
       }
       return [...found.values()].sort((a, b) => a.bytes.compare(b.bytes)).map(({ entry }) => entry);
     },
-    scan: () => batches("", SCAN_COUNT),
+    async *scan(keyPrefix = "") {
+      for await (const batch of batches(keyPrefix, SCAN_COUNT)) {
+        const lifetimes = await ask(() => Promise.all(batch.map(({ key }) => client.pttl(prefix + key))));
+        yield batch.map((entry, index) => {
+          // PTTL gives -1 for a key that never expires.
+          const lifetime = lifetimes[index] ?? -1;
+          return { ...entry, expiresAt: lifetime === -1 ? undefined : Date.now() + lifetime };
+        });
+      }
+    },
     async compareAndSet(key, expected, next, ttlMs) {
       const [from, to] = [scriptArgumentOf(expected), scriptArgumentOf(next)];
       const lifetime = typeof ttlMs === "number" ? lifetimeOf(ttlMs) : (ttlMs ?? "");
@@ -87,6 +96,6 @@ export function createEntries(client: Redis, prefix: string): EntryStore {
   };
 }
 
-function scriptArgumentOf(value: string | undefined): string {
+export function scriptArgumentOf(value: string | undefined): string {
   return value === undefined ? "" : `=${value}`;
 }

@@ -1,9 +1,11 @@
 import { randomUUID } from "node:crypto";
 import type { Redis } from "ioredis";
 import type { StoreContents } from "../contents.ts";
+import { FORMAT_VERSION } from "../format.ts";
 import { StoreError } from "../store-error.ts";
 import { askRedis, connectRedis, type RedisAddress } from "./connect.ts";
-import { FORMAT_VERSION, formatKeyOf, IMPORT_MARKER_PREFIX } from "./format.ts";
+import { formatKeyOf, IMPORT_MARKER_PREFIX } from "./format.ts";
+import { swapArguments } from "./records.ts";
 import { scanKeys } from "./scan-keys.ts";
 
 const BATCH_COMMANDS = 500;
@@ -49,7 +51,7 @@ export async function importIntoRedis(
       await clear();
       for (const batch of batchesOf(commandsFor(contents, prefix, timeOf))) await write(batch);
       confirm();
-      await write([["set", formatKey, FORMAT_VERSION]]);
+      await write([["set", formatKey, String(FORMAT_VERSION)]]);
     } catch (error) {
       // If the clean-up fails too, the marker stays and the next import cleans up.
       await clear()
@@ -69,7 +71,7 @@ function inUse(prefix: string): StoreError {
 }
 
 function* commandsFor(
-  { entries, records }: StoreContents,
+  { entries, collectionRecords, records }: StoreContents,
   prefix: string,
   timeOf: ImportOptions["timeOf"],
 ): Iterable<Command> {
@@ -77,6 +79,10 @@ function* commandsFor(
   const lifetime = (expiresAt: number): string => String(Math.max(1, expiresAt - Date.now()));
   for (const { key, value, expiresAt } of entries) {
     yield ["set", `${prefix}:${key}`, value, ...(expiresAt === undefined ? [] : ["px", lifetime(expiresAt)])];
+  }
+  for (const { collection, id, value, indexKeys, expiresAt } of collectionRecords) {
+    const ttlMs = expiresAt === undefined ? undefined : expiresAt - Date.now();
+    yield ["eval", ...swapArguments(`${prefix}:`, collection, id, undefined, { value, indexKeys, ttlMs })];
   }
   const streams = new Map<string, { time: number; expiresAt: number }>();
   for (const { log, text, expiresAt } of records) {

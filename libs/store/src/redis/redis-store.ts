@@ -3,8 +3,11 @@ import type { Store } from "../store.ts";
 import { Channels } from "./channels.ts";
 import { connectRedis, type RedisAddress } from "./connect.ts";
 import { createEntries } from "./entries.ts";
-import { ensureFormat, formatKeyOf } from "./format.ts";
+import { ensureFormat } from "./format.ts";
 import { createLogs } from "./logs.ts";
+import { createRecords } from "./records.ts";
+
+const SWEEP_MS = 5000;
 
 export interface RedisStoreOptions extends RedisAddress {
   /** Set for a worker, whose Redis user may read the format version but not write it. */
@@ -16,19 +19,22 @@ export async function openRedisStore(
   { url, prefix, isWorker = false }: RedisStoreOptions,
   onError: (error: unknown) => void,
 ): Promise<Store> {
-  const formatKey = formatKeyOf(prefix);
   const client = await connectRedis(url, onError);
   let subscriber: Redis;
   try {
-    await ensureFormat(client, formatKey, isWorker);
+    await ensureFormat(client, prefix, isWorker);
     subscriber = await connectRedis(url, () => {});
   } catch (error) {
     client.disconnect();
     throw error;
   }
   const channels = new Channels(client, subscriber, `${prefix}:`, onError);
+  const { removeExpired, ...records } = createRecords(client, `${prefix}:`);
+  // The connection reports its own outages, and the next sweep tries again.
+  const sweep = isWorker ? undefined : setInterval(() => removeExpired().catch(() => {}), SWEEP_MS).unref();
 
   async function close(): Promise<void> {
+    clearInterval(sweep);
     channels.close();
     subscriber.disconnect();
     // The ping makes the commands that were already sent get their replies first.
@@ -38,6 +44,7 @@ export async function openRedisStore(
 
   return {
     ...createEntries(client, `${prefix}:`),
+    ...records,
     ...createLogs(client, `${prefix}:log:`),
     publish: (channel, message) => channels.publish(channel, message),
     subscribe: (channel, handler) => channels.subscribe(channel, handler),

@@ -1,31 +1,29 @@
-import { lifetimeOf } from "../lifetime.ts";
-import type { EntryStore, StoreEntry } from "../store.ts";
+import type { EntryStore, ExpiringEntry } from "../store.ts";
 import { StoreError } from "../store-error.ts";
+import { endOf, expiryAfter, LIVE } from "./bindings.ts";
 import type { Connection } from "./connection.ts";
 
 /** The size of a scan's batch. It is small because one value can be a job's whole result. */
 const SCAN_ROWS = 50;
 
-const LIVE = "(expires_at IS NULL OR expires_at > :now)";
-
 const GET = `
-  SELECT value, expires_at FROM entries
+  SELECT value, expires_at FROM key_values
   WHERE key = :key AND ${LIVE}
 `;
 const LIST = `
-  SELECT key, value FROM entries
+  SELECT key, value, expires_at FROM key_values
   WHERE key >= :start AND key < :end AND ${LIVE}
   ORDER BY key LIMIT :limit
 `;
 const PUT = `
-  INSERT INTO entries (key, expires_at, value) VALUES (:key, :expiresAt, :value)
+  INSERT INTO key_values (key, expires_at, value) VALUES (:key, :expiresAt, :value)
   ON CONFLICT (key) DO UPDATE SET expires_at = excluded.expires_at, value = excluded.value
 `;
 const TOUCH = `
-  UPDATE entries SET expires_at = :expiresAt
+  UPDATE key_values SET expires_at = :expiresAt
   WHERE key = :key AND ${LIVE}
 `;
-const DELETE = "DELETE FROM entries WHERE key = :key";
+const DELETE = "DELETE FROM key_values WHERE key = :key";
 
 type EntryRow = [value: Buffer, expiresAt: number | null];
 
@@ -35,12 +33,14 @@ export function createEntries(connection: Connection): EntryStore {
   }
 
   /** The entries with the prefix, from the key `first` on. A `limit` of -1 means all of them. */
-  function readRange(prefix: string, first: string, limit: number): StoreEntry[] {
-    // No UTF-8 text contains this byte, so it sorts after every key with the prefix.
-    const end = Buffer.concat([Buffer.from(prefix), Buffer.of(0xff)]);
-    const parameters = { start: Buffer.from(first), end, limit, now: Date.now() };
-    const rows = connection.rows<[Buffer, Buffer]>(LIST, parameters);
-    return rows.map(([key, value]) => ({ key: key.toString(), value: value.toString() }));
+  function readRange(prefix: string, first: string, limit: number): ExpiringEntry[] {
+    const parameters = { start: Buffer.from(first), end: endOf(prefix), limit, now: Date.now() };
+    const rows = connection.rows<[Buffer, Buffer, number | null]>(LIST, parameters);
+    return rows.map(([key, value, expiresAt]) => ({
+      key: key.toString(),
+      value: value.toString(),
+      expiresAt: expiresAt ?? undefined,
+    }));
   }
 
   function put(key: string, value: string | undefined, expiresAt: number | null): void {
@@ -52,12 +52,12 @@ export function createEntries(connection: Connection): EntryStore {
     get: async (key) => read(key)?.[0].toString(),
     set: async (key, value, ttlMs) => connection.write(() => put(key, value, expiryAfter(ttlMs))),
     delete: async (key) => connection.write(() => put(key, undefined, null)),
-    list: async (prefix) => readRange(prefix, prefix, -1),
-    async *scan() {
-      let batch = readRange("", "", SCAN_ROWS);
+    list: async (prefix) => readRange(prefix, prefix, -1).map(({ key, value }) => ({ key, value })),
+    async *scan(prefix = "") {
+      let batch = readRange(prefix, prefix, SCAN_ROWS);
       for (let last = batch.at(-1); last; last = batch.at(-1)) {
         yield batch;
-        batch = readRange("", `${last.key}\0`, SCAN_ROWS);
+        batch = readRange(prefix, `${last.key}\0`, SCAN_ROWS);
       }
     },
     compareAndSet: async (key, expected, next, ttlMs) =>
@@ -86,8 +86,4 @@ export function createEntries(connection: Connection): EntryStore {
         return count;
       }),
   };
-}
-
-function expiryAfter(ttlMs: number | undefined): number | null {
-  return ttlMs === undefined ? null : Date.now() + lifetimeOf(ttlMs);
 }

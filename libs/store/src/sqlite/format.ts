@@ -1,13 +1,13 @@
 import type Database from "libsql";
+import { FORMAT_VERSION, WAS_FORMAT_1 } from "../format.ts";
 import { StoreError } from "../store-error.ts";
 
-const FORMAT_VERSION = 1;
 /** "TYRD" in ASCII. */
 const APPLICATION_ID = 0x54595244;
 
 // Callers' text is kept in blobs because libsql cuts a TEXT value at its first NUL.
 // Times are milliseconds since the Unix epoch.
-const SCHEMA = `
+const FORMAT_1 = `
   CREATE TABLE entries (
     key        BLOB NOT NULL PRIMARY KEY,
     expires_at INTEGER,
@@ -48,25 +48,70 @@ const SCHEMA = `
   CREATE INDEX records_by_expiry ON records (expires_at);
 
   PRAGMA application_id = ${APPLICATION_ID};
-  PRAGMA user_version = ${FORMAT_VERSION};
 `;
+
+// Renaming the table makes every read and write of a process of format 1 fail.
+const FORMAT_2 = `
+  ALTER TABLE entries RENAME TO key_values;
+
+  CREATE TABLE collection_records (
+    number     INTEGER PRIMARY KEY,
+    collection TEXT NOT NULL,
+    id         BLOB NOT NULL,
+    expires_at INTEGER,
+    value      BLOB NOT NULL,
+    UNIQUE (collection, id)
+  ) STRICT;
+  CREATE INDEX collection_records_by_expiry ON collection_records (expires_at) WHERE expires_at IS NOT NULL;
+
+  CREATE TABLE collection_index (
+    collection TEXT NOT NULL,
+    key        BLOB NOT NULL,
+    record     INTEGER NOT NULL REFERENCES collection_records (number) ON DELETE CASCADE,
+    PRIMARY KEY (collection, key)
+  ) STRICT, WITHOUT ROWID;
+  CREATE INDEX collection_index_by_record ON collection_index (record);
+
+  CREATE TABLE collection_revisions (
+    collection TEXT NOT NULL PRIMARY KEY,
+    revision   INTEGER NOT NULL
+  ) STRICT, WITHOUT ROWID;
+
+  PRAGMA user_version = 2;
+`;
+
+const MARK_AS_UPGRADED = `INSERT INTO key_values (key, value) VALUES (CAST('${WAS_FORMAT_1}' AS BLOB), x'')`;
+const RUNNING_PROCESS = "SELECT 1 FROM subscribers WHERE expires_at > :now";
 
 const IDENTIFY = `
   SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
   FROM pragma_application_id, pragma_user_version
 `;
 
-/** Creates the schema in a blank database, accepts a current one, and refuses any other without writing. */
+/** Brings a blank or older database to the current format in one transaction, and refuses any other without writing. */
 export function ensureFormat(database: Database.Database, file: string): void {
-  if (identify(database, file) === "current") return;
+  if (versionOf(database, file) === FORMAT_VERSION) return;
   database.exec("BEGIN IMMEDIATE");
   try {
-    // Another process may have created the schema while this one waited for the write lock.
-    if (identify(database, file) === "blank") database.exec(SCHEMA);
+    // Another process may have done this while this one waited for the write lock.
+    const version = versionOf(database, file);
+    if (version === 0) database.exec(FORMAT_1 + FORMAT_2);
+    if (version === 1) {
+      if (database.prepare(RUNNING_PROCESS).all({ now: Date.now() }).length > 0) throw olderIsRunning(file);
+      database.exec(FORMAT_2 + MARK_AS_UPGRADED);
+    }
     database.exec("COMMIT");
+    // After a table is renamed, a checkpoint fails until a query has made SQLite read the schema again.
+    database.exec("SELECT 1 FROM key_values WHERE 0");
   } finally {
     if (database.inTransaction) database.exec("ROLLBACK");
   }
+}
+
+function olderIsRunning(file: string): StoreError {
+  return new StoreError(
+    `An older Toolyard is running on ${file}, so the store was not upgraded to format ${FORMAT_VERSION}. Stop that gateway or node, then try again. One that was killed counts as running for 10 s.`,
+  );
 }
 
 export function notAStore(file: string): StoreError {
@@ -75,15 +120,16 @@ export function notAStore(file: string): StoreError {
   );
 }
 
-function identify(database: Database.Database, file: string): "blank" | "current" {
+/** A blank database has version 0. */
+function versionOf(database: Database.Database, file: string): number {
   // The driver does not type rows; this query always gives one row of three integers.
   const [application, version, objects] = database.prepare(IDENTIFY).raw().get() as [number, number, number];
-  if (application === 0 && version === 0 && objects === 0) return "blank";
+  if (application === 0 && version === 0 && objects === 0) return 0;
   if (application !== APPLICATION_ID || version < 1) throw notAStore(file);
   if (version > FORMAT_VERSION) {
     throw new StoreError(
       `${file} was written by a newer Toolyard (store format ${version}; this version reads format ${FORMAT_VERSION}), and was left as it is. Upgrade Toolyard, or choose another folder with --data-dir.`,
     );
   }
-  return "current";
+  return version;
 }

@@ -50,8 +50,8 @@ describe("the file", () => {
   it("is refused untouched when its format is newer", async () => {
     const file = scratchPath();
     await scratchStore(file).close();
-    connect(file).exec("PRAGMA user_version = 2; PRAGMA wal_checkpoint(TRUNCATE)");
-    expectRefusal(file, /newer Toolyard \(store format 2/);
+    connect(file).exec("PRAGMA user_version = 3; PRAGMA wal_checkpoint(TRUNCATE)");
+    expectRefusal(file, /newer Toolyard \(store format 3/);
   });
 
   it.each([0, 1])("is refused untouched when it is another program's database at version %d", (version) => {
@@ -93,7 +93,7 @@ describe("after a failure", () => {
     const file = scratchPath();
     const store = scratchStore(file);
     connect(file).exec(`
-      CREATE TRIGGER refuse BEFORE INSERT ON entries WHEN length(NEW.value) = 0
+      CREATE TRIGGER refuse BEFORE INSERT ON key_values WHEN length(NEW.value) = 0
       BEGIN SELECT RAISE(ABORT, 'no room'); END
     `);
     await expect(store.set("refused", "")).rejects.toThrow(/failed \(no room\)/);
@@ -114,9 +114,9 @@ describe("background work", () => {
     await store.set("kept", "");
     vi.advanceTimersByTime(10);
     expect(await store.get("brief")).toBeUndefined();
-    expect(countRows(file, "entries")).toBe(2);
+    expect(countRows(file, "key_values")).toBe(2);
     vi.advanceTimersByTime(1000);
-    expect(countRows(file, "entries")).toBe(1);
+    expect(countRows(file, "key_values")).toBe(1);
   });
 
   it("writes a message only for another process, and sweeps it", async () => {

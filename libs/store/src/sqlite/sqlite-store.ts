@@ -4,6 +4,7 @@ import { Channels } from "./channels.ts";
 import { Connection } from "./connection.ts";
 import { createEntries } from "./entries.ts";
 import { createLogs } from "./logs.ts";
+import { createRecords } from "./records.ts";
 import { repeat } from "./repeat.ts";
 import { SWEEP_MS, sweep } from "./sweep.ts";
 
@@ -31,6 +32,7 @@ export function openSqliteStore(file: string, onError: (error: unknown) => void)
 
   return {
     ...createEntries(connection),
+    ...createRecords(connection),
     ...createLogs(connection),
     publish: async (channel, message) => channels.publish(channel, message),
     subscribe: async (channel, handler) => channels.subscribe(channel, handler),

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import {
-  type ExportedEntry,
+  type ExpiringEntry,
   importIntoRedis,
   isSealed,
   keyCheckOf,
@@ -60,7 +60,7 @@ export async function migrateToRedis(options: MigrateOptions): Promise<Migration
   const source = new SqliteExport(file);
   const migration: Migration = { entries: 0, unopened: 0, keyFile: secretKey ? undefined : keyFile };
 
-  function reseal({ key, value, expiresAt }: ExportedEntry, sealer: Sealer): string {
+  function reseal({ key, value, expiresAt }: ExpiringEntry, sealer: Sealer): string {
     for (const candidate of sealers) {
       const text = candidate.open(value, key);
       if (text !== undefined) return sealer.seal(text, key);
@@ -74,7 +74,7 @@ export async function migrateToRedis(options: MigrateOptions): Promise<Migration
     return value;
   }
 
-  function* entries(sealer: Sealer): Iterable<ExportedEntry> {
+  function* entries(sealer: Sealer): Iterable<ExpiringEntry> {
     for (const entry of source.entries) {
       // These are large messages on their way to a process, and mean nothing in another store.
       if (entry.key.startsWith("parcel:")) continue;
@@ -113,7 +113,11 @@ export async function migrateToRedis(options: MigrateOptions): Promise<Migration
       if (source.digest() !== digest)
         throw new StoreError(`${file} changed while it was read, so nothing was copied. Run this again.`);
     }
-    const contents = { entries: entries(target), records: source.records };
+    const contents = {
+      entries: entries(target),
+      collectionRecords: source.collectionRecords,
+      records: source.records,
+    };
     await importIntoRedis(redis, contents, { timeOf: timeOfBatch, confirm });
     return migration;
   } finally {

@@ -1,5 +1,5 @@
 import { type JsonObject, storedJson } from "@toolyard/base";
-import { ChangeFeed, type ExportedEntry, type Sealer, type Store, UNCHANGED, Vault } from "@toolyard/store";
+import { ChangeFeed, type ExpiringEntry, type Sealer, type Store, UNCHANGED, Vault } from "@toolyard/store";
 import { isFinished, type Job, type JobOutcome, statusAfter } from "./job.ts";
 
 /** Stores jobs, sealed, and announces their changes. */
@@ -87,7 +87,7 @@ export class JobRecords {
 }
 
 /** A job's record has no expiry until the job is over. */
-export function isUnfinishedJob({ key, expiresAt }: ExportedEntry): boolean {
+export function isUnfinishedJob({ key, expiresAt }: ExpiringEntry): boolean {
   return key.startsWith("job:") && expiresAt === undefined;
 }
 

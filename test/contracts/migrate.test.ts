@@ -121,11 +121,14 @@ describe.runIf(HAS_REDIS)("migrating to Redis", () => {
     expect(await texts()).toEqual(["second", "first", recent]);
   });
 
-  test("an unfinished job stops the copy until it is cancelled, and its custody stays behind", async () => {
+  test("an unfinished job stops the copy until it is cancelled, and its lease stays behind", async () => {
     const { source, migrate } = embedded();
     const records = new JobRecords(source, sealerOf(OWN_KEY), DAY);
     await new JobLeases(source, "/mcp.json").acquire("1", 2);
-    await records.create({ id: "1", digest: "", status: "queued" } as Job, {});
+    await records.create(
+      { id: "1", digest: "", status: "queued", owner: { id: "ada" }, createdAt: 0 } as Job,
+      {},
+    );
 
     await expect(migrate()).rejects.toThrow(/1 unfinished job, .*toolyard job cancel/);
     expect(await keys()).toEqual([]);
@@ -218,7 +221,11 @@ describe.runIf(HAS_REDIS)("migrating to Redis", () => {
   test("of two copies at once, one is kept whole and nothing of the other", async () => {
     const copy = (name: string) => {
       const entries = Array.from({ length: 1500 }, (_, n) => ({ key: `${name}:${n}`, value: "" }));
-      return importIntoRedis(address(), { entries, records: [] }, { timeOf: Date.now, confirm() {} });
+      return importIntoRedis(
+        address(),
+        { collectionRecords: [], entries, records: [] },
+        { timeOf: Date.now, confirm() {} },
+      );
     };
 
     const [first, second] = await Promise.allSettled([copy("first"), copy("second")]);

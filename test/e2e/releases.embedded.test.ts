@@ -1,18 +1,14 @@
-import { copyFileSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
-import { parse } from "yaml";
-import { loadRedis } from "../releases/redis-dump.ts";
 import {
   ADAPTERS,
   connectNode,
-  DATA_FILES,
   type Notes,
   RELEASES,
+  restoreRelease,
   startWithStandIns,
 } from "../releases/release.ts";
 import { serveStandIns } from "../releases/stand-ins.ts";
-import { startRedis } from "../support/redis.mjs";
 import { DISCOVERY_TOOLS, listedBy } from "./discovery-harness.ts";
 import { home, MODES, openWire } from "./harness.ts";
 import { auditOf, inboxOf } from "./hub-harness.ts";
@@ -23,16 +19,8 @@ const FORMATS = readdirSync(RELEASES).filter((name) => name.startsWith("format-"
 const STORES = FORMATS.flatMap((format) => MODES.map((mode) => [format, ADAPTERS[mode]]));
 
 /** The current gateway on a copy of the store, with its clock at the time when the store was written. */
-async function reopen(folder: string, adapter: string) {
-  const notes: Notes = parse(readFileSync(join(folder, "notes.yaml"), "utf8"));
-  const user = home({ servers: notes.serversFile, settings: notes.settings });
-  if (adapter === "redis") {
-    user.redis = await startRedis();
-    await user.redis.use((redis) => loadRedis(redis, readFileSync(join(folder, "keys.jsonl"), "utf8")));
-  } else {
-    mkdirSync(user.dataDir, { recursive: true });
-    for (const file of DATA_FILES) copyFileSync(join(folder, file), join(user.dataDir, file));
-  }
+async function reopen(format: string, adapter: string) {
+  const { user, notes } = await restoreRelease(format, adapter);
   const standIns = await serveStandIns();
   standIns.down.add("/asleep");
   standIns.tools.echo = "Repeats, and more.";
@@ -40,7 +28,7 @@ async function reopen(folder: string, adapter: string) {
 }
 
 test.each(STORES)("all that a release kept in %s on %s is there, and works", async (format, adapter) => {
-  const { notes, standIns, gateway } = await reopen(join(RELEASES, format, adapter), adapter);
+  const { notes, standIns, gateway } = await reopen(format, adapter);
   const as = (name: keyof Notes["tokens"]) => apiWithToken(gateway, notes.tokens[name]);
   const [admin, ada] = [as("admin"), as("ada")];
   const read = async ({ api }, path: string) => (await api("GET", path)).body;

@@ -1,9 +1,14 @@
+import { copyFileSync, mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { onTestFinished } from "vitest";
+import { parse } from "yaml";
+import { home as newHome } from "../e2e/harness.ts";
 import { apiClient } from "../support/api-client.mjs";
 import { startGateway } from "../support/embedded.mjs";
 import { type createHome, ROOT } from "../support/home.mjs";
+import { startRedis } from "../support/redis.mjs";
+import { loadRedis } from "./redis-dump.ts";
 import type { StandIns } from "./stand-ins.ts";
 
 export const RELEASES = join(ROOT, "test/releases");
@@ -26,18 +31,38 @@ export interface Notes {
   approvals: { denied: string; pending?: string };
 }
 
-/** A gateway that uses the stand-in servers, with start-up tokens of its own, for the length of the test. */
-export async function startWithStandIns(
-  home: ReturnType<typeof createHome>,
-  { port }: StandIns,
-  time = Date.now(),
-) {
-  const running = await startGateway(home, [], {
+/** A home with a copy of what a release stored. */
+export async function restoreRelease(format: string, adapter: string) {
+  const folder = join(RELEASES, format, adapter);
+  const notes: Notes = parse(readFileSync(join(folder, "notes.yaml"), "utf8"));
+  const user = newHome({ servers: notes.serversFile, settings: notes.settings });
+  if (adapter === "redis") {
+    user.redis = await startRedis();
+    await user.redis.use((redis) => loadRedis(redis, readFileSync(join(folder, "keys.jsonl"), "utf8")));
+  } else {
+    mkdirSync(user.dataDir, { recursive: true });
+    for (const file of DATA_FILES) copyFileSync(join(folder, file), join(user.dataDir, file));
+  }
+  return { user, notes };
+}
+
+/** The variables that give a gateway the stand-in servers, and a clock that starts at `time`. */
+export function environmentOf(home: ReturnType<typeof createHome>, { port }: StandIns, time: number) {
+  return {
     NODE_OPTIONS: `--import ${pathToFileURL(join(RELEASES, "replay-environment.mjs"))}`,
     STAND_IN_PORT: String(port),
     CLOCK_AHEAD_MS: String(time - Date.now()),
     ...(home.redis && { TOOLYARD_REDIS_URL: home.redis.url, TOOLYARD_SECRET_KEY: REDIS_SECRET_KEY }),
-  });
+  };
+}
+
+/** A gateway that uses the stand-in servers, with start-up tokens of its own, for the length of the test. */
+export async function startWithStandIns(
+  home: ReturnType<typeof createHome>,
+  standIns: StandIns,
+  time = Date.now(),
+) {
+  const running = await startGateway(home, [], environmentOf(home, standIns, time));
   onTestFinished(() => running.stop());
   const [, client, admin] = await running.printed(/"Bearer (ty_[^"]+)".*Admin token .*?: (\S+)\n/s);
   return Object.assign(running, apiClient(running.url), { tokens: { admin, client } });

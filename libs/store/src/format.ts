@@ -16,7 +16,10 @@ const WAIT_MS = 30 * 60_000;
 interface Move {
   /** The entries to move, and then delete. */
   prefix: string;
-  /** Saves one entry in its new place. It may be given an entry again after an interruption. */
+  /**
+   * Saves one entry in its new place, and may be given it again after an interruption. It resolves to
+   * false if it cannot open the entry, which then stays for a later start with the right key.
+   */
   save?(entry: ExpiringEntry): Promise<unknown>;
 }
 
@@ -35,10 +38,11 @@ export async function moveFormat1(
   const isDone = async (): Promise<boolean> => (await store.get(doneKey)) !== undefined;
   if ((await store.get(WAS_FORMAT_1)) === undefined || (await isDone())) return;
 
+  let isComplete = true;
   async function moveEntry(entry: ExpiringEntry, { save }: Move): Promise<void> {
     if (entry.value === TOMBSTONE) return;
-    await save?.(entry);
-    await store.delete(entry.key);
+    if ((await save?.(entry)) === false) isComplete = false;
+    else await store.delete(entry.key);
   }
   async function moveAll(): Promise<void> {
     if (await isDone()) return;
@@ -50,7 +54,7 @@ export async function moveFormat1(
       }
     }
     for (const key of tombstones) await store.set(key, TOMBSTONE);
-    await store.set(doneKey, "moved");
+    if (isComplete) await store.set(doneKey, "moved");
   }
   await withLock(store, doneKey, moveAll, { waitMs: WAIT_MS });
 }

@@ -1,4 +1,4 @@
-export { Collection, type Page } from "./collections/collection.ts";
+export { Collection, type Page, type PageOptions } from "./collections/collection.ts";
 export type { ExportedRecord } from "./contents.ts";
 export { checkKey, keyCheckOf, proveKey, requireSameKey } from "./encryption/key-check.ts";
 export { rotateKey } from "./encryption/rotation.ts";

@@ -30,6 +30,12 @@ export interface ReadOptions {
   newestFirst?: boolean;
 }
 
+export interface PageOptions<Item = unknown> extends ReadOptions {
+  limit: number;
+  /** Items that this refuses are read and left out, so it must not refuse most of a large index. */
+  where?(item: Item): boolean;
+}
+
 export interface Page<Item> {
   items: Item[];
   /** The cursor for the next page, if there is one. */
@@ -103,11 +109,7 @@ export class Collection<Item, Index extends string> {
   }
 
   /** The first `limit` items that `find` gives and `where` accepts. */
-  async page(
-    index: Index,
-    value: string,
-    options: ReadOptions & { limit: number; where?(item: Item): boolean },
-  ): Promise<Page<Item>> {
+  async page(index: Index, value: string, options: PageOptions<Item>): Promise<Page<Item>> {
     const { limit, where } = options;
     const items: Item[] = [];
     for await (const item of this.find(

@@ -50,9 +50,17 @@ const FORMAT_1 = `
   PRAGMA application_id = ${APPLICATION_ID};
 `;
 
-// Renaming the table makes every read and write of a process of format 1 fail.
+// Replacing the table `entries` makes every read and write of a process of format 1 fail.
+// It is copied because, after ALTER TABLE RENAME, libsql's checkpoints fail on that connection.
 const FORMAT_2 = `
-  ALTER TABLE entries RENAME TO key_values;
+  CREATE TABLE key_values (
+    key        BLOB NOT NULL PRIMARY KEY,
+    expires_at INTEGER,
+    value      BLOB NOT NULL
+  ) STRICT;
+  CREATE INDEX key_values_by_expiry ON key_values (expires_at) WHERE expires_at IS NOT NULL;
+  INSERT INTO key_values SELECT key, expires_at, value FROM entries;
+  DROP TABLE entries;
 
   CREATE TABLE collection_records (
     number     INTEGER PRIMARY KEY,
@@ -101,8 +109,6 @@ export function ensureFormat(database: Database.Database, file: string): void {
       database.exec(FORMAT_2 + MARK_AS_UPGRADED);
     }
     database.exec("COMMIT");
-    // After a table is renamed, a checkpoint fails until a query has made SQLite read the schema again.
-    database.exec("SELECT 1 FROM key_values WHERE 0");
   } finally {
     if (database.inTransaction) database.exec("ROLLBACK");
   }

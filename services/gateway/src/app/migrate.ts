@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import {
   type ExpiringEntry,
+  type ExportedRecord,
   importIntoRedis,
   isSealed,
   keyCheckOf,
@@ -11,9 +12,10 @@ import {
   SqliteExport,
   StoreError,
   sealerOf,
+  sealingContextOf,
 } from "@toolyard/store";
-import { HANDOVER_CHANNEL, isJobLeaseKey } from "../features/jobs/leases.ts";
-import { isUnfinishedJob } from "../features/jobs/records.ts";
+import { HANDOVER_CHANNEL, JOB_LEASES } from "../features/jobs/leases.ts";
+import { JOBS } from "../features/jobs/records.ts";
 import type { BackendOptions } from "./backend.ts";
 
 export interface MigrateOptions extends BackendOptions {
@@ -60,14 +62,16 @@ export async function migrateToRedis(options: MigrateOptions): Promise<Migration
   const source = new SqliteExport(file);
   const migration: Migration = { entries: 0, unopened: 0, keyFile: secretKey ? undefined : keyFile };
 
+  /** `key` is what the value is sealed to. */
   function reseal({ key, value, expiresAt }: ExpiringEntry, sealer: Sealer): string {
+    if (!isSealed(value)) return value;
     for (const candidate of sealers) {
       const text = candidate.open(value, key);
       if (text !== undefined) return sealer.seal(text, key);
     }
     if (expiresAt === undefined) {
       throw new StoreError(
-        `"${key}" in ${file} was encrypted with another key, so nothing was copied. Give that key as TOOLYARD_SECRET_KEY_PREVIOUS.`,
+        `${JSON.stringify(key)} in ${file} was encrypted with another key, so nothing was copied. Give that key as TOOLYARD_SECRET_KEY_PREVIOUS.`,
       );
     }
     migration.unopened++;
@@ -76,14 +80,22 @@ export async function migrateToRedis(options: MigrateOptions): Promise<Migration
 
   function* entries(sealer: Sealer): Iterable<ExpiringEntry> {
     for (const entry of source.entries) {
-      // These are large messages on their way to a process, and mean nothing in another store.
-      if (entry.key.startsWith("parcel:")) continue;
-      // Every job is finished, but one that was cancelled with no gateway running still has a lease.
-      if (isJobLeaseKey(entry.key)) continue;
+      // Large messages on their way to a process, and format 1's leases on jobs, mean nothing in another store.
+      if (entry.key.startsWith("parcel:") || entry.key.startsWith("job-open:")) continue;
       migration.entries++;
-      yield { ...entry, value: isSealed(entry.value) ? reseal(entry, sealer) : entry.value };
+      yield { ...entry, value: reseal(entry, sealer) };
     }
     yield keyCheckOf(sealer);
+  }
+
+  function* collectionRecords(sealer: Sealer): Iterable<ExportedRecord> {
+    for (const record of source.collectionRecords) {
+      // Every job is finished, but one that was cancelled with no gateway running still has a lease.
+      if (record.collection === JOB_LEASES) continue;
+      migration.entries++;
+      const key = sealingContextOf(record.collection, record.id);
+      yield { ...record, value: reseal({ key, value: record.value }, sealer) };
+    }
   }
 
   function requireStopped(): void {
@@ -96,7 +108,10 @@ export async function migrateToRedis(options: MigrateOptions): Promise<Migration
   /** A copied job could run from both stores, or on a different server with the same name. */
   function requireJobsOver(): void {
     let unfinished = 0;
-    for (const entry of source.permanentEntries) if (isUnfinishedJob(entry)) unfinished++;
+    // A job has no expiry until it is finished. Until a gateway has moved it, it may be under format 1's key.
+    for (const { key } of source.permanentEntries) if (key.startsWith("job:")) unfinished++;
+    for (const { collection, expiresAt } of source.collectionRecords)
+      if (collection === JOBS && !expiresAt) unfinished++;
     if (unfinished === 0) return;
     throw new StoreError(
       `${file} has ${unfinished} unfinished ${unfinished === 1 ? "job" : "jobs"}, so nothing was copied. "toolyard job list" shows what is queued or running. End each with "toolyard job cancel ID", or start the gateway and use "toolyard job wait ID". Then run this again.`,
@@ -115,7 +130,7 @@ export async function migrateToRedis(options: MigrateOptions): Promise<Migration
     }
     const contents = {
       entries: entries(target),
-      collectionRecords: source.collectionRecords,
+      collectionRecords: collectionRecords(target),
       records: source.records,
     };
     await importIntoRedis(redis, contents, { timeOf: timeOfBatch, confirm });

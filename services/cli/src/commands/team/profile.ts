@@ -1,5 +1,6 @@
 import type { ApprovalMode, DiscoveryMode } from "@toolyard/config";
 import { bodyOf, type ClientFlags, nameParam, withApi } from "../../client/api-client.ts";
+import { readAllPages } from "../../client/pages.ts";
 import { parseDuration } from "../../options/duration.ts";
 import { UsageError } from "../../output/exit.ts";
 import { print, printJson, table, warn } from "../../output/print.ts";
@@ -24,15 +25,17 @@ export async function set(name: string, flags: SetFlags): Promise<void> {
   const json = { allow, deny, pins, models, discovery, description, approval, rate_limit };
   const { profile, warnings } = await withApi(flags, async (api) => {
     // These reads are only for the warnings, and may fail: listing servers needs the `call` scope.
-    const [earlier, seen, team] = await Promise.all([
+    const [earlier, seen, users] = await Promise.all([
       bodyOf(api.profiles.$get()).catch(() => undefined),
       bodyOf(api.servers.$get()).catch(() => undefined),
-      bodyOf(api.users.$get()).catch(() => undefined),
+      name === "default"
+        ? readAllPages("users", (query) => bodyOf(api.users.$get({ query }))).catch(() => [])
+        : [],
     ]);
     const profile = await bodyOf(api.profiles[":name"].$put({ ...nameParam(name), json }));
     const before = earlier?.profiles.find((other) => other.name === name);
     const servers = seen?.servers.map((server) => server.name);
-    return { profile, warnings: profileWarnings(profile, { before, servers, users: team?.users ?? [] }) };
+    return { profile, warnings: profileWarnings(profile, { before, servers, users }) };
   });
   warnings.forEach(warn);
   if (flags.json) printJson(profile);

@@ -1,4 +1,5 @@
 import { bodyOf, type ClientFlags, idParam, withApi } from "../../client/api-client.ts";
+import { readAllPages } from "../../client/pages.ts";
 import { parseDuration } from "../../options/duration.ts";
 import { UsageError } from "../../output/exit.ts";
 import { print, printJson, printStderr, table, warn } from "../../output/print.ts";
@@ -32,7 +33,9 @@ export async function create(flags: CreateFlags): Promise<void> {
 }
 
 export async function list(flags: ClientFlags): Promise<void> {
-  const { tokens } = await withApi(flags, (api) => bodyOf(api.tokens.$get()));
+  const tokens = await withApi(flags, (api) =>
+    readAllPages("tokens", (query) => bodyOf(api.tokens.$get({ query }))),
+  );
   if (flags.json) return printJson({ tokens });
   if (tokens.length === 0) return print('No tokens. Make one with "toolyard token create".');
   const rows = tokens.map(({ id, user, service, scopes, profile = "-", expiresAt = "never", label = "" }) => [

@@ -1,5 +1,6 @@
 import { shellWord } from "@toolyard/config";
 import { bodyOf, type ClientFlags, nameParam, withApi } from "../../client/api-client.ts";
+import { readAllPages } from "../../client/pages.ts";
 import { UsageError } from "../../output/exit.ts";
 import { print, printJson, table, warn } from "../../output/print.ts";
 
@@ -19,7 +20,9 @@ export async function add(name: string, flags: UserFlags & { profile?: string })
 }
 
 export async function list(flags: ClientFlags): Promise<void> {
-  const { users } = await withApi(flags, (api) => bodyOf(api.users.$get()));
+  const users = await withApi(flags, (api) =>
+    readAllPages("users", (query) => bodyOf(api.users.$get({ query }))),
+  );
   if (flags.json) return printJson({ users });
   if (users.length === 0) return print('No users. Add one with "toolyard user add".');
   const rows = users.map(({ name, role, profile = "-", source }) => [name, role, profile, source]);

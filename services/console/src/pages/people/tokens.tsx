@@ -1,4 +1,5 @@
 import { Checkbox, NativeSelect, Stack, Text, TextInput } from "@mantine/core";
+import { useQuery } from "@tanstack/react-query";
 import { type ReactNode, useContext } from "react";
 import { api, bodyOf, useApiQuery } from "../../api/client.ts";
 import { CurrentUserContext, useHasScope } from "../../api/queries.ts";
@@ -6,6 +7,7 @@ import { ActionButton, DialogButton } from "../../components/buttons.tsx";
 import { QueryTable } from "../../components/data-table.tsx";
 import { Form, type FormValues } from "../../components/form.tsx";
 import { Section } from "../../components/page.tsx";
+import { usePaging } from "../../components/pager.tsx";
 import { Copyable, Timestamp, Warnings } from "../../components/text.tsx";
 import { ProfileChoice } from "./profile-choice.tsx";
 
@@ -23,6 +25,8 @@ const SCOPES = {
 };
 
 export function Tokens(): ReactNode {
+  const { after, buttons } = usePaging();
+  const page = useApiQuery(["tokens", after], () => api.tokens.$get({ query: { after } }));
   const [canApprove, isAdmin] = [useHasScope("approve"), useHasScope("admin")];
   return (
     <Section
@@ -36,7 +40,7 @@ export function Tokens(): ReactNode {
       }
     >
       <QueryTable
-        from={useApiQuery(["tokens"], () => api.tokens.$get())}
+        from={page}
         items={({ tokens }) => tokens}
         empty="There are no tokens yet. Give each AI client its own."
         columns={{
@@ -54,6 +58,7 @@ export function Tokens(): ReactNode {
           />
         )}
       />
+      {buttons(page.data?.next)}
     </Section>
   );
 }
@@ -70,11 +75,19 @@ function showToken({ token, warnings }: CreatedToken): ReactNode {
   );
 }
 
+async function readUserNames(after?: string): Promise<string[]> {
+  const { users, next } = await bodyOf(api.users.$get({ query: { limit: 1000, after } }));
+  return [...users.map(({ name }) => name), ...(next ? await readUserNames(next) : [])];
+}
+
 function NewToken(): ReactNode {
   const { scopes: ownScopes } = useContext(CurrentUserContext);
   const isAdmin = ownScopes.includes("admin");
-  const { data: team } = useApiQuery(["users"], () => api.users.$get(), { enabled: isAdmin });
-  const users = team?.users.map(({ name }) => name) ?? [];
+  const { data: users = [] } = useQuery({
+    queryKey: ["user names"],
+    queryFn: () => readUserNames(),
+    enabled: isAdmin,
+  });
   function create({ label, user, profile, days, ...ticked }: FormValues): Promise<CreatedToken> {
     const expiresIn = days ? Number(days) * DAY_SECONDS : undefined;
     const scopes = ownScopes.filter((scope) => ticked[scope]);

@@ -5,11 +5,14 @@ import { ActionButton, DialogButton } from "../../components/buttons.tsx";
 import { QueryTable } from "../../components/data-table.tsx";
 import { Form, type FormValues } from "../../components/form.tsx";
 import { Section } from "../../components/page.tsx";
+import { usePaging } from "../../components/pager.tsx";
 import { ProfileChoice } from "./profile-choice.tsx";
 
 type User = BodyOf<ReturnType<typeof api.users.$get>>["users"][number];
 
 export function Users(): ReactNode {
+  const { after, buttons } = usePaging();
+  const page = useApiQuery(["users", after], () => api.users.$get({ query: { after } }));
   return (
     <Section
       title="People"
@@ -20,7 +23,7 @@ export function Users(): ReactNode {
       }
     >
       <QueryTable
-        from={useApiQuery(["users"], () => api.users.$get())}
+        from={page}
         items={({ users }) => users}
         empty="There is nobody but you. Add a teammate, and then make them a token."
         columns={{
@@ -45,6 +48,7 @@ export function Users(): ReactNode {
           </>
         )}
       />
+      {buttons(page.data?.next)}
     </Section>
   );
 }

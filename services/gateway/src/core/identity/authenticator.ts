@@ -91,8 +91,9 @@ export function createAuthenticator(deps: AuthenticatorDeps, { admin, client }: 
 
   /** Whether anyone but the operator can call this gateway's servers. */
   async function hasOtherUsers(): Promise<boolean> {
-    if (provider || (await users.all()).length > 0) return true;
-    return (await tokens.all()).some(({ owner }) => owner !== OPERATOR);
+    if (provider || (await users.page({ limit: 1 })).items.length > 0) return true;
+    const others = await tokens.page(undefined, { limit: 1, where: ({ owner }) => owner !== OPERATOR });
+    return others.items.length > 0;
   }
 
   async function principalOfToken({

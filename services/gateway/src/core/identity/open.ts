@@ -6,6 +6,7 @@ import { AccessCache } from "./access-cache.ts";
 import { AccessRechecker } from "./access-rechecker.ts";
 import { Audit } from "./audit.ts";
 import { createAuthenticator } from "./authenticator.ts";
+import { moveIdentityFromFormat1 } from "./format-1.ts";
 import { createKeyrings } from "./keyrings.ts";
 import { createPersonalSecrets } from "./personal-secrets.ts";
 import { Profiles } from "./profiles.ts";
@@ -27,6 +28,7 @@ interface IdentityOptions {
 export async function openIdentity(options: IdentityOptions) {
   const { store, sealer, settings, variables, suppliedTokens, longLived } = options;
   const startUpTokens = await loadTokens(store, sealer, suppliedTokens);
+  await moveIdentityFromFormat1(store);
   const accessCache = new AccessCache(store);
   const oidc = longLived ? settings.oidc : undefined;
   const accounts = {

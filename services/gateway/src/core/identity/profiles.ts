@@ -2,9 +2,10 @@ import { Failure } from "@toolyard/base";
 import { suggest } from "@toolyard/catalog";
 import type { ProfileRules } from "@toolyard/config";
 import type { Store } from "@toolyard/store";
+import { update } from "@toolyard/store";
 import type { AccessCache } from "./access-cache.ts";
-import { type CachedList, createCachedList } from "./cached-list.ts";
 
+const KEY = "profiles";
 const MAX_PROFILES = 500;
 
 export interface Profile extends ProfileRules {
@@ -20,11 +21,13 @@ export class Profiles {
   /** Features add checks here. A check rejects a profile that asks for something which is not set up. */
   readonly checks: Array<(name: string, rules: ProfileRules) => Promise<void>> = [];
   #configured = new Map<string, Profile>();
-  readonly #stored: CachedList<Profile>;
+  readonly #store: Store;
+  readonly #cache: AccessCache;
 
   constructor(store: Store, cache: AccessCache, settings: Map<string, ProfileRules>) {
     this.setConfigured(settings);
-    this.#stored = createCachedList(store, cache, "profiles", MAX_PROFILES);
+    this.#store = store;
+    this.#cache = cache;
   }
 
   setConfigured(settings: Map<string, ProfileRules>): void {
@@ -36,12 +39,12 @@ export class Profiles {
   async all(): Promise<Profile[]> {
     return [
       ...this.#configured.values(),
-      ...(await this.#stored.read()).filter(({ name }) => !this.#configured.has(name)),
+      ...(await this.#readStored()).filter(({ name }) => !this.#configured.has(name)),
     ];
   }
 
   async find(name: string): Promise<Profile | undefined> {
-    return this.#configured.get(name) ?? (await this.#stored.read()).find((profile) => profile.name === name);
+    return this.#configured.get(name) ?? (await this.#readStored()).find((profile) => profile.name === name);
   }
 
   async get(name: string): Promise<Profile> {
@@ -72,9 +75,18 @@ export class Profiles {
     await this.#replace(name, []);
   }
 
-  #replace(name: string, by: Profile[]): Promise<void> {
+  #readStored(): Promise<Profile[]> {
+    return this.#cache.get(KEY, async () => JSON.parse((await this.#store.get(KEY)) ?? "[]"));
+  }
+
+  async #replace(name: string, by: Profile[]): Promise<void> {
     if (this.#configured.has(name))
       throw new Failure("conflict", `Profile "${name}" is in config.yaml. Change it there.`);
-    return this.#stored.change((profiles) => [...profiles.filter((profile) => profile.name !== name), ...by]);
+    await update(this.#store, KEY, (stored = "[]") => {
+      const profiles = [...JSON.parse(stored).filter((other: Profile) => other.name !== name), ...by];
+      if (profiles.length <= MAX_PROFILES) return JSON.stringify(profiles);
+      throw new Failure("conflict", `The limit of ${MAX_PROFILES} profiles is reached. Remove one first.`);
+    });
+    await this.#cache.invalidate();
   }
 }

@@ -1,7 +1,7 @@
 import { randomBytes, timingSafeEqual } from "node:crypto";
 import { Failure } from "@toolyard/base";
 import { digestOf } from "@toolyard/http-server";
-import { type Store, withLock } from "@toolyard/store";
+import { Collection, type Page, type PageOptions, type Store, withLock } from "@toolyard/store";
 import type { AccessCache } from "./access-cache.ts";
 import type { Scope } from "./principal.ts";
 
@@ -26,20 +26,28 @@ export interface Token {
 
 type TokenFields = Omit<Token, "id" | "digest" | "createdAt">;
 
+export function tokensIn(store: Store): Collection<Token, "all" | "owner"> {
+  return new Collection<Token, "all" | "owner">(store, {
+    name: "tokens",
+    idOf: ({ id }) => id,
+    timeOf: ({ createdAt }) => createdAt,
+    indexes: { all: () => "", owner: ({ owner }) => owner },
+    expiresAt: ({ expiresAt }) => expiresAt,
+  });
+}
+
 export type Tokens = ReturnType<typeof createTokens>;
 
 export function createTokens(store: Store, cache: AccessCache) {
-  /** Oldest first. */
-  async function all(): Promise<Token[]> {
-    const tokens: Token[] = (await store.list("token:")).map(({ value }) => JSON.parse(value));
-    return tokens.sort((a, b) => a.createdAt - b.createdAt);
+  const stored = tokensIn(store);
+
+  /** The tokens of one owner or else of all, oldest first. */
+  function page(owner: string | undefined, options: PageOptions<Token>): Promise<Page<Token>> {
+    return owner === undefined ? stored.page("all", "", options) : stored.page("owner", owner, options);
   }
 
   async function find(id: string): Promise<Token | undefined> {
-    const key = `token:${id}`;
-    const token = await cache.get<Token | null>(key, async () =>
-      JSON.parse((await store.get(key)) ?? "null"),
-    );
+    const token = await cache.get(`token:${id}`, () => stored.get(id));
     return token && Date.now() < (token.expiresAt ?? Number.POSITIVE_INFINITY) ? token : undefined;
   }
 
@@ -56,21 +64,24 @@ export function createTokens(store: Store, cache: AccessCache) {
   }
 
   async function revoke(tokens: Token[]): Promise<void> {
-    await Promise.all(tokens.map(({ id }) => store.delete(`token:${id}`)));
+    await Promise.all(tokens.map(({ id }) => stored.delete(id)));
     await cache.invalidate();
   }
 
+  async function revokeAllOf(owner: string): Promise<void> {
+    await revoke(await stored.all("owner", owner));
+  }
+
   async function add(fields: TokenFields): Promise<{ token: Token; secret: string }> {
-    if ((await all()).filter(({ owner }) => owner === fields.owner).length >= MAX_TOKENS_EACH) {
+    if ((await stored.count("owner", fields.owner)) >= MAX_TOKENS_EACH) {
       throw new Failure("conflict", `The limit of ${MAX_TOKENS_EACH} tokens is reached. Revoke one first.`);
     }
     const id = randomBytes(8).toString("hex");
     const secret = `ty_${id}_${randomBytes(32).toString("base64url")}`;
     const token = { ...fields, id, digest: digestOf(secret).toString(), createdAt: Date.now() };
-    const ttlMs = token.expiresAt && token.expiresAt - Date.now();
-    await store.set(`token:${id}`, JSON.stringify(token), ttlMs);
+    await stored.add(token);
     return { token, secret };
   }
 
-  return { all, find, check, create, revoke };
+  return { page, find, check, create, revoke, revokeAllOf };
 }

@@ -1,16 +1,25 @@
 import { randomBytes } from "node:crypto";
 import { Failure } from "@toolyard/base";
 import { suggest } from "@toolyard/catalog";
-import { type Store, update } from "@toolyard/store";
+import {
+  Collection,
+  type Page,
+  type PageOptions,
+  type Store,
+  UNCHANGED,
+  update,
+  withLock,
+} from "@toolyard/store";
 import { LRUCache } from "lru-cache";
 import type { AccessCache } from "./access-cache.ts";
-import { type CachedList, createCachedList } from "./cached-list.ts";
 import type { Principal, Scope } from "./principal.ts";
 
 export const USER_NAME = /^[\p{L}\p{N}_][\p{L}\p{N}_.@+-]{0,127}$/u;
 export const ROLES = ["admin", "member"] as const;
 
 const MAX_USERS = 10_000;
+/** A misspelt name is compared with this many users at most. */
+const MAX_SUGGESTED = 1000;
 /** The start-up tokens have these names in the audit log. */
 const RESERVED = ["admin", "client"];
 
@@ -30,46 +39,57 @@ export function scopesOf({ role }: RoleAndProfile): Scope[] {
   return role === "admin" ? ["call", "approve", "admin"] : ["call", "approve"];
 }
 
+export function usersIn(store: Store): Collection<User, "all" | "name"> {
+  return new Collection<User, "all" | "name">(store, {
+    name: "users",
+    idOf: ({ id }) => id,
+    timeOf: ({ createdAt }) => createdAt,
+    indexes: { all: () => "", name: ({ name }) => foldName(name) },
+  });
+}
+
 export class Users {
   /** Features add listeners here, to remove what a user owns. `by` is the admin who removes the user. */
   readonly removalListeners: Array<(user: User, by: Principal) => Promise<void>> = [];
-  readonly #list: CachedList<User>;
-  readonly #indexes = new WeakMap<User[], Map<string, User>>();
+  readonly #users: ReturnType<typeof usersIn>;
   readonly #claimTimes = new LRUCache<string, number>({ max: MAX_USERS });
   readonly #store: Store;
+  readonly #cache: AccessCache;
 
   constructor(store: Store, cache: AccessCache) {
     this.#store = store;
-    this.#list = createCachedList(store, cache, "users", MAX_USERS);
+    this.#cache = cache;
+    this.#users = usersIn(store);
   }
 
-  all(): Promise<User[]> {
-    return this.#list.read();
+  /** Oldest first. */
+  page(options: PageOptions): Promise<Page<User>> {
+    return this.#users.page("all", "", options);
   }
 
-  async find(id: string): Promise<User | undefined> {
-    const users = await this.all();
-    const index = this.#indexes.get(users) ?? new Map(users.map((user) => [user.id, user]));
-    this.#indexes.set(users, index);
-    return index.get(id);
+  find(id: string): Promise<User | undefined> {
+    return this.#cache.get(`user:${id}`, () => this.#users.get(id));
+  }
+
+  findByName(name: string): Promise<User | undefined> {
+    return this.#cache.get(
+      `user-named:${name}`,
+      async () => (await this.#users.all("name", foldName(name)))[0],
+    );
   }
 
   async getByName(name: string): Promise<User> {
-    const users = await this.all();
-    const user = users.find((candidate) => isSameName(candidate.name, name));
+    const user = await this.findByName(name);
     if (user) return user;
-    const names = users.map((other) => other.name);
+    const names = (await this.page({ limit: MAX_SUGGESTED })).items.map((other) => other.name);
     throw new Failure("not_found", `There is no user "${name}".${suggest(name, names)}`);
   }
 
   async add(name: string, access: RoleAndProfile): Promise<User> {
     const id = `u${randomBytes(9).toString("hex")}`;
-    const user: User = { id, name, ...access, source: "api", createdAt: Date.now() };
-    await this.#list.change((users) => {
-      if (isTaken(name, users)) throw new Failure("conflict", `The name "${name}" is taken.`);
-      return [...users, user];
-    });
-    return user;
+    const user = await this.#create({ id, ...access, source: "api" }, [name]);
+    if (user) return user;
+    throw new Failure("conflict", `The name "${name}" is taken.`);
   }
 
   /**
@@ -86,21 +106,16 @@ export class Users {
     const isSame = known?.role === access.role && known.profile === access.profile;
     if (isSame && claimedAt <= (this.#claimTimes.get(id) ?? -1)) return known;
     if ((await this.#saveClaimTime(id, claimedAt)) > claimedAt || isSame) return known;
-    await this.#list.change((users) => {
-      if (users.some((user) => user.id === id))
-        return users.map((user) => (user.id === id ? { ...user, ...access } : user));
-      const name = [wantedName, `${wantedName}-${id.slice(-6)}`].find(
-        (one) => USER_NAME.test(one) && !isTaken(one, users),
-      );
-      return [...users, { id, name: name ?? id, ...access, source: "oidc", createdAt: Date.now() }];
-    });
+    const names = [wantedName, `${wantedName}-${id.slice(-6)}`].filter((name) => USER_NAME.test(name));
+    const user = known ?? (await this.#create({ id, ...access, source: "oidc" }, [...names, id]));
+    if (user && (user.role !== access.role || user.profile !== access.profile))
+      await this.update(user, access);
     return this.find(id);
   }
 
-  update({ id }: User, changes: Partial<RoleAndProfile>): Promise<void> {
-    return this.#list.change((users) =>
-      users.map((user) => (user.id === id ? { ...user, ...changes } : user)),
-    );
+  async update({ id }: User, changes: Partial<RoleAndProfile>): Promise<void> {
+    await this.#users.change(id, (user) => (user ? { ...user, ...changes } : UNCHANGED));
+    await this.#cache.invalidate();
   }
 
   /** A JWT that was issued before the removal cannot create the user again. */
@@ -109,7 +124,27 @@ export class Users {
     // The user goes last, so that a removal that fails can be repeated.
     await Promise.all(this.removalListeners.map((listener) => listener(user, by)));
     if (source === "oidc") await this.#saveClaimTime(id, Date.now());
-    await this.#list.change((users) => users.filter((other) => other.id !== id));
+    await this.#users.delete(id);
+    await this.#cache.invalidate();
+  }
+
+  /** Adds a user under the first of the names that is free, unless one with that id exists. */
+  async #create(fields: Omit<User, "name" | "createdAt">, names: string[]): Promise<User | undefined> {
+    const users = this.#users;
+    // Without the lock, two requests could take the same name, or both pass the limit.
+    const user = await withLock(this.#store, "users", async () => {
+      const existing = await users.get(fields.id);
+      if (existing) return existing;
+      for (const name of names) {
+        if (RESERVED.includes(foldName(name)) || (await users.count("name", foldName(name))) > 0) continue;
+        if ((await users.count("all", "")) < MAX_USERS)
+          return users.add({ ...fields, name, createdAt: Date.now() });
+        throw new Failure("conflict", `The limit of ${MAX_USERS} users is reached. Remove one first.`);
+      }
+      return undefined;
+    });
+    await this.#cache.invalidate();
+    return user;
   }
 
   /** Resolves with the time of the newest claims, or removal, that is known for the user. */
@@ -122,10 +157,7 @@ export class Users {
   }
 }
 
-function isSameName(a: string, b: string): boolean {
-  return a.normalize("NFKC").toLowerCase() === b.normalize("NFKC").toLowerCase();
-}
-
-function isTaken(name: string, users: User[]): boolean {
-  return [...RESERVED, ...users.map((user) => user.name)].some((taken) => isSameName(taken, name));
+/** Names that differ only in case or in Unicode form are the same name. */
+function foldName(name: string): string {
+  return name.normalize("NFKC").toLowerCase();
 }

@@ -6,7 +6,7 @@ import type { Keyrings } from "../identity/keyrings.ts";
 import type { Profiles } from "../identity/profiles.ts";
 import { createServerEditor } from "./loading/server-editor.ts";
 import { ServerLoader } from "./loading/server-loader.ts";
-import { StoredServers } from "./loading/stored-servers.ts";
+import { createStoredServers } from "./loading/stored-servers.ts";
 import { AcceptedDefinitions } from "./state/accepted-definitions.ts";
 import { Servers } from "./state/servers.ts";
 import { ConversationLists } from "./views/conversation-lists.ts";
@@ -36,7 +36,7 @@ export async function openServers(deps: ServersDeps) {
   const servers = new Servers({ ...discovery, store, names, longLived, log });
   const lists = new ConversationLists(store, sealer, settings.sessionTimeoutSeconds * 1000);
   if (longLived) await Promise.all([servers.followOtherProcesses(), lists.listen()]);
-  const stored = deps.hasReplicas ? new StoredServers(store, sealer) : undefined;
+  const stored = deps.hasReplicas ? createStoredServers(store, sealer) : undefined;
   const sources = { path: deps.serversFile, stored, servers, store, log };
   const loader = new ServerLoader(sources);
   return {

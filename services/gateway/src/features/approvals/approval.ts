@@ -30,14 +30,11 @@ export interface Approval {
   reason?: string;
 }
 
-/** The part of an approval that says who may see it. It holds no secret, so it is stored unsealed. */
-export type ApprovalIndexEntry = Pick<Approval, "id" | "status" | "caller" | "nodeOwner" | "createdAt">;
-
-export function mayDecide(principal: Principal, { nodeOwner }: ApprovalIndexEntry): boolean {
+export function mayDecide(principal: Principal, { nodeOwner }: Approval): boolean {
   return actsAsPerson(principal) && (principal.role === "admin" || principal.person === nodeOwner);
 }
 
-export function maySee(principal: Principal, approval: ApprovalIndexEntry): boolean {
+export function maySee(principal: Principal, approval: Approval): boolean {
   return owns(principal, approval.caller) || isAdmin(principal) || mayDecide(principal, approval);
 }
 

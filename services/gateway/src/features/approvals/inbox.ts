@@ -1,15 +1,11 @@
-import { deferred, Failure, onAbort, settlesWithin, storedJson } from "@toolyard/base";
-import { ChangeFeed, type Sealer, type Store, StoreError, Vault } from "@toolyard/store";
-import type { Account } from "../../core/identity/principal.ts";
-import type { Approval, ApprovalIndexEntry, ApprovalStatus } from "./approval.ts";
-import { requireApproved } from "./approval.ts";
+import { deferred, Failure, onAbort, settlesWithin } from "@toolyard/base";
+import { ChangeFeed, type Sealer, type Store, StoreError, UNCHANGED } from "@toolyard/store";
+import type { Account, Principal } from "../../core/identity/principal.ts";
+import type { Approval, ApprovalStatus } from "./approval.ts";
+import { maySee, requireApproved } from "./approval.ts";
+import { approvalsIn, viewerOf, waitsIn } from "./collections.ts";
 import { checkDailyLimit, checkPendingLimits, DAY_MS } from "./limits.ts";
 
-const RECORD_PREFIX = "approval:";
-/** Lists read these unsealed entries, so that only the approvals that are shown are decrypted. */
-const INDEX_PREFIX = "approval-head:";
-/** A waiting caller renews this key. If their gateway dies, the key expires and the approval is withdrawn. */
-const OPEN_PREFIX = "approval-open:";
 const LEASE_MS = 10_000;
 const POLL_MS = 2000;
 
@@ -27,7 +23,8 @@ export type ApprovalListener = (approval: Approval, by: Account) => Promise<void
 /** The approvals in the store. One compare-and-set ends each, so the first decision is final. */
 export class ApprovalInbox {
   readonly #store: Store;
-  readonly #vault: Vault;
+  readonly #approvals: ReturnType<typeof approvalsIn>;
+  readonly #waits: ReturnType<typeof waitsIn>;
   readonly #listener: ApprovalListener;
   readonly changes: ChangeFeed;
   #lastReservation: Promise<void> = Promise.resolve();
@@ -35,7 +32,8 @@ export class ApprovalInbox {
   constructor(store: Store, sealer: Sealer, listener: ApprovalListener) {
     this.#store = store;
     this.changes = new ChangeFeed(store, "approvals");
-    this.#vault = new Vault(store, sealer, storedJson);
+    this.#approvals = approvalsIn(store, sealer);
+    this.#waits = waitsIn(store);
     this.#listener = listener;
   }
 
@@ -50,44 +48,32 @@ export class ApprovalInbox {
     await reservation;
 
     const approval: Approval = { ...draft, status: "pending", createdAt: Date.now() };
-    await this.#saveIndexEntry(approval);
-    const stored = await this.#vault.change<Approval>(
-      RECORD_PREFIX + id,
-      (current) => current ?? approval,
-      ttlOf(approval),
-    );
+    const stored = await this.#approvals.add(approval);
     if (stored === approval) await this.#listener(approval, caller);
-    return stored ?? approval;
+    return stored;
   }
 
-  /** An approval that has expired, or whose caller is gone, is ended when it is found. */
   async find(id: string): Promise<Approval | undefined> {
-    const approval = await this.#vault.read<Approval>(RECORD_PREFIX + id);
-    if (approval?.status !== "pending") return approval;
-    const isOpen = (await this.#store.get(OPEN_PREFIX + id)) !== undefined;
-    if (Date.now() >= approval.expiresAt) return (await this.end(approval, { status: "expired" })).approval;
-    // A job has no waiting caller, so a missing key does not withdraw its approval.
-    return isOpen || approval.job ? approval : (await this.end(approval, { status: "withdrawn" })).approval;
+    const approval = await this.#approvals.get(id);
+    return approval && this.#endIfAbandoned(approval);
   }
 
-  async countPending(): Promise<number> {
-    return (await this.#store.list(OPEN_PREFIX)).length;
+  countPending(): Promise<number> {
+    return this.#waits.count("all", "");
   }
 
-  /** Pending ones come oldest first, and any others newest first. */
-  async *list(
-    status: ApprovalStatus | "all",
-    isShown: (entry: ApprovalIndexEntry) => boolean,
-  ): AsyncGenerator<Approval> {
-    const index: ApprovalIndexEntry[] = (await this.#store.list(INDEX_PREFIX)).map(({ value }) =>
-      JSON.parse(value),
-    );
-    const fits = (one: ApprovalIndexEntry): boolean => status === "all" || one.status === status;
-    const order = status === "pending" ? 1 : -1;
-    for (const entry of index.filter(isShown).sort((a, b) => order * (a.createdAt - b.createdAt))) {
-      // The index may say pending for an approval that has since ended.
-      const approval = (fits(entry) || entry.status === "pending") && (await this.find(entry.id));
-      if (approval && fits(approval)) yield approval;
+  /** The approvals that the principal may see. Pending ones come oldest first, and any others newest first. */
+  async *list(principal: Principal, status: ApprovalStatus | "all"): AsyncGenerator<Approval> {
+    const withStatus = (wanted: string): AsyncIterable<Approval> =>
+      this.#approvals.find("viewerAndStatus", `${viewerOf(principal)} ${wanted}`, {
+        newestFirst: wanted !== "pending",
+      });
+    // A pending approval gets one of these two statuses only when it is next read.
+    if (status === "expired" || status === "withdrawn")
+      for await (const pending of withStatus("pending")) await this.#endIfAbandoned(pending);
+    for await (const stored of withStatus(status)) {
+      const approval = await this.#endIfAbandoned(stored);
+      if (maySee(principal, approval) && (status === "all" || approval.status === status)) yield approval;
     }
   }
 
@@ -98,17 +84,13 @@ export class ApprovalInbox {
   ): Promise<{ approval: Approval; isDecisive: boolean }> {
     const { id, caller } = pending;
     const ended: Approval = { ...pending, status, decider: by?.name, reason, endedAt: Date.now() };
-    const change = (current?: Approval): Approval | undefined =>
-      current?.status === "pending" ? ended : current;
-    const approval = (await this.#vault.change(RECORD_PREFIX + id, change, ttlOf(ended))) ?? pending;
+    const approval =
+      (await this.#approvals.change(id, (current) => (current?.status === "pending" ? ended : UNCHANGED))) ??
+      pending;
     if (approval !== ended) return { approval, isDecisive: false };
     await this.#listener(ended, by ?? caller);
-    // These may fail: lists then read the record, the key expires, and the waiting caller polls.
-    await Promise.allSettled([
-      this.#saveIndexEntry(ended),
-      this.#store.delete(OPEN_PREFIX + id),
-      this.changes.announce(id),
-    ]);
+    // These may fail, because the wait expires and the waiting caller polls.
+    await Promise.allSettled([this.#waits.delete(id), this.changes.announce(id)]);
     return { approval, isDecisive: true };
   }
 
@@ -148,30 +130,35 @@ export class ApprovalInbox {
 
   async #reserve(draft: NewApproval): Promise<void> {
     const { id, caller, job, expiresAt } = draft;
-    const open = await this.#store.list(OPEN_PREFIX);
-    const own = open.filter(({ value }) => value === caller.id).length;
-    checkPendingLimits(draft, { all: open.length, own });
+    const [all, own] = await Promise.all([this.countPending(), this.#waits.count("caller", caller.id)]);
+    checkPendingLimits(draft, { all, own });
     checkDailyLimit(await this.#store.increment(`approvals-filed:${caller.id}`, DAY_MS));
-    await this.#store.set(OPEN_PREFIX + id, caller.id, job === undefined ? LEASE_MS : expiresAt - Date.now());
+    await this.#waits.put({
+      id,
+      caller: caller.id,
+      expiresAt: job === undefined ? Date.now() + LEASE_MS : expiresAt,
+    });
   }
 
-  #saveIndexEntry(approval: Approval): Promise<void> {
-    const { id, status, caller, nodeOwner, createdAt } = approval;
-    const entry: ApprovalIndexEntry = { id, status, caller, nodeOwner, createdAt };
-    return this.#store.set(INDEX_PREFIX + id, JSON.stringify(entry), ttlOf(approval));
+  /** Ends a pending approval that has expired, or whose caller is gone. */
+  async #endIfAbandoned(approval: Approval): Promise<Approval> {
+    if (approval.status !== "pending") return approval;
+    // A job has no waiting caller, so only time ends its approval.
+    const isAwaited = approval.job !== undefined || (await this.#waits.get(approval.id)) !== undefined;
+    if (Date.now() >= approval.expiresAt) return (await this.end(approval, { status: "expired" })).approval;
+    return isAwaited ? approval : (await this.end(approval, { status: "withdrawn" })).approval;
   }
 
   async #poll(pending: Approval): Promise<Approval> {
     try {
-      if (!pending.job) await this.#store.touch(OPEN_PREFIX + pending.id, LEASE_MS);
+      if (!pending.job)
+        await this.#waits.change(pending.id, (wait) =>
+          wait ? { ...wait, expiresAt: Date.now() + LEASE_MS } : UNCHANGED,
+        );
       return (await this.find(pending.id)) ?? { ...pending, status: "withdrawn" };
     } catch (error) {
       if (error instanceof StoreError && Date.now() < pending.expiresAt) return pending;
       throw error;
     }
   }
-}
-
-function ttlOf({ endedAt, expiresAt }: Approval): number {
-  return (endedAt ?? expiresAt) + DAY_MS - Date.now();
 }

@@ -4,6 +4,7 @@ import type { Logger, Metrics } from "@toolyard/telemetry";
 import type { Audit } from "../../core/identity/audit.ts";
 import type { Profiles } from "../../core/identity/profiles.ts";
 import type { Feature } from "../../inbound/feature.ts";
+import { moveApprovalsFromFormat1 } from "./format-1.ts";
 import { createGuardianReviews } from "./guardian-reviews.ts";
 import { ApprovalInbox } from "./inbox.ts";
 import { createApprovalListener } from "./listener.ts";
@@ -41,6 +42,7 @@ export function createApprovals(deps: ApprovalsDeps) {
     api: approvalRoutes(inbox),
     stages: { obtainApproval: obtainApproval({ inbox, reviews, audit, settings, stopping }) },
     async start() {
+      await moveApprovalsFromFormat1(deps.store, deps.sealer);
       await inbox.changes.listen();
       if (deps.longLived && !isInsideNode) webhook?.target();
     },

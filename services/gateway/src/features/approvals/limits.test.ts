@@ -4,6 +4,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { scratchStore } from "../../../../../libs/store/src/scratch.fixture.ts";
 import { skipPauses, stopDate, stopDeadlines } from "../../../../../test/fixtures/clock.mjs";
 import { listen } from "../../../../../test/fixtures/loopback.mjs";
+import { waitsIn } from "./collections.ts";
 import { ApprovalInbox } from "./inbox.ts";
 import { checkPendingLimits } from "./limits.ts";
 import { createWebhook } from "./webhook.ts";
@@ -46,7 +47,7 @@ test.each([
   [2000, ["bob", "cy", "di"], /^429 .* 2000 pending approvals is/],
 ])("calls that come at once get no more than %d pending approvals", async (most, callers, refusal) => {
   const { store, file } = openInbox();
-  for (let count = 1; count < most; count++) await store.set(`approval-open:${count}`, "ada");
+  for (let count = 1; count < most; count++) await waitsIn(store).add({ id: `${count}`, caller: "ada" });
 
   const outcomes = await Promise.all(callers.map(file));
 
@@ -61,7 +62,8 @@ test("a caller has 2,000 approvals in a day, toward which a refused one does not
   const { store, file } = openInbox();
   const pass = stopDate();
   await file("ada");
-  for (let count = 1; count < 100; count++) await store.set(`approval-open:${count}`, "ada", 1);
+  for (let count = 1; count < 100; count++)
+    await waitsIn(store).add({ id: `${count}`, caller: "ada", expiresAt: Date.now() + 1 });
   expect(await file("ada")).toContain("100 pending");
   for (let count = 1; count < 1999; count++) await store.increment("approvals-filed:ada", 1);
   await pass(86_400_000 - 1);

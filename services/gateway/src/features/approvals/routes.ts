@@ -99,7 +99,7 @@ export function approvalRoutes(inbox: ApprovalInbox) {
       const { principal } = c.var;
       const { status, limit } = c.req.valid("query");
       const approvals: ShownApproval[] = [];
-      for await (const approval of inbox.list(status, (entry) => maySee(principal, entry))) {
+      for await (const approval of inbox.list(principal, status)) {
         if (approvals.length === limit) return relayJson(c, { approvals, more: true });
         approvals.push(show(approval, principal));
       }

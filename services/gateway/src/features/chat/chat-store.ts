@@ -1,7 +1,8 @@
 import { Failure } from "@toolyard/base";
 import type { WorkingSet } from "@toolyard/catalog";
 import type { Message } from "@toolyard/models";
-import type { Store, Vault } from "@toolyard/store";
+import type { Store } from "@toolyard/store";
+import { Collection, type Sealer } from "@toolyard/store";
 import type { Account } from "../../core/identity/principal.ts";
 
 const MAX_CONVERSATIONS = 200;
@@ -21,18 +22,47 @@ export interface StoredChat {
   workingSet: WorkingSet;
 }
 
-/** An account's chats, the least recently used first. */
-type ChatIndex = Array<{ key: string; characters: number }>;
+interface ChatRecord {
+  /** The chat's id and its owner's credential. */
+  key: string;
+  expiresAt: number;
+  chat: StoredChat;
+}
+
+/** A chat's size is kept apart, so that an account's total is known without reading its chats. */
+interface ChatSize extends Omit<ChatRecord, "chat"> {
+  account: string;
+  characters: number;
+}
 
 export const EMPTY_CHAT: StoredChat = { tools: { allow: ["*"], deny: [] }, messages: [], workingSet: [] };
 
 export type ChatStore = ReturnType<typeof createChatStore>;
 
+/** Each use of a chat renews its expiry, so the order of expiry is the order of last use. */
+const BY_EXPIRY = {
+  idOf: ({ key }: ChatRecord | ChatSize) => key,
+  timeOf: ({ expiresAt }: ChatRecord | ChatSize) => expiresAt,
+  expiresAt: ({ expiresAt }: ChatRecord | ChatSize) => expiresAt,
+};
+
 /** Stores chats, sealed. Each belongs to one token, since a narrower token must not read a wider one's results. */
-export function createChatStore(store: Store, vault: Vault, keepMs: number) {
-  async function get(account: Account, id: string): Promise<StoredChat> {
-    const conversation = await vault.read<StoredChat>(keyOf(account, id));
-    if (conversation) return conversation;
+export function createChatStore(store: Store, sealer: Sealer, keepMs: number) {
+  const chats = new Collection<ChatRecord, never>(store, {
+    name: "chats",
+    sealWith: sealer,
+    indexes: {},
+    ...BY_EXPIRY,
+  });
+  const sizes = new Collection<ChatSize, "account">(store, {
+    name: "chat-sizes",
+    indexes: { account: ({ account }) => account },
+    ...BY_EXPIRY,
+  });
+
+  async function get({ credential }: Account, id: string): Promise<StoredChat> {
+    const record = await chats.get(`${id}:${credential}`);
+    if (record) return record.chat;
     throw new Failure("not_found", "There is no such conversation. It may have expired; start a new one.");
   }
 
@@ -43,34 +73,32 @@ export function createChatStore(store: Store, vault: Vault, keepMs: number) {
     known: StoredChat,
     edit: (stored: StoredChat) => StoredChat,
   ): Promise<void> {
-    const key = keyOf(account, id);
-    const saved = await vault.change<StoredChat>(key, (stored = known) => edit(stored), keepMs);
-    const latest = { key, characters: JSON.stringify(saved).length };
-    let dropped: ChatIndex = [];
-    await vault.change<ChatIndex>(
-      `chats:${account.id}`,
-      (before = []) => {
-        const index = [...before.filter((one) => one.key !== key), latest];
-        dropped = index.splice(0, countOverLimit(index));
-        return index;
-      },
-      keepMs,
-    );
-    for (const one of dropped) await store.delete(one.key);
+    const [key, expiresAt] = [`${id}:${account.credential}`, Date.now() + keepMs];
+    const saved = await chats.change(key, (record) => ({
+      key,
+      expiresAt,
+      chat: edit(record?.chat ?? known),
+    }));
+    const size = { key, expiresAt, account: account.id, characters: JSON.stringify(saved?.chat).length };
+    await sizes.put(size);
+    const byLastUse = [
+      ...(await sizes.all("account", account.id)).filter((other) => other.key !== key),
+      size,
+    ];
+    for (const oldest of byLastUse.slice(0, countOverLimit(byLastUse))) {
+      await chats.delete(oldest.key);
+      await sizes.delete(oldest.key);
+    }
   }
 
-  return { get, change };
+  return { chats, sizes, get, change };
 }
 
-function countOverLimit(index: ChatIndex): number {
+function countOverLimit(byLastUse: ChatSize[]): number {
   let total = 0;
-  const lastToGo = index.findLastIndex(({ characters }) => {
+  const lastToGo = byLastUse.findLastIndex(({ characters }) => {
     total += characters;
     return total > MAX_CHARACTERS;
   });
-  return Math.max(lastToGo + 1, index.length - MAX_CONVERSATIONS);
-}
-
-function keyOf({ credential }: Account, id: string): string {
-  return `chat:${id}:${credential}`;
+  return Math.max(lastToGo + 1, byLastUse.length - MAX_CONVERSATIONS);
 }

@@ -1,7 +1,8 @@
-import { type Sealer, type Store, Vault } from "@toolyard/store";
+import type { Sealer, Store } from "@toolyard/store";
 import type { Feature } from "../../inbound/feature.ts";
 import { type ChatDeps, createChatService } from "./chat-service.ts";
 import { createChatStore } from "./chat-store.ts";
+import { moveChatsFromFormat1 } from "./format-1.ts";
 import { chatRoutes } from "./routes.ts";
 
 interface ChatFeatureDeps extends ChatDeps {
@@ -12,6 +13,9 @@ interface ChatFeatureDeps extends ChatDeps {
 /** Has a model answer a message, with the caller's tools. */
 export function createChat(deps: ChatFeatureDeps) {
   const { store, settings } = deps;
-  const chats = createChatStore(store, new Vault(store, deps.sealer), settings.chat.retentionSeconds * 1000);
-  return { api: chatRoutes(createChatService(deps, chats), deps.views, settings) } satisfies Feature;
+  const chats = createChatStore(store, deps.sealer, settings.chat.retentionSeconds * 1000);
+  return {
+    api: chatRoutes(createChatService(deps, chats), deps.views, settings),
+    start: () => moveChatsFromFormat1(store, deps.sealer, chats),
+  } satisfies Feature;
 }

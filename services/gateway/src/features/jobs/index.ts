@@ -3,6 +3,7 @@ import type { Sealer, Store } from "@toolyard/store";
 import type { Metrics } from "@toolyard/telemetry";
 import type { Feature } from "../../inbound/feature.ts";
 import type { JobContext } from "./context.ts";
+import { moveJobsFromFormat1 } from "./format-1.ts";
 import { Jobs } from "./jobs.ts";
 import { JobLeases } from "./leases.ts";
 import { JobRecords } from "./records.ts";
@@ -37,6 +38,7 @@ export function createJobs(deps: JobsDeps) {
     api: jobRoutes(jobs, records, streams),
     stages: { rejoinJob: rejoinJob(dispatcher), queueJob },
     async start() {
+      await moveJobsFromFormat1(store, deps.sealer, records);
       await records.changes.listen();
       onAbort(deps.stopping, () => {
         streams.close();

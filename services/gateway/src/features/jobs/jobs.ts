@@ -2,13 +2,14 @@ import { hash, randomBytes } from "node:crypto";
 import { setMaxListeners } from "node:events";
 import { canonicalJson, deferred, Failure, type JsonObject, settlesWithin } from "@toolyard/base";
 import { allowsTool } from "@toolyard/catalog";
+import type { Page } from "@toolyard/store";
 import type { Target } from "../../core/calls/call.ts";
 import { resultOrThrow } from "../../core/calls/outcome.ts";
 import { isAdmin, type Principal } from "../../core/identity/principal.ts";
 import { profilesForServer } from "../../core/servers/views/profiles-for-server.ts";
 import { httpCaller } from "../../inbound/http/caller.ts";
 import type { JobContext } from "./context.ts";
-import { auditFieldsOf, isFinished, type Job } from "./job.ts";
+import { auditFieldsOf, isFinished, type Job, type JobStatus } from "./job.ts";
 import { type Backlog, SWEEP_MS } from "./leases.ts";
 import { addToBacklog, checkSubmissions, removeFromBacklog } from "./limits.ts";
 import { ServerQueues } from "./server-queues.ts";
@@ -90,10 +91,23 @@ export class Jobs {
     throw new Failure("not_found", "There is no such job. It may have expired (job_retention).");
   }
 
-  /** Newest first. */
-  async list(principal: Principal): Promise<Job[]> {
-    const jobs = (await this.#context.records.all()).filter((job) => this.#maySee(principal, job));
-    return jobs.sort((a, b) => b.createdAt - a.createdAt);
+  /** Newest first. `before` is the id of the last job on the previous page. */
+  async list(
+    principal: Principal,
+    { status, limit, before }: { status?: JobStatus; limit: number; before?: string },
+  ): Promise<Page<Job>> {
+    const { records } = this.#context;
+    const where = (job: Job): boolean => this.#maySee(principal, job);
+    const last = before === undefined ? undefined : await records.find(before);
+    if (before !== undefined && !(last && where(last)))
+      throw new Failure("invalid", "before: there is no such job. It may have expired.");
+    const filter = { owner: isAdmin(principal) ? undefined : principal.id, status };
+    return records.page(filter, {
+      limit,
+      where,
+      newestFirst: true,
+      after: last && records.jobs.cursorOf(last),
+    });
   }
 
   /** A job that is over stays as it is. */

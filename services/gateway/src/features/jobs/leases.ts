@@ -1,15 +1,18 @@
 import { randomUUID } from "node:crypto";
 import type { Store } from "@toolyard/store";
+import { Collection, UNCHANGED } from "@toolyard/store";
 
 export const SWEEP_MS = 2000;
 const LEASE_MS = 3 * SWEEP_MS;
 /** A gateway's jobs are taken over after this many sweeps, so that it has time to renew after a store outage. */
 const SWEEPS_WITHOUT_A_LEASE = 3;
-const OPEN_PREFIX = "job-open:";
+export const JOB_LEASES = "job-leases";
 /** A running gateway is subscribed to this channel until its store closes, which shows that it is running. */
 export const HANDOVER_CHANNEL = "jobs-handed-over";
 
 interface JobLease {
+  job: string;
+  createdAt: number;
   /** The id of the gateway that has the job. It is empty once the job has been handed over. */
   holder: string;
   site: string;
@@ -22,6 +25,15 @@ export interface Backlog {
   bytes: number;
 }
 
+export function jobLeasesIn(store: Store): Collection<JobLease, "all"> {
+  return new Collection<JobLease, "all">(store, {
+    name: JOB_LEASES,
+    idOf: ({ job }) => job,
+    timeOf: ({ createdAt }) => createdAt,
+    indexes: { all: () => "" },
+  });
+}
+
 /**
  * Records which gateway runs each unfinished job. A gateway keeps its jobs while it renews its lease.
  * Leases only save work: it is the job's record that keeps a job from running twice.
@@ -29,6 +41,7 @@ export interface Backlog {
 export class JobLeases {
   readonly #id = randomUUID();
   readonly #store: Store;
+  readonly #leases: Collection<JobLease, "all">;
   readonly #site: string;
   /** For each gateway, how many sweeps in a row have found its lease expired. */
   #misses = new Map<string, number>();
@@ -36,24 +49,22 @@ export class JobLeases {
   /** Only gateways with the same `site` have the same servers, and so can take each other's jobs. */
   constructor(store: Store, site: string) {
     this.#store = store;
+    this.#leases = jobLeasesIn(store);
     this.#site = site;
   }
 
   /** Resolves to false if a gateway has the job already. */
-  acquire(job: string, bytes: number): Promise<boolean> {
-    const entry: JobLease = { holder: this.#id, site: this.#site, bytes };
-    return this.#store.compareAndSet(OPEN_PREFIX + job, undefined, JSON.stringify(entry));
+  async acquire(job: string, bytes: number): Promise<boolean> {
+    const lease = { job, createdAt: Date.now(), holder: this.#id, site: this.#site, bytes };
+    return (await this.#leases.add(lease)) === lease;
   }
 
-  async release(job: string): Promise<void> {
-    await this.#store.delete(OPEN_PREFIX + job);
+  release(job: string): Promise<void> {
+    return this.#leases.delete(job);
   }
 
   async handOver(job: string): Promise<void> {
-    const value = await this.#store.get(OPEN_PREFIX + job);
-    if (value === undefined || parse(value).holder !== this.#id) return;
-    await this.#transfer(OPEN_PREFIX + job, value, "");
-    await this.#store.publish(HANDOVER_CHANNEL, "");
+    if (await this.#transfer(job, this.#id, "")) await this.#store.publish(HANDOVER_CHANNEL, "");
   }
 
   async onHandOver(listener: () => void): Promise<void> {
@@ -65,7 +76,7 @@ export class JobLeases {
   }
 
   async backlog(): Promise<Backlog> {
-    return backlogOf(await this.#store.list(OPEN_PREFIX));
+    return backlogOf(await this.#leases.all("all", ""));
   }
 
   /**
@@ -75,37 +86,33 @@ export class JobLeases {
   async sweep(timed: boolean): Promise<{ leased: string[]; backlog: Backlog }> {
     const before = this.#misses;
     if (timed) this.#misses = new Map();
-    const entries = await this.#store.list(OPEN_PREFIX);
+    const entries = await this.#leases.all("all", "");
     const leased: string[] = [];
-    for (const { key, value } of entries) {
-      const { holder, site } = parse(value);
+    for (const { job, holder, site } of entries) {
       if (site !== this.#site) continue;
       if (timed && holder !== "" && !this.#misses.has(holder)) {
         const hasLease = (await this.#store.get(leaseKey(holder))) !== undefined;
         this.#misses.set(holder, hasLease ? 0 : (before.get(holder) ?? 0) + 1);
       }
       const isFree = holder === "" || (this.#misses.get(holder) ?? 0) >= SWEEPS_WITHOUT_A_LEASE;
-      if (holder === this.#id || (isFree && (await this.#transfer(key, value, this.#id))))
-        leased.push(key.slice(OPEN_PREFIX.length));
+      if (holder === this.#id || (isFree && (await this.#transfer(job, holder, this.#id)))) leased.push(job);
     }
     return { leased, backlog: backlogOf(entries) };
   }
 
-  #transfer(key: string, value: string, holder: string): Promise<boolean> {
-    return this.#store.compareAndSet(key, value, JSON.stringify({ ...parse(value), holder }));
+  /** Resolves to false unless `from` had the job. */
+  async #transfer(job: string, from: string, to: string): Promise<boolean> {
+    let isTransferred = false;
+    await this.#leases.change(job, (lease) => {
+      isTransferred = lease?.holder === from;
+      return lease && isTransferred ? { ...lease, holder: to } : UNCHANGED;
+    });
+    return isTransferred;
   }
 }
 
-export function isJobLeaseKey(key: string): boolean {
-  return key.startsWith(OPEN_PREFIX);
-}
-
-function parse(value: string): JobLease {
-  return JSON.parse(value);
-}
-
-function backlogOf(entries: Array<{ value: string }>): Backlog {
-  return { jobs: entries.length, bytes: entries.reduce((sum, { value }) => sum + parse(value).bytes, 0) };
+function backlogOf(leases: JobLease[]): Backlog {
+  return { jobs: leases.length, bytes: leases.reduce((sum, { bytes }) => sum + bytes, 0) };
 }
 
 function leaseKey(gateway: string): string {

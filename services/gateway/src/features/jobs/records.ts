@@ -1,43 +1,73 @@
 import { type JsonObject, storedJson } from "@toolyard/base";
-import { ChangeFeed, type ExpiringEntry, type Sealer, type Store, UNCHANGED, Vault } from "@toolyard/store";
-import { isFinished, type Job, type JobOutcome, statusAfter } from "./job.ts";
+import {
+  ChangeFeed,
+  Collection,
+  type Page,
+  type PageOptions,
+  type Sealer,
+  type Store,
+  UNCHANGED,
+  Vault,
+} from "@toolyard/store";
+import { isFinished, type Job, type JobOutcome, type JobStatus, statusAfter } from "./job.ts";
 
-/** Stores jobs, sealed, and announces their changes. */
+export const JOBS = "jobs";
+
+type JobIndex = "all" | "status" | "owner" | "ownerAndStatus";
+
+interface JobFilter {
+  owner?: string;
+  status?: JobStatus;
+}
+
+/** Stores jobs, sealed, and announces their changes. Arguments and results are kept under keys of their own. */
 export class JobRecords {
   readonly retentionMs: number;
-  readonly #store: Store;
-  readonly #sealer: Sealer;
-  readonly #vault: Vault;
+  readonly jobs: Collection<Job, JobIndex>;
   readonly changes: ChangeFeed;
+  readonly #store: Store;
+  readonly #vault: Vault;
 
   constructor(store: Store, sealer: Sealer, retentionMs: number) {
-    this.#store = store;
-    this.#sealer = sealer;
-    this.changes = new ChangeFeed(store, "jobs");
-    this.#vault = new Vault(store, sealer, storedJson);
     this.retentionMs = retentionMs;
+    this.jobs = new Collection<Job, JobIndex>(store, {
+      name: JOBS,
+      sealWith: sealer,
+      format: storedJson,
+      idOf: ({ id }) => id,
+      timeOf: ({ createdAt }) => createdAt,
+      indexes: {
+        all: () => "",
+        status: ({ status }) => status,
+        owner: ({ owner }) => owner.id,
+        ownerAndStatus: ({ owner, status }) => `${owner.id} ${status}`,
+      },
+      expiresAt: ({ endedAt }) => endedAt && endedAt + retentionMs,
+    });
+    this.changes = new ChangeFeed(store, "jobs");
+    this.#store = store;
+    this.#vault = new Vault(store, sealer, storedJson);
   }
 
   /** Stores the job, unless one with its id exists. Resolves with whichever is stored. */
   async create(job: Job, args: JsonObject): Promise<Job> {
     await this.#vault.write(argumentsKey(job), args, 2 * this.retentionMs);
-    return (await this.#vault.change<Job>(`job:${job.id}`, (current) => (current ? UNCHANGED : job))) ?? job;
+    return this.jobs.add(job);
   }
 
   countSubmission({ owner }: Job): Promise<number> {
-    return this.#store.increment(`jobs-submitted:${owner.id}`, this.retentionMs);
+    return this.#store.increment(`job-submissions:${owner.id}`, this.retentionMs);
   }
 
   find(id: string): Promise<Job | undefined> {
-    return this.#vault.read(`job:${id}`);
+    return this.jobs.get(id);
   }
 
-  /** Leaves out a job that was sealed with a former key, which must not hide all the others. */
-  async all(): Promise<Job[]> {
-    return (await this.#store.list("job:")).flatMap(({ key, value }) => {
-      const text = this.#sealer.open(value, key);
-      return text === undefined ? [] : storedJson.parse(text);
-    });
+  page({ owner, status }: JobFilter, options: PageOptions<Job>): Promise<Page<Job>> {
+    if (owner === undefined) return this.jobs.page(status ? "status" : "all", status ?? "", options);
+    return status
+      ? this.jobs.page("ownerAndStatus", `${owner} ${status}`, options)
+      : this.jobs.page("owner", owner, options);
   }
 
   argumentsOf(job: Job): Promise<JsonObject | undefined> {
@@ -51,16 +81,12 @@ export class JobRecords {
   /** Changes a job that is not over, unless `change` gives nothing. Resolves with the job as it then is. */
   async change(id: string, change: (job: Job) => Partial<Job> | undefined): Promise<Job | undefined> {
     let next: Job | undefined;
-    const job = await this.#vault.change<Job>(
-      `job:${id}`,
-      (current) => {
-        const changes = current && !isFinished(current) && change(current);
-        next = current && changes ? { ...current, ...changes } : undefined;
-        if (next && isFinished(next)) next.endedAt = Date.now();
-        return next ?? UNCHANGED;
-      },
-      (changed) => (isFinished(changed) ? this.retentionMs : undefined),
-    );
+    const job = await this.jobs.change(id, (current) => {
+      const changes = current && !isFinished(current) && change(current);
+      next = current && changes ? { ...current, ...changes } : undefined;
+      if (next && isFinished(next)) next.endedAt = Date.now();
+      return next ?? UNCHANGED;
+    });
     if (next) await this.changes.announce(id).catch(() => false);
     return job;
   }
@@ -84,11 +110,6 @@ export class JobRecords {
   dropArguments(job: Job): Promise<void> {
     return this.#store.delete(argumentsKey(job));
   }
-}
-
-/** A job's record has no expiry until the job is over. */
-export function isUnfinishedJob({ key, expiresAt }: ExpiringEntry): boolean {
-  return key.startsWith("job:") && expiresAt === undefined;
 }
 
 /** The digest is in the key, so that another submission with the same id cannot replace the arguments. */

@@ -1,5 +1,5 @@
 import { z } from "@hono/zod-openapi";
-import { Failure, type JsonObject } from "@toolyard/base";
+import type { JsonObject } from "@toolyard/base";
 import { isoTime } from "../../inbound/http/iso-time.ts";
 import { AnyObject, relayJson } from "../../inbound/http/json.ts";
 import { Problem, problems } from "../../inbound/http/problems.ts";
@@ -106,14 +106,8 @@ export function jobRoutes(jobs: Jobs, records: JobRecords, streams: JobStreams) 
       return c.json(show(job), 202, { location: `/api/v1/jobs/${job.id}` });
     })
     .openapi(listJobs, async (c) => {
-      const { status, limit, before } = c.req.valid("query");
-      const all = await jobs.list(c.var.principal);
-      const start = all.findIndex(({ id }) => id === before) + 1;
-      if (before !== undefined && start === 0)
-        throw new Failure("invalid", "before: there is no such job. It may have expired.");
-      const matching = all.slice(start).filter((job) => status === undefined || job.status === status);
-      const page = matching.slice(0, limit).map((job) => show(job));
-      return c.json({ jobs: page, more: matching.length > limit }, 200);
+      const { items, next } = await jobs.list(c.var.principal, c.req.valid("query"));
+      return c.json({ jobs: items.map((job) => show(job)), more: next !== undefined }, 200);
     })
     .openapi(getJob, async (c) =>
       relayJson(c, await showWithResult(await jobs.get(c.var.principal, c.req.valid("param").id))),

@@ -10,8 +10,7 @@ import { aroundDeadline, stopClock, stopDate } from "../../../../../test/fixture
 import { inProcessGateway, refusal } from "../../../../../test/fixtures/gateway.mjs";
 import { requestArrivedAt, toolServer } from "../../../../../test/fixtures/held.mjs";
 import { listen } from "../../../../../test/fixtures/loopback.mjs";
-import { createSharedList } from "../../core/servers/loading/shared-list.ts";
-import { createNodeStore } from "./node-store.ts";
+import { createNodeStore, nodesIn } from "./node-store.ts";
 
 /** A hub with the reverse node "box", whose program is `node`. It has yet to dial. */
 async function hubOf(node) {
@@ -31,20 +30,24 @@ async function mounted(node) {
 }
 
 test("a member has 20 nodes of their own, and there are 1,000 in all", async () => {
-  const { api, member, vault, store, sealer, settings } = await inProcessGateway();
+  const { api, member, store, sealer, settings } = await inProcessGateway();
   const ada = await member("ada");
   await ada("POST", "/nodes", { id: "first" });
-  const [first] = await vault.read("nodes");
-  const copies = (length) => Array.from({ length }, (_, at) => ({ ...first, id: `n${at}`, key: `k${at}` }));
-  await vault.write("nodes", copies(19));
+  const stored = nodesIn(store, sealer);
+  const [first] = await stored.all("all", "");
+  async function fillTo(count) {
+    for (let at = await stored.count("all", ""); at < count; at++)
+      await stored.add({ ...first, id: `n${at}`, key: `k${at}` });
+  }
+  await fillTo(19);
 
   expect((await ada("POST", "/nodes", { id: "last" })).status).toBe(201);
   expect(await ada("POST", "/nodes", { id: "more" })).toEqual(refusal(409, "20 nodes"));
   expect((await api("POST", "/nodes", { id: "given", owner: "ada" })).status).toBe(201);
 
-  const nodes = createNodeStore(createSharedList(store, sealer, "many"), settings);
-  await vault.write("many", copies(999));
-  await nodes.add(first, true);
+  const nodes = createNodeStore({ store, sealer, settings });
+  await fillTo(999);
+  await nodes.add({ ...first, key: "last" }, true);
   await expect(nodes.add(first, true)).rejects.toMatchObject({
     status: 409,
     message: expect.stringContaining("1000 nodes"),

@@ -1,20 +1,18 @@
 import { Failure, onAbort } from "@toolyard/base";
-import type { Env, Settings } from "@toolyard/config";
-import type { Sealer } from "@toolyard/store";
+import type { Settings } from "@toolyard/config";
 import type { Logger, Metrics } from "@toolyard/telemetry";
 import type { Dial } from "@toolyard/upstream";
 import { Hono } from "hono";
 import type { ServerLoader } from "../../core/servers/loading/server-loader.ts";
-import { createSharedList } from "../../core/servers/loading/shared-list.ts";
-import type { Node } from "../../core/servers/state/node.ts";
 import type { Servers } from "../../core/servers/state/servers.ts";
 import type { Feature } from "../../inbound/feature.ts";
 import type { AppEnv } from "../../inbound/http/context.ts";
 import type { ServeMcp } from "../../inbound/mcp/serve.ts";
 import { advertisedUrl } from "./advertised-url.ts";
+import { moveNodesFromFormat1 } from "./format-1.ts";
 import { nodeKeyOf } from "./node.ts";
 import { createNodeAdmin, type NodeAdminDeps } from "./node-admin.ts";
-import { createNodeStore } from "./node-store.ts";
+import { createNodeStore, type NodeStoreDeps } from "./node-store.ts";
 import { NodePresence } from "./presence.ts";
 import { NodeProxy, requireNode } from "./proxy.ts";
 import { followReferrals } from "./referral-stage.ts";
@@ -23,10 +21,8 @@ import { nodeRoutes } from "./routes.ts";
 import { createTunnels, type Tunnels } from "./tunnels.ts";
 import { createUpgrades } from "./upgrades.ts";
 
-interface NodesDeps extends NodeAdminDeps {
-  sealer: Sealer;
+interface NodesDeps extends NodeAdminDeps, NodeStoreDeps {
   settings: Settings;
-  env: Env;
   loader: ServerLoader;
   serveMcp: ServeMcp;
   /** Where other replicas reach this one. The default is its own address. */
@@ -44,16 +40,12 @@ export function createNodes(deps: NodesDeps) {
   const relay = new TunnelRelay(sealer);
   const tunnels = createTunnels(servers, presence, relay, log);
   const dial: Dial = (hostname) => tunnels.dial(nodeKeyOf(hostname));
-  const nodes = createNodeStore(createSharedList<Node>(store, sealer, "nodes"), settings, users, deps.env);
+  const nodes = createNodeStore(deps);
   const admin = createNodeAdmin(deps, nodes, presence);
   const proxy = new NodeProxy(deps, dial);
   users.removalListeners.push((user, by) => admin.removeAllOf(by, user.id));
   if (!deps.isInsideNode) {
-    loader.nodes = {
-      entries: () => nodes.entries(),
-      watch: (onChange, onPoll) => nodes.list.watch(onChange, onPoll),
-      dial,
-    };
+    loader.nodes = { entries: nodes.entries, watch: nodes.watch, dial };
     observeNodes(deps.metrics, servers, tunnels);
   }
 
@@ -75,6 +67,7 @@ export function createNodes(deps: NodesDeps) {
       .all("/node/:id/*", (c) => proxy.serve(c, c.req.param("id"))),
     upgrades: createUpgrades({ store, servers, loader, tunnels, relay, log }),
     stages: { followReferrals },
+    start: () => moveNodesFromFormat1(store, sealer),
     async onListen(url) {
       await tunnels.start(deps.advertiseUrl ?? advertisedUrl(settings.serve.host, url));
       onAbort(deps.stopping, () => tunnels.drain());

@@ -118,9 +118,7 @@ export function createNodeAdmin(deps: NodeAdminDeps, nodes: NodeStore, presence:
   }
 
   async function removeAllOf(principal: Principal, person: string): Promise<void> {
-    for (const node of await nodes.list.read()) {
-      if (node.owner.person === person) await remove(principal, node);
-    }
+    for (const node of await nodes.ownedBy(person)) await remove(principal, node);
   }
 
   async function editNodes(edit: () => Promise<void>): Promise<void> {

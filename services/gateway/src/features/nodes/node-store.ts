@@ -1,8 +1,10 @@
 import { Failure, messageOf } from "@toolyard/base";
 import { type Env, keyOf, type NodeSettings, type Settings } from "@toolyard/config";
+import { Collection, type Sealer, type Store, UNCHANGED } from "@toolyard/store";
 import { OPERATOR } from "../../core/identity/authenticator.ts";
 import type { Users } from "../../core/identity/users.ts";
-import type { SharedList } from "../../core/servers/loading/shared-list.ts";
+import type { NodeSource } from "../../core/servers/loading/server-loader.ts";
+import { watchChannel } from "../../core/servers/loading/watch-channel.ts";
 import type { Node } from "../../core/servers/state/node.ts";
 import type { ServerOrNodeEntry } from "../../core/servers/state/server.ts";
 import { addressAndTokenOf, digestOf, entryOf } from "./node.ts";
@@ -10,41 +12,63 @@ import { addressAndTokenOf, digestOf, entryOf } from "./node.ts";
 const MAX_NODES = 1000;
 const MAX_NODES_EACH = 20;
 
+const CHANNEL = "nodes";
+
+type StoredNode = Node & { createdAt: number };
+
+export function nodesIn(store: Store, sealer: Sealer): Collection<StoredNode, "all" | "owner"> {
+  return new Collection<StoredNode, "all" | "owner">(store, {
+    name: "nodes",
+    sealWith: sealer,
+    idOf: ({ key }) => key,
+    timeOf: ({ createdAt }) => createdAt,
+    indexes: { all: () => "", owner: ({ owner }) => owner.person },
+  });
+}
+
+export interface NodeStoreDeps {
+  store: Store;
+  sealer: Sealer;
+  settings: Pick<Settings, "nodes">;
+  users: Users;
+  env: Env;
+}
+
 export type NodeStore = ReturnType<typeof createNodeStore>;
 
-/** The nodes from the settings and from the API. */
-export function createNodeStore(
-  list: SharedList<Node>,
-  settings: Pick<Settings, "nodes">,
-  users: Users,
-  env: Env,
-) {
+/** The nodes from the settings and from the API. Make changes under `ServerEditor.editNodes`, which holds a lock. */
+export function createNodeStore({ store, sealer, settings, users, env }: NodeStoreDeps) {
+  const nodes = nodesIn(store, sealer);
+  let copy = { revision: 0, entries: [] as ServerOrNodeEntry[] };
+
   /** The settings win where both have a node with the same id. */
   async function entries(): Promise<ServerOrNodeEntry[]> {
     const configured = await Promise.all([...settings.nodes].map(([id, node]) => configuredEntry(id, node)));
-    const stored = (await list.read()).filter(({ id }) => !settings.nodes.has(id));
-    return [...configured, ...stored.map(entryOf)];
+    // Every gateway polls this, so the nodes are read only after a change.
+    const revision = await nodes.revision();
+    if (revision !== copy.revision) copy = { revision, entries: (await nodes.all("all", "")).map(entryOf) };
+    return [...configured, ...copy.entries.filter(({ name }) => !settings.nodes.has(name))];
   }
 
   /** An admin's nodes count only toward the total limit, not the one for each person. */
-  function add(node: Node, byAdmin: boolean): Promise<void> {
-    return list.change((nodes) => {
-      if (nodes.length >= MAX_NODES) throw limitReached(`${MAX_NODES} nodes`);
-      const theirs = nodes.filter(({ owner }) => owner.person === node.owner.person);
-      if (!byAdmin && theirs.length >= MAX_NODES_EACH)
-        throw limitReached(`${MAX_NODES_EACH} nodes for each member`);
-      return [...nodes, node];
-    });
+  async function add(node: Node, byAdmin: boolean): Promise<void> {
+    if ((await nodes.count("all", "")) >= MAX_NODES) throw limitReached(`${MAX_NODES} nodes`);
+    if (!byAdmin && (await nodes.count("owner", node.owner.person)) >= MAX_NODES_EACH)
+      throw limitReached(`${MAX_NODES_EACH} nodes for each member`);
+    await nodes.add({ ...node, createdAt: Date.now() });
+    await store.publish(CHANNEL, "");
   }
 
-  function share(node: Node, shared: boolean): Promise<void> {
+  async function share(node: Node, shared: boolean): Promise<void> {
     checkStored(node);
-    return list.change((nodes) => nodes.map((one) => (one.key === node.key ? { ...one, shared } : one)));
+    await nodes.change(node.key, (stored) => (stored ? { ...stored, shared } : UNCHANGED));
+    await store.publish(CHANNEL, "");
   }
 
-  function remove(node: Node): Promise<void> {
+  async function remove(node: Node): Promise<void> {
     checkStored(node);
-    return list.change((nodes) => nodes.filter(({ key }) => key !== node.key));
+    await nodes.delete(node.key);
+    await store.publish(CHANNEL, "");
   }
 
   async function configuredEntry(
@@ -52,8 +76,8 @@ export function createNodeStore(
     { url, token, owner, connection: _, shared = true, ...options }: NodeSettings,
   ): Promise<ServerOrNodeEntry> {
     const name = owner ?? OPERATOR;
-    const user = (await users.all()).find((candidate) => candidate.name === name);
-    const person = name === OPERATOR ? name : (user?.id ?? "");
+    const user = await users.findByName(name);
+    const person = name === OPERATOR ? name : (user?.name === name && user.id) || "";
     const key = digestOf(`settings ${id}`).slice(0, 32);
     const node: Node = { ...options, id, key, source: "settings", owner: { person, name }, shared, url };
     try {
@@ -65,7 +89,9 @@ export function createNodeStore(
     }
   }
 
-  return { list, entries, add, share, remove };
+  const ownedBy = (person: string): Promise<Node[]> => nodes.all("owner", person);
+  const watch: NodeSource["watch"] = (onChange, onPoll) => watchChannel(store, CHANNEL, onChange, onPoll);
+  return { entries, ownedBy, watch, add, share, remove };
 }
 
 function checkStored({ id, source }: Node): void {

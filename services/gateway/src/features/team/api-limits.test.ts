@@ -2,6 +2,8 @@ import { expect, test } from "vitest";
 import { stopDate } from "../../../../../test/fixtures/clock.mjs";
 import { inProcessGateway, refusal } from "../../../../../test/fixtures/gateway.mjs";
 import { many } from "../../../../../test/fixtures/limits.mjs";
+import { tokensIn } from "../../core/identity/tokens.ts";
+import { usersIn } from "../../core/identity/users.ts";
 
 test("a user's or a secret's name has 128 characters, and a token's label 200", async () => {
   const { api } = await inProcessGateway();
@@ -32,7 +34,8 @@ test("a token may last 36,500 days", async () => {
 test("there are 10,000 users, and 500 profiles besides those of the settings", async () => {
   const { api, store } = await inProcessGateway({ settings: { profiles: { fixed: {} } } });
   const rules = { source: "api", allow: [], deny: [], pins: [] };
-  await store.set("users", JSON.stringify(many(9999, (name) => ({ id: name, name, role: "member" }))));
+  for (const user of many(9999, (name) => ({ id: name, name, role: "member", createdAt: 0 })))
+    await usersIn(store).add(user);
   await store.set("profiles", JSON.stringify(many(499, (name) => ({ name, ...rules }))));
 
   expect((await api("POST", "/users", { name: "last" })).status).toBe(201);
@@ -44,8 +47,8 @@ test("there are 10,000 users, and 500 profiles besides those of the settings", a
 
 test("a person has 100 tokens, however many they ask for at once", async () => {
   const { api, store } = await inProcessGateway();
-  for (const token of many(99, (id) => ({ id, owner: "admin" })))
-    await store.set(`token:${token.id}`, JSON.stringify(token));
+  for (const token of many(99, (id) => ({ id, owner: "admin", createdAt: 0 })))
+    await tokensIn(store).add(token);
 
   const replies = await Promise.all(many(3, () => api("POST", "/tokens", {})));
 
@@ -65,4 +68,20 @@ test("a person has 100 secrets, of 16,384 characters", async () => {
   expect((await put("LAST", 16_384)).status).toBe(204);
   expect(await put("MORE", 1)).toEqual(refusal(409, "100 secrets"));
   expect((await put("LAST", 1)).status).toBe(204);
+});
+
+test.each(["users", "tokens"])("%s come in pages of 100, or of up to 1,000", async (kind) => {
+  const { api, store } = await inProcessGateway();
+  const collection = kind === "users" ? usersIn(store) : tokensIn(store);
+  for (let at = 0; at < 101; at++)
+    await collection.add({ id: `id${at}`, name: `name${at}`, owner: "admin", createdAt: at });
+
+  const first = (await api("GET", `/${kind}`)).body;
+  const second = (await api("GET", `/${kind}?after=${first.next}`)).body;
+
+  expect(first[kind]).toHaveLength(100);
+  expect(second).toEqual({ [kind]: [expect.objectContaining({ createdAt: new Date(100).toISOString() })] });
+  expect((await api("GET", `/${kind}?limit=1000`)).body[kind]).toHaveLength(101);
+  expect(await api("GET", `/${kind}?limit=1001`)).toEqual(refusal(400, "1000"));
+  expect(await api("GET", `/${kind}?after=nonsense`)).toEqual(refusal(400, "earlier page"));
 });

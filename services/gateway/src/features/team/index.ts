@@ -16,7 +16,7 @@ interface TeamDeps extends TokenRoutesDeps {
 export function createTeam(deps: TeamDeps) {
   const { users, tokens, profiles, secrets, grants, audit } = deps;
   users.removalListeners.push(
-    async ({ id }) => tokens.revoke((await tokens.all()).filter(({ owner }) => owner === id)),
+    ({ id }) => tokens.revokeAllOf(id),
     ({ id }) => secrets.clear(id),
     ({ id }) => grants.clear(id),
   );

@@ -7,7 +7,15 @@ import type { Token } from "../../core/identity/tokens.ts";
 import type { Conversations } from "../../core/servers/views/conversations.ts";
 import type { Views } from "../../core/servers/views/views.ts";
 import { isoTime } from "../../inbound/http/iso-time.ts";
-import { apiRoute, createRoutes, jsonBody, jsonReply, noContent } from "../../inbound/http/routes.ts";
+import {
+  apiRoute,
+  createRoutes,
+  jsonBody,
+  jsonReply,
+  NextPage,
+  noContent,
+  PageQuery,
+} from "../../inbound/http/routes.ts";
 import { type IssueTokenDeps, issueToken, NewToken } from "./issue-token.ts";
 
 const TokenSchema = z
@@ -25,7 +33,12 @@ const TokenSchema = z
 
 const listTokens = apiRoute("get", "/tokens", {
   summary: "List your tokens; for an admin, everyone's",
-  responses: jsonReply(200, z.object({ tokens: z.array(TokenSchema) }), "The tokens, without their secrets"),
+  request: { query: PageQuery },
+  responses: jsonReply(
+    200,
+    z.object({ tokens: z.array(TokenSchema), next: NextPage }),
+    "The tokens, oldest first and without their secrets",
+  ),
 });
 
 const createToken = apiRoute("post", "/tokens", {
@@ -77,8 +90,10 @@ export function tokenRoutes(deps: TokenRoutesDeps) {
 
   return createRoutes()
     .openapi(listTokens, async (c) => {
-      const seen = (await tokens.all()).filter((token) => maySee(c.var.principal, token));
-      return c.json({ tokens: await Promise.all(seen.map(show)) }, 200);
+      const { principal } = c.var;
+      const options = { ...c.req.valid("query"), where: (token: Token) => maySee(principal, token) };
+      const { items, next } = await tokens.page(isAdmin(principal) ? undefined : principal.id, options);
+      return c.json({ tokens: await Promise.all(items.map(show)), next }, 200);
     })
     .openapi(createToken, async (c) => {
       const { token, secret } = await issueToken(deps, c.var.principal, c.req.valid("json"));

@@ -5,7 +5,15 @@ import { SCOPES } from "../../core/identity/principal.ts";
 import type { Profiles } from "../../core/identity/profiles.ts";
 import { ROLES, USER_NAME, type User, type Users } from "../../core/identity/users.ts";
 import { isoTime } from "../../inbound/http/iso-time.ts";
-import { apiRoute, createRoutes, jsonBody, jsonReply, noContent } from "../../inbound/http/routes.ts";
+import {
+  apiRoute,
+  createRoutes,
+  jsonBody,
+  jsonReply,
+  NextPage,
+  noContent,
+  PageQuery,
+} from "../../inbound/http/routes.ts";
 
 export const UserName = z.string().regex(USER_NAME, "must be up to 128 letters, digits, _, ., @, + or -");
 
@@ -34,7 +42,12 @@ const showMe = apiRoute("get", "/me", {
 const listUsers = apiRoute("get", "/users", {
   summary: "List the users",
   scope: "admin",
-  responses: jsonReply(200, z.object({ users: z.array(UserSchema) }), "The users"),
+  request: { query: PageQuery },
+  responses: jsonReply(
+    200,
+    z.object({ users: z.array(UserSchema), next: NextPage }),
+    "The users, oldest first",
+  ),
 });
 
 const addUser = apiRoute("post", "/users", {
@@ -72,7 +85,10 @@ export function userRoutes(users: Users, profiles: Profiles, audit: Audit) {
       const names = principal.profiles.flatMap(({ name }) => name || []);
       return c.json({ name: principal.name, scopes: [...principal.scopes], profiles: names }, 200);
     })
-    .openapi(listUsers, async (c) => c.json({ users: (await users.all()).map(show) }, 200))
+    .openapi(listUsers, async (c) => {
+      const { items, next } = await users.page(c.req.valid("query"));
+      return c.json({ users: items.map(show), next }, 200);
+    })
     .openapi(addUser, async (c) => {
       const { name, role, profile } = c.req.valid("json");
       const isUnbound = role === "admin" && profile === undefined;

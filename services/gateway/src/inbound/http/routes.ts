@@ -1,4 +1,4 @@
-import { OpenAPIHono, type RouteConfig } from "@hono/zod-openapi";
+import { OpenAPIHono, type RouteConfig, z } from "@hono/zod-openapi";
 import { Failure } from "@toolyard/base";
 import type { MiddlewareHandler } from "hono";
 import { requireScope, type Scope } from "../../core/identity/principal.ts";
@@ -62,3 +62,15 @@ export function noContent(description: string): { 204: { description: string } }
 export function jsonBody<Schema>(schema: Schema, description = "The request") {
   return { ...jsonContent(schema, description), required: true as const };
 }
+
+/** The query of a list that comes in pages. */
+export const PageQuery = z.object({
+  limit: z.coerce.number().int().min(1).max(1000).default(100),
+  after: z
+    .string()
+    .regex(/^\d{15}\.\S{1,200}$/, "must be the next of an earlier page")
+    .optional()
+    .describe("The previous page's `next`."),
+});
+
+export const NextPage = z.string().optional().describe("Present if there is more. Send it as `after`.");

@@ -14,7 +14,6 @@ import type { Logger } from "@toolyard/telemetry";
 import type { Dial } from "@toolyard/upstream";
 import type { ServerOrNodeEntry } from "../state/server.ts";
 import type { Servers } from "../state/servers.ts";
-import type { SharedList } from "./shared-list.ts";
 import type { StoredServers } from "./stored-servers.ts";
 
 export interface ServerLoaderOptions {
@@ -29,7 +28,7 @@ export interface ServerLoaderOptions {
 /** Gives the loader the mounted nodes, which are served beside the servers. */
 export interface NodeSource {
   entries(): Promise<ServerOrNodeEntry[]>;
-  watch: SharedList<unknown>["watch"];
+  watch: StoredServers["watch"];
   /** Opens a stream to a reverse node. */
   dial: Dial;
 }
@@ -77,7 +76,7 @@ export class ServerLoader {
       });
       this.catchingUp = applying;
     };
-    return stopAll(stopFile, await stored?.list.watch(onEdit, apply), await this.nodes?.watch(onEdit, apply));
+    return stopAll(stopFile, await stored?.watch(onEdit, apply), await this.nodes?.watch(onEdit, apply));
   }
 
   /** Applies what is in the store now. Callers who ask during one reading share the next. */

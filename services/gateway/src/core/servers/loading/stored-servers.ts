@@ -1,18 +1,22 @@
 import { messageOf } from "@toolyard/base";
 import { parseServer, type ServerEntry } from "@toolyard/config";
 import type { Sealer, Store } from "@toolyard/store";
-import { createSharedList, type SharedList } from "./shared-list.ts";
+import { Vault } from "@toolyard/store";
+import { watchChannel } from "./watch-channel.ts";
+
+/** The key of the sealed list, and the channel on which its changes are announced. */
+const SERVERS = "servers";
+
+type Definitions = Array<[name: string, definition: unknown]>;
+
+export type StoredServers = ReturnType<typeof createStoredServers>;
 
 /** The servers that were added through the API in Redis mode, where replicas share no file. */
-export class StoredServers {
-  readonly list: SharedList<[name: string, definition: unknown]>;
+export function createStoredServers(store: Store, sealer: Sealer) {
+  const vault = new Vault(store, sealer);
 
-  constructor(store: Store, sealer: Sealer) {
-    this.list = createSharedList(store, sealer, "servers");
-  }
-
-  async read(): Promise<ServerEntry[]> {
-    return (await this.list.read()).map(([name, definition]) => {
+  async function read(): Promise<ServerEntry[]> {
+    return ((await vault.read<Definitions>(SERVERS)) ?? []).map(([name, definition]) => {
       try {
         return { name, definition, config: parseServer(name, definition).config };
       } catch (error) {
@@ -22,12 +26,19 @@ export class StoredServers {
   }
 
   /** With no definition, removes the server. */
-  write(name: string, definition?: unknown): Promise<void> {
-    return this.list.change((stored) => {
+  async function write(name: string, definition?: unknown): Promise<void> {
+    await vault.change<Definitions>(SERVERS, (stored) => {
       const definitions = new Map(stored);
       if (definition === undefined) definitions.delete(name);
       else definitions.set(name, definition);
       return [...definitions];
     });
+    await store.publish(SERVERS, "");
   }
+
+  function watch(onChange: () => void, onPoll: () => void): Promise<() => void> {
+    return watchChannel(store, SERVERS, onChange, onPoll);
+  }
+
+  return { read, write, watch };
 }

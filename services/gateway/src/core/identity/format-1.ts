@@ -1,0 +1,16 @@
+import { type ExpiringEntry, moveFormat1, type Store } from "@toolyard/store";
+import { tokensIn } from "./tokens.ts";
+import { usersIn } from "./users.ts";
+
+/** Format 1 kept all users under one key, and each token under a key of its own. */
+export async function moveIdentityFromFormat1(store: Store): Promise<void> {
+  const [users, tokens] = [usersIn(store), tokensIn(store)];
+  async function saveUsers({ value }: ExpiringEntry): Promise<void> {
+    for (const user of JSON.parse(value)) await users.add(user);
+  }
+  const moves = [
+    { prefix: "users", save: saveUsers },
+    { prefix: "token:", save: ({ value }: ExpiringEntry) => tokens.add(JSON.parse(value)) },
+  ];
+  await moveFormat1(store, "identity", moves, ["users"]);
+}

@@ -37,6 +37,7 @@ services:
       TOOLYARD_CONFIG: /etc/toolyard/config.yaml
       TOOLYARD_REDIS_URL: redis://:${REDIS_PASSWORD:?run deploy/compose}@redis:6379
       TOOLYARD_SECRET_KEY: ${TOOLYARD_SECRET_KEY:?run deploy/compose}
+      TOOLYARD_SECRET_KEY_NEXT: ${TOOLYARD_SECRET_KEY_NEXT:-}
       TOOLYARD_SECRET_KEY_PREVIOUS: ${TOOLYARD_SECRET_KEY_PREVIOUS:-}
       TOOLYARD_TOKEN: ${TOOLYARD_TOKEN:?run deploy/compose}
       TOOLYARD_CLIENT_TOKEN: ${TOOLYARD_CLIENT_TOKEN:?run deploy/compose}
@@ -60,6 +61,8 @@ services:
       TOOLYARD_CONFIG: /etc/toolyard/config.yaml
       TOOLYARD_REDIS_URL: redis://toolyard-worker:${REDIS_WORKER_PASSWORD:?run deploy/compose}@redis:6379
       TOOLYARD_WORKER_KEY: ${TOOLYARD_WORKER_KEY:?run deploy/compose}
+      TOOLYARD_WORKER_KEY_NEXT: ${TOOLYARD_WORKER_KEY_NEXT:-}
+      TOOLYARD_WORKER_KEY_PREVIOUS: ${TOOLYARD_WORKER_KEY_PREVIOUS:-}
     volumes:
       - ./deploy/config:/etc/toolyard:ro
       - worker-data:/var/lib/toolyard

@@ -24,6 +24,9 @@ logLevel: info
 # A Secret of your own, with the keys that docs/operate/kubernetes.md lists. With none, they are generated once.
 existingSecret: ""
 
+# To rotate the secret key, upgrade three times: with prepare, switch and finish. See docs/operate/kubernetes.md.
+keyRotation: ""
+
 gateway:
   replicas: 2
   autoscaling: { enabled: false, minReplicas: 2, maxReplicas: 6, cpuPercent: 70 }

@@ -57,7 +57,7 @@ async function openQueued(user, options) {
     store,
     gatewayBus,
     stopping: new AbortController().signal,
-    workerKey: WORKER_KEY,
+    workerKeys: [WORKER_KEY],
     onError,
   });
 }

@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { parseAllDocuments } from "yaml";
 import { scratch } from "../fixtures/scratch.mjs";
 import { apiClient } from "../support/api-client.mjs";
+import { workerKeyOf } from "../support/cluster.mjs";
 import { ROOT } from "../support/home.mjs";
 import { run } from "../support/processes.mjs";
 import { fixture } from "../support/servers.mjs";
@@ -184,6 +185,20 @@ test("the chart installs, upgrades and rolls back under restricted, and its pods
   await helm("uninstall", "yard");
   await helm("install", "yard", CHART);
   expect(await secretOf(kube, "yard-toolyard")).toEqual(secrets);
+
+  async function rotate(step) {
+    await helm("upgrade", "yard", CHART, "--reuse-values", "--set", `keyRotation=${step}`);
+    expect(JSON.stringify(await templates())).toContain(`"toolyard/key-rotation":"${step}"`);
+    return secretOf(kube, "yard-toolyard");
+  }
+  const keysOf = (which, key) => ({ [`${which}secret-key`]: key, [`${which}worker-key`]: workerKeyOf(key) });
+  const prepared = await rotate("prepare");
+  const [oldKey, newKey] = [secrets["secret-key"], prepared["next-secret-key"]];
+  const switched = { ...secrets, ...keysOf("", newKey), ...keysOf("previous-", oldKey) };
+  expect(prepared).toEqual({ ...secrets, ...keysOf("next-", newKey) });
+  expect([await rotate("switch"), await rotate("switch")]).toEqual([switched, switched]);
+  expect(await rotate("finish")).toEqual({ ...secrets, ...keysOf("", newKey), "retired-secret-key": oldKey });
+  expect(await rotate("switch")).toMatchObject(switched);
 });
 
 test("with Secrets of one's own, nothing is generated and no Redis is bundled", async () => {

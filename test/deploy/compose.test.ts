@@ -1,7 +1,8 @@
-import { cpSync, readFileSync, statSync } from "node:fs";
+import { appendFileSync, cpSync, readFileSync, statSync } from "node:fs";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { scratch } from "../fixtures/scratch.mjs";
+import { workerKeyOf } from "../support/cluster.mjs";
 import { ROOT } from "../support/home.mjs";
 import { run } from "../support/processes.mjs";
 import { createLocalRuntime, retryingCaller, succeed, workerRights } from "./local-runtime.mjs";
@@ -30,6 +31,16 @@ test("the Compose services, with secrets that are made once, serve real calls", 
   for (const { source, type } of Object.values(services).flatMap(({ volumes }) => volumes)) {
     if (type === "bind") expect(statSync(source).isDirectory()).toBe(true);
   }
+
+  appendFileSync(
+    at(".env"),
+    `TOOLYARD_SECRET_KEY=new\nTOOLYARD_SECRET_KEY_PREVIOUS=${TOOLYARD_SECRET_KEY}\n`,
+  );
+  expect(parse(await config()).services.worker.environment).toMatchObject({
+    TOOLYARD_WORKER_KEY: workerKeyOf("new"),
+    TOOLYARD_WORKER_KEY_NEXT: "",
+    TOOLYARD_WORKER_KEY_PREVIOUS: workerKeyOf(TOOLYARD_SECRET_KEY),
+  });
 
   const runtime = await createLocalRuntime({ gateway: 8090, redis: 6379 });
   const running = {};

@@ -6,7 +6,9 @@ import { readyOrKilled } from "./processes.mjs";
 import { startRedis } from "./redis.mjs";
 
 export const SECRET_KEY = "a-secret-key-that-is-only-for-the-tests";
-export const WORKER_KEY = createHash("sha256").update(`toolyard-worker-key:${SECRET_KEY}`).digest("hex");
+export const workerKeyOf = (secretKey) =>
+  createHash("sha256").update(`toolyard-worker-key:${secretKey}`).digest("hex");
+export const WORKER_KEY = workerKeyOf(SECRET_KEY);
 
 /** Starts `toolyard worker` with no more than a worker should have, and resolves once it is ready. */
 export async function startWorker(home, args = [], env = {}) {
@@ -35,8 +37,8 @@ export async function startCluster(
     workers: [],
     /** Every Toolyard process that has been started. */
     processes: [],
-    async addGateway() {
-      const env = { ...TOKENS, TOOLYARD_SECRET_KEY: secretKey, TOOLYARD_REDIS_URL: home.redis.url };
+    async addGateway(keys = {}) {
+      const env = { ...TOKENS, TOOLYARD_SECRET_KEY: secretKey, TOOLYARD_REDIS_URL: home.redis.url, ...keys };
       const gateway = await startGateway(home, args, env);
       return add(cluster.gateways, Object.assign(gateway, apiClient(gateway.url)));
     },

@@ -10,7 +10,11 @@ import { start } from "./processes.mjs";
 export const HAS_REDIS = process.env.TOOLYARD_TEST_REDIS !== undefined;
 
 const READY = /Ready to accept connections/;
-export const PASSWORDS = { gateway: "gateway-password", worker: "worker-password" };
+export const PASSWORDS = {
+  gateway: "gateway-password",
+  worker: "worker-password",
+  sentinel: "sentinel+password",
+};
 
 /** Workers get exactly the rights that the manual gives them. */
 function workerRule() {
@@ -55,12 +59,13 @@ async function launchContainer(args, { dir, port }) {
 }
 
 /** A Redis of its own, on a free port. With `fsync`, what it has acknowledged survives a kill. */
-export async function startRedis({ fsync = false } = {}) {
+export async function startRedis({ fsync = false, settings = [] } = {}) {
   const place = { dir: mkdtempSync(join(tmpdir(), "toolyard-redis-")), port: await freePort() };
   const args = [
     ...["--port", String(place.port), "--dir", place.dir, "--save", ""],
     ...(fsync ? ["--appendonly", "yes", "--appendfsync", "always"] : []),
     ...["--requirepass", PASSWORDS.gateway, "--user", ...workerRule()],
+    ...settings,
   ];
   const launch = process.env.TOOLYARD_TEST_REDIS === "container" ? launchContainer : launchProcess;
   let running = await launch(args, place);
@@ -70,7 +75,8 @@ export async function startRedis({ fsync = false } = {}) {
     workerUrl: `redis://toolyard-worker:${PASSWORDS.worker}@127.0.0.1:${place.port}`,
     /** Runs commands on a connection of their own. */
     async use(commands, url = redis.url) {
-      const client = new Redis(url);
+      // A failover closes connections, and the client then tries again.
+      const client = new Redis(url).on("error", () => {});
       try {
         return await commands(client);
       } finally {

@@ -40,7 +40,11 @@ spec:
     metadata:
       labels:
         {{- include "toolyard.selector" . | nindent 8 }}
-      annotations: {{ merge (dict "toolyard/settings" (toJson .fixed | sha256sum)) .values.podAnnotations | toJson }}
+      {{- $restartsOn := dict "toolyard/settings" (toJson .fixed | sha256sum) }}
+      {{- if and .root.Values.keyRotation (ne .component "node") }}
+      {{- $_ := set $restartsOn "toolyard/key-rotation" .root.Values.keyRotation }}
+      {{- end }}
+      annotations: {{ merge $restartsOn .values.podAnnotations | toJson }}
     spec:
       {{- include "toolyard.pod" (dict "root" .root "values" .values "user" 10001) | nindent 6 }}
       terminationGracePeriodSeconds: {{ add (dig "drain_timeout" 25 .fixed | ceil | int) 15 }}

@@ -8,6 +8,7 @@
 - { name: TOOLYARD_ALLOWED_HOSTS, value: {{ concat $hosts (dig "serve" "allowed_hosts" list .Values.settings) | compact | join "," | quote }} }
 {{ include "toolyard.redisUrl" (dict "root" . "component" "gateway") }}
 {{ include "toolyard.secretVariable" (dict "root" . "name" "TOOLYARD_SECRET_KEY" "key" "secret-key") }}
+{{ include "toolyard.secretVariable" (dict "root" . "name" "TOOLYARD_SECRET_KEY_NEXT" "key" "next-secret-key" "optional" true) }}
 {{ include "toolyard.secretVariable" (dict "root" . "name" "TOOLYARD_SECRET_KEY_PREVIOUS" "key" "previous-secret-key" "optional" true) }}
 {{ include "toolyard.secretVariable" (dict "root" . "name" "TOOLYARD_TOKEN" "key" "admin-token") }}
 {{ include "toolyard.secretVariable" (dict "root" . "name" "TOOLYARD_CLIENT_TOKEN" "key" "client-token") }}

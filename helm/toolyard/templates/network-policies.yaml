@@ -39,9 +39,11 @@ spec:
   ingress: {{ toJson $metrics }}
   egress:
     - ports: [{ port: 53, protocol: UDP }, { port: 53, protocol: TCP }]
+    {{- /* A Redis of your own, and its sentinels, could be anywhere. */}}
+    {{- if and (eq $component "worker") $.Values.redis.externalSecret }}
+    - ports: [{ port: 6379 }, { port: 26379 }]
+    {{- else }}
     - ports: [{ port: {{ last $needs }} }]
-      {{- /* A Redis of your own could be anywhere. */}}
-      {{- if not (and (eq $component "worker") $.Values.redis.externalSecret) }}
       to: [{{ first $needs | toJson }}]
       {{- end }}
     - to:

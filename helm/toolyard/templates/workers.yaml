@@ -1,6 +1,8 @@
 {{- define "toolyard.workerEnv" -}}
 {{ include "toolyard.redisUrl" (dict "root" . "component" "worker") }}
 {{ include "toolyard.secretVariable" (dict "root" . "name" "TOOLYARD_WORKER_KEY" "key" "worker-key") }}
+{{ include "toolyard.secretVariable" (dict "root" . "name" "TOOLYARD_WORKER_KEY_NEXT" "key" "next-worker-key" "optional" true) }}
+{{ include "toolyard.secretVariable" (dict "root" . "name" "TOOLYARD_WORKER_KEY_PREVIOUS" "key" "previous-worker-key" "optional" true) }}
 {{- end -}}
 
 {{- /* A server with no sandbox can read its worker's files, so these hold only what a worker uses. */}}

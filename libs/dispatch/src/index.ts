@@ -3,8 +3,15 @@ export type { Dispatcher, DispatcherOptions, DurableCallOptions } from "./dispat
 export { CannotStart, jobTimeout, NotRun } from "./errors.ts";
 export { createLocalDispatcher } from "./local-dispatcher.ts";
 export * from "./protocol/channels.ts";
+export { isStillSealing, joinKeyRoster } from "./protocol/key-roster.ts";
 export type * from "./protocol/messages.ts";
 export { RemoteCallers } from "./protocol/remote-callers.ts";
-export { openWorkerBus, type WorkerBus, workerKeyOf } from "./protocol/worker-bus.ts";
+export {
+  openWorkerBus,
+  type WorkerBus,
+  type WorkerKeys,
+  workerKeyOf,
+  workerSealerOf,
+} from "./protocol/worker-bus.ts";
 export { openQueueDispatcher } from "./queue/queue-dispatcher.ts";
 export type { RemoteSessionsOptions } from "./queue/remote-sessions.ts";

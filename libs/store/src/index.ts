@@ -1,6 +1,14 @@
 export { Collection, type Page, type PageOptions } from "./collections/collection.ts";
 export type { ExportedRecord } from "./contents.ts";
-export { checkKey, keyCheckOf, proveKey, requireSameKey } from "./encryption/key-check.ts";
+export {
+  checkKey,
+  findProof,
+  forgetKey,
+  keyCheckOf,
+  proveKey,
+  recordKey,
+  requireStoredKeys,
+} from "./encryption/key-check.ts";
 export { rotateKey } from "./encryption/rotation.ts";
 export {
   createSealer,
@@ -9,6 +17,7 @@ export {
   type Sealer,
   sealerOf,
   sealingContextOf,
+  withFallbacks,
 } from "./encryption/sealer.ts";
 export { loadSecretKey } from "./encryption/secret-key.ts";
 export { openOrThrow, UNCHANGED, Vault, WrongKey } from "./encryption/vault.ts";
@@ -24,7 +33,7 @@ export {
   type RpcEndpoint,
 } from "./messaging/rpc-bus.ts";
 export { openProbe } from "./probe.ts";
-export { askRedis, connectRedis, type RedisAddress } from "./redis/connect.ts";
+export { askRedis, connectRedis, isDemotion, type RedisAddress } from "./redis/connect.ts";
 export { importIntoRedis } from "./redis/import.ts";
 export { openRedisStore } from "./redis/redis-store.ts";
 export { SqliteExport } from "./sqlite/export.ts";

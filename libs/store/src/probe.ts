@@ -2,12 +2,14 @@ import { randomUUID } from "node:crypto";
 import type { Store } from "./store.ts";
 import { StoreError } from "./store-error.ts";
 
-/** Resolves with a readiness check, which rejects unless this process can both publish and subscribe. */
-export async function openProbe(store: Store, channelPrefix = ""): Promise<() => Promise<void>> {
-  const channel = `${channelPrefix}probe:${randomUUID()}`;
-  await store.subscribe(channel, () => {});
+const PROBE_TTL_MS = 1000;
+
+/** Resolves with a readiness check, which rejects unless this process can write, publish and subscribe. */
+export async function openProbe(store: Store, prefix = ""): Promise<() => Promise<void>> {
+  const name = `${prefix}probe:${randomUUID()}`;
+  await store.subscribe(name, () => {});
   return async () => {
-    if (!(await store.publish(channel, "")))
-      throw new StoreError("The store's subscriptions are not in force.");
+    const [isHeard] = await Promise.all([store.publish(name, ""), store.set(name, "", PROBE_TTL_MS)]);
+    if (!isHeard) throw new StoreError("The store's subscriptions are not in force.");
   };
 }

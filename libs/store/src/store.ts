@@ -7,6 +7,11 @@ export interface Store extends EntryStore, RecordStore, LogStore {
   publish(channel: string, message: string): Promise<boolean>;
   /** Resolves once the subscription is in force, with the function that ends it. */
   subscribe(channel: string, handler: (message: string) => void): Promise<() => void>;
+  /**
+   * Runs `write`, and resolves once no failover can undo what it wrote. If it rejects, the write may
+   * or may not last. Use it before an action that must not be repeated.
+   */
+  durably<T>(write: () => Promise<T>): Promise<T>;
   close(): Promise<void>;
 }
 

@@ -1,6 +1,6 @@
 import { settlesWithin } from "@toolyard/base";
 import { queuePrefix, type Ticket, type WorkQueue } from "@toolyard/dispatch";
-import { connectRedis, type RedisAddress } from "@toolyard/store";
+import { connectRedis, isDemotion, type RedisAddress } from "@toolyard/store";
 import type { Logger } from "@toolyard/telemetry";
 import { Worker } from "bullmq";
 
@@ -29,9 +29,11 @@ export async function openQueueReaders(
     await settlesWithin(reader.close(), CLOSE_TIMEOUT_MS);
   }
 
-  /** A refusal from Redis, such as for a wrong ACL, needs an operator. A broken connection does not. */
+  /** A refusal from Redis, such as for a wrong ACL, needs an operator. A broken connection or a failover does not. */
   function logError(error: Error): void {
-    log[error.name === "ReplyError" ? "error" : "debug"](`A queue could not be read: ${error.message}`);
+    log[error.name === "ReplyError" && !isDemotion(error) ? "error" : "debug"](
+      `A queue could not be read: ${error.message}`,
+    );
   }
 
   return {

@@ -4,12 +4,14 @@ import { Failure, settlesWithin, unlessAborted } from "@toolyard/base";
 import type { Env, Settings } from "@toolyard/config";
 import {
   type Broadcast,
+  joinKeyRoster,
   openWorkerBus,
   poolChannel,
   type Ticket,
   WORK_PREFIX,
   WORKERS_CHANNEL,
   type WorkerCommand,
+  type WorkerKeys,
   type WorkQueue,
 } from "@toolyard/dispatch";
 import type { Implementation } from "@toolyard/mcp";
@@ -30,7 +32,7 @@ export interface WorkerOptions {
   identity: Implementation;
   settings: Settings;
   redis: RedisAddress;
-  workerKey: string;
+  workerKeys: WorkerKeys;
   pool: string;
   concurrency: number;
   dataDir: string;
@@ -56,8 +58,9 @@ export async function openWorker(options: WorkerOptions): Promise<Worker> {
   mkdirSync(workspace, { recursive: true, mode: 0o700 });
   const onError = reportTo(log);
   const store = await openRedisStore({ ...redis, isWorker: true }, onError);
-  const bus = await openWorkerBus(store, options.workerKey, onError);
+  const bus = await openWorkerBus(store, options.workerKeys, onError);
   await requireGatewaysKey(bus);
+  await joinKeyRoster(store, "worker", options.workerKeys);
   const { rpc, messages } = bus;
 
   const upstreams = new Upstreams({

@@ -7,6 +7,7 @@ import {
   RpcBus,
   type Sealer,
   type Store,
+  withFallbacks,
 } from "@toolyard/store";
 import { WORK_PREFIX } from "./channels.ts";
 
@@ -23,12 +24,19 @@ export function workerKeyOf(secretKey: string): string {
   return hash("sha256", `toolyard-worker-key:${secretKey}`, "hex");
 }
 
+/** A process seals with the first of its worker keys. During a rotation, it also accepts the others. */
+export type WorkerKeys = [current: string, ...accepted: string[]];
+
+export function workerSealerOf(workerKey: string): Sealer {
+  return createSealer(deriveKey(workerKey, "work"));
+}
+
 export async function openWorkerBus(
   store: Store,
-  workerKey: string,
+  [current, ...accepted]: WorkerKeys,
   onError: (error: unknown) => void,
 ): Promise<WorkerBus> {
-  const sealer = createSealer(deriveKey(workerKey, "work"));
+  const sealer = withFallbacks(workerSealerOf(current), accepted.map(workerSealerOf));
   const messages = createMessageBus(store, sealer, { payloadPrefix: `${WORK_PREFIX}parcel:`, onError });
   // `parcel` and `desk` are the stored names of a large payload and of an RPC endpoint.
   return { store, sealer, messages, rpc: await RpcBus.open(messages, `${WORK_PREFIX}desk:`) };

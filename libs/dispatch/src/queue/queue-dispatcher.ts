@@ -21,7 +21,7 @@ import {
   WORKERS_CHANNEL,
 } from "../protocol/channels.ts";
 import { type Broadcast, ConnectionEvent, type Ticket, WorkerEvent } from "../protocol/messages.ts";
-import { openWorkerBus } from "../protocol/worker-bus.ts";
+import { openWorkerBus, type WorkerKeys } from "../protocol/worker-bus.ts";
 import { Scheduler } from "../scheduling/scheduler.ts";
 import { WorkerRegistry } from "../scheduling/worker-registry.ts";
 import { discard, rejoin } from "./durable-calls.ts";
@@ -35,16 +35,16 @@ const SHARED_FILES_WARNING =
 
 export interface QueueOptions extends DispatcherOptions, RemoteSessionsOptions {
   redis: RedisAddress;
-  workerKey: string;
+  workerKeys: WorkerKeys;
   onError(error: unknown): void;
 }
 
 /** Runs the servers that need a process on workers, and calls all others from the gateways. */
 export async function openQueueDispatcher(options: QueueOptions): Promise<Dispatcher> {
-  const { redis, store, workerKey, metrics, onEvent, onError } = options;
+  const { redis, store, workerKeys, metrics, onEvent, onError } = options;
   // Loaded here, so that a Toolyard with no Redis does not pay for it.
   const { Queue } = await import("bullmq");
-  const bus = await openWorkerBus(store, workerKey, onError);
+  const bus = await openWorkerBus(store, workerKeys, onError);
   await proveKey(store, bus.sealer, WORKER_KEY_CHECK);
 
   const registry = new WorkerRegistry((joined) => {

@@ -1,8 +1,8 @@
 import { expect, it, onTestFinished, vi } from "vitest";
 import { scratchStore } from "../scratch.fixture.ts";
-import { checkKey, KEY_CHECK, requireSameKey } from "./key-check.ts";
+import { findProof, forgetKey, recordKey, requireStoredKeys } from "./key-check.ts";
 import { rotateKey } from "./rotation.ts";
-import { createSealer, deriveKey } from "./sealer.ts";
+import { createSealer, deriveKey, withFallbacks } from "./sealer.ts";
 import { Vault } from "./vault.ts";
 
 const previous = createSealer(deriveKey("previous", "test"));
@@ -21,27 +21,51 @@ it("reseals values under any key, and keeps their expiry", async () => {
   expect(await readAll(store, ["brief", "lasting"])).toEqual([undefined, "a"]);
 });
 
-it("leaves plain values and those sealed to another context, which the returned sealer opens", async () => {
+it("leaves plain values and those sealed to another context", async () => {
   const store = scratchStore();
   const message = previous.seal("text", "channel");
   await store.set("message", message);
   await store.set("plain", "text");
-  const sealer = await rotateKey(store, previous, current);
+  await rotateKey(store, previous, current);
   expect((await store.list("")).map(({ value }) => value)).toEqual([message, "text"]);
-  expect(sealer.open(message, "channel")).toBe("text");
 });
 
-it("reseals the key check last, and finishes an interrupted rotation", async () => {
+it("finishes an interrupted rotation", async () => {
   const store = scratchStore();
-  await requireSameKey(store, previous);
   for (const key of ["value:1", "value:2"]) await new Vault(store, previous).write(key, key);
   const compareAndSet: typeof store.compareAndSet = (key, ...rest) =>
     key === "value:2" ? Promise.reject(new Error("outage")) : store.compareAndSet(key, ...rest);
 
   await expect(rotateKey({ ...store, compareAndSet }, previous, current)).rejects.toThrow("outage");
-  expect(await checkKey(store, current, KEY_CHECK)).toBe(false);
-
   await rotateKey(store, previous, current);
-  expect(await checkKey(store, current, KEY_CHECK)).toBe(true);
+
   expect(await readAll(store, ["value:1", "value:2"])).toEqual(["value:1", "value:2"]);
+});
+
+it("requires both keys until the old one is forgotten, which a writer that came meanwhile prevents", async () => {
+  const store = scratchStore();
+  const both = withFallbacks(current, [previous]);
+  await recordKey(store, previous, previous);
+  await recordKey(store, current, both);
+  await expect(requireStoredKeys(store, previous)).rejects.toThrow("has not finished");
+
+  const outdated = await findProof(store, previous);
+  await recordKey(store, previous, both);
+  await forgetKey(store, outdated);
+  await expect(requireStoredKeys(store, current)).rejects.toThrow("has not finished");
+
+  await forgetKey(store, await findProof(store, previous));
+  await requireStoredKeys(store, current);
+  await expect(requireStoredKeys(store, previous)).rejects.toThrow("not the key");
+});
+
+it("does not hide a value from a caller who takes it while it is resealed", async () => {
+  const store = scratchStore();
+  await new Vault(store, previous).write("once", "a");
+  const compareAndSet: typeof store.compareAndSet = (...args) =>
+    rotateKey(store, previous, current).then(() => store.compareAndSet(...args));
+
+  expect(await new Vault({ ...store, compareAndSet }, withFallbacks(current, [previous])).take("once")).toBe(
+    "a",
+  );
 });

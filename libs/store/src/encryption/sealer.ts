@@ -25,6 +25,17 @@ export function sealerOf(secretKey: string): Sealer {
   return createSealer(deriveKey(secretKey, "gateway"));
 }
 
+/** Seals with `current`, and also opens what the others sealed. */
+export function withFallbacks(current: Sealer, others: Sealer[]): Sealer {
+  return others.reduce(
+    (first, other) => ({
+      seal: first.seal,
+      open: (sealed, context) => first.open(sealed, context) ?? other.open(sealed, context),
+    }),
+    current,
+  );
+}
+
 /** The context to which a collection's record is sealed. */
 export function sealingContextOf(collection: string, id: string): string {
   return `${collection}\0${id}`;

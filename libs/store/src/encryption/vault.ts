@@ -57,10 +57,13 @@ export class Vault {
 
   /** Removes the value and returns it. Of several callers at once, only one gets it. */
   async take<Value>(key: string): Promise<Value | undefined> {
-    const sealed = await this.#store.get(key);
-    if (sealed === undefined) return undefined;
-    const value = this.#open<Value>(key, sealed);
-    return (await this.#store.compareAndSet(key, sealed, undefined)) ? value : undefined;
+    let taken: Value | undefined;
+    // A value that is resealed meanwhile is read again, and not taken for another caller's.
+    await this.change<Value>(key, (current) => {
+      taken = current;
+      return current === undefined ? UNCHANGED : undefined;
+    });
+    return taken;
   }
 
   #seal(key: string, value: unknown): string {

@@ -1,8 +1,12 @@
 import type { Redis } from "ioredis";
 import { callHandler } from "../call-handler.ts";
-import { askRedis } from "./connect.ts";
+import { askRedis, reconnect } from "./connect.ts";
 
 const PING_MS = 2000;
+
+// Redis would pass a plain PUBLISH on to its replicas, and leave their subscribers out of the count. Just
+// after a failover, a call could then reach a worker while its gateway, told of no listener, sent it elsewhere.
+const PUBLISH = `pcall(redis.set_repl, redis.REPL_NONE) return redis.call("PUBLISH", ARGV[1], ARGV[2])`;
 
 interface Subscription {
   /** Absent until Redis has confirmed the subscription. */
@@ -30,13 +34,15 @@ export class Channels {
       const names = [...this.#subscriptions.keys()];
       if (names.length > 0) askRedis(subscriber, () => subscriber.subscribe(...names)).catch(onError);
     });
+    // The subscriber follows the publisher to a new primary. Over RESP2 it cannot ask for the role itself.
+    publisher.on("close", () => reconnect(subscriber));
     // A connection that only listens would never notice that its peer has gone silent.
     this.#ping = setInterval(() => subscriber.ping().catch(() => {}), PING_MS).unref();
   }
 
   async publish(channel: string, message: string): Promise<boolean> {
     const name = this.#nameOf(channel);
-    return (await askRedis(this.#publisher, () => this.#publisher.publish(name, message))) > 0;
+    return (await askRedis(this.#publisher, () => this.#publisher.eval(PUBLISH, 0, name, message))) !== 0;
   }
 
   async subscribe(channel: string, handler: (message: string) => void): Promise<() => void> {

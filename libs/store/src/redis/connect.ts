@@ -1,10 +1,13 @@
 import { messageOf } from "@toolyard/base";
 import type { Redis, RedisOptions } from "ioredis";
 import { StoreError } from "../store-error.ts";
+import { isReplica, type RedisInfo, readInfo, whyUnusable } from "./info.ts";
+import { parseRedisUrl } from "./url.ts";
 
 /** A Redis that sends nothing for this long while a command waits counts as disconnected. */
 const TIMEOUT_MS = 5000;
 const LONGEST_RETRY_MS = 500;
+const ROLE_CHECK_MS = 1000;
 const MAX_WAITING_COMMANDS = 100_000;
 
 export interface RedisAddress {
@@ -14,53 +17,86 @@ export interface RedisAddress {
   prefix: string;
 }
 
-/** A command is sent once, and fails at once while there is no connection. */
-const AT_MOST_ONCE: RedisOptions = {
+/** A command fails at once while there is no connection. */
+const FAIL_FAST: RedisOptions = {
   enableOfflineQueue: false,
-  autoResendUnfulfilledCommands: false,
   maxRetriesPerRequest: 0,
   socketTimeout: TIMEOUT_MS,
 };
 
 /**
- * Resolves with a client that reconnects for ever. `onError` is called once for each outage.
- * Without `options`, its commands are sent at most once and never wait for a connection.
+ * Resolves with a client that reconnects for ever, follows the primary through a failover, and never sends
+ * a command twice. `onError` is called once for each outage. Without `options`, no command waits for a connection.
  */
 export async function connectRedis(
   url: string,
   onError: (error: unknown) => void,
-  options: RedisOptions = AT_MOST_ONCE,
+  options: RedisOptions = FAIL_FAST,
 ): Promise<Redis> {
-  const host = hostOf(url);
+  const { label, sentinel } = parseRedisUrl(url);
   // The client is loaded here, so that embedded mode does not pay for it.
   const { default: Client } = await import("ioredis");
-  const client = new Client(url, {
+  const { directOptions, sentinelOptions } = await import("./connectors.ts");
+  let hasStarted = false;
+  let cause: unknown;
+  const common: RedisOptions = {
     lazyConnect: true,
     connectTimeout: TIMEOUT_MS,
     retryStrategy: (tries) => Math.min(tries * 50, LONGEST_RETRY_MS),
+    // With `true`, the refused command fails and is not sent again.
+    reconnectOnError: isDemotion,
+    autoResendUnfulfilledCommands: false,
     autoResubscribe: false,
     maintNotifications: "disabled",
     disableClientInfo: true,
     ...options,
-  });
-  let cause: unknown;
+  };
+  function noteRefusal(info: RedisInfo): void {
+    cause = whyUnusable(info);
+  }
+  const client = sentinel
+    ? new Client({ ...common, ...sentinelOptions(sentinel, () => (hasStarted ? LONGEST_RETRY_MS : null)) })
+    : new Client(url, { ...common, ...directOptions(noteRefusal) });
   client.on("error", (error) => {
     cause = error;
   });
   try {
     await client.connect();
+    noteRefusal(await readInfo(client));
+    if (cause) throw cause;
   } catch (error) {
     client.disconnect();
-    throw new StoreError(`Cannot use Redis at ${host}: ${messageOf(cause ?? error)}`);
+    throw new StoreError(`Cannot use Redis at ${label}: ${messageOf(cause ?? error)}`);
   }
+  hasStarted = true;
   function reportNextOutage(): void {
     client.once("reconnecting", () => {
-      onError(new StoreError(`The connection to Redis at ${host} was lost. Trying again.`));
+      onError(new StoreError(`The connection to Redis at ${label} was lost. Trying again.`));
       client.once("ready", reportNextOutage);
     });
   }
   reportNextOutage();
+  watchRole(client);
   return client;
+}
+
+/** Whether Redis refused or ended a command because it has become a replica. */
+export function isDemotion({ message }: Error): boolean {
+  return /^(READONLY|UNBLOCKED|MASTERDOWN) /.test(message);
+}
+
+/** Drops the connection, if there is one, and makes a new one. */
+export function reconnect(client: Redis): void {
+  if (client.status === "ready") client.disconnect(true);
+}
+
+/** A primary keeps its connections when it becomes a replica, so an idle client has to ask. */
+function watchRole(client: Redis): void {
+  const timer = setInterval(async () => {
+    if (client.status !== "ready") return;
+    if (await readInfo(client, "replication").then(isReplica, () => false)) reconnect(client);
+  }, ROLE_CHECK_MS).unref();
+  client.once("end", () => clearInterval(timer));
 }
 
 /** Runs commands on the client. Whatever goes wrong comes back as a `StoreError`. */
@@ -78,15 +114,4 @@ export async function askRedis<T>(client: Redis, commands: () => Promise<T>): Pr
       throw new StoreError(`Redis refused a command: ${messageOf(error)}`);
     throw new StoreError("Redis cannot be reached. Try again shortly.");
   }
-}
-
-function hostOf(url: string): string {
-  const parsed = URL.parse(url);
-  const credentials = `${parsed?.username}${parsed?.password}`;
-  const isWellFormed = /^rediss?:\/\//.test(url) && /^(\/\d*)?$/.test(parsed?.pathname ?? "");
-  if (parsed?.host && isWellFormed && !parsed.hash && !/%(?![0-9a-f]{2})/i.test(credentials))
-    return parsed.host;
-  throw new StoreError(
-    "The Redis URL must be redis://[user:password@]host[:port][/database], or rediss:// for TLS. In the password, write / as %2F, # as %23, ? as %3F and % as %25.",
-  );
 }

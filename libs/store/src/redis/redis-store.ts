@@ -6,6 +6,7 @@ import { createEntries } from "./entries.ts";
 import { ensureFormat } from "./format.ts";
 import { createLogs } from "./logs.ts";
 import { createRecords } from "./records.ts";
+import { Replication } from "./replication.ts";
 
 const SWEEP_MS = 5000;
 
@@ -29,6 +30,7 @@ export async function openRedisStore(
     throw error;
   }
   const channels = new Channels(client, subscriber, `${prefix}:`, onError);
+  const replication = new Replication(client, url, `${prefix}:replication-marker`);
   const { removeExpired, ...records } = createRecords(client, `${prefix}:`);
   // The connection reports its own outages, and the next sweep tries again.
   const sweep = isWorker ? undefined : setInterval(() => removeExpired().catch(() => {}), SWEEP_MS).unref();
@@ -37,6 +39,7 @@ export async function openRedisStore(
     clearInterval(sweep);
     channels.close();
     subscriber.disconnect();
+    await replication.close();
     // The ping makes the commands that were already sent get their replies first.
     await client.ping().catch(() => {});
     client.disconnect();
@@ -48,6 +51,7 @@ export async function openRedisStore(
     ...createLogs(client, `${prefix}:log:`),
     publish: (channel, message) => channels.publish(channel, message),
     subscribe: (channel, handler) => channels.subscribe(channel, handler),
+    durably: (write) => replication.durably(write),
     close,
   };
 }

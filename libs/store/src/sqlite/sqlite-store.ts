@@ -36,6 +36,7 @@ export function openSqliteStore(file: string, onError: (error: unknown) => void)
     ...createLogs(connection),
     publish: async (channel, message) => channels.publish(channel, message),
     subscribe: async (channel, handler) => channels.subscribe(channel, handler),
+    durably: (write) => write(),
     close,
   };
 }

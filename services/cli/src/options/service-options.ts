@@ -25,6 +25,7 @@ export async function serviceOptions(
     env,
     cwd: process.cwd(),
     secretKey: readSecret(env, "TOOLYARD_SECRET_KEY"),
+    nextSecretKey: readSecret(env, "TOOLYARD_SECRET_KEY_NEXT"),
     previousSecretKey: readSecret(env, "TOOLYARD_SECRET_KEY_PREVIOUS"),
   };
 }

@@ -1,5 +1,5 @@
 import { ConfigError, POOL_NAME, readSecret } from "@toolyard/config";
-import { DEFAULT_POOL, workerKeyOf } from "@toolyard/dispatch";
+import { DEFAULT_POOL, type WorkerKeys, workerKeyOf } from "@toolyard/dispatch";
 import { createMonitor } from "@toolyard/http-server";
 import type { Logger } from "@toolyard/telemetry";
 import { openWorker } from "@toolyard/worker";
@@ -28,11 +28,11 @@ export async function runWorker(flags: WorkerFlags): Promise<void> {
   const concurrency = concurrencyOf(flagOrEnv(flags.concurrency, "TOOLYARD_CONCURRENCY") ?? "64");
   const port = portOf(flags.port, "TOOLYARD_WORKER_PORT");
   const metricsPort = metricsPortOf(flags);
-  const workerKey = findWorkerKey(log);
+  const workerKeys = findWorkerKeys(log);
 
   const { stop, hurry } = watchSignals();
   const options = await serviceOptions(flags, (text) => log.warn(text));
-  const worker = await openWorker({ ...options, redis, workerKey, pool, concurrency, log });
+  const worker = await openWorker({ ...options, redis, workerKeys, pool, concurrency, log });
   try {
     const host = hostOf(flags);
     const monitored = { metrics: options.metrics, checkReady: worker.checkReady };
@@ -56,7 +56,7 @@ export function printWorkerKey(): void {
   print(workerKeyOf(secretKey));
 }
 
-function findWorkerKey(log: Logger): string {
+function findWorkerKeys(log: Logger): WorkerKeys {
   const secretKey = readSecret(process.env, "TOOLYARD_SECRET_KEY");
   const advice = 'TOOLYARD_WORKER_KEY, which "toolyard worker key" prints';
   if (secretKey !== undefined) {
@@ -64,9 +64,16 @@ function findWorkerKey(log: Logger): string {
       `This worker has TOOLYARD_SECRET_KEY, which the servers that it runs could read. Give it only ${advice}.`,
     );
   }
-  const key = readSecret(process.env, "TOOLYARD_WORKER_KEY")?.trim() ?? (secretKey && workerKeyOf(secretKey));
-  if (key) return key;
+  const key = readWorkerKey("");
+  if (key) return [key, ...["_NEXT", "_PREVIOUS"].flatMap((suffix) => readWorkerKey(suffix) || [])];
   throw new ConfigError(`A worker needs ${advice}.`);
+}
+
+function readWorkerKey(suffix: string): string | undefined {
+  const secretKey = readSecret(process.env, `TOOLYARD_SECRET_KEY${suffix}`);
+  return (
+    readSecret(process.env, `TOOLYARD_WORKER_KEY${suffix}`)?.trim() ?? (secretKey && workerKeyOf(secretKey))
+  );
 }
 
 function concurrencyOf(text: string): number {

@@ -3,20 +3,25 @@ import {
   createLocalDispatcher,
   type Dispatcher,
   type DispatcherOptions,
+  joinKeyRoster,
   openQueueDispatcher,
   type RemoteSessionsOptions,
+  type WorkerKeys,
   workerKeyOf,
 } from "@toolyard/dispatch";
 import {
   openLocalStore,
   openRedisStore,
   type RedisAddress,
-  requireSameKey,
-  rotateKey,
+  recordKey,
+  requireStoredKeys,
   type Sealer,
   type Store,
   sealerOf,
+  withFallbacks,
 } from "@toolyard/store";
+import type { Logger } from "@toolyard/telemetry";
+import { startKeyRotation } from "./key-rotation.ts";
 
 export interface BackendOptions {
   dataDir: string;
@@ -24,6 +29,8 @@ export interface BackendOptions {
   redis?: RedisAddress;
   /** Embedded mode falls back to the key in the data directory. Redis mode needs this one. */
   secretKey?: string;
+  /** The new key of a rotation, while it is accepted but nothing is sealed with it yet. */
+  nextSecretKey?: string;
   /** The old key, while the key is being rotated. */
   previousSecretKey?: string;
 }
@@ -36,19 +43,29 @@ interface Backend {
 }
 
 export async function openBackend(
-  { dataDir, redis, secretKey, previousSecretKey }: BackendOptions,
+  { dataDir, redis, secretKey, nextSecretKey, previousSecretKey, log }: BackendOptions & { log: Logger },
   onError: (error: unknown) => void,
   cleanup: AsyncDisposableStack,
 ): Promise<Backend> {
-  const rotated = async (store: Store, sealer: Sealer): Promise<Sealer> =>
-    previousSecretKey === undefined ? sealer : rotateKey(store, sealerOf(previousSecretKey), sealer);
+  const otherKeys = [nextSecretKey ?? [], previousSecretKey ?? []].flat();
+  const accepting = (current: Sealer): Sealer => withFallbacks(current, otherKeys.map(sealerOf));
+  async function rotate(store: Store, current: Sealer, workerKey?: string): Promise<void> {
+    if (previousSecretKey === undefined || previousSecretKey === secretKey) return;
+    const workerKeys = workerKey
+      ? { previous: workerKeyOf(previousSecretKey), current: workerKey }
+      : undefined;
+    cleanup.defer(
+      await startKeyRotation({ store, previous: sealerOf(previousSecretKey), current, workerKeys, log }),
+    );
+  }
 
   if (!redis) {
     const { store, sealer } = openLocalStore(dataDir, secretKey, onError);
     cleanup.defer(() => store.close());
+    await rotate(store, sealer);
     return {
       store,
-      sealer: await rotated(store, sealer),
+      sealer: accepting(sealer),
       openDispatcher: async (options) => createLocalDispatcher(options),
     };
   }
@@ -59,12 +76,17 @@ export async function openBackend(
   }
   const store = await openRedisStore(redis, onError);
   cleanup.defer(() => store.close());
-  const sealer = await rotated(store, sealerOf(secretKey));
-  await requireSameKey(store, sealer);
-  const workerKey = workerKeyOf(secretKey);
+  const current = sealerOf(secretKey);
+  const sealer = accepting(current);
+  const workerKeys: WorkerKeys = [workerKeyOf(secretKey), ...otherKeys.map(workerKeyOf)];
+  // The key is recorded last, so that a gateway which is refused does not make the others need its key.
+  await requireStoredKeys(store, sealer);
+  await joinKeyRoster(store, "gateway", workerKeys);
+  await recordKey(store, current, sealer);
+  await rotate(store, current, workerKeys[0]);
   return {
     store,
     sealer,
-    openDispatcher: (options) => openQueueDispatcher({ ...options, redis, workerKey, onError }),
+    openDispatcher: (options) => openQueueDispatcher({ ...options, redis, workerKeys, onError }),
   };
 }

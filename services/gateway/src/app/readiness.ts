@@ -16,7 +16,7 @@ export async function openReadiness({ store, servers, running, stopping, metrics
   const probeStore = await openProbe(store);
   if (!isInsideNode) {
     metrics.observe("calls_running", "Calls in this gateway, waiting ones too.", [], () => running.count);
-    metrics.observe("store_up", "Whether the store answers.", [], () =>
+    metrics.observe("store_up", "Whether the store takes writes.", [], () =>
       probeStore().then(
         () => 1,
         () => 0,

@@ -100,9 +100,7 @@ export class JobAttempt {
       if (!isDeepStrictEqual(accessIn(view), admittedWith))
         throw new NotRun("Its owner's credentials or profiles have changed.");
       const running = { status: "running", attempt: this.id, place, startedAt: Date.now() } as const;
-      const job = await this.#context.records.change(id, ({ status }) =>
-        status === "queued" ? running : undefined,
-      );
+      const job = await this.#context.records.start(id, running);
       if (job?.status !== "running" || job.attempt !== this.id)
         throw new NotRun("The job is no longer queued.");
       if (this.signal.aborted) throw new NotRun("The job was handed over as it started.");

@@ -91,6 +91,13 @@ export class JobRecords {
     return job;
   }
 
+  /** Changes a job that is still queued. If a failover could undo this write, the job could run twice. */
+  start(id: string, running: Partial<Job>): Promise<Job | undefined> {
+    return this.#store.durably(() =>
+      this.change(id, ({ status }) => (status === "queued" ? running : undefined)),
+    );
+  }
+
   /** Records how a job ended, if `isStill` holds for it. */
   async end(
     id: string,

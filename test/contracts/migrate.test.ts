@@ -2,6 +2,7 @@ import { copyFileSync, mkdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { migrateToRedis } from "@toolyard/gateway";
 import {
+  auditId,
   importIntoRedis,
   isSealed,
   openRedisStore,
@@ -60,8 +61,7 @@ describe.runIf(HAS_REDIS)("migrating to Redis", () => {
       key,
       isSealed(value) ? { opened: sealer.open(value, key) } : value,
     ]);
-    const audit = (await store.readLog("audit", 10_000)).map(({ text }) => text);
-    return { entries: Object.fromEntries(entries), audit };
+    return { entries: Object.fromEntries(entries) };
   }
 
   test.each([
@@ -70,7 +70,6 @@ describe.runIf(HAS_REDIS)("migrating to Redis", () => {
   ])("every entry and record arrives, under %s", async (_name, secretKey) => {
     const { source, migrate } = embedded();
     await source.set("large", "é\0".repeat(2_100_000));
-    for (let n = 0; n < 600; n++) await source.append("audit", `record ${n}`, 30 * DAY);
     const before = await readWith(source, OWN_KEY);
 
     const { entries, unopened } = await migrate({ secretKey });
@@ -79,46 +78,44 @@ describe.runIf(HAS_REDIS)("migrating to Redis", () => {
     await expect(requireSameKey(target, sealerOf("another"))).rejects.toThrow("is not the key");
     expect(await readWith(target, secretKey ?? OWN_KEY)).toEqual({
       entries: { ...before.entries, "key-check": { opened: "" } },
-      audit: before.audit,
     });
     expect(before.entries["start-up-token:admin"].opened).toMatch(/^ty_/);
     expect([entries, unopened]).toEqual([Object.keys(before.entries).length, 0]);
     expect(await readWith(source, OWN_KEY)).toEqual(before);
   });
 
-  test("entries and records keep the time that they have left", async () => {
+  test("the audit log arrives whole, wherever its entries were waiting", async () => {
+    const { source, migrate } = embedded();
+    const time = Date.now();
+    const entry = (number: number, action: string) => ({ id: auditId(time, 0, number), time, action });
+    await source.audit.storage.add(Array.from({ length: 600 }, (_, number) => entry(number, "stored")));
+    const [running, waiting] = [entry(600, "running"), entry(601, "waiting")].map((each) =>
+      JSON.stringify([each]),
+    );
+    await source.audit.journal.commit("writer", running, [waiting]);
+
+    await migrate();
+
+    const actions = [];
+    for await (const { entries } of (await openTarget()).audit.storage.read({}))
+      actions.push(...entries.map(({ action }) => action));
+    expect(actions.filter((action) => action === "stored")).toHaveLength(600);
+    expect(actions).toEqual(expect.arrayContaining(["running", "waiting", "user.add"]));
+  });
+
+  test("entries keep the time that they have left", async () => {
     const { source, migrate } = embedded();
     vi.useRealTimers();
     await source.set("brief", "", DAY);
     await source.set("gone", "", -1);
-    await source.append("other", "newer", 20 * DAY);
-    await source.append("other", "newest, with less time left", 15 * DAY);
 
     await migrate();
 
     const days = async (key: string) => (await server.use((redis) => redis.pttl(`toolyard:${key}`))) / DAY;
     expect(await days("brief")).toBeCloseTo(1);
-    expect(await days("log:other")).toBeCloseTo(20);
     expect(await server.use((redis) => redis.pttl("toolyard:users"))).toBe(-1);
     const target = await openTarget();
     expect(await target.get("gone")).toBeUndefined();
-  });
-
-  test("a log is trimmed by when its batches were written, however long they were to be kept", async () => {
-    const { source, migrate } = embedded();
-    vi.useRealTimers();
-    const [old, recent] = [6, 2].map((days) => JSON.stringify({ at: Date.now() - days * DAY, entries: [] }));
-    await source.append("other", old, DAY);
-    await source.append("other", recent, 5 * DAY);
-
-    await migrate();
-
-    const target = await openTarget();
-    const texts = async () => (await target.readLog("other", 10)).map(({ text }) => text);
-    await target.append("other", "first", 7 * DAY);
-    expect(await texts()).toEqual(["first", recent, old]);
-    await target.append("other", "second", 5 * DAY);
-    expect(await texts()).toEqual(["second", "first", recent]);
   });
 
   test("an unfinished job stops the copy until it is cancelled, and its lease stays behind", async () => {
@@ -164,7 +161,7 @@ describe.runIf(HAS_REDIS)("migrating to Redis", () => {
     stop();
 
     const copying = migrate();
-    await source.append("audit", "a token was revoked", DAY);
+    await source.audit.journal.commit("writer", undefined, ["[]"]);
 
     await expect(copying).rejects.toThrow("changed while it was read");
     expect(await keys()).toEqual([]);
@@ -221,11 +218,7 @@ describe.runIf(HAS_REDIS)("migrating to Redis", () => {
   test("of two copies at once, one is kept whole and nothing of the other", async () => {
     const copy = (name: string) => {
       const entries = Array.from({ length: 1500 }, (_, n) => ({ key: `${name}:${n}`, value: "" }));
-      return importIntoRedis(
-        address(),
-        { collectionRecords: [], entries, records: [] },
-        { timeOf: Date.now, confirm() {} },
-      );
+      return importIntoRedis(address(), { collectionRecords: [], entries, audit: [] }, { confirm() {} });
     };
 
     const [first, second] = await Promise.allSettled([copy("first"), copy("second")]);

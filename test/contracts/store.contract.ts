@@ -33,19 +33,6 @@ export function describeStoreContract(
       await expect.poll(() => store.get("clock")).toBeUndefined();
     }
 
-    it("keeps a log in order, apart from the keys, until its records are old", async () => {
-      await store.append("log", "old", SHORT_MS);
-      await outliveShortKeys();
-      await store.append("log", "brief", SHORT_MS);
-      expect((await other.readLog("log", 10)).map(({ text }) => text)).not.toContain("old");
-
-      for (const text of ["a", "b\0é", "c"]) await store.append("kept", text, LONG_MS);
-      const records = await other.readLog("kept", 2);
-      expect(records.map(({ text }) => text)).toEqual(["c", "b\0é"]);
-      expect(await other.readLog("kept", 5, records[1].id)).toMatchObject([records[1], { text: "a" }]);
-      expect(await other.list("")).toEqual([]);
-    });
-
     async function record(subscriber: Store, channel: string): Promise<string[]> {
       const heard: string[] = [];
       await subscriber.subscribe(channel, (message) => heard.push(message));
@@ -98,11 +85,10 @@ export function describeStoreContract(
         expect(await other.list("a:")).toHaveLength(1200);
       });
 
-      it("scans every live entry in bounded batches, without the logs, while they are rewritten", async () => {
+      it("scans every live entry in bounded batches, while they are rewritten", async () => {
         const keys = ["", "a\0", "😀", ...Array.from({ length: 300 }, (_, index) => `a:${index}`)];
         await Promise.all(keys.map((key) => store.set(key, `was ${key}`)));
         await store.set("expired", "", 0);
-        await store.append("log", "record", LONG_MS);
         const found = new Map<string, string>();
         for await (const batch of other.scan()) {
           expect(batch.length).toBeLessThan(150);

@@ -1,7 +1,9 @@
+import { writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { ADMIN_TOKEN, fixture, openWire, toolyard } from "./harness.ts";
 import { jobsAt } from "./jobs-harness.ts";
-import { member, OPEN } from "./team-harness.ts";
+import { apiWithToken, member, OPEN } from "./team-harness.ts";
 
 const servers = { plain: fixture("plain", { isolation: "shared" }) };
 const entriesOf = async ({ api }, query = "") => (await api("GET", `/audit?${query}`)).body.entries;
@@ -89,4 +91,49 @@ test("arguments are recorded on request, masked, and entries go when their time 
     line: "curl --token ********",
   });
   await expect.poll(() => entriesOf(running)).toEqual([]);
+});
+
+test("an admin sees the server, tool and token of a refused call, and its caller only what they asked for", async () => {
+  const settings = { profiles: { default: { allow: ["plain/echo"] } } };
+  const running = await toolyard({ servers, settings, cluster: { gateways: 1, workers: 1 } });
+  await running.api("POST", "/users", { name: "ada" });
+  const { token } = (await running.api("POST", "/tokens", { user: "ada", label: "laptop" })).body;
+  const ada = apiWithToken(running, token);
+
+  await ada.call("plain__pid");
+
+  expect(await entriesOf(running, "server=plain")).toMatchObject([
+    { user: "ada", tokenLabel: "laptop", subject: "pid", outcome: "not_found" },
+  ]);
+  expect(await entriesOf(running, "action=token.create")).toMatchObject([{ subjectLabel: "laptop" }]);
+  const [own] = await entriesOf(ada);
+  expect([own.server, own.subject, await entriesOf(ada, "server=plain")]).toEqual([
+    undefined,
+    "plain__pid",
+    [],
+  ]);
+  await running.call("plain__echo");
+  const totalOf = async ({ api }) => (await api("GET", "/audit/summary?hours=1")).body.total;
+  expect([await totalOf(running), await totalOf(ada)]).toMatchObject([{ calls: 2 }, { calls: 1, errors: 1 }]);
+});
+
+test("edits of the files are recorded once and masked, also if no gateway was running", async () => {
+  const first = await toolyard({ servers, settings: { profiles: { old: {} } } });
+  const edits = async (running, file) =>
+    (await entriesOf(running, `user=(${file})`)).map(({ action, subject }) => `${action} ${subject}`).sort();
+  await first.api("PUT", "/servers/byApi", { definition: servers.plain });
+  await first.api("DELETE", "/servers/byApi");
+
+  first.home.writeServers({ other: { ...servers.plain, env: { KEY: "hidden" } } });
+  await expect.poll(() => edits(first, "mcp.json")).toEqual(["server.add other", "server.remove plain"]);
+  await first.stop();
+  const settings = { profiles: { fresh: {} }, nodes: { box: { token: "a-hidden-token-for-the-node-box" } } };
+  writeFileSync(join(dirname(first.home.serversFile), "config.yaml"), JSON.stringify(settings));
+  const second = await toolyard({ home: first.home });
+
+  await expect
+    .poll(() => edits(second, "config.yaml"))
+    .toEqual(["node.add box", "profile.remove old", "profile.set fresh"]);
+  expect(await edits(second, "mcp.json")).toHaveLength(2);
+  expect(JSON.stringify(await entriesOf(second))).not.toContain("hidden");
 });

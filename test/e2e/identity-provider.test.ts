@@ -139,3 +139,17 @@ test("a JWT gives nothing that outlasts it, and an old one undoes neither a demo
   expect((await (await withClaims({})).api("GET", "/me")).status, "a new one").toBe(200);
   expect((await hers.visit(`${url}/api/v1/me`)).status).toBe(401);
 });
+
+test("a change of role or profile from the provider is audited once", async () => {
+  const { running, withClaims } = await behindProvider();
+  const iat = Math.floor(Date.now() / 1000);
+  await (await withClaims({ groups: ["eng"], iat: iat - 1 })).api("GET", "/me");
+  const promoted = await withClaims({ groups: ["ops"], iat });
+
+  await Promise.all(Array.from({ length: 4 }, () => promoted.api("GET", "/me")));
+
+  expect((await running.api("GET", "/audit?user=(identity provider)")).body.entries).toMatchObject([
+    { action: "user.change", details: { role: "admin", before: { role: "member", profile: "echoes" } } },
+    { action: "user.add", details: { profile: "echoes" } },
+  ]);
+});

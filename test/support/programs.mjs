@@ -15,6 +15,8 @@ const SOURCES = {
   // Debian's usr/bin/chromium is a script that works only where apt installs it.
   chromium: { debian: ["chromium", "chromium-common"], executables: ["usr/lib/chromium/chromium"] },
   promtool: { debian: ["prometheus"], executables: ["usr/bin/promtool"] },
+  // PostgreSQL's programs find each other and their data files by their own paths.
+  initdb: { conda: "postgresql" },
   uvx: { conda: "uv" },
 };
 

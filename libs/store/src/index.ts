@@ -1,5 +1,7 @@
+export { type BinCount, BUCKETS, type CallStats, callStatsOf, scopeOf } from "./audit/counters.ts";
+export { type AuditEntry, type AuditOwner, type AuditQuery, auditId, newAuditWriter } from "./audit/entry.ts";
+export type { AuditBatch, AuditJournal, AuditStorage, StoreAudit } from "./audit/ports.ts";
 export { Collection, type Page, type PageOptions } from "./collections/collection.ts";
-export type { ExportedRecord } from "./contents.ts";
 export {
   checkKey,
   findProof,
@@ -32,6 +34,7 @@ export {
   type RpcContext,
   type RpcEndpoint,
 } from "./messaging/rpc-bus.ts";
+export { openPostgresAudit } from "./postgres/audit-storage.ts";
 export { openProbe } from "./probe.ts";
 export { askRedis, connectRedis, isDemotion, type RedisAddress } from "./redis/connect.ts";
 export { importIntoRedis } from "./redis/import.ts";
@@ -41,4 +44,5 @@ export { openLocalStore } from "./sqlite/local-store.ts";
 export { openSqliteStore } from "./sqlite/sqlite-store.ts";
 export type { ExpiringEntry, Store } from "./store.ts";
 export { reportTo, StoreError, withStoreFailure } from "./store-error.ts";
+export type { ExportedRecord } from "./transfer/contents.ts";
 export { update } from "./update.ts";

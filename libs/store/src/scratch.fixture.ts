@@ -3,7 +3,6 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import { openSqliteStore } from "./sqlite/sqlite-store.ts";
-import type { Store } from "./store.ts";
 
 /** A path in a folder that is removed after the test. */
 export function scratchPath(name = "store.db"): string {
@@ -13,7 +12,7 @@ export function scratchPath(name = "store.db"): string {
 }
 
 /** A store that is closed after the test, and fails it on any background error. */
-export function scratchStore(file = scratchPath()): Store {
+export function scratchStore(file = scratchPath()): ReturnType<typeof openSqliteStore> {
   const errors: unknown[] = [];
   const store = openSqliteStore(file, (error) => errors.push(error));
   onTestFinished(async () => {

@@ -1,5 +1,5 @@
 /** The state that processes share. It promises only what both SQLite and Redis can do. */
-export interface Store extends EntryStore, RecordStore, LogStore {
+export interface Store extends EntryStore, RecordStore {
   /**
    * Delivers at most once to subscribers in every process, in order per publisher and channel, awaited or not.
    * Resolves to whether anyone was subscribed. Handlers never run synchronously inside `publish`.
@@ -45,13 +45,6 @@ export interface EntryStore {
   touch(key: string, ttlMs: number): Promise<boolean>;
   /** Adds one, or `by`, and returns the count; the expiry is set when the counter is created. */
   increment(key: string, ttlMs: number, by?: number): Promise<number>;
-}
-
-export interface LogStore {
-  /** Adds a record. It is removed once it is `keepMs` old, at the latest when the next record is added. */
-  append(log: string, text: string, keepMs: number): Promise<void>;
-  /** A log's records, newest first. With `from`, they start at that id. */
-  readLog(log: string, limit: number, from?: string): Promise<Array<{ id: string; text: string }>>;
 }
 
 export interface StoreEntry {

@@ -14,7 +14,8 @@ export interface Variables {
   userDir?: string;
 }
 
-const TOOLYARD_SECRET = /^TOOLYARD_(?:TOKEN|CLIENT_TOKEN|SECRET_KEY|WORKER_KEY|REDIS_URL|HUB_TOKEN)/i;
+const TOOLYARD_SECRET =
+  /^TOOLYARD_(?:TOKEN|CLIENT_TOKEN|SECRET_KEY|WORKER_KEY|REDIS_URL|AUDIT_URL|HUB_TOKEN)/i;
 
 export function isToolyardSecret(name: string): boolean {
   return TOOLYARD_SECRET.test(name);

@@ -55,6 +55,7 @@ describe("variables", () => {
     "${env:toolyard_secret_key}",
     "${TOOLYARD_WORKER_KEY:-x}",
     "${TOOLYARD_REDIS_URL_FILE}",
+    "${TOOLYARD_AUDIT_URL}",
     "${TOOLYARD_HUB_TOKEN}",
   ])("%s is refused", (text) => {
     expect(() => resolve({ command: "tool", args: [text] }, { TOOLYARD_TOKEN: "x" })).toThrow("own secrets");

@@ -1,8 +1,10 @@
 import { randomUUID } from "node:crypto";
 import type { Redis } from "ioredis";
-import type { StoreContents } from "../contents.ts";
+import { createBlockStorage } from "../audit/block-storage.ts";
 import { FORMAT_VERSION } from "../format.ts";
 import { StoreError } from "../store-error.ts";
+import type { StoreContents } from "../transfer/contents.ts";
+import { createAuditBlocks } from "./audit-blocks.ts";
 import { askRedis, connectRedis, type RedisAddress } from "./connect.ts";
 import { formatKeyOf, IMPORT_MARKER_PREFIX } from "./format.ts";
 import { swapArguments } from "./records.ts";
@@ -14,8 +16,6 @@ const BATCH_CHARACTERS = 4_000_000;
 type Command = [name: string, ...args: string[]];
 
 export interface ImportOptions {
-  /** Reads from a log record's text when it was written. A record with no time counts as new. */
-  timeOf(text: string): number | undefined;
   /** Runs once everything is written. If it throws, the import is undone. */
   confirm(): void;
 }
@@ -27,7 +27,7 @@ export interface ImportOptions {
 export async function importIntoRedis(
   { url, prefix }: RedisAddress,
   contents: StoreContents,
-  { timeOf, confirm }: ImportOptions,
+  { confirm }: ImportOptions,
 ): Promise<void> {
   const formatKey = formatKeyOf(prefix);
   const client = await connectRedis(url, () => {});
@@ -49,7 +49,13 @@ export async function importIntoRedis(
     await write([["set", formatKey, marker]], found);
     try {
       await clear();
-      for (const batch of batchesOf(commandsFor(contents, prefix, timeOf))) await write(batch);
+      for (const batch of batchesOf(commandsFor(contents, prefix))) await write(batch);
+      const audit = createBlockStorage(createAuditBlocks(client, `${prefix}:`));
+      for (const entries of contents.audit) {
+        // This empty write stops the copy if another import has taken over.
+        await write([]);
+        await audit.add(entries);
+      }
       confirm();
       await write([["set", formatKey, String(FORMAT_VERSION)]]);
     } catch (error) {
@@ -70,11 +76,7 @@ function inUse(prefix: string): StoreError {
   );
 }
 
-function* commandsFor(
-  { entries, collectionRecords, records }: StoreContents,
-  prefix: string,
-  timeOf: ImportOptions["timeOf"],
-): Iterable<Command> {
+function* commandsFor({ entries, collectionRecords }: StoreContents, prefix: string): Iterable<Command> {
   // Lifetimes are relative, since Redis's clock need not agree with ours.
   const lifetime = (expiresAt: number): string => String(Math.max(1, expiresAt - Date.now()));
   for (const { key, value, expiresAt } of entries) {
@@ -84,16 +86,6 @@ function* commandsFor(
     const ttlMs = expiresAt === undefined ? undefined : expiresAt - Date.now();
     yield ["eval", ...swapArguments(`${prefix}:`, collection, id, undefined, { value, indexKeys, ttlMs })];
   }
-  const streams = new Map<string, { time: number; expiresAt: number }>();
-  for (const { log, text, expiresAt } of records) {
-    const key = `${prefix}:log:${log}`;
-    const last = streams.get(key) ?? { time: 1, expiresAt };
-    // A stream is trimmed by its ids, which are times and must not go back.
-    const time = Math.max(last.time, Math.min(Math.ceil(timeOf(text) ?? Infinity), Date.now()));
-    streams.set(key, { time, expiresAt: Math.max(last.expiresAt, expiresAt) });
-    yield ["xadd", key, `${time}-*`, "text", text];
-  }
-  for (const [key, { expiresAt }] of streams) yield ["pexpire", key, lifetime(expiresAt)];
 }
 
 function* batchesOf(commands: Iterable<Command>): Iterable<Command[]> {

@@ -1,10 +1,13 @@
 import type { Redis } from "ioredis";
+import { createBlockStorage } from "../audit/block-storage.ts";
+import type { StoreAudit } from "../audit/ports.ts";
 import type { Store } from "../store.ts";
+import { createAuditBlocks } from "./audit-blocks.ts";
+import { createAuditJournal } from "./audit-journal.ts";
 import { Channels } from "./channels.ts";
 import { connectRedis, type RedisAddress } from "./connect.ts";
 import { createEntries } from "./entries.ts";
 import { ensureFormat } from "./format.ts";
-import { createLogs } from "./logs.ts";
 import { createRecords } from "./records.ts";
 import { Replication } from "./replication.ts";
 
@@ -19,7 +22,7 @@ export interface RedisStoreOptions extends RedisAddress {
 export async function openRedisStore(
   { url, prefix, isWorker = false }: RedisStoreOptions,
   onError: (error: unknown) => void,
-): Promise<Store> {
+): Promise<Store & { audit: StoreAudit }> {
   const client = await connectRedis(url, onError);
   let subscriber: Redis;
   try {
@@ -48,7 +51,10 @@ export async function openRedisStore(
   return {
     ...createEntries(client, `${prefix}:`),
     ...records,
-    ...createLogs(client, `${prefix}:log:`),
+    audit: {
+      journal: createAuditJournal(client, `${prefix}:`),
+      storage: createBlockStorage(createAuditBlocks(client, `${prefix}:`)),
+    },
     publish: (channel, message) => channels.publish(channel, message),
     subscribe: (channel, handler) => channels.subscribe(channel, handler),
     durably: (write) => replication.durably(write),

@@ -1,7 +1,10 @@
 import { createHash } from "node:crypto";
 import { resolve } from "node:path";
-import type { ExportedLogRecord, ExportedRecord, StoreContents } from "../contents.ts";
+import { entriesIn } from "../audit/blocks.ts";
+import type { AuditEntry } from "../audit/entry.ts";
+import { entriesOfFormat1 } from "../audit/format-1.ts";
 import type { ExpiringEntry } from "../store.ts";
+import type { ExportedRecord, StoreContents } from "../transfer/contents.ts";
 import { Connection } from "./connection.ts";
 
 // These read one row at a time, since a value can be a job's whole result.
@@ -18,12 +21,9 @@ const NEXT_COLLECTION_RECORD = `
   ORDER BY number LIMIT 1
 `;
 const COLLECTION_WRITES = "SELECT total(revision) FROM collection_revisions";
-const NEXT_RECORD = `
-  SELECT id, log, body, expires_at FROM records
-  WHERE id > :after AND expires_at > :now
-  ORDER BY id LIMIT 1
-`;
-const LAST_RECORD = "SELECT seq FROM sqlite_sequence WHERE name = 'records'";
+const nextRowOf = (table: string, column: string): string =>
+  `SELECT rowid, ${column} FROM ${table} WHERE rowid > :after ORDER BY rowid LIMIT 1`;
+const LAST_AUDIT_BATCH = "SELECT seq FROM sqlite_sequence WHERE name = 'audit_outbox'";
 const SUBSCRIBER = `
   SELECT id FROM subscriptions JOIN subscribers ON id = subscriber
   WHERE channel = :channel AND expires_at > :now
@@ -38,9 +38,9 @@ type CollectionRow = [
   expiresAt: number | null,
   indexKeys: string,
 ];
-type RecordRow = [id: number, log: string, body: Buffer, expiresAt: number];
+type AuditRow<Content> = [id: number, content: Content];
 
-/** Reads a SQLite store's live entries and log records, and changes nothing. */
+/** Reads a SQLite store's live entries, its records and its audit log, and changes nothing. */
 export class SqliteExport implements StoreContents {
   readonly #connection: Connection;
 
@@ -61,13 +61,13 @@ export class SqliteExport implements StoreContents {
     return this.#collectionRecords();
   }
 
-  get records(): Iterable<ExportedLogRecord> {
-    return this.#records();
+  get audit(): Iterable<AuditEntry[]> {
+    return this.#audit();
   }
 
-  /** A digest that changes with any entry that never expires, with any collection, and whenever a record is added to a log. */
+  /** A digest that changes with any entry that never expires, with any collection, and with each addition to the audit log. */
   digest(): string {
-    const appends = this.#connection.row<[number]>(LAST_RECORD, {})?.[0] ?? 0;
+    const appends = this.#connection.row<[number]>(LAST_AUDIT_BATCH, {})?.[0] ?? 0;
     const writes = this.#connection.row<[number]>(COLLECTION_WRITES, {})?.[0];
     const hash = createHash("sha256").update(`${appends} ${writes}`);
     for (const { key, value } of this.permanentEntries) hash.update(JSON.stringify([key, value]));
@@ -96,13 +96,20 @@ export class SqliteExport implements StoreContents {
     }
   }
 
-  *#records(): Iterable<ExportedLogRecord> {
-    for (const [, log, body, expiresAt] of this.#rows<RecordRow>(NEXT_RECORD, Date.now)) {
-      yield { log, text: body.toString(), expiresAt };
+  *#audit(): Iterable<AuditEntry[]> {
+    const rows = <Content>(table: string, column: string): Iterable<AuditRow<Content>> =>
+      this.#rows(nextRowOf(table, column), Date.now);
+    for (const [id, body] of rows<Buffer>("records", "body")) yield entriesOfFormat1(id, body.toString());
+    for (const [, body] of rows<Buffer>("audit_blocks", "body")) yield entriesIn(body);
+    for (const table of ["audit_outbox", "audit_running"]) {
+      for (const [, text] of rows<string>(table, "entries")) yield JSON.parse(text);
     }
   }
 
-  *#rows<Row extends EntryRow | CollectionRow | RecordRow>(sql: string, now: () => number): Iterable<Row> {
+  *#rows<Row extends EntryRow | CollectionRow | AuditRow<unknown>>(
+    sql: string,
+    now: () => number,
+  ): Iterable<Row> {
     const next = (after: number): Row | undefined => this.#connection.row<Row>(sql, { after, now: now() });
     for (let row = next(0); row; row = next(row[0])) yield row;
   }

@@ -85,6 +85,37 @@ const FORMAT_2 = `
     revision   INTEGER NOT NULL
   ) STRICT, WITHOUT ROWID;
 
+  -- This table holds format 1's audit log until that has been moved.
+  CREATE TRIGGER records_are_closed BEFORE INSERT ON records
+  BEGIN SELECT RAISE(ABORT, 'This store has been upgraded to format 2.'); END;
+
+  CREATE TABLE audit_running (
+    writer     TEXT NOT NULL,
+    written_at INTEGER NOT NULL,
+    entries    TEXT NOT NULL
+  ) STRICT;
+  CREATE TABLE audit_outbox (
+    id      INTEGER PRIMARY KEY AUTOINCREMENT,
+    entries TEXT NOT NULL
+  ) STRICT;
+  CREATE TABLE audit_blocks (
+    key  TEXT NOT NULL PRIMARY KEY,
+    body BLOB NOT NULL
+  ) STRICT;
+  CREATE TABLE audit_index (
+    term TEXT NOT NULL,
+    key  TEXT NOT NULL,
+    PRIMARY KEY (term, key)
+  ) STRICT, WITHOUT ROWID;
+  CREATE TABLE audit_counters (
+    width INTEGER NOT NULL,
+    start INTEGER NOT NULL,
+    scope TEXT NOT NULL,
+    bin   INTEGER NOT NULL,
+    calls INTEGER NOT NULL,
+    PRIMARY KEY (width, start, scope, bin)
+  ) STRICT, WITHOUT ROWID;
+
   PRAGMA user_version = 2;
 `;
 

@@ -1,9 +1,12 @@
 import { resolve } from "node:path";
+import { createBlockStorage } from "../audit/block-storage.ts";
+import type { StoreAudit } from "../audit/ports.ts";
 import type { Store } from "../store.ts";
+import { createAuditBlocks } from "./audit-blocks.ts";
+import { createAuditJournal } from "./audit-journal.ts";
 import { Channels } from "./channels.ts";
 import { Connection } from "./connection.ts";
 import { createEntries } from "./entries.ts";
-import { createLogs } from "./logs.ts";
 import { createRecords } from "./records.ts";
 import { repeat } from "./repeat.ts";
 import { SWEEP_MS, sweep } from "./sweep.ts";
@@ -12,7 +15,10 @@ import { SWEEP_MS, sweep } from "./sweep.ts";
  * Opens or creates the store in `file`, which several processes may share.
  * `onError` is called for background failures and for handlers that throw.
  */
-export function openSqliteStore(file: string, onError: (error: unknown) => void): Store {
+export function openSqliteStore(
+  file: string,
+  onError: (error: unknown) => void,
+): Store & { audit: StoreAudit } {
   // libsql would take a relative name such as "http://…" or "file:…" for a URL.
   const connection = new Connection(resolve(file));
   const channels = new Channels(connection, onError);
@@ -33,7 +39,10 @@ export function openSqliteStore(file: string, onError: (error: unknown) => void)
   return {
     ...createEntries(connection),
     ...createRecords(connection),
-    ...createLogs(connection),
+    audit: {
+      journal: createAuditJournal(connection),
+      storage: createBlockStorage(createAuditBlocks(connection)),
+    },
     publish: async (channel, message) => channels.publish(channel, message),
     subscribe: async (channel, handler) => channels.subscribe(channel, handler),
     durably: (write) => write(),

@@ -5,7 +5,6 @@ const EXPIRING_TABLES = [
   { table: "collection_records", id: "number", batch: 300 },
   { table: "key_values", id: "rowid", batch: 5000 },
   { table: "messages", id: "id", batch: 5000 },
-  { table: "records", id: "id", batch: 5000 },
   { table: "subscribers", id: "id", batch: 5000 },
 ];
 

@@ -27,6 +27,7 @@ export async function serviceOptions(
     secretKey: readSecret(env, "TOOLYARD_SECRET_KEY"),
     nextSecretKey: readSecret(env, "TOOLYARD_SECRET_KEY_NEXT"),
     previousSecretKey: readSecret(env, "TOOLYARD_SECRET_KEY_PREVIOUS"),
+    auditUrl: readSecret(env, "TOOLYARD_AUDIT_URL"),
   };
 }
 

@@ -54,9 +54,10 @@ export function Activity(): ReactNode {
               empty="No entry matches. A filter takes a whole name, such as tools/call."
               columns={{
                 When: ({ time }) => <Timestamp at={time} />,
-                Who: ({ user }) => user,
+                Who: ({ user, tokenLabel }) => labelled(user, tokenLabel),
                 Action: ({ action }) => action,
-                Subject: ({ server, subject }) => [...new Set([server, subject])].filter(Boolean).join("/"),
+                Subject: ({ server, subject, subjectLabel }) =>
+                  labelled([...new Set([server, subject])].filter(Boolean).join("/"), subjectLabel),
                 Outcome: ({ outcome }) => <Status of={outcome} />,
                 Took: ({ ms }) => ms !== undefined && `${ms.toLocaleString()} ms`,
               }}
@@ -78,4 +79,8 @@ export function Activity(): ReactNode {
       </Loaded>
     </Page>
   );
+}
+
+function labelled(text: string, label: string | undefined): string {
+  return label ? `${text} (${label})` : text;
 }

@@ -17,6 +17,7 @@ import {
   requireStoredKeys,
   type Sealer,
   type Store,
+  type StoreAudit,
   sealerOf,
   withFallbacks,
 } from "@toolyard/store";
@@ -37,7 +38,7 @@ export interface BackendOptions {
 
 /** The store and the dispatcher are all that differs between embedded mode and Redis mode. */
 interface Backend {
-  store: Store;
+  store: Store & { audit: StoreAudit };
   sealer: Sealer;
   openDispatcher(options: DispatcherOptions & RemoteSessionsOptions): Promise<Dispatcher>;
 }

@@ -102,6 +102,7 @@ export async function openCore(
     sessions: createBrowserSessions(store, identity.authenticator, identity.startUpTokens),
     isInsideNode: options.isInsideNode,
     advertiseUrl: options.advertiseUrl,
+    auditUrl: options.isInsideNode ? undefined : options.auditUrl,
     // Embedded processes that share a data directory may each have a servers file of their own.
     serverSetId: hasReplicas ? "" : serversFile,
   };

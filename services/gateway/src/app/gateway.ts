@@ -95,7 +95,10 @@ async function start(
     },
     release: (affinity) => core.conversations.tryToEnd(affinity),
     checkReady,
-    applySettings: (fresh) => applySettings(core, fresh),
+    async applySettings(fresh) {
+      await applySettings(core, fresh);
+      for (const feature of features) feature.onSettingsChange?.();
+    },
     async listen() {
       const opening = new HttpListener(requestListenerOf(app), joinUpgrades(features));
       const url = await opening.listen(settings.serve.host, settings.serve.port);

@@ -131,21 +131,11 @@ export async function migrateToRedis(options: MigrateOptions): Promise<Migration
     const contents = {
       entries: entries(target),
       collectionRecords: collectionRecords(target),
-      records: source.records,
+      audit: source.audit,
     };
-    await importIntoRedis(redis, contents, { timeOf: timeOfBatch, confirm });
+    await importIntoRedis(redis, contents, { confirm });
     return migration;
   } finally {
     source.close();
-  }
-}
-
-/** The audit log is the only log, and each of its records is a batch that says when it was written. */
-function timeOfBatch(text: string): number | undefined {
-  try {
-    const { at } = JSON.parse(text);
-    return typeof at === "number" ? at : undefined;
-  } catch {
-    return undefined;
   }
 }

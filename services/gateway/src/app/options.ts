@@ -18,6 +18,8 @@ export interface GatewayOptions extends BackendOptions {
   isInsideNode?: boolean;
   /** Where other replicas reach this one. The default is its own address. */
   advertiseUrl?: string;
+  /** The PostgreSQL that keeps the audit log. It may hold a password, so never log it. */
+  auditUrl?: string;
   log: Logger;
   metrics: Metrics;
 }

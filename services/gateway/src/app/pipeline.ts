@@ -34,6 +34,7 @@ function listStages(core: Core): Array<Stage | string> {
     rateLimit(core.rateLimiter),
     // A job's submission ends here, and so does a subscription.
     "queueJob",
+    "journalSubscription",
     subscribe(core),
     // These execute the call. Those after obtainApproval run again each time that it gains an approval.
     mirrorHeaders,
@@ -41,6 +42,7 @@ function listStages(core: Core): Array<Stage | string> {
     recheckAccess(core.authenticator, core.views),
     requireApproval,
     enforceDeadline(core.settings),
+    "journalCall",
     "followReferrals",
     dispatch(core),
   ];

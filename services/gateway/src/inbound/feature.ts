@@ -22,6 +22,8 @@ export interface Feature {
   start?(): Promise<void>;
   /** Runs once the port is open. A single command, which has no port, never calls it. */
   onListen?(url: string): Promise<void>;
+  /** Runs once a new reading of config.yaml is in force. */
+  onSettingsChange?(): void;
   /** A shutdown waits, within its drain period, until no feature is busy. */
   isBusy?(): boolean;
   /** Runs after the last call has ended, while the dispatcher is still open. */

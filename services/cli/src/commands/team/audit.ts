@@ -37,14 +37,18 @@ export async function audit(flags: AuditFlags): Promise<void> {
   if (entries.length === 0) return print("No entries.");
   const rows = entries.map((entry) => [
     entry.time,
-    entry.user,
+    labelled(entry.user, entry.tokenLabel),
     entry.action,
     entry.outcome,
     String(entry.ms ?? ""),
-    [...new Set([entry.server, entry.subject])].filter(Boolean).join("/").replaceAll("\n", "\\n"),
+    labelled([...new Set([entry.server, entry.subject])].filter(Boolean).join("/"), entry.subjectLabel),
   ]);
   print(table([["TIME", "USER", "ACTION", "OUTCOME", "MS", "SUBJECT"], ...rows]));
   if (after !== undefined) printStderr("\nThere may be older entries. --limit shows more.");
+}
+
+function labelled(text: string, label: string | undefined): string {
+  return (label ? `${text} (${label})` : text).replaceAll("\n", "\\n");
 }
 
 /** Converts an age such as 24h to a time. A date or a time is passed on, for the gateway to validate. */

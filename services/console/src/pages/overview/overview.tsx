@@ -25,12 +25,7 @@ export function Overview(): ReactNode {
       <Loaded from={summary}>
         {(data) => (
           <SimpleGrid cols={{ base: 1, md: 3 }}>
-            <Chart
-              title={data.isPartial ? "Calls (the latest only)" : "Calls"}
-              metric="calls"
-              summary={data}
-              span={span}
-            />
+            <Chart title="Calls" metric="calls" summary={data} span={span} />
             <Chart title="Errors" metric="errors" summary={data} span={span} />
             <Chart title="Latency, 95th percentile" metric="p95Ms" summary={data} span={span} />
           </SimpleGrid>

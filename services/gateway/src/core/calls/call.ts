@@ -28,6 +28,8 @@ export interface Call {
   headers?: Record<string, string>;
   /** Set by the `enforceDeadline` stage. */
   deadline?: Deadline;
+  /** Set by the `audit` stage. Stores that the call has started, before its server can see it. */
+  journal?(): Promise<void>;
 }
 
 /** Where a call goes. */

@@ -1,20 +1,25 @@
+import { stopAll } from "@toolyard/base";
+import type { AuditEntry } from "@toolyard/store";
 import type { Account } from "./principal.ts";
 
 /** One thing that an account did. */
-export interface AuditEvent {
-  action: string;
-  server?: string;
-  requestId?: string;
-  /** A tool's or prompt's name on its server, a URI, or the name of what an admin changed. */
-  subject?: string;
-  outcome: string;
-  ms?: number;
-  arguments?: string;
-  details?: Record<string, unknown>;
+export type AuditEvent = Omit<AuditEntry, "id" | "time" | "user" | "userId" | "credential" | "tokenLabel">;
+
+/** An action that is about to reach a server. It has no outcome yet. */
+export type StartedEvent = Omit<AuditEvent, "outcome" | "ms">;
+
+/** Stands in for whoever made a change that did not come through Toolyard. No user's name has brackets. */
+export function sourceAccount(source: string): Account {
+  return { id: `(${source})`, name: `(${source})`, credential: "" };
 }
 
 export interface AuditSink {
   record(account: Account, event: AuditEvent): void;
+  /**
+   * Stores the event, so that it is logged as `outcome_unknown` if this process dies. If this rejects, do not
+   * go on with the action. Call the function that it resolves with once the outcome has been recorded.
+   */
+  begin(account: Account, event: StartedEvent): Promise<() => void>;
   /** Writes the events recorded so far. It never rejects. */
   flush(): Promise<void>;
 }
@@ -25,6 +30,10 @@ export class Audit implements AuditSink {
 
   record(account: Account, event: AuditEvent): void {
     for (const sink of this.sinks) sink.record(account, event);
+  }
+
+  async begin(account: Account, event: StartedEvent): Promise<() => void> {
+    return stopAll(...(await Promise.all(this.sinks.map((sink) => sink.begin(account, event)))));
   }
 
   /** Records an administrative change, and resolves once it is written. */

@@ -1,7 +1,7 @@
 import { Failure } from "@toolyard/base";
 import { bearerIn, createDigestCheck, digestOf } from "@toolyard/http-server";
 import type { Claims, OidcProvider } from "./oidc-provider.ts";
-import { type Principal, SCOPES, type Scope } from "./principal.ts";
+import { type Account, type Principal, SCOPES, type Scope } from "./principal.ts";
 import { NO_ACCESS, type Profile, type Profiles } from "./profiles.ts";
 import type { StartUpTokens } from "./start-up-tokens.ts";
 import type { Token, Tokens } from "./tokens.ts";
@@ -27,9 +27,15 @@ interface AuthenticatorDeps {
   tokens: Tokens;
   profiles: Profiles;
   provider?: OidcProvider;
+  /** Is told of a user before and after the identity provider's claims were applied. */
+  onClaims(before: User | undefined, after: User, issuedAt: number): Promise<void>;
 }
 
 export type Authenticator = ReturnType<typeof createAuthenticator>;
+
+export function isStartUpAccount({ credential }: Account): boolean {
+  return credential === ADMIN.credential || credential === CLIENT.credential;
+}
 
 /** Turns a token, a JWT or a stored credential into a principal. */
 export function createAuthenticator(deps: AuthenticatorDeps, { admin, client }: StartUpTokens) {
@@ -59,8 +65,10 @@ export function createAuthenticator(deps: AuthenticatorDeps, { admin, client }: 
     scopes: readonly Scope[],
   ): Promise<Principal> {
     const fallback = role === "member" ? await profiles.nameOrDefault(undefined) : undefined;
+    const before = await users.find(id);
     const user = await users.syncFromProvider(id, name, { role, profile: profile ?? fallback }, issuedAt);
     if (!user) throw invalidToken();
+    await deps.onClaims(before, user, issuedAt);
     // With the creation time in it, the credential dies if the user is removed and comes back.
     return principalOf(["user", id, user.createdAt, ...scopes].join(":"));
   }
@@ -98,6 +106,7 @@ export function createAuthenticator(deps: AuthenticatorDeps, { admin, client }: 
 
   async function principalOfToken({
     id,
+    label: tokenLabel,
     owner,
     scopes,
     profile,
@@ -108,7 +117,17 @@ export function createAuthenticator(deps: AuthenticatorDeps, { admin, client }: 
     if (owner === OPERATOR || owner.startsWith(SERVICE_PREFIX)) {
       const role = owner === OPERATOR || scopes.includes("admin") ? "admin" : "member";
       const bound = await findProfiles(profileNamesOf({ role, profile }));
-      return { id: owner, name: owner, person: owner, role, credential, expiresAt, scopes, profiles: bound };
+      return {
+        id: owner,
+        name: owner,
+        person: owner,
+        role,
+        credential,
+        tokenLabel,
+        expiresAt,
+        scopes,
+        profiles: bound,
+      };
     }
     const user = await requireUser(owner);
     const inherited = profileNamesOf({ ...user, profile: user.profile ?? (isGranted ? profile : undefined) });
@@ -120,6 +139,7 @@ export function createAuthenticator(deps: AuthenticatorDeps, { admin, client }: 
       person: user.id,
       role: user.role,
       credential,
+      tokenLabel,
       expiresAt,
       scopes: allowedScopes(user, scopes),
       profiles: await findProfiles([...profileNames]),

@@ -10,6 +10,7 @@ import { moveIdentityFromFormat1 } from "./format-1.ts";
 import { createKeyrings } from "./keyrings.ts";
 import { createPersonalSecrets } from "./personal-secrets.ts";
 import { Profiles } from "./profiles.ts";
+import { auditProviderChanges } from "./provider-changes.ts";
 import { loadTokens } from "./start-up-tokens.ts";
 import { createTokens } from "./tokens.ts";
 import { Users } from "./users.ts";
@@ -40,6 +41,8 @@ export async function openIdentity(options: IdentityOptions) {
       oidc &&
       new (await import("./oidc-provider.ts")).OidcProvider(oidc, settings.serve.publicUrl, variables),
   };
+  const audit = new Audit();
+  const onClaims = auditProviderChanges(audit, store);
   const vault = new Vault(store, sealer);
   const secrets = createPersonalSecrets(vault, accessCache);
   const grants = new Grants(store, vault, () => accessCache.invalidate());
@@ -47,11 +50,11 @@ export async function openIdentity(options: IdentityOptions) {
     ...accounts,
     startUpTokens,
     accessCache,
-    authenticator: createAuthenticator(accounts, startUpTokens),
+    authenticator: createAuthenticator({ ...accounts, onClaims }, startUpTokens),
     rechecker: new AccessRechecker(accessCache),
     secrets,
     grants,
     keyrings: createKeyrings(accessCache, secrets, grants, variables),
-    audit: new Audit(),
+    audit,
   };
 }

@@ -11,6 +11,8 @@ export interface Account {
   name: string;
   /** Identifies the token or sign-in that was used. It is not secret. See `Authenticator.principalOf`. */
   credential: string;
+  /** The label of that token, for the audit log. */
+  tokenLabel?: string;
 }
 
 /** Who a request is from. */

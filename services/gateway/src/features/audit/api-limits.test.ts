@@ -1,6 +1,7 @@
+import { auditId } from "@toolyard/store";
 import { expect, test } from "vitest";
 import { inProcessGateway, refusal } from "../../../../../test/fixtures/gateway.mjs";
-import { gatewayWith, HOUR } from "../../../../../test/fixtures/limits.mjs";
+import { gatewayWith } from "../../../../../test/fixtures/limits.mjs";
 
 test.each([
   ["/audit?limit", 1000],
@@ -12,21 +13,19 @@ test.each([
   expect(await api("GET", `${query}=${most + 1}`)).toEqual(refusal(400, `<=${most}`));
 });
 
-test("a page of the audit log looks through 200,000 entries, and the next goes on from there", async () => {
+test("a page of the audit log takes 500 steps, and the next goes on from there", async () => {
   const { api, store } = await inProcessGateway();
-  const at = Date.now();
-  const add = (length, user) =>
-    store.append("audit", JSON.stringify({ at, entries: Array(length).fill({ time: at, user }) }), HOUR);
-  const page = async (query = "") => (await api("GET", `/audit?user=ada${query}`)).body;
-  const found = { entries: [expect.objectContaining({ user: "ada" })] };
-  await add(1, "ada");
-  await add(199_999);
-  expect(await page()).toEqual(found);
-
-  await add(1);
+  const time = Date.now();
+  const entry = (number, user, action) => ({ id: auditId(time, 0, number), time, user, action });
+  // Entries that are older than all others start a block. Each of these has both values, but no match.
+  for (let at = 1000; at > 0; at -= 2)
+    await store.audit.storage.add([entry(at, "ada", "other"), entry(at + 1, "bob", "wanted")]);
+  await store.audit.storage.add([entry(0, "ada", "wanted")]);
+  const page = async (query = "") => (await api("GET", `/audit?user=ada&action=wanted${query}`)).body;
 
   const { entries, next } = await page();
-  expect([entries, await page(`&after=${next}`)]).toEqual([[], found]);
+
+  expect([entries, await page(`&after=${next}`)]).toMatchObject([[], { entries: [{ user: "ada" }] }]);
 });
 
 test("the audit log keeps 500 characters of what was called", async () => {

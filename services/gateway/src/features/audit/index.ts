@@ -1,26 +1,49 @@
-import type { Settings } from "@toolyard/config";
-import type { Store } from "@toolyard/store";
-import type { Logger } from "@toolyard/telemetry";
-import type { Audit } from "../../core/identity/audit.ts";
+import { settlesWithin } from "@toolyard/base";
+import type { ServerLoader } from "../../core/servers/loading/server-loader.ts";
+import type { Servers } from "../../core/servers/state/servers.ts";
 import type { Feature } from "../../inbound/feature.ts";
-import { AuditLog } from "./audit-log.ts";
+import { type ArchiveDeps, AuditArchive } from "./archive.ts";
+import { createFileChanges, type FileChangesDeps } from "./file-changes.ts";
 import { auditRoutes } from "./routes.ts";
-import { auditCalls } from "./stage.ts";
+import { auditCalls, journalCall, journalSubscription } from "./stages.ts";
+import { AuditWriter } from "./writer.ts";
 
-interface AuditDeps {
-  store: Store;
-  settings: Settings;
-  audit: Audit;
-  log: Logger;
-}
+/** How long a start or a shutdown waits for an edit of the files to be recorded. */
+const EDITS_WAIT_MS = 1000;
 
-/** Keeps the audit log in the store, records every call in it, and serves it on the API. */
-export function createAuditLog({ store, settings, audit, log }: AuditDeps) {
-  const auditLog = new AuditLog(store, settings.audit.retentionSeconds * 1000, log);
-  audit.sinks.push(auditLog);
+type AuditDeps = ArchiveDeps &
+  FileChangesDeps & { servers: Servers; loader: ServerLoader; isInsideNode?: boolean };
+
+/** Records every call and change in the audit log, and serves the log on the API. */
+export function createAuditLog(deps: AuditDeps) {
+  const { store, settings, audit, servers, loader, editor, log, metrics } = deps;
+  const archive = new AuditArchive(deps, settings.audit.retentionSeconds * 1000);
+  const writer = new AuditWriter({
+    journal: store.audit.journal,
+    deliver: () => archive.deliver(),
+    log,
+    metrics,
+  });
+  audit.sinks.push(writer);
+
+  const files = createFileChanges(deps);
+  const watchesFiles = deps.longLived && !deps.isInsideNode;
+  editor.fileEditListeners.push(files.onApiEdit);
+  if (watchesFiles) loader.fileListeners.push(files.onServersRead);
+
   return {
-    api: auditRoutes(auditLog),
-    stages: { audit: auditCalls(audit, settings) },
-    stop: () => auditLog.close(),
+    api: auditRoutes(archive, () => writer.flush()),
+    stages: { audit: auditCalls(audit, settings, servers), journalSubscription, journalCall },
+    start: () => archive.start(),
+    async onListen() {
+      files.onSettingsRead();
+      await settlesWithin(files.settled(), EDITS_WAIT_MS);
+    },
+    onSettingsChange: watchesFiles ? files.onSettingsRead : undefined,
+    async stop() {
+      await settlesWithin(files.settled(), EDITS_WAIT_MS);
+      await writer.close();
+      await archive.close();
+    },
   } satisfies Feature;
 }

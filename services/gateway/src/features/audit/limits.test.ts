@@ -1,48 +1,62 @@
-import { expect, test } from "vitest";
+import { createLogger, Metrics } from "@toolyard/telemetry";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { scratchStore } from "../../../../../libs/store/src/scratch.fixture.ts";
-import { stopDate } from "../../../../../test/fixtures/clock.mjs";
-import { AuditLog } from "./audit-log.ts";
-import { summarise } from "./summary.ts";
+import { AuditWriter } from "./writer.ts";
 
-const ada = { id: "ada", name: "ada", credential: "ada" };
+const ada = { id: "ada", name: "ada", credential: "token:1" };
 const call = { action: "tools/call", outcome: "ok" };
-const THIRTY_DAYS = 2_592_000_000;
 
-async function entriesOf(audit) {
-  const entries = [];
-  for await (const entry of audit.read(0)) entries.push(entry);
-  return entries;
+function openWriter() {
+  const store = scratchStore();
+  const { journal } = store.audit;
+  const log = createLogger("silent", false);
+  const writer = new AuditWriter({ journal, deliver: async () => {}, log, metrics: new Metrics() });
+  onTestFinished(() => writer.close());
+  async function takeOutbox() {
+    const entries = [];
+    for (let batch = await journal.oldestBatch(); batch; batch = await journal.oldestBatch()) {
+      entries.push(...batch.entries);
+      await batch.remove();
+    }
+    return entries;
+  }
+  return { store, journal, writer, takeOutbox };
 }
 
 test("50,000 entries wait for the store, and the next is dropped and counted", async () => {
-  const audit = new AuditLog(scratchStore(), THIRTY_DAYS);
+  const { writer, takeOutbox } = openWriter();
 
-  for (let count = 0; count < 50_001; count++) audit.record(ada, call);
-  await audit.flush();
+  for (let count = 0; count < 50_001; count++) writer.record(ada, call);
+  await writer.flush();
 
-  const [newest, ...kept] = await entriesOf(audit);
-  expect([newest, kept.length]).toMatchObject([{ action: "audit.gap", details: { entries: 1 } }, 50_000]);
-  await audit.close();
+  const entries = await takeOutbox();
+  expect([entries.pop(), entries.length]).toMatchObject([
+    { action: "audit.gap", details: { entries: 1 } },
+    50_000,
+  ]);
 });
 
-test("an entry is kept for audit.retention", async () => {
-  const audit = new AuditLog(scratchStore(), THIRTY_DAYS);
-  const pass = stopDate();
-  audit.record(ada, call);
-  await audit.flush();
+test("calls that start together share one write, and only those still running are recovered", async () => {
+  const { writer, journal, takeOutbox } = openWriter();
+  const writes = vi.spyOn(journal, "addRunning");
 
-  await pass(THIRTY_DAYS - 1);
-  expect(await entriesOf(audit)).toHaveLength(1);
-  await pass(2);
-  expect(await entriesOf(audit)).toEqual([]);
-  await audit.close();
+  const [end] = await Promise.all(["ends", "runs"].map((subject) => writer.begin(ada, { ...call, subject })));
+  writer.record(ada, { ...call, subject: "ends" });
+  end();
+  await writer.flush();
+  await journal.recover(0);
+
+  expect(writes).toHaveBeenCalledOnce();
+  expect(await takeOutbox()).toMatchObject([
+    { subject: "ends", outcome: "ok" },
+    { subject: "runs", outcome: "outcome_unknown" },
+  ]);
 });
 
-test.each([
-  [100_000, false],
-  [100_001, true],
-])("a summary of %d entries counts 100,000, and says whether it left any out", async (length, isPartial) => {
-  const entries = Array(length).fill({ ...call, time: Date.now() });
+test("with no journal a call is refused, unless it has a start-up token", async () => {
+  const { writer, store } = openWriter();
+  await store.close();
 
-  expect(await summarise(entries, 0, () => true)).toMatchObject({ total: { calls: 100_000 }, isPartial });
+  await expect(writer.begin(ada, call)).rejects.toThrow("nothing was run");
+  await expect(writer.begin({ ...ada, credential: "client" }, call)).resolves.toBeTypeOf("function");
 });

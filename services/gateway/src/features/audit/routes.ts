@@ -1,15 +1,15 @@
 import { Readable } from "node:stream";
 import { z } from "@hono/zod-openapi";
-import { isAdmin, owns, type Principal } from "../../core/identity/principal.ts";
+import type { AuditEntry, AuditOwner, AuditQuery } from "@toolyard/store";
+import { actsAsPerson, isAdmin, type Principal } from "../../core/identity/principal.ts";
 import { problems } from "../../inbound/http/problems.ts";
 import { apiRoute, createRoutes, jsonReply } from "../../inbound/http/routes.ts";
-import type { AuditEntry, AuditLog } from "./audit-log.ts";
+import type { AuditArchive } from "./archive.ts";
 import { CallSummary, summarise } from "./summary.ts";
 
-/** A page that has looked at this many entries ends, however few of them matched. */
-const MAX_SCANNED = 200_000;
+/** A page that has taken this many steps of a search ends, however few entries matched. */
+const MAX_STEPS = 500;
 const MAX_HOURS = 24 * 366;
-const FILTER_FIELDS = ["user", "server", "subject", "action", "outcome"] as const;
 
 const Time = z.union(
   [z.iso.datetime({ offset: true }), z.iso.date()],
@@ -31,15 +31,17 @@ type Filter = z.infer<typeof Filter>;
 const AuditEntrySchema = z
   .object({
     id: z.string(),
-    time: z.iso.datetime().describe("When it ended."),
+    time: z.iso.datetime().describe("When it ended or, if its gateway died, when it started."),
     user: z.string(),
     credential: z
       .string()
       .describe("token: and a token's id, a start-up token's role, or user: for the identity provider's."),
+    tokenLabel: z.string().optional().describe("The label of that token."),
     action: z.string().describe("An MCP method such as tools/call, or a change such as user.add."),
     requestId: z.string().optional().describe("Finds a call in the logs."),
     server: z.string().optional(),
     subject: z.string().optional(),
+    subjectLabel: z.string().optional().describe("If the subject is a token's id, that token's label."),
     outcome: z.string().describe("ok, tool_error, or a problem's code."),
     ms: z.number().optional(),
     arguments: z.string().optional().describe("With audit.arguments: their JSON, masked and perhaps cut."),
@@ -54,7 +56,7 @@ const listEntries = apiRoute("get", "/audit", {
       limit: z.coerce.number().int().min(1).max(1000).default(100),
       after: z
         .string()
-        .regex(/^\d{1,15}(-\d{1,15})?\.\d{1,6}$/)
+        .regex(/^[\da-z]{1,32}$/)
         .optional()
         .describe("The previous page's `next`."),
     }),
@@ -78,48 +80,67 @@ const summariseCalls = apiRoute("get", "/audit/summary", {
   responses: jsonReply(200, CallSummary, "The figures"),
 });
 
-export function auditRoutes(audit: AuditLog) {
-  const read = ({ since }: Filter, after?: string): ReturnType<AuditLog["read"]> =>
-    audit.read(since ? Date.parse(since) : 0, after);
+/** `flush` makes this gateway's latest events readable. */
+export function auditRoutes(archive: AuditArchive, flush: () => Promise<void>) {
+  function queryOf({ since, until, ...fields }: Filter, reader: Principal, before?: string): AuditQuery {
+    return {
+      ...fields,
+      owner: ownerOf(reader),
+      since: Math.max(archive.oldest, since ? Date.parse(since) : 0),
+      until: until ? Date.parse(until) : undefined,
+      before,
+    };
+  }
+
+  async function readPage(query: AuditQuery, limit: number): Promise<{ found: AuditEntry[]; next?: string }> {
+    const found: AuditEntry[] = [];
+    let steps = 0;
+    for await (const { entries, cursor } of archive.storage.read(query)) {
+      found.push(...entries);
+      if (found.length > limit) return { found: found.slice(0, limit), next: found[limit - 1]?.id };
+      if (++steps === MAX_STEPS) return { found, next: cursor };
+    }
+    return { found };
+  }
+
   return createRoutes()
     .openapi(listEntries, async (c) => {
       const { limit, after, ...filter } = c.req.valid("query");
-      const entries: z.infer<typeof AuditEntrySchema>[] = [];
-      let [scanned, last] = [0, after];
-      for await (const entry of read(filter, after)) {
-        const isMatch = matches(entry, filter, c.var.principal);
-        if ((isMatch && entries.length === limit) || ++scanned > MAX_SCANNED)
-          return c.json({ entries, next: last }, 200);
-        if (isMatch) entries.push(show(entry));
-        last = entry.id;
-      }
-      return c.json({ entries, next: undefined }, 200);
+      await flush();
+      const { found, next } = await readPage(queryOf(filter, c.var.principal, after), limit);
+      return c.json({ entries: found.map(show), next }, 200);
     })
     .openapi(summariseCalls, async (c) => {
-      const since = Date.now() - c.req.valid("query").hours * 3_600_000;
-      const isVisible = (entry: AuditEntry): boolean => matches(entry, {}, c.var.principal);
-      return c.json(await summarise(audit.read(since), since, isVisible), 200);
+      await flush();
+      return c.json(await summarise(archive, ownerOf(c.var.principal), c.req.valid("query").hours), 200);
     })
-    .openapi(exportEntries, (c) => {
-      const filter = c.req.valid("query");
+    .openapi(exportEntries, async (c) => {
+      await flush();
+      const steps = archive.storage
+        .read(queryOf(c.req.valid("query"), c.var.principal))
+        [Symbol.asyncIterator]();
+      // The first step comes before the status, so that an outage is an error and not an empty file.
+      const first = await steps.next();
       async function* lines(): AsyncGenerator<Buffer> {
-        for await (const entry of read(filter)) {
-          if (matches(entry, filter, c.var.principal)) yield Buffer.from(`${JSON.stringify(show(entry))}\n`);
+        for (let step = first; !step.done; step = await steps.next()) {
+          const text = step.value.entries.map((entry) => `${JSON.stringify(show(entry))}\n`).join("");
+          if (text) yield Buffer.from(text);
         }
       }
-      return new Response(Readable.toWeb(Readable.from(lines())) as ReadableStream, {
+      return new Response(Readable.toWeb(Readable.from(lines(), { objectMode: false })) as ReadableStream, {
         headers: { "content-type": "application/x-ndjson" },
       });
     });
 }
 
-function matches(entry: AuditEntry, filter: Filter, reader: Principal): boolean {
-  const isOwn = owns(reader, { id: entry.userId, credential: entry.credential });
-  if (!isOwn && !isAdmin(reader)) return false;
-  if (filter.until !== undefined && entry.time >= Date.parse(filter.until)) return false;
-  return FILTER_FIELDS.every((key) => filter[key] === undefined || filter[key] === entry[key]);
+/** An admin reads everything, a person what their account did, and an AI client what its own token did. */
+function ownerOf(reader: Principal): AuditOwner | undefined {
+  if (isAdmin(reader)) return undefined;
+  return actsAsPerson(reader) ? ["userId", reader.id] : ["credential", reader.credential];
 }
 
-function show({ userId: _userId, ...entry }: AuditEntry & { id: string }): z.infer<typeof AuditEntrySchema> {
-  return { ...entry, time: new Date(entry.time).toISOString() };
+function show({ userId: _userId, asked: _asked, ...entry }: AuditEntry): z.infer<typeof AuditEntrySchema> {
+  const label = entry.action.startsWith("token.") ? entry.details?.label : undefined;
+  const subjectLabel = typeof label === "string" ? label : undefined;
+  return { ...entry, time: new Date(entry.time).toISOString(), subjectLabel };
 }

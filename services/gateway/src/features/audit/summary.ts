@@ -1,45 +1,44 @@
+import { setImmediate } from "node:timers/promises";
 import { z } from "@hono/zod-openapi";
-import type { AuditEntry } from "./audit-log.ts";
+import { type AuditOwner, type BinCount, BUCKETS, callStatsOf, scopeOf } from "@toolyard/store";
+import type { AuditArchive } from "./archive.ts";
 
 const PERIODS = 24;
-/** A summary that has looked at this many entries leaves out the older ones. */
-const MAX_SCANNED = 100_000;
+const HOUR_MS = 3_600_000;
 
-const CallStats = z.object({ calls: z.number(), errors: z.number(), p95Ms: z.number() });
+const CallStats = z.object({
+  calls: z.number(),
+  errors: z.number(),
+  p95Ms: z.number().describe("From a histogram, so up to a fifth too high."),
+});
 
 export const CallSummary = z.object({
   total: CallStats,
   periods: z.array(CallStats.extend({ time: z.iso.datetime() })).describe("24 equal ones, oldest first."),
-  isPartial: z.boolean().describe("Whether there were too many entries, so that older ones are left out."),
+  isPartial: z.boolean().describe("Always false, since every call is counted."),
 });
 
-/** The tool calls from `since` until now, in equal periods. `entries` come newest first. */
+/** The tool calls of the last hours, from the counters. The last period ends with the current bucket. */
 export async function summarise(
-  entries: AsyncIterable<AuditEntry>,
-  since: number,
-  isCounted: (entry: AuditEntry) => boolean,
+  { storage, oldest }: Pick<AuditArchive, "storage" | "oldest">,
+  owner: AuditOwner | undefined,
+  hours: number,
 ): Promise<z.infer<typeof CallSummary>> {
-  const periodMs = (Date.now() - since) / PERIODS;
-  const periods = Array.from({ length: PERIODS }, (): Array<Pick<AuditEntry, "outcome" | "ms">> => []);
-  let scanned = 0;
-  for await (const entry of entries) {
-    if (++scanned > MAX_SCANNED) break;
-    const { time, action, outcome, ms } = entry;
-    const index = Math.min(Math.floor((time - since) / periodMs), PERIODS - 1);
-    if (action === "tools/call" && isCounted(entry)) periods[index]?.push({ outcome, ms });
+  const periodMs = (hours * HOUR_MS) / PERIODS;
+  const [fine, coarse] = BUCKETS;
+  const { width } = periodMs < coarse.width ? fine : coarse;
+  const now = Date.now();
+  const since = now - (now % width) + width - Math.max(width, PERIODS * periodMs);
+  const periods: Array<{ time: string; bins: BinCount[] }> = [];
+  for (let index = 0; index < PERIODS; index++) {
+    const [from, to] = [since + index * periodMs, since + (index + 1) * periodMs];
+    const range = { scope: scopeOf(owner), width, from: Math.max(from, oldest - width), to };
+    periods.push({ time: new Date(from).toISOString(), bins: await storage.readCounters(range) });
+    await setImmediate();
   }
   return {
-    total: statsOf(periods.flat()),
-    periods: periods.map((calls, index) => ({
-      time: new Date(since + index * periodMs).toISOString(),
-      ...statsOf(calls),
-    })),
-    isPartial: scanned > MAX_SCANNED,
+    total: callStatsOf(periods.flatMap(({ bins }) => bins)),
+    periods: periods.map(({ time, bins }) => ({ time, ...callStatsOf(bins) })),
+    isPartial: false,
   };
-}
-
-function statsOf(calls: Array<Pick<AuditEntry, "outcome" | "ms">>): z.infer<typeof CallStats> {
-  const times = Float64Array.from(calls, ({ ms = 0 }) => ms).sort();
-  const errors = calls.filter(({ outcome }) => outcome !== "ok" && outcome !== "cancelled").length;
-  return { calls: calls.length, errors, p95Ms: times[Math.ceil(times.length * 0.95) - 1] ?? 0 };
 }

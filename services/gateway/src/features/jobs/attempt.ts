@@ -13,7 +13,7 @@ import { NO_ACCESS } from "../../core/identity/profiles.ts";
 import type { View } from "../../core/servers/views/view.ts";
 import { httpCaller } from "../../inbound/http/caller.ts";
 import type { JobContext } from "./context.ts";
-import { type Job, type Progress, progressOf } from "./job.ts";
+import { auditFieldsOf, type Job, type Progress, progressOf } from "./job.ts";
 
 /** How often progress is written to the store, at most. */
 const PROGRESS_MS = 250;
@@ -25,6 +25,8 @@ export class JobAttempt {
   /** Whether the job runs in this process, and so cannot be handed over. */
   runsInThisProcess = false;
   progress: Progress | undefined;
+  /** Takes the attempt out of the audit log's journal. Call it once the outcome has been recorded. */
+  endJournal: (() => void) | undefined;
   readonly #context: JobContext;
   readonly #job: Job;
   readonly #caller: Caller;
@@ -99,6 +101,8 @@ export class JobAttempt {
       }
       if (!isDeepStrictEqual(accessIn(view), admittedWith))
         throw new NotRun("Its owner's credentials or profiles have changed.");
+      const event = { ...auditFieldsOf(this.#job), action: "job.start" };
+      this.endJournal ??= await this.#context.audit.begin(this.#job.owner, event);
       const running = { status: "running", attempt: this.id, place, startedAt: Date.now() } as const;
       const job = await this.#context.records.start(id, running);
       if (job?.status !== "running" || job.attempt !== this.id)

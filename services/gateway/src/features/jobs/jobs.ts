@@ -154,7 +154,12 @@ export class Jobs {
     const enqueue = async ({ server, subject }: Target): Promise<void> => {
       const job: Job = {
         ...identity,
-        owner: { id: principal.id, name: principal.name, credential: principal.credential },
+        owner: {
+          id: principal.id,
+          name: principal.name,
+          credential: principal.credential,
+          tokenLabel: principal.tokenLabel,
+        },
         tool,
         server: server.name,
         originalName: subject,

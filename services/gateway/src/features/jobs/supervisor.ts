@@ -76,6 +76,7 @@ export function createJobSupervisor(
     } catch (error) {
       if (error !== RELEASED) throw error;
     } finally {
+      attempt.endJournal?.();
       endTurn();
       stopWatching();
     }

@@ -47,16 +47,18 @@ export class NodeProxy {
     const { principal } = c.var;
     const { path } = pathUnderNode(socketOf(c).incoming.url ?? "", id);
     const started = performance.now();
-    const record = (outcome: string, status?: number): void =>
+    const subject = `${c.req.method} ${path}`.slice(0, MAX_SUBJECT_LENGTH);
+    const event = { action: "node.request", requestId: c.var.requestId, server: id, subject };
+    let endJournal: (() => void) | undefined;
+    const record = (outcome: string, status?: number): void => {
       audit.record(principal, {
-        action: "node.request",
-        requestId: c.var.requestId,
-        server: id,
-        subject: `${c.req.method} ${path}`.slice(0, MAX_SUBJECT_LENGTH),
+        ...event,
         outcome,
         ms: Math.round(performance.now() - started),
         details: status === undefined ? undefined : { status },
       });
+      endJournal?.();
+    };
 
     const view = await viewOf(c, views);
     const node = requireNode(view, id);
@@ -73,6 +75,7 @@ export class NodeProxy {
           `Node "${id}" has its tools at /node/${id}/mcp. Its other routes are for ${who}.`,
         );
       }
+      endJournal = await audit.begin(principal, event);
       return await this.#forward(c, node, { token: node.token, onAnswer: (status) => record("ok", status) });
     } catch (error) {
       record(outcomeName(failed(error)));

@@ -17,6 +17,14 @@ export type ServerEditor = ReturnType<typeof createServerEditor>;
 /** Makes the API's changes to servers and nodes, under one lock. A change is in force here when it resolves. */
 export function createServerEditor(loader: ServerLoader, options: ServerLoaderOptions) {
   const { path, stored, servers, store } = options;
+  /** Features add listeners here. They are called, under the lock, once the API has changed a server in the file. */
+  const fileEditListeners: Array<(name: string, entries: ServerEntry[]) => Promise<void>> = [];
+  const readFile = async (): Promise<ServerEntry[]> => (await readServers(path))?.entries ?? [];
+
+  /** Gives `use` the file's servers, while no edit through the API is under way. */
+  function withFile(use: (entries: ServerEntry[]) => Promise<void>): Promise<void> {
+    return withLock(store, LOCK, async () => use(await readFile()));
+  }
 
   /** Makes a change to the nodes, with the servers up to date and nobody else editing either. */
   function editNodes<T>(edit: () => Promise<T>): Promise<T> {
@@ -67,16 +75,17 @@ export function createServerEditor(loader: ServerLoader, options: ServerLoaderOp
           `Server "${name}" is defined in mcp.json, which is read-only with Redis. Change it there.`,
         );
       }
-      const entries = stored ? await stored.read() : (await readServers(path))?.entries;
-      const current = entries?.find(isNamed);
+      const entries = stored ? await stored.read() : await readFile();
+      const current = entries.find(isNamed);
       if (!current && (await loader.nodes?.entries())?.some(isNamed)) {
         throw new Failure("conflict", `"${name}" is a node, and servers and nodes share their names.`);
       }
       const outcome = await edit(current);
+      for (const listener of stored ? [] : fileEditListeners) await listener(name, await readFile());
       await (stored ? loader.catchUp() : loader.load());
       return outcome;
     });
   }
 
-  return { editNodes, add, put, remove };
+  return { editNodes, add, put, remove, withFile, fileEditListeners };
 }

@@ -40,6 +40,8 @@ export class ServerLoader {
   /** Set while another replica's edit is applied. Requests wait for it, so that a client sees its own edit. */
   catchingUp: Promise<void> | undefined;
   nodes: NodeSource | undefined;
+  /** Features add listeners here, which are called after each good reading of the file. */
+  readonly fileListeners: Array<(entries: ServerEntry[]) => void> = [];
   readonly #options: ServerLoaderOptions;
   /** The entries from the last good reading of the file, if there is a file. */
   #inFile: ServerEntry[] | undefined;
@@ -118,6 +120,7 @@ export class ServerLoader {
     // Editors and deployments replace a file by removing it first.
     if (!file && this.#inFile) throw new ConfigError(`${path} is gone.`);
     this.#inFile = file?.entries;
+    for (const listener of this.fileListeners) listener(file?.entries ?? []);
     this.#applied = undefined;
     const reported = this.#reported;
     this.#reported = new Set(file?.problems.map(formatProblem));

@@ -1,0 +1,81 @@
+import type { AuditEntry, AuditOwner } from "./entry.ts";
+
+const HOUR_MS = 3_600_000;
+/** Tool calls are counted in buckets of these widths, finest first. `keepMs` caps the log's retention. */
+export const BUCKETS = [
+  { width: HOUR_MS / 24, keepMs: 25 * HOUR_MS },
+  { width: HOUR_MS, keepMs: Number.POSITIVE_INFINITY },
+] as const;
+/** Each step of the latency histogram is 19% longer than the one before. */
+const STEPS_PER_DOUBLING = 4;
+
+/** A bin is twice its step in the latency histogram, plus one for calls that failed. */
+export type BinCount = [bin: number, calls: number];
+
+/** What some new entries add to one bucket of one scope. */
+export type CounterUpdate = [width: number, start: number, scope: string, bins: BinCount[]];
+
+/** The buckets that start at `from` or later, and before `to`. */
+export interface BucketRange {
+  scope: string;
+  width: number;
+  from: number;
+  to: number;
+}
+
+export interface CallStats {
+  calls: number;
+  errors: number;
+  p95Ms: number;
+}
+
+/** Calls are counted for everyone, for each account and for each credential. */
+export function scopeOf(owner?: AuditOwner): string {
+  return owner ? `${owner[0]}=${owner[1]}` : "";
+}
+
+export function counterUpdatesOf(entries: AuditEntry[]): CounterUpdate[] {
+  const calls = entries.filter(({ action }) => action === "tools/call");
+  return BUCKETS.flatMap(({ width, keepMs }) => {
+    const oldest = Date.now() - keepMs;
+    const buckets = new Map<number, Map<string, Map<number, number>>>();
+    for (const { time, userId, credential, outcome, ms = 0 } of calls) {
+      if (time < oldest) continue;
+      const step = Math.ceil(Math.log2(Math.max(0, ms) + 1) * STEPS_PER_DOUBLING);
+      const bin = step * 2 + (outcome === "ok" || outcome === "cancelled" ? 0 : 1);
+      const scopes = innerMap(buckets, time - (time % width));
+      for (const scope of [scopeOf(), scopeOf(["userId", userId]), scopeOf(["credential", credential])]) {
+        const bins = innerMap(scopes, scope);
+        bins.set(bin, (bins.get(bin) ?? 0) + 1);
+      }
+    }
+    return [...buckets].flatMap(([start, scopes]) =>
+      [...scopes].map(([scope, bins]): CounterUpdate => [width, start, scope, [...bins]]),
+    );
+  });
+}
+
+/** A bin may be given more than once. The percentile is the upper end of its step. */
+export function callStatsOf(bins: BinCount[]): CallStats {
+  const sum = (counts: BinCount[]): number => counts.reduce((total, [, calls]) => total + calls, 0);
+  const calls = sum(bins);
+  let seen = 0;
+  const [bin = 0] =
+    bins
+      .toSorted(([a], [b]) => a - b)
+      .find(([, count]) => {
+        seen += count;
+        return seen >= calls * 0.95;
+      }) ?? [];
+  const p95Ms = Math.floor(2 ** (Math.floor(bin / 2) / STEPS_PER_DOUBLING) - 1);
+  return { calls, errors: sum(bins.filter(([each]) => each % 2 === 1)), p95Ms };
+}
+
+function innerMap<Key, InnerKey, Value>(
+  outer: Map<Key, Map<InnerKey, Value>>,
+  key: Key,
+): Map<InnerKey, Value> {
+  const inner = outer.get(key) ?? new Map<InnerKey, Value>();
+  outer.set(key, inner);
+  return inner;
+}

@@ -1,0 +1,77 @@
+import { unmarkJson } from "@toolyard/base";
+import { maskValue, type Settings } from "@toolyard/config";
+import { type Call, isJobRun, SUBSCRIBE } from "../../core/calls/call.ts";
+import { describeCall } from "../../core/calls/describe-call.ts";
+import { outcomeName } from "../../core/calls/outcome.ts";
+import type { Stage } from "../../core/calls/stage.ts";
+import type { Audit, AuditEvent } from "../../core/identity/audit.ts";
+import type { Servers } from "../../core/servers/state/servers.ts";
+
+/** Clients send these as a person types or browses, and they change nothing. */
+const UNAUDITED_METHODS = ["completion/complete", "resources/list"];
+
+/** Records each call with its outcome, and never its result. A job is recorded here only when it is submitted. */
+export function auditCalls(audit: Audit, settings: Settings, servers: Servers): Stage {
+  function eventOf(call: Call): AuditEvent {
+    const { view, method, params, caller, job } = call;
+    const { server, subject } = describeCall(call);
+    const meant = server === undefined ? findMeant(servers, method, subject) : undefined;
+    const hasArguments = settings.audit.recordsArguments && params.arguments !== undefined;
+    return {
+      action: job ? "job.submit" : method,
+      requestId: caller.requestId,
+      server: meant?.server ?? server,
+      subject: meant?.subject ?? subject,
+      asked: meant && subject,
+      outcome: "",
+      ms: undefined,
+      arguments: hasArguments ? unmarkJson(maskValue(params.arguments, view.secrets)) : undefined,
+      details: undefined,
+    };
+  }
+
+  return async (call, next) => {
+    const { principal, method, job } = call;
+    if (isJobRun(call) || UNAUDITED_METHODS.includes(method)) return next(call);
+    const started = performance.now();
+    let event: AuditEvent | undefined;
+    let endJournal: (() => void) | undefined;
+    call.journal = async () => {
+      event ??= eventOf(call);
+      endJournal ??= await audit.begin(principal, event);
+    };
+    const outcome = await next(call);
+    event ??= eventOf(call);
+    event.outcome = outcomeName(outcome);
+    event.ms = Math.round(performance.now() - started);
+    if (job && outcome.type === "result") event.details = { job: job.id };
+    audit.record(principal, event);
+    endJournal?.();
+    return outcome;
+  };
+}
+
+/** Lets a call go on to its server only once its start is in the store. */
+export const journalCall: Stage = async (call, next) => {
+  await call.journal?.();
+  return next(call);
+};
+
+/** A subscription reaches its server earlier in the pipeline than other calls do. */
+export const journalSubscription: Stage = (call, next) =>
+  call.method === SUBSCRIBE ? journalCall(call, next) : next(call);
+
+/** Finds what a name that the caller's catalog lacks stands for among all the servers. */
+function findMeant(
+  servers: Servers,
+  method: string,
+  name: string,
+): { server: string; subject: string } | undefined {
+  if (method !== "tools/call" && method !== "prompts/get") return undefined;
+  const listed = (method === "tools/call" ? servers.catalog.tools : servers.catalog.prompts).get(name);
+  if (listed) return { server: listed.server.name, subject: listed.definition.name };
+  // That catalog lacks held tools, private nodes, and servers that need the caller's own credentials.
+  const { separator } = servers.names;
+  const server = servers.all().find((each) => name.startsWith(each.name + separator))?.name;
+  return server === undefined ? undefined : { server, subject: name.slice(server.length + separator.length) };
+}

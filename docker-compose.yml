@@ -39,6 +39,7 @@ services:
       TOOLYARD_SECRET_KEY: ${TOOLYARD_SECRET_KEY:?run deploy/compose}
       TOOLYARD_SECRET_KEY_NEXT: ${TOOLYARD_SECRET_KEY_NEXT:-}
       TOOLYARD_SECRET_KEY_PREVIOUS: ${TOOLYARD_SECRET_KEY_PREVIOUS:-}
+      TOOLYARD_AUDIT_URL: ${TOOLYARD_AUDIT_URL:-}
       TOOLYARD_TOKEN: ${TOOLYARD_TOKEN:?run deploy/compose}
       TOOLYARD_CLIENT_TOKEN: ${TOOLYARD_CLIENT_TOKEN:?run deploy/compose}
       SANDBOX_TOKEN: ${SANDBOX_TOKEN:?run deploy/compose}
@@ -47,7 +48,7 @@ services:
       # The folder, since a mounted file would not follow an editor that replaces it.
       - ./deploy/config:/etc/toolyard:ro
       - gateway-data:/var/lib/toolyard
-    networks: [default, store, nodes]
+    networks: [default, store, audit, nodes]
     depends_on:
       redis: { condition: service_healthy }
 
@@ -91,6 +92,16 @@ services:
     volumes: [redis-data:/data]
     networks: [store]
 
+  postgres:
+    profiles: [postgres]
+    image: postgres:17-alpine
+    restart: unless-stopped
+    environment:
+      POSTGRES_USER: toolyard
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?run deploy/compose}
+    volumes: [postgres-data:/var/lib/postgresql/data]
+    networks: [audit]
+
   node:
     <<: *toolyard
     profiles: [node]
@@ -131,6 +142,7 @@ services:
 
 networks:
   store: { internal: true }
+  audit: { internal: true }
   nodes: {}
 
 volumes:
@@ -138,6 +150,7 @@ volumes:
   worker-data: {}
   worker-cache: {}
   redis-data: {}
+  postgres-data: {}
   node-data: {}
   node-home: {}
   node-workspace: {}

@@ -15,6 +15,19 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} cannot use its store, and refuses most requests."
 
+      - alert: ToolyardAuditStorageDown
+        expr: toolyard_audit_storage_up == 0
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.instance }} cannot write the audit log. Events pile up in the store meanwhile."
+
+      - alert: ToolyardAuditEventsDropped
+        expr: increase(toolyard_audit_dropped_total[15m]) > 0
+        labels: { severity: critical }
+        annotations:
+          summary: "{{ $labels.instance }} has dropped audit events, because its store was down for too long."
+
       - alert: ToolyardNoWorkers
         expr: max by (pool) (toolyard_workers) == 0
         for: 2m

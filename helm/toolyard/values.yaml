@@ -100,6 +100,10 @@ redis:
   tolerations: []
   affinity: {}
 
+audit:
+  # A Secret whose key `url` names a PostgreSQL for the audit log. With none, the log is kept in Redis.
+  externalSecret: ""
+
 ingress:
   enabled: false
   className: ""

@@ -42,6 +42,13 @@ test("the Compose services, with secrets that are made once, serve real calls", 
     TOOLYARD_WORKER_KEY_PREVIOUS: workerKeyOf(TOOLYARD_SECRET_KEY),
   });
 
+  const withPostgres = parse(
+    await succeed(at("deploy/compose"), ["--profile", "postgres", "config"], options),
+  );
+  const { gateway, postgres, worker } = withPostgres.services;
+  const auditUrl = `postgres://toolyard:${postgres.environment.POSTGRES_PASSWORD}@postgres:5432/toolyard`;
+  expect([gateway.environment.TOOLYARD_AUDIT_URL, worker.networks.audit]).toEqual([auditUrl, undefined]);
+
   const runtime = await createLocalRuntime({ gateway: 8090, redis: 6379 });
   const running = {};
   for (const name of ["redis", "worker", "gateway", "node"]) {

@@ -12,6 +12,11 @@
 {{ include "toolyard.secretVariable" (dict "root" . "name" "TOOLYARD_SECRET_KEY_PREVIOUS" "key" "previous-secret-key" "optional" true) }}
 {{ include "toolyard.secretVariable" (dict "root" . "name" "TOOLYARD_TOKEN" "key" "admin-token") }}
 {{ include "toolyard.secretVariable" (dict "root" . "name" "TOOLYARD_CLIENT_TOKEN" "key" "client-token") }}
+{{- with .Values.audit.externalSecret }}
+- name: TOOLYARD_AUDIT_URL
+  valueFrom:
+    secretKeyRef: { name: {{ . }}, key: url }
+{{- end }}
 {{- if .Values.node.enabled }}
 {{ include "toolyard.secretVariable" (dict "root" . "name" "BUNDLED_NODE_TOKEN" "key" "node-token") }}
 {{- end }}

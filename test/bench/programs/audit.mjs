@@ -71,7 +71,9 @@ async function openLog(size, index) {
   await request("/users", "admin", { name: "ada" });
   const made = await request("/tokens", "admin", { user: "ada", scopes: ["call", "approve"] });
   tokens.member = (await made.json()).token;
-  await request("/tokens", "member", {});
+  // The API does not show a user's id, so it is read from the entry of a refused call.
+  await request("/tools/none/call", "member", {}).catch(() => {});
+  await request("/audit", "member");
 
   const file = join(dataDir, "state.db");
   const store = redis ? await openRedisStore(redis, () => {}) : openSqliteStore(file, () => {});

@@ -7,7 +7,7 @@ import {
   isSealed,
   openRedisStore,
   openSqliteStore,
-  requireSameKey,
+  requireStoredKeys,
   type Store,
   sealerOf,
 } from "@toolyard/store";
@@ -75,7 +75,7 @@ describe.runIf(HAS_REDIS)("migrating to Redis", () => {
     const { entries, unopened } = await migrate({ secretKey });
 
     const target = await openTarget();
-    await expect(requireSameKey(target, sealerOf("another"))).rejects.toThrow("is not the key");
+    await expect(requireStoredKeys(target, sealerOf("another"))).rejects.toThrow("is not the key");
     expect(await readWith(target, secretKey ?? OWN_KEY)).toEqual({
       entries: { ...before.entries, "key-check": { opened: "" } },
     });

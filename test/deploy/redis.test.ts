@@ -48,7 +48,7 @@ redisTest("a missing or different key, or a newer format, stops start-up and say
     failure("needs TOOLYARD_WORKER_KEY"),
     failure("does not go with the gateways' secret key"),
   ]);
-  expect(await redis.use((client) => client.set("toolyard.format", "2", "GET"))).toBe("1");
+  expect(await redis.use((client) => client.set("toolyard.format", "3", "GET"))).toBe("2");
   expect(
     await Promise.all([
       serve({ TOOLYARD_SECRET_KEY: SECRET_KEY }),
@@ -149,7 +149,7 @@ redisTest("the workers' user can reach nothing of the gateways'", async () => {
     ["config", "get", "*"],
   ];
 
-  expect(keys.join()).toMatch(/^(?=.*session:)(?=.*job:)/);
+  expect(keys.join()).toMatch(/^(?=.*session:)(?=.*records:jobs)/);
   await running.redis.use(async (worker) => {
     for (const attempt of attempts)
       await expect(worker.call(...attempt), attempt.join(" ")).rejects.toThrow(

@@ -132,8 +132,9 @@ failoverTest.each(["lags", "has been promoted"])(
     const link = await startProxy(primary.port);
     const replica = await startNode(link.port);
     const address = await startProxy(primary.port);
-    const running = await clusterOn(address, { s: fixture("plain") }, { gateways: 1, workers: 1 });
-    const jobs = jobsAt(running);
+    const running = await clusterOn(address, { s: fixture("plain") }, { gateways: 2, workers: 1 });
+    const [first, second] = running.gateways;
+    let jobs = jobsAt(first);
     const tool = gated();
     const submit = async () => (await jobs.post({ tool: "s__wait", arguments: tool.args }, "once")).body.id;
     const promote = () => replica.use((client) => client.replicaof("NO", "ONE"));
@@ -148,6 +149,9 @@ failoverTest.each(["lags", "has been promoted"])(
       async () => tool.runs().length > 0 || (await waits()) > before + 1,
       "a second try to start the job",
     );
+    // A gateway that still follows the job would hide the loss of its record.
+    await running.remove(first, "SIGKILL");
+    jobs = jobsAt(second);
     await promote();
     address.target = replica.port;
     await primary.kill();

@@ -1,4 +1,4 @@
-export { type BinCount, BUCKETS, type CallStats, callStatsOf, scopeOf } from "./audit/counters.ts";
+export { type BinCount, BUCKETS, callStatsOf, scopeOf } from "./audit/counters.ts";
 export { type AuditEntry, type AuditOwner, type AuditQuery, auditId, newAuditWriter } from "./audit/entry.ts";
 export type { AuditBatch, AuditJournal, AuditStorage, StoreAudit } from "./audit/ports.ts";
 export { Collection, type Page, type PageOptions } from "./collections/collection.ts";

@@ -95,7 +95,7 @@ export interface RecordWrite {
   ttlMs?: number;
 }
 
-export interface IndexRange {
+interface IndexRange {
   prefix: string;
   /** The key after which to start, in the direction of reading. */
   after?: string;

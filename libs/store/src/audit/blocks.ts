@@ -21,7 +21,7 @@ export interface Block {
 }
 
 /** Says that a block has an entry with some value in some field. The term is a digest of those two. */
-export type Posting = [term: string, key: string];
+type Posting = [term: string, key: string];
 
 export interface BlockChange {
   /** The change is made only if `blockFor(id)` is still `old`. */

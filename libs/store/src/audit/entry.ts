@@ -3,7 +3,7 @@ import { randomInt } from "node:crypto";
 const [TIME_LENGTH, WRITER_LENGTH, NUMBER_LENGTH] = [9, 5, 4];
 export const ID_LENGTH = TIME_LENGTH + WRITER_LENGTH + NUMBER_LENGTH;
 /** This sorts after every id. */
-export const AFTER_ALL_IDS = "~";
+const AFTER_ALL_IDS = "~";
 
 export const AUDIT_FILTERS = ["user", "server", "subject", "action", "outcome"] as const;
 

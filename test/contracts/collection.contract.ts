@@ -9,6 +9,7 @@ import {
 } from "@toolyard/store";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
+import { entriesOf } from "../support/store-entries.mjs";
 
 const SHORT_MS = 50;
 const [KEY, NEXT_KEY] = [1, 2].map((fill) => createSealer(Buffer.alloc(32, fill)));
@@ -145,7 +146,7 @@ export function describeCollectionContract(stores: () => [Store, Store]): void {
       await move(other);
 
       expect([await notesIn(other).count("all", ""), saves]).toEqual([120, savesSoFar]);
-      expect((await store.list("note:")).map(({ key }) => key)).toEqual(["note:count"]);
+      expect((await entriesOf(store, "note:")).map(({ key }) => key)).toEqual(["note:count"]);
     });
   });
 }

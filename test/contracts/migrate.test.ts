@@ -19,6 +19,7 @@ import { JobRecords } from "../../services/gateway/src/features/jobs/records.ts"
 import { scratch } from "../fixtures/scratch.mjs";
 import { DATA_FILES, RELEASES } from "../releases/release.ts";
 import { HAS_REDIS, startRedis } from "../support/redis.mjs";
+import { entriesOf } from "../support/store-entries.mjs";
 
 const KEPT = join(RELEASES, "format-1/sqlite");
 const OWN_KEY = readFileSync(join(KEPT, "secret.key"), "utf8").trim();
@@ -57,7 +58,7 @@ describe.runIf(HAS_REDIS)("migrating to Redis", () => {
 
   async function readWith(store: Store, secretKey: string) {
     const sealer = sealerOf(secretKey);
-    const entries = (await store.list("")).map(({ key, value }) => [
+    const entries = (await entriesOf(store)).map(({ key, value }) => [
       key,
       isSealed(value) ? { opened: sealer.open(value, key) } : value,
     ]);
@@ -225,7 +226,7 @@ describe.runIf(HAS_REDIS)("migrating to Redis", () => {
 
     expect([first.status, second.status].sort()).toEqual(["fulfilled", "rejected"]);
     const target = await openTarget();
-    expect(await target.list("")).toHaveLength(1500);
-    expect(await target.list(first.status === "fulfilled" ? "first" : "second")).toHaveLength(1500);
+    expect(await entriesOf(target)).toHaveLength(1500);
+    expect(await entriesOf(target, first.status === "fulfilled" ? "first" : "second")).toHaveLength(1500);
   });
 });

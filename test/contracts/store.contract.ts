@@ -1,6 +1,7 @@
 import { type Store, StoreError } from "@toolyard/store";
 import fc from "fast-check";
 import { afterEach, beforeEach, describe, expect, it } from "vitest";
+import { entriesOf } from "../support/store-entries.mjs";
 import { describeCollectionContract } from "./collection.contract.ts";
 
 const SHORT_MS = 50;
@@ -62,7 +63,7 @@ export function describeStoreContract(
         const property = fc.asyncProperty(text, text, async (key, value) => {
           await store.set(key, value);
           expect(await other.get(key)).toBe(value);
-          expect(await other.list(key)).toEqual([{ key, value }]);
+          expect(await entriesOf(other, key)).toEqual([{ key, value }]);
           await store.delete(key);
         });
         await fc.assert(property, { examples });
@@ -72,17 +73,6 @@ export function describeStoreContract(
         const value = "é".repeat(3_000_000);
         await store.set("key", value);
         expect((await other.get("key")) === value).toBe(true);
-      });
-
-      it("lists in key order", async () => {
-        const keys = ["a:", "a:\0", "a:10", "a:9", "a:B", "a:a", "a:\uffff", "a:😀"];
-        for (const key of ["a", "a;", ...keys.toReversed()]) await store.set(key, key);
-        expect(await other.list("a:")).toEqual(keys.map((key) => ({ key, value: key })));
-      });
-
-      it("lists more entries than fit one batch", async () => {
-        await Promise.all(Array.from({ length: 1200 }, (_, index) => store.set(`a:${index}`, "")));
-        expect(await other.list("a:")).toHaveLength(1200);
       });
 
       it("scans every live entry in bounded batches, while they are rewritten", async () => {
@@ -104,7 +94,7 @@ export function describeStoreContract(
         const prefixes = ["a%", "a_", "a*", "a?", "a[b]", "a\\", "ab", "AB"];
         for (const prefix of prefixes) await store.set(`${prefix}:key`, prefix);
         for (const prefix of prefixes) {
-          expect(await other.list(prefix)).toEqual([{ key: `${prefix}:key`, value: prefix }]);
+          expect(await entriesOf(other, prefix)).toEqual([{ key: `${prefix}:key`, value: prefix }]);
         }
       });
     });
@@ -114,7 +104,7 @@ export function describeStoreContract(
         await store.set("key", "old", SHORT_MS);
         await outliveShortKeys();
         expect(await other.get("key")).toBeUndefined();
-        expect(await other.list("key")).toEqual([]);
+        expect(await entriesOf(other, "key")).toEqual([]);
         expect(await other.touch("key", LONG_MS)).toBe(false);
         expect(await other.compareAndSet("key", "old", "new")).toBe(false);
         expect(await other.compareAndSet("key", undefined, "new")).toBe(true);
@@ -181,7 +171,7 @@ export function describeStoreContract(
           store.compareAndSet("brief", "one", "two", "keep"),
         ]);
         expect(isWritten).toBe(true);
-        await expect.poll(() => other.list("")).toEqual([{ key: "lasting", value: "two" }]);
+        await expect.poll(() => entriesOf(other)).toEqual([{ key: "lasting", value: "two" }]);
       });
 
       it("applies the lifetime only when it writes", async () => {
@@ -189,7 +179,7 @@ export function describeStoreContract(
         await store.compareAndSet("kept", "wrong", "two", SHORT_MS);
         await store.compareAndSet("brief", undefined, "one", SHORT_MS);
         await outliveShortKeys();
-        expect(await other.list("")).toEqual([{ key: "kept", value: "one" }]);
+        expect(await entriesOf(other)).toEqual([{ key: "kept", value: "one" }]);
       });
     });
 
@@ -298,7 +288,7 @@ export function describeStoreContract(
           () => store.get("key"),
           () => store.set("key", "value"),
           () => store.delete("key"),
-          () => store.list(""),
+          () => entriesOf(store),
           () => store.compareAndSet("key", undefined, "value"),
           () => store.touch("key", LONG_MS),
           () => store.increment("key", LONG_MS),

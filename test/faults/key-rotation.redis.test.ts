@@ -5,6 +5,7 @@ import { fixture, textOf, until } from "../e2e/harness.ts";
 import { gated, jobsAt } from "../e2e/jobs-harness.ts";
 import { linesOf, scratch } from "../fixtures/scratch.mjs";
 import { SECRET_KEY as OLD, workerKeyOf } from "../support/cluster.mjs";
+import { entriesOf } from "../support/store-entries.mjs";
 
 const NEW = "the-new-secret-key-that-is-only-for-the-tests";
 const STEPS = { prepare: { "": OLD, _NEXT: NEW }, switch: { "": NEW, _PREVIOUS: OLD }, finish: { "": NEW } };
@@ -95,7 +96,7 @@ redisTest(
     expect(running.log()).not.toMatch(/"level":"error"|decrypted/);
 
     const store = await openRedisStore({ url: running.redis.url, prefix: "toolyard" }, () => {});
-    const values = (await store.list("")).map(({ key, value }) => [value, key]);
+    const values = (await entriesOf(store)).map(({ key, value }) => [value, key]);
     for await (const batch of store.scanRecords())
       values.push(...batch.map(({ collection, id, value }) => [value, sealingContextOf(collection, id)]));
     await store.close();

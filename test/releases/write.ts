@@ -17,7 +17,7 @@ import { dumpRedis } from "./redis-dump.ts";
 import { ADAPTERS, connectNode, DATA_FILES, type Notes, RELEASES, startWithStandIns } from "./release.ts";
 import { ORIGIN, type StandIns, serveStandIns } from "./stand-ins.ts";
 
-const FORMAT = 1;
+const FORMAT = 2;
 
 const servers = {
   open: { url: `${ORIGIN}/open` },

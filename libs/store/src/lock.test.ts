@@ -1,4 +1,5 @@
 import { expect, it, onTestFinished, vi } from "vitest";
+import { entriesOf } from "../../../test/support/store-entries.mjs";
 import { withLock } from "./lock.ts";
 import { scratchStore } from "./scratch.fixture.ts";
 import { StoreError } from "./store-error.ts";
@@ -17,7 +18,7 @@ it("runs holders one at a time and returns each result", async () => {
 it("releases the lock when the work fails", async () => {
   const store = scratchStore();
   await expect(withLock(store, "name", () => Promise.reject(new Error("failed")))).rejects.toThrow("failed");
-  expect(await store.list("")).toEqual([]);
+  expect(await entriesOf(store)).toEqual([]);
 });
 
 it("bounds the wait, names the lock, and leaves other locks free", async () => {

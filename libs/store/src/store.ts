@@ -23,8 +23,6 @@ export interface EntryStore {
   get(key: string): Promise<string | undefined>;
   set(key: string, value: string, ttlMs?: number): Promise<void>;
   delete(key: string): Promise<void>;
-  /** Live entries whose key starts with the prefix (taken literally), in key order (by UTF-8 bytes). */
-  list(prefix: string): Promise<StoreEntry[]>;
   /**
    * The live entries whose keys start with the prefix, in small batches and in no order. An entry that
    * exists throughout the scan comes at least once, and the caller may write to the store between batches.

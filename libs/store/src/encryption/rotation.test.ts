@@ -1,4 +1,5 @@
 import { expect, it, onTestFinished, vi } from "vitest";
+import { entriesOf } from "../../../../test/support/store-entries.mjs";
 import { scratchStore } from "../scratch.fixture.ts";
 import { findProof, forgetKey, recordKey, requireStoredKeys } from "./key-check.ts";
 import { rotateKey } from "./rotation.ts";
@@ -27,7 +28,7 @@ it("leaves plain values and those sealed to another context", async () => {
   await store.set("message", message);
   await store.set("plain", "text");
   await rotateKey(store, previous, current);
-  expect((await store.list("")).map(({ value }) => value)).toEqual([message, "text"]);
+  expect((await entriesOf(store)).map(({ value }) => value)).toEqual([message, "text"]);
 });
 
 it("finishes an interrupted rotation", async () => {

@@ -1,4 +1,5 @@
 import { beforeEach, describe, expect, it, vi } from "vitest";
+import { entriesOf } from "../../../../test/support/store-entries.mjs";
 import { createSealer, deriveKey } from "../encryption/sealer.ts";
 import { scratchPath, scratchStore } from "../scratch.fixture.ts";
 import type { Store } from "../store.ts";
@@ -49,7 +50,7 @@ describe.each([
     const results = await Promise.all(messages.map((message) => sender.send("news", message)));
     await expect.poll(() => heard).toEqual(messages);
     expect(results).not.toContain(false);
-    expect(await store.list("parcel:")).toEqual([]);
+    expect(await entriesOf(store, "parcel:")).toEqual([]);
     expect(errors).toEqual([]);
   });
 });
@@ -58,7 +59,7 @@ it("publishes no plain text, and only a reference to a large message", async () 
   const published = await eavesdrop();
   await sender.send("news", "confidential");
   await sender.send("news", `confidential${LARGE}`);
-  const payloads = await store.list("parcel:");
+  const payloads = await entriesOf(store, "parcel:");
   expect(payloads).toHaveLength(1);
   expect(published).toHaveLength(2);
   expect(published.join().length).toBeLessThan(200);
@@ -68,7 +69,7 @@ it("publishes no plain text, and only a reference to a large message", async () 
 it("says that nobody listens, and leaves no payload behind", async () => {
   expect(await sender.send("news", "small")).toBe(false);
   expect(await sender.send("news", LARGE)).toBe(false);
-  expect(await store.list("parcel:")).toEqual([]);
+  expect(await entriesOf(store, "parcel:")).toEqual([]);
 });
 
 it("passes a small message straight through an idle channel", async () => {
@@ -140,7 +141,7 @@ it("delivers nothing once the listener has ended, even what was waiting", async 
     stop();
   });
   await Promise.all([LARGE, "second", LARGE].map((message) => sender.send("news", message)));
-  await expect.poll(() => store.list("parcel:")).toEqual([]);
+  await expect.poll(() => entriesOf(store, "parcel:")).toEqual([]);
   expect(heard).toEqual([LARGE]);
 });
 

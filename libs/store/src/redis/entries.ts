@@ -1,6 +1,6 @@
 import type { Redis } from "ioredis";
 import { lifetimeOf } from "../lifetime.ts";
-import type { EntryStore, StoreEntry } from "../store.ts";
+import type { EntryStore } from "../store.ts";
 import { askRedis } from "./connect.ts";
 import { scanKeys } from "./scan-keys.ts";
 
@@ -40,17 +40,6 @@ const INCREMENT = `
 export function createEntries(client: Redis, prefix: string): EntryStore {
   const ask = <T>(command: () => Promise<T>): Promise<T> => askRedis(client, command);
 
-  async function* batches(keyPrefix: string, count?: number): AsyncIterable<StoreEntry[]> {
-    for await (const keys of scanKeys(client, prefix + keyPrefix, count)) {
-      // MGET gives null for a key that is not a string, such as a log or one of the queue's lists.
-      const values = await ask(() => client.mget(keys));
-      yield keys.flatMap((key, index) => {
-        const value = values[index];
-        return typeof value === "string" ? { key: key.slice(prefix.length), value } : [];
-      });
-    }
-  }
-
   return {
     get: async (key) => (await ask(() => client.get(prefix + key))) ?? undefined,
     async set(key, value, ttlMs) {
@@ -62,21 +51,16 @@ export function createEntries(client: Redis, prefix: string): EntryStore {
     async delete(key) {
       await ask(() => client.del(prefix + key));
     },
-    async list(keyPrefix) {
-      // Redis's SCAN can give a key twice.
-      const found = new Map<string, { entry: StoreEntry; bytes: Buffer }>();
-      for await (const batch of batches(keyPrefix)) {
-        for (const entry of batch) found.set(entry.key, { entry, bytes: Buffer.from(entry.key) });
-      }
-      return [...found.values()].sort((a, b) => a.bytes.compare(b.bytes)).map(({ entry }) => entry);
-    },
     async *scan(keyPrefix = "") {
-      for await (const batch of batches(keyPrefix, SCAN_COUNT)) {
-        const lifetimes = await ask(() => Promise.all(batch.map(({ key }) => client.pttl(prefix + key))));
-        yield batch.map((entry, index) => {
-          // PTTL gives -1 for a key that never expires.
-          const lifetime = lifetimes[index] ?? -1;
-          return { ...entry, expiresAt: lifetime === -1 ? undefined : Date.now() + lifetime };
+      for await (const keys of scanKeys(client, prefix + keyPrefix, SCAN_COUNT)) {
+        const [values, lifetimes] = await ask(() =>
+          Promise.all([client.mget(keys), Promise.all(keys.map((key) => client.pttl(key)))]),
+        );
+        yield keys.flatMap((key, index) => {
+          // MGET gives null for a key that is not a string, and PTTL gives -1 for one that never expires.
+          const [value, lifetime = -1] = [values[index], lifetimes[index]];
+          const expiresAt = lifetime === -1 ? undefined : Date.now() + lifetime;
+          return typeof value === "string" ? { key: key.slice(prefix.length), value, expiresAt } : [];
         });
       }
     },

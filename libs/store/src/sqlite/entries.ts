@@ -13,7 +13,7 @@ const GET = `
 const LIST = `
   SELECT key, value, expires_at FROM key_values
   WHERE key >= :start AND key < :end AND ${LIVE}
-  ORDER BY key LIMIT :limit
+  ORDER BY key LIMIT ${SCAN_ROWS}
 `;
 const PUT = `
   INSERT INTO key_values (key, expires_at, value) VALUES (:key, :expiresAt, :value)
@@ -32,9 +32,9 @@ export function createEntries(connection: Connection): EntryStore {
     return connection.row<EntryRow>(GET, { key: Buffer.from(key), now: Date.now() });
   }
 
-  /** The entries with the prefix, from the key `first` on. A `limit` of -1 means all of them. */
-  function readRange(prefix: string, first: string, limit: number): ExpiringEntry[] {
-    const parameters = { start: Buffer.from(first), end: endOf(prefix), limit, now: Date.now() };
+  /** A batch of the entries with the prefix, from the key `first` on. */
+  function readRange(prefix: string, first: string): ExpiringEntry[] {
+    const parameters = { start: Buffer.from(first), end: endOf(prefix), now: Date.now() };
     const rows = connection.rows<[Buffer, Buffer, number | null]>(LIST, parameters);
     return rows.map(([key, value, expiresAt]) => ({
       key: key.toString(),
@@ -52,12 +52,11 @@ export function createEntries(connection: Connection): EntryStore {
     get: async (key) => read(key)?.[0].toString(),
     set: async (key, value, ttlMs) => connection.write(() => put(key, value, expiryAfter(ttlMs))),
     delete: async (key) => connection.write(() => put(key, undefined, null)),
-    list: async (prefix) => readRange(prefix, prefix, -1).map(({ key, value }) => ({ key, value })),
     async *scan(prefix = "") {
-      let batch = readRange(prefix, prefix, SCAN_ROWS);
+      let batch = readRange(prefix, prefix);
       for (let last = batch.at(-1); last; last = batch.at(-1)) {
         yield batch;
-        batch = readRange(prefix, `${last.key}\0`, SCAN_ROWS);
+        batch = readRange(prefix, `${last.key}\0`);
       }
     },
     compareAndSet: async (key, expected, next, ttlMs) =>

@@ -2,6 +2,7 @@ import { chmodSync, copyFileSync, readFileSync, statSync, writeFileSync } from "
 import { dirname, join } from "node:path";
 import Database from "libsql";
 import { afterEach, beforeEach, describe, expect, it, onTestFinished, vi } from "vitest";
+import { entriesOf } from "../../../../test/support/store-entries.mjs";
 import { scratchPath, scratchStore } from "../scratch.fixture.ts";
 import { StoreError } from "../store-error.ts";
 
@@ -86,7 +87,7 @@ describe("after a failure", () => {
     rival.exec("COMMIT");
 
     await store.set("key", "value");
-    expect(await scratchStore(file).list("")).toEqual([{ key: "key", value: "value" }]);
+    expect(await entriesOf(scratchStore(file))).toEqual([{ key: "key", value: "value" }]);
   });
 
   it("commits writes that follow a failed statement", async () => {
@@ -99,7 +100,7 @@ describe("after a failure", () => {
     await expect(store.set("refused", "")).rejects.toThrow(/failed \(no room\)/);
 
     await store.set("key", "value");
-    expect(await scratchStore(file).list("")).toEqual([{ key: "key", value: "value" }]);
+    expect(await entriesOf(scratchStore(file))).toEqual([{ key: "key", value: "value" }]);
   });
 });
 

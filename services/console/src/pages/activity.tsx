@@ -1,21 +1,21 @@
-import { Button, Group, SimpleGrid, TextInput } from "@mantine/core";
+import { Button, SimpleGrid, TextInput } from "@mantine/core";
 import { useDebouncedValue } from "@mantine/hooks";
 import { type ReactNode, useState } from "react";
 import { api, BASE, useApiQuery } from "../api/client.ts";
 import { useHasScope } from "../api/queries.ts";
 import { DataTable } from "../components/data-table.tsx";
 import { Loaded, Page } from "../components/page.tsx";
+import { usePaging } from "../components/pager.tsx";
 import { Status, Timestamp } from "../components/text.tsx";
 
 const FILTERS = { user: "Person", server: "Server", action: "Action", outcome: "Outcome" };
 
 export function Activity(): ReactNode {
   const [typed, setTyped] = useState<Record<string, string>>({});
-  /** Where each page before this one ended. */
-  const [cursors, setCursors] = useState<string[]>([]);
+  const paging = usePaging("Newer", "Older");
   const [settled] = useDebouncedValue(typed, 300);
   const filter = Object.fromEntries(Object.entries(settled).filter(([, value]) => value));
-  const query = { ...filter, after: cursors.at(-1), limit: 50 };
+  const query = { ...filter, after: paging.after, limit: 50 };
   const page = useApiQuery(["audit", query], () => api.audit.$get({ query }));
   const download = (
     <Button
@@ -41,7 +41,7 @@ export function Activity(): ReactNode {
             placeholder={label}
             onChange={({ target }) => {
               setTyped({ ...typed, [key]: target.value.trim() });
-              setCursors([]);
+              paging.reset();
             }}
           />
         ))}
@@ -62,18 +62,7 @@ export function Activity(): ReactNode {
                 Took: ({ ms }) => ms !== undefined && `${ms.toLocaleString()} ms`,
               }}
             />
-            <Group justify="flex-end" gap="xs">
-              {cursors.length > 0 && (
-                <Button variant="default" onClick={() => setCursors(cursors.slice(0, -1))}>
-                  Newer
-                </Button>
-              )}
-              {next && (
-                <Button variant="default" onClick={() => setCursors([...cursors, next])}>
-                  Older
-                </Button>
-              )}
-            </Group>
+            {paging.buttons(next)}
           </>
         )}
       </Loaded>

@@ -1,4 +1,3 @@
-import { stopAll } from "@toolyard/base";
 import type { AuditEntry } from "@toolyard/store";
 import type { Account } from "./principal.ts";
 
@@ -24,16 +23,16 @@ export interface AuditSink {
   flush(): Promise<void>;
 }
 
-/** Where features report who did what. It passes each event to every sink. */
+/** Where features report who did what. It passes each event to the sink, if a feature has set one. */
 export class Audit implements AuditSink {
-  readonly sinks: AuditSink[] = [];
+  sink: AuditSink | undefined;
 
   record(account: Account, event: AuditEvent): void {
-    for (const sink of this.sinks) sink.record(account, event);
+    this.sink?.record(account, event);
   }
 
-  async begin(account: Account, event: StartedEvent): Promise<() => void> {
-    return stopAll(...(await Promise.all(this.sinks.map((sink) => sink.begin(account, event)))));
+  begin(account: Account, event: StartedEvent): Promise<() => void> {
+    return this.sink?.begin(account, event) ?? Promise.resolve(() => {});
   }
 
   /** Records an administrative change, and resolves once it is written. */
@@ -49,6 +48,6 @@ export class Audit implements AuditSink {
   }
 
   async flush(): Promise<void> {
-    await Promise.all(this.sinks.map((sink) => sink.flush()));
+    await this.sink?.flush();
   }
 }

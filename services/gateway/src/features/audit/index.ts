@@ -24,7 +24,7 @@ export function createAuditLog(deps: AuditDeps) {
     log,
     metrics,
   });
-  audit.sinks.push(writer);
+  audit.sink = writer;
 
   const files = createFileChanges(deps);
   const watchesFiles = deps.longLived && !deps.isInsideNode;

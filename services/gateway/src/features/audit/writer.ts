@@ -26,8 +26,8 @@ export class AuditWriter implements AuditSink {
   readonly #deps: WriterDeps;
   readonly #id = newAuditWriter();
   readonly #droppedMetric: Counter<never>;
-  /** The calls that have started and have no outcome yet. Like `#waiting`, it holds entries as JSON. */
-  readonly #running = new Set<string>();
+  /** The calls that have started and have no outcome yet, by the function that ends each. Entries are JSON. */
+  readonly #running = new Map<() => void, string>();
   readonly #waiting: string[] = [];
   /** The starts of this turn of the event loop, which share one write. */
   #group: { texts: string[]; written: Promise<void> } | undefined;
@@ -57,9 +57,9 @@ export class AuditWriter implements AuditSink {
   async begin(account: Account, event: StartedEvent): Promise<() => void> {
     const text = this.#textOf(account, event, "outcome_unknown");
     const end = (): void => {
-      if (this.#running.delete(text)) this.#flushSoon();
+      if (this.#running.delete(end)) this.#flushSoon();
     };
-    this.#running.add(text);
+    this.#running.set(end, text);
     this.#renewal ??= setTimeout(() => this.#renew(), RENEW_MS).unref();
     this.#group ??= { texts: [], written: this.#writeGroup() };
     this.#group.texts.push(text);
@@ -143,7 +143,7 @@ export class AuditWriter implements AuditSink {
     const batches: string[] = [];
     for (let at = 0; at < length; at += BATCH_ENTRIES)
       batches.push(arrayOf(this.#waiting.slice(at, at + BATCH_ENTRIES)));
-    const running = this.#running.size > 0 ? arrayOf([...this.#running]) : undefined;
+    const running = this.#running.size > 0 ? arrayOf([...this.#running.values()]) : undefined;
     await this.#deps.journal.commit(String(this.#id), running, batches);
     this.#waiting.splice(0, length);
     if (this.#dropped === 0) return;

@@ -10,6 +10,7 @@ import { aroundDeadline, stopClock, stopDate } from "../../../../../test/fixture
 import { inProcessGateway, refusal } from "../../../../../test/fixtures/gateway.mjs";
 import { requestArrivedAt, toolServer } from "../../../../../test/fixtures/held.mjs";
 import { listen } from "../../../../../test/fixtures/loopback.mjs";
+import { entriesOf } from "../../../../../test/support/store-entries.mjs";
 import { createNodeStore, nodesIn } from "./node-store.ts";
 
 /** A hub with the reverse node "box", whose program is `node`. It has yet to dial. */
@@ -68,7 +69,7 @@ test("a node has 2 tunnels open, and opens 30 in a minute", async () => {
     const tunnel = await dial();
     await tunnel.ready;
     tunnel.announce("leaving");
-    while ((await store.list("node-at:")).length > 0) await sleep(5);
+    while ((await entriesOf(store, "node-at:")).length > 0) await sleep(5);
     return tunnel;
   }
 
@@ -77,7 +78,7 @@ test("a node has 2 tunnels open, and opens 30 in a minute", async () => {
   await dialAndLeave();
   expect([(await oldest.ended).reason, second.isOpen]).toEqual(["the node has connected twice since", true]);
 
-  const [{ key }] = await store.list("tunnels-opened:");
+  const [{ key }] = await entriesOf(store, "tunnels-opened:");
   for (let count = 3; count < 29; count++) await store.increment(key, 1);
   expect(await dial()).toBeInstanceOf(Tunnel);
   await pass(59_999);

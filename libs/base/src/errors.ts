@@ -20,6 +20,8 @@ const HTTP_STATUS = {
   /** Toolyard stopped while the request ran. */
   interrupted: 503,
   timeout: 504,
+  /** The call ran, but there was no room for its result. */
+  result_dropped: 507,
 } as const;
 
 export type FailureKind = keyof typeof HTTP_STATUS;

@@ -1,4 +1,5 @@
 import { Failure, type FailureKind, isFailure, isFailureKind } from "./errors.ts";
+import { bounded } from "./truncate.ts";
 
 /** The error codes of JSON-RPC 2.0. */
 export const JsonRpcCode = {
@@ -32,7 +33,10 @@ export function isExpected(error: unknown): error is Failure | RpcError {
 }
 
 export function methodNotFound(method: string): RpcError {
-  return new RpcError({ code: JsonRpcCode.methodNotFound, message: `Method not found: ${method}` });
+  return new RpcError({
+    code: JsonRpcCode.methodNotFound,
+    message: `Method not found: ${bounded(method, 200)}`,
+  });
 }
 
 export function toErrorObject(error: unknown): ErrorObject {

@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from "node:timers/promises";
+import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 
 const POLL_MS = 25;
 
@@ -63,4 +63,12 @@ export function stopAll(...stops: Array<(() => void) | undefined>): () => void {
   return () => {
     for (const stop of stops) stop?.();
   };
+}
+
+let lastIdleTurn: Promise<void> = Promise.resolve();
+
+/** Call this before each step of long work. All such work together takes one step in a turn of the event loop. */
+export function idleTurn(): Promise<void> {
+  lastIdleTurn = lastIdleTurn.then(() => nextTurn());
+  return lastIdleTurn;
 }

@@ -23,3 +23,53 @@ export function matchesWildcard({ first, middle, last }: Wildcard, text: string)
   }
   return text.length - last.length >= position && text.endsWith(last);
 }
+
+/** A text is tried against this many wildcards directly. With more, an index picks the few that could match. */
+const MAX_UNINDEXED = 8;
+const KEY_LENGTH = 4;
+
+/** Patterns in which `*` stands for any text. A test costs about the same however many there are. */
+export class PatternSet {
+  readonly #exact: Set<string>;
+  /** Each wildcard is filed under a few characters that every text which matches it must hold. */
+  readonly #byKey = new Map<string, Wildcard[]>();
+  readonly #keyLengths = new Set<number>();
+
+  constructor(patterns: string[]) {
+    this.#exact = new Set(patterns);
+    const wildcards = [...this.#exact].filter((pattern) => pattern.includes("*"));
+    for (const pattern of wildcards) {
+      const keys = wildcards.length > MAX_UNINDEXED ? keysOf(pattern) : [""];
+      const sizeOf = (key: string): number => this.#byKey.get(key)?.length ?? 0;
+      const key = keys.reduce((best, other) => (sizeOf(other) <= sizeOf(best) ? other : best));
+      const wildcard = parseWildcard(pattern, "*");
+      if (!this.#byKey.get(key)?.push(wildcard)) this.#byKey.set(key, [wildcard]);
+      this.#keyLengths.add(key.length);
+    }
+  }
+
+  get matchesEverything(): boolean {
+    return this.#exact.has("*");
+  }
+
+  matches(text: string): boolean {
+    if (this.matchesEverything || this.#exact.has(text)) return true;
+    for (const length of this.#keyLengths) {
+      const lastStart = length === 0 ? 0 : text.length - length;
+      for (let start = 0; start <= lastStart; start++) {
+        const candidates = this.#byKey.get(text.slice(start, start + length));
+        if (candidates?.some((wildcard) => matchesWildcard(wildcard, text))) return true;
+      }
+    }
+    return false;
+  }
+}
+
+/** The longest stretches of the pattern's fixed text that fit in a key. */
+function keysOf(pattern: string): string[] {
+  const parts = pattern.split("*");
+  const length = Math.min(KEY_LENGTH, Math.max(...parts.map((part) => part.length)));
+  return parts.flatMap((part) =>
+    Array.from({ length: part.length - length + 1 }, (_, start) => part.slice(start, start + length)),
+  );
+}

@@ -29,6 +29,8 @@ export interface Dispatcher {
   subscribe(subscription: Subscription, subscriber: Subscriber): Promise<never>;
   /** Ends the conversation of this name, and closes the `session` connections with that affinity. */
   release(name: string): Promise<void>;
+  /** Closes the connections that are this person's alone, in every process. */
+  releasePerson(person: string): Promise<void>;
   /** Closes the connections of a server that was changed or removed, once its calls have ended. */
   retire(fingerprint: string): void;
   /** Like `retire`, for a server that this process no longer needs but a conversation or a replica may. */

@@ -1,4 +1,3 @@
-export { Counts } from "./counts.ts";
 export type { Dispatcher, DispatcherOptions, DurableCallOptions } from "./dispatcher.ts";
 export { CannotStart, jobTimeout, NotRun } from "./errors.ts";
 export { createLocalDispatcher } from "./local-dispatcher.ts";

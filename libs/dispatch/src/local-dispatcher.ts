@@ -22,6 +22,7 @@ export function createLocalDispatcher(
       upstreams.release(name, conversationIdOf(name));
       return clearStateRecords(options.store, conversationIdOf(name));
     },
+    releasePerson: async (person) => upstreams.releasePerson(person),
     retire: (fingerprint) => upstreams.retire(fingerprint),
     retireWhenUnused: (fingerprint) => upstreams.retireWhenUnused(fingerprint),
     close: () => upstreams.close(),

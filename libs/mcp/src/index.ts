@@ -1,11 +1,12 @@
 export { McpEndpoint } from "./endpoint/endpoint.ts";
-export { bodyTooLarge, MAX_BODY_BYTES } from "./endpoint/http/body.ts";
+export { MAX_BODY_BYTES, readJsonBody } from "./endpoint/http/body.ts";
+export { admitRequest } from "./endpoint/http/request-memory.ts";
 export { sessionAffinityOf } from "./endpoint/state/sessions.ts";
 export * from "./eras.ts";
 export { ErrorCode } from "./error-codes.ts";
 export { isAtLeast, isLogLevel } from "./log-levels.ts";
 export * from "./messages.ts";
-export { checkParamHeaders, paramHeaders, standardHeaders } from "./mirrored-headers.ts";
+export { checkParamHeaders, mirrorsArguments, paramHeaders, standardHeaders } from "./mirrored-headers.ts";
 export { missingCapabilities, type Question } from "./questions.ts";
 export type { Caller, CallerChannel, CallerSession, McpService, ServiceDescription } from "./service.ts";
 export { parseArguments, schemaOf } from "./tool-arguments.ts";

@@ -1,4 +1,4 @@
-import { type ErrorObject, isObject, type JsonObject } from "@toolyard/base";
+import { type ErrorObject, isObject, type JsonObject, type JsonShape } from "@toolyard/base";
 
 export type Id = string | number;
 
@@ -48,3 +48,22 @@ export function isResponse(message: Message): message is Response {
 export function errorOf(outcome: Outcome): ErrorObject | undefined {
   return "error" in outcome && outcome.error ? outcome.error : undefined;
 }
+
+const BLOCK: JsonShape = { text: "raw", data: "raw", blob: "raw", resource: { text: "raw", blob: "raw" } };
+
+/** The parts of a large request that are passed on unparsed. */
+export const REQUEST_SHAPE: JsonShape = { params: { arguments: "raw" } };
+
+/** The parts of a server's large message that are passed on unparsed, and the lists that it may hold. */
+export const RESPONSE_SHAPE: JsonShape = {
+  result: {
+    structuredContent: "raw",
+    content: BLOCK,
+    contents: BLOCK,
+    messages: { content: BLOCK },
+    tools: "list",
+    prompts: "list",
+    resources: "list",
+    resourceTemplates: "list",
+  },
+};

@@ -44,6 +44,10 @@ export function checkStandardHeaders(request: Notification, headers: JsonObject)
   if (subject !== undefined && decode(headers["mcp-name"]) !== subject) throw mismatch("mcp-name");
 }
 
+export function mirrorsArguments(inputSchema: JsonObject): boolean {
+  return mirroredArguments(inputSchema, undefined).length > 0;
+}
+
 /** The `Mcp-Param-*` headers that a tool's `x-mcp-header` annotations ask for. */
 export function paramHeaders(inputSchema: JsonObject, args: unknown): Record<string, string> {
   const headers: Record<string, string> = {};

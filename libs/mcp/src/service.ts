@@ -1,4 +1,4 @@
-import type { JsonObject } from "@toolyard/base";
+import type { Allocation, JsonObject } from "@toolyard/base";
 import type { ListKind } from "./eras.ts";
 import type { Notification } from "./messages.ts";
 import type { QuestionBatch } from "./questions.ts";
@@ -36,6 +36,8 @@ export interface Caller extends CallerChannel {
   canRetryWithInput: boolean;
   /** The request's `Mcp-Param-*` headers, in the era that has them. */
   paramHeaders?: Record<string, string>;
+  /** What the request holds in memory. A result counts against it until the client has read it. */
+  memory?: Allocation;
   abort(reason: Error): void;
 }
 
@@ -51,6 +53,8 @@ export interface McpService {
   /** The affinity of requests that have no session. */
   affinity: string;
   requestId: string;
+  /** The request's memory, if it has been admitted already. */
+  memory?: Allocation;
   /** Methods outside the specification that the service may send to a modern client during a call. */
   customNotifications?: string[];
   describe(): Promise<ServiceDescription>;

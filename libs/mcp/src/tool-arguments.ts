@@ -1,9 +1,9 @@
-import { Failure, isObject, type JsonObject, rounded } from "@toolyard/base";
+import { expand, Failure, isObject, type JsonObject, rounded } from "@toolyard/base";
 import { z } from "zod";
 
 /** Checks the arguments of one of Toolyard's own tools. */
 export function parseArguments<Schema extends z.ZodType>(schema: Schema, given: unknown): z.infer<Schema> {
-  const { data, error } = schema.safeParse(normalize(given));
+  const { data, error } = schema.safeParse(normalize(expand(given)));
   if (error) throw new Failure("invalid", `The arguments are not valid.\n${z.prettifyError(error)}`);
   return data;
 }

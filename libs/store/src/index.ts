@@ -2,10 +2,12 @@ export { type BinCount, BUCKETS, callStatsOf, scopeOf } from "./audit/counters.t
 export { type AuditEntry, type AuditOwner, type AuditQuery, auditId, newAuditWriter } from "./audit/entry.ts";
 export type { AuditBatch, AuditJournal, AuditStorage, StoreAudit } from "./audit/ports.ts";
 export { Collection, type Page, type PageOptions } from "./collections/collection.ts";
+export { BlobVault, storedSizeOf } from "./encryption/blob-vault.ts";
 export {
   checkKey,
   findProof,
   forgetKey,
+  KEY_CHECK,
   keyCheckOf,
   proveKey,
   recordKey,
@@ -36,6 +38,8 @@ export {
 } from "./messaging/rpc-bus.ts";
 export { openPostgresAudit } from "./postgres/audit-storage.ts";
 export { openProbe } from "./probe.ts";
+export { asDroppedResult, MAX_FULLNESS, requireRoom } from "./quota/room.ts";
+export { type Charge, StorageQuota } from "./quota/storage-quota.ts";
 export { askRedis, connectRedis, isDemotion, type RedisAddress } from "./redis/connect.ts";
 export { importIntoRedis } from "./redis/import.ts";
 export { openRedisStore } from "./redis/redis-store.ts";

@@ -12,7 +12,14 @@ export interface Store extends EntryStore, RecordStore {
    * or may not last. Use it before an action that must not be repeated.
    */
   durably<T>(write: () => Promise<T>): Promise<T>;
+  space(): Promise<StoreSpace>;
   close(): Promise<void>;
+}
+
+export interface StoreSpace {
+  usedBytes: number;
+  /** Redis's `maxmemory` or else its machine's memory. For SQLite, the file with all the room on its disk. */
+  limitBytes: number;
 }
 
 /**

@@ -1,3 +1,4 @@
+import { bounded } from "@toolyard/base";
 import { type Logger, pino } from "pino";
 import { printable } from "./printable.ts";
 
@@ -6,6 +7,8 @@ export type { Logger };
 export const LOG_LEVELS = ["debug", "info", "warn", "error", "silent"];
 
 const MAX_LINES = 1000;
+/** Callers and servers choose some of what is logged, so no text in a line is longer than this. */
+const MAX_TEXT_LENGTH = 4000;
 
 let bufferLine: ((text: string) => void) | undefined;
 
@@ -25,7 +28,11 @@ export function showQuestion(question: string): () => void {
 
 /** Logs to stderr, as JSON lines or, when a person is reading, as plain lines. */
 export function createLogger(level: string, readable: boolean): Logger {
-  const write = (line: string): void => {
+  const write = (whole: string): void => {
+    const line =
+      whole.length > MAX_TEXT_LENGTH
+        ? `${JSON.stringify(bounded(JSON.parse(whole), MAX_TEXT_LENGTH))}\n`
+        : whole;
     const text = readable ? toReadable(line) : line;
     if (bufferLine) bufferLine(text);
     else process.stderr.write(text);

@@ -1,4 +1,6 @@
 export * from "./calls/call.ts";
+export { asUnsent, CallTimeout } from "./calls/call-timeout.ts";
+export { ConcurrencyLimit, reservedOf } from "./calls/concurrency-limit.ts";
 export { fingerprint } from "./calls/fingerprint.ts";
 export { hasSameLists, type ServerManifest } from "./client/discovery.ts";
 export type { ConversationManifest, UpstreamEvent } from "./connections/events.ts";

@@ -2,6 +2,7 @@ import { type JsonObject, unlessAborted } from "@toolyard/base";
 import { type ServerConfig, usesUserDir } from "@toolyard/config";
 import type { CallerChannel } from "@toolyard/mcp";
 import { type Call, conversationOf, type Subscriber, type Subscription } from "./calls/call.ts";
+import { asUnsent } from "./calls/call-timeout.ts";
 import { ConcurrencyLimit } from "./calls/concurrency-limit.ts";
 import type { Connection } from "./client/connection.ts";
 import type { ServerManifest } from "./client/discovery.ts";
@@ -18,6 +19,8 @@ import { relayToModern } from "./relay/to-modern.ts";
 export interface UpstreamContext extends ConnectionSourceOptions {
   /** Whether other processes serve the same callers, so that a caller's next request may go elsewhere. */
   hasReplicas?: boolean;
+  /** A worker's calls have already taken their turns at a gateway. */
+  isWorker?: boolean;
   conversations: Conversations;
   queueMeter: QueueMeter;
 }
@@ -39,9 +42,12 @@ export class Upstream {
     this.#server = server;
     this.#options = options;
     this.#usesUserDir = usesUserDir(server);
-    this.#limit = new ConcurrencyLimit(server, server.maxConcurrency);
-    if (server.maxConversationCalls)
-      this.#conversationLimit = new ConcurrencyLimit(server, server.maxConversationCalls);
+    const limitOf = (running: number): ConcurrencyLimit => {
+      const slots = { running, waiting: server.maxQueue };
+      return new ConcurrencyLimit(server.name, () => slots, !options.isWorker);
+    };
+    this.#limit = limitOf(server.maxConcurrency);
+    if (server.maxConversationCalls) this.#conversationLimit = limitOf(server.maxConversationCalls);
     this.#sessions = new SessionConnections(server);
   }
 
@@ -53,7 +59,7 @@ export class Upstream {
     const source = this.#sourceFor(call.person);
     const mask = call.masksCredentials ? source.connector.mask : undefined;
     const limit = (call.conversation && this.#conversationLimit) ?? this.#limit;
-    const queued = limit.acquire(caller.signal);
+    const queued = limit.acquire(call, caller.signal);
     this.#openCalls++;
     try {
       if (queued) await this.#options.queueMeter(this.#server, queued);
@@ -62,11 +68,11 @@ export class Upstream {
         const channel = mask?.channel(caller) ?? caller;
         const result = await source.retryIfSessionExpired(() => this.#relay(source, call, channel));
         source.connector.backoff.recordSuccess();
-        return mask?.result(result) ?? result;
+        return mask ? await mask.result(result) : result;
       } catch (error) {
         throw source.maskError(mask?.error(error) ?? error);
       } finally {
-        limit.release();
+        limit.release(call);
       }
     } finally {
       if (--this.#openCalls === 0) this.#onIdle?.();
@@ -101,6 +107,12 @@ export class Upstream {
     this.#sessions.release(affinity);
   }
 
+  releasePerson(person: string): void {
+    this.#sessions.releasePerson(person);
+    void this.#sources.get(person)?.close();
+    this.#sources.delete(person);
+  }
+
   /** Resolves when no call is running or queued. */
   async idle(): Promise<void> {
     for (const { spares } of this.#sources.values()) spares.clear();
@@ -116,24 +128,30 @@ export class Upstream {
 
   async #relay(source: ConnectionSource, call: Call, caller: CallerChannel): Promise<JsonObject> {
     const { signal } = caller;
-    const shared = await source.leaseShared(call.era, signal);
-    if (!shared && this.#wouldOpenForList(call)) return {};
-    const lease = shared ?? (await this.#isolatedLease(source, call, signal));
-    const { connection, exclusive } = lease;
+    let lease: Lease | undefined;
+    let isSent = false;
     try {
+      const shared = await source.leaseShared(call.era, signal);
+      if (!shared && this.#wouldOpenForList(call)) return {};
+      lease = shared ?? (await this.#isolatedLease(source, call, signal));
+      const { connection, exclusive } = lease;
       if (!connection.serverInfo) await unlessAborted(connection.ready, signal);
       connection.use = "calls";
       connection.peer.recordCaller(call.person);
       // A server may keep its questions in memory, so the caller's retry must reach the same connection.
       const retryReachesConnection =
         !this.#options.hasReplicas || !(shared || call.pinned) || this.#server.isolation === "session";
-      const send = (): Promise<JsonObject> =>
-        connection.era === "legacy"
+      const send = (): Promise<JsonObject> => {
+        isSent = true;
+        return connection.era === "legacy"
           ? relayToLegacy(connection, call, caller)
           : relayToModern(connection, call, caller, call.retries && !exclusive && retryReachesConnection);
+      };
       return await (lease.around?.(call, signal, send) ?? send());
+    } catch (error) {
+      throw isSent ? error : asUnsent(error);
     } finally {
-      lease.release();
+      lease?.release();
     }
   }
 
@@ -161,13 +179,13 @@ export class Upstream {
     const isCall = "method" in work;
     if (this.#server.isolation === "session" || (isCall && work.pinned)) {
       const { affinity, masksCredentials } = work;
-      return this.#sessions.lease(affinity, this.#server.idleTimeoutSeconds * 1000, () => {
+      return this.#sessions.lease(affinity, work.person, this.#server.idleTimeoutSeconds * 1000, () => {
         const connection = open();
         connection.observers.add((message) => source.forwardLog(message, { affinity, masksCredentials }));
         return connection;
       });
     }
-    if (!isCall) return this.#sessions.lease(`subscriptions ${work.affinity}`, 0, open);
+    if (!isCall) return this.#sessions.lease(`subscriptions ${work.affinity}`, work.person, 0, open);
     const fresh = open();
     return { connection: fresh, exclusive: true, release: () => void fresh.close() };
   }

@@ -82,6 +82,12 @@ export class Upstreams {
     this.#options.conversations.release(conversation);
   }
 
+  /** Closes every connection that is the person's alone, with the calls on it. */
+  releasePerson(person: string): void {
+    for (const upstream of this.#upstreams.values()) upstream.releasePerson(person);
+    this.#options.conversations.releasePerson(person);
+  }
+
   /** Closes the connections of the server with this fingerprint, once its calls have ended. */
   retire(key: string): void {
     const upstream = this.#upstreams.get(key);

@@ -4,7 +4,7 @@ import { ConfigError, keysIn } from "@toolyard/config";
 import { Approvals, type Approver, type AskPerson, DecisionLog, Guardian } from "@toolyard/guardian";
 import { HttpListener, loadToken, type StartUpToken } from "@toolyard/http-server";
 import { type Implementation, McpEndpoint } from "@toolyard/mcp";
-import { createMessageBus, openLocalStore, reportTo } from "@toolyard/store";
+import { createMessageBus, openLocalStore, reportTo, StorageQuota } from "@toolyard/store";
 import type { Logger, Metrics } from "@toolyard/telemetry";
 import type { Dialler } from "@toolyard/tunnel";
 import { SandboxPolicy, Supervisor, Upstreams } from "@toolyard/upstream";
@@ -122,6 +122,7 @@ export async function openNode(options: NodeOptions): Promise<ToolNode> {
   const endpoint = await McpEndpoint.open({
     identity,
     store,
+    quota: new StorageQuota(store, settings.storageQuotaMebibytes),
     sealer,
     bus: createMessageBus(store, sealer, { payloadPrefix: "parcel:", onError }),
     sessionIdleMs: settings.sessionTimeoutSeconds * 1000,

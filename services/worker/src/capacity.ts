@@ -1,5 +1,6 @@
-import { deferred, onAbort } from "@toolyard/base";
-import { Counts, type WorkQueue } from "@toolyard/dispatch";
+import { Counts, deferred, onAbort } from "@toolyard/base";
+import { slotsForOneServer, type WorkQueue } from "@toolyard/dispatch";
+import { reservedOf } from "@toolyard/upstream";
 
 interface Waiter {
   queue: WorkQueue;
@@ -9,13 +10,14 @@ interface Waiter {
 
 /**
  * Limits the calls that a worker runs at once, in total and for each server. The last quarter of the
- * slots is for servers with nothing running, so that a flooded server cannot take them all. A call may
- * therefore pass one that has waited longer, which a first-in, first-out limiter does not allow.
+ * slots is for servers with nothing running, so that a flooded server cannot take them all. Jobs leave
+ * a quarter of each server's slots, and half of the worker's, to calls.
  */
 export class Capacity {
   readonly #total: number;
   readonly #running = new Counts();
   readonly #waiting = new Set<Waiter>();
+  #jobs = 0;
   #closeReason: Error | undefined;
 
   constructor(total: number) {
@@ -49,18 +51,22 @@ export class Capacity {
     this.#waiting.clear();
   }
 
-  #hasRoom({ name, limit }: WorkQueue): boolean {
+  #hasRoom({ name, limit, slotsOf }: WorkQueue): boolean {
     if (limit === undefined) return true;
-    const running = this.#running.get(name);
-    const setAside = running === 0 ? 0 : Math.ceil(this.#total / 4);
-    return running < limit && this.inUse < this.#total - setAside;
+    const running = this.#running.get(slotsOf ?? name);
+    if (slotsOf && (running >= limit - reservedOf(limit) || this.#jobs >= this.#total / 2)) return false;
+    return running < limit && this.inUse < (running === 0 ? this.#total : slotsForOneServer(this.#total));
   }
 
-  #occupy({ name, limit }: WorkQueue): () => void {
+  #occupy({ name, limit, slotsOf }: WorkQueue): () => void {
     if (limit === undefined) return () => {};
-    this.#running.add(name, 1);
+    const count = (change: number): void => {
+      this.#running.add(slotsOf ?? name, change);
+      if (slotsOf) this.#jobs += change;
+    };
+    count(1);
     return () => {
-      this.#running.add(name, -1);
+      count(-1);
       for (const next of this.#waiting) {
         if (this.#hasRoom(next.queue) && this.#waiting.delete(next)) next.resolve(this.#occupy(next.queue));
       }

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { Failure, type JsonObject, packError, storedJson, unlessAborted } from "@toolyard/base";
+import { Failure, type JsonObject, packError, unlessAborted } from "@toolyard/base";
 import {
   jobTimeout,
   outcomeKey,
@@ -8,11 +8,13 @@ import {
   type WorkRequest,
 } from "@toolyard/dispatch";
 import type { CallerChannel, Notification } from "@toolyard/mcp";
-import type { RpcContext } from "@toolyard/store";
+import { asDroppedResult, type RpcContext, requireRoom } from "@toolyard/store";
 
 /** Only the latest progress matters, so it is sent to followers at most this often. */
 const PROGRESS_MS = 100;
 const RETRY_MS = 250;
+/** An outcome of this size is stored however full the store is, so that every job can end. */
+const SMALL_OUTCOME_BYTES = 4096;
 
 interface DurableCall {
   controller: AbortController;
@@ -85,15 +87,17 @@ export class DurableCalls {
     outcome: StoredOutcome,
     keepMs: number,
   ): Promise<void> {
-    const { store, sealer } = this.#bus;
-    const key = outcomeKey(address);
-    const sealed = sealer.seal(storedJson.stringify(outcome), key);
+    const { store, blobs } = this.#bus;
+    const checkRoom = async (bytes: number): Promise<void> => {
+      if (bytes > SMALL_OUTCOME_BYTES) await requireRoom(store, "results", bytes);
+    };
     const giveUpAt = Date.now() + keepMs;
-    while (durable.isWanted && Date.now() < giveUpAt) {
+    for (let stored = outcome; durable.isWanted && Date.now() < giveUpAt; ) {
       try {
-        return await store.set(key, sealed, keepMs);
-      } catch {
-        await sleep(RETRY_MS);
+        return await blobs.write(outcomeKey(address), stored, keepMs, checkRoom);
+      } catch (error) {
+        if (error instanceof Failure) stored = { error: packError(asDroppedResult(error)) };
+        else await sleep(RETRY_MS);
       }
     }
   }

@@ -21,12 +21,13 @@ export async function requireGatewaysKey({ store, sealer }: WorkerBus): Promise<
   );
 }
 
+type WorkerStatus = { worker: string; pool: string; concurrency: number };
 type ListChange = { server: string; holder?: string };
 
 /** Sends the gateways this worker's heartbeat, and its servers' list changes. */
 export class Presence {
   readonly #bus: WorkerBus;
-  readonly #self: { worker: string; pool: string };
+  readonly #self: WorkerStatus;
   readonly #onHeartbeatReceived: () => void;
   readonly #heartbeat = setInterval(() => void this.#beat(), HEARTBEAT_MS);
   readonly #wrongKey = deferred<never>();
@@ -38,7 +39,7 @@ export class Presence {
   #isKeyChecked = false;
   #hasLeft = false;
 
-  constructor(bus: WorkerBus, self: { worker: string; pool: string }, onHeartbeatReceived: () => void) {
+  constructor(bus: WorkerBus, self: WorkerStatus, onHeartbeatReceived: () => void) {
     this.#bus = bus;
     this.#self = self;
     this.#onHeartbeatReceived = onHeartbeatReceived;

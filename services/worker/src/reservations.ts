@@ -40,7 +40,8 @@ export class Reservations {
       // A gateway that reuses its reservation sends further calls, each of which needs its own slot.
       const releaseSlot = takeReservedSlot() ?? capacity.tryAcquire(queue);
       if (!releaseSlot) throw new RequestDeclined();
-      if (work.type !== "call") close();
+      if (work.type === "call") context.owner = work.call.person;
+      else close();
       const done = runner.run(work, context.signal, address);
       this.#track(done.then(releaseSlot, releaseSlot));
       // A durable call is acknowledged at once, and its outcome goes to the store.

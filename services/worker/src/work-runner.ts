@@ -45,6 +45,7 @@ export class WorkRunner {
   handleBroadcast(message: Broadcast): void {
     // A worker's affinity is a digest, which is also the id of the conversation of that name.
     if (message.type === "release") this.#upstreams.release(message.affinity, message.affinity);
+    else if (message.type === "release_person") this.#upstreams.releasePerson(message.person);
     else if (message.type === "retire") {
       this.#heartbeatsUnused.delete(message.fingerprint);
       this.#upstreams.retire(message.fingerprint);

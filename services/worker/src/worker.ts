@@ -74,6 +74,7 @@ export async function openWorker(options: WorkerOptions): Promise<Worker> {
     startTimeoutMs: settings.discoveryTimeoutSeconds * 1000,
     longLived: true,
     hasReplicas: true,
+    isWorker: true,
     onEvent: (event) =>
       event.type === "lists_changed" ? void presence.listsChanged(event) : runner.forwardEvent(event),
     log,
@@ -104,7 +105,7 @@ export async function openWorker(options: WorkerOptions): Promise<Worker> {
   }
 
   const readers = await openQueueReaders(redis, handleTicket, log);
-  const presence: Presence = new Presence(bus, { worker, pool }, () => runner.retireUnused());
+  const presence: Presence = new Presence(bus, { worker, pool, concurrency }, () => runner.retireUnused());
   // Messages are sealed, so one that opens was written by a gateway and the casts are safe.
   const leavePool = await messages.listen(poolChannel(pool), (queue) => readers.read(queue as WorkQueue));
   await messages.listen(WORKERS_CHANNEL, (sent) => {

@@ -9,8 +9,6 @@ import {
 } from "./marks.ts";
 
 export const MAX_JSON_DEPTH = 200;
-/** Objects, arrays and keys are what is slow to parse, and everyone waits while a request is parsed. */
-export const MAX_REQUEST_PARTS = 500_000;
 
 /**
  * The members that hold a tool's or a person's own data. There a number keeps its spelling too, because
@@ -26,11 +24,9 @@ const [OPEN_BRACE, CLOSE_BRACE, OPEN_BRACKET, CLOSE_BRACKET, LOWER_E, UPPER_E] =
 const MARK_CODE = MARK_START.charCodeAt(0);
 const ESCAPED_MARK = /\\u[dD][eE][aA][dD]/y;
 
-/** Prepares text for `JSON.parse`: refuses absurd shapes, and marks what would not be written back as it came. */
-export function guardJson(text: string, maxParts = Number.POSITIVE_INFINITY, isPayload = false): string {
+/** Prepares text for `JSON.parse`: refuses deep nesting, and marks what would not be written back as it came. */
+export function guardJson(text: string, isPayload = false): string {
   let depth = 0;
-  let parts = 0;
-  let marks = 0;
   // The depth of the object whose current member is a payload.
   let payloadDepth = isPayload ? -1 : NO_PAYLOAD;
   let lastString = 0;
@@ -46,13 +42,9 @@ export function guardJson(text: string, maxParts = Number.POSITIVE_INFINITY, isP
       lastString = at;
       at = closingQuote(text, at);
     } else if (code === COLON) {
-      parts++;
       if (depth <= payloadDepth) payloadDepth = isPayloadKey(text, lastString) ? depth : NO_PAYLOAD;
     } else if (code === OPEN_BRACE || code === OPEN_BRACKET) {
-      parts++;
-      if (++depth > MAX_JSON_DEPTH) {
-        throw new Failure("invalid", `The JSON is nested deeper than the limit of ${MAX_JSON_DEPTH} levels.`);
-      }
+      if (++depth > MAX_JSON_DEPTH) throw tooDeep();
     } else if (code === CLOSE_BRACE || code === CLOSE_BRACKET) {
       if (--depth < payloadDepth) payloadDepth = NO_PAYLOAD;
     } else if (code === MINUS || isDigit(code)) {
@@ -60,19 +52,17 @@ export function guardJson(text: string, maxParts = Number.POSITIVE_INFINITY, isP
       const end = endOfNumber(text, Math.max(plainEnd, at + 1));
       const literal = end === plainEnd && end - at <= EXACT_DIGITS ? undefined : text.slice(at, end);
       if (literal && needsMark(literal, payloadDepth !== NO_PAYLOAD) && !isBeforeColon(text, end)) {
-        if (++marks > maxParts) throw tooMany(maxParts, "numbers that a double would not write back");
         guarded += `${text.slice(copied, at)}"${NUMBER_MARK}${literal}"`;
         copied = end;
       }
       at = end - 1;
     }
   }
-  if (parts > maxParts) throw tooMany(maxParts, "objects, arrays and keys");
   return copied === 0 ? text : guarded + text.slice(copied);
 }
 
-function tooMany(limit: number, what: string): Failure {
-  return new Failure("too_large", `The JSON is over the limit of ${limit} ${what}.`);
+export function tooDeep(): Failure {
+  return new Failure("invalid", `The JSON is nested deeper than the limit of ${MAX_JSON_DEPTH} levels.`);
 }
 
 function needsMark(literal: string, keepsSpelling: boolean): boolean {

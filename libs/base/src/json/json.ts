@@ -1,10 +1,16 @@
 import { guardJson } from "./guard.ts";
-import { unmarkJson } from "./marks.ts";
+import { unmarkJson, WRITTEN_RAW_MARK } from "./marks.ts";
+import { collectRaw, RawJson } from "./raw.ts";
 
 export type JsonObject = Record<string, unknown>;
 
 export function isObject(value: unknown): value is JsonObject {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
+  return typeof value === "object" && value !== null && !Array.isArray(value) && !(value instanceof RawJson);
+}
+
+/** Whether the value is an object, parsed or raw. */
+export function holdsObject(value: unknown): value is JsonObject | RawJson {
+  return isObject(value) || (value instanceof RawJson && value.isObject);
 }
 
 /** The value if it is an object, else an empty one: for reading optional parts of a message. */
@@ -25,17 +31,33 @@ export function mapValues<From, To>(
 }
 
 /** With `stringifyJson`, this relays every string and number unchanged. */
-export function parseJson(text: string, maxParts?: number): unknown {
-  return JSON.parse(guardJson(text, maxParts));
+export function parseJson(text: string): unknown {
+  return JSON.parse(guardJson(text));
 }
 
 /** For a tool's arguments that come without a message around them. Every number keeps its spelling. */
 export function parsePayload(text: string): unknown {
-  return JSON.parse(guardJson(text, undefined, true));
+  return JSON.parse(guardJson(text, true));
 }
 
 export function stringifyJson(value: unknown, indent?: number): string {
-  return unmarkJson(JSON.stringify(value, undefined, indent));
+  return encodeJson(value, indent).join("");
+}
+
+/** A value's JSON in pieces, among which its raw values' bytes are neither decoded nor copied. */
+export function encodeJson(value: unknown, indent?: number): Array<string | Buffer> {
+  const { text, raws } = collectRaw(() => JSON.stringify(value, undefined, indent));
+  if (raws.length === 0) return [unmarkJson(text)];
+  return text
+    .split(WRITTEN_RAW_MARK)
+    .flatMap((between, index) => [unmarkJson(between), raws[index]?.bytes ?? ""]);
+}
+
+/** A value's JSON in one piece, for the body of a request or a reply. */
+export function jsonBytes(value: unknown): Buffer<ArrayBuffer> {
+  return Buffer.concat(
+    encodeJson(value).map((piece) => (typeof piece === "string" ? Buffer.from(piece) : piece)),
+  );
 }
 
 /** A replacer with which `JSON.stringify` gives one text for a value, whatever the order of its keys. */

@@ -7,11 +7,14 @@ export const MARK_START = "\udead";
 const RARE = "\uf8ff";
 export const NUMBER_MARK = `${MARK_START}${RARE}number:`;
 export const STRING_MARK = `${MARK_START}${RARE}string:`;
+/** With a number, this is the placeholder of a `RawJson`. */
+export const RAW_MARK = `${MARK_START}${RARE}raw:`;
 
 const NUMBER = String.raw`-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?`;
 const WHOLE_NUMBER = new RegExp(`^${NUMBER}$`);
 /** `JSON.stringify` escapes a lone surrogate. A quote with no backslash before it and one after it opens a string. */
 const WRITTEN_MARK = new RegExp(String.raw`(?<!\\)"\\udead${RARE}(?:number:(${NUMBER})"(?!:)|string:)`, "g");
+export const WRITTEN_RAW_MARK = new RegExp(String.raw`(?<!\\)"\\udead${RARE}raw:\d+"`);
 
 export function isNumberLiteral(text: string): boolean {
   return WHOLE_NUMBER.test(text);

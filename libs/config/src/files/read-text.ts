@@ -21,6 +21,16 @@ export async function readText(file: string): Promise<string | undefined> {
   }
 }
 
+/** Editors empty a file before they write it, so a file in use that has become blank is taken for half-written. */
+export function refuseIfBlank(text: string | undefined, file: string, meantEmpty: string): void {
+  if (text?.trim() === "")
+    throw fileError(
+      file,
+      undefined,
+      `is empty, as during a save; to define nothing, write ${meantEmpty} in it.`,
+    );
+}
+
 /** Reads a file that a setting names, which must therefore exist. */
 export function readNamedFile(file: string, namedBy: string): string {
   try {

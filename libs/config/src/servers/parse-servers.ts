@@ -8,7 +8,7 @@ import {
   quotePath,
   warningAt,
 } from "../errors/problem.ts";
-import { readText } from "../files/read-text.ts";
+import { readText, refuseIfBlank } from "../files/read-text.ts";
 import type { ServerConfig } from "../schema/server-config.ts";
 import { entryValue } from "../syntax/entry-value.ts";
 import {
@@ -42,8 +42,9 @@ interface Source {
 }
 
 /** Undefined when the file does not exist. */
-export async function readServers(file: string): Promise<ServersFile | undefined> {
+export async function readServers(file: string, isReload = false): Promise<ServersFile | undefined> {
   const text = await readText(file);
+  if (isReload) refuseIfBlank(text, file, '{ "mcpServers": {} }');
   return text === undefined ? undefined : parseServers(text, file);
 }
 

@@ -11,7 +11,7 @@ import {
   quotePath,
   warningAt,
 } from "../errors/problem.ts";
-import { readText } from "../files/read-text.ts";
+import { readText, refuseIfBlank } from "../files/read-text.ts";
 import { capSeconds, checkDurations, millisecondsWarning } from "../schema/durations.ts";
 import { parseYaml } from "../syntax/parse-yaml.ts";
 import type { NodeSettings, WebhookSettings } from "./hub-schema.ts";
@@ -36,6 +36,7 @@ export interface Settings extends ProviderSettings {
   sessionTimeoutSeconds: number;
   /** Absent means half of what the process may use. */
   maxSessionMebibytes?: number;
+  storageQuotaMebibytes?: number;
   jobTimeoutSeconds: number;
   jobRetentionSeconds: number;
   registryUrl: string;
@@ -49,12 +50,13 @@ type FileSettings = z.infer<typeof settingsSchema>;
 export async function readSettings(
   file: string,
   env: Env,
-  options: { required?: boolean } = {},
+  options: { required?: boolean; isReload?: boolean } = {},
 ): Promise<{ settings: Settings; problems: Problem[] }> {
   const text = await readText(file);
   if (text === undefined && options.required) {
     throw fileError(file, undefined, "the settings file does not exist; check the path");
   }
+  if (options.isReload) refuseIfBlank(text, file, "{}");
   const { values, problems } = parseSettings(text ?? "", file);
   const timeout = readTimeout(env);
   const warning = millisecondsWarning("MCP_TIMEOUT", timeout);
@@ -77,6 +79,7 @@ export async function readSettings(
     drainSeconds: capSeconds(values.drain_timeout),
     sessionTimeoutSeconds: capSeconds(values.session_timeout),
     ...(values.max_session_memory && { maxSessionMebibytes: values.max_session_memory }),
+    ...(values.storage_quota && { storageQuotaMebibytes: values.storage_quota }),
     jobTimeoutSeconds: capSeconds(values.job_timeout),
     jobRetentionSeconds: capSeconds(values.job_retention),
     registryUrl: readRegistryUrl(env, values.registry.url),

@@ -112,6 +112,13 @@ export const settingsSchema = z.object(
       .describe(
         "MiB that conversations' processes may hold in one gateway or worker. Default: half of the memory that it has.",
       ),
+    storage_quota: z
+      .int("must be a whole number of MiB, 1 or more, without quotes or a unit")
+      .min(1)
+      .optional()
+      .describe(
+        "MiB that one person's jobs may take in the store. Default: an eighth of the store, up to 1,024.",
+      ),
     job_timeout: seconds
       .default(3600)
       .describe(

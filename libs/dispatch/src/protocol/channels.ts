@@ -1,5 +1,6 @@
 import { hash } from "node:crypto";
 import type { StdioServer } from "@toolyard/config";
+import { reservedOf } from "@toolyard/upstream";
 
 /** The prefix of every key, queue and channel that a worker may use. */
 export const WORK_PREFIX = "work:";
@@ -23,6 +24,8 @@ export interface WorkQueue {
   name: string;
   /** How many of its calls a worker runs at once. Absent for work that is not counted. */
   limit?: number;
+  /** For a queue of jobs, the name of the queue of calls whose slots they share. */
+  slotsOf?: string;
 }
 
 /** A conversation's calls do not each start a process, so they may have their own queue and limit. */
@@ -32,6 +35,16 @@ export function callQueueOf(server: StdioServer, hasConversation: boolean): Work
   if (hasConversation && server.maxConversationCalls)
     return { pool, name: `${pool}.${digest}.conversations`, limit: server.maxConversationCalls };
   return { pool, name: `${pool}.${digest}`, limit: server.maxConcurrency };
+}
+
+/** Jobs that wait for a slot have a queue of their own, so that they never stand in front of a call. */
+export function jobQueueOf(calls: WorkQueue): WorkQueue {
+  return { ...calls, name: `${calls.name}.jobs`, slotsOf: calls.name };
+}
+
+/** How many of a worker's slots one server can have. The rest are for servers with nothing running. */
+export function slotsForOneServer(concurrency: number): number {
+  return concurrency - reservedOf(concurrency);
 }
 
 /** The queue for discovery and subscriptions. */

@@ -29,6 +29,7 @@ export type WorkerCommand =
 export type Broadcast =
   | { type: "roll_call" }
   | { type: "release"; affinity: string }
+  | { type: "release_person"; person: string }
   | { type: "retire" | "keep"; fingerprint: string };
 
 /** How a durable call ended, and its last progress notification. */
@@ -45,7 +46,12 @@ export type ReservationMessage = z.infer<typeof ReservationMessage>;
 
 /** What a worker tells every gateway. */
 export const WorkerEvent = z.discriminatedUnion("type", [
-  z.object({ type: z.enum(["here", "leaving"]), worker: Address, pool: z.string().regex(POOL_NAME) }),
+  z.object({
+    type: z.enum(["here", "leaving"]),
+    worker: Address,
+    pool: z.string().regex(POOL_NAME),
+    concurrency: z.int().positive().optional(),
+  }),
   z.object({
     type: z.literal("lists_changed"),
     worker: Address,

@@ -1,7 +1,6 @@
-import { Failure, objectOf } from "@toolyard/base";
+import { Counts, Failure, objectOf } from "@toolyard/base";
 import type { CallerChannel } from "@toolyard/mcp";
 import { EndpointGone, type RpcBus } from "@toolyard/store";
-import { Counts } from "../counts.ts";
 
 const MAX_UNREAD_PER_CALLER = 1024 * 1024;
 const MAX_UNREAD = 8 * 1024 * 1024;

@@ -1,5 +1,6 @@
 import { hash } from "node:crypto";
 import {
+  BlobVault,
   createMessageBus,
   createSealer,
   deriveKey,
@@ -15,6 +16,8 @@ import { WORK_PREFIX } from "./channels.ts";
 export interface WorkerBus {
   store: Store;
   sealer: Sealer;
+  /** Holds durable calls' outcomes. */
+  blobs: BlobVault;
   messages: MessageBus;
   rpc: RpcBus;
 }
@@ -39,5 +42,11 @@ export async function openWorkerBus(
   const sealer = withFallbacks(workerSealerOf(current), accepted.map(workerSealerOf));
   const messages = createMessageBus(store, sealer, { payloadPrefix: `${WORK_PREFIX}parcel:`, onError });
   // `parcel` and `desk` are the stored names of a large payload and of an RPC endpoint.
-  return { store, sealer, messages, rpc: await RpcBus.open(messages, `${WORK_PREFIX}desk:`) };
+  return {
+    store,
+    sealer,
+    blobs: new BlobVault(store, sealer),
+    messages,
+    rpc: await RpcBus.open(messages, `${WORK_PREFIX}desk:`),
+  };
 }

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { Failure, type JsonObject, onAbort, storedJson, unlessAborted, unpackError } from "@toolyard/base";
-import { EndpointGone, StoreError } from "@toolyard/store";
+import { Failure, type JsonObject, onAbort, unlessAborted, unpackError } from "@toolyard/base";
+import { EndpointGone, StoreError, WrongKey } from "@toolyard/store";
 import type { Subscriber } from "@toolyard/upstream";
 import { NotRun } from "../errors.ts";
 import { outcomeKey } from "../protocol/channels.ts";
@@ -54,7 +54,7 @@ export async function rejoin(bus: WorkerBus, handle: string, follower: Subscribe
     const state = await follow();
     if (state === "not_started") throw new NotRun("The worker never got the call.");
     try {
-      const outcome = await readOutcome(bus, outcomeKey(reservation));
+      const outcome = await bus.blobs.read<StoredOutcome>(outcomeKey(reservation));
       if (outcome) {
         onProgress(outcome.progress);
         if ("error" in outcome) throw unpackError(outcome.error);
@@ -64,6 +64,7 @@ export async function rejoin(bus: WorkerBus, handle: string, follower: Subscribe
       if (state === "over" || Date.now() - silentSince > WORKER_TIMEOUT_MS)
         throw new Failure("interrupted", WORKER_LOST);
     } catch (error) {
+      if (error instanceof WrongKey) throw new Failure("interrupted", WORKER_LOST);
       if (!(error instanceof StoreError)) throw error;
       silentSince = undefined;
     }
@@ -72,20 +73,14 @@ export async function rejoin(bus: WorkerBus, handle: string, follower: Subscribe
 }
 
 /** Stops a durable call and deletes its outcome. Rejects while Redis cannot be reached. */
-export async function discard({ rpc, store }: WorkerBus, handle: string): Promise<void> {
+export async function discard({ rpc, store, blobs }: WorkerBus, handle: string): Promise<void> {
   const [worker = "", reservation = ""] = handle.split(" ");
   const command: WorkerCommand = { type: "halt", desk: reservation };
   const giveUpAt = Date.now() + WORKER_TIMEOUT_MS;
   for (;;) {
     const isStopped = (await rpc.request(worker, command).catch(() => undefined)) !== undefined;
     const hasEnded = isStopped || (await store.touch(outcomeKey(reservation), WORKER_TIMEOUT_MS));
-    if (hasEnded || Date.now() > giveUpAt) return store.delete(outcomeKey(reservation));
+    if (hasEnded || Date.now() > giveUpAt) return blobs.delete(outcomeKey(reservation));
     await sleep(RETRY_MS);
   }
-}
-
-async function readOutcome({ store, sealer }: WorkerBus, key: string): Promise<StoredOutcome | undefined> {
-  const sealed = await store.get(key);
-  const text = sealed && sealer.open(sealed, key);
-  return text ? storedJson.parse(text) : undefined;
 }

@@ -1,6 +1,6 @@
 import { guardJson } from "@toolyard/base";
 import { keepsFiles, type ServerConfig, type StdioServer } from "@toolyard/config";
-import { connectRedis, proveKey, type RedisAddress } from "@toolyard/store";
+import { connectRedis, type RedisAddress } from "@toolyard/store";
 import {
   type CallContext,
   conversationIdOf,
@@ -13,13 +13,7 @@ import {
 import { LRUCache } from "lru-cache";
 import type { Dispatcher, DispatcherOptions } from "../dispatcher.ts";
 import { createLocalDispatcher } from "../local-dispatcher.ts";
-import {
-  GATEWAYS_CHANNEL,
-  poolOf,
-  queuePrefix,
-  WORKER_KEY_CHECK,
-  WORKERS_CHANNEL,
-} from "../protocol/channels.ts";
+import { GATEWAYS_CHANNEL, poolOf, queuePrefix, WORKERS_CHANNEL } from "../protocol/channels.ts";
 import { type Broadcast, ConnectionEvent, type Ticket, WorkerEvent } from "../protocol/messages.ts";
 import { openWorkerBus, type WorkerKeys } from "../protocol/worker-bus.ts";
 import { Scheduler } from "../scheduling/scheduler.ts";
@@ -45,10 +39,10 @@ export async function openQueueDispatcher(options: QueueOptions): Promise<Dispat
   // Loaded here, so that a Toolyard with no Redis does not pay for it.
   const { Queue } = await import("bullmq");
   const bus = await openWorkerBus(store, workerKeys, onError);
-  await proveKey(store, bus.sealer, WORKER_KEY_CHECK);
 
-  const registry = new WorkerRegistry((joined) => {
+  const registry: WorkerRegistry = new WorkerRegistry((joined) => {
     scheduler.announceAgain();
+    if (joined) workers.onWorkerJoined();
     onEvent({ type: "workers_changed", joined });
   });
   // The store has a connection of its own, and reports each outage.
@@ -82,7 +76,7 @@ export async function openQueueDispatcher(options: QueueOptions): Promise<Dispat
     return onEvent({ ...event, affinity });
   });
   const queueMeter = createQueueMeter(metrics);
-  const workers = new WorkerClient({ bus, scheduler, registry, eventAddress, queueMeter });
+  const workers: WorkerClient = new WorkerClient({ bus, scheduler, registry, eventAddress, queueMeter });
   const upstreams = new Upstreams(options);
   const local = createLocalDispatcher(options, upstreams);
   const remoteSessions = await openRemoteSessions(options, upstreams);
@@ -99,7 +93,7 @@ export async function openQueueDispatcher(options: QueueOptions): Promise<Dispat
   );
   const stopListening = await bus.messages.listen(GATEWAYS_CHANNEL, (sent) => {
     const event = WorkerEvent.parse(sent);
-    if (event.type === "here") registry.recordHeartbeat(event.worker, event.pool);
+    if (event.type === "here") registry.recordHeartbeat(event.worker, event.pool, event.concurrency);
     else if (event.type === "leaving") registry.remove(event.worker);
     else if (event.type === "lists_changed" && isInUse(event.server)) {
       workers.lastAnnouncers.set(event.server, event.worker);
@@ -146,6 +140,12 @@ export async function openQueueDispatcher(options: QueueOptions): Promise<Dispat
     async release(name) {
       const message: Broadcast = { type: "release", affinity: conversationIdOf(name) };
       await Promise.all([local.release(name), remoteSessions.release(name), broadcast(message)]);
+    },
+    async releasePerson(person) {
+      await Promise.all([
+        remoteSessions.releasePerson(person),
+        broadcast({ type: "release_person", person }),
+      ]);
     },
     retire(fingerprint) {
       local.retire(fingerprint);

@@ -17,6 +17,7 @@ import { serveCaller } from "../protocol/serve-caller.ts";
 import { Placement } from "../scheduling/placement.ts";
 
 const RELEASES_CHANNEL = "remote-sessions:released";
+const PEOPLE_CHANNEL = "remote-sessions:released-people";
 const RETRY_MS = 100;
 
 /** What one gateway sends to the owner of a connection. `line` is the caller's RPC address. */
@@ -36,15 +37,18 @@ export interface RemoteSessionsOptions {
 export async function openRemoteSessions(
   { store, gatewayBus: messages, stopping, trackForwardedCall }: RemoteSessionsOptions,
   local: Upstreams,
-): Promise<Pick<Dispatcher, "call" | "subscribe" | "release" | "close">> {
+): Promise<Pick<Dispatcher, "call" | "subscribe" | "release" | "releasePerson" | "close">> {
   await messages.listen(RELEASES_CHANNEL, (name) =>
     local.release(String(name), conversationIdOf(String(name))),
   );
+  await messages.listen(PEOPLE_CHANNEL, (person) => local.releasePerson(String(person)));
   const rpc = await RpcBus.open(messages, "remote-sessions:");
   const callers = new RemoteCallers(rpc);
-  const endpoint = rpc.serve<ForwardedWork>((work, { signal }) => {
+  const endpoint = rpc.serve<ForwardedWork>((work, context) => {
+    const { signal } = context;
     if ("subscription" in work)
       return local.subscribe(work.subscription, callers.channelTo(work.line, signal));
+    context.owner = work.call.person;
     const controller = new AbortController();
     onAbort(signal, () => controller.abort(signal.reason));
     const untrack = trackForwardedCall(controller);
@@ -100,6 +104,7 @@ export async function openRemoteSessions(
       throw subscriptionEnded(subscription.server.name);
     },
     release: async (name) => void (await messages.send(RELEASES_CHANNEL, name)),
+    releasePerson: async (person) => void (await messages.send(PEOPLE_CHANNEL, person)),
     close: async () => rpc.close(),
   };
 }

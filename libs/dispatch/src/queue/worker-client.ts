@@ -1,9 +1,11 @@
-import { Failure, guardJson, isFailure, type JsonObject } from "@toolyard/base";
+import { guardJson, isFailure, type JsonObject } from "@toolyard/base";
 import type { StdioServer } from "@toolyard/config";
 import type { CallerChannel } from "@toolyard/mcp";
 import { EndpointGone } from "@toolyard/store";
 import {
+  asUnsent,
   type Call,
+  ConcurrencyLimit,
   conversationOf,
   fingerprint,
   keepsConnection,
@@ -13,10 +15,9 @@ import {
   type Subscription,
   subscriptionEnded,
 } from "@toolyard/upstream";
-import { Counts } from "../counts.ts";
 import type { DurableCallOptions } from "../dispatcher.ts";
 import { CannotStart, lostDuringCall, NotRun, notRunIfStoreFailed } from "../errors.ts";
-import { callQueueOf, controlQueueOf, type WorkQueue } from "../protocol/channels.ts";
+import { callQueueOf, controlQueueOf, jobQueueOf, type WorkQueue } from "../protocol/channels.ts";
 import { AnyObject, DiscoveryReply, type WorkRequest } from "../protocol/messages.ts";
 import { serveCaller } from "../protocol/serve-caller.ts";
 import type { WorkerBus } from "../protocol/worker-bus.ts";
@@ -39,7 +40,8 @@ export class WorkerClient {
   /** By server, the worker that last announced a change. Only its `shared` process is sure to show it. */
   readonly lastAnnouncers = new Map<string, string>();
   readonly #options: WorkerClientOptions;
-  readonly #openCalls = new Counts();
+  /** By queue. Calls take turns here, so a queue holds no more tickets than its workers have slots. */
+  readonly #limits = new Map<string, { server: StdioServer; queue: WorkQueue; limit: ConcurrencyLimit }>();
 
   constructor(options: WorkerClientOptions) {
     this.#options = options;
@@ -71,13 +73,16 @@ export class WorkerClient {
   ): Promise<JsonObject> {
     const { bus, scheduler, eventAddress: gateway, queueMeter } = this.#options;
     const { signal } = caller;
-    const queue = callQueueOf(server, call.conversation !== undefined);
+    const calls = callQueueOf(server, call.conversation !== undefined);
+    const limit = this.#limitOf(server, calls);
+    const turn = limit.acquire(call, signal);
+    if (turn) await queueMeter(server, turn);
+    // A person's only job may take a slot that is kept from other jobs.
+    const queue = call.isJob && limit.heldBy(call) > 1 ? jobQueueOf(calls) : calls;
     const reserveNew = (): Promise<Reservation> => this.#reserve(call, queue, signal);
     const key = durable ? undefined : reuseKeyOf(call, queue);
     const reserve = (): Promise<Reservation> =>
       queueMeter(server, key ? scheduler.reuseOr(key, reserveNew) : reserveNew());
-    this.#throwIfFull(server, queue);
-    this.#openCalls.add(queue.name, 1);
     const { address, close } = serveCaller(bus.rpc, caller, call);
     try {
       const result = await deliver(server, reserve, (reservation) => {
@@ -88,7 +93,7 @@ export class WorkerClient {
       return AnyObject.parse(result);
     } finally {
       close();
-      this.#openCalls.add(queue.name, -1);
+      limit.release(call);
     }
   }
 
@@ -101,6 +106,10 @@ export class WorkerClient {
       return this.#send(reservation, { type: "subscribe", subscription: placed, line: address }, signal);
     }).finally(close);
     throw subscriptionEnded(server.name);
+  }
+
+  onWorkerJoined(): void {
+    for (const { limit } of this.#limits.values()) limit.admitWaiters();
   }
 
   #reserve(work: Call | Subscription, queue: WorkQueue, signal: AbortSignal): Promise<Reservation> {
@@ -129,14 +138,21 @@ export class WorkerClient {
     return rejoin(this.#options.bus, handleOf(reservation), caller);
   }
 
-  /** Bounds the calls that this gateway has open with a server. */
-  #throwIfFull({ name: server, maxQueue }: StdioServer, { name, pool, limit = 0 }: WorkQueue): void {
-    const running = limit * Math.max(this.#options.registry.count(pool), 1);
-    if (this.#openCalls.get(name) < running + maxQueue) return;
-    throw new Failure(
-      "overloaded",
-      `Server "${server}" is busy: ${running} calls can run (max_concurrency on each worker) and ${maxQueue} can wait (max_queue). Try again shortly.`,
-    );
+  /** A server that is changed keeps its limit, which counts the calls that still run, and gets its new figures. */
+  #limitOf(server: StdioServer, queue: WorkQueue): ConcurrencyLimit {
+    const known = this.#limits.get(queue.name);
+    if (known) return Object.assign(known, { server, queue }).limit;
+    const { registry } = this.#options;
+    const limit: ConcurrencyLimit = new ConcurrencyLimit(server.name, () => {
+      const { pool, limit: each = 0 } = latest.queue;
+      const allowed = each * Math.max(registry.count(pool), 1);
+      const running = registry.slotsFor(pool, each) || allowed;
+      // A call that the server allows, but for which no worker has a slot, does not count against max_queue.
+      return { running, waiting: latest.server.maxQueue + allowed - running };
+    });
+    const latest = { server, queue, limit };
+    this.#limits.set(queue.name, latest);
+    return limit;
   }
 }
 
@@ -147,7 +163,9 @@ async function deliver(
   send: (reservation: Reservation) => Promise<unknown>,
 ): Promise<unknown> {
   for (;;) {
-    const reservation = await reserve().catch((error) => Promise.reject(notRunIfStoreFailed(error)));
+    const reservation = await reserve().catch((error) =>
+      Promise.reject(asUnsent(notRunIfStoreFailed(error))),
+    );
     let end = reservation.release;
     try {
       const reply = await send(reservation);

@@ -1,13 +1,14 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
-import { Failure, MAX_REQUEST_PARTS, objectOf, parseJson, toErrorObject } from "@toolyard/base";
+import { Failure, isFailure, objectOf, toErrorObject } from "@toolyard/base";
 import { RpcBus, withStoreFailure } from "@toolyard/store";
 import { ErrorCode } from "../error-codes.ts";
 import { isAtLeast } from "../log-levels.ts";
-import { isId, type Message, type Notification } from "../messages.ts";
+import { isId, type Message, type Notification, REQUEST_SHAPE } from "../messages.ts";
 import type { McpService } from "../service.ts";
 import { classify } from "./classify.ts";
-import { readBody } from "./http/body.ts";
+import { readJsonBody } from "./http/body.ts";
 import { Reply } from "./http/reply.ts";
+import { admitRequest } from "./http/request-memory.ts";
 import { findSession, serveLegacy } from "./legacy/serve.ts";
 import { openStream, sendToStream } from "./legacy/stream.ts";
 import { serveModern } from "./modern/serve.ts";
@@ -23,22 +24,24 @@ export class McpEndpoint {
     this.#context = context;
   }
 
-  static async open({ store, bus, sessionIdleMs, ...options }: EndpointOptions): Promise<McpEndpoint> {
+  static async open({ store, bus, quota, sessionIdleMs, ...options }: EndpointOptions): Promise<McpEndpoint> {
     const rpc = await RpcBus.open(bus, "endpoint:");
-    const sessions = await Sessions.open(store, bus, sessionIdleMs);
+    const sessions = await Sessions.open(store, bus, quota, sessionIdleMs);
     return new McpEndpoint({ ...options, rpc, sessions, streams: new OpenStreams() });
   }
 
   async serve(incoming: IncomingMessage, outgoing: ServerResponse, service: McpService): Promise<void> {
-    const reply = new Reply(outgoing);
-    const exchange = { context: this.#context, service, headers: incoming.headers, reply };
+    const reply = new Reply(outgoing, service.memory?.owner ?? service.owner);
     try {
+      const memory = service.memory ?? admitRequest(service.owner, outgoing);
+      const exchange = { context: this.#context, service, headers: incoming.headers, reply, memory };
       if (incoming.method === "POST") await servePost(exchange, incoming);
       else await serveGetOrDelete(exchange, incoming);
     } catch (thrown) {
       const error = withStoreFailure(thrown);
       const logged = { err: error, requestId: service.requestId };
       if (!(error instanceof Failure)) this.#context.log.error(logged, "a request failed unexpectedly");
+      if (isFailure(error, "overloaded")) reply.retryAfter(1);
       reply.finish({ error: toErrorObject(error) }, error instanceof Failure ? error.status : 500);
     }
   }
@@ -63,10 +66,10 @@ export class McpEndpoint {
 }
 
 async function servePost(exchange: HttpExchange, incoming: IncomingMessage): Promise<void> {
-  const { headers, reply } = exchange;
+  const { headers, reply, memory } = exchange;
   let body: unknown;
   try {
-    body = parseJson(await readBody(incoming), MAX_REQUEST_PARTS);
+    body = await readJsonBody(incoming, headers["content-length"], memory, REQUEST_SHAPE);
   } catch (error) {
     if (!(error instanceof SyntaxError)) throw error;
     const message = "The body is not JSON.";
@@ -99,7 +102,7 @@ async function serveGetOrDelete(exchange: HttpExchange, { method }: IncomingMess
 }
 
 async function endSession({ context, reply }: HttpExchange, { id, session }: ActiveSession): Promise<void> {
-  await context.sessions.end(id);
+  await context.sessions.end({ id, session });
   await sendToStream(context, session, { type: "close" });
   await context.onSessionEnd(sessionAffinityOf(id));
   reply.close(200);

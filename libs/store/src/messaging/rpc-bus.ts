@@ -1,17 +1,22 @@
 import { randomUUID } from "node:crypto";
-import { Failure, onAbort, packError, unpackError } from "@toolyard/base";
+import { once } from "node:events";
+import { Failure, memoryBudget, onAbort, packError, rawValuesIn, sizeOf, unpackError } from "@toolyard/base";
+import { fetchAttachment, offerAttachment } from "./attachments.ts";
 import type { MessageBus } from "./message-bus.ts";
-import { Frame } from "./rpc-frames.ts";
+import { type Attachment, Frame } from "./rpc-frames.ts";
 
 /** How often each end of an open request checks that the other's process is still there. */
 const HEARTBEAT_MS = 3000;
 /** A process that is frozen, or whose machine is gone, still looks subscribed. */
 const MAX_MISSED_HEARTBEATS = 3;
+const CALLER_GONE = new Failure("cancelled", "The caller has gone.");
 
 export interface RpcContext {
   signal: AbortSignal;
   /** Sends an event to the requester, ahead of the reply. */
   emit(event: unknown): void;
+  /** Whose share of memory a large reply takes until it is fetched. A handler may set it. */
+  owner: string;
 }
 
 export type RpcHandler<Message> = (message: Message, context: RpcContext) => Promise<unknown>;
@@ -90,25 +95,40 @@ export class RpcBus {
     const [peer = ""] = address.split(".");
     const id = `${this.#id}.${++this.#sequence}`;
     let removeAbortListener = (): void => {};
-    const reply = new Promise<Reply>((resolve, reject) => {
+    let fetching: AbortController | undefined;
+    const offer = rawValuesIn(message).length > 0 ? offerAttachment(this, message) : undefined;
+    const reply = new Promise<unknown>((resolve, reject) => {
       signal?.throwIfAborted();
-      // The casts restate the types that the endpoint's owner and the requester agree on.
       const receive = (frame: Frame): void => {
+        // The cast restates the type that the endpoint's owner and the requester agree on.
         if (frame.type === "event") onEvent?.(frame.event as Event);
-        else if (frame.type === "reply") resolve(frame.value as Reply);
-        else reject(frame.type === "failure" ? unpackError(frame.error) : new EndpointGone(false));
+        else if (frame.type !== "reply")
+          reject(frame.type === "failure" ? unpackError(frame.error) : new EndpointGone(false));
+        else if (!frame.attachment) resolve(frame.value);
+        else {
+          fetching = new AbortController();
+          // The request has been handled, whatever goes wrong now.
+          fetchAttachment(this, frame.attachment, fetching.signal).then(resolve, () =>
+            reject(new EndpointGone(true)),
+          );
+        }
       };
       this.#sent.set(id, { peer, receive, reject });
-      this.#send(peer, { type: "request", id, from: this.#id, address, message });
+      const body = offer ? { attachment: offer.attachment } : { message };
+      this.#send(peer, { type: "request", id, from: this.#id, address, ...body });
       if (!signal) return;
       removeAbortListener = onAbort(signal, () => {
         this.#send(peer, { type: "abort", id, reason: packError(signal.reason) });
         reject(signal.reason);
       });
     });
-    return reply.finally(() => {
+    return (reply as Promise<Reply>).finally(() => {
       removeAbortListener();
+      offer?.close();
       this.#sent.delete(id);
+      if (!fetching) return;
+      fetching.abort();
+      this.#send(peer, { type: "abort", id, reason: packError(CALLER_GONE) });
     });
   }
 
@@ -126,22 +146,50 @@ export class RpcBus {
     else this.#sent.get(frame.id)?.receive(frame);
   }
 
-  async #answer({ id, from, address, message }: Frame & { type: "request" }): Promise<void> {
-    const handler = this.#handlers.get(address);
-    if (!handler) return this.#send(from, { type: "gone", id });
+  async #answer({ id, from, address, message, attachment }: Frame & { type: "request" }): Promise<void> {
     const controller = new AbortController();
+    const { signal } = controller;
     this.#serving.set(id, { peer: from, controller });
     const emit = (event: unknown): void => this.#send(from, { type: "event", id, event });
+    const context = { signal, emit, owner: from };
     try {
+      const whole = attachment ? await this.#fetchRequest(attachment, signal) : message;
+      // The endpoint may have closed during the fetch, so it is looked up only now.
+      const handler = this.#handlers.get(address);
+      if (!handler) throw new RequestDeclined();
       // Only those who know the endpoint's message type are given its address.
-      const value = await handler(message as never, { signal: controller.signal, emit });
-      this.#send(from, { type: "reply", id, value });
+      const value = await handler(whole as never, context);
+      if (rawValuesIn(value).length > 0) await this.#replyInPieces(from, id, value, context);
+      else this.#send(from, { type: "reply", id, value });
     } catch (error) {
       if (error instanceof RequestDeclined) this.#send(from, { type: "gone", id });
       else this.#send(from, { type: "failure", id, error: packError(error) });
     } finally {
       this.#serving.delete(id);
     }
+  }
+
+  async #fetchRequest(attachment: Attachment, signal: AbortSignal): Promise<unknown> {
+    const message = await fetchAttachment(this, attachment, signal).catch(() => undefined);
+    if (message === undefined || signal.aborted) throw new RequestDeclined();
+    return message;
+  }
+
+  /** The request stays open until the requester ends it, when it has the reply or has given up. */
+  async #replyInPieces(
+    peer: string,
+    id: string,
+    value: unknown,
+    { signal, owner }: RpcContext,
+  ): Promise<void> {
+    signal.throwIfAborted();
+    const memory = memoryBudget.allocate(owner);
+    memory.keepResult(sizeOf(value));
+    const { attachment, close } = offerAttachment(this, value);
+    this.#send(peer, { type: "reply", id, attachment });
+    await once(signal, "abort");
+    close();
+    memory.release();
   }
 
   #send(peer: string, frame: Frame): void {
@@ -186,6 +234,6 @@ export class RpcBus {
 
   #abandon(id: string, mayHaveArrived = true): void {
     this.#sent.get(id)?.reject(new EndpointGone(mayHaveArrived));
-    this.#serving.get(id)?.controller.abort(new Failure("cancelled", "The caller has gone."));
+    this.#serving.get(id)?.controller.abort(CALLER_GONE);
   }
 }

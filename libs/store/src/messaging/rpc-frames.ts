@@ -1,4 +1,4 @@
-import { isObject, type PackedError } from "@toolyard/base";
+import { isObject, type PackedError, sumOf } from "@toolyard/base";
 import { z } from "zod";
 
 const name = z.string().max(200);
@@ -11,12 +11,31 @@ const packedError = z.custom<PackedError>(
       : typeof value.kind === "string" && typeof value.message === "string"),
 );
 
+/** A server's largest message, in which a byte that was not UTF-8 has become three. */
+const MAX_ATTACHED_BYTES = 3 * 64 * 2 ** 20;
+
+/** A value whose raw JSON waits at `address`. */
+const Attachment = z.object({
+  text: z.string(),
+  sizes: z.array(z.int().positive()).refine((sizes) => sumOf(sizes) <= MAX_ATTACHED_BYTES),
+  address: name,
+});
+export type Attachment = z.infer<typeof Attachment>;
+const attachment = Attachment.optional();
+
 /** The messages between RPC buses. They are sealed, but validated too, since a worker also has the key. */
 export const Frame = z.discriminatedUnion("type", [
-  z.object({ type: z.literal("request"), id: name, from: name, address: name, message: anything }),
+  z.object({
+    type: z.literal("request"),
+    id: name,
+    from: name,
+    address: name,
+    message: anything,
+    attachment,
+  }),
   z.object({ type: z.literal("abort"), id: name, reason: packedError }),
   z.object({ type: z.literal("event"), id: name, event: anything }),
-  z.object({ type: z.literal("reply"), id: name, value: anything }),
+  z.object({ type: z.literal("reply"), id: name, value: anything, attachment }),
   z.object({ type: z.literal("failure"), id: name, error: packedError }),
   z.object({ type: z.literal("gone"), id: name }),
   z.object({ type: z.literal("ping"), from: name, ids: z.array(name) }),

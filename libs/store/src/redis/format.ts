@@ -52,3 +52,8 @@ export async function ensureFormat(client: Redis, prefix: string, isWorker: bool
     `The Redis key ${key} was written by ${writer}, and this version reads format ${FORMAT_VERSION}. Nothing was changed. Upgrade Toolyard, or choose another --redis-prefix.`,
   );
 }
+
+/** A Redis that has restarted empty would otherwise look unused, and an older release could take it. */
+export async function restoreFormat(client: Redis, prefix: string): Promise<void> {
+  await askRedis(client, () => client.set(formatKeyOf(prefix), FORMAT_VERSION, "NX"));
+}

@@ -1,4 +1,5 @@
 import type { Redis } from "ioredis";
+import type { StoreSpace } from "../store.ts";
 
 /** The fields of Redis's INFO. Hosted services allow that command, while most of them disable CONFIG. */
 export type RedisInfo = Record<string, string | undefined>;
@@ -27,4 +28,11 @@ export function whyUnusable(info: RedisInfo): string | undefined {
   if (policy !== "noeviction" && maxmemory !== "0")
     return `Its maxmemory-policy is ${policy}, which drops Toolyard's keys when memory is full. Set maxmemory-policy to noeviction.`;
   return undefined;
+}
+
+export function spaceIn(info: RedisInfo): StoreSpace {
+  // Redis leaves its buffers for replicas and for the append-only file out of the limit.
+  const usedBytes = Number(info.used_memory ?? 0) - Number(info.mem_not_counted_for_evict ?? 0);
+  const limitBytes = Number(info.maxmemory) || Number(info.total_system_memory) || Number.POSITIVE_INFINITY;
+  return { usedBytes, limitBytes };
 }

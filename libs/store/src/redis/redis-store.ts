@@ -5,9 +5,10 @@ import type { Store } from "../store.ts";
 import { createAuditBlocks } from "./audit-blocks.ts";
 import { createAuditJournal } from "./audit-journal.ts";
 import { Channels } from "./channels.ts";
-import { connectRedis, type RedisAddress } from "./connect.ts";
+import { askRedis, connectRedis, type RedisAddress } from "./connect.ts";
 import { createEntries } from "./entries.ts";
-import { ensureFormat } from "./format.ts";
+import { ensureFormat, restoreFormat } from "./format.ts";
+import { readInfo, spaceIn } from "./info.ts";
 import { createRecords } from "./records.ts";
 import { Replication } from "./replication.ts";
 
@@ -36,7 +37,9 @@ export async function openRedisStore(
   const replication = new Replication(client, url, `${prefix}:replication-marker`);
   const { removeExpired, ...records } = createRecords(client, `${prefix}:`);
   // The connection reports its own outages, and the next sweep tries again.
-  const sweep = isWorker ? undefined : setInterval(() => removeExpired().catch(() => {}), SWEEP_MS).unref();
+  const tidy = (): void => void Promise.allSettled([restoreFormat(client, prefix), removeExpired()]);
+  const sweep = isWorker ? undefined : setInterval(tidy, SWEEP_MS).unref();
+  if (!isWorker) client.on("ready", tidy);
 
   async function close(): Promise<void> {
     clearInterval(sweep);
@@ -58,6 +61,7 @@ export async function openRedisStore(
     publish: (channel, message) => channels.publish(channel, message),
     subscribe: (channel, handler) => channels.subscribe(channel, handler),
     durably: (write) => replication.durably(write),
+    space: async () => spaceIn(await askRedis(client, () => readInfo(client, "memory"))),
     close,
   };
 }

@@ -32,6 +32,8 @@ export interface Call extends CallContext {
   method: string;
   params: JsonObject;
   requestId?: string;
+  /** Jobs give way to calls, whose callers are waiting. */
+  isJob?: boolean;
   /** Whether the call is known to leave no state in the server. */
   isReadOnly?: boolean;
   /** Keeps even a `fresh` server's connection for the affinity's next call, until it is released. */

@@ -5,6 +5,7 @@ import type { Lease } from "./lease.ts";
 
 interface SessionConnection {
   connection: Connection;
+  person: string;
   leases: number;
   idleMs: number;
   idleTimer?: NodeJS.Timeout;
@@ -19,8 +20,8 @@ export class SessionConnections {
     this.#server = server;
   }
 
-  lease(key: string, idleMs: number, open: () => Connection): Lease {
-    const entry = this.#find(key) ?? this.#add(key, idleMs, open);
+  lease(key: string, person: string, idleMs: number, open: () => Connection): Lease {
+    const entry = this.#find(key) ?? this.#add(key, person, idleMs, open);
     entry.leases++;
     clearTimeout(entry.idleTimer);
     const release = (): void => {
@@ -40,6 +41,10 @@ export class SessionConnections {
     if (entry.leases === 0) this.#drop(key, entry);
   }
 
+  releasePerson(person: string): void {
+    for (const [key, entry] of this.#entries) if (entry.person === person) this.#drop(key, entry);
+  }
+
   #find(key: string): SessionConnection | undefined {
     const entry = this.#entries.get(key);
     if (!entry || entry.connection.isOpen) return entry;
@@ -53,7 +58,7 @@ export class SessionConnections {
     );
   }
 
-  #add(key: string, idleMs: number, open: () => Connection): SessionConnection {
+  #add(key: string, person: string, idleMs: number, open: () => Connection): SessionConnection {
     const { name, maxSessions, idleTimeoutSeconds } = this.#server;
     const live = [...this.#entries.values()].filter(({ connection }) => connection.isOpen);
     if (live.length >= maxSessions) {
@@ -62,7 +67,7 @@ export class SessionConnections {
         `Server "${name}" already has ${maxSessions} sessions (max_sessions). One ends after ${idleTimeoutSeconds} s unused.`,
       );
     }
-    const entry = { connection: open(), leases: 0, idleMs };
+    const entry = { connection: open(), person, leases: 0, idleMs };
     this.#entries.set(key, entry);
     return entry;
   }

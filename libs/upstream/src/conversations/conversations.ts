@@ -1,6 +1,5 @@
-import { totalmem } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
-import { Failure, unlessAborted } from "@toolyard/base";
+import { availableMemory, Failure, unlessAborted } from "@toolyard/base";
 import type { Store } from "@toolyard/store";
 import type { Logger, Metrics } from "@toolyard/telemetry";
 import type { CallContext } from "../calls/call.ts";
@@ -37,8 +36,8 @@ export class Conversations {
   constructor({ store, maxSessionMebibytes, log, metrics }: ConversationsOptions) {
     this.#store = store;
     this.#log = log;
-    const available = Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY);
-    this.#maxBytes = maxSessionMebibytes === undefined ? available / 2 : maxSessionMebibytes * 2 ** 20;
+    this.#maxBytes =
+      maxSessionMebibytes === undefined ? availableMemory() / 2 : maxSessionMebibytes * 2 ** 20;
     const count = (): number => this.#all().length;
     const bytes = (): number => sumOfMemory(this.#all());
     metrics.observe("conversation_connections", "Connections that are kept for conversations.", [], count);
@@ -99,6 +98,10 @@ export class Conversations {
   /** Closes the conversation's connections, as soon as their calls have ended. */
   release(id: string): void {
     for (const server of this.#byServer.keys()) this.#remove(server, id);
+  }
+
+  releasePerson(person: string): void {
+    for (const entry of this.#all()) if (entry.person === person) void entry.connection.close();
   }
 
   close(): void {

@@ -1,15 +1,18 @@
 import { pipeline, type Readable, type Transform } from "node:stream";
 import { createBrotliDecompress, createUnzip } from "node:zlib";
-import { Failure, messageOf, parseJson } from "@toolyard/base";
+import { Failure, messageOf, readThrottle } from "@toolyard/base";
 import { type HttpTarget, maskSecrets } from "@toolyard/config";
 import { createParser, type EventSourceMessage } from "eventsource-parser";
 import type { Dispatcher } from "undici";
-import { HttpStatusError, MAX_MESSAGE_BYTES, tryParseJson, unreadableReply } from "../transport/transport.ts";
+import { parseMessage } from "../transport/parse-message.ts";
+import { HttpStatusError, MAX_MESSAGE_BYTES, unreadableReply } from "../transport/transport.ts";
 import { type BearerAuth, challengeIn } from "./bearer-auth.ts";
 import type { HttpAgent } from "./http-agent.ts";
 
 const MAX_REDIRECTS = 5;
 const MAX_DETAIL_LENGTH = 200;
+/** How much of an error's body is searched for secrets. It is far more than is shown, so none is shown cut. */
+const MAX_ERROR_BYTES = 1024 * 1024;
 /** The event parser counts a field's name too, while its line is unfinished. */
 const EVENT_FRAMING = "data: \r".length;
 
@@ -23,7 +26,7 @@ export interface HttpRequest {
   method: "GET" | "POST" | "DELETE";
   url?: URL;
   headers: Record<string, string>;
-  body?: string;
+  body?: string | Buffer;
   signal: AbortSignal;
 }
 
@@ -38,7 +41,7 @@ export interface HttpClientOptions {
   agent: HttpAgent;
   auth?: BearerAuth;
   /** Replaces the default bounds on a message from the server. */
-  limits?: { bytes: number; jsonParts: number };
+  limits?: { bytes: number; listValues: number };
 }
 
 /** The server sent a message that is over the limit. */
@@ -62,13 +65,13 @@ export class HttpClient {
   readonly #agent: HttpAgent;
   readonly #auth: BearerAuth | undefined;
   readonly #maxBytes: number;
-  readonly #maxJsonParts: number | undefined;
+  readonly #maxListValues: number | undefined;
 
   constructor(server: string, target: HttpTarget, { agent, auth, limits }: HttpClientOptions) {
     this.server = server;
     this.url = target.url;
     this.#maxBytes = limits?.bytes ?? MAX_MESSAGE_BYTES;
-    this.#maxJsonParts = limits?.jsonParts;
+    this.#maxListValues = limits?.listValues;
     this.#secrets = target.secrets;
     const configured = Object.entries(target.headers).map(([name, value]) => [name.toLowerCase(), value]);
     this.#headers = { "user-agent": "toolyard", ...Object.fromEntries(configured) };
@@ -122,51 +125,69 @@ export class HttpClient {
     );
   }
 
-  async text({ body }: HttpReply): Promise<string> {
+  /** The whole body, and the message in it if it is JSON. */
+  async readBody({ body }: HttpReply): Promise<{ bytes: Buffer; message: unknown }> {
+    const throttle = readThrottle.open(this.server);
+    body.once("error", throttle.end);
     const chunks: Buffer[] = [];
     let size = 0;
-    for await (const chunk of body) {
-      size += chunk.length;
-      if (size > this.#maxBytes) throw new TooLarge(this.server, this.#maxBytes);
-      chunks.push(chunk);
-    }
-    return new TextDecoder().decode(Buffer.concat(chunks));
-  }
-
-  parse(text: string): unknown {
-    if (this.#maxJsonParts === undefined) return tryParseJson(text);
     try {
-      return parseJson(text, this.#maxJsonParts);
-    } catch (error) {
-      if (error instanceof Failure) throw unreadableReply(this.server, error.message.replace(/\.$/, ""));
-      return undefined;
+      for await (const chunk of body) {
+        size += chunk.length;
+        if (size > this.#maxBytes) throw new TooLarge(this.server, this.#maxBytes);
+        chunks.push(chunk);
+        await throttle.add(chunk.length);
+      }
+      const bytes = Buffer.concat(chunks.splice(0));
+      return { bytes, message: await parseMessage(bytes, this.#maxListValues) };
+    } finally {
+      throttle.end();
     }
   }
 
+  /** `onEvent` gets each event in order, with the message in it if its data is JSON. */
   async readEvents(
     { body }: HttpReply,
-    onEvent: (event: EventSourceMessage) => void,
+    onEvent: (event: EventSourceMessage, message: unknown) => void,
     onRetry?: (ms: number) => void,
   ): Promise<void> {
     const decoder = new TextDecoder();
+    const throttle = readThrottle.open(this.server);
+    body.once("error", throttle.end);
+    const events: EventSourceMessage[] = [];
     const parser = createParser({
-      onEvent: (event) => {
-        // The parser's own limit is in characters, and holds only between chunks.
-        if (Buffer.byteLength(event.data) > this.#maxBytes) throw new TooLarge(this.server, this.#maxBytes);
-        onEvent(event);
-      },
+      onEvent: (event) => events.push(event),
+      // A stream of keep-alives is not a message that grows.
+      onComment: throttle.end,
       onRetry,
       maxBufferSize: this.#maxBytes + EVENT_FRAMING,
       onError: (error) => {
         if (error.type === "max-buffer-size-exceeded") throw new TooLarge(this.server, this.#maxBytes);
       },
     });
-    for await (const chunk of body) parser.feed(decoder.decode(chunk, { stream: true }));
-    // The parser holds back a last CR until it knows whether an LF follows.
-    parser.feed("\n");
+    const feed = async (text: string): Promise<void> => {
+      parser.feed(text);
+      for (const event of events.splice(0)) {
+        // The parser's own limit is in characters, and holds only between chunks.
+        if (Buffer.byteLength(event.data) > this.#maxBytes) throw new TooLarge(this.server, this.#maxBytes);
+        const message = parseMessage(event.data, this.#maxListValues);
+        onEvent(event, message instanceof Promise ? await message : message);
+        throttle.end();
+      }
+    };
+    try {
+      for await (const chunk of body) {
+        await throttle.add(chunk.length);
+        await feed(decoder.decode(chunk, { stream: true }));
+      }
+      // The parser holds back a last CR until it knows whether an LF follows.
+      await feed("\n");
+    } finally {
+      throttle.end();
+    }
   }
 
-  errorFor(reply: HttpReply, text: string): Failure {
+  errorFor(reply: HttpReply, body: Buffer): Failure {
     if (isRedirect(reply.status)) {
       return new HttpStatusError(
         this.server,
@@ -174,6 +195,7 @@ export class HttpClient {
         `it is over the limit of ${MAX_REDIRECTS} redirects`,
       );
     }
+    const text = body.toString("utf8", 0, MAX_ERROR_BYTES);
     const masked = /^\s*</.test(text)
       ? ""
       : maskSecrets(text, [...this.#secrets, ...(this.#auth?.tokens ?? [])]);

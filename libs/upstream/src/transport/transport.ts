@@ -1,6 +1,6 @@
-import { Failure, objectOf, parseJson } from "@toolyard/base";
+import { Failure } from "@toolyard/base";
 import type { Target } from "@toolyard/config";
-import { ErrorCode, type Id, isId, type Message } from "@toolyard/mcp";
+import type { Id, Message } from "@toolyard/mcp";
 
 /** The largest message that a server may send. */
 export const MAX_MESSAGE_BYTES = 64 * 1024 * 1024;
@@ -69,24 +69,4 @@ export class HttpStatusError extends Refused {
 
 export function unreadableReply(server: string, why: string): Failure {
   return new Failure("outcome_unknown", `Server "${server}" sent a reply that cannot be read: ${why}.`);
-}
-
-/** Servers print banners and send empty events, so text that is not JSON gives `undefined`. */
-export function tryParseJson(text: string): unknown {
-  try {
-    return parseJson(text);
-  } catch (error) {
-    return error instanceof Failure ? errorResponseFor(text, error) : undefined;
-  }
-}
-
-/** A response that is over a limit becomes an error, so that its call does not wait for the deadline. */
-function errorResponseFor(text: string, { message }: Failure): unknown {
-  try {
-    const { id, method } = objectOf(JSON.parse(text));
-    const error = { code: ErrorCode.internal, message: `The server's reply was refused. ${message}` };
-    return method === undefined && isId(id) ? { jsonrpc: "2.0", id, error } : undefined;
-  } catch {
-    return undefined;
-  }
 }

@@ -29,16 +29,26 @@ export function printJson(value: unknown): void {
   print(stringifyJson(value, 2));
 }
 
-/** Lines with aligned columns. Further lines of a row's last cell are indented under it. */
+/** Lines with aligned columns, one for each row. */
 export function table(cells: string[][], indent = ""): string {
-  const rows = cells.map((row) => row.map(printable));
+  const rows = cells.map((row) => row.map(oneLine));
   const widths = (rows[0] ?? []).map((_, column) => Math.max(...rows.map((row) => row[column]?.length ?? 0)));
   const lines = rows.map((row) => {
     const padded = row.slice(0, -1).map((cell, column) => `${cell.padEnd(widths[column] ?? 0)}  `);
-    const head = indent + padded.join("");
-    return (head + row.at(-1)?.replaceAll("\n", `\n${" ".repeat(head.length)}`)).trimEnd();
+    return (indent + padded.join("") + row.at(-1)).trimEnd();
   });
   return lines.join("\n");
+}
+
+/** A row for each of the lines in a last column. Only the first has the other cells. */
+export function rowsWith(cells: string[], lines: string[]): string[][] {
+  return lines.map((line, index) => [...cells.map((cell) => (index === 0 ? cell : "")), line]);
+}
+
+function oneLine(cell: string): string {
+  return printable(cell)
+    .replace(/[\n\u2028\u2029]/g, "\\n")
+    .replaceAll("\t", " ");
 }
 
 export function pluralise(amount: number, noun: string): string {

@@ -5,10 +5,10 @@ type Row = Pick<ServerStatus, "name" | "state" | "tools" | "transport" | "node" 
 
 export function serversTable(servers: Row[], indent = ""): string {
   const rows = servers.map(({ name, state, tools, transport, node, error }) => [
-    name.replaceAll("\n", " "),
+    name,
     node ? "node" : (transport ?? "-"),
     state,
-    error ?? (tools === undefined ? "" : pluralise(tools, "tool")),
+    error?.replace(/\s*\n\s*/g, " ") ?? (tools === undefined ? "" : pluralise(tools, "tool")),
   ]);
   return table(rows, indent);
 }

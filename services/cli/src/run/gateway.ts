@@ -53,8 +53,11 @@ export async function serve(flags: ServeFlags): Promise<void> {
   });
   const settingsFile = pathsOf(flags).settings;
   async function reload(): Promise<void> {
-    // A missing file is being replaced, and must not be read as a file with no profiles.
-    const { settings, problems } = await readSettings(settingsFile, process.env, { required: true });
+    // A missing or empty file is being replaced, and must not be read as a file with no profiles.
+    const { settings, problems } = await readSettings(settingsFile, process.env, {
+      required: true,
+      isReload: true,
+    });
     for (const problem of problems) log.warn(formatProblem(problem));
     await (await opening).applySettings({ ...settings, serve: addressOf(flags, settings.serve) });
   }
@@ -84,7 +87,7 @@ export async function serve(flags: ServeFlags): Promise<void> {
     }
     const servers = await Promise.race([gateway.started(), stop]);
     if (servers) print(startUpBanner(gateway, servers, publicUrl ?? local, options.serversFile));
-    await stop;
+    await Promise.race([stop, gateway.wrongKey]);
     log.info("stopping once the running calls have ended");
   } finally {
     await gateway.close(hurry);

@@ -1,7 +1,8 @@
-import { Stack } from "@mantine/core";
+import { Group, Stack } from "@mantine/core";
 import type { ShownJob } from "@toolyard/gateway/features/jobs/routes.ts";
 import type { ReactNode } from "react";
 import { api, POLL_MS, useApiQuery } from "../api/client.ts";
+import { useHasScope } from "../api/queries.ts";
 import { ActionButton, DialogButton } from "../components/buttons.tsx";
 import { QueryTable } from "../components/data-table.tsx";
 import { ErrorAlert } from "../components/error-alert.tsx";
@@ -10,8 +11,28 @@ import { Muted, Status, Timestamp } from "../components/text.tsx";
 import { Result } from "../results/result.tsx";
 
 export function Jobs(): ReactNode {
+  const whose = useHasScope("admin") ? "everyone's" : "all your";
+  const json = { all: true } as const;
+  const action = (
+    <Group gap="xs">
+      <ActionButton
+        label="Cancel unfinished"
+        warning={`Cancel ${whose} unfinished jobs?`}
+        action={() => api.jobs.cancel.$post({ json })}
+      />
+      <ActionButton
+        label="Delete finished"
+        warning={`Delete ${whose} finished jobs, with their results?`}
+        action={() => api.jobs.delete.$post({ json })}
+      />
+    </Group>
+  );
   return (
-    <Page title="Jobs" about="The latest hundred calls that were left to run in the background.">
+    <Page
+      title="Jobs"
+      about="The latest hundred calls that were left to run in the background."
+      action={action}
+    >
       <QueryTable
         from={useApiQuery(["jobs"], () => api.jobs.$get({ query: {} }), { refetchInterval: 2 * POLL_MS })}
         items={({ jobs }) => jobs}
@@ -31,9 +52,16 @@ export function Jobs(): ReactNode {
         }}
         actions={({ id, tool, endedAt }) =>
           endedAt ? (
-            <DialogButton isSmall label="Result" title={tool}>
-              <Outcome id={id} />
-            </DialogButton>
+            <>
+              <DialogButton isSmall label="Result" title={tool}>
+                <Outcome id={id} />
+              </DialogButton>
+              <ActionButton
+                label="Delete"
+                warning="Delete this job and its result?"
+                action={() => api.jobs[":id"].$delete({ param: { id } })}
+              />
+            </>
           ) : (
             <ActionButton label="Cancel" action={() => api.jobs[":id"].cancel.$post({ param: { id } })} />
           )

@@ -6,12 +6,15 @@ import {
   joinKeyRoster,
   openQueueDispatcher,
   type RemoteSessionsOptions,
+  WORKER_KEY_CHECK,
   type WorkerKeys,
   workerKeyOf,
+  workerSealerOf,
 } from "@toolyard/dispatch";
 import {
   openLocalStore,
   openRedisStore,
+  proveKey,
   type RedisAddress,
   recordKey,
   requireStoredKeys,
@@ -22,6 +25,7 @@ import {
   withFallbacks,
 } from "@toolyard/store";
 import type { Logger } from "@toolyard/telemetry";
+import { guardKey } from "./key-guard.ts";
 import { startKeyRotation } from "./key-rotation.ts";
 
 export interface BackendOptions {
@@ -40,6 +44,8 @@ export interface BackendOptions {
 interface Backend {
   store: Store & { audit: StoreAudit };
   sealer: Sealer;
+  /** Rejects if the store turns out to belong to gateways with another key. */
+  wrongKey?: Promise<never>;
   openDispatcher(options: DispatcherOptions & RemoteSessionsOptions): Promise<Dispatcher>;
 }
 
@@ -82,12 +88,19 @@ export async function openBackend(
   const workerKeys: WorkerKeys = [workerKeyOf(secretKey), ...otherKeys.map(workerKeyOf)];
   // The key is recorded last, so that a gateway which is refused does not make the others need its key.
   await requireStoredKeys(store, sealer);
-  await joinKeyRoster(store, "gateway", workerKeys);
-  await recordKey(store, current, sealer);
+  async function recordKeys(): Promise<void> {
+    await joinKeyRoster(store, "gateway", workerKeys);
+    await recordKey(store, current, sealer);
+    await proveKey(store, workerSealerOf(workerKeys[0]), WORKER_KEY_CHECK);
+  }
+  await recordKeys();
+  const { wrongKey, stop } = await guardKey({ store, current, accepted: sealer, recordKeys });
+  cleanup.defer(stop);
   await rotate(store, current, workerKeys[0]);
   return {
     store,
     sealer,
+    wrongKey,
     openDispatcher: (options) => openQueueDispatcher({ ...options, redis, workerKeys, onError }),
   };
 }

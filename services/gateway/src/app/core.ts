@@ -4,7 +4,7 @@ import type { Variables } from "@toolyard/config";
 import type { Dispatcher, DispatcherOptions } from "@toolyard/dispatch";
 import { McpEndpoint } from "@toolyard/mcp";
 import { Refresher } from "@toolyard/oauth-client";
-import { createMessageBus, reportTo } from "@toolyard/store";
+import { createMessageBus, reportTo, StorageQuota } from "@toolyard/store";
 import { SandboxPolicy } from "@toolyard/upstream";
 import { createCallMetrics } from "../core/calls/call-metrics.ts";
 import { RateLimiter } from "../core/calls/rate-limiter.ts";
@@ -30,8 +30,9 @@ export async function openCore(
   const { workspace } = variables;
   mkdirSync(workspace, { recursive: true, mode: 0o700 });
   const onError = reportTo(log);
-  const { store, sealer, openDispatcher } = await openBackend(options, onError, cleanup);
-  const runtime = { store, sealer, settings, env, variables, stopping, longLived, log, metrics };
+  const { store, sealer, openDispatcher, wrongKey } = await openBackend(options, onError, cleanup);
+  const quota = new StorageQuota(store, settings.storageQuotaMebibytes);
+  const runtime = { store, quota, sealer, settings, env, variables, stopping, longLived, log, metrics };
 
   const identity = await openIdentity({ ...runtime, suppliedTokens: options.tokens });
   const refresher = new Refresher(store, identity.grants, variables, metrics);
@@ -40,6 +41,7 @@ export async function openCore(
   const messageBus = createMessageBus(store, sealer, { payloadPrefix: "parcel:", onError });
   const endpoint: McpEndpoint = await McpEndpoint.open({
     store,
+    quota,
     sealer,
     log,
     identity: options.identity,
@@ -93,10 +95,11 @@ export async function openCore(
     ...servers,
     dispatcher,
     closeDispatcher,
+    wrongKey,
     sandbox,
     endpoint,
     running,
-    links: new ResourceLinks(store),
+    links: new ResourceLinks(store, quota),
     rateLimiter: new RateLimiter(store),
     callMetrics: createCallMetrics(metrics),
     sessions: createBrowserSessions(store, identity.authenticator, identity.startUpTokens),

@@ -23,6 +23,8 @@ export interface Gateway {
   tokens: StartUpTokens;
   /** Whether the bundled default server is served, because there is no servers file. */
   servesDefault: boolean;
+  /** Rejects if the store turns out to belong to gateways with another key. */
+  wrongKey: Promise<never>;
   /** Every HTTP route that it serves. */
   routes: ReadonlyArray<{ method: string; path: string }>;
   fetch(request: Request): Promise<Response>;
@@ -86,6 +88,7 @@ async function start(
   return {
     tokens: core.startUpTokens,
     servesDefault: loader.servesDefault,
+    wrongKey: core.wrongKey ?? new Promise(() => {}),
     routes: app.routes,
     fetch: async (request) => app.fetch(request, {}),
     async service(header, account) {

@@ -2,8 +2,11 @@ import { composeStages, type RunCall, type Stage } from "../core/calls/stage.ts"
 import { authorise } from "../core/calls/stages/authorise.ts";
 import { dispatch } from "../core/calls/stages/dispatch.ts";
 import { enforceDeadline } from "../core/calls/stages/enforce-deadline.ts";
+import { holdResult } from "../core/calls/stages/hold-result.ts";
+import { limitRefusals } from "../core/calls/stages/limit-refusals.ts";
 import { mirrorHeaders } from "../core/calls/stages/mirror-headers.ts";
 import { observe } from "../core/calls/stages/observe.ts";
+import { protectStore } from "../core/calls/stages/protect-store.ts";
 import { rateLimit } from "../core/calls/stages/rate-limit.ts";
 import { recheckAccess } from "../core/calls/stages/recheck-access.ts";
 import { requireApproval } from "../core/calls/stages/require-approval.ts";
@@ -25,13 +28,16 @@ function listStages(core: Core): Array<Stage | string> {
     trackRunning(core.running),
     observe(core.log, core.callMetrics),
     "audit",
+    limitRefusals(core.rateLimiter, core.audit),
     // These finish a result on its way back.
+    holdResult,
     rewriteLinks(core.links),
     "rejoinJob",
     // These admit the call.
     resolve(core.links),
     authorise,
     rateLimit(core.rateLimiter),
+    protectStore(core.store, core.rateLimiter),
     // A job's submission ends here, and so does a subscription.
     "queueJob",
     "journalSubscription",

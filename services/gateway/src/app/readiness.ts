@@ -1,4 +1,4 @@
-import { Failure, settlesWithin } from "@toolyard/base";
+import { Failure, memoryBudget, settlesWithin } from "@toolyard/base";
 import { openProbe } from "@toolyard/store";
 import type { Core } from "./core.ts";
 
@@ -22,6 +22,22 @@ export async function openReadiness({ store, servers, running, stopping, metrics
         () => 0,
       ),
     );
+    metrics.observe(
+      "store_used_ratio",
+      "How much of the store's room is used, from 0 to 1.",
+      [],
+      async () => {
+        const { usedBytes, limitBytes } = await store.space();
+        return usedBytes / limitBytes;
+      },
+    );
+    metrics.observe(
+      "memory_in_flight_bytes",
+      "Requests and unread replies that this gateway holds.",
+      [],
+      () => memoryBudget.held.total,
+    );
+    metrics.observe("memory_budget_bytes", "The limit on those.", [], () => memoryBudget.limit);
     metrics.observe("server_state", "1 for the state that a server is in.", ["server", "state"], () =>
       servers
         .all()

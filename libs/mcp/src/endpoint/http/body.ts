@@ -1,23 +1,50 @@
-import type { IncomingMessage } from "node:http";
-import { Failure } from "@toolyard/base";
+import type { Readable } from "node:stream";
+import { type Allocation, Failure, type JsonShape, parseJsonBytes, sizeOf } from "@toolyard/base";
 
 export const MAX_BODY_BYTES = 16 * 1024 * 1024;
 
-export function bodyTooLarge(): Failure {
-  return new Failure("too_large", "The request's body is over the limit of 16 MiB.");
+/** Reads and parses a request's body, which counts against its sender's memory. A declared length counts at once. */
+export async function readJsonBody(
+  source: Readable,
+  declaredLength: string | undefined,
+  memory: Allocation,
+  shape: JsonShape,
+): Promise<unknown> {
+  let counted = 0;
+  function count(size: number): void {
+    if (size > counted) memory.reserve(size - counted);
+    counted = Math.max(size, counted);
+  }
+  function admit(size: number): void {
+    if (size > MAX_BODY_BYTES)
+      throw new Failure("too_large", "The request's body is over the limit of 16 MiB.");
+    count(size);
+  }
+  admit(Number(declaredLength ?? 0));
+  const body = await parseJsonBytes(await readAll(source, admit), shape);
+  // Many small values take more memory than their text did.
+  count(sizeOf(body));
+  return body;
 }
 
-export function readBody(incoming: IncomingMessage): Promise<string> {
+/** After `admit` has thrown, the rest is read and dropped, so that the client gets to read the refusal. */
+function readAll(source: Readable, admit: (size: number) => void): Promise<Buffer> {
   return new Promise((resolve, reject) => {
-    if (Number(incoming.headers["content-length"]) > MAX_BODY_BYTES) return reject(bodyTooLarge());
     const chunks: Buffer[] = [];
     let size = 0;
-    incoming.on("data", (chunk: Buffer) => {
+    function onData(chunk: Buffer): void {
       size += chunk.length;
-      if (size <= MAX_BODY_BYTES) chunks.push(chunk);
-      else reject(bodyTooLarge());
-    });
-    incoming.on("end", () => resolve(Buffer.concat(chunks).toString()));
-    incoming.on("error", () => reject(new Failure("cancelled", "The client left.")));
+      chunks.push(chunk);
+      try {
+        admit(size);
+      } catch (error) {
+        source.off("data", onData);
+        chunks.length = 0;
+        reject(error);
+      }
+    }
+    source.on("data", onData);
+    source.on("end", () => resolve(Buffer.concat(chunks.splice(0))));
+    source.on("error", () => reject(new Failure("cancelled", "The client left.")));
   });
 }

@@ -1,6 +1,7 @@
 import type { ServerResponse } from "node:http";
-import { stringifyJson } from "@toolyard/base";
+import { type Allocation, encodeJson, memoryBudget, sumOf } from "@toolyard/base";
 import type { Message, Response } from "../../messages.ts";
+import { SMALL_REPLY_BYTES } from "./request-memory.ts";
 
 /** This is below the idle timeouts of common proxies and clients, which start at 30 s. */
 const KEEP_ALIVE_MS = 15_000;
@@ -8,6 +9,8 @@ const KEEP_ALIVE_MS = 15_000;
 const MAX_UNREAD_BYTES = 8 * 1024 * 1024;
 /** A client that reads nothing of a finished reply for this long is dropped. */
 const STALLED_MS = 60_000;
+
+type Pieces = Array<string | Buffer>;
 
 /**
  * The HTTP response to one request. It is plain JSON, which is cheapest, unless something must be
@@ -20,14 +23,19 @@ export class Reply {
   readonly canStream: boolean;
   /** A batch adds a listener for each call, which is more than an EventEmitter takes without a warning. */
   readonly #onDisconnect: (() => void)[] = [];
+  readonly #owner: string;
+  /** Counts the events that the client has fallen behind on. */
+  #unread: Allocation | undefined;
   #status = 200;
 
-  constructor(outgoing: ServerResponse) {
+  constructor(outgoing: ServerResponse, owner: string) {
+    this.#owner = owner;
     this.#outgoing = outgoing;
     this.canStream = /text\/event-stream|\*\/\*/.test(outgoing.req.headers.accept ?? "");
-    if (this.canStream) this.#keepAlive = setInterval(() => this.#write(": keep-alive\n\n"), KEEP_ALIVE_MS);
+    if (this.canStream) this.#keepAlive = setInterval(() => this.#write([": keep-alive\n\n"]), KEEP_ALIVE_MS);
     outgoing.on("close", () => {
       clearInterval(this.#keepAlive);
+      this.#unread?.release();
       if (!outgoing.writableEnded) for (const listener of this.#onDisconnect) listener();
     });
     if (outgoing.destroyed) clearInterval(this.#keepAlive);
@@ -53,7 +61,7 @@ export class Reply {
   }
 
   openStream(): void {
-    this.#write(": open\n\n");
+    this.#write([": open\n\n"]);
   }
 
   /** Sends a message before the final response. */
@@ -64,12 +72,13 @@ export class Reply {
   finish(response: Response | Response[], status = this.#status): void {
     if (this.closed) return;
     if (this.#outgoing.headersSent) {
-      this.#end([response].flat().map(toEvent).join(""));
+      this.#end([response].flat().flatMap(toEvent));
       return;
     }
     const json = Array.isArray(response) ? response.map(withJsonRpcVersion) : withJsonRpcVersion(response);
-    const body = Buffer.from(stringifyJson(json));
-    this.#outgoing.writeHead(status, { "content-type": "application/json", "content-length": body.length });
+    const body = encodeJson(json);
+    const length = sumOf(body.map((piece) => Buffer.byteLength(piece)));
+    this.#outgoing.writeHead(status, { "content-type": "application/json", "content-length": length });
     this.#end(body);
   }
 
@@ -77,12 +86,12 @@ export class Reply {
   close(status = 202): void {
     if (this.closed) return;
     if (!this.#outgoing.headersSent) this.#outgoing.statusCode = status;
-    this.#end("");
+    this.#end([]);
   }
 
-  #write(text: string): void {
+  #write(pieces: Pieces): void {
     if (this.closed) return;
-    if (this.#outgoing.writableLength > MAX_UNREAD_BYTES) {
+    if (!this.#keepsUnread()) {
       this.#outgoing.destroy();
       return;
     }
@@ -93,12 +102,28 @@ export class Reply {
         "x-accel-buffering": "no",
       });
     }
-    this.#outgoing.write(text);
+    for (const piece of pieces) this.#outgoing.write(piece);
   }
 
-  #end(body: string | Buffer): void {
+  /** Counts what the client has not read yet, and says whether there is room for it. */
+  #keepsUnread(): boolean {
+    const unread = this.#outgoing.writableLength;
+    if (unread <= SMALL_REPLY_BYTES) return true;
+    if (!this.#unread) {
+      this.#unread = memoryBudget.allocate(this.#owner);
+      this.#outgoing.once("drain", () => {
+        this.#unread?.release();
+        this.#unread = undefined;
+      });
+    }
+    return unread <= MAX_UNREAD_BYTES && this.#unread.tryKeep(unread - this.#unread.bytes);
+  }
+
+  #end(pieces: Pieces): void {
     clearInterval(this.#keepAlive);
-    this.#outgoing.end(body);
+    const last = pieces.pop();
+    for (const piece of pieces) this.#outgoing.write(piece);
+    this.#outgoing.end(last);
     if (this.#outgoing.writableLength > 0)
       this.#outgoing.setTimeout(STALLED_MS, () => this.#outgoing.destroy());
   }
@@ -108,6 +133,9 @@ function withJsonRpcVersion(message: Message): object {
   return { jsonrpc: "2.0", ...message };
 }
 
-function toEvent(message: Message): string {
-  return `event: message\ndata: ${stringifyJson(withJsonRpcVersion(message))}\n\n`;
+function toEvent(message: Message): Pieces {
+  const json = encodeJson(withJsonRpcVersion(message));
+  return json.length === 1
+    ? [`event: message\ndata: ${json[0]}\n\n`]
+    : ["event: message\ndata: ", ...json, "\n\n"];
 }

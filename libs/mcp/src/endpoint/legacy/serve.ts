@@ -71,6 +71,7 @@ async function respond(
     // Until the client sets a level, the server chooses which log messages to send.
     logLevel: active?.session.logLevel ?? "default",
     canRetryWithInput: false,
+    memory: exchange.memory,
     signal: controller.signal,
     abort: (reason) => controller.abort(reason),
     notify: (notification) => reply.send(notification),

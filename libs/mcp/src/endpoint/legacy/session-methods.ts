@@ -19,12 +19,17 @@ export const SESSION_METHODS: ReadonlyMap<string, SessionMethod> = new Map([
 ]);
 
 export async function initialize(exchange: HttpExchange, params: JsonObject): Promise<JsonObject> {
-  const { context, service, reply } = exchange;
+  const { context, service, reply, memory } = exchange;
   const capabilities = objectOf(params.capabilities);
   if (JSON.stringify(capabilities).length > MAX_STORED_LENGTH) {
     throw new Failure("invalid", `The capabilities are over the limit of ${MAX_STORED_LENGTH} characters.`);
   }
-  const id = await context.sessions.create({ owner: service.owner, capabilities, subscriptions: [] });
+  const id = await context.sessions.create({
+    owner: service.owner,
+    person: memory.owner,
+    capabilities,
+    subscriptions: [],
+  });
   reply.header("mcp-session-id", id);
   return {
     protocolVersion:

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { isObject, type JsonObject, mapValues, objectOf } from "@toolyard/base";
+import { holdsObject, isObject, type JsonObject, mapValues, objectOf } from "@toolyard/base";
 import type { Question } from "../../questions.ts";
 
 /** Rewrites what only the modern era allows, and would make a legacy client reject the whole result. */
@@ -8,7 +8,7 @@ export function resultForLegacy(method: string, result: JsonObject): JsonObject 
     return { ...result, tools: result.tools.map(toolForLegacy) };
   }
   const { structuredContent } = result;
-  if (method === "tools/call" && structuredContent !== undefined && !isObject(structuredContent)) {
+  if (method === "tools/call" && structuredContent !== undefined && !holdsObject(structuredContent)) {
     return { ...result, structuredContent: { result: structuredContent } };
   }
   if (method === "resources/read") {

@@ -12,7 +12,7 @@ import { roundForModern } from "./translate.ts";
 
 /** Passes a modern request to the service. A retry that answers a suspended call resumes that call. */
 export function serveCall(exchange: HttpExchange, request: Request): Promise<JsonObject> {
-  const { context, service, headers, reply } = exchange;
+  const { context, service, headers, reply, memory } = exchange;
   const { sealer, rpc } = context;
   const meta = objectOf(request.params?._meta);
   const level = meta[Meta.logLevel];
@@ -31,7 +31,7 @@ export function serveCall(exchange: HttpExchange, request: Request): Promise<Jso
     }
   }
 
-  const suspendable = new SuspendableCall(rpc, stateCodec);
+  const suspendable = new SuspendableCall(rpc, stateCodec, memory);
   const { controller } = suspendable;
   reply.onDisconnect(() => controller.abort(new Failure("cancelled", "The client left.")));
   if (state && "parked" in state) {
@@ -44,6 +44,7 @@ export function serveCall(exchange: HttpExchange, request: Request): Promise<Jso
     capabilities: objectOf(meta[Meta.capabilities]),
     logLevel,
     canRetryWithInput: true,
+    memory,
     paramHeaders: paramHeadersOf(headers),
     signal: controller.signal,
     abort: (reason) => controller.abort(reason),

@@ -1,4 +1,12 @@
-import { type Deferred, deferred, Failure, type JsonObject, onAbort, unlessAborted } from "@toolyard/base";
+import {
+  type Allocation,
+  type Deferred,
+  deferred,
+  Failure,
+  type JsonObject,
+  onAbort,
+  unlessAborted,
+} from "@toolyard/base";
 import { EndpointGone, type RpcBus, type RpcContext, type RpcEndpoint } from "@toolyard/store";
 import type { Notification } from "../../messages.ts";
 import type { QuestionBatch } from "../../questions.ts";
@@ -28,6 +36,7 @@ export class SuspendableCall {
   readonly controller = new AbortController();
   readonly #rpc: RpcBus;
   readonly #stateCodec: RequestStateCodec;
+  readonly #memory: Allocation;
   readonly #buffered: Notification[] = [];
   #openRequest: OpenRequest | undefined;
   #rpcEndpoint: RpcEndpoint | undefined;
@@ -36,7 +45,8 @@ export class SuspendableCall {
   #lastQuestion: Promise<unknown> | undefined;
   #outcome: Promise<JsonObject> | undefined;
 
-  constructor(rpc: RpcBus, stateCodec: RequestStateCodec) {
+  constructor(rpc: RpcBus, stateCodec: RequestStateCodec, memory: Allocation) {
+    this.#memory = memory;
     this.#rpc = rpc;
     this.#stateCodec = stateCodec;
   }
@@ -65,6 +75,8 @@ export class SuspendableCall {
   }
 
   #suspend(round: QuestionBatch): Promise<JsonObject> {
+    // The call outlives its HTTP request, and its arguments with it.
+    if (!this.#rpcEndpoint) this.#memory.retain();
     this.#rpcEndpoint ??= this.#rpc.serve<Retry>((retry, exchange) => this.#resume(retry, exchange));
     const requestState = this.#stateCodec.seal({ parked: this.#rpcEndpoint.address, turn: ++this.#turn });
     this.#answers = deferred();
@@ -77,9 +89,10 @@ export class SuspendableCall {
     if (turn !== this.#turn || this.#openRequest)
       throw new Failure("invalid", "That question has already been answered.");
     for (const notification of this.#buffered.splice(0)) emit(notification);
-    if (this.#outcome) {
-      this.#rpcEndpoint?.close();
-      return this.#outcome;
+    const outcome = this.#outcome;
+    if (outcome) {
+      this.#close();
+      return outcome;
     }
     const end = deferred<JsonObject>();
     this.#openRequest = { notify: emit, end };
@@ -90,12 +103,20 @@ export class SuspendableCall {
 
   #settle(outcome: Promise<JsonObject>): void {
     if (this.#openRequest) {
-      this.#rpcEndpoint?.close();
+      this.#close();
       outcome.then(this.#openRequest.end.resolve, this.#openRequest.end.reject);
       return;
     }
     this.#outcome = outcome;
-    setTimeout(() => this.#rpcEndpoint?.close(), OUTCOME_TTL_MS).unref();
+    setTimeout(() => this.#close(), OUTCOME_TTL_MS).unref();
+  }
+
+  #close(): void {
+    if (!this.#rpcEndpoint) return;
+    this.#rpcEndpoint.close();
+    this.#rpcEndpoint = undefined;
+    this.#outcome = undefined;
+    this.#memory.release();
   }
 }
 

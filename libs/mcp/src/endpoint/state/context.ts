@@ -1,5 +1,6 @@
 import type { IncomingHttpHeaders } from "node:http";
-import type { MessageBus, RpcBus, Sealer, Store } from "@toolyard/store";
+import type { Allocation } from "@toolyard/base";
+import type { MessageBus, RpcBus, Sealer, StorageQuota, Store } from "@toolyard/store";
 import type { Logger } from "@toolyard/telemetry";
 import type { Implementation } from "../../eras.ts";
 import type { McpService } from "../../service.ts";
@@ -11,6 +12,7 @@ export interface EndpointOptions {
   identity: Implementation;
   store: Store;
   bus: MessageBus;
+  quota: StorageQuota;
   sealer: Sealer;
   log: Logger;
   sessionIdleMs: number;
@@ -18,7 +20,7 @@ export interface EndpointOptions {
 }
 
 /** The state that the handlers of both protocol eras share. */
-export interface EndpointContext extends Omit<EndpointOptions, "store" | "bus" | "sessionIdleMs"> {
+export interface EndpointContext extends Omit<EndpointOptions, "store" | "bus" | "quota" | "sessionIdleMs"> {
   rpc: RpcBus;
   sessions: Sessions;
   streams: OpenStreams;
@@ -30,4 +32,5 @@ export interface HttpExchange {
   service: McpService;
   headers: IncomingHttpHeaders;
   reply: Reply;
+  memory: Allocation;
 }

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { Failure, type JsonObject } from "@toolyard/base";
-import { type MessageBus, type Store, update } from "@toolyard/store";
+import { type Charge, type MessageBus, type StorageQuota, type Store, update } from "@toolyard/store";
 import { LRUCache } from "lru-cache";
 import type { Id } from "../../messages.ts";
 import { RunningRequests } from "./running-requests.ts";
@@ -10,9 +10,14 @@ const CHANNEL = "sessions";
 /** Replicas broadcast each change. This limits how long a missed broadcast leaves the cache stale. */
 const CACHE_MS = 5000;
 const MAX_CACHED_CHARACTERS = 32 * 1024 * 1024;
+/** About what a session takes in the store, apart from its record. Smaller changes to that are not counted. */
+const OVERHEAD_BYTES = 256;
 
 export interface Session {
   owner: string;
+  /** Whose storage quota it counts against, and what was charged when it began. */
+  person?: string;
+  charge?: Charge;
   capabilities: JsonObject;
   logLevel?: string;
   subscriptions: string[];
@@ -36,12 +41,14 @@ export class Sessions {
   readonly idleMs: number;
   readonly #store: Store;
   readonly #bus: MessageBus;
+  readonly #quota: StorageQuota;
   readonly #cache: LRUCache<string, Session>;
   #stopListening = (): void => {};
 
-  private constructor(store: Store, bus: MessageBus, idleMs: number) {
+  private constructor(store: Store, bus: MessageBus, quota: StorageQuota, idleMs: number) {
     this.#store = store;
     this.#bus = bus;
+    this.#quota = quota;
     this.idleMs = idleMs;
     this.#cache = new LRUCache({
       max: 10_000,
@@ -52,8 +59,8 @@ export class Sessions {
     });
   }
 
-  static async open(store: Store, bus: MessageBus, idleMs: number): Promise<Sessions> {
-    const sessions = new Sessions(store, bus, idleMs);
+  static async open(store: Store, bus: MessageBus, quota: StorageQuota, idleMs: number): Promise<Sessions> {
+    const sessions = new Sessions(store, bus, quota, idleMs);
     // The bus encrypts its messages, so any message that decrypts was written by this class.
     sessions.#stopListening = await bus.listen(CHANNEL, (message) => sessions.#receive(message as Broadcast));
     return sessions;
@@ -68,7 +75,8 @@ export class Sessions {
       );
     }
     const id = randomUUID();
-    await this.#store.set(keyOf(id), JSON.stringify(session), this.idleMs);
+    const charge = await this.#charge(session, OVERHEAD_BYTES + JSON.stringify(session).length);
+    await this.#store.set(keyOf(id), JSON.stringify({ ...session, charge }), this.idleMs);
     return id;
   }
 
@@ -88,6 +96,11 @@ export class Sessions {
 
   /** Returns the session as it was before the change. */
   async change(id: string, change: (session: Session) => Partial<Session>): Promise<Session> {
+    const known = await this.find(id);
+    const growth = known
+      ? JSON.stringify({ ...known, ...change(known) }).length - JSON.stringify(known).length
+      : 0;
+    if (known && growth > OVERHEAD_BYTES) await this.#charge(known, growth);
     let before: Session | undefined;
     let storedBefore: string | undefined;
     const apply = (stored: string | undefined): string | undefined => {
@@ -101,8 +114,13 @@ export class Sessions {
     return before;
   }
 
-  async end(id: string): Promise<void> {
-    await this.#store.delete(keyOf(id));
+  async end({ id, session }: ActiveSession): Promise<void> {
+    const { person = session.owner, charge } = session;
+    const stored = await this.#store.get(keyOf(id));
+    // Of several requests at once, only one removes the session, and so only one is refunded.
+    if (stored !== undefined && (await this.#store.compareAndSet(keyOf(id), stored, undefined)))
+      await this.#quota.refund({ person, pool: "sessions" }, charge && [charge]);
+    else await this.#store.delete(keyOf(id));
     await this.#publish({ type: "ended", session: id });
   }
 
@@ -112,6 +130,10 @@ export class Sessions {
 
   close(): void {
     this.#stopListening();
+  }
+
+  #charge({ owner, person = owner }: Session, bytes: number): Promise<Charge> {
+    return this.#quota.charge({ person, pool: "sessions" }, bytes, this.idleMs);
   }
 
   async #publish(broadcast: Broadcast): Promise<void> {

@@ -1,4 +1,3 @@
-import { MAX_REQUEST_PARTS } from "@toolyard/base";
 import { MAX_BODY_BYTES } from "@toolyard/mcp";
 import { httpTransportFactory } from "../../http/transport-factory.ts";
 import { streamableHttp } from "../streamable-http/kind.ts";
@@ -18,6 +17,6 @@ export const reverseNode: typeof streamableHttp = {
     httpTransportFactory(StreamableHttpTransport, server, {
       agent: tunnelAgent,
       authoriser,
-      limits: { bytes: MAX_BODY_BYTES, jsonParts: MAX_REQUEST_PARTS },
+      limits: { bytes: MAX_BODY_BYTES, listValues: 300_000 },
     }),
 };

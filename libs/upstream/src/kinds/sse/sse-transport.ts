@@ -1,9 +1,9 @@
 import { setMaxListeners } from "node:events";
-import { deferred, stringifyJson } from "@toolyard/base";
+import { deferred, jsonBytes } from "@toolyard/base";
 import { isRequest, type Message } from "@toolyard/mcp";
 import { type HttpClient, TooLarge } from "../../http/http-client.ts";
 import { HttpTransport } from "../../http/http-transport.ts";
-import { type Transport, type TransportEvents, tryParseJson } from "../../transport/transport.ts";
+import type { Transport, TransportEvents } from "../../transport/transport.ts";
 
 /** The HTTP+SSE transport of 2024-11-05: one stream brings every message, and names where to post ours. */
 export class SseTransport extends HttpTransport implements Transport {
@@ -38,10 +38,10 @@ export class SseTransport extends HttpTransport implements Transport {
   async #listen(): Promise<void> {
     const headers = { accept: "text/event-stream" };
     const reply = await this.client.request({ method: "GET", headers, signal: this.#stop.signal });
-    if (!reply.isEventStream) throw this.client.errorFor(reply, await this.client.text(reply));
-    await this.client.readEvents(reply, ({ event, data }) => {
+    if (!reply.isEventStream) throw this.client.errorFor(reply, (await this.client.readBody(reply)).bytes);
+    await this.client.readEvents(reply, ({ event, data }, message) => {
       if (event === "endpoint") this.#endpoint.resolve(this.client.resolveSameOrigin(data));
-      else if (data) this.events.message(tryParseJson(data));
+      else this.events.message(message);
     });
   }
 
@@ -50,12 +50,12 @@ export class SseTransport extends HttpTransport implements Transport {
     const reply = await this.client.request({
       ...endpoint,
       method: "POST",
-      body: stringifyJson({ jsonrpc: "2.0", ...message }),
+      body: jsonBytes({ jsonrpc: "2.0", ...message }),
       signal,
     });
-    const text = await this.client.text(reply);
+    const { bytes } = await this.client.readBody(reply);
     if (reply.status < 300) return;
     await this.throwIfExpired(reply.status, endpoint);
-    throw this.client.errorFor(reply, text);
+    throw this.client.errorFor(reply, bytes);
   }
 }

@@ -7,7 +7,7 @@ import { type Logger, printable } from "@toolyard/telemetry";
 /** A log that has reached this size replaces the one older file that is kept. */
 const MAX_LOG_BYTES = 1024 * 1024;
 /** A longer line is dropped whole, since cutting it could cut a secret and so unmask it. */
-const MAX_LINE_LENGTH = 32 * 1024;
+export const MAX_LINE_LENGTH = 32 * 1024;
 export const LINE_OMITTED = "(a very long line was left out)";
 const TAIL_LINES = 10;
 const TAIL_LINE_LENGTH = 300;
@@ -72,7 +72,7 @@ export class StderrLog {
   }
 }
 
-export function unlessOverlong(line: string): string {
+function unlessOverlong(line: string): string {
   return line.length > MAX_LINE_LENGTH ? LINE_OMITTED : line;
 }
 

@@ -1,19 +1,16 @@
 import { existsSync } from "node:fs";
-import { Failure, stringifyJson } from "@toolyard/base";
+import { encodeJson, Failure, idleTurn, memoryBudget, pollWithin, sumOf } from "@toolyard/base";
 import type { Message } from "@toolyard/mcp";
 import type { LaunchSpec, SupervisedProcess, Supervisor } from "../../processes/supervisor.ts";
-import {
-  MAX_MESSAGE_BYTES,
-  type Transport,
-  type TransportEvents,
-  tryParseJson,
-} from "../../transport/transport.ts";
-import { type StderrLog, unlessOverlong } from "./stderr-log.ts";
+import { MAX_MESSAGE_BYTES, type Transport, type TransportEvents } from "../../transport/transport.ts";
+import { LineReader } from "./line-reader.ts";
+import type { StderrLog } from "./stderr-log.ts";
 
 /** After an exit, output may still be in the pipes, which a grandchild can hold open for ever. */
 const LAST_OUTPUT_MS = 200;
-const NEWLINE = 0x0a;
 const STALL_MS = 60_000;
+/** A process that prints this much at once is read no faster than other work allows. */
+const FLOOD_LENGTH = 4096;
 
 /** A child process that speaks one JSON-RPC message a line. */
 export class StdioTransport implements Transport {
@@ -21,8 +18,7 @@ export class StdioTransport implements Transport {
   readonly #process: SupervisedProcess;
   readonly #stderr: StderrLog;
   readonly #events: TransportEvents;
-  #partial: Buffer[] = [];
-  #partialBytes = 0;
+  readonly #lines: LineReader;
   #stallTimer: NodeJS.Timeout | undefined;
 
   constructor(
@@ -36,30 +32,39 @@ export class StdioTransport implements Transport {
     this.#process = supervisor.start(launch);
     this.#stderr = stderr;
     this.#events = events;
+    this.#lines = new LineReader(server, events, stderr);
     const { child } = this.#process;
     child.on("error", (error) => events.closed(`could not be started: ${describeSpawnError(error, launch)}`));
     child.on("exit", (code, signal) => {
-      const report = (): void =>
+      const report = async (): Promise<void> => {
+        // Its last message may be a large one, which is still being parsed.
+        await pollWithin(() => this.#lines.writableLength === 0, STALL_MS);
         events.closed(signal ? `was ended by ${signal}` : `exited with code ${code}`);
+      };
       const timer = setTimeout(report, LAST_OUTPUT_MS);
       child.on("close", () => {
         clearTimeout(timer);
-        report();
+        void report();
       });
     });
     // When the system is out of descriptors there are no pipes, and the error event says so.
     if (child.pid === undefined) return;
     // A broken pipe means that the process is ending, which its exit reports better.
     child.stdin.on("error", () => {});
-    child.stdout.on("data", (chunk: Buffer) => this.#read(chunk));
-    child.stderr.setEncoding("utf8").on("data", (text: string) => stderr.write(text));
+    child.stdout.pipe(this.#lines);
+    child.stderr.setEncoding("utf8").on("data", (text: string) => {
+      stderr.write(text);
+      if (text.length < FLOOD_LENGTH) return;
+      child.stderr.pause();
+      void idleTurn().then(() => child.stderr.resume());
+    });
   }
 
   get memoryBytes(): number {
     return this.#process.memoryBytes();
   }
 
-  send(message: Message): Promise<never> | undefined {
+  send(message: Message): Promise<void> | undefined {
     const { pid, stdin } = this.#process.child;
     if (pid === undefined) return;
     if (stdin.writableLength > MAX_MESSAGE_BYTES) return this.#rejectBacklog();
@@ -68,7 +73,9 @@ export class StdioTransport implements Transport {
       stdin.cork();
       setImmediate(() => stdin.uncork());
     }
-    stdin.write(lineOf({ jsonrpc: "2.0", ...message }));
+    const pieces = encodeJson({ jsonrpc: "2.0", ...message }).map(withoutLineSeparators);
+    if (pieces.length > 1) return this.#sendLarge(pieces);
+    stdin.write(`${pieces[0]}\n`);
   }
 
   stderr(): string {
@@ -77,6 +84,7 @@ export class StdioTransport implements Transport {
 
   async close(): Promise<void> {
     await this.#process.stop();
+    this.#lines.destroy();
     this.#stderr.write("\n");
     for (const pipe of this.#process.child.stdio ?? []) pipe?.destroy();
   }
@@ -97,31 +105,24 @@ export class StdioTransport implements Transport {
     return Promise.reject(new Failure("overloaded", message));
   }
 
-  #read(chunk: Buffer): void {
-    const otherOutput: string[] = [];
-    let start = 0;
-    for (let end = chunk.indexOf(NEWLINE); end !== -1; end = chunk.indexOf(NEWLINE, start)) {
-      const last = chunk.subarray(start, end);
-      const line = this.#partial.length === 0 ? last : Buffer.concat([...this.#partial, last]);
-      this.#partial = [];
-      this.#partialBytes = 0;
-      // `trim` also removes a byte order mark.
-      const text = line.toString().trim();
-      const isMessage = text.startsWith("{") && this.#events.message(tryParseJson(text));
-      if (!isMessage && text !== "") otherOutput.push(`[stdout] ${unlessOverlong(text)}`);
-      start = end + 1;
-    }
-    if (otherOutput.length > 0) this.#stderr.addLines(otherOutput);
-    if (start === chunk.length) return;
-    this.#partialBytes += chunk.length - start;
-    if (this.#partialBytes <= MAX_MESSAGE_BYTES) this.#partial.push(chunk.subarray(start));
-    else this.#events.closed("sent a message over the limit of 64 MiB");
+  /** The message stays in memory until the process has read it, even if its caller has left. */
+  async #sendLarge(pieces: Array<string | Buffer>): Promise<void> {
+    const { stdin } = this.#process.child;
+    const memory = memoryBudget.allocate(`server ${this.#server}`);
+    if (!memory.tryKeep(sumOf(pieces.map(({ length }) => length))))
+      throw new Failure(
+        "overloaded",
+        `Server "${this.#server}" has too many large requests still to read. Try again shortly.`,
+      );
+    for (const piece of pieces) stdin.write(piece);
+    stdin.write("\n", () => memory.release());
   }
 }
 
 /** JSON may hold U+2028 and U+2029 as they are, but Node 24's `readline` ends a line at either. */
-function lineOf(message: object): string {
-  return `${stringifyJson(message).replaceAll("\u2028", "\\u2028").replaceAll("\u2029", "\\u2029")}\n`;
+function withoutLineSeparators(json: string | Buffer): string | Buffer {
+  if (!json.includes("\u2028") && !json.includes("\u2029")) return json;
+  return json.toString().replaceAll("\u2028", "\\u2028").replaceAll("\u2029", "\\u2029");
 }
 
 function describeSpawnError(error: NodeJS.ErrnoException, { command, cwd }: LaunchSpec): string {

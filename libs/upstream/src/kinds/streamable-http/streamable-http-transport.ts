@@ -1,13 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import {
-  backoffMs,
-  deferred,
-  Failure,
-  objectOf,
-  onAbort,
-  settlesWithin,
-  stringifyJson,
-} from "@toolyard/base";
+import { backoffMs, deferred, Failure, jsonBytes, objectOf, onAbort, settlesWithin } from "@toolyard/base";
 import { type Id, isRequest, type Message } from "@toolyard/mcp";
 import type { HttpReply } from "../../http/http-client.ts";
 import { HttpTransport, mayMeanExpired } from "../../http/http-transport.ts";
@@ -85,7 +77,7 @@ export class StreamableHttpTransport extends HttpTransport implements Transport 
     const reply = await this.client.request({
       method: "POST",
       headers: { ...extra, ...this.#session, ...POST_HEADERS },
-      body: stringifyJson({ jsonrpc: "2.0", ...message }),
+      body: jsonBytes({ jsonrpc: "2.0", ...message }),
       signal,
     });
     if (reply.status >= 300) return this.#handleErrorStatus(reply, id);
@@ -96,20 +88,20 @@ export class StreamableHttpTransport extends HttpTransport implements Transport 
     if (id === undefined) return void reply.body.resume();
 
     if (reply.isEventStream) await this.#readResponseStream(reply, id, signal);
-    else this.events.message(this.client.parse(await this.client.text(reply)), id);
+    else this.events.message((await this.client.readBody(reply)).message, id);
     if (this.events.awaits(id)) throw unreadableReply(this.client.server, "it holds no JSON-RPC response");
   }
 
   async #handleErrorStatus(reply: HttpReply, id: Id | undefined): Promise<void> {
-    const text = await this.client.text(reply);
-    const body = objectOf(this.client.parse(text));
+    const { bytes, message } = await this.client.readBody(reply);
+    const body = objectOf(message);
     const isErrorResponse = id !== undefined && body.id === id && "error" in body;
     const headers = { ...this.#session, ...POST_HEADERS };
     if (this.hasSession) await this.throwIfExpired(reply.status, { headers });
     const isAuthError = reply.status === 401 || reply.status === 403;
-    if (!isErrorResponse || isAuthError) throw this.client.errorFor(reply, text);
+    if (!isErrorResponse || isAuthError) throw this.client.errorFor(reply, bytes);
     this.events.message(body, id);
-    if (this.events.awaits(id)) throw this.client.errorFor(reply, text);
+    if (this.events.awaits(id)) throw this.client.errorFor(reply, bytes);
   }
 
   /** Reads a request's stream. A legacy server may close it early, for us to resume where it stopped. */
@@ -163,9 +155,9 @@ export class StreamableHttpTransport extends HttpTransport implements Transport 
   #read(reply: HttpReply, position: StreamPosition, stream?: Id): Promise<void> {
     return this.client.readEvents(
       reply,
-      ({ id, data }) => {
+      ({ id }, message) => {
         position.lastEventId = id ?? position.lastEventId;
-        if (data) this.events.message(this.client.parse(data), stream);
+        this.events.message(message, stream);
         // A server that leaves an answered stream open must not tie up our socket.
         if (stream !== undefined && !this.events.awaits(stream)) {
           setTimeout(() => reply.body.destroy(), STREAM_OPEN_MS).unref();

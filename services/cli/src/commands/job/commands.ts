@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { apiCommand, lazy } from "../flags.ts";
 
 export function addJobCommands(program: Command): void {
-  const job = program.command("job").description("follow and cancel jobs");
+  const job = program.command("job").description("follow, cancel and delete jobs");
   apiCommand(job, "list", "list jobs, newest first")
     .option("--status <status>", "queued, running, succeeded, failed, cancelled or interrupted")
     .option("--limit <count>", "how many at most (default 100)")
@@ -11,5 +11,12 @@ export function addJobCommands(program: Command): void {
   apiCommand(job, "wait <id>", "wait for a job to end, and print its result")
     .option("--json", "print the job")
     .action(lazy(() => import("./wait.ts"), "wait"));
-  apiCommand(job, "cancel <id>", "cancel a job").action(lazy(() => import("./job.ts"), "cancel"));
+  apiCommand(job, "cancel [id]", "cancel a job, or many")
+    .option("--user <name>", "every unfinished job of this owner")
+    .option("--all", "every unfinished job that you can list, which for an admin is everyone's")
+    .action(lazy(() => import("./job.ts"), "cancel"));
+  apiCommand(job, "delete [id]", "delete a finished job with its result, or many")
+    .option("--user <name>", "every finished job of this owner")
+    .option("--all", "every finished job that you can list, which for an admin is everyone's")
+    .action(lazy(() => import("./job.ts"), "remove"));
 }

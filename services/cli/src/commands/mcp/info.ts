@@ -1,6 +1,6 @@
 import { ApiError, bodyOf, type ClientFlags, nameParam, withApi } from "../../client/api-client.ts";
 import { ExitCode } from "../../output/exit.ts";
-import { print, printJson, table } from "../../output/print.ts";
+import { print, printJson, rowsWith, table } from "../../output/print.ts";
 import { usageOf } from "./tool-usage.ts";
 
 const EXPLAINED_BY_STATUS = ["unavailable", "sign_in_needed", "secret_needed"];
@@ -32,7 +32,9 @@ export async function info(name: string, flags: ClientFlags): Promise<void> {
     definition: JSON.stringify(status.definition),
   };
   print(status.name);
-  const rows = Object.entries(facts).flatMap(([label, value]) => (value ? [[label, value]] : []));
+  const rows = Object.entries(facts).flatMap(([label, value]) =>
+    value ? rowsWith([label], value.split("\n")) : [],
+  );
   print(table(rows, "  "));
   for (const tool of tools) print(`\n${usageOf(tool)}`);
 }

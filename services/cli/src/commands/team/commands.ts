@@ -32,6 +32,10 @@ function addUserCommands(user: Command): void {
     .option("--profile <name>", "what they may use")
     .option("--no-profile", "unbind their profile")
     .action(lazy(load, "set"));
+  apiCommand(user, "disable <name>", "shut a user out, and end their jobs and connections").action(
+    lazy(load, "disable"),
+  );
+  apiCommand(user, "enable <name>", "let a disabled user in again").action(lazy(load, "enable"));
   apiCommand(user, "remove <name>", "remove a user, with their tokens, secrets, grants and nodes").action(
     lazy(load, "remove"),
   );

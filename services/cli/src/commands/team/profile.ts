@@ -3,7 +3,7 @@ import { bodyOf, type ClientFlags, nameParam, withApi } from "../../client/api-c
 import { readAllPages } from "../../client/pages.ts";
 import { parseDuration } from "../../options/duration.ts";
 import { UsageError } from "../../output/exit.ts";
-import { print, printJson, table, warn } from "../../output/print.ts";
+import { print, printJson, rowsWith, table, warn } from "../../output/print.ts";
 import { profileWarnings } from "./profile-warnings.ts";
 
 interface SetFlags extends ClientFlags {
@@ -46,17 +46,18 @@ export async function list(flags: ClientFlags): Promise<void> {
   const { profiles } = await withApi(flags, (api) => bodyOf(api.profiles.$get()));
   if (flags.json) return printJson({ profiles });
   if (profiles.length === 0) return print('No profiles. Add one with "toolyard profile set".');
-  const rows = profiles.map(({ name, source, rate_limit: rate, allow, deny, approval = {}, models = [] }) => [
-    name,
-    source,
-    rate ? `${rate.calls}/${rate.seconds}s` : "-",
-    [
-      `allow ${allow.join(" ") || "nothing"}`,
-      ...(deny.length > 0 ? [`deny ${deny.join(" ")}`] : []),
-      ...Object.entries(approval).map(([pattern, mode]) => `${mode} ${pattern}`),
-      ...(models.length > 0 ? [`models ${models.join(" ")}`] : []),
-    ].join("\n"),
-  ]);
+  const rows = profiles.flatMap(
+    ({ name, source, rate_limit: rate, allow, deny, approval = {}, models = [] }) =>
+      rowsWith(
+        [name, source, rate ? `${rate.calls}/${rate.seconds}s` : "-"],
+        [
+          `allow ${allow.join(" ") || "nothing"}`,
+          ...(deny.length > 0 ? [`deny ${deny.join(" ")}`] : []),
+          ...Object.entries(approval).map(([pattern, mode]) => `${mode} ${pattern}`),
+          ...(models.length > 0 ? [`models ${models.join(" ")}`] : []),
+        ],
+      ),
+  );
   print(table([["NAME", "SOURCE", "RATE", "RULES"], ...rows]));
 }
 

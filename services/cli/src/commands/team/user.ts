@@ -25,8 +25,14 @@ export async function list(flags: ClientFlags): Promise<void> {
   );
   if (flags.json) return printJson({ users });
   if (users.length === 0) return print('No users. Add one with "toolyard user add".');
-  const rows = users.map(({ name, role, profile = "-", source }) => [name, role, profile, source]);
-  print(table([["NAME", "ROLE", "PROFILE", "SOURCE"], ...rows]));
+  const rows = users.map(({ name, role, profile = "-", source, disabled }) => [
+    name,
+    role,
+    profile,
+    source,
+    disabled ? "disabled" : "",
+  ]);
+  print(table([["NAME", "ROLE", "PROFILE", "SOURCE", ""], ...rows]));
 }
 
 export async function set(name: string, flags: UserFlags & { profile?: string | false }): Promise<void> {
@@ -37,6 +43,16 @@ export async function set(name: string, flags: UserFlags & { profile?: string | 
   if (flags.json) return printJson(user);
   const profile = user.profile ? `the profile "${user.profile}"` : "no profile";
   print(`"${user.name}" is now ${user.role === "admin" ? "an admin" : "a member"} with ${profile}.`);
+}
+
+export async function disable(name: string, flags: ClientFlags): Promise<void> {
+  await withApi(flags, (api) => api.users[":name"].disable.$post(nameParam(name)));
+  print(`Disabled "${name}". Their jobs and connections have been ended.`);
+}
+
+export async function enable(name: string, flags: ClientFlags): Promise<void> {
+  await withApi(flags, (api) => api.users[":name"].enable.$post(nameParam(name)));
+  print(`Enabled "${name}".`);
 }
 
 export async function remove(name: string, flags: ClientFlags): Promise<void> {

@@ -28,7 +28,7 @@ export function Users(): ReactNode {
         empty="There is nobody but you. Add a teammate, and then make them a token."
         columns={{
           Name: ({ name }) => <b>{name}</b>,
-          Role: ({ role }) => role,
+          Role: ({ role, disabled }) => (disabled ? `${role}, disabled` : role),
           Profile: ({ role, profile }) =>
             profile ?? (role === "admin" ? "none: sees everything" : "none: sees nothing"),
           From: ({ source }) => (source === "oidc" ? "the identity provider" : "Toolyard"),
@@ -39,6 +39,18 @@ export function Users(): ReactNode {
               <DialogButton isSmall label="Edit" title={`Edit ${user.name}`}>
                 <UserForm user={user} />
               </DialogButton>
+            )}
+            {user.disabled ? (
+              <ActionButton
+                label="Enable"
+                action={() => api.users[":name"].enable.$post(nameParam(user.name))}
+              />
+            ) : (
+              <ActionButton
+                label="Disable"
+                warning={`Shut ${user.name} out, and end their jobs and connections?`}
+                action={() => api.users[":name"].disable.$post(nameParam(user.name))}
+              />
             )}
             <ActionButton
               label="Remove"

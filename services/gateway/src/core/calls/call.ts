@@ -1,4 +1,4 @@
-import type { JsonObject } from "@toolyard/base";
+import { type JsonObject, RawJson } from "@toolyard/base";
 import type { Tool } from "@toolyard/catalog";
 import type { ServerConfig } from "@toolyard/config";
 import type { DurableCallOptions } from "@toolyard/dispatch";
@@ -28,6 +28,8 @@ export interface Call {
   headers?: Record<string, string>;
   /** Set by the `enforceDeadline` stage. */
   deadline?: Deadline;
+  /** Set by the `limitRefusals` stage, for a refusal that is counted but not logged. */
+  isUnlogged?: boolean;
   /** Set by the `audit` stage. Stores that the call has started, before its server can see it. */
   journal?(): Promise<void>;
 }
@@ -58,6 +60,13 @@ export const SUBSCRIBE = "resources/subscribe";
 export function targetOf({ target }: Call): Target {
   if (target) return target;
   throw new Error("A stage that needs the call's target is listed before resolve.");
+}
+
+/** For a stage that reads the arguments. The server is then sent what was read, and not the caller's own bytes. */
+export function expandArguments(call: Call): unknown {
+  const { params } = targetOf(call);
+  if (params.arguments instanceof RawJson) params.arguments = params.arguments.expand();
+  return params.arguments;
 }
 
 /** Whether this is a job's attempt or rejoin. The job was counted and audited when it was submitted. */

@@ -2,7 +2,7 @@ import { hash } from "node:crypto";
 import { Failure, type JsonObject, RpcError } from "@toolyard/base";
 import { type Catalog, linksIn, qualifyUri, type ResourceLocation, renameLinks } from "@toolyard/catalog";
 import { ErrorCode } from "@toolyard/mcp";
-import { type Store, update } from "@toolyard/store";
+import { type StorageQuota, type Store, update } from "@toolyard/store";
 import type { Principal } from "../identity/principal.ts";
 import type { View } from "../servers/views/view.ts";
 import { type Call, targetOf } from "./call.ts";
@@ -10,6 +10,8 @@ import { type Call, targetOf } from "./call.ts";
 const REMEMBERED_MS = 24 * 60 * 60_000;
 /** Further links in one result get their server's name in the URI, which needs no stored entry. */
 const MAX_REMEMBERED = 100;
+/** About what one remembered link takes in the store. */
+const LINK_BYTES = 200;
 
 /**
  * Makes resource URIs lead back to the server that gave them. A URI that no server lists is left as it is,
@@ -17,8 +19,10 @@ const MAX_REMEMBERED = 100;
  */
 export class ResourceLinks {
   readonly #store: Store;
+  readonly #quota: StorageQuota;
 
-  constructor(store: Store) {
+  constructor(store: Store, quota: StorageQuota) {
+    this.#quota = quota;
     this.#store = store;
   }
 
@@ -63,9 +67,15 @@ export class ResourceLinks {
 
   /** Resolves to false if the URI is already remembered as another server's. */
   async #remember(principal: Principal, uri: string, server: string): Promise<boolean> {
-    const claim = update(this.#store, keyOf(principal, uri), (current) => current ?? server, REMEMBERED_MS);
-    // The call has run, so its result must not be lost to a failing store.
-    return (await claim.catch(() => undefined)) === server;
+    const key = keyOf(principal, uri);
+    try {
+      if ((await this.#store.get(key)) === undefined)
+        await this.#quota.charge({ person: principal.person, pool: "links" }, LINK_BYTES, REMEMBERED_MS);
+      return (await update(this.#store, key, (current) => current ?? server, REMEMBERED_MS)) === server;
+    } catch {
+      // The call has run, so its result must not be lost to a store that is full or failing.
+      return false;
+    }
   }
 
   async #recall(principal: Principal, view: View, uri: string): Promise<ResourceLocation[] | undefined> {

@@ -149,6 +149,8 @@ export function createAuthenticator(deps: AuthenticatorDeps, { admin, client }: 
 
   async function requireUser(id: string): Promise<User> {
     const user = await users.find(id);
+    if (user?.isDisabled)
+      throw new Failure("unauthenticated", "Your account is disabled. An admin can enable it.");
     if (user) return user;
     throw invalidToken();
   }

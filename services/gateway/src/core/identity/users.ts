@@ -31,6 +31,8 @@ export interface User {
   profile?: string;
   createdAt: number;
   source: "api" | "oidc";
+  /** A disabled user keeps what they own, but none of their tokens or sign-ins work. */
+  isDisabled?: boolean;
 }
 
 export type RoleAndProfile = Pick<User, "role" | "profile">;
@@ -51,6 +53,8 @@ export function usersIn(store: Store): Collection<User, "all" | "name"> {
 export class Users {
   /** Features add listeners here, to remove what a user owns. `by` is the admin who removes the user. */
   readonly removalListeners: Array<(user: User, by: Principal) => Promise<void>> = [];
+  /** Features add listeners here, to end what a user has running when they are disabled or removed. */
+  readonly disableListeners: Array<(user: User, by: Principal) => Promise<unknown>> = [];
   readonly #users: ReturnType<typeof usersIn>;
   readonly #claimTimes = new LRUCache<string, number>({ max: MAX_USERS });
   readonly #store: Store;
@@ -113,14 +117,21 @@ export class Users {
     return this.find(id);
   }
 
-  async update({ id }: User, changes: Partial<RoleAndProfile>): Promise<void> {
+  async update({ id }: User, changes: Partial<RoleAndProfile & Pick<User, "isDisabled">>): Promise<void> {
     await this.#users.change(id, (user) => (user ? { ...user, ...changes } : UNCHANGED));
     await this.#cache.invalidate();
+  }
+
+  async disable(user: User, by: Principal): Promise<void> {
+    // Access ends first, so that the user cannot start new work meanwhile.
+    await this.update(user, { isDisabled: true });
+    for (const listener of this.disableListeners) await listener(user, by);
   }
 
   /** A JWT that was issued before the removal cannot create the user again. */
   async remove(user: User, by: Principal): Promise<void> {
     const { id, source } = user;
+    await this.disable(user, by);
     // The user goes last, so that a removal that fails can be repeated.
     await Promise.all(this.removalListeners.map((listener) => listener(user, by)));
     if (source === "oidc") await this.#saveClaimTime(id, Date.now());

@@ -1,5 +1,13 @@
 import { deferred, Failure, onAbort, settlesWithin } from "@toolyard/base";
-import { ChangeFeed, type Sealer, type Store, StoreError, UNCHANGED } from "@toolyard/store";
+import {
+  ChangeFeed,
+  type Sealer,
+  type StorageQuota,
+  type Store,
+  StoreError,
+  storedSizeOf,
+  UNCHANGED,
+} from "@toolyard/store";
 import type { Account, Principal } from "../../core/identity/principal.ts";
 import type { Approval, ApprovalStatus } from "./approval.ts";
 import { maySee, requireApproved } from "./approval.ts";
@@ -8,6 +16,8 @@ import { checkDailyLimit, checkPendingLimits, DAY_MS } from "./limits.ts";
 
 const LEASE_MS = 10_000;
 const POLL_MS = 2000;
+/** About what an approval's indexes take in the store. */
+const INDEX_BYTES = 1024;
 
 export type NewApproval = Omit<Approval, "status" | "createdAt">;
 
@@ -25,11 +35,13 @@ export class ApprovalInbox {
   readonly #store: Store;
   readonly #approvals: ReturnType<typeof approvalsIn>;
   readonly #waits: ReturnType<typeof waitsIn>;
+  readonly #quota: StorageQuota;
   readonly #listener: ApprovalListener;
   readonly changes: ChangeFeed;
   #lastReservation: Promise<void> = Promise.resolve();
 
-  constructor(store: Store, sealer: Sealer, listener: ApprovalListener) {
+  constructor(store: Store, sealer: Sealer, quota: StorageQuota, listener: ApprovalListener) {
+    this.#quota = quota;
     this.#store = store;
     this.changes = new ChangeFeed(store, "approvals");
     this.#approvals = approvalsIn(store, sealer);
@@ -132,6 +144,8 @@ export class ApprovalInbox {
     const { id, caller, job, expiresAt } = draft;
     const [all, own] = await Promise.all([this.countPending(), this.#waits.count("caller", caller.id)]);
     checkPendingLimits(draft, { all, own });
+    const bytes = INDEX_BYTES + storedSizeOf(JSON.stringify(draft).length);
+    await this.#quota.charge({ person: draft.caller.id, pool: "approvals" }, bytes, DAY_MS);
     checkDailyLimit(await this.#store.increment(`approvals-filed:${caller.id}`, DAY_MS));
     await this.#waits.put({
       id,

@@ -1,5 +1,5 @@
 import type { Env, Settings } from "@toolyard/config";
-import type { Sealer, Store } from "@toolyard/store";
+import type { Sealer, StorageQuota, Store } from "@toolyard/store";
 import type { Logger, Metrics } from "@toolyard/telemetry";
 import type { Audit } from "../../core/identity/audit.ts";
 import type { Profiles } from "../../core/identity/profiles.ts";
@@ -15,6 +15,7 @@ import { createWebhook } from "./webhook.ts";
 interface ApprovalsDeps {
   store: Store;
   sealer: Sealer;
+  quota: StorageQuota;
   settings: Settings;
   env: Env;
   profiles: Profiles;
@@ -30,7 +31,12 @@ interface ApprovalsDeps {
 export function createApprovals(deps: ApprovalsDeps) {
   const { settings, env, audit, stopping, isInsideNode, log, metrics } = deps;
   const webhook = settings.approvals.webhook && createWebhook(settings.approvals.webhook, env, log);
-  const inbox = new ApprovalInbox(deps.store, deps.sealer, createApprovalListener(audit, webhook, metrics));
+  const inbox = new ApprovalInbox(
+    deps.store,
+    deps.sealer,
+    deps.quota,
+    createApprovalListener(audit, webhook, metrics),
+  );
   const reviews = createGuardianReviews(settings, env, log, metrics);
   deps.profiles.checks.push((name, rules) => reviews.checkProfile(name, rules));
   if (!isInsideNode)

@@ -1,3 +1,4 @@
+import { expandArguments } from "../../core/calls/call.ts";
 import type { Stage } from "../../core/calls/stage.ts";
 import { type AskGuardianDeps, askGuardian } from "./ask-guardian.ts";
 import { askPerson } from "./ask-person.ts";
@@ -11,6 +12,7 @@ export function obtainApproval(deps: AskGuardianDeps): Stage {
     for (;;) {
       const outcome = await next(call);
       if (outcome.type !== "needs_approval") return outcome;
+      expandArguments(call);
       const ask = outcome.reviewer === "guardian" ? askGuardian : askPerson;
       const pending = await ask(deps, call, outcome);
       if (pending) return pending;

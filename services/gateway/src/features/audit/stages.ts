@@ -1,4 +1,4 @@
-import { unmarkJson } from "@toolyard/base";
+import { RawJson, unmarkJson } from "@toolyard/base";
 import { maskValue, type Settings } from "@toolyard/config";
 import { type Call, isJobRun, SUBSCRIBE } from "../../core/calls/call.ts";
 import { describeCall } from "../../core/calls/describe-call.ts";
@@ -14,18 +14,18 @@ const UNAUDITED_METHODS = ["completion/complete", "resources/list"];
 export function auditCalls(audit: Audit, settings: Settings, servers: Servers): Stage {
   function eventOf(call: Call): AuditEvent {
     const { view, method, params, caller, job } = call;
-    const { server, subject } = describeCall(call);
+    const { action, server, subject } = describeCall(call);
     const meant = server === undefined ? findMeant(servers, method, subject) : undefined;
     const hasArguments = settings.audit.recordsArguments && params.arguments !== undefined;
     return {
-      action: job ? "job.submit" : method,
+      action: job ? "job.submit" : action,
       requestId: caller.requestId,
       server: meant?.server ?? server,
       subject: meant?.subject ?? subject,
       asked: meant && subject,
       outcome: "",
       ms: undefined,
-      arguments: hasArguments ? unmarkJson(maskValue(params.arguments, view.secrets)) : undefined,
+      arguments: hasArguments ? argumentsText(params.arguments, view.secrets) : undefined,
       details: undefined,
     };
   }
@@ -45,10 +45,15 @@ export function auditCalls(audit: Audit, settings: Settings, servers: Servers): 
     event.outcome = outcomeName(outcome);
     event.ms = Math.round(performance.now() - started);
     if (job && outcome.type === "result") event.details = { job: job.id };
-    audit.record(principal, event);
+    if (!call.isUnlogged) audit.record(principal, event);
     endJournal?.();
     return outcome;
   };
+}
+
+function argumentsText(args: unknown, secrets: string[]): string {
+  if (args instanceof RawJson && !args.canExpand) return `(${args.bytes.length} bytes)`;
+  return unmarkJson(maskValue(args, secrets));
 }
 
 /** Lets a call go on to its server only once its start is in the store. */

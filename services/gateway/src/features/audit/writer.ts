@@ -1,5 +1,5 @@
 import { setImmediate } from "node:timers/promises";
-import { messageOf } from "@toolyard/base";
+import { bounded, messageOf } from "@toolyard/base";
 import { NotRun } from "@toolyard/dispatch";
 import { type AuditEntry, type AuditJournal, auditId, newAuditWriter } from "@toolyard/store";
 import type { Counter, Logger, Metrics } from "@toolyard/telemetry";
@@ -12,6 +12,8 @@ const FLUSH_MS = 250;
 const RENEW_MS = 2000;
 const BATCH_ENTRIES = 500;
 const MAX_WAITING = 50_000;
+/** No text in an entry is longer, whichever feature recorded it. */
+const MAX_TEXT_LENGTH = 4096;
 
 interface WriterDeps {
   journal: AuditJournal;
@@ -93,7 +95,7 @@ export class AuditWriter implements AuditSink {
   #textOf(account: Account, event: StartedEvent & Pick<AuditEvent, "ms">, outcome: string): string {
     const time = Date.now();
     // The fields are written out, since on Node 20 a spread that adds keys is slow to garbage-collect.
-    return JSON.stringify({
+    const entry = {
       id: auditId(time, this.#id, this.#count++),
       time,
       user: account.name,
@@ -109,7 +111,9 @@ export class AuditWriter implements AuditSink {
       ms: event.ms,
       arguments: event.arguments,
       details: event.details,
-    } satisfies Record<keyof AuditEntry, unknown>);
+    } satisfies Record<keyof AuditEntry, unknown>;
+    const text = JSON.stringify(entry);
+    return text.length > MAX_TEXT_LENGTH ? JSON.stringify(bounded(entry, MAX_TEXT_LENGTH)) : text;
   }
 
   async #writeGroup(): Promise<void> {

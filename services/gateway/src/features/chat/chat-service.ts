@@ -62,6 +62,7 @@ export function createChatService(deps: ChatDeps, chats: ChatStore) {
     const refusal = await rateLimiter.check(principal, view);
     if (refusal) throw refusal;
     const id = input.conversation ?? (input.store ? randomBytes(12).toString("hex") : undefined);
+    if (id !== undefined) await chats.requireRoom();
     const chat = { ...(stored ?? EMPTY_CHAT), model: choice.name, tools };
     const save = async (change: (now: StoredChat) => StoredChat): Promise<void> => {
       if (id !== undefined) await chats.change(principal, id, chat, change);

@@ -1,8 +1,7 @@
 import { Failure } from "@toolyard/base";
 import type { WorkingSet } from "@toolyard/catalog";
 import type { Message } from "@toolyard/models";
-import type { Store } from "@toolyard/store";
-import { Collection, type Sealer } from "@toolyard/store";
+import { Collection, requireRoom, type Sealer, type StorageQuota, type Store } from "@toolyard/store";
 import type { Account } from "../../core/identity/principal.ts";
 
 const MAX_CONVERSATIONS = 200;
@@ -47,7 +46,7 @@ const BY_EXPIRY = {
 };
 
 /** Stores chats, sealed. Each belongs to one token, since a narrower token must not read a wider one's results. */
-export function createChatStore(store: Store, sealer: Sealer, keepMs: number) {
+export function createChatStore(store: Store, sealer: Sealer, quota: StorageQuota, keepMs: number) {
   const chats = new Collection<ChatRecord, never>(store, {
     name: "chats",
     sealWith: sealer,
@@ -85,20 +84,21 @@ export function createChatStore(store: Store, sealer: Sealer, keepMs: number) {
       ...(await sizes.all("account", account.id)).filter((other) => other.key !== key),
       size,
     ];
-    for (const oldest of byLastUse.slice(0, countOverLimit(byLastUse))) {
+    const limit = Math.max(size.characters, Math.min(MAX_CHARACTERS, (await quota.bytesEach()) / 2));
+    for (const oldest of byLastUse.slice(0, countOverLimit(byLastUse, limit))) {
       await chats.delete(oldest.key);
       await sizes.delete(oldest.key);
     }
   }
 
-  return { chats, sizes, get, change };
+  return { chats, sizes, get, change, requireRoom: () => requireRoom(store, "newWork") };
 }
 
-function countOverLimit(byLastUse: ChatSize[]): number {
+function countOverLimit(byLastUse: ChatSize[], maxCharacters: number): number {
   let total = 0;
   const lastToGo = byLastUse.findLastIndex(({ characters }) => {
     total += characters;
-    return total > MAX_CHARACTERS;
+    return total > maxCharacters;
   });
   return Math.max(lastToGo + 1, byLastUse.length - MAX_CONVERSATIONS);
 }

@@ -1,12 +1,12 @@
 import { z } from "@hono/zod-openapi";
-import { Failure, type JsonObject, stringifyJson, unlessAborted } from "@toolyard/base";
+import { type Allocation, Failure, type JsonObject, jsonBytes, sizeOf, unlessAborted } from "@toolyard/base";
 import type { Settings } from "@toolyard/config";
 import { streamSSE } from "hono/streaming";
 import { affinityOf } from "../../core/identity/principal.ts";
 import type { Views } from "../../core/servers/views/views.ts";
 import { httpCaller } from "../../inbound/http/caller.ts";
 import { viewOf } from "../../inbound/http/context.ts";
-import { AnyObject, relayJson } from "../../inbound/http/json.ts";
+import { AnyObject, relayJson, writeEvent } from "../../inbound/http/json.ts";
 import { problemResponse, problems } from "../../inbound/http/problems.ts";
 import { apiRoute, createRoutes, jsonBody, jsonReply } from "../../inbound/http/routes.ts";
 import type { ChatService } from "./chat-service.ts";
@@ -52,7 +52,7 @@ export function chatRoutes(chats: ChatService, views: Views, settings: Settings)
       const caller = httpCaller(affinityOf(principal), requestId, c.req.raw.signal);
       const run = await chats.startTurn({ principal, view: await viewOf(c, views), caller }, input);
       if (!input.stream) {
-        const answer = await collect(run);
+        const answer = await collect(run, c.var.memory);
         // Calls that have been made must still be reported.
         if (answer.problem && answer.calls.length === 0) return problemResponse(answer.problem);
         return relayJson(c, answer);
@@ -61,7 +61,7 @@ export function chatRoutes(chats: ChatService, views: Views, settings: Settings)
       return streamSSE(c, async (stream) => {
         stream.onAbort(() => caller.abort(new Failure("cancelled", "The client left.")));
         const keepAlive = setInterval(() => stream.write(": keep-alive\n\n"), KEEP_ALIVE_MS);
-        const write: EmitChatEvent = (event) => stream.writeSSE({ data: stringifyJson(event) });
+        const write: EmitChatEvent = (event) => writeEvent(stream, jsonBytes(event));
         // A client that has stopped reading holds the turn back, but not past its deadline.
         const turn = await run((event) => unlessAborted(write(event), caller.signal).catch(() => {}));
         clearInterval(keepAlive);
@@ -72,6 +72,7 @@ export function chatRoutes(chats: ChatService, views: Views, settings: Settings)
 
 async function collect(
   run: (emit: EmitChatEvent) => Promise<TurnResult>,
+  memory: Allocation,
 ): Promise<z.infer<typeof ChatAnswer>> {
   const calls: Array<z.infer<typeof ChatCall> & { result?: JsonObject }> = [];
   let charactersLeft = MAX_RESULTS_CHARACTERS;
@@ -80,8 +81,10 @@ async function collect(
       const { type: _type, ...call } = event;
       calls.push(call);
     } else if (event.type === "result") {
-      charactersLeft -= stringifyJson(event.result).length;
-      if (charactersLeft >= 0) Object.assign(calls.at(-1) ?? {}, { result: event.result });
+      const size = sizeOf(event.result);
+      charactersLeft -= size;
+      if (charactersLeft >= 0 && memory.tryKeep(size))
+        Object.assign(calls.at(-1) ?? {}, { result: event.result });
     }
   });
   return { ...turn, calls };

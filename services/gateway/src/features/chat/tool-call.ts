@@ -3,8 +3,10 @@ import {
   Failure,
   isObject,
   type JsonObject,
+  memoryBudget,
   objectOf,
   parsePayload,
+  RawJson,
   stringifyJson,
   stringOf,
   truncate,
@@ -20,6 +22,9 @@ import type { Views } from "../../core/servers/views/views.ts";
 import { toProblem } from "../../inbound/http/problems.ts";
 import type { ChatTools } from "./chat-tools.ts";
 import type { EmitChatEvent } from "./events.ts";
+
+/** The most bytes with which JSON spells a character. */
+const LONGEST_ESCAPE = 6;
 
 export interface TurnContext extends Pick<Call, "principal" | "view" | "caller"> {
   tools: ChatTools;
@@ -45,12 +50,13 @@ export async function runToolCall(context: TurnContext, toolCall: ToolCall): Pro
   };
   await emit({ type: "call", ...call });
 
+  const memory = memoryBudget.allocate(context.principal.person);
   let found: string[] | undefined;
   async function run(): Promise<JsonObject> {
     if (!tool && !isSearch)
       throw new Failure("not_found", `"${call.name}" is not a tool that you have loaded. Nothing was run.`);
     if (!args) throw new Failure("invalid", "The arguments must be a JSON object. Nothing was run.");
-    if (tool) return callTool(context, call);
+    if (tool) return callTool({ ...context, caller: { ...context.caller, memory } }, call);
     found = await tools.search(args);
     return textResult(
       found.length > 0 ? `Loaded: ${found.join(", ")}.` : "No tool matches. Try other words.",
@@ -60,8 +66,8 @@ export async function runToolCall(context: TurnContext, toolCall: ToolCall): Pro
     const { detail, code } = toProblem(error, log, context.caller.requestId);
     return failedResult({ message: detail, kind: code });
   });
-  await emit({ type: "result", id, result });
-  const output = truncateOutput(textOf(result), settings.chat.maxResultCharacters);
+  await emit({ type: "result", id, result }).finally(() => memory.release());
+  const output = outputOf(result, settings.chat.maxResultCharacters);
   const isError = result.isError === true;
   return { ...call, arguments: args ? toolCall.arguments : {}, output, isError, found };
 }
@@ -109,16 +115,21 @@ async function callTool(
   return resultOrThrow(await runCall({ principal, view, method: "tools/call", params, caller }));
 }
 
-function textOf(result: JsonObject): string {
-  const { structuredContent } = result;
-  return (
-    textsIn(result).join("\n") ||
-    (structuredContent === undefined ? "(no output)" : stringifyJson(structuredContent))
-  );
-}
-
-function truncateOutput(text: string, limit: number): string {
-  if (text.length <= limit) return text;
+/** The start of a result's text. Of a raw value only the start is read, and its other bytes count as characters. */
+function outputOf(result: JsonObject, limit: number): string {
+  let unread = 0;
+  function startOf(value: unknown): unknown {
+    if (!(value instanceof RawJson)) return value;
+    const size = limit * LONGEST_ESCAPE + 2;
+    unread += Math.max(0, value.bytes.length - size);
+    return value.start(size);
+  }
+  const { structuredContent: structured } = result;
+  const asJson = (): string =>
+    structured instanceof RawJson ? String(startOf(structured)) : stringifyJson(structured);
+  const text =
+    textsIn(result, "", startOf).join("\n") || (structured === undefined ? "(no output)" : asJson());
+  if (text.length <= limit && unread === 0) return text;
   const start = truncate(text, limit);
-  return `${start}\n[${text.length - start.length} more characters were cut.]`;
+  return `${start}\n[${text.length - start.length + unread} more characters were cut.]`;
 }

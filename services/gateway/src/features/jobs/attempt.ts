@@ -101,6 +101,7 @@ export class JobAttempt {
       }
       if (!isDeepStrictEqual(accessIn(view), admittedWith))
         throw new NotRun("Its owner's credentials or profiles have changed.");
+      await this.#context.records.requireRoomToRun(this.#job);
       const event = { ...auditFieldsOf(this.#job), action: "job.start" };
       this.endJournal ??= await this.#context.audit.begin(this.#job.owner, event);
       const running = { status: "running", attempt: this.id, place, startedAt: Date.now() } as const;

@@ -5,6 +5,7 @@ import type { CallMetrics } from "../../core/calls/call-metrics.ts";
 import type { RunCall } from "../../core/calls/stage.ts";
 import type { Audit } from "../../core/identity/audit.ts";
 import type { Authenticator } from "../../core/identity/authenticator.ts";
+import type { Users } from "../../core/identity/users.ts";
 import type { Servers } from "../../core/servers/state/servers.ts";
 import type { Views } from "../../core/servers/views/views.ts";
 import type { JobLeases } from "./leases.ts";
@@ -25,6 +26,7 @@ export interface JobContext {
   runCall: RunCall;
   dispatcher: Dispatcher;
   authenticator: Authenticator;
+  users: Users;
   servers: Servers;
   views: Views;
   audit: Audit;

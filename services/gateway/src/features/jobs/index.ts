@@ -1,5 +1,5 @@
 import { onAbort } from "@toolyard/base";
-import type { Sealer, Store } from "@toolyard/store";
+import type { Sealer, StorageQuota, Store } from "@toolyard/store";
 import type { Metrics } from "@toolyard/telemetry";
 import type { Feature } from "../../inbound/feature.ts";
 import type { JobContext } from "./context.ts";
@@ -7,6 +7,7 @@ import { moveJobsFromFormat1 } from "./format-1.ts";
 import { Jobs } from "./jobs.ts";
 import { JobLeases } from "./leases.ts";
 import { JobRecords } from "./records.ts";
+import { cancelJobs } from "./removal.ts";
 import { jobRoutes } from "./routes.ts";
 import { queueJob, rejoinJob } from "./stages.ts";
 import { createJobStreams } from "./streams.ts";
@@ -14,6 +15,7 @@ import { createJobStreams } from "./streams.ts";
 interface JobsDeps extends Omit<JobContext, "records" | "leases"> {
   store: Store;
   sealer: Sealer;
+  quota: StorageQuota;
   /** Names the set of servers. Only gateways with the same servers take each other's jobs. */
   serverSetId: string;
   stopping: AbortSignal;
@@ -24,8 +26,11 @@ interface JobsDeps extends Omit<JobContext, "records" | "leases"> {
 /** Calls that run in the background, and outlast their caller and the gateway that took them. */
 export function createJobs(deps: JobsDeps) {
   const { store, dispatcher, metrics } = deps;
-  const records = new JobRecords(store, deps.sealer, deps.settings.jobRetentionSeconds * 1000);
-  const jobs = new Jobs({ ...deps, records, leases: new JobLeases(store, deps.serverSetId) });
+  const records = new JobRecords(store, deps.sealer, deps.quota, deps.settings.jobRetentionSeconds * 1000);
+  const context = { ...deps, records, leases: new JobLeases(store, deps.serverSetId) };
+  const jobs = new Jobs(context);
+  // Jobs end before the user's connections do, or a running job would count as interrupted.
+  deps.users.disableListeners.unshift(({ name }, by) => cancelJobs(context, by, name));
   const streams = createJobStreams(records);
   if (!deps.isInsideNode)
     metrics.observe(
@@ -35,7 +40,7 @@ export function createJobs(deps: JobsDeps) {
       () => jobs.openCount,
     );
   return {
-    api: jobRoutes(jobs, records, streams),
+    api: jobRoutes(jobs, context, streams),
     stages: { rejoinJob: rejoinJob(dispatcher), queueJob },
     async start() {
       await moveJobsFromFormat1(store, deps.sealer, records);

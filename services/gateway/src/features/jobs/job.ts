@@ -1,5 +1,6 @@
 import { z } from "@hono/zod-openapi";
 import { type JsonObject, rounded } from "@toolyard/base";
+import type { Charge } from "@toolyard/store";
 import type { AuditEvent } from "../../core/identity/audit.ts";
 import type { Account } from "../../core/identity/principal.ts";
 import type { Problem } from "../../inbound/http/problems.ts";
@@ -29,8 +30,12 @@ export interface Job {
   isUnqualified: boolean;
   /** A digest of the submission, to tell a retry from another use of its idempotency key. */
   digest: string;
-  /** The size of its arguments. */
-  bytes: number;
+  /** The person whose storage quota it counts against, if that is not `owner.id`. */
+  person?: string;
+  /** What its record and its outcome were charged to that quota. */
+  charges?: Charge[];
+  /** What its arguments were charged, until they are dropped at its end. */
+  argumentsCharge?: Charge;
   timeoutSeconds: number;
   status: JobStatus;
   createdAt: number;
@@ -46,10 +51,15 @@ export interface Job {
   approved?: string[];
   progress?: Progress;
   hasResult?: boolean;
+  resultBytes?: number;
   problem?: Problem;
 }
 
 export type JobOutcome = { result: JsonObject } | { problem: Problem };
+
+export function personOf({ person, owner }: Job): string {
+  return person ?? owner.id;
+}
 
 export function isFinished({ status }: Job): boolean {
   return status !== "queued" && status !== "running";

@@ -1,17 +1,16 @@
 import { hash, randomBytes } from "node:crypto";
 import { setMaxListeners } from "node:events";
-import { canonicalJson, deferred, Failure, type JsonObject, settlesWithin } from "@toolyard/base";
-import { allowsTool } from "@toolyard/catalog";
-import type { Page } from "@toolyard/store";
+import { Counts, canonicalJson, deferred, Failure, RawJson, settlesWithin } from "@toolyard/base";
 import type { Target } from "../../core/calls/call.ts";
 import { resultOrThrow } from "../../core/calls/outcome.ts";
-import { isAdmin, type Principal } from "../../core/identity/principal.ts";
-import { profilesForServer } from "../../core/servers/views/profiles-for-server.ts";
+import type { Principal } from "../../core/identity/principal.ts";
 import { httpCaller } from "../../inbound/http/caller.ts";
+import { maySee } from "./access.ts";
 import type { JobContext } from "./context.ts";
-import { auditFieldsOf, isFinished, type Job, type JobStatus } from "./job.ts";
-import { type Backlog, SWEEP_MS } from "./leases.ts";
-import { addToBacklog, checkSubmissions, removeFromBacklog } from "./limits.ts";
+import { isFinished, type Job, personOf } from "./job.ts";
+import { SWEEP_MS } from "./leases.ts";
+import { checkBacklog, checkSubmissions } from "./limits.ts";
+import type { JobArguments } from "./records.ts";
 import { ServerQueues } from "./server-queues.ts";
 import { createJobSupervisor, type JobSupervisor } from "./supervisor.ts";
 
@@ -22,7 +21,7 @@ export interface Submission {
   tool: string;
   /** With this, `tool` is that server's own name for the tool. */
   server?: string;
-  arguments: JsonObject;
+  arguments: JobArguments;
   idempotencyKey?: string;
 }
 
@@ -42,7 +41,7 @@ export class Jobs {
   #stopSweeping: (() => void) | undefined;
   #renewal: NodeJS.Timeout | undefined;
   /** The backlog at the last sweep, plus the jobs that this gateway has accepted since. */
-  #backlog: Backlog = { jobs: 0, bytes: 0 };
+  #backlog = new Counts();
   #isSweeping = false;
 
   constructor(context: JobContext) {
@@ -51,7 +50,7 @@ export class Jobs {
   }
 
   get openCount(): number {
-    return this.#backlog.jobs;
+    return this.#backlog.total;
   }
 
   /** Starts running jobs. Until then, accepted jobs are handed over to other gateways. */
@@ -71,51 +70,19 @@ export class Jobs {
       idempotencyKey === undefined
         ? randomBytes(12).toString("hex")
         : digestOf([principal.id, idempotencyKey]);
-    const digest = digestOf([tool, server, args]);
+    const digest = digestOf([tool, server, args instanceof RawJson ? hash("sha256", args.bytes) : args]);
     const earlier = idempotencyKey === undefined ? undefined : await this.#context.records.find(id);
     const job = earlier ?? (await this.#create({ id, digest }, principal, submission, options));
-    if (job.digest !== digest || !this.#maySee(principal, job)) {
+    if (job.digest !== digest || !maySee(this.#context, principal, job)) {
       throw new Failure("conflict", "This Idempotency-Key was used for another tool or other arguments.");
     }
     // An earlier request may have acquired the lease, failed to store the job, and released the lease.
     const hadNoLease =
-      idempotencyKey !== undefined && !isFinished(job) && (await this.#context.leases.acquire(id, job.bytes));
+      idempotencyKey !== undefined &&
+      !isFinished(job) &&
+      (await this.#context.leases.acquire(id, personOf(job)));
     if (hadNoLease) this.#supervise(id, Promise.resolve(true));
     return job;
-  }
-
-  /** Someone else's job looks like one that does not exist. */
-  async get(principal: Principal, id: string): Promise<Job> {
-    const job = await this.#context.records.find(id);
-    if (job && this.#maySee(principal, job)) return job;
-    throw new Failure("not_found", "There is no such job. It may have expired (job_retention).");
-  }
-
-  /** Newest first. `before` is the id of the last job on the previous page. */
-  async list(
-    principal: Principal,
-    { status, limit, before }: { status?: JobStatus; limit: number; before?: string },
-  ): Promise<Page<Job>> {
-    const { records } = this.#context;
-    const where = (job: Job): boolean => this.#maySee(principal, job);
-    const last = before === undefined ? undefined : await records.find(before);
-    if (before !== undefined && !(last && where(last)))
-      throw new Failure("invalid", "before: there is no such job. It may have expired.");
-    const filter = { owner: isAdmin(principal) ? undefined : principal.id, status };
-    return records.page(filter, {
-      limit,
-      where,
-      newestFirst: true,
-      after: last && records.jobs.cursorOf(last),
-    });
-  }
-
-  /** A job that is over stays as it is. */
-  async cancel(principal: Principal, id: string): Promise<Job> {
-    const job = await this.get(principal, id);
-    if (!isFinished(job))
-      this.#context.audit.record(principal, { ...auditFieldsOf(job), action: "job.cancel", outcome: "ok" });
-    return (await this.#context.records.change(id, () => ({ status: "cancelled" }))) ?? job;
   }
 
   /** Hands over every job but those that run in this process. */
@@ -129,16 +96,6 @@ export class Jobs {
     await settlesWithin(Promise.all([...this.#supervised.values()].map(({ done }) => done)), FINAL_WRITES_MS);
     clearInterval(this.#renewal);
     this.#closing.abort(new Failure("interrupted", "Toolyard has stopped."));
-  }
-
-  /** A token with a narrow profile does not see what its owner's other tokens have run. */
-  #maySee(principal: Principal, { owner, server, originalName }: Job): boolean {
-    if (isAdmin(principal)) return true;
-    const entry = this.#context.servers.find(server)?.entry;
-    const profiles = (entry && profilesForServer(entry, principal, principal.profiles)) ?? principal.profiles;
-    return (
-      owner.id === principal.id && profiles.every((profile) => allowsTool(profile, server)(originalName))
-    );
   }
 
   async #create(
@@ -166,7 +123,7 @@ export class Jobs {
         node: view.find(server.name)?.entry.node?.key,
         isUnqualified: submission.server !== undefined,
         timeoutSeconds: Math.max(settings.jobTimeoutSeconds, server.timeoutSeconds ?? 0),
-        bytes: Buffer.byteLength(JSON.stringify(args)),
+        person: principal.person === principal.id ? undefined : principal.person,
         status: "queued",
         createdAt: Date.now(),
       };
@@ -184,18 +141,23 @@ export class Jobs {
     return stored.promise;
   }
 
-  async #enqueue(job: Job, args: JsonObject): Promise<Job> {
+  async #enqueue(draft: Job, args: JobArguments): Promise<Job> {
     const { records, leases } = this.#context;
+    const person = personOf(draft);
     const backlog = this.#stopSweeping ? this.#backlog : await leases.backlog();
-    addToBacklog(backlog, job.bytes);
+    checkBacklog(backlog, person);
+    backlog.add(person, 1);
+    let job = draft;
     try {
+      job = await records.charge(draft, args);
       checkSubmissions(await records.countSubmission(job));
     } catch (error) {
-      removeFromBacklog(backlog, job.bytes);
+      backlog.add(person, -1);
+      await records.refund(job);
       throw error;
     }
     // The lease comes first, so that no job is ever stored with no gateway to run it.
-    const acquiring = leases.acquire(job.id, job.bytes);
+    const acquiring = leases.acquire(job.id, person);
     const creating = acquiring.then(() => records.create(job, args));
     const hasLease = creating.then(() => acquiring);
     this.#supervise(job.id, hasLease);
@@ -236,7 +198,7 @@ export class Jobs {
   }
 }
 
-/** The digest ignores the order of keys, which a client may change from one retry to the next. */
+/** The digest ignores the order of keys, which a client may change between retries, except in raw arguments. */
 function digestOf(value: unknown): string {
   return hash("sha256", canonicalJson(value), "hex").slice(0, 24);
 }

@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { Counts } from "@toolyard/base";
 import type { Store } from "@toolyard/store";
 import { Collection, UNCHANGED } from "@toolyard/store";
 
@@ -16,13 +17,8 @@ interface JobLease {
   /** The id of the gateway that has the job. It is empty once the job has been handed over. */
   holder: string;
   site: string;
-  bytes: number;
-}
-
-/** The jobs that are not over, and the size of their arguments. */
-export interface Backlog {
-  jobs: number;
-  bytes: number;
+  /** Whose job it is. Format 1 did not record that. */
+  person?: string;
 }
 
 export function jobLeasesIn(store: Store): Collection<JobLease, "all"> {
@@ -54,9 +50,13 @@ export class JobLeases {
   }
 
   /** Resolves to false if a gateway has the job already. */
-  async acquire(job: string, bytes: number): Promise<boolean> {
-    const lease = { job, createdAt: Date.now(), holder: this.#id, site: this.#site, bytes };
+  async acquire(job: string, person: string): Promise<boolean> {
+    const lease = { job, createdAt: Date.now(), holder: this.#id, site: this.#site, person };
     return (await this.#leases.add(lease)) === lease;
+  }
+
+  async has(job: string): Promise<boolean> {
+    return (await this.#leases.get(job)) !== undefined;
   }
 
   release(job: string): Promise<void> {
@@ -75,7 +75,7 @@ export class JobLeases {
     return this.#store.set(leaseKey(this.#id), "", LEASE_MS);
   }
 
-  async backlog(): Promise<Backlog> {
+  async backlog(): Promise<Counts> {
     return backlogOf(await this.#leases.all("all", ""));
   }
 
@@ -83,7 +83,7 @@ export class JobLeases {
    * Acquires the jobs that have no live gateway, and resolves with all of this gateway's jobs. Only a
    * `timed` sweep, one of the regular ones, counts expired leases.
    */
-  async sweep(timed: boolean): Promise<{ leased: string[]; backlog: Backlog }> {
+  async sweep(timed: boolean): Promise<{ leased: string[]; backlog: Counts }> {
     const before = this.#misses;
     if (timed) this.#misses = new Map();
     const entries = await this.#leases.all("all", "");
@@ -111,8 +111,11 @@ export class JobLeases {
   }
 }
 
-function backlogOf(leases: JobLease[]): Backlog {
-  return { jobs: leases.length, bytes: leases.reduce((sum, { bytes }) => sum + bytes, 0) };
+/** How many unfinished jobs each person has. */
+function backlogOf(leases: JobLease[]): Counts {
+  const backlog = new Counts();
+  for (const { person = "" } of leases) backlog.add(person, 1);
+  return backlog;
 }
 
 function leaseKey(gateway: string): string {

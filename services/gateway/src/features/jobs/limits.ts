@@ -1,24 +1,19 @@
-import { Failure } from "@toolyard/base";
-import type { Backlog } from "./leases.ts";
+import { type Counts, Failure } from "@toolyard/base";
 
 const MAX_OPEN_JOBS = 10_000;
-const MAX_OPEN_MIB = 256;
+const MAX_OPEN_JOBS_EACH = 5000;
+/** Others cannot take up so much of the total that a person may not have this many. */
+const MIN_OPEN_JOBS_EACH = 100;
 /** For one owner, within `job_retention`. This bounds the ended jobs that are kept. */
 const MAX_SUBMISSIONS = 50_000;
 const MAX_STREAMS = 10_000;
 
-/** Adds a job to the backlog, or refuses it. */
-export function addToBacklog(backlog: Backlog, bytes: number): void {
-  if (backlog.jobs >= MAX_OPEN_JOBS) throw limitReached(`${MAX_OPEN_JOBS} unfinished jobs`);
-  if (backlog.bytes + bytes > MAX_OPEN_MIB * 2 ** 20)
-    throw limitReached(`${MAX_OPEN_MIB} MiB of unfinished jobs' arguments`);
-  backlog.jobs++;
-  backlog.bytes += bytes;
-}
-
-export function removeFromBacklog(backlog: Backlog, bytes: number): void {
-  backlog.jobs--;
-  backlog.bytes -= bytes;
+/** `backlog` counts each person's unfinished jobs, without the one that is being submitted. */
+export function checkBacklog(backlog: Counts, person: string): void {
+  const own = backlog.get(person);
+  if (own >= MAX_OPEN_JOBS_EACH) throw limitReached(`${MAX_OPEN_JOBS_EACH} unfinished jobs for one person`);
+  if (own >= MIN_OPEN_JOBS_EACH && backlog.total >= MAX_OPEN_JOBS)
+    throw limitReached(`${MAX_OPEN_JOBS} unfinished jobs`);
 }
 
 /** `count` includes the one that is being opened. */

@@ -1,15 +1,26 @@
-import { type JsonObject, storedJson } from "@toolyard/base";
+import { bounded, Failure, type JsonObject, type RawJson, sizeOf, storedJson } from "@toolyard/base";
 import {
+  asDroppedResult,
+  BlobVault,
   ChangeFeed,
+  type Charge,
   Collection,
-  type Page,
-  type PageOptions,
+  requireRoom,
   type Sealer,
+  type StorageQuota,
   type Store,
+  storedSizeOf,
   UNCHANGED,
-  Vault,
 } from "@toolyard/store";
-import { isFinished, type Job, type JobOutcome, type JobStatus, statusAfter } from "./job.ts";
+import { problemOf } from "../../inbound/http/problems.ts";
+import { isFinished, type Job, type JobOutcome, type JobStatus, personOf, statusAfter } from "./job.ts";
+
+/** What a job is charged for its record and its indexes. That covers arguments and an outcome of the small size. */
+const RECORD_BYTES = 2048;
+const SMALL_BYTES = 1024;
+const MAX_PROBLEM_TEXT = 4000;
+
+export type JobArguments = JsonObject | RawJson;
 
 export const JOBS = "jobs";
 
@@ -26,9 +37,11 @@ export class JobRecords {
   readonly jobs: Collection<Job, JobIndex>;
   readonly changes: ChangeFeed;
   readonly #store: Store;
-  readonly #vault: Vault;
+  readonly #vault: BlobVault;
+  readonly #quota: StorageQuota;
 
-  constructor(store: Store, sealer: Sealer, retentionMs: number) {
+  constructor(store: Store, sealer: Sealer, quota: StorageQuota, retentionMs: number) {
+    this.#quota = quota;
     this.retentionMs = retentionMs;
     this.jobs = new Collection<Job, JobIndex>(store, {
       name: JOBS,
@@ -46,13 +59,45 @@ export class JobRecords {
     });
     this.changes = new ChangeFeed(store, "jobs");
     this.#store = store;
-    this.#vault = new Vault(store, sealer, storedJson);
+    this.#vault = new BlobVault(store, sealer);
+  }
+
+  /** Charges a new job to its owner's quota, or refuses it. Resolves with the job to `create`. */
+  async charge(job: Job, args: JobArguments): Promise<Job> {
+    const size = sizeOf(args);
+    const bytes = size > SMALL_BYTES ? storedSizeOf(size) : 0;
+    const [, lapsesAt] = await this.#quota.charge(accountOf(job), RECORD_BYTES + bytes, this.retentionMs);
+    return {
+      ...job,
+      charges: [[RECORD_BYTES, lapsesAt]],
+      argumentsCharge: bytes > 0 ? [bytes, lapsesAt] : undefined,
+    };
   }
 
   /** Stores the job, unless one with its id exists. Resolves with whichever is stored. */
-  async create(job: Job, args: JsonObject): Promise<Job> {
-    await this.#vault.write(argumentsKey(job), args, 2 * this.retentionMs);
-    return this.jobs.add(job);
+  async create(job: Job, args: JobArguments): Promise<Job> {
+    let stored: Job | undefined;
+    try {
+      await this.#vault.write(argumentsKey(job), args, 2 * this.retentionMs);
+      stored = await this.jobs.add(job);
+      return stored;
+    } finally {
+      if (stored !== job) await this.refund(job);
+    }
+  }
+
+  refund({ charges = [], argumentsCharge, ...job }: Job): Promise<void> {
+    return this.#quota.refund(accountOf(job), argumentsCharge ? [...charges, argumentsCharge] : charges);
+  }
+
+  /** A job whose result could not be kept is not run. It waits for room in the store, but fails on its owner's quota. */
+  async requireRoomToRun(job: Job): Promise<void> {
+    await requireRoom(this.#store, "results");
+    await this.#quota.requireWithinQuota(accountOf(job)).catch((error) => {
+      throw error instanceof Failure
+        ? new Failure("rate_limited", `The job was not run. ${error.message}`)
+        : error;
+    });
   }
 
   countSubmission({ owner }: Job): Promise<number> {
@@ -63,19 +108,12 @@ export class JobRecords {
     return this.jobs.get(id);
   }
 
-  page({ owner, status }: JobFilter, options: PageOptions<Job>): Promise<Page<Job>> {
-    if (owner === undefined) return this.jobs.page(status ? "status" : "all", status ?? "", options);
-    return status
-      ? this.jobs.page("ownerAndStatus", `${owner} ${status}`, options)
-      : this.jobs.page("owner", owner, options);
-  }
-
-  argumentsOf(job: Job): Promise<JsonObject | undefined> {
+  argumentsOf(job: Job): Promise<JobArguments | undefined> {
     return this.#vault.read(argumentsKey(job));
   }
 
   async resultOf(job: Job): Promise<JsonObject | undefined> {
-    return job.hasResult ? this.#vault.read(`job-result:${job.id}`) : undefined;
+    return job.hasResult ? this.#vault.read(resultKey(job)) : undefined;
   }
 
   /** Changes a job that is not over, unless `change` gives nothing. Resolves with the job as it then is. */
@@ -98,25 +136,90 @@ export class JobRecords {
     );
   }
 
-  /** Records how a job ended, if `isStill` holds for it. */
+  /** Records how a job ended, if `isStill` holds for it. Resolves with the job only if this ended it. */
   async end(
-    id: string,
-    outcome: JobOutcome,
+    job: Job,
+    given: JobOutcome,
     isStill: (job: Job) => boolean,
-    last: Partial<Job> = {},
+    last: Partial<Job>,
   ): Promise<Job | undefined> {
-    // The result is written before the record, so it lasts a little longer and is never found missing.
-    if ("result" in outcome)
-      await this.#vault.write(`job-result:${id}`, outcome.result, this.retentionMs + 60_000);
-    const fields = "result" in outcome ? { hasResult: true } : outcome;
-    return this.change(id, (job) =>
-      isStill(job) ? { ...last, ...fields, status: statusAfter(outcome) } : undefined,
-    );
+    const { outcome, bytes, charge } = await this.#admit(job, given);
+    let isEnded = false;
+    try {
+      // The result is written before the record, so it lasts a little longer and is never found missing.
+      if ("result" in outcome)
+        await this.#vault.write(resultKey(job), outcome.result, this.retentionMs + 60_000);
+      const fields = "result" in outcome ? { hasResult: true, resultBytes: bytes } : outcome;
+      const after = await this.change(job.id, (current) => {
+        if (!isStill(current)) return undefined;
+        const charges = charge ? [...(current.charges ?? []), charge] : current.charges;
+        return { ...last, ...fields, charges, status: statusAfter(outcome) };
+      });
+      isEnded = after?.status === statusAfter(outcome);
+      if (!after?.hasResult && "result" in outcome) await this.#vault.delete(resultKey(job));
+      return isEnded ? after : undefined;
+    } finally {
+      if (!isEnded && charge) await this.#quota.refund(accountOf(job), [charge]);
+    }
   }
 
-  dropArguments(job: Job): Promise<void> {
-    return this.#store.delete(argumentsKey(job));
+  async dropArguments(job: Job): Promise<void> {
+    await this.#vault.delete(argumentsKey(job));
+    if (!job.argumentsCharge) return;
+    let charge: Charge | undefined;
+    await this.jobs.change(job.id, (current) => {
+      charge = current?.argumentsCharge;
+      return current && charge ? { ...current, argumentsCharge: undefined } : UNCHANGED;
+    });
+    await this.#quota.refund(accountOf(job), charge && [charge]);
   }
+
+  /** Deletes a finished job with its result. The result goes first, since that frees room even in a full store. */
+  async delete(job: Job): Promise<void> {
+    if (job.hasResult) await this.#vault.delete(resultKey(job));
+    let deleted: Job | undefined;
+    await this.jobs.change(job.id, (current) => {
+      deleted = current;
+      return current ? undefined : UNCHANGED;
+    });
+    if (deleted) await this.refund(deleted);
+  }
+
+  /** Charges an outcome to the quota. One for which there is no room becomes a problem that says so. */
+  async #admit(
+    job: Job,
+    given: JobOutcome,
+  ): Promise<{ outcome: JobOutcome; bytes: number; charge?: Charge }> {
+    const outcome = "result" in given ? given : bounded(given, MAX_PROBLEM_TEXT);
+    const bytes = sizeOf(outcome);
+    if (bytes <= SMALL_BYTES) return { outcome, bytes };
+    try {
+      return {
+        outcome,
+        bytes,
+        charge: await this.#quota.charge(accountOf(job), storedSizeOf(bytes), this.retentionMs, true),
+      };
+    } catch (error) {
+      if (!(error instanceof Failure)) throw error;
+      const problem =
+        "problem" in outcome ? bounded(outcome.problem, 200, SMALL_BYTES) : problemOf(asDroppedResult(error));
+      return { outcome: { problem }, bytes: 0 };
+    }
+  }
+}
+
+/** The index, and the value in it, under which these jobs are found. */
+export function indexFor({ owner, status }: JobFilter): [JobIndex, string] {
+  if (owner === undefined) return status ? ["status", status] : ["all", ""];
+  return status ? ["ownerAndStatus", `${owner} ${status}`] : ["owner", owner];
+}
+
+function accountOf(job: Job): { person: string; pool: "jobs" } {
+  return { person: personOf(job), pool: "jobs" };
+}
+
+function resultKey({ id }: Job): string {
+  return `job-result:${id}`;
 }
 
 /** The digest is in the key, so that another submission with the same id cannot replace the arguments. */

@@ -1,12 +1,16 @@
 import { z } from "@hono/zod-openapi";
 import type { JsonObject } from "@toolyard/base";
+import type { Context } from "hono";
+import type { AppEnv } from "../../inbound/http/context.ts";
 import { isoTime } from "../../inbound/http/iso-time.ts";
-import { AnyObject, relayJson } from "../../inbound/http/json.ts";
+import { AnyObject, relayJson, ToolArguments } from "../../inbound/http/json.ts";
 import { Problem, problems } from "../../inbound/http/problems.ts";
-import { apiRoute, createRoutes, jsonBody, jsonReply } from "../../inbound/http/routes.ts";
+import { apiRoute, createRoutes, jsonBody, jsonReply, noContent } from "../../inbound/http/routes.ts";
+import { getJob, listJobs } from "./access.ts";
+import type { JobContext } from "./context.ts";
 import { JOB_STATUSES, type Job, Progress } from "./job.ts";
 import type { Jobs } from "./jobs.ts";
-import type { JobRecords } from "./records.ts";
+import { cancelJob, cancelJobs, deleteJob, deleteJobs } from "./removal.ts";
 import type { JobStreams } from "./streams.ts";
 
 const JobSchema = z
@@ -34,7 +38,7 @@ const oneJob = {
   responses: jsonReply(200, JobSchema, "The job"),
 };
 
-const submitJob = apiRoute("post", "/jobs", {
+const submit = apiRoute("post", "/jobs", {
   summary: "Call a tool in the background",
   scope: "call",
   request: {
@@ -49,7 +53,7 @@ const submitJob = apiRoute("post", "/jobs", {
     body: jsonBody(
       z.strictObject({
         tool: z.string(),
-        arguments: AnyObject.optional(),
+        arguments: ToolArguments.optional(),
         server: z.string().optional().describe("Makes `tool` this server's own name for it."),
       }),
       "The call",
@@ -58,7 +62,7 @@ const submitJob = apiRoute("post", "/jobs", {
   responses: jsonReply(202, JobSchema, "The job, which is stored"),
 });
 
-const listJobs = apiRoute("get", "/jobs", {
+const list = apiRoute("get", "/jobs", {
   summary: "List your jobs; for an admin, everyone's",
   scope: "call",
   request: {
@@ -75,14 +79,38 @@ const listJobs = apiRoute("get", "/jobs", {
   ),
 });
 
-const getJob = apiRoute("get", "/jobs/{id}", { ...oneJob, summary: "Show a job, with its result" });
+const get = apiRoute("get", "/jobs/{id}", { ...oneJob, summary: "Show a job, with its result" });
 
-const cancelJob = apiRoute("post", "/jobs/{id}/cancel", {
+const cancel = apiRoute("post", "/jobs/{id}/cancel", {
   ...oneJob,
   summary: "Cancel a job; one that is over stays as it is",
 });
 
-const followJob = apiRoute("get", "/jobs/{id}/events", {
+const remove = apiRoute("delete", "/jobs/{id}", {
+  ...oneJob,
+  summary: "Delete a finished job, with its result",
+  responses: noContent("It is deleted"),
+});
+
+const manyJobs = {
+  scope: "call" as const,
+  request: {
+    body: jsonBody(
+      z.union(
+        [z.strictObject({ user: z.string().min(1) }), z.strictObject({ all: z.literal(true) })],
+        'must be { "user": NAME } or { "all": true }',
+      ),
+      "One owner's jobs, or all that you can list",
+    ),
+  },
+  responses: jsonReply(200, z.object({ jobs: z.number() }), "How many jobs it was"),
+};
+
+const cancelMany = apiRoute("post", "/jobs/cancel", { ...manyJobs, summary: "Cancel unfinished jobs" });
+
+const removeMany = apiRoute("post", "/jobs/delete", { ...manyJobs, summary: "Delete finished jobs" });
+
+const follow = apiRoute("get", "/jobs/{id}/events", {
   ...oneJob,
   summary: "Follow a job until it is over",
   responses: {
@@ -94,10 +122,17 @@ const followJob = apiRoute("get", "/jobs/{id}/events", {
   },
 });
 
-export function jobRoutes(jobs: Jobs, records: JobRecords, streams: JobStreams) {
-  const showWithResult = async (job: Job): Promise<ShownJob> => show(job, await records.resultOf(job));
+export function jobRoutes(jobs: Jobs, context: JobContext, streams: JobStreams) {
+  const jobOf = (c: Context<AppEnv>): Promise<Job> =>
+    getJob(context, c.var.principal, c.req.param("id") ?? "");
+  const ownerIn = (body: { user: string } | { all: true }): string | undefined =>
+    "user" in body ? body.user : undefined;
+  async function showWithResult(c: Context<AppEnv>, job: Job): Promise<ShownJob> {
+    c.var.memory.reserve(job.resultBytes ?? 0);
+    return show(job, await context.records.resultOf(job));
+  }
   return createRoutes()
-    .openapi(submitJob, async (c) => {
+    .openapi(submit, async (c) => {
       const { arguments: args = {}, ...call } = c.req.valid("json");
       const idempotencyKey = c.req.valid("header")["idempotency-key"];
       const { principal, baseUrl, requestId } = c.var;
@@ -105,19 +140,25 @@ export function jobRoutes(jobs: Jobs, records: JobRecords, streams: JobStreams) 
       const job = await jobs.submit(principal, submission, { signal: c.req.raw.signal, baseUrl, requestId });
       return c.json(show(job), 202, { location: `/api/v1/jobs/${job.id}` });
     })
-    .openapi(listJobs, async (c) => {
-      const { items, next } = await jobs.list(c.var.principal, c.req.valid("query"));
+    .openapi(list, async (c) => {
+      const { items, next } = await listJobs(context, c.var.principal, c.req.valid("query"));
       return c.json({ jobs: items.map((job) => show(job)), more: next !== undefined }, 200);
     })
-    .openapi(getJob, async (c) =>
-      relayJson(c, await showWithResult(await jobs.get(c.var.principal, c.req.valid("param").id))),
+    .openapi(get, async (c) => relayJson(c, await showWithResult(c, await jobOf(c))))
+    .openapi(cancel, async (c) =>
+      relayJson(c, await showWithResult(c, await cancelJob(context, c.var.principal, await jobOf(c)))),
     )
-    .openapi(cancelJob, async (c) =>
-      relayJson(c, await showWithResult(await jobs.cancel(c.var.principal, c.req.valid("param").id))),
+    .openapi(remove, async (c) => {
+      await deleteJob(context, c.var.principal, await jobOf(c));
+      return c.body(null, 204);
+    })
+    .openapi(cancelMany, async (c) =>
+      c.json({ jobs: await cancelJobs(context, c.var.principal, ownerIn(c.req.valid("json"))) }, 200),
     )
-    .openapi(followJob, async (c) =>
-      streams.open(c, (await jobs.get(c.var.principal, c.req.valid("param").id)).id, showWithResult),
-    );
+    .openapi(removeMany, async (c) =>
+      c.json({ jobs: await deleteJobs(context, c.var.principal, ownerIn(c.req.valid("json"))) }, 200),
+    )
+    .openapi(follow, async (c) => streams.open(c, (await jobOf(c)).id, (job) => showWithResult(c, job)));
 }
 
 function show(job: Job, result?: JsonObject): ShownJob {

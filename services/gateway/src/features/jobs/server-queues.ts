@@ -1,19 +1,21 @@
 import { deferred, unlessAborted } from "@toolyard/base";
+import { type Job, personOf } from "./job.ts";
 
 /**
- * Lets one job at a time wait for each server, in order. The others keep no arguments in memory, and take
- * no places in the server's own queue, which callers who are waiting need.
+ * Lets one job of each person at a time wait for each server, in order. The others keep no arguments in
+ * memory, and the server's own queue takes turns between people.
  */
 export class ServerQueues {
   readonly #last = new Map<string, Promise<unknown>>();
 
   /** Resolves with the function that ends the turn. */
-  async take(server: string, signal: AbortSignal): Promise<() => void> {
-    const before = this.#last.get(server) ?? Promise.resolve();
+  async take(job: Job, signal: AbortSignal): Promise<() => void> {
+    const key = `${personOf(job)} ${job.server}`;
+    const before = this.#last.get(key) ?? Promise.resolve();
     const ended = deferred();
     const last = before.then(() => ended.promise);
-    this.#last.set(server, last);
-    void last.then(() => this.#last.get(server) === last && this.#last.delete(server));
+    this.#last.set(key, last);
+    void last.then(() => this.#last.get(key) === last && this.#last.delete(key));
     await unlessAborted(before, signal).catch((error) => {
       ended.resolve();
       throw error;

@@ -1,7 +1,8 @@
-import { deferred, settlesWithin, stringifyJson } from "@toolyard/base";
+import { deferred, isFailure, jsonBytes, settlesWithin } from "@toolyard/base";
 import { StoreError } from "@toolyard/store";
 import type { Context } from "hono";
 import { type SSEStreamingApi, streamSSE } from "hono/streaming";
+import { writeEvent } from "../../inbound/http/json.ts";
 import { isFinished, type Job } from "./job.ts";
 import { checkStreams } from "./limits.ts";
 import type { JobRecords } from "./records.ts";
@@ -38,11 +39,15 @@ export function createJobStreams(records: JobRecords) {
     stream.onAbort(end);
     const stopWatching = records.changes.watch(id, () => changed.resolve());
     try {
-      for (let sent = ""; openStreams.has(end); await settlesWithin(changed.promise, QUIET_MS)) {
+      for (
+        let sent: Buffer = Buffer.alloc(0);
+        openStreams.has(end);
+        await settlesWithin(changed.promise, QUIET_MS)
+      ) {
         changed = deferred();
         const now = await read(id, show);
-        if (now.data === undefined || now.data === sent) await stream.write(": keep-alive\n\n");
-        else await stream.writeSSE({ data: now.data });
+        if (now.data === undefined || now.data.equals(sent)) await stream.write(": keep-alive\n\n");
+        else await writeEvent(stream, now.data);
         sent = now.data ?? sent;
         if (now.isLast) return;
       }
@@ -52,12 +57,12 @@ export function createJobStreams(records: JobRecords) {
     }
   }
 
-  async function read(id: string, show: ShowJob): Promise<{ data?: string; isLast: boolean }> {
+  async function read(id: string, show: ShowJob): Promise<{ data?: Buffer; isLast: boolean }> {
     try {
       const job = await records.find(id);
-      return { data: job && stringifyJson(await show(job)), isLast: !job || isFinished(job) };
+      return { data: job && jsonBytes(await show(job)), isLast: !job || isFinished(job) };
     } catch (error) {
-      if (error instanceof StoreError) return { isLast: false };
+      if (error instanceof StoreError || isFailure(error, "overloaded")) return { isLast: false };
       throw error;
     }
   }

@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Failure, settlesWithin, unlessAborted } from "@toolyard/base";
 import { StoreError, WrongKey } from "@toolyard/store";
-import { outcomeName } from "../../core/calls/outcome.ts";
 import { toProblem } from "../../inbound/http/problems.ts";
 import { JobAttempt } from "./attempt.ts";
+import { cleanUpAfter } from "./clean-up.ts";
 import type { JobContext } from "./context.ts";
-import { auditFieldsOf, isFinished, type Job, type JobOutcome, statusAfter } from "./job.ts";
+import { auditFieldsOf, isFinished, type Job, type JobOutcome, personOf } from "./job.ts";
 import { SWEEP_MS } from "./leases.ts";
 import type { ServerQueues } from "./server-queues.ts";
 
@@ -37,13 +37,11 @@ export function createJobSupervisor(
         continue;
       }
       await retryInOutage(async () => {
-        if (job?.place) await dispatcher.discard(job.place);
-        if (job?.approval) await approvals.withdraw(job.approval);
-        if (job) await records.dropArguments(job);
+        if (job) await cleanUpAfter(job, context);
         await leases.release(jobId);
         // A retried submission may have stored the job meanwhile. With a lease, the next sweep finds it.
         const retried = !job && (await records.find(jobId));
-        if (retried) await leases.acquire(jobId, retried.bytes);
+        if (retried) await leases.acquire(jobId, personOf(retried));
       });
       return true;
     }
@@ -63,16 +61,16 @@ export function createJobSupervisor(
     try {
       // The record may have changed before it was watched.
       void stopIfFinished(attempt);
-      if (job.approval) return await awaitApproval(job.approval, attempt);
-      if (job.status === "queued") endTurn = await queues.take(job.server, attempt.signal);
+      if (job.approval) return await awaitApproval(job, job.approval, attempt);
+      if (job.status === "queued") endTurn = await queues.take(job, attempt.signal);
       const running = attempt.run(endTurn);
       while (!(await settlesWithin(running, SWEEP_MS))) void stopIfFinished(attempt);
       const outcome = await running;
       if (outcome.type === "needs_approval") await requeue(attempt, outcome.approvalId);
       else if (outcome.type === "not_run") await requeue(attempt);
-      else if (outcome.type === "result") await end(attempt, { result: outcome.result });
+      else if (outcome.type === "result") await end(job, attempt, { result: outcome.result });
       else if (attempt.signal.reason !== RELEASED)
-        await end(attempt, { problem: toProblem(outcome.error, log) });
+        await end(job, attempt, { problem: toProblem(outcome.error, log) });
     } catch (error) {
       if (error !== RELEASED) throw error;
     } finally {
@@ -83,16 +81,16 @@ export function createJobSupervisor(
   }
 
   /** The job waits outside its server's queue, and any gateway can take the wait over. */
-  async function awaitApproval(id: string, attempt: JobAttempt): Promise<void> {
+  async function awaitApproval(job: Job, id: string, attempt: JobAttempt): Promise<void> {
     const poll = setInterval(() => stopIfFinished(attempt), SWEEP_MS);
     try {
       const key = await retryInOutage(() => approvals.waitForKey(id, attempt.signal));
-      const grant = (job: Job): Partial<Job> | undefined =>
-        job.approval === id ? { approval: undefined, approved: [...(job.approved ?? []), key] } : undefined;
+      const grant = ({ approval, approved = [] }: Job): Partial<Job> | undefined =>
+        approval === id ? { approval: undefined, approved: [...approved, key] } : undefined;
       await retryInOutage(() => records.change(jobId, grant));
     } catch (error) {
       if (error === RELEASED || closing.aborted) throw error;
-      await end(attempt, { problem: toProblem(error, log) });
+      await end(job, attempt, { problem: toProblem(error, log) });
     } finally {
       clearInterval(poll);
     }
@@ -121,11 +119,11 @@ export function createJobSupervisor(
     else if (!after || isFinished(after)) await retryInOutage(() => approvals.withdraw(approval));
   }
 
-  async function end({ id, progress }: JobAttempt, outcome: JobOutcome): Promise<void> {
+  async function end(open: Job, { id, progress }: JobAttempt, outcome: JobOutcome): Promise<void> {
     const isOurs = (job: Job): boolean => job.status === "queued" || job.attempt === id;
-    const job = await retryInOutage(() => records.end(jobId, outcome, isOurs, { progress }));
-    if (job?.status !== statusAfter(outcome)) return;
-    const name = "problem" in outcome ? outcome.problem.code : outcomeName({ type: "result", ...outcome });
+    const job = await retryInOutage(() => records.end(open, outcome, isOurs, { progress }));
+    if (!job) return;
+    const name = job.problem?.code ?? (job.status === "succeeded" ? "ok" : "tool_error");
     const { startedAt, endedAt = 0 } = job;
     callMetrics.count(servers.find(job.server)?.entry.config, "tools/call", name);
     const ms = startedAt ? endedAt - startedAt : 0;

@@ -1,3 +1,4 @@
+import type { Dispatcher } from "@toolyard/dispatch";
 import type { Grants } from "@toolyard/oauth-client";
 import type { PersonalSecrets } from "../../core/identity/personal-secrets.ts";
 import type { Feature } from "../../inbound/feature.ts";
@@ -10,11 +11,13 @@ import { userRoutes } from "./user-routes.ts";
 interface TeamDeps extends TokenRoutesDeps {
   secrets: PersonalSecrets;
   grants: Grants;
+  dispatcher: Dispatcher;
 }
 
 /** The API for users, tokens, profiles and personal secrets. */
 export function createTeam(deps: TeamDeps) {
   const { users, tokens, profiles, secrets, grants, audit } = deps;
+  users.disableListeners.push(({ id }) => deps.dispatcher.releasePerson(id));
   users.removalListeners.push(
     ({ id }) => tokens.revokeAllOf(id),
     ({ id }) => secrets.clear(id),

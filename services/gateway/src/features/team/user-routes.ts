@@ -26,6 +26,7 @@ const UserSchema = z
     role: Role,
     profile: z.string().optional().describe("With none, an admin may use everything and a member nothing."),
     source: z.enum(["api", "oidc"]),
+    disabled: z.boolean().optional(),
     createdAt: z.iso.datetime(),
   })
   .openapi("User");
@@ -71,8 +72,22 @@ const changeUser = apiRoute("patch", "/users/{name}", {
   responses: jsonReply(200, UserSchema, "The user"),
 });
 
+const disableUser = apiRoute("post", "/users/{name}/disable", {
+  summary: "Stop a user's tokens and sign-ins from working, and end their jobs and connections",
+  scope: "admin",
+  request: { params },
+  responses: noContent("They are disabled, and keep what they own"),
+});
+
+const enableUser = apiRoute("post", "/users/{name}/enable", {
+  summary: "Let a disabled user in again",
+  scope: "admin",
+  request: { params },
+  responses: noContent("Their tokens work again"),
+});
+
 const removeUser = apiRoute("delete", "/users/{name}", {
-  summary: "Remove a user, with their tokens, secrets, grants and nodes",
+  summary: "Remove a user, with their tokens, secrets, grants and nodes, and end their jobs",
   scope: "admin",
   request: { params },
   responses: noContent("They are removed"),
@@ -116,6 +131,19 @@ export function userRoutes(users: Users, profiles: Profiles, audit: Audit) {
       await audit.recordChange(c.var.principal, "user.change", user.name, { role, profile });
       return c.json(show({ ...user, ...changes }), 200);
     })
+    .openapi(disableUser, async (c) => {
+      const user = await users.getByName(c.req.valid("param").name);
+      if (user.id === c.var.principal.id) throw new Failure("conflict", "You cannot disable yourself.");
+      await users.disable(user, c.var.principal);
+      await audit.recordChange(c.var.principal, "user.disable", user.name);
+      return c.body(null, 204);
+    })
+    .openapi(enableUser, async (c) => {
+      const user = await users.getByName(c.req.valid("param").name);
+      await users.update(user, { isDisabled: undefined });
+      await audit.recordChange(c.var.principal, "user.enable", user.name);
+      return c.body(null, 204);
+    })
     .openapi(removeUser, async (c) => {
       const user = await users.getByName(c.req.valid("param").name);
       await users.remove(user, c.var.principal);
@@ -124,6 +152,6 @@ export function userRoutes(users: Users, profiles: Profiles, audit: Audit) {
     });
 }
 
-function show({ name, role, profile, source, createdAt }: User): z.infer<typeof UserSchema> {
-  return { name, role, profile, source, createdAt: isoTime(createdAt) };
+function show({ name, role, profile, source, isDisabled, createdAt }: User): z.infer<typeof UserSchema> {
+  return { name, role, profile, source, disabled: isDisabled, createdAt: isoTime(createdAt) };
 }

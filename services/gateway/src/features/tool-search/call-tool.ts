@@ -1,4 +1,4 @@
-import { Failure, type JsonObject, objectOf, stringOf } from "@toolyard/base";
+import { Failure, type JsonObject, objectOf, parseJsonBytes, RawJson, stringOf } from "@toolyard/base";
 import { parseArguments } from "@toolyard/mcp";
 import type { Call } from "../../core/calls/call.ts";
 import { resultOrThrow } from "../../core/calls/outcome.ts";
@@ -6,8 +6,10 @@ import type { RunCall } from "../../core/calls/stage.ts";
 import { CallArguments, TOOL_CALL_READONLY } from "./meta-tools.ts";
 
 /** The call that a `tool_call` or `tool_call_readonly` request stands for. */
-export function unwrapCall({ params, caller, ...rest }: Call): Call {
-  const { name, arguments: args = {} } = parseArguments(CallArguments, objectOf(params.arguments));
+export async function unwrapCall({ params, caller, ...rest }: Call): Promise<Call> {
+  const outer = params.arguments;
+  const given = outer instanceof RawJson ? await parseJsonBytes(outer.bytes, { arguments: "raw" }) : outer;
+  const { name, arguments: args = {} } = parseArguments(CallArguments, objectOf(given));
   const inner: JsonObject = { ...params, name, arguments: args };
   if (params.requestState !== undefined) {
     const state = stringOf(params.requestState);

@@ -78,7 +78,7 @@ export function withDeferredList(
   async function callMetaTool(params: JsonObject, caller: Caller): Promise<JsonObject> {
     try {
       if (params.name === TOOL_SEARCH) return await searchAndLoad(params, caller.session);
-      const call = unwrapCall({ principal, view, method: "tools/call", params, caller });
+      const call = await unwrapCall({ principal, view, method: "tools/call", params, caller });
       return await markCalled(caller.session, call.params.name, runUnwrapped(runCall, call));
     } catch (error) {
       // Here a wrong name is a wrong argument, which the model should see and correct.

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from "@toolyard/base";
+import { holdsObject, type JsonObject } from "@toolyard/base";
 import type { Catalog } from "@toolyard/catalog";
 import { schemaOf } from "@toolyard/mcp";
 import { z } from "zod";
@@ -27,7 +27,7 @@ export const CallArguments = z.strictObject({
   // The arguments are passed on unchanged. zod's own object types would copy them.
   arguments: z
     .unknown()
-    .refine(isObject, "must be a JSON object")
+    .refine(holdsObject, "must be a JSON object")
     .meta({ type: "object", additionalProperties: true, description: "What its inputSchema asks for." })
     .optional(),
 });

@@ -1,4 +1,4 @@
-import { Failure, type JsonObject, objectOf, stringifyJson } from "@toolyard/base";
+import { expand, Failure, type JsonObject, objectOf, stringifyJson } from "@toolyard/base";
 import { type CatalogTool, suggest } from "@toolyard/catalog";
 import { parseArguments, textResult } from "@toolyard/mcp";
 import type { View } from "../../core/servers/views/view.ts";
@@ -19,7 +19,7 @@ export async function runToolSearch(
   view: View,
   params: JsonObject,
 ): Promise<SearchResult> {
-  const args = objectOf(params.arguments);
+  const args = objectOf(expand(params.arguments));
   const { query = "", server, limit, names = [] } = parseArguments(SearchArguments, args);
   const [text, within] = [query.trim(), server || undefined];
   if (names.length === 0) {

@@ -12,7 +12,7 @@ import type { Views } from "../../core/servers/views/views.ts";
 import type { Feature } from "../../inbound/feature.ts";
 import { httpCaller } from "../../inbound/http/caller.ts";
 import { viewOf } from "../../inbound/http/context.ts";
-import { AnyObject, relayJson } from "../../inbound/http/json.ts";
+import { AnyObject, relayJson, ToolArguments } from "../../inbound/http/json.ts";
 import { Problem, toProblem } from "../../inbound/http/problems.ts";
 import {
   apiRoute,
@@ -48,7 +48,7 @@ const callTool = apiRoute("post", "/tools/{name}/call", {
   request: {
     params: Name,
     headers: SessionHeader,
-    body: jsonContent(z.strictObject({ arguments: AnyObject.optional() }), "The tool's arguments"),
+    body: jsonContent(z.strictObject({ arguments: ToolArguments.optional() }), "The tool's arguments"),
   },
   responses: jsonReply(200, AnyObject, "The MCP result. A tool that failed has isError set."),
 });
@@ -62,7 +62,7 @@ const listServerTools = apiRoute("get", "/servers/{name}/tools", {
 
 const Calls = z.strictObject({
   calls: z
-    .array(z.strictObject({ tool: z.string(), arguments: AnyObject.optional() }))
+    .array(z.strictObject({ tool: z.string(), arguments: ToolArguments.optional() }))
     .min(1)
     .max(MAX_CALLS_IN_A_RUN),
 });
@@ -108,7 +108,7 @@ export function createToolsApi({ runCall, views, conversations, log }: ToolsApiD
       const params = { name: c.req.valid("param").name, arguments: c.req.valid("json").arguments ?? {} };
       const view = await viewOf(c, views);
       const affinity = view.route.conversation ?? affinityOf(principal);
-      const caller = httpCaller(affinity, c.var.requestId, c.req.raw.signal);
+      const caller = httpCaller(affinity, c.var.requestId, c.req.raw.signal, c.var.memory);
       const outcome = await runCall({ principal, view, method: "tools/call", params, caller });
       return relayJson(c, resultOrThrow(outcome));
     })
@@ -131,7 +131,7 @@ export function createToolsApi({ runCall, views, conversations, log }: ToolsApiD
       try {
         for (const call of calls) {
           const params = { name: call.tool, arguments: call.arguments ?? {} };
-          const caller = httpCaller(affinity, c.var.requestId, c.req.raw.signal);
+          const caller = httpCaller(affinity, c.var.requestId, c.req.raw.signal, c.var.memory);
           const result = resultOrThrow(
             await runCall({ principal, view, method: "tools/call", params, caller, keepsConnection }),
           );

@@ -1,4 +1,5 @@
 import { Failure, isFailure } from "@toolyard/base";
+import { admitRequest } from "@toolyard/mcp";
 import type { Context, MiddlewareHandler } from "hono";
 import type { AccessRechecker } from "../../core/identity/access-rechecker.ts";
 import type { Authenticator } from "../../core/identity/authenticator.ts";
@@ -44,6 +45,7 @@ export function authMiddleware(deps: AuthMiddlewareDeps): MiddlewareHandler<AppE
     c.set("principal", principal);
     c.set("hasCookie", Boolean(credential));
     const { outgoing } = c.env;
+    c.set("memory", admitRequest(principal.person, outgoing));
     // A recheck that fails for one caller, as in an outage, must not hold up the others.
     const request = { expiresAt: principal.expiresAt, recheck: () => recheck(c).catch(() => {}) };
     if (outgoing && !outgoing.destroyed) outgoing.on("close", rechecker.add(request));

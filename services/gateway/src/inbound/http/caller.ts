@@ -1,9 +1,14 @@
 import { setMaxListeners } from "node:events";
-import { Failure, onAbort } from "@toolyard/base";
+import { type Allocation, Failure, onAbort } from "@toolyard/base";
 import type { Caller } from "@toolyard/mcp";
 
 /** The caller behind a plain HTTP request. It gets no notifications, and cannot answer a server's questions. */
-export function httpCaller(affinity: string, requestId: string, clientSignal?: AbortSignal): Caller {
+export function httpCaller(
+  affinity: string,
+  requestId: string,
+  clientSignal?: AbortSignal,
+  memory?: Allocation,
+): Caller {
   const controller = new AbortController();
   if (clientSignal) {
     // One request can make many calls, each with a listener on this signal.
@@ -15,6 +20,7 @@ export function httpCaller(affinity: string, requestId: string, clientSignal?: A
     requestId,
     capabilities: {},
     canRetryWithInput: false,
+    memory,
     signal: controller.signal,
     abort: (reason) => controller.abort(reason),
     notify: () => {},

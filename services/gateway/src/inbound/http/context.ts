@@ -1,4 +1,5 @@
 import type { HttpBindings } from "@hono/node-server";
+import type { Allocation } from "@toolyard/base";
 import type { Context } from "hono";
 import type { Principal } from "../../core/identity/principal.ts";
 import { apiOrigin } from "../../core/servers/views/origin.ts";
@@ -11,6 +12,8 @@ export interface AppEnv {
   Variables: {
     principal: Principal;
     requestId: string;
+    /** What the request holds of its caller's share of memory. */
+    memory: Allocation;
     /** Whether the caller came with a browser's cookie, as opposed to a token. */
     hasCookie: boolean;
     /** Where the caller reaches the gateway. Absent when it has no port. */

@@ -1,27 +1,38 @@
+import { Readable } from "node:stream";
 import { z } from "@hono/zod-openapi";
-import { guardJson, isObject, type JsonObject, MAX_REQUEST_PARTS, stringifyJson } from "@toolyard/base";
-import { bodyTooLarge, MAX_BODY_BYTES } from "@toolyard/mcp";
+import {
+  holdsObject,
+  isObject,
+  type JsonObject,
+  type JsonShape,
+  jsonBytes,
+  type RawJson,
+} from "@toolyard/base";
+import { readJsonBody } from "@toolyard/mcp";
 import type { Context, MiddlewareHandler, TypedResponse } from "hono";
-import { bodyLimit } from "hono/body-limit";
+import type { SSEStreamingApi } from "hono/streaming";
 import type { JSONParsed } from "hono/utils/types";
+import type { AppEnv } from "./context.ts";
 
 /** Any object, passed on as it is. zod's own record type would copy it and drop `__proto__`. */
 export const AnyObject = z.custom<JsonObject>(isObject, "expected an object").openapi({ type: "object" });
 
-export const limitBody: MiddlewareHandler = bodyLimit({
-  maxSize: MAX_BODY_BYTES,
-  onError: () => {
-    throw bodyTooLarge();
-  },
-});
+/** A tool's arguments, which in a large body are not parsed. */
+export const ToolArguments = z
+  .custom<JsonObject | RawJson>(holdsObject, "expected an object")
+  .openapi({ type: "object" });
 
-/** Limits the body's nesting, and marks the numbers that JSON.parse would round, before it is validated. */
-export const guardBody: MiddlewareHandler = async (c, next) => {
+const BODY_SHAPE: JsonShape = { arguments: "raw", calls: { arguments: "raw" } };
+
+/** Reads the body within its limits, and with its numbers exact, for the route's validator to take. */
+export const readBody: MiddlewareHandler<AppEnv> = async (c, next) => {
   if (c.req.header("content-type")) {
-    // Hono keeps a promise of the text here, though it declares a string.
-    Object.assign(c.req.bodyCache, {
-      text: Promise.resolve(guardJson(await c.req.text(), MAX_REQUEST_PARTS)),
-    });
+    // A command that calls the gateway in its own process has no socket.
+    const source = c.env.incoming ?? Readable.from([Buffer.from(await c.req.arrayBuffer())]);
+    const body = readJsonBody(source, c.req.header("content-length"), c.var.memory, BODY_SHAPE);
+    // Only a route that takes a body refuses one that is not JSON.
+    await body.catch((error) => error instanceof SyntaxError || Promise.reject(error));
+    Object.assign(c.req, { json: () => body });
   }
   await next();
 };
@@ -31,7 +42,12 @@ export function relayJson<Value>(
   c: Context,
   value: Value,
 ): Response & TypedResponse<JSONParsed<Value>, 200, "json"> {
-  const response: Response = c.body(stringifyJson(value), 200, { "content-type": "application/json" });
+  const response: Response = c.body(jsonBytes(value), 200, { "content-type": "application/json" });
   // The typed part exists only for the compiler, which gives it to the API's clients.
   return response as Response & TypedResponse<JSONParsed<Value>, 200, "json">;
+}
+
+/** Sends JSON, which is on one line, as an event. It is one write, so that a keep-alive cannot land inside it. */
+export async function writeEvent(stream: SSEStreamingApi, json: Buffer): Promise<void> {
+  await stream.write(Buffer.concat([Buffer.from("data: "), json, Buffer.from("\n\n")]));
 }

@@ -29,20 +29,20 @@ export const problems = {
   },
 };
 
+function problem(status: number, code: string, detail: string): Problem {
+  return { title: STATUS_CODES[status] ?? "Error", status, code, detail };
+}
+
+export function problemOf(failure: Failure): Problem {
+  return {
+    ...problem(failure.status, failure.kind, failure.message),
+    ...(failure instanceof SignInNeeded && { signInUrl: failure.link }),
+    ...(failure instanceof RateLimited && { retryAfter: failure.retryAfterSeconds }),
+  };
+}
+
 export function toProblem(error: unknown, log: Logger, requestId?: string): Problem {
-  const problem = (status: number, code: string, detail: string): Problem => ({
-    title: STATUS_CODES[status] ?? "Error",
-    status,
-    code,
-    detail,
-  });
-  if (error instanceof Failure) {
-    return {
-      ...problem(error.status, error.kind, error.message),
-      ...(error instanceof SignInNeeded && { signInUrl: error.link }),
-      ...(error instanceof RateLimited && { retryAfter: error.retryAfterSeconds }),
-    };
-  }
+  if (error instanceof Failure) return problemOf(error);
   if (error instanceof ConfigError) return problem(400, "invalid", error.message);
   if (error instanceof StoreError) return problem(503, "unavailable", error.message);
   if (error instanceof RpcError) {

@@ -24,7 +24,13 @@ export function createServeMcp(
     const principal = c.get("principal");
     requireScope(principal, "call");
     const view = await viewOf(c, views, route, mcpOrigin);
-    const context = { principal, view, requestId: c.get("requestId"), discoveryMode: discoveryModeOf(c) };
+    const context = {
+      principal,
+      view,
+      requestId: c.get("requestId"),
+      memory: c.get("memory"),
+      discoveryMode: discoveryModeOf(c),
+    };
     await endpoint.serve(incoming, outgoing, serviceFor(context));
     return RESPONSE_ALREADY_SENT;
   };

@@ -1,4 +1,4 @@
-import { type JsonObject, methodNotFound, stopAll } from "@toolyard/base";
+import { type Allocation, type JsonObject, methodNotFound, stopAll } from "@toolyard/base";
 import type { Lists } from "@toolyard/catalog";
 import type { DiscoveryMode } from "@toolyard/config";
 import type { Caller, McpService } from "@toolyard/mcp";
@@ -23,6 +23,7 @@ export interface McpContext {
   principal: Principal;
   view: View;
   requestId: string;
+  memory?: Allocation;
   /** The URL's `?discovery=`. */
   discoveryMode?: DiscoveryMode;
 }
@@ -33,7 +34,7 @@ export type McpExtension = (service: McpService, context: McpContext) => McpServ
 export function createService(
   runCall: RunCall,
   views: Views,
-  { principal, view, requestId }: McpContext,
+  { principal, view, requestId, memory }: McpContext,
 ): McpService {
   async function call(method: string, params: JsonObject, caller: Caller): Promise<JsonObject> {
     return resultOrThrow(await runCall({ principal, view, method, params, caller }));
@@ -59,6 +60,7 @@ export function createService(
     owner: [principal.credential, view.route.profile, view.onlyServer].join(" "),
     affinity: view.route.conversation ?? affinityOf(principal),
     requestId,
+    memory,
     describe: async () => (await view.currentCatalog()).description,
     handle,
     watchLists: (listener) => stopAll(view.watchLists(listener), views.followConversation(view)),

@@ -34,6 +34,7 @@ export function dispatch({ dispatcher, conversations, callMetrics, settings }: D
       method,
       params,
       requestId: caller.requestId,
+      isJob: job !== undefined,
       isReadOnly: !tool || objectOf(tool.annotations).readOnlyHint === true,
       // Workers of earlier releases read the field under this name.
       pinned: call.keepsConnection,

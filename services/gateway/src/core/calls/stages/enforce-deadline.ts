@@ -1,5 +1,5 @@
-import { Failure } from "@toolyard/base";
 import type { Settings } from "@toolyard/config";
+import { CallTimeout } from "@toolyard/upstream";
 import { type Call, targetOf } from "../call.ts";
 import { Deadline } from "../deadline.ts";
 import type { Stage } from "../stage.ts";
@@ -28,8 +28,7 @@ function deadlineOf(call: Call, settings: Settings): Deadline {
   const maxSeconds = isSet || !tool ? 0 : settings.jobTimeoutSeconds;
   function expire(isAtMax: boolean): void {
     const [after, setting] = isAtMax ? [maxSeconds, "job_timeout"] : [seconds, `The server's "timeout"`];
-    const message = `The call to server "${server.name}" timed out after ${after} s, and was stopped. It may have had an effect. ${setting} sets the limit.`;
-    call.caller.abort(new Failure("timeout", message));
+    call.caller.abort(new CallTimeout(server.name, after, setting));
   }
   return new Deadline(seconds * 1000, expire, maxSeconds * 1000);
 }

@@ -1,5 +1,5 @@
-import { checkParamHeaders, paramHeaders } from "@toolyard/mcp";
-import { targetOf } from "../call.ts";
+import { checkParamHeaders, mirrorsArguments, paramHeaders } from "@toolyard/mcp";
+import { expandArguments, targetOf } from "../call.ts";
 import type { Stage } from "../stage.ts";
 
 /**
@@ -7,11 +7,12 @@ import type { Stage } from "../stage.ts";
  * server: those that the tool's schema asks for, whatever the client's era, and any others that the client sent.
  */
 export const mirrorHeaders: Stage = (call, next) => {
-  const { caller, params } = call;
+  const { caller } = call;
   const { tool } = targetOf(call);
   if (!tool) return next(call);
-  if (caller.paramHeaders) checkParamHeaders(tool.inputSchema, params.arguments, caller.paramHeaders);
-  const asked = paramHeaders(tool.inputSchema, params.arguments);
+  const args = mirrorsArguments(tool.inputSchema) ? (expandArguments(call) ?? {}) : undefined;
+  if (args && caller.paramHeaders) checkParamHeaders(tool.inputSchema, args, caller.paramHeaders);
+  const asked = args ? paramHeaders(tool.inputSchema, args) : {};
   call.headers = caller.paramHeaders ? { ...caller.paramHeaders, ...asked } : asked;
   return next(call);
 };

@@ -13,10 +13,18 @@ export function observe(log: Logger, metrics: CallMetrics): Stage {
     const ended = await next(call);
     const outcome = outcomeName(ended);
     const { principal, method, caller, target, job } = call;
-    const { server, subject } = describeCall(call);
+    const { action, server, subject } = describeCall(call);
     const ms = Math.round(performance.now() - started);
-    log[job ? "debug" : levelOf(outcome)](
-      { requestId: caller.requestId, principal: principal.name, server, method, subject, outcome, ms },
+    log[job || call.isUnlogged ? "debug" : levelOf(outcome)](
+      {
+        requestId: caller.requestId,
+        principal: principal.name,
+        server,
+        method: action,
+        subject,
+        outcome,
+        ms,
+      },
       "call",
     );
     // A job is counted when it ends. Without a target the method is any text that the caller sent, so it is no label.

@@ -1,5 +1,5 @@
 import type { JsonObject } from "@toolyard/base";
-import { Failure, isObject, methodNotFound, objectOf } from "@toolyard/base";
+import { Failure, holdsObject, methodNotFound, objectOf } from "@toolyard/base";
 import { requireScope } from "../../identity/principal.ts";
 import { type Call, SUBSCRIBE, type Target } from "../call.ts";
 import { findPrompt, findTool } from "../find-named.ts";
@@ -20,7 +20,7 @@ async function findTarget(call: Call, links: ResourceLinks): Promise<Target> {
   const { method, params, view, caller } = call;
   switch (method) {
     case "tools/call": {
-      if (params.arguments != null && !isObject(params.arguments)) {
+      if (params.arguments != null && !holdsObject(params.arguments)) {
         throw new Failure("invalid", "A tool's arguments must be a JSON object.");
       }
       const { server, definition: tool } = await findTool(view, params.name, caller.signal);

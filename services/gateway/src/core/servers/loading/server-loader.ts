@@ -116,7 +116,7 @@ export class ServerLoader {
 
   async #readFile(): Promise<void> {
     const { path, log } = this.#options;
-    const file = await readServers(path);
+    const file = await readServers(path, Boolean(this.#inFile?.length));
     // Editors and deployments replace a file by removing it first.
     if (!file && this.#inFile) throw new ConfigError(`${path} is gone.`);
     this.#inFile = file?.entries;

@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 
 /** The CPU time that these processes have used, in all their threads and without their children's. */
 export function cpuMicroseconds(pids) {
@@ -23,4 +23,15 @@ export function residentMebibytes(pids) {
     kibibytes += Number(/^VmRSS:\s*(\d+) kB/m.exec(readFileSync(`/proc/${pid}/status`, "latin1"))[1]);
   }
   return kibibytes / 1024;
+}
+
+/** Resolves with the work's result, and with the process's highest RSS meanwhile. */
+export async function peakMebibytes(pid, work) {
+  // proc_pid_clear_refs(5): this resets the peak to the present size.
+  writeFileSync(`/proc/${pid}/clear_refs`, "5");
+  const result = await work();
+  return [
+    result,
+    Number(/^VmHWM:\s*(\d+) kB/m.exec(readFileSync(`/proc/${pid}/status`, "latin1"))[1]) / 1024,
+  ];
 }

@@ -1,5 +1,5 @@
 import { existsSync, writeFileSync } from "node:fs";
-import { Failure } from "@toolyard/base";
+import { Failure, stringifyJson } from "@toolyard/base";
 import { parseServer } from "@toolyard/config";
 import { createLocalDispatcher, openQueueDispatcher } from "@toolyard/dispatch";
 import { createMessageBus, createSealer, deriveKey, openRedisStore } from "@toolyard/store";
@@ -80,7 +80,7 @@ describe.each(MODES)("the Dispatcher contract: %s", (mode) => {
     const result = { content: [{ type: "text", text: "é".repeat(3_000_000) }] };
     const error = { code: 4711, message: "Out of paper" };
 
-    expect(textOf(await call(mirror, "any", { result })) === textOf(result)).toBe(true);
+    expect(stringifyJson(await call(mirror, "any", { result })) === stringifyJson(result)).toBe(true);
     await expect(call(mirror, "any", { error })).rejects.toMatchObject({ error });
     await expect(call(serverOf(fixture("plain")), "crash")).rejects.toMatchObject({
       kind: "outcome_unknown",

@@ -8,6 +8,7 @@ import {
   openRedisStore,
   openSqliteStore,
   requireStoredKeys,
+  StorageQuota,
   type Store,
   sealerOf,
 } from "@toolyard/store";
@@ -121,8 +122,8 @@ describe.runIf(HAS_REDIS)("migrating to Redis", () => {
 
   test("an unfinished job stops the copy until it is cancelled, and its lease stays behind", async () => {
     const { source, migrate } = embedded();
-    const records = new JobRecords(source, sealerOf(OWN_KEY), DAY);
-    await new JobLeases(source, "/mcp.json").acquire("1", 2);
+    const records = new JobRecords(source, sealerOf(OWN_KEY), new StorageQuota(source), DAY);
+    await new JobLeases(source, "/mcp.json").acquire("1", "ada");
     await records.create(
       { id: "1", digest: "", status: "queued", owner: { id: "ada" }, createdAt: 0 } as Job,
       {},
@@ -135,10 +136,12 @@ describe.runIf(HAS_REDIS)("migrating to Redis", () => {
     await migrate();
 
     const target = await openTarget();
-    expect(await new JobRecords(target, sealerOf(OWN_KEY), DAY).find("1")).toMatchObject({
+    expect(
+      await new JobRecords(target, sealerOf(OWN_KEY), new StorageQuota(target), DAY).find("1"),
+    ).toMatchObject({
       status: "cancelled",
     });
-    expect(await new JobLeases(target, "").backlog()).toEqual({ jobs: 0, bytes: 0 });
+    expect(await new JobLeases(target, "").backlog()).toMatchObject({ total: 0 });
   });
 
   test.each([

@@ -130,11 +130,11 @@ test.each([
     status: 400,
     text: expect.stringContaining("200 levels"),
   });
-  const wide = (objects) => bodyWith(`{"a":[${"{},".repeat(objects)}0]}`);
-  expect((await post({ body: wide(499_900) })).status).toBe(200);
-  expect(await post({ body: wide(500_000) })).toEqual({
+  const wide = `{"a":[${"{},".repeat(500_000)}0]}`;
+  expect((await post({ body: bodyWith(wide) })).status).toBe(200);
+  expect(await post({ body: bodyWith(`{},"other":${wide}`) })).toEqual({
     status: 413,
-    text: expect.stringContaining("500000"),
+    text: expect.stringContaining("100000"),
   });
   expect((await post({ body: "{not json" })).status).toBe(400);
 });

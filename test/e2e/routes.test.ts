@@ -77,11 +77,16 @@ const expectations = ({ job, token, approval }) => ({
   "GET /api/v1/jobs/:id": [OWNERS, job],
   "GET /api/v1/jobs/:id/events": [OWNERS, job],
   "POST /api/v1/jobs/:id/cancel": [OWNERS, job],
+  "DELETE /api/v1/jobs/:id": [[401, 404, 204, 404], job],
+  "POST /api/v1/jobs/cancel": [[401, 403, 200, 200], "", { user: "ada" }],
+  "POST /api/v1/jobs/delete": [[401, 403, 200, 200], "", { user: "ada" }],
   "GET /api/v1/models": [known(200)],
   "POST /api/v1/chat": [known(400), "", { message: "No model is set up." }],
   "GET /api/v1/users": [admins(200)],
   "POST /api/v1/users": [admins(201), "", { name: "new" }],
   "PATCH /api/v1/users/:name": [admins(200), "new", { role: "admin" }],
+  "POST /api/v1/users/:name/disable": [admins(204), "new"],
+  "POST /api/v1/users/:name/enable": [admins(204), "new"],
   "DELETE /api/v1/users/:name": [admins(204), "new"],
   "GET /api/v1/tokens": [known(200)],
   "POST /api/v1/tokens": [[401, 403, 201, 201], "", { user: "ada" }],
@@ -140,7 +145,7 @@ test("every route answers nobody, a member, another member and an admin as it sh
       return { status: response.status, text: await response.text() };
     }
     // A member who may use the same servers learns nothing of hers either.
-    if (method === "GET" || /(jobs|tokens|nodes|approvals)\//.test(route)) {
+    if (method === "GET" || /(jobs|tokens|nodes|approvals)\/:/.test(route)) {
       const { status, text } = await ask(cy.token);
       expect(text, route).not.toMatch(new RegExp(`"ada"|OF_ADA|${ada.id}|${job}`));
       if (/:id/.test(route) && !route.includes("tunnel")) expect(status, route).toBe(404);

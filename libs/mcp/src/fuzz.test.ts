@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { Failure, type JsonObject, objectOf, parseJson, stringifyJson } from "@toolyard/base";
-import { createMessageBus, openLocalStore } from "@toolyard/store";
+import { createMessageBus, openLocalStore, StorageQuota } from "@toolyard/store";
 import { createLogger } from "@toolyard/telemetry";
 import fc from "fast-check";
 import { afterAll, expect, test } from "vitest";
@@ -50,6 +50,7 @@ const { store, sealer } = openLocalStore(folder, undefined, onError);
 const endpoint = await McpEndpoint.open({
   identity: { name: "test", version: "1" },
   store,
+  quota: new StorageQuota(store),
   sealer,
   bus: createMessageBus(store, sealer, { payloadPrefix: "parcel:", onError }),
   log: Object.assign(createLogger("silent", false), { error: onError }),

@@ -2,9 +2,16 @@ import { once } from "node:events";
 import { connect } from "node:net";
 import { Duplex } from "node:stream";
 import { setImmediate } from "node:timers/promises";
-import { deferred } from "@toolyard/base";
+import { deferred, memoryBudget } from "@toolyard/base";
 import { HttpListener } from "@toolyard/http-server";
-import { createMessageBus, createSealer, deriveKey, openSqliteStore, RpcBus } from "@toolyard/store";
+import {
+  createMessageBus,
+  createSealer,
+  deriveKey,
+  openSqliteStore,
+  RpcBus,
+  StorageQuota,
+} from "@toolyard/store";
 import { createLogger } from "@toolyard/telemetry";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { scratch } from "../../../test/fixtures/scratch.mjs";
@@ -46,6 +53,7 @@ function listen(serve) {
 async function openEndpoint(stored = openStore()) {
   const endpoint = await McpEndpoint.open({
     ...stored,
+    quota: new StorageQuota(stored.store),
     identity: { name: "test", version: "1" },
     sealer,
     log: createLogger("silent", false),
@@ -85,11 +93,11 @@ describe("a request", () => {
     expect(await post(nested(201))).toMatchObject(refused(400, "limit of 200 levels"));
   });
 
-  test("may have 500,000 objects, arrays and keys", async () => {
-    const wide = (parts) => pingWith(`[${"[],".repeat(parts - 8)}0]`);
+  test("may have 100,000 values outside its arguments", async () => {
+    const wide = (values) => pingWith(`[${"[],".repeat(values - 7)}0]`);
 
-    expect(await post(wide(500_000))).toMatchObject(ANSWERED);
-    expect(await post(wide(500_001))).toMatchObject(refused(413, "limit of 500000"));
+    expect(await post(wide(100_000))).toMatchObject(ANSWERED);
+    expect(await post(wide(100_001))).toMatchObject(refused(413, "limit of 100000"));
   });
 
   test("may be a batch of 100 messages", async () => {
@@ -118,7 +126,7 @@ describe("a legacy session", () => {
   test("is one of 6,000 that its owner may open in a minute", async () => {
     fake("Date");
     const { store, bus } = openStore();
-    const sessions = await Sessions.open(store, bus, 3_600_000);
+    const sessions = await Sessions.open(store, bus, new StorageQuota(store), 3_600_000);
     const open = (owner) => sessions.create({ owner, capabilities: {}, subscriptions: [] });
 
     for (let opened = 0; opened < 6000; opened++) await open("ada");
@@ -151,7 +159,7 @@ describe("subscriptions", () => {
 
   test("a legacy client may have 256", async () => {
     const { store, bus } = openStore();
-    const sessions = await Sessions.open(store, bus, 3_600_000);
+    const sessions = await Sessions.open(store, bus, new StorageQuota(store), 3_600_000);
     const session = await sessions.create({ owner: "ada", capabilities: {}, subscriptions: urisOf(255) });
     const wire = await openWire("legacy", await openEndpoint({ store, bus }), { session });
     const subscribe = (uri) => wire.result("resources/subscribe", { uri });
@@ -238,7 +246,7 @@ describe("a modern client's call that has asked a question", () => {
   async function suspend() {
     const rpc = await RpcBus.open(openStore().bus, "endpoint:");
     onTestFinished(() => rpc.close());
-    const call = new SuspendableCall(rpc, stateCodec);
+    const call = new SuspendableCall(rpc, stateCodec, memoryBudget.allocate("ada"));
     const { signal } = call.controller;
     const outcome = deferred();
     const { requestState } = await call.start(vi.fn(), () => {

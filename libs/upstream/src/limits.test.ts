@@ -278,12 +278,15 @@ describe("by default", () => {
     ["shared", 256],
   ])("a %s stdio server runs %d calls at once, and 256 more may wait", (isolation, running) => {
     const { config } = parseServer("s", { command: "tool", isolation });
-    const limit = new ConcurrencyLimit(config, config.maxConcurrency);
-    const take = () => limit.acquire(new AbortController().signal);
+    const limit = new ConcurrencyLimit("s", () => ({
+      running: config.maxConcurrency,
+      waiting: config.maxQueue,
+    }));
+    const take = () => limit.acquire({ person: "ada" }, new AbortController().signal);
 
     expect(Array.from({ length: running }, take)).toEqual(Array(running).fill(undefined));
     expect(Array.from({ length: 256 }, take)).toEqual(Array(256).fill(expect.any(Promise)));
-    expect(take).toThrow(`${running} calls are running (max_concurrency) and 256 are waiting (max_queue)`);
+    expect(take).toThrow(`${running} calls can run (max_concurrency) and 256 are waiting (max_queue)`);
   });
 
   test("a server has 32 session connections, each kept until it has been unused for 600 s", async () => {

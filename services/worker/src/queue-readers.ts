@@ -56,8 +56,13 @@ export async function openQueueReaders(
       const close = (): Promise<void> => closeReader(queue.name, reader);
       const entry = { queue, reader, idleTimer: setTimeout(close, IDLE_MS).unref() };
       open.set(queue.name, entry);
-      // A reader that has ended is opened again at the next announcement.
-      void reader.on("error", logError).run().catch(logError).then(close);
+      // A reader whose connection failed as it opened would retry in a loop that never lets other work run.
+      // So it runs only once it is ready. One that has ended is opened again at the next announcement.
+      const running = reader
+        .on("error", logError)
+        .waitUntilReady()
+        .then(() => reader.run());
+      void running.catch(logError).then(close);
     },
     async close() {
       await Promise.all([...open].map(([name, { reader }]) => closeReader(name, reader)));

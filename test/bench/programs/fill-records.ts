@@ -1,6 +1,6 @@
 // Fills a store with users, tokens, jobs and approvals, through the gateway's own collections.
 import { hash } from "node:crypto";
-import { openLocalStore, openRedisStore, sealerOf } from "@toolyard/store";
+import { openLocalStore, openRedisStore, StorageQuota, sealerOf } from "@toolyard/store";
 import { tokensIn } from "../../../services/gateway/src/core/identity/tokens.ts";
 import { usersIn } from "../../../services/gateway/src/core/identity/users.ts";
 import { approvalsIn } from "../../../services/gateway/src/features/approvals/collections.ts";
@@ -44,15 +44,19 @@ await fill(tokensIn(store), counts.tokens, (number) => ({
   scopes: ["call", "approve"],
   digest: hash("sha256", number === 0 ? memberSecret : idOf(number), "hex"),
 }));
-await fill(new JobRecords(store, sealer, 86_400_000).jobs, counts.jobs, (number) => ({
-  id: idOf(number),
-  owner: accountOf(number),
-  tool: "plain__echo",
-  server: "plain",
-  originalName: "echo",
-  status: isOld(number) ? "failed" : "succeeded",
-  endedAt: now,
-}));
+await fill(
+  new JobRecords(store, sealer, new StorageQuota(store), 86_400_000).jobs,
+  counts.jobs,
+  (number) => ({
+    id: idOf(number),
+    owner: accountOf(number),
+    tool: "plain__echo",
+    server: "plain",
+    originalName: "echo",
+    status: isOld(number) ? "failed" : "succeeded",
+    endedAt: now,
+  }),
+);
 await fill(approvalsIn(store, sealer), counts.approvals, (number) => ({
   id: idOf(number),
   caller: accountOf(number),

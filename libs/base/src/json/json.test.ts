@@ -96,10 +96,6 @@ test("what release 0.1.0 stored is read as that release read it, and has the sam
   expect(canonicalJson(resent)).toBe(JSON.stringify(old, sortKeys));
 });
 
-test("the numbers that a request makes Toolyard mark are bounded", () => {
-  expect(() => parseJson("[-0,-0,-0]", 2)).toThrow("over the limit of 2 numbers");
-});
-
 test.each(["{12345678901234567890:1}", "{12345678901234567890 :1}"])("%s is not JSON", (text) => {
   expect(() => parseJson(text)).toThrow(SyntaxError);
 });

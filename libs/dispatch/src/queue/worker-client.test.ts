@@ -14,17 +14,18 @@ test.each([
   const workers = new WorkerClient({
     bus,
     scheduler: { reserveAny },
-    registry: { count: () => count },
+    registry: { count: () => count, slotsFor: (_pool, limit) => count * limit },
     queueMeter: (_server, wait) => wait,
   });
   const server = parseServer("s", { command: "tool", isolation: "fresh" }).config;
-  const call = () => workers.call(server, { server }, { signal: new AbortController().signal });
+  const call = () =>
+    workers.call(server, { server, person: "ada" }, { signal: new AbortController().signal });
 
   for (let calls = 0; calls < running + 256; calls++) void call();
-  expect(reserveAny).toHaveBeenCalledTimes(running + 256);
+  expect(reserveAny).toHaveBeenCalledTimes(running);
 
   await expect(call()).rejects.toMatchObject({
     status: 429,
-    message: expect.stringContaining("256 can wait (max_queue)"),
+    message: expect.stringContaining("256 are waiting (max_queue)"),
   });
 });

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { createSealer } from "@toolyard/store";
+import { createSealer, StorageQuota } from "@toolyard/store";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { scratchStore } from "../../../../../libs/store/src/scratch.fixture.ts";
 import { skipPauses, stopDate, stopDeadlines } from "../../../../../test/fixtures/clock.mjs";
@@ -32,7 +32,12 @@ test("a call is reviewed only if it can be shown whole", () => {
 /** `file` resolves with "pending", or with the status and the reason of a refusal. */
 function openInbox() {
   const store = scratchStore();
-  const inbox = new ApprovalInbox(store, createSealer(Buffer.alloc(32)), async () => {});
+  const inbox = new ApprovalInbox(
+    store,
+    createSealer(Buffer.alloc(32)),
+    new StorageQuota(store),
+    async () => {},
+  );
   let count = 0;
   const file = (id) =>
     inbox.create({ ...call, id: `new${count++}`, caller: { id }, expiresAt: Date.now() + 600_000 }).then(

@@ -35,5 +35,5 @@ test("the audit log keeps 500 characters of what was called", async () => {
   for (const name of names) await api("POST", `/tools/${name}/call`, {});
 
   const subjects = async () => (await api("GET", "/audit")).body.entries.map(({ subject }) => subject).sort();
-  await expect.poll(subjects).toEqual([names[0], "b".repeat(500)]);
+  await expect.poll(subjects).toEqual([names[0], `${"b".repeat(500)}…`]);
 });

@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { createSealer, openSqliteStore } from "@toolyard/store";
+import { createSealer, openSqliteStore, StorageQuota } from "@toolyard/store";
 import { expect, onTestFinished, test } from "vitest";
 import { createChatStore, EMPTY_CHAT } from "./chat-store.ts";
 
@@ -12,7 +12,12 @@ function open() {
   onTestFinished(() => rmSync(dir, { recursive: true }));
   const store = openSqliteStore(join(dir, "state.db"), (error) => expect.unreachable(String(error)));
   onTestFinished(() => store.close());
-  const conversations = createChatStore(store, createSealer(Buffer.alloc(32)), 600_000);
+  const conversations = createChatStore(
+    store,
+    createSealer(Buffer.alloc(32)),
+    new StorageQuota(store, 1024),
+    600_000,
+  );
   return {
     say: (account, id, text, startsOver = false) =>
       conversations.change(account, id, EMPTY_CHAT, (stored) => ({

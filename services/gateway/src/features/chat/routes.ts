@@ -1,5 +1,13 @@
 import { z } from "@hono/zod-openapi";
-import { type Allocation, Failure, type JsonObject, jsonBytes, sizeOf, unlessAborted } from "@toolyard/base";
+import {
+  type Allocation,
+  encodeJson,
+  Failure,
+  type JsonObject,
+  jsonBytes,
+  sumOf,
+  unlessAborted,
+} from "@toolyard/base";
 import type { Settings } from "@toolyard/config";
 import { streamSSE } from "hono/streaming";
 import { affinityOf } from "../../core/identity/principal.ts";
@@ -81,7 +89,7 @@ async function collect(
       const { type: _type, ...call } = event;
       calls.push(call);
     } else if (event.type === "result") {
-      const size = sizeOf(event.result);
+      const size = sumOf(encodeJson(event.result).map(({ length }) => length));
       charactersLeft -= size;
       if (charactersLeft >= 0 && memory.tryKeep(size))
         Object.assign(calls.at(-1) ?? {}, { result: event.result });

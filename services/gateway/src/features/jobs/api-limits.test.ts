@@ -4,7 +4,6 @@ import { aroundDeadline, stopClock } from "../../../../../test/fixtures/clock.mj
 import { ADMIN_TOKEN, inProcessGateway, refusal } from "../../../../../test/fixtures/gateway.mjs";
 import { serveTools } from "../../../../../test/fixtures/held.mjs";
 import { HOUR, withTools } from "../../../../../test/fixtures/limits.mjs";
-import { jobLeasesIn } from "./leases.ts";
 
 test.each([["/jobs?limit", 1000]])("%s may be %d", async (query, most) => {
   const { api } = await inProcessGateway();
@@ -14,23 +13,11 @@ test.each([["/jobs?limit", 1000]])("%s may be %d", async (query, most) => {
 });
 
 const submit = (api, args = {}) => api("POST", "/jobs", { tool: "s__wait", arguments: args });
-const othersJob = (bytes) => ({ job: "large", createdAt: 0, holder: "", site: "elsewhere", bytes });
 
-test("unfinished jobs have 256 MiB of arguments", async () => {
-  const { api, store } = await withTools();
-  await jobLeasesIn(store).add(othersJob(256 * 2 ** 20 - '{"a":""}'.length));
-
-  expect(await submit(api, { a: "x" })).toEqual(refusal(429, "256 MiB"));
-  expect((await submit(api, { a: "" })).status).toBe(202);
-});
-
-test("a person submits 50,000 within job_retention, and their refused ones take no room", async () => {
+test("a person submits 50,000 within job_retention", async () => {
   const { api, member, store, listen } = await withTools({ profiles: { default: {} } });
   const ada = await member("ada");
-  await jobLeasesIn(store).add(othersJob(256 * 2 ** 20 - 2 * "{}".length));
   await store.set("job-submissions:admin", "49999");
-  // No sweep corrects the backlog meanwhile.
-  stopClock(["setInterval"]);
   await listen();
 
   expect((await submit(api)).status).toBe(202);

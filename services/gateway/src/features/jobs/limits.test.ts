@@ -1,19 +1,18 @@
+import { Counts } from "@toolyard/base";
 import { expect, test } from "vitest";
 import { progressOf } from "./job.ts";
-import { addToBacklog, checkStreams, checkSubmissions } from "./limits.ts";
+import { checkBacklog, checkStreams, checkSubmissions } from "./limits.ts";
 
-test("the backlog takes jobs up to its limits of count and size, and names the one that is reached", () => {
-  const [many, large] = [
-    { jobs: 9999, bytes: 0 },
-    { jobs: 0, bytes: 2 ** 28 - 2 },
-  ];
+test("a person has 5,000 unfinished jobs and everyone 10,000, but nobody is refused their first 100", () => {
+  const backlog = new Counts();
+  for (const [person, jobs] of Object.entries({ ada: 5000, bob: 4800, cy: 100, di: 99 }))
+    backlog.add(person, jobs);
 
-  addToBacklog(many, 2);
-  addToBacklog(large, 2);
-
-  expect(() => addToBacklog(many, 2)).toThrow("10000 unfinished jobs");
-  expect(() => addToBacklog(large, 2)).toThrow("256 MiB");
-  expect([many.jobs, large.jobs]).toEqual([10_000, 1]);
+  expect(() => checkBacklog(backlog, "ada")).toThrow("5000 unfinished jobs for one person");
+  expect(() => checkBacklog(backlog, "bob")).not.toThrow();
+  backlog.add("bob", 1);
+  expect(() => checkBacklog(backlog, "cy")).toThrow("10000 unfinished jobs");
+  expect(() => checkBacklog(backlog, "di")).not.toThrow();
 });
 
 test("an owner's submissions are bounded", () => {

@@ -6,7 +6,7 @@ import type { JobContext } from "./context.ts";
 import { auditFieldsOf, isFinished, type Job, type JobStatus } from "./job.ts";
 import { indexFor } from "./records.ts";
 
-// Queued jobs go first, or each running job that is cancelled would let another start.
+// Queued jobs go first, from the newest, or each job that is cancelled would let the next one start.
 const OPEN: JobStatus[] = ["queued", "running"];
 const FINISHED: JobStatus[] = ["succeeded", "failed", "cancelled", "interrupted"];
 
@@ -54,7 +54,9 @@ async function forEachJob(
   const isMeant = (job: Job): boolean => id !== undefined || owner === undefined || job.owner.name === owner;
   let jobs = 0;
   for (const status of statuses) {
-    for await (const job of context.records.jobs.find(...indexFor({ owner: id, status }))) {
+    for await (const job of context.records.jobs.find(...indexFor({ owner: id, status }), {
+      newestFirst: true,
+    })) {
       if (!isMeant(job) || !maySee(context, by, job)) continue;
       await idleTurn();
       await act(job);

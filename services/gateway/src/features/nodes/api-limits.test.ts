@@ -97,14 +97,14 @@ test("a reverse node's message is bounded as a request's body is", async () => {
       const result = (more) => `{"content":[]${more}}`;
       if (bytes) return result(" ".repeat(bytes - envelope(result("")).length));
       if (levels) return result(`,"a":${"[".repeat(levels - 2)}${"]".repeat(levels - 2)}`);
-      return result(',"a":0'.repeat(parts - 7));
+      return result(',"a":[]'.repeat(parts - 5));
     }),
   );
 
   for (const [what, most, words] of [
     ["bytes", 16 * 2 ** 20, "16 MiB"],
     ["levels", 200, "200 levels"],
-    ["parts", 500_000, "500000 objects"],
+    ["parts", 100_000, "100000 values"],
   ]) {
     expect((await call("work", { [what]: most })).status).toBe(200);
     expect(await call("work", { [what]: most + 1 })).toEqual(refusal(502, words));

@@ -6,7 +6,7 @@ import {
 } from "@toolyard/registry";
 import { type FileFlags, settingsOf } from "../../../options/paths.ts";
 import { UsageError } from "../../../output/exit.ts";
-import { table, warn } from "../../../output/print.ts";
+import { rowsWith, table, warn } from "../../../output/print.ts";
 
 export async function searchRegistry(query: string, flags: FileFlags): Promise<RegistrySearchResult> {
   if (query.length > MAX_QUERY_LENGTH) {
@@ -24,6 +24,6 @@ export function warnOfLeftOut({ leftOut }: RegistrySearchResult): void {
 
 export function entriesTable(entries: RegistryEntry[]): string {
   return table(
-    entries.map(({ id, source, description, summary }) => [id, source, `${description}\n${summary}`]),
+    entries.flatMap(({ id, source, description, summary }) => rowsWith([id, source], [description, summary])),
   );
 }

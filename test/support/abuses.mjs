@@ -10,6 +10,7 @@ import { startRedis } from "./redis.mjs";
 import { fixture } from "./servers.mjs";
 
 const MIB = 2 ** 20;
+const ignore = () => {};
 const heavy = (settings) => fixture("heavy", { isolation: "shared", ...settings });
 const times = (count, make) => Promise.all(Array.from({ length: count }, (_, at) => make(at)));
 
@@ -78,6 +79,11 @@ export function send({ url, token, signal }, path, body, { unread = false, metho
         reply.bytes += chunk.length;
       });
     });
+    // A refusal can come, and the connection close, while the body is still being sent.
+    sending.on(
+      "socket",
+      (socket) => socket.listeners("error").includes(ignore) || socket.on("error", ignore),
+    );
     sending.on("error", end).end(body?.constructor === Object ? JSON.stringify(body) : body);
   });
 }

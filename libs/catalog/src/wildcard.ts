@@ -65,11 +65,14 @@ export class PatternSet {
   }
 }
 
-/** The longest stretches of the pattern's fixed text that fit in a key. */
+/** The stretches of the pattern's fixed text that fit in a key, shortest first. */
 function keysOf(pattern: string): string[] {
-  const parts = pattern.split("*");
-  const length = Math.min(KEY_LENGTH, Math.max(...parts.map((part) => part.length)));
-  return parts.flatMap((part) =>
-    Array.from({ length: part.length - length + 1 }, (_, start) => part.slice(start, start + length)),
-  );
+  const keys = pattern
+    .split("*")
+    .flatMap((part) =>
+      Array.from({ length: Math.max(1, part.length - KEY_LENGTH + 1) }, (_, start) =>
+        part.slice(start, start + KEY_LENGTH),
+      ),
+    );
+  return keys.sort((a, b) => a.length - b.length);
 }

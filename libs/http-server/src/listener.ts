@@ -2,10 +2,12 @@ import { once } from "node:events";
 import { createServer, IncomingMessage, type RequestListener, type Server } from "node:http";
 import type { AddressInfo } from "node:net";
 import type { Duplex } from "node:stream";
+import { setTimeout as sleep } from "node:timers/promises";
 import { Failure, messageOf } from "@toolyard/base";
 
 /** Longer than common load balancers keep an idle connection, so that they never reuse one that we closed. */
 const KEEP_ALIVE_MS = 75_000;
+const LARGE_BODY_BYTES = 256 * 1024;
 
 /** Handles the requests that upgrade from HTTP to another protocol. */
 export interface UpgradeHandler {
@@ -24,6 +26,11 @@ export class HttpListener {
       if (!this.#server.listening) outgoing.setHeader("connection", "close");
       this.#unanswered++;
       outgoing.on("close", () => this.#unanswered--);
+      if (
+        Number(incoming.headers["content-length"]) > LARGE_BODY_BYTES ||
+        incoming.headers["transfer-encoding"]
+      )
+        outgoing.on("prefinish", () => incoming.complete || discardSlowly(incoming));
       serve(incoming, outgoing);
     });
     if (upgrades) this.#server.on("upgrade", upgrades.serve);
@@ -59,6 +66,19 @@ export class HttpListener {
   destroy(): void {
     this.#server.closeAllConnections();
   }
+}
+
+let lastDiscard: Promise<void> = Promise.resolve();
+
+/**
+ * Some clients read no refusal until they have sent their whole body. Reading many such bodies at full speed
+ * would keep the garbage collector busy, so all of them together get one chunk in a millisecond.
+ */
+function discardSlowly(incoming: IncomingMessage): void {
+  incoming.on("data", () => {
+    incoming.pause();
+    lastDiscard = lastDiscard.then(() => sleep(1)).then(() => void incoming.resume());
+  });
 }
 
 /**

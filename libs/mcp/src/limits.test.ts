@@ -18,6 +18,7 @@ import { scratch } from "../../../test/fixtures/scratch.mjs";
 import { messagesOf, openWire } from "../../../test/support/wire.mjs";
 import { McpEndpoint } from "./endpoint/endpoint.ts";
 import { Reply } from "./endpoint/http/reply.ts";
+import { admitRequest } from "./endpoint/http/request-memory.ts";
 import { requestStateCodec } from "./endpoint/modern/request-state.ts";
 import { resumeCall, SuspendableCall } from "./endpoint/modern/suspendable-call.ts";
 import { OpenStreams } from "./endpoint/state/open-streams.ts";
@@ -205,7 +206,7 @@ describe("a client that does not read", () => {
     const connection = new Duplex({ read() {}, write() {} });
     onTestFinished(() => void connection.destroy());
     const asked = deferred();
-    new HttpListener((_incoming, outgoing) => asked.resolve(new Reply(outgoing))).accept(connection);
+    new HttpListener((_incoming, outgoing) => asked.resolve(new Reply(outgoing, "ada"))).accept(connection);
     connection.push(REQUEST);
     const reply = await asked.promise;
     async function send(length) {
@@ -225,7 +226,8 @@ describe("a client that does not read", () => {
   test("has 60 s for a finished reply", async () => {
     const finished = deferred();
     const url = await listen((_incoming, outgoing) => {
-      new Reply(outgoing).finish({ id: 1, result: noticeOf(16 * MIB) });
+      admitRequest("ada", outgoing);
+      new Reply(outgoing, "ada").finish({ id: 1, result: noticeOf(16 * MIB) });
       finished.resolve(outgoing.socket);
     });
     const client = connect(new URL(url).port, "127.0.0.1").pause();

@@ -1,9 +1,9 @@
 import { deferred } from "@toolyard/base";
 import { ConfigError } from "@toolyard/config";
-import { findProof, KEY_CHECK, type Sealer, type Store } from "@toolyard/store";
+import { findProof, KEY_CHECK, keyCheckOf, type Sealer, type Store } from "@toolyard/store";
 
-/** When gateways first bound this store to their key. Of two sets of gateways with different keys, the earlier wins. */
-const BOUND_AT = "key-check-since";
+/** This entry says when gateways first bound the store to their key, and has a proof of that key. */
+const CLAIM = "key-claim";
 const CHECK_MS = 500;
 
 interface KeyGuardOptions {
@@ -17,27 +17,37 @@ interface KeyGuardOptions {
 
 /**
  * Records the keys again if Redis has lost them, so that a gateway with another key cannot take the store.
- * If one has done so already, its record is replaced, and its own `wrongKey` rejects.
+ * If one has done so already, the earlier claim wins, and the other gateway's `wrongKey` rejects.
  */
 export async function guardKey(
   options: KeyGuardOptions,
 ): Promise<{ wrongKey: Promise<never>; stop(): void }> {
   const { store, current, accepted, recordKeys } = options;
   const wrongKey = deferred<never>();
-  await store.compareAndSet(BOUND_AT, undefined, String(Date.now()));
-  let boundAt = Number((await store.get(BOUND_AT)) ?? Date.now());
+  async function readClaim(): Promise<{ since: number; isOurs: boolean } | undefined> {
+    const [since, proof] = (await store.get(CLAIM))?.split(" ") ?? [];
+    return proof === undefined
+      ? undefined
+      : { since: Number(since), isOurs: accepted.open(proof, CLAIM) !== undefined };
+  }
+  const writeClaim = (): Promise<void> => store.set(CLAIM, `${since} ${current.seal("", CLAIM)}`);
+  // This gateway has passed the key check, so the claim is its own, though perhaps under a key since rotated.
+  let since = (await readClaim())?.since ?? Date.now();
+  await writeClaim();
+  let isRecorded = true;
 
   async function check(): Promise<void> {
-    const stored = Number((await store.get(BOUND_AT)) ?? Number.POSITIVE_INFINITY);
-    if (stored === boundAt && (await findProof(store, current))) return;
-    const proofs = await store.get(KEY_CHECK);
-    if (proofs !== undefined && !(await findProof(store, accepted))) {
-      if (stored < boundAt) return wrongKey.reject(new ConfigError(WRONG_KEY));
-      await store.compareAndSet(KEY_CHECK, proofs, undefined);
+    const claim = await readClaim();
+    if (claim && !claim.isOurs && claim.since <= since) return wrongKey.reject(new ConfigError(WRONG_KEY));
+    since = Math.min(since, claim?.since ?? since);
+    if (!(await findProof(store, current))) {
+      isRecorded = false;
+      if (!(await findProof(store, accepted))) await store.set(KEY_CHECK, keyCheckOf(current).value);
     }
-    boundAt = Math.min(boundAt, stored);
-    await recordKeys();
-    await store.set(BOUND_AT, String(boundAt));
+    if (!claim?.isOurs || claim.since !== since) await writeClaim();
+    // This fails for as long as the other gateway runs.
+    if (!isRecorded) await recordKeys();
+    isRecorded = true;
   }
 
   // The store reports its own outages, and the next check tries again.

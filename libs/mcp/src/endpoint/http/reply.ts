@@ -7,8 +7,6 @@ import { SMALL_REPLY_BYTES } from "./request-memory.ts";
 const KEEP_ALIVE_MS = 15_000;
 /** A reader that falls this far behind is dropped. */
 const MAX_UNREAD_BYTES = 8 * 1024 * 1024;
-/** A client that reads nothing of a finished reply for this long is dropped. */
-const STALLED_MS = 60_000;
 
 type Pieces = Array<string | Buffer>;
 
@@ -76,10 +74,8 @@ export class Reply {
       return;
     }
     const json = Array.isArray(response) ? response.map(withJsonRpcVersion) : withJsonRpcVersion(response);
-    const body = encodeJson(json);
-    const length = sumOf(body.map((piece) => Buffer.byteLength(piece)));
-    this.#outgoing.writeHead(status, { "content-type": "application/json", "content-length": length });
-    this.#end(body);
+    clearInterval(this.#keepAlive);
+    endWithJson(this.#outgoing, status, encodeJson(json));
   }
 
   /** Ends the response without a message. */
@@ -121,12 +117,19 @@ export class Reply {
 
   #end(pieces: Pieces): void {
     clearInterval(this.#keepAlive);
-    const last = pieces.pop();
-    for (const piece of pieces) this.#outgoing.write(piece);
-    this.#outgoing.end(last);
-    if (this.#outgoing.writableLength > 0)
-      this.#outgoing.setTimeout(STALLED_MS, () => this.#outgoing.destroy());
+    endWith(this.#outgoing, pieces);
   }
+}
+
+export function endWithJson(outgoing: ServerResponse, status: number, json: Pieces): void {
+  const length = sumOf(json.map((piece) => Buffer.byteLength(piece)));
+  outgoing.writeHead(status, { "content-type": "application/json", "content-length": length });
+  endWith(outgoing, json);
+}
+
+function endWith(outgoing: ServerResponse, pieces: Pieces): void {
+  for (const piece of pieces.slice(0, -1)) outgoing.write(piece);
+  outgoing.end(pieces.at(-1));
 }
 
 function withJsonRpcVersion(message: Message): object {

@@ -5,6 +5,8 @@ import { type Allocation, memoryBudget } from "@toolyard/base";
 const REQUEST_BYTES = 16 * 1024;
 /** A reply that leaves less than this unread is not worth counting. */
 export const SMALL_REPLY_BYTES = 16 * 1024;
+/** A client that reads nothing of a finished reply for this long is dropped. */
+const STALLED_MS = 60_000;
 
 /**
  * Counts a request against its sender's share of memory until its reply has been read, or refuses it.
@@ -22,6 +24,7 @@ export function admitRequest(person: string, outgoing: ServerResponse | undefine
   outgoing.on("prefinish", () => {
     const uncounted = outgoing.writableLength - memory.bytes;
     if (uncounted > SMALL_REPLY_BYTES && !memory.tryKeep(uncounted)) outgoing.destroy();
+    else if (outgoing.writableLength > 0) outgoing.setTimeout(STALLED_MS, () => outgoing.destroy());
   });
   return memory;
 }

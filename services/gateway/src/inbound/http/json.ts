@@ -1,14 +1,15 @@
 import { Readable } from "node:stream";
+import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
 import { z } from "@hono/zod-openapi";
 import {
+  encodeJson,
   holdsObject,
   isObject,
   type JsonObject,
   type JsonShape,
-  jsonBytes,
   type RawJson,
 } from "@toolyard/base";
-import { readJsonBody } from "@toolyard/mcp";
+import { endWithJson, readJsonBody } from "@toolyard/mcp";
 import type { Context, MiddlewareHandler, TypedResponse } from "hono";
 import type { SSEStreamingApi } from "hono/streaming";
 import type { JSONParsed } from "hono/utils/types";
@@ -37,12 +38,18 @@ export const readBody: MiddlewareHandler<AppEnv> = async (c, next) => {
   await next();
 };
 
-/** Like `c.json`, for a value from a server. It writes marked numbers back with all their digits. */
+/** Like `c.json`, for a value from a server. It writes numbers back as they came, and raw values with no copy. */
 export function relayJson<Value>(
-  c: Context,
+  c: Context<AppEnv>,
   value: Value,
 ): Response & TypedResponse<JSONParsed<Value>, 200, "json"> {
-  const response: Response = c.body(jsonBytes(value), 200, { "content-type": "application/json" });
+  const pieces = encodeJson(value);
+  const { outgoing } = c.env;
+  const isCopied = pieces.length === 1 || !outgoing;
+  if (!isCopied) endWithJson(outgoing, 200, pieces);
+  const response: Response = isCopied
+    ? c.body(pieces.join(""), 200, { "content-type": "application/json" })
+    : RESPONSE_ALREADY_SENT;
   // The typed part exists only for the compiler, which gives it to the API's clients.
   return response as Response & TypedResponse<JSONParsed<Value>, 200, "json">;
 }

@@ -15,6 +15,13 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} cannot use its store, and refuses most requests."
 
+      - alert: ToolyardStoreFilling
+        expr: max(toolyard_store_used_ratio) > 0.6
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: "The store is over 60% full. At 70%, new jobs are refused."
+
       - alert: ToolyardAuditStorageDown
         expr: toolyard_audit_storage_up == 0
         for: 5m

@@ -34,3 +34,17 @@ tests:
             value: 1
           - labels: ALERTS{alertname="ToolyardAuditEventsDropped",alertstate="firing",instance="b",severity="critical"}
             value: 1
+
+  - interval: 1m
+    input_series:
+      - { series: 'toolyard_store_up{instance="a"}', values: 1+0x30 }
+      - { series: 'toolyard_store_used_ratio{instance="a"}', values: 0.5+0.01x30 }
+    promql_expr_test:
+      - expr: ALERTS{alertstate="firing"}
+        eval_time: 12m
+        exp_samples: []
+      - expr: ALERTS{alertstate="firing"}
+        eval_time: 20m
+        exp_samples:
+          - labels: ALERTS{alertname="ToolyardStoreFilling",alertstate="firing",severity="warning"}
+            value: 1

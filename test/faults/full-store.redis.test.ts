@@ -46,7 +46,7 @@ test("a result that is larger than the store fails its job, and leaves nothing b
 
   const { problem } = await jobs.ended(await jobs.submit("s__repeat", textOfSize(50 * MIB)));
 
-  expect(problem).toMatchObject({ code: "result_dropped", detail: expect.stringContaining("80% of 40 MiB") });
+  expect(problem).toMatchObject({ code: "result_dropped", detail: expect.stringContaining("70% of 40 MiB") });
   expect(await running.redis.use((redis) => redis.keys("*piece*"))).toEqual([]);
   expect(textOf(await running.call("s__repeat", textOfSize(50 * MIB)))).toHaveLength(50 * MIB);
 });

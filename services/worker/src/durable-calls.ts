@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { Failure, type JsonObject, packError, unlessAborted } from "@toolyard/base";
+import { Failure, type JsonObject, MIB, packError, sizeOf, unlessAborted } from "@toolyard/base";
 import {
   jobTimeout,
   outcomeKey,
@@ -88,8 +88,10 @@ export class DurableCalls {
     keepMs: number,
   ): Promise<void> {
     const { store, blobs } = this.#bus;
+    // No quota applies until a gateway collects the outcome, so large ones must leave room for other people's.
+    const kind = sizeOf(outcome) > MIB ? "newWork" : "results";
     const checkRoom = async (bytes: number): Promise<void> => {
-      if (bytes > SMALL_OUTCOME_BYTES) await requireRoom(store, "results", bytes);
+      if (bytes > SMALL_OUTCOME_BYTES) await requireRoom(store, kind, bytes);
     };
     const giveUpAt = Date.now() + keepMs;
     for (let stored = outcome; durable.isWanted && Date.now() < giveUpAt; ) {

@@ -36,18 +36,21 @@ export class Reservations {
   ): Promise<{ released: Promise<void> }> {
     const { rpc, capacity, runner, worker } = this.#options;
     let reservedSlot: (() => void) | undefined = await capacity.acquire(queue, signal);
-    const { address, close } = rpc.serve<WorkRequest>((work, context) => {
-      // A gateway that reuses its reservation sends further calls, each of which needs its own slot.
-      const releaseSlot = takeReservedSlot() ?? capacity.tryAcquire(queue);
-      if (!releaseSlot) throw new RequestDeclined();
-      if (work.type === "call") context.owner = work.call.person;
-      else close();
-      const done = runner.run(work, context.signal, address);
-      this.#track(done.then(releaseSlot, releaseSlot));
-      // A durable call is acknowledged at once, and its outcome goes to the store.
-      return work.type === "detach" ? Promise.resolve() : done;
-    });
-    const timeout = setTimeout(() => {
+    const { address, close } = rpc.serve<WorkRequest>(
+      (work, context) => {
+        // A gateway that reuses its reservation sends further calls, each of which needs its own slot.
+        const releaseSlot = takeReservedSlot() ?? capacity.tryAcquire(queue);
+        if (!releaseSlot) throw new RequestDeclined();
+        if (work.type === "call") context.owner = work.call.person;
+        else close();
+        const done = runner.run(work, context.signal, address);
+        this.#track(done.then(releaseSlot, releaseSlot));
+        // A durable call is acknowledged at once, and its outcome goes to the store.
+        return work.type === "detach" ? Promise.resolve() : done;
+      },
+      () => clearTimeout(timeout),
+    );
+    const timeout: NodeJS.Timeout = setTimeout(() => {
       this.#unresponsiveGateways.set(gatewayOf(ticket), true);
       cancel();
     }, WORK_TIMEOUT_MS);

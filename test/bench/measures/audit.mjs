@@ -62,6 +62,7 @@ export async function measure(options) {
   await build({ ...BUNDLING, entryPoints: [join(ROOT, "test/bench/programs/audit.mjs")], outfile: PROGRAM });
   const paragraphs = [];
   for (const name of process.env.AUDIT_STORAGES?.split(",") ?? Object.keys(STORAGES)) {
+    console.error(`Filling ${name}`);
     const { pages, stalls, bytes } = await STORAGES[name](options);
     const worst = Math.max(...pages.map(([, small, large]) => large / small));
     const stall = Math.max(...Object.values(stalls).map(([clock]) => clock));

@@ -18,6 +18,8 @@ const PAYLOAD_KEYS = ['"arguments"', '"structuredContent"', '"content"', '"data"
 const NO_PAYLOAD = Number.POSITIVE_INFINITY;
 /** A double holds every number of this many digits. */
 const EXACT_DIGITS = 15;
+/** No program writes a double with more characters, and converting a longer number is slow. */
+const LONGEST_DOUBLE = 400;
 
 const [QUOTE, BACKSLASH, COLON, MINUS, PLUS, DOT, ZERO, NINE] = [34, 92, 58, 45, 43, 46, 48, 57];
 const [OPEN_BRACE, CLOSE_BRACE, OPEN_BRACKET, CLOSE_BRACKET, LOWER_E, UPPER_E] = [123, 125, 91, 93, 101, 69];
@@ -66,6 +68,7 @@ export function tooDeep(): Failure {
 }
 
 function needsMark(literal: string, keepsSpelling: boolean): boolean {
+  if (literal.length > LONGEST_DOUBLE) return isNumberLiteral(literal);
   if (isUnsafeInteger(literal)) return true;
   const written = String(Number(literal));
   if (written === literal || !isNumberLiteral(literal)) return false;

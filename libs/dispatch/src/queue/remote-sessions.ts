@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { objectOf, onAbort } from "@toolyard/base";
+import { isFailure, messageOf, objectOf, onAbort } from "@toolyard/base";
 import { EndpointGone, type MessageBus, RpcBus, type Store } from "@toolyard/store";
 import {
   type Call,
@@ -10,7 +10,7 @@ import {
   type Upstreams,
 } from "@toolyard/upstream";
 import type { Dispatcher } from "../dispatcher.ts";
-import { lostDuringCall, notRunIfStoreFailed } from "../errors.ts";
+import { lostDuringCall, NotRun, notRunIfStoreFailed } from "../errors.ts";
 import { RECONNECT_MS } from "../protocol/channels.ts";
 import { RemoteCallers } from "../protocol/remote-callers.ts";
 import { serveCaller } from "../protocol/serve-caller.ts";
@@ -20,8 +20,11 @@ const RELEASES_CHANNEL = "remote-sessions:released";
 const PEOPLE_CHANNEL = "remote-sessions:released-people";
 const RETRY_MS = 100;
 
-/** What one gateway sends to the owner of a connection. `line` is the caller's RPC address. */
-type ForwardedWork = { line: string } & ({ call: Call } | { subscription: Subscription });
+/**
+ * What one gateway sends to the owner of a connection. `line` is the caller's RPC address. For a job, the
+ * owner asks at `start` when the call's turn has come.
+ */
+type ForwardedWork = { line: string; start?: string } & ({ call: Call } | { subscription: Subscription });
 
 export interface RemoteSessionsOptions {
   store: Store;
@@ -52,7 +55,9 @@ export async function openRemoteSessions(
     const controller = new AbortController();
     onAbort(signal, () => controller.abort(signal.reason));
     const untrack = trackForwardedCall(controller);
-    return local.call(work.call, callers.channelTo(work.line, controller.signal)).finally(untrack);
+    const { start } = work;
+    const onStart = start === undefined ? undefined : (): Promise<void> => rpc.request(start, {});
+    return local.call(work.call, callers.channelTo(work.line, controller.signal), onStart).finally(untrack);
   });
   onAbort(stopping, endpoint.close);
 
@@ -60,6 +65,7 @@ export async function openRemoteSessions(
     work: Work,
     caller: Subscriber,
     runHere: (placed: Work) => Promise<unknown>,
+    start?: string,
   ): Promise<unknown> {
     const callerEndpoint = serveCaller(rpc, caller, "method" in work ? work : undefined);
     const placement = new Placement(store, work);
@@ -76,7 +82,11 @@ export async function openRemoteSessions(
         try {
           const forwarded = "method" in placed ? { call: placed } : { subscription: placed };
           const { signal } = caller;
-          return await rpc.request(owner.address, { ...forwarded, line: callerEndpoint.address }, { signal });
+          return await rpc.request(
+            owner.address,
+            { ...forwarded, line: callerEndpoint.address, start },
+            { signal },
+          );
         } catch (error) {
           if (!(error instanceof EndpointGone)) throw error;
           if (error.mayHaveArrived) throw lostDuringCall("gateway", work.server.name);
@@ -96,8 +106,23 @@ export async function openRemoteSessions(
 
   return {
     async call(call, caller, durable) {
-      await durable?.onStart();
-      return objectOf(await runOnOwner(call, caller, (placed) => local.call(placed, caller)));
+      if (!durable) return objectOf(await runOnOwner(call, caller, (placed) => local.call(placed, caller)));
+      let starting: Promise<void> | undefined;
+      const onStart = (): Promise<void> => (starting ??= durable.onStart());
+      const { address, close } = rpc.serve(onStart);
+      try {
+        return objectOf(
+          await runOnOwner(call, caller, (placed) => local.call(placed, caller, onStart), address),
+        );
+      } catch (error) {
+        // A refused start is thrown from here, since an error that has crossed to the owner has lost its class.
+        await starting;
+        throw !starting && isFailure(error, "outcome_unknown", "interrupted")
+          ? new NotRun(messageOf(error))
+          : error;
+      } finally {
+        close();
+      }
     },
     async subscribe(subscription, subscriber) {
       await runOnOwner(subscription, subscriber, (placed) => local.subscribe(placed, subscriber));

@@ -2,6 +2,7 @@ import {
   idleTurn,
   type PackedJson,
   packJson,
+  readThrottle,
   storedJson,
   sumOf,
   textBetween,
@@ -63,6 +64,13 @@ export class BlobVault {
     const head = await this.#open(key);
     if (!head?.startsWith(IN_PIECES)) return head && storedJson.parse(head);
     const packed: PackedJson = JSON.parse(head.slice(IN_PIECES.length));
+    const throttle = readThrottle.open("the store");
+    await throttle.add(sumOf(packed.sizes));
+    // The value is what `write` was given.
+    return (await this.#readPieces(key, packed).finally(throttle.end)) as Value | undefined;
+  }
+
+  async #readPieces(key: string, packed: PackedJson): Promise<unknown> {
     const bytes = Buffer.alloc(sumOf(packed.sizes));
     let written = 0;
     for (const piece of pieceKeysOf(key, packed)) {
@@ -71,8 +79,7 @@ export class BlobVault {
       if (text === undefined) return undefined;
       written += bytes.write(text, written);
     }
-    // The value is what `write` was given.
-    return (await unpackJson(packed, bytes, storedJson.parse)) as Value;
+    return unpackJson(packed, bytes, storedJson.parse);
   }
 
   async delete(key: string): Promise<void> {

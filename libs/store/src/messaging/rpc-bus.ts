@@ -60,7 +60,7 @@ export class RpcBus {
   readonly #id = randomUUID();
   readonly #bus: MessageBus;
   readonly #prefix: string;
-  readonly #handlers = new Map<string, RpcHandler<never>>();
+  readonly #handlers = new Map<string, { handler: RpcHandler<never>; onLarge?: () => void }>();
   readonly #sent = new Map<string, SentRequest>();
   readonly #serving = new Map<string, { peer: string; controller: AbortController }>();
   #missedHeartbeats = new Map<string, number>();
@@ -80,9 +80,10 @@ export class RpcBus {
     return rpc;
   }
 
-  serve<Message>(handler: RpcHandler<Message>): RpcEndpoint {
+  /** `onLarge` is called when a large request has come, and the handler must wait for it to be fetched. */
+  serve<Message>(handler: RpcHandler<Message>, onLarge?: () => void): RpcEndpoint {
     const address = `${this.#id}.${randomUUID()}`;
-    this.#handlers.set(address, handler);
+    this.#handlers.set(address, { handler, onLarge });
     return { address, close: () => this.#handlers.delete(address) };
   }
 
@@ -153,9 +154,10 @@ export class RpcBus {
     const emit = (event: unknown): void => this.#send(from, { type: "event", id, event });
     const context = { signal, emit, owner: from };
     try {
+      if (attachment) this.#handlers.get(address)?.onLarge?.();
       const whole = attachment ? await this.#fetchRequest(attachment, signal) : message;
       // The endpoint may have closed during the fetch, so it is looked up only now.
-      const handler = this.#handlers.get(address);
+      const handler = this.#handlers.get(address)?.handler;
       if (!handler) throw new RequestDeclined();
       // Only those who know the endpoint's message type are given its address.
       const value = await handler(whole as never, context);

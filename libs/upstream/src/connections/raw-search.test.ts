@@ -26,3 +26,7 @@ test.each([
 test("a value without it is known to be clean", async () => {
   expect(await found(`${SECRET.slice(0, -1)} `.repeat(30_000))).toBe(false);
 });
+
+test("backslashes that span several steps hide nothing", async () => {
+  for (const before of ["", " "]) expect(await found(before + "\\\\".repeat(STEP) + escaped)).toBe(true);
+});

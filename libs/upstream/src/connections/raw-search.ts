@@ -10,9 +10,9 @@ const CONTROLS: Record<string, string> = { b: "\b", f: "\f", n: "\n", r: "\r", t
 export async function mayContain({ bytes }: RawJson, texts: string[]): Promise<boolean> {
   const inBase64 = texts.flatMap(base64Forms);
   const overlap = LONGEST_SPELLING * Math.max(...texts.map((text) => Buffer.byteLength(text)));
-  for (let start = 0; start < bytes.length; start += STEP_BYTES) {
+  for (let start = 0; start < bytes.length; start = outsideEscape(bytes, start + STEP_BYTES, start)) {
     await idleTurn();
-    const text = unescaped(textBetween(bytes, outsideEscape(bytes, start), start + STEP_BYTES + overlap));
+    const text = unescaped(textBetween(bytes, start, start + STEP_BYTES + overlap));
     if (texts.some((one) => text.includes(one))) return true;
     const unwrapped = text.replace(/[\r\n]/g, "");
     if (inBase64.some((one) => unwrapped.includes(one))) return true;
@@ -20,11 +20,11 @@ export async function mayContain({ bytes }: RawJson, texts: string[]): Promise<b
   return false;
 }
 
-/** A step must not begin between the two backslashes of an escaped one. */
-function outsideEscape(bytes: Buffer, start: number): number {
+/** A step must not begin between the two backslashes of an escaped one. The previous step did not. */
+function outsideEscape(bytes: Buffer, start: number, previous: number): number {
   let at = start;
-  while (bytes[at - 1] === 0x5c) at--;
-  return at;
+  while (at > previous && bytes[at - 1] === 0x5c) at--;
+  return start - ((start - at) % 2);
 }
 
 function unescaped(json: string): string {

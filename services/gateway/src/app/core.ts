@@ -8,8 +8,10 @@ import { createMessageBus, reportTo, StorageQuota } from "@toolyard/store";
 import { SandboxPolicy } from "@toolyard/upstream";
 import { createCallMetrics } from "../core/calls/call-metrics.ts";
 import { RateLimiter } from "../core/calls/rate-limiter.ts";
+import { RefusalLimiter } from "../core/calls/refusal-limiter.ts";
 import { ResourceLinks } from "../core/calls/resource-links.ts";
 import { RunningCalls } from "../core/calls/running-calls.ts";
+import { StoreGuard } from "../core/calls/store-guard.ts";
 import { openIdentity } from "../core/identity/open.ts";
 import { openServers } from "../core/servers/open.ts";
 import { createBrowserSessions } from "../inbound/auth/browser-sessions.ts";
@@ -89,6 +91,7 @@ export async function openCore(
     return undefined;
   };
 
+  const rateLimiter = new RateLimiter(store);
   return {
     ...runtime,
     ...identity,
@@ -100,7 +103,9 @@ export async function openCore(
     endpoint,
     running,
     links: new ResourceLinks(store, quota),
-    rateLimiter: new RateLimiter(store),
+    rateLimiter,
+    refusals: new RefusalLimiter(identity.audit),
+    storeGuard: new StoreGuard(store, rateLimiter),
     callMetrics: createCallMetrics(metrics),
     sessions: createBrowserSessions(store, identity.authenticator, identity.startUpTokens),
     isInsideNode: options.isInsideNode,

@@ -31,8 +31,9 @@ export async function guardKey(
       : { since: Number(since), isOurs: accepted.open(proof, CLAIM) !== undefined };
   }
   const writeClaim = (): Promise<void> => store.set(CLAIM, `${since} ${current.seal("", CLAIM)}`);
-  // This gateway has passed the key check, so the claim is its own, though perhaps under a key since rotated.
-  let since = (await readClaim())?.since ?? Date.now();
+  const found = await readClaim();
+  let since = found?.isOurs ? found.since : Date.now();
+  // The claim is written again, so that it follows a rotation of the key.
   await writeClaim();
   let isRecorded = true;
 

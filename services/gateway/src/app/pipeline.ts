@@ -28,7 +28,7 @@ function listStages(core: Core): Array<Stage | string> {
     trackRunning(core.running),
     observe(core.log, core.callMetrics),
     "audit",
-    limitRefusals(core.rateLimiter, core.audit),
+    limitRefusals(core.refusals, core.rateLimiter),
     // These finish a result on its way back.
     holdResult,
     rewriteLinks(core.links),
@@ -37,7 +37,7 @@ function listStages(core: Core): Array<Stage | string> {
     resolve(core.links),
     authorise,
     rateLimit(core.rateLimiter),
-    protectStore(core.store, core.rateLimiter),
+    protectStore(core.storeGuard),
     // A job's submission ends here, and so does a subscription.
     "queueJob",
     "journalSubscription",

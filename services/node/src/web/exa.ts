@@ -1,4 +1,4 @@
-import { Failure, type JsonObject, messageOf, objectOf, stringOf } from "@toolyard/base";
+import { expand, Failure, type JsonObject, messageOf, objectOf, stringOf } from "@toolyard/base";
 import {
   baseUrlOf,
   type Env,
@@ -44,7 +44,7 @@ export class Exa {
       .call({ ...call, affinity: "node", person: "node", capabilities: {}, retries: false }, channel)
       .catch((error) => Promise.reject(this.#failure(messageOf(error))));
     const parts = Array.isArray(result.content) ? result.content : [];
-    const text = parts.flatMap((part) => stringOf(objectOf(part).text) ?? []).join("\n\n");
+    const text = parts.flatMap((part) => stringOf(expand(objectOf(part).text)) ?? []).join("\n\n");
     if (result.isError) throw this.#failure(text);
     return text;
   }

@@ -21,7 +21,10 @@ export async function readJsonBody(
     count(size);
   }
   admit(Number(declaredLength ?? 0));
-  const body = await parseJsonBytes(await readAll(source, admit), shape);
+  const bytes = await readAll(source, admit);
+  // The body waits for its turn to be parsed even if its sender leaves.
+  memory.retain();
+  const body = await parseJsonBytes(bytes, shape).finally(() => memory.release());
   // Many small values take more memory than their text did.
   count(sizeOf(body));
   return body;

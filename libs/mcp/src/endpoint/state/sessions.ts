@@ -10,8 +10,10 @@ const CHANNEL = "sessions";
 /** Replicas broadcast each change. This limits how long a missed broadcast leaves the cache stale. */
 const CACHE_MS = 5000;
 const MAX_CACHED_CHARACTERS = 32 * 1024 * 1024;
-/** About what a session takes in the store, apart from its record. Smaller changes to that are not counted. */
+/** About what a session takes in the store, apart from its record. */
 const OVERHEAD_BYTES = 256;
+/** A smaller change to a record, such as its stream's address, is counted only when the session is charged again. */
+const MIN_CHARGED_GROWTH = 100;
 
 export interface Session {
   owner: string;
@@ -90,6 +92,7 @@ export class Sessions {
     ]);
     if (stored === undefined) return undefined;
     const session: Session = JSON.parse(stored);
+    if (session.charge && session.charge[1] <= Date.now()) return this.#chargeAgain(id, stored);
     this.#cache.set(id, session, { size: stored.length });
     return session;
   }
@@ -100,7 +103,7 @@ export class Sessions {
     const growth = known
       ? JSON.stringify({ ...known, ...change(known) }).length - JSON.stringify(known).length
       : 0;
-    if (known && growth > OVERHEAD_BYTES) await this.#charge(known, growth);
+    if (known && growth > MIN_CHARGED_GROWTH) await this.#charge(known, growth);
     let before: Session | undefined;
     let storedBefore: string | undefined;
     const apply = (stored: string | undefined): string | undefined => {
@@ -130,6 +133,20 @@ export class Sessions {
 
   close(): void {
     this.#stopListening();
+  }
+
+  /** A session that is in use outlives its charge. It ends if its owner has no room for another. */
+  async #chargeAgain(id: string, stored: string): Promise<Session | undefined> {
+    const session: Session = JSON.parse(stored);
+    try {
+      session.charge = await this.#charge(session, OVERHEAD_BYTES + stored.length);
+    } catch (error) {
+      if (!(error instanceof Failure)) throw error;
+      await this.#store.delete(keyOf(id));
+      return undefined;
+    }
+    await this.#store.compareAndSet(keyOf(id), stored, JSON.stringify(session), "keep");
+    return session;
   }
 
   #charge({ owner, person = owner }: Session, bytes: number): Promise<Charge> {

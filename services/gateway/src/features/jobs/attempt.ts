@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
-import { Failure } from "@toolyard/base";
+import { Failure, memoryBudget } from "@toolyard/base";
 import { approvalFor } from "@toolyard/catalog";
 import { jobTimeout, NotRun } from "@toolyard/dispatch";
 import type { Caller, Notification } from "@toolyard/mcp";
@@ -13,7 +13,7 @@ import { NO_ACCESS } from "../../core/identity/profiles.ts";
 import type { View } from "../../core/servers/views/view.ts";
 import { httpCaller } from "../../inbound/http/caller.ts";
 import type { JobContext } from "./context.ts";
-import { auditFieldsOf, type Job, type Progress, progressOf } from "./job.ts";
+import { auditFieldsOf, type Job, type Progress, personOf, progressOf } from "./job.ts";
 
 /** How often progress is written to the store, at most. */
 const PROGRESS_MS = 250;
@@ -25,8 +25,7 @@ export class JobAttempt {
   /** Whether the job runs in this process, and so cannot be handed over. */
   runsInThisProcess = false;
   progress: Progress | undefined;
-  /** Takes the attempt out of the audit log's journal. Call it once the outcome has been recorded. */
-  endJournal: (() => void) | undefined;
+  #endJournal: (() => void) | undefined;
   readonly #context: JobContext;
   readonly #job: Job;
   readonly #caller: Caller;
@@ -42,6 +41,8 @@ export class JobAttempt {
     this.#hasStarted = job.status !== "queued";
     this.#caller = {
       ...httpCaller(affinityOf(job.owner), job.id),
+      // Jobs have a share of their own, so that their owner can still make the request that cancels them.
+      memory: memoryBudget.allocate(`jobs of ${personOf(job)}`),
       notify: (notification) => this.#onProgress(notification),
     };
   }
@@ -52,6 +53,12 @@ export class JobAttempt {
 
   abort(reason: Error): void {
     this.#caller.abort(reason);
+  }
+
+  /** Takes the attempt out of the audit log's journal and the memory budget. Call it once the outcome is stored. */
+  close(): void {
+    this.#endJournal?.();
+    this.#caller.memory?.release();
   }
 
   /** It never rejects. `onStart` is called when the job leaves the queue. */
@@ -80,6 +87,8 @@ export class JobAttempt {
       "timeout",
       `The job was not run: its turn did not come within ${retentionMs / 1000} s (job_retention).`,
     );
+    const [argumentsBytes = 0] = this.#job.argumentsCharge ?? [];
+    this.#caller.memory?.reserve(argumentsBytes);
     const args = await this.#context.records.argumentsOf(this.#job);
     const waitMs = createdAt + retentionMs - Date.now();
     if (!args || waitMs <= 0) throw expired;
@@ -103,7 +112,7 @@ export class JobAttempt {
         throw new NotRun("Its owner's credentials or profiles have changed.");
       await this.#context.records.requireRoomToRun(this.#job);
       const event = { ...auditFieldsOf(this.#job), action: "job.start" };
-      this.endJournal ??= await this.#context.audit.begin(this.#job.owner, event);
+      this.#endJournal ??= await this.#context.audit.begin(this.#job.owner, event);
       const running = { status: "running", attempt: this.id, place, startedAt: Date.now() } as const;
       const job = await this.#context.records.start(id, running);
       if (job?.status !== "running" || job.attempt !== this.id)

@@ -82,6 +82,9 @@ export class JobRecords {
       stored = await this.jobs.add(job);
       return stored;
     } finally {
+      // Another submission with the same idempotency key was first. Its arguments stay, if they are these.
+      const isOrphan = stored && (stored.digest !== job.digest || isFinished(stored));
+      if (isOrphan) await this.#vault.delete(argumentsKey(job));
       if (stored !== job) await this.refund(job);
     }
   }

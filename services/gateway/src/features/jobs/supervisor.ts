@@ -74,7 +74,7 @@ export function createJobSupervisor(
     } catch (error) {
       if (error !== RELEASED) throw error;
     } finally {
-      attempt.endJournal?.();
+      attempt.close();
       endTurn();
       stopWatching();
     }

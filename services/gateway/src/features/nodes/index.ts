@@ -14,14 +14,14 @@ import { nodeKeyOf } from "./node.ts";
 import { createNodeAdmin, type NodeAdminDeps } from "./node-admin.ts";
 import { createNodeStore, type NodeStoreDeps } from "./node-store.ts";
 import { NodePresence } from "./presence.ts";
-import { NodeProxy, requireNode } from "./proxy.ts";
+import { NodeProxy, type NodeProxyDeps, requireNode } from "./proxy.ts";
 import { followReferrals } from "./referral-stage.ts";
 import { TunnelRelay } from "./relay.ts";
 import { nodeRoutes } from "./routes.ts";
 import { createTunnels, type Tunnels } from "./tunnels.ts";
 import { createUpgrades } from "./upgrades.ts";
 
-interface NodesDeps extends NodeAdminDeps, NodeStoreDeps {
+interface NodesDeps extends NodeAdminDeps, NodeStoreDeps, NodeProxyDeps {
   settings: Settings;
   loader: ServerLoader;
   serveMcp: ServeMcp;

@@ -9,6 +9,8 @@ import { type Dial, HttpAgent } from "@toolyard/upstream";
 import type { Context } from "hono";
 import type { Dispatcher } from "undici";
 import { failed, outcomeName } from "../../core/calls/outcome.ts";
+import type { RefusalLimiter } from "../../core/calls/refusal-limiter.ts";
+import type { StoreGuard } from "../../core/calls/store-guard.ts";
 import type { Audit } from "../../core/identity/audit.ts";
 import { actsAsPerson, type Principal } from "../../core/identity/principal.ts";
 import type { Node } from "../../core/servers/state/node.ts";
@@ -24,7 +26,9 @@ const MAX_CALLBACKS = 32;
 const CALLBACK_MS = 60_000;
 const MAX_SUBJECT_LENGTH = 500;
 
-interface NodeProxyDeps {
+export interface NodeProxyDeps {
+  refusals: RefusalLimiter;
+  storeGuard: StoreGuard;
   servers: Servers;
   views: Views;
   audit: Audit;
@@ -43,7 +47,7 @@ export class NodeProxy {
   }
 
   async serve(c: Context<AppEnv>, id: string): Promise<Response> {
-    const { views, audit } = this.#deps;
+    const { views, audit, refusals, storeGuard } = this.#deps;
     const { principal } = c.var;
     const { path } = pathUnderNode(socketOf(c).incoming.url ?? "", id);
     const started = performance.now();
@@ -75,10 +79,11 @@ export class NodeProxy {
           `Node "${id}" has its tools at /node/${id}/mcp. Its other routes are for ${who}.`,
         );
       }
+      await storeGuard.admit(principal);
       endJournal = await audit.begin(principal, event);
       return await this.#forward(c, node, { token: node.token, onAnswer: (status) => record("ok", status) });
     } catch (error) {
-      record(outcomeName(failed(error)));
+      if (endJournal || refusals.mayLog(principal)) record(outcomeName(failed(error)));
       throw error;
     } finally {
       stopWatching();

@@ -108,7 +108,8 @@ export const rowsOf = (item, count) => ({
   count,
   tail: "0]}}",
 });
-export const keysOf = (count) => `{${Array.from({ length: count }, (_, at) => `"key${at}":0`).join()}}`;
+export const keysOf = (count) =>
+  `{${Array.from({ length: count }, (_, at) => `"key${String(at).padStart(6, "0")}":0`).join()}}`;
 export const numbersOf = (number, count) => `{"numbers":[${`${number},`.repeat(count - 1)}${number}]}`;
 
 /** Sends from 16 lanes until `count` requests have been made. */

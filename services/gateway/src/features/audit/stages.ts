@@ -36,10 +36,12 @@ export function auditCalls(audit: Audit, settings: Settings, servers: Servers): 
     const started = performance.now();
     let event: AuditEvent | undefined;
     let endJournal: (() => void) | undefined;
-    call.journal = async () => {
+    async function journal(): Promise<void> {
       event ??= eventOf(call);
       endJournal ??= await audit.begin(principal, event);
-    };
+    }
+    // V8 puts a function that is written into a property in the old generation, where it would keep the whole call alive.
+    call.journal = journal;
     const outcome = await next(call);
     event ??= eventOf(call);
     event.outcome = outcomeName(outcome);

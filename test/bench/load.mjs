@@ -6,7 +6,7 @@ export const IN_FLIGHT = 32;
 export const WARM_UP_CALLS = 5000;
 
 /** Resolves with the number of calls made. One that fails ends the benchmark. */
-export async function load(call, inFlight, goesOn) {
+async function load(call, inFlight, goesOn) {
   let calls = 0;
   async function lane() {
     while (goesOn(calls)) {

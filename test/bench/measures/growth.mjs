@@ -1,6 +1,6 @@
 import { keysOf, numbersOf, rowsOf, send, startForAbuse, textOfSize } from "../../support/abuses.mjs";
-import { figure, median, table, verdict } from "../figures.mjs";
-import { peakMebibytes, residentMebibytes } from "../usage.mjs";
+import { figure, table, verdict } from "../figures.mjs";
+import { cpuMicroseconds, peakMebibytes, residentMebibytes } from "../usage.mjs";
 
 const withResult = (args) => ["repeat", JSON.stringify(args)];
 /** Each gives a tool and its arguments, at a size of 1 or 10. */
@@ -27,7 +27,7 @@ export async function measure({ rounds, signal }) {
   }
   const worst = Math.max(...ratios);
   return [
-    table(["", "ms", "ten times", "ratio", "added MiB", "ten times", "ratio"], rows),
+    table(["", "CPU ms", "ten times", "ratio", "added MiB", "ten times", "ratio"], rows),
     verdict(worst <= 12, "at most 12× the time and memory", `${figure(worst, 1)}×`),
   ];
 }
@@ -37,16 +37,17 @@ async function costOf([tool, args], rounds) {
   const { url, colleague: token, gateways, stop } = await startForAbuse("embedded", false);
   const body = Buffer.from(`{"arguments":${args}}`);
   async function call() {
-    const { status, text, ms } = await send({ url, token }, `/api/v1/tools/heavy__${tool}/call`, body);
+    const { status, text } = await send({ url, token }, `/api/v1/tools/heavy__${tool}/call`, body);
     if (status !== 200) throw new Error(text);
-    return ms;
   }
   try {
     const before = residentMebibytes([gateways[0].pid]);
     const [, peak] = await peakMebibytes(gateways[0].pid, call);
-    const times = [];
-    while (times.length < rounds) times.push(await call());
-    return { ms: median(times), mebibytes: peak - before };
+    // The time is the gateway's own, since the server's parser is not linear in the number of keys.
+    const cpuBefore = cpuMicroseconds([gateways[0].pid]);
+    let calls = 0;
+    for (const end = Date.now() + 2000; calls < rounds || Date.now() < end; calls++) await call();
+    return { ms: (cpuMicroseconds([gateways[0].pid]) - cpuBefore) / calls / 1000, mebibytes: peak - before };
   } finally {
     await stop();
   }

@@ -6,6 +6,7 @@ import { readSettings } from "@toolyard/config";
 import { openGateway } from "@toolyard/gateway";
 import { auditId, openPostgresAudit, openRedisStore, openSqliteStore } from "@toolyard/store";
 import { createLogger, Metrics } from "@toolyard/telemetry";
+import pg from "pg";
 import { median } from "../figures.mjs";
 
 // This program fills audit logs of two sizes, puts a gateway on each, and prints its measurements as JSON.
@@ -90,6 +91,8 @@ async function openLog(size, index) {
       Array.from({ length: Math.min(BULK, size - at) }, (_, n) => entryAt(at + n, size, people)),
     );
   }
+  // PostgreSQL gathers statistics by itself, but only a minute after so sudden a fill.
+  if (auditUrl) await new pg.Pool({ connectionString: auditUrl, allowExitOnIdle: true }).query("ANALYZE");
   return { request, storage, bytes: statSync(file, { throwIfNoEntry: false })?.size };
 }
 

@@ -1,9 +1,11 @@
+import { isUtf8 } from "node:buffer";
 import type { Redis } from "ioredis";
 
 /** Every time in a dump is relative to the moment of the dump, so it loads the same on any day. */
 type Entry = { key: string; ttlMs?: number } & (
   | { type: "string"; value: string }
   | { type: "hash"; value: Record<string, string> }
+  | { type: "base64-hash"; value: Record<string, string> }
   | { type: "zset"; value: [member: string, score: number][] }
   | { type: "stream"; value: { ageMs: number; fields: string[] }[] }
 );
@@ -25,7 +27,13 @@ export async function dumpRedis(redis: Redis): Promise<string> {
     const [type, ttl] = [await redis.type(key), await redis.pttl(key)];
     const head = { key, ttlMs: ttl < 0 ? undefined : ttl };
     if (type === "string") return { ...head, type, value: String(await redis.get(key)) };
-    if (type === "hash") return { ...head, type, value: await redis.hgetall(key) };
+    if (type === "hash") {
+      const fields = Object.entries(await redis.hgetallBuffer(key));
+      // The audit log's blocks are compressed.
+      const isText = fields.every(([, bytes]) => isUtf8(bytes));
+      const value = fields.map(([field, bytes]) => [field, bytes.toString(isText ? "utf8" : "base64")]);
+      return { ...head, type: isText ? type : "base64-hash", value: Object.fromEntries(value) };
+    }
     if (type === "zset") {
       const flat = await redis.zrange(key, "0", "-1", "WITHSCORES");
       const members = flat.filter((_, at) => at % 2 === 0);
@@ -50,6 +58,9 @@ export async function loadRedis(redis: Redis, dump: string): Promise<void> {
     const { key, ttlMs, type, value }: Entry = JSON.parse(line);
     if (type === "string") await redis.set(key, value);
     else if (type === "hash") await redis.hset(key, value);
+    else if (type === "base64-hash")
+      for (const [field, text] of Object.entries(value))
+        await redis.hset(key, field, Buffer.from(text, "base64"));
     else if (type === "zset")
       for (const [member, score] of value) await redis.zadd(key, score + originOf(key, now), member);
     else for (const { ageMs, fields } of value) await redis.xadd(key, `${now - ageMs}-*`, ...fields);

@@ -1,5 +1,5 @@
 version: 0.1.0
-writtenAt: 2026-12-31T07:26:50.931Z
+writtenAt: 2026-12-31T07:59:41.976Z
 serversFile: |-
   {
     "mcpServers": {
@@ -33,19 +33,19 @@ settings:
   tool_discovery:
     mode: deferred
 tokens:
-  admin: ty_7UeXQR5ukQbl8iTudwYwFme8PL2NP71RVk-mR_O28ew
-  client: ty_E1YweeYX5DKk--_ovE2DBagQew8-jWvZyB0ZwTPxAEk
-  ada: ty_65feb8fbe7fa2d09_pdP861QzM3xHgIHlE_gHDbGu_0G8ZZUP1tavKLvXPmE
-  narrow: ty_03910823185acc22_frugER9gV9cRZ1fQgIOKtZpSsaFPRzu4nVZocYmEwnI
-  service: ty_dc60d9e901155a81_o1BkHJpbffY2l1HnKb_0fEkZp3Ph4fAryw52nWRJmxU
-  revoked: ty_c903508ad092b66d_0O3_JxijQjK_Y5vN2wzakIlHVOt7-BpZeYr4KR88wik
-  node: ty_node_cbAIuYLKvSOUYNvZ3-ddJVJvX0t8mBIJ3sSbyvFi7Oc
-cookie: toolyard_session=yOodKOElR0Tf6uLFbK8NN6lX5TH1lMI7tN4A39aU5_s
-session: 94af4c51-2155-4255-9ade-97255ff7959d
-conversation: 16ea25ed0370ebf7eb75268b
+  admin: ty_FH9ztb-dJpWyhhntATzzsSz8rXrAtcpxv0HDGKsFcQY
+  client: ty_5l3CCSizOUKlKmn7lWrS5FXNVcGgOa720xUnTcHYlnw
+  ada: ty_c990c1cf83868ea9_KifyL2sjJ-33QJQVhuMnwn282pdj980p1rvnkUbtLcY
+  narrow: ty_281f55996b37db93_kFa8A5Y2EovwJ13lGQQjpIkrXE1zvt9Wum-ukL14a2M
+  service: ty_4fa0c25420e6427b_8g65XJlekqXhRpQXcMAacMxvynzdWqsj9_7fh30zxFA
+  revoked: ty_a176a4118423d4d6_pGEr2Zt4MRQUQuF2U764SdRibUtE1bKX38FPpj6JNfA
+  node: ty_node_sqgWjUZ9m6mTA6NmkokqXcx42g6sFdCwOVk7EAJErJ0
+cookie: toolyard_session=TUeJBgIHHre3HTnBoBjVYlIUTfXwOTBqlraiMp4apQc
+session: f8256b28-9916-4336-b04d-9b22f444af8e
+conversation: 0f4bd011deda5ccf8a899904
 jobs:
-  finished: 38077a499ce3ff4bbc491da0
-  waiting: c4129e847bcc62829b320333
+  finished: 964d2aaa145e1ce007d7597b
+  waiting: 1ad5e33fa699844719d2b9ab
 approvals:
-  denied: 99edf6b0bd85d9a8
-  pending: 9d093f9b64b9863a
+  denied: d17075df8e3f3d0e
+  pending: 112dd77ec5f1aad0

@@ -16,10 +16,10 @@ async function onSmallRedis(settings = {}) {
   return cluster({ home: user }, ONE_OF_EACH);
 }
 
-/** Runs jobs with results of 1 MiB until one is refused, and resolves with the reason. */
-async function fillWithJobs(jobs) {
+/** Runs jobs with results of that size until one is refused, and resolves with the reason. */
+async function fillWithJobs(jobs, size = MIB) {
   for (let count = 0; count < 60; count++) {
-    const { status, body } = await jobs.post({ tool: "s__repeat", arguments: textOfSize(MIB) });
+    const { status, body } = await jobs.post({ tool: "s__repeat", arguments: textOfSize(size) });
     if (status !== 202) return `${status} ${body.detail}`;
     expect((await jobs.ended(body.id)).status).toBe("succeeded");
   }
@@ -55,7 +55,8 @@ test("with no quota in the way, jobs stop before Redis is full, and calls and ad
   const running = await onSmallRedis({ storage_quota: 1000 });
   const ada = await member(running, "ada");
 
-  expect(await fillWithJobs(jobsAt(running, ada.token))).toMatch(/^429 .* 70% of 40 MiB/);
+  // A result of over 1 MiB would be dropped at the same point at which new jobs are refused.
+  expect(await fillWithJobs(jobsAt(running, ada.token), MIB - 1024)).toMatch(/^429 .* 70% of 40 MiB/);
 
   const wire = await openWire("legacy", `${running.url}/mcp`, { token: ada.token });
   expect(textOf(await wire.call("s__sleep"))).toBe("done");

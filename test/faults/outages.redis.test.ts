@@ -70,10 +70,11 @@ redisTest("a Redis that goes silent is given up on, and used again when it wakes
 redisTest("a call whose ticket Redis lost is queued again, and runs once", async () => {
   const running = await cluster(
     { servers: { s: fixture("plain", { max_concurrency: 1 }) } },
-    { gateways: 1, workers: 1 },
+    { gateways: 3, workers: 1 },
   );
   const tool = gated();
-  const calls = Array.from({ length: 3 }, () => running.call("s__wait", tool.args));
+  // A gateway queues no more tickets than there are slots, so each call goes to another gateway.
+  const calls = running.gateways.map((gateway) => gateway.call("s__wait", tool.args));
   await tool.started();
   const queued = () => running.redis.use((redis) => redis.keys("toolyard:work:queue:*:wait"));
   await expect.poll(queued).toHaveLength(1);

@@ -100,8 +100,8 @@ test("a member's node is bounded in its lists, replies and tunnels, and cannot c
   expect(await read(uri)).toContain("Resource 1");
   expect(await read(`toolyard://box/${uri}`)).toBe("the node's");
 
-  expect((await ada.call("box__t1999", { parts: 499_000 })).parts).toHaveLength(499_000);
-  expect((await ada.call("box__t0", { parts: 500_001 })).detail).toContain("over the limit of 500000");
+  expect((await ada.call("box__t1999", { parts: 99_000 })).parts).toHaveLength(99_000);
+  expect((await ada.call("box__t0", { parts: 100_001 })).detail).toContain("limit of 100000 values");
   count++;
   expect((await ada.api("POST", "/nodes/box/test")).body.error).toContain("over the limit of 2000 entries");
 

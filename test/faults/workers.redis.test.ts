@@ -102,17 +102,18 @@ redisTest("a flooded server leaves room for the others", async () => {
 
 redisTest("a reused claim does not bypass a worker's concurrency", async () => {
   const { call, redis } = await cluster(
-    { servers },
+    { servers: { ...servers, other: servers.resident } },
     { gateways: 1, workers: 1, workerArgs: ["--concurrency", "1"] },
   );
   const [blocking, next] = [gated(), gated()];
-  await Promise.all([call("resident__echo"), call("resident__echo")]);
+  // The first calls start the servers. The last leaves a claim that is fresh enough to be reused.
+  for (const server of ["other", "resident", "other"]) await call(`${server}__echo`);
 
   const calls = [call("resident__wait", blocking.args)];
   await blocking.started();
-  calls.push(call("resident__wait", next.args));
+  calls.push(call("other__wait", next.args));
 
-  await expect.poll(() => redis.use((client) => client.keys("toolyard:work:queue:*:wait"))).not.toEqual([]);
+  await expect.poll(() => redis.use((client) => client.keys("toolyard:work:queue:*:active"))).toHaveLength(1);
   expect(next.runs()).toEqual([]);
   blocking.open();
   next.open();

@@ -108,6 +108,9 @@ export const rowsOf = (item, count) => ({
   count,
   tail: "0]}}",
 });
+const lengthOf = ({ head, item, count, tail }) => head.length + item.length * count + tail.length;
+const MANY_ROWS = rowsOf('{"id":1234567,"name":"a"}', 2_000_000);
+const MANY_OBJECTS = rowsOf("{}", 20_000_000);
 export const keysOf = (count) =>
   `{${Array.from({ length: count }, (_, at) => `"key${String(at).padStart(6, "0")}":0`).join()}}`;
 export const numbersOf = (number, count) => `{"numbers":[${`${number},`.repeat(count - 1)}${number}]}`;
@@ -151,14 +154,13 @@ export const ABUSES = [
   },
   {
     name: "A result of two million rows, 50 MiB",
-    success: { bytes: 52_000_046 },
-    run: (member) =>
-      times(1, () => call(member, "heavy__repeat", rowsOf('{"id":1234567,"name":"a"}', 2_000_000))),
+    success: { bytes: lengthOf(MANY_ROWS) },
+    run: (member) => times(1, () => call(member, "heavy__repeat", MANY_ROWS)),
   },
   {
     name: "A result of twenty million `{}`",
-    success: { bytes: 60_000_046 },
-    run: (member) => times(1, () => call(member, "heavy__repeat", rowsOf("{}", 20_000_000))),
+    success: { bytes: lengthOf(MANY_OBJECTS) },
+    run: (member) => times(1, () => call(member, "heavy__repeat", MANY_OBJECTS)),
   },
   {
     name: "The same, as content blocks",

@@ -92,6 +92,7 @@ const expectations = ({ job, token, approval }) => ({
   "POST /api/v1/tokens": [[401, 403, 201, 201], "", { user: "ada" }],
   "DELETE /api/v1/tokens/:id": [[401, 404, 204, 404], token],
   "GET /api/v1/profiles": [admins(200)],
+  "GET /api/v1/profiles/:name": [admins(200), "default"],
   "PUT /api/v1/profiles/:name": [admins(200), "new", {}],
   "DELETE /api/v1/profiles/:name": [admins(204), "new"],
   "GET /api/v1/secrets": [known(200)],

@@ -9,6 +9,8 @@ const HTTP_STATUS = {
   conflict: 409,
   /** The conversation's connection to the server has ended, and the server's state with it. */
   state_lost: 410,
+  /** Someone else has changed it since the version that the request names. */
+  precondition_failed: 412,
   too_large: 413,
   overloaded: 429,
   rate_limited: 429,

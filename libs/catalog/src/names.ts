@@ -1,5 +1,6 @@
 import { hash } from "node:crypto";
 import type { ServerConfig, Settings } from "@toolyard/config";
+import type { ServerNames } from "./patterns.ts";
 
 export type NameRules = Settings["toolNames"];
 
@@ -38,6 +39,14 @@ export function alias(server: ServerConfig, original: string, rules: NameRules):
 /** Whether a name could turn out to be one of this server's. It is a hint for waiting, never a lookup. */
 export function mightOwn(server: ServerConfig, name: string, rules: NameRules): boolean {
   return name.startsWith(prefixOf(server, rules).slice(0, rules.maxLength - DIGEST_LENGTH - 1));
+}
+
+export function namesOf(server: ServerConfig, rules: NameRules): ServerNames {
+  return {
+    name: server.name,
+    prefix: prefixOf(server, rules),
+    aliasOf: (tool) => alias(server, tool, rules),
+  };
 }
 
 function prefixOf({ name, prefix }: ServerConfig, { separator }: NameRules): string {

@@ -85,3 +85,8 @@ export function useApiMutation<Output, Input = void>(
 export function nameParam(name: string): { param: { name: string } } {
   return { param: { name: encodeURIComponent(name) } };
 }
+
+/** Makes a change apply only to the version that the page shows or, with none, only to something new. */
+export function atVersion(version: string | undefined): { headers: Record<string, string> } {
+  return { headers: version === undefined ? { "if-none-match": "*" } : { "if-match": `"${version}"` } };
+}

@@ -1,4 +1,4 @@
-import { Box, Paper, Stack, TextInput } from "@mantine/core";
+import { Box, Flex, Paper, Stack, TextInput } from "@mantine/core";
 import { MagnifyingGlassIcon } from "@radix-ui/react-icons";
 import { useVirtualizer } from "@tanstack/react-virtual";
 import { type ReactNode, useCallback, useDeferredValue, useMemo, useRef, useState } from "react";
@@ -17,29 +17,37 @@ interface ToolListProps {
   height: string;
   rowPx: number;
   /** Gets the server's tools that match the search. */
-  heading(group: Group): ReactNode;
+  heading(group: Group, isFiltered: boolean): ReactNode;
+  /** Goes beside the search. It gets the tools that were found, or nothing if there is no search. */
+  actions?(found: ListedTool[] | undefined): ReactNode;
   row(tool: ListedTool): ReactNode;
 }
 
 /** Tools by server, with a search. Only the rows in sight are on the page. */
-export function ToolList({ tools, height, rowPx, heading, row }: ToolListProps): ReactNode {
+export function ToolList({ tools, height, rowPx, heading, actions, row }: ToolListProps): ReactNode {
   const [typed, setTyped] = useState("");
   const query = useDeferredValue(typed);
+  const isFiltered = query.trim() !== "";
   const texts = useMemo(
     () => tools.map(({ name, description = "" }) => `${name} ${description}`.toLowerCase()),
     [tools],
   );
+  const search = useCallback(
+    (text: string): ListedTool[] => {
+      const words = text.toLowerCase().split(/\s+/);
+      return tools.filter((_, index) => words.every((word) => texts[index]?.includes(word)));
+    },
+    [tools, texts],
+  );
   const rows = useMemo((): Array<{ group?: Group; tool?: ListedTool }> => {
-    const words = query.toLowerCase().split(/\s+/);
     const groups = new Map<string, Group>();
-    for (const [index, tool] of tools.entries()) {
-      if (!words.every((word) => texts[index]?.includes(word))) continue;
+    for (const tool of search(query)) {
       const group = groups.get(tool.server) ?? { server: tool.server, tools: [] };
       group.tools.push(tool);
       groups.set(tool.server, group);
     }
     return [...groups.values()].flatMap((group) => [{ group }, ...group.tools.map((tool) => ({ tool }))]);
-  }, [tools, texts, query]);
+  }, [search, query]);
 
   const scroller = useRef<HTMLDivElement>(null);
   const getItemKey = useCallback(
@@ -56,15 +64,20 @@ export function ToolList({ tools, height, rowPx, heading, row }: ToolListProps):
 
   return (
     <Stack gap="xs">
-      <TextInput
-        type="search"
-        aria-label="Search the tools"
-        placeholder={`Search ${count(tools.length, "tool")}`}
-        leftSection={<MagnifyingGlassIcon />}
-        value={typed}
-        onChange={({ target }) => setTyped(target.value)}
-        onKeyDown={(event) => event.key === "Enter" && event.preventDefault()}
-      />
+      <Flex gap="xs">
+        <TextInput
+          flex={1}
+          type="search"
+          aria-label="Search the tools"
+          placeholder={`Search ${count(tools.length, "tool")}`}
+          leftSection={<MagnifyingGlassIcon />}
+          value={typed}
+          onChange={({ target }) => setTyped(target.value)}
+          onKeyDown={(event) => event.key === "Enter" && event.preventDefault()}
+        />
+        {/* The list can lag behind what is typed, so a button gets the tools that match the text itself. */}
+        {actions?.(typed.trim() ? search(typed) : undefined)}
+      </Flex>
       <Paper ref={scroller} h={height} style={{ overflowY: "auto" }} data-tools>
         {rows.length === 0 && <Muted p="md">No tool matches.</Muted>}
         <Box pos="relative" style={{ height: list.getTotalSize() }}>
@@ -78,7 +91,7 @@ export function ToolList({ tools, height, rowPx, heading, row }: ToolListProps):
                 style={{ top: start, height: size }}
                 bg={group && "var(--ground)"}
               >
-                {group ? heading(group) : tool && row(tool)}
+                {group ? heading(group, isFiltered) : tool && row(tool)}
               </Box>
             );
           })}

@@ -57,7 +57,7 @@ function addTokenCommands(token: Command): void {
 
 function addProfileCommands(profile: Command): void {
   const load = (): Promise<typeof import("./profile.ts")> => import("./profile.ts");
-  jsonCommand(profile, "set <name>", "add or replace a profile")
+  jsonCommand(profile, "set <name>", "add a profile, or change the parts of one that are given")
     .option("--allow <pattern>", 'such as "github/*" (repeatable; default everything)', collect)
     .option("--deny <pattern>", "wins over --allow (repeatable)", collect)
     .option("--pin <pattern>", "tools that are never deferred (repeatable)", collect)
@@ -74,6 +74,7 @@ function addProfileCommands(profile: Command): void {
     .option("--discovery <mode>", "auto, eager or deferred")
     .option("--rate-limit <calls>", "calls a minute for each person, or calls/duration such as 1000/1h")
     .option("--description <text>", "what it is for")
+    .option("--replace", "also put the parts that are not given back to their defaults")
     .action(lazy(load, "set"));
   jsonCommand(profile, "list", "list the profiles").action(lazy(load, "list"));
   apiCommand(profile, "remove <name>", "remove a profile").action(lazy(load, "remove"));

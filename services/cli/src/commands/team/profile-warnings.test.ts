@@ -1,26 +1,24 @@
 import { expect, test } from "vitest";
 import { profileWarnings } from "./profile-warnings.ts";
 
-const OPEN = { name: "staff", allow: ["*"], deny: [], pins: [] };
+const OPEN = { name: "staff", allow: ["*"], deny: [], unmatched: [] };
 const TEAM = { servers: ["github", "files"], users: [{ name: "ada", role: "member" }] };
 
 test.each([
-  ["github__delete_*", 'Write it as "github/delete_*".'],
-  ["gihtub/delete_*", 'Did you mean "github"?'],
-])("the pattern %s, which would deny nothing, is pointed out", (pattern, advice) => {
-  expect(profileWarnings({ ...OPEN, deny: [pattern] }, TEAM)).toEqual([expect.stringContaining(advice)]);
+  ["gihtub/delete_*", 'at present. Did you mean "github"?'],
+  ["gihtub__delete_*", 'at present. Did you mean "github"?'],
+  ["github/delte_*", "at present."],
+])("the pattern %s, which denies nothing, is pointed out", (pattern, ending) => {
+  expect(profileWarnings({ ...OPEN, unmatched: [{ list: "deny", pattern }] }, TEAM)).toEqual([
+    `"${pattern}" in deny matches no server, tool or prompt ${ending}`,
+  ]);
 });
 
-test("patterns that match a server, or any to come, raise nothing", () => {
-  expect(profileWarnings({ ...OPEN, allow: ["git*", "files/read_*", "files"] }, TEAM)).toEqual([]);
-  expect(profileWarnings({ ...OPEN, deny: ["*/delete_*"] }, { servers: [], users: [] })).toEqual([]);
-});
-
-test("replacing a profile names the limits that were left out, and not those that were changed", () => {
-  const before = { ...OPEN, allow: ["github"], deny: ["github/a"], rate_limit: { calls: 1 } };
+test("each limit that a change lifts is named", () => {
+  const before = { ...OPEN, allow: ["github"], deny: ["github/a", "github/b"], rate_limit: { calls: 1 } };
 
   expect(profileWarnings({ ...OPEN, deny: ["github/b"] }, { ...TEAM, before })).toEqual([
-    expect.stringContaining("its earlier --allow and --rate-limit no longer"),
+    `"staff" no longer has a limit on what is allowed, --deny 'github/a', a rate limit.`,
   ]);
 });
 

@@ -1,56 +1,47 @@
-import { showsServer, suggest } from "@toolyard/catalog";
+import { suggest } from "@toolyard/catalog";
 import { shellWord } from "@toolyard/config";
 
 interface Profile {
   name: string;
   allow: string[];
   deny: string[];
-  pins: string[];
   approval?: Record<string, string>;
   rate_limit?: object;
+  unmatched: Array<{ list: string; pattern: string }>;
 }
 
 interface WarningContext {
   /** The profile that this one replaces. */
   before?: Profile;
-  /** Absent if they could not be listed. */
-  servers?: string[];
+  servers: string[];
   users: Array<{ name: string; role: string; profile?: string }>;
 }
 
 /** Warnings about effects of a newly saved profile that its author may not expect. */
 export function profileWarnings(profile: Profile, { before, servers, users }: WarningContext): string[] {
-  const { allow, deny, pins, approval = {} } = profile;
-  const patterns = new Set([...allow, ...deny, ...pins, ...Object.keys(approval)]);
   return [
-    ...(servers ? [...patterns].flatMap((pattern) => unmatchedPatternWarning(pattern, servers) ?? []) : []),
+    ...profile.unmatched.map(({ list, pattern }) => {
+      const [server = ""] = pattern.split(/\/|__/);
+      const advice = servers.includes(server) ? "" : suggest(server, servers);
+      return `"${pattern}" in ${list} matches no server, tool or prompt at present.${advice}`;
+    }),
     ...(before ? liftedLimits(before, profile) : unboundMembers(profile, users)),
   ];
 }
 
-function unmatchedPatternWarning(pattern: string, servers: string[]): string | undefined {
-  const isMatched = servers.some((server) => showsServer({ allow: [pattern], deny: [] }, server));
-  if (isMatched || /^\*(\/|$)/.test(pattern)) return undefined;
-  // Clients show a tool as server__tool, so that is what people type.
-  const server = servers.find((name) => pattern.startsWith(`${name}__`));
-  const advice = server
-    ? ` Write it as "${server}/${pattern.slice(server.length + 2)}".`
-    : suggest(pattern.split("/")[0] ?? "", servers);
-  return `"${pattern}" matches no server that you can see.${advice}`;
+/** A list that is given takes the place of the earlier one, and `--replace` empties those that are not. */
+function liftedLimits(before: Profile, after: Profile): string[] {
+  const kept = new Set(limitsOf(after));
+  const lifted = limitsOf(before).filter((limit) => !kept.has(limit));
+  return lifted.length > 0 ? [`"${after.name}" no longer has ${lifted.join(", ")}.`] : [];
 }
 
-/** A flag that is left out goes back to its default, which is no limit. */
-function liftedLimits(before: Profile, after: Profile): string[] {
-  const approvalPatterns = ({ approval = {} }: Profile): string[] => Object.keys(approval);
-  const lifted = Object.entries({
-    "--allow": after.allow.includes("*") && !before.allow.includes("*"),
-    "--deny": after.deny.length === 0 && before.deny.length > 0,
-    "--approval": approvalPatterns(after).length === 0 && approvalPatterns(before).length > 0,
-    "--rate-limit": !after.rate_limit && before.rate_limit,
-  }).flatMap(([flag, isLifted]) => (isLifted ? flag : []));
-  if (lifted.length === 0) return [];
+function limitsOf({ allow, deny, approval = {}, rate_limit }: Profile): string[] {
   return [
-    `This replaced the whole of "${after.name}", so its earlier ${lifted.join(" and ")} no longer applies.`,
+    ...(allow.includes("*") ? [] : ["a limit on what is allowed"]),
+    ...deny.map((pattern) => `--deny ${shellWord(pattern)}`),
+    ...Object.entries(approval).map((rule) => `--approval ${shellWord(rule.join("="))}`),
+    ...(rate_limit ? ["a rate limit"] : []),
   ];
 }
 

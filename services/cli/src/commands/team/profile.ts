@@ -1,5 +1,5 @@
 import type { ApprovalMode, DiscoveryMode } from "@toolyard/config";
-import { bodyOf, type ClientFlags, nameParam, withApi } from "../../client/api-client.ts";
+import { ApiError, bodyOf, type ClientFlags, nameParam, withApi } from "../../client/api-client.ts";
 import { readAllPages } from "../../client/pages.ts";
 import { parseDuration } from "../../options/duration.ts";
 import { UsageError } from "../../output/exit.ts";
@@ -16,25 +16,34 @@ interface SetFlags extends ClientFlags {
   rateLimit?: string;
   model?: string[];
   description?: string;
+  replace?: boolean;
 }
 
 export async function set(name: string, flags: SetFlags): Promise<void> {
   const { allow, deny, pin: pins, model: models, discovery, description } = flags;
   const approval = flags.approval && Object.fromEntries(flags.approval.map(parseApprovalRule));
   const rate_limit = flags.rateLimit === undefined ? undefined : parseRateLimit(flags.rateLimit);
-  const json = { allow, deny, pins, models, discovery, description, approval, rate_limit };
+  const given = Object.entries({ allow, deny, pins, models, discovery, description, approval, rate_limit });
+  const changes = Object.fromEntries(given.filter(([, value]) => value !== undefined));
   const { profile, warnings } = await withApi(flags, async (api) => {
+    const route = api.profiles[":name"];
+    const before = await bodyOf(route.$get(nameParam(name))).catch((error) =>
+      error instanceof ApiError && error.code === "not_found" ? undefined : Promise.reject(error),
+    );
+    const { name: _name, source: _source, version, unmatched: _unmatched, ...rules } = before ?? {};
+    const json = flags.replace ? changes : { ...rules, ...changes };
+    const headers: Record<string, string> = version
+      ? { "if-match": `"${version}"` }
+      : { "if-none-match": "*" };
+    const profile = await bodyOf(route.$put({ ...nameParam(name), json }, { headers }));
     // These reads are only for the warnings, and may fail: listing servers needs the `call` scope.
-    const [earlier, seen, users] = await Promise.all([
-      bodyOf(api.profiles.$get()).catch(() => undefined),
+    const [seen, users] = await Promise.all([
       bodyOf(api.servers.$get()).catch(() => undefined),
       name === "default"
         ? readAllPages("users", (query) => bodyOf(api.users.$get({ query }))).catch(() => [])
         : [],
     ]);
-    const profile = await bodyOf(api.profiles[":name"].$put({ ...nameParam(name), json }));
-    const before = earlier?.profiles.find((other) => other.name === name);
-    const servers = seen?.servers.map((server) => server.name);
+    const servers = seen?.servers.map((server) => server.name) ?? [];
     return { profile, warnings: profileWarnings(profile, { before, servers, users }) };
   });
   warnings.forEach(warn);
@@ -47,7 +56,7 @@ export async function list(flags: ClientFlags): Promise<void> {
   if (flags.json) return printJson({ profiles });
   if (profiles.length === 0) return print('No profiles. Add one with "toolyard profile set".');
   const rows = profiles.flatMap(
-    ({ name, source, rate_limit: rate, allow, deny, approval = {}, models = [] }) =>
+    ({ name, source, rate_limit: rate, allow, deny, approval = {}, models = [], unmatched }) =>
       rowsWith(
         [name, source, rate ? `${rate.calls}/${rate.seconds}s` : "-"],
         [
@@ -55,6 +64,7 @@ export async function list(flags: ClientFlags): Promise<void> {
           ...(deny.length > 0 ? [`deny ${deny.join(" ")}`] : []),
           ...Object.entries(approval).map(([pattern, mode]) => `${mode} ${pattern}`),
           ...(models.length > 0 ? [`models ${models.join(" ")}`] : []),
+          ...unmatched.map(({ list, pattern }) => `${pattern} in ${list} matches nothing`),
         ],
       ),
   );

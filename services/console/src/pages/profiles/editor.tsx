@@ -1,9 +1,11 @@
 import { NativeSelect, SimpleGrid, TagsInput, TextInput } from "@mantine/core";
 import { type ReactNode, useState } from "react";
-import { api, nameParam } from "../../api/client.ts";
-import { type Profile, useProfiles } from "../../api/queries.ts";
+import { api, atVersion, nameParam } from "../../api/client.ts";
+import type { Profile } from "../../api/queries.ts";
 import { Form, type FormValues } from "../../components/form.tsx";
+import { AccessChanges } from "./changes.tsx";
 import { ToolSelector } from "./selector.tsx";
+import { UnmatchedRules } from "./unmatched.tsx";
 
 const DISCOVERY = ["auto", "eager", "deferred"] as const;
 
@@ -16,17 +18,20 @@ const LISTS = [
   ["models", "Models", "Providers to chat with, or * for all."],
 ] as const;
 
-export function ProfileEditor({ profile }: { profile?: Profile }): ReactNode {
+export function ProfileEditor(props: { profile?: Profile }): ReactNode {
+  // The list may be refreshed while the form is open, and the form must keep the version that it shows.
+  const [profile] = useState(props.profile);
   const patternsWithMode = (mode: string): string[] =>
     Object.entries(profile?.approval ?? {}).flatMap(([pattern, its]) => (its === mode ? pattern : []));
   const { allow = ["*"], deny = [], pins = [], models = [], rate_limit: rate } = profile ?? {};
   const [prompt, auto] = [patternsWithMode("prompt"), patternsWithMode("auto")];
   const [lists, setLists] = useState({ allow, deny, pins, models, prompt, auto });
-  const taken = useProfiles().data?.profiles.map(({ name }) => name);
+  const unmatched = profile?.unmatched.filter(({ list, pattern }) =>
+    (list === "approval" ? [...lists.prompt, ...lists.auto] : lists[list]).includes(pattern),
+  );
   const seconds = rate?.seconds ?? 60;
 
   async function save({ name = "", description, discovery, calls }: FormValues): Promise<unknown> {
-    if (!profile && taken?.includes(name)) throw new Error(`There is already a profile "${name}".`);
     const { prompt, auto, ...patterns } = lists;
     const approvalRules = [...auto.map((one) => [one, "auto"]), ...prompt.map((one) => [one, "prompt"])];
     const json = {
@@ -36,7 +41,7 @@ export function ProfileEditor({ profile }: { profile?: Profile }): ReactNode {
       discovery: DISCOVERY.find((mode) => mode === discovery),
       rate_limit: calls ? { calls: Number(calls), seconds } : undefined,
     };
-    return api.profiles[":name"].$put({ ...nameParam(name), json });
+    return api.profiles[":name"].$put({ ...nameParam(name), json }, atVersion(profile?.version));
   }
 
   return (
@@ -79,6 +84,8 @@ export function ProfileEditor({ profile }: { profile?: Profile }): ReactNode {
           defaultValue={rate?.calls}
         />
       </SimpleGrid>
+      <UnmatchedRules rules={unmatched ?? []} />
+      <AccessChanges before={{ allow: profile?.allow ?? [], deny, prompt, auto }} after={lists} />
     </Form>
   );
 }

@@ -1,13 +1,13 @@
 import type { ReactNode } from "react";
-import { api, nameParam } from "../../api/client.ts";
+import { api, atVersion, nameParam } from "../../api/client.ts";
 import { useProfiles } from "../../api/queries.ts";
 import { ActionButton, DialogButton } from "../../components/buttons.tsx";
 import { QueryTable } from "../../components/data-table.tsx";
 import { Page } from "../../components/page.tsx";
 import { Muted } from "../../components/text.tsx";
 import { ProfileEditor } from "./editor.tsx";
-
-const MAX_SHOWN = 4;
+import { summarise } from "./summarise.ts";
+import { UnmatchedRules } from "./unmatched.tsx";
 
 export function Profiles(): ReactNode {
   return (
@@ -25,10 +25,11 @@ export function Profiles(): ReactNode {
         items={({ profiles }) => profiles}
         empty="There are no profiles yet, so members see nothing."
         columns={{
-          Name: ({ name, description }) => (
+          Name: ({ name, description, unmatched }) => (
             <div>
               <b>{name}</b>
               <Muted size="xs">{description}</Muted>
+              <UnmatchedRules rules={unmatched} />
             </div>
           ),
           Allows: ({ allow }) => summarise(allow) || "nothing",
@@ -46,7 +47,9 @@ export function Profiles(): ReactNode {
               <ActionButton
                 label="Delete"
                 warning={`Whoever is bound to "${profile.name}" will see nothing.`}
-                action={() => api.profiles[":name"].$delete(nameParam(profile.name))}
+                action={() =>
+                  api.profiles[":name"].$delete(nameParam(profile.name), atVersion(profile.version))
+                }
               />
             </>
           )
@@ -54,9 +57,4 @@ export function Profiles(): ReactNode {
       />
     </Page>
   );
-}
-
-function summarise(patterns: string[]): string {
-  const shown = patterns.slice(0, MAX_SHOWN).join(", ");
-  return patterns.length > MAX_SHOWN ? `${shown} and ${patterns.length - MAX_SHOWN} more` : shown;
 }

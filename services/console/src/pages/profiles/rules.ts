@@ -1,55 +1,115 @@
-import { allowsTool } from "@toolyard/catalog/selection";
+import { matchServer, SEPARATOR, type ServerNames } from "@toolyard/catalog/patterns";
+import { allowsTool, coversServer, showsServer } from "@toolyard/catalog/selection";
 
 export interface Rules {
   allow: string[];
   deny: string[];
 }
 
-interface Tool {
+export interface Tool {
+  name: string;
   server: string;
   originalName: string;
 }
 
-export const patternOf = ({ server, originalName }: Tool): string => `${server}/${originalName}`;
+/** The tools that an editor shows, and the edits that it can make to rules about them. */
+export class ToolRules<Listed extends Tool> {
+  readonly tools: Listed[];
+  readonly #byServer = new Map<string, Map<string, Listed>>();
+  readonly #prefixes = new Map<string, string>();
+  /** The patterns that each name a single tool. */
+  readonly #exact: Set<string>;
 
-/** Returns a test for whether a tool is allowed. It is cached by server, since there may be 10,000 tools. */
-export function allowedBy(rules: Rules): (tool: Tool) => boolean {
-  const byServer = new Map<string, (name: string) => boolean>();
-  return ({ server, originalName }) => {
-    const allows = byServer.get(server) ?? allowsTool(rules, server);
-    byServer.set(server, allows);
-    return allows(originalName);
-  };
+  constructor(tools: Listed[]) {
+    this.tools = tools;
+    this.#exact = new Set(tools.flatMap(spellingsOf));
+    for (const tool of tools) {
+      const { name, server, originalName } = tool;
+      this.#byServer.set(server, (this.#byServer.get(server) ?? new Map()).set(originalName, tool));
+      if (name.endsWith(originalName)) this.#prefixes.set(server, name.slice(0, -originalName.length));
+    }
+  }
+
+  get servers(): string[] {
+    return [...this.#byServer.keys()];
+  }
+
+  allowedBy(rules: Rules): (tool: Tool) => boolean {
+    return this.#testOf((server) => allowsTool(rules, server));
+  }
+
+  matchedBy(patterns: string[]): (tool: Tool) => boolean {
+    return this.#testOf((server) => matchServer(patterns, server).matches);
+  }
+
+  /** Whether the rules allow the server as a whole, and so more than the tools that are ticked today. */
+  covers(rules: Rules, server: string): boolean {
+    return coversServer(rules, this.#namesOf(server));
+  }
+
+  /** The denials that are about more than one of the tools, and that ticking a tool therefore cannot lift. */
+  broadDenials({ deny }: Rules): string[] {
+    return deny.filter((pattern) => !this.#exact.has(pattern));
+  }
+
+  /** Switches these tools, and adds or removes only rules that name one of them exactly. */
+  withTools(rules: Rules, tools: Tool[], isOn: boolean): Rules {
+    if (!isOn) {
+      const left = { allow: without(rules.allow, tools.flatMap(spellingsOf)), deny: rules.deny };
+      return { ...left, deny: [...left.deny, ...tools.filter(this.allowedBy(left)).map(patternOf)] };
+    }
+    const isBlocked = this.matchedBy(this.broadDenials(rules));
+    const free = tools.filter((tool) => !isBlocked(tool));
+    const isAllowed = this.allowedBy({ allow: rules.allow, deny: [] });
+    return {
+      allow: [...rules.allow, ...free.filter((tool) => !isAllowed(tool)).map(patternOf)],
+      deny: without(rules.deny, free.flatMap(spellingsOf)),
+    };
+  }
+
+  /** Switches a server as a whole. The denials of its single tools stay. */
+  withServer({ allow, deny }: Rules, server: string, isOn: boolean): Rules {
+    const names = this.#namesOf(server);
+    const tools = [...(this.#byServer.get(server)?.values() ?? [])];
+    // As a pattern, such a name would match other servers too.
+    if (server.includes("*")) return this.withTools({ allow, deny }, tools, isOn);
+    const whole = `${server}/*`;
+    const spellings = [whole, server, `${server}/`, `${server}${SEPARATOR}*`];
+    if (isOn) {
+      const isCovered = coversServer({ allow, deny: [] }, names);
+      return { allow: isCovered ? allow : [...allow, whole], deny: without(deny, spellings) };
+    }
+    const left = { allow: without(allow, [...spellings, ...tools.flatMap(spellingsOf)]), deny };
+    return showsServer(left, names) ? { ...left, deny: [...deny, whole] } : left;
+  }
+
+  #namesOf(name: string): ServerNames {
+    const aliasOf = (tool: string): string | undefined => this.#byServer.get(name)?.get(tool)?.name;
+    return { name, prefix: this.#prefixes.get(name), aliasOf };
+  }
+
+  /** The test is made once for each server, since there may be 10,000 tools. */
+  #testOf(make: (server: ServerNames) => (name: string) => boolean): (tool: Tool) => boolean {
+    const byServer = new Map<string, (name: string) => boolean>();
+    return ({ server, originalName }) => {
+      const test = byServer.get(server) ?? make(this.#namesOf(server));
+      byServer.set(server, test);
+      return test(originalName);
+    };
+  }
 }
 
-/** Whether the rules allow the server as a whole, and so more than the tools that are ticked today. */
-export function allowsWholeServer(rules: Rules, server: string): boolean {
-  return allowsTool(rules, server)("*");
+/** The pattern for one tool. A tool with a star in its name would match others, so its alias is used. */
+export function patternOf({ name, server, originalName }: Tool): string {
+  const pattern = `${server}/${originalName}`;
+  return pattern.includes("*") || pattern !== pattern.trim() ? name : pattern;
 }
 
-/**
- * Switches some of one server's tools, with as few patterns as it can. `all` are that server's tools.
- * A denial that someone wrote as a pattern, such as `github/delete_*`, is never lifted here.
- */
-export function withTools(rules: Rules, chosen: Tool[], all: Tool[], isOn: boolean): Rules {
-  const whole = `${all[0]?.server}/*`;
-  const isWhole = chosen.length === all.length;
-  const exact = new Set(chosen.map(patternOf));
-  let allow = rules.allow.filter((pattern) => !exact.has(pattern));
-  let deny = rules.deny.filter((pattern) => !exact.has(pattern));
-  if (!isOn) {
-    if (isWhole) allow = allow.filter((pattern) => pattern !== whole);
-    const left = chosen.filter(allowedBy({ allow, deny })).map(patternOf);
-    return { allow, deny: [...deny, ...(isWhole && left.length > 0 ? [whole] : left)] };
-  }
-  if (deny.includes(whole)) {
-    const others = all
-      .filter(allowedBy({ allow, deny: [] }))
-      .map(patternOf)
-      .filter((pattern) => !exact.has(pattern));
-    deny = [...new Set([...deny.filter((pattern) => pattern !== whole), ...others])];
-  }
-  const isAllowed = allowedBy({ allow, deny: [] });
-  const missing = chosen.filter((tool) => !isAllowed(tool)).map(patternOf);
-  return { allow: [...allow, ...(isWhole && missing.length > 0 ? [whole] : missing)], deny };
+export function spellingsOf(tool: Tool): string[] {
+  return tool.name.includes(SEPARATOR) ? [patternOf(tool), tool.name] : [patternOf(tool)];
+}
+
+export function without(patterns: string[], unwanted: Iterable<string>): string[] {
+  const dropped = new Set(unwanted);
+  return patterns.filter((pattern) => !dropped.has(pattern));
 }

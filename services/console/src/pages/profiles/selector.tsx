@@ -1,11 +1,11 @@
 import { ActionIcon, Button, Checkbox, Group, Stack, Text } from "@mantine/core";
 import { DrawingPinFilledIcon, DrawingPinIcon } from "@radix-ui/react-icons";
-import { type ReactNode, useMemo } from "react";
+import { type ReactNode, useMemo, useRef } from "react";
 import { type ListedTool, useTools } from "../../api/queries.ts";
 import { Loaded } from "../../components/page.tsx";
 import { count, Muted } from "../../components/text.tsx";
 import { ToolList } from "../../components/tool-list.tsx";
-import { allowedBy, allowsWholeServer, patternOf, type Rules, withTools } from "./rules.ts";
+import { patternOf, type Rules, spellingsOf, ToolRules, without } from "./rules.ts";
 
 const CHARACTERS_PER_TOKEN = 4;
 
@@ -21,48 +21,61 @@ export function ToolSelector(props: SelectorProps): ReactNode {
 
 function ToolChecklist({ tools, rules, onChange }: SelectorProps & { tools: ListedTool[] }): ReactNode {
   const { allow, deny, pins } = rules;
+  const editor = useMemo(() => new ToolRules(tools), [tools]);
   const sizes = useMemo(() => new Map(tools.map((tool) => [tool, JSON.stringify(tool).length])), [tools]);
-  const on = useMemo(() => new Set(tools.filter(allowedBy({ allow, deny }))), [tools, allow, deny]);
-  const pinned = useMemo(
-    () => new Set([...on].filter(allowedBy({ allow: pins ?? [], deny: [] }))),
-    [on, pins],
+  const on = useMemo(
+    () => new Set(editor.tools.filter(editor.allowedBy({ allow, deny }))),
+    [editor, allow, deny],
   );
+  const pinned = useMemo(() => new Set([...on].filter(editor.matchedBy(pins ?? []))), [editor, on, pins]);
+  const broadDenials = useMemo(() => editor.broadDenials({ allow, deny }), [editor, allow, deny]);
+  const isBlocked = editor.matchedBy(broadDenials);
+  const deniedHere = useRef(new Set<string>());
   const costOf = (some: Set<ListedTool>): string =>
     `about ${count(Math.round([...some].reduce((sum, tool) => sum + (sizes.get(tool) ?? 0), 0) / CHARACTERS_PER_TOKEN), "token")}`;
-  function switched(server: string, chosen: ListedTool[], isOn: boolean): Rules {
-    const all = tools.filter((tool) => tool.server === server);
-    return withTools({ allow, deny }, chosen, all, isOn);
+
+  function apply(changed: Rules): void {
+    for (const pattern of without(changed.deny, deny)) deniedHere.current.add(pattern);
+    onChange(changed);
+  }
+
+  /** Switches what the search found, or else everything. A profile keeps the denials that were not made here. */
+  function switchMany(found: ListedTool[] | undefined, isOn: boolean): void {
+    const kept = pins ? without(deny, deniedHere.current) : [];
+    const isKept = editor.matchedBy(kept);
+    if (found) apply(editor.withTools(rules, isOn ? found.filter((tool) => !isKept(tool)) : found, isOn));
+    else apply(isOn ? { allow: ["*"], deny: kept } : { allow: [], deny: kept });
   }
 
   function togglePin(tool: ListedTool): void {
-    const pattern = patternOf(tool);
-    onChange({
-      pins: pinned.has(tool) ? pins?.filter((pin) => pin !== pattern) : [...(pins ?? []), pattern],
-    });
+    const others = without(pins ?? [], spellingsOf(tool));
+    onChange({ pins: pinned.has(tool) ? others : [...others, patternOf(tool)] });
   }
 
   return (
     <Stack gap="xs">
-      <Group justify="space-between" gap="xs">
-        <Text size="sm" role="status">
-          {count(on.size, "tool")}, {costOf(on)}
-          {pinned.size > 0 && `; ${pinned.size} pinned, ${costOf(pinned)}`}
-        </Text>
-        <Group gap="xs">
-          <Button variant="default" size="xs" onClick={() => onChange({ allow: ["*"], deny: [] })}>
-            All
-          </Button>
-          <Button variant="default" size="xs" onClick={() => onChange({ allow: [] })}>
-            None
-          </Button>
-        </Group>
-      </Group>
+      <Text size="sm" role="status">
+        {count(on.size, "tool")}, {costOf(on)}
+        {pinned.size > 0 && `; ${pinned.size} pinned, ${costOf(pinned)}`}
+      </Text>
       <ToolList
         tools={tools}
         height="18rem"
         rowPx={34}
-        heading={({ server, tools: theirs }) => {
+        actions={(found) => (
+          <>
+            <Button variant="default" onClick={() => switchMany(found, true)}>
+              All
+            </Button>
+            <Button variant="default" onClick={() => switchMany(found, false)}>
+              None
+            </Button>
+          </>
+        )}
+        heading={({ server, tools: theirs }, isFiltered) => {
           const chosen = theirs.filter((tool) => on.has(tool)).length;
+          const isCovered = editor.covers(rules, server);
+          const isOff = chosen === 0 && (isFiltered || !isCovered);
           return (
             <Group h="100%" px="sm" justify="space-between" wrap="nowrap">
               <Checkbox
@@ -70,10 +83,12 @@ function ToolChecklist({ tools, rules, onChange }: SelectorProps & { tools: List
                 fw={650}
                 label={server}
                 checked={chosen === theirs.length}
-                indeterminate={chosen > 0 && chosen < theirs.length}
-                onChange={() => onChange(switched(server, theirs, chosen === 0))}
+                indeterminate={!isOff && chosen < theirs.length}
+                onChange={() =>
+                  isFiltered ? switchMany(theirs, isOff) : apply(editor.withServer(rules, server, isOff))
+                }
               />
-              {pins && allowsWholeServer({ allow, deny }, server) && (
+              {pins && isCovered && (
                 <Muted size="xs" truncate>
                   and new tools, resources, prompts
                 </Muted>
@@ -87,8 +102,14 @@ function ToolChecklist({ tools, rules, onChange }: SelectorProps & { tools: List
               size="xs"
               label={tool.originalName}
               checked={on.has(tool)}
-              onChange={() => onChange(switched(tool.server, [tool], !on.has(tool)))}
+              disabled={isBlocked(tool)}
+              onChange={() => apply(editor.withTools(rules, [tool], !on.has(tool)))}
             />
+            {isBlocked(tool) && (
+              <Muted size="xs" truncate>
+                denied by {broadDenials.find((pattern) => editor.matchedBy([pattern])(tool))}
+              </Muted>
+            )}
             <ActionIcon
               variant={pinned.has(tool) ? "filled" : "subtle"}
               color={pinned.has(tool) ? undefined : "gray"}

@@ -1,7 +1,7 @@
 import { Textarea } from "@mantine/core";
 import type { ServerStatus } from "@toolyard/gateway";
-import type { ReactNode } from "react";
-import { api, nameParam } from "../../api/client.ts";
+import { type ReactNode, useState } from "react";
+import { api, atVersion, nameParam } from "../../api/client.ts";
 import { type JsonObject, objectOf, prettyJson } from "../../api/json.ts";
 import { ActionButton, DialogButton } from "../../components/buttons.tsx";
 import { Form } from "../../components/form.tsx";
@@ -14,35 +14,45 @@ export function ServerActions({ server }: { server: ServerStatus }): ReactNode {
   const { name, state, definition } = server;
   const { disabled: _disabled, enabled: _enabled, ...switchedOn } = objectOf(definition);
   const isOff = state === "disabled";
-  const saveServer = (definition: JsonObject): Promise<unknown> =>
-    route.$put({ ...nameParam(name), json: { definition } });
   return (
     <>
       {state === "down" && <ActionButton label="Retry" action={() => route.refresh.$post(nameParam(name))} />}
       <DialogButton isSmall label="Edit" title={`Edit ${name}`}>
-        <Form submit={async ({ json = "" }) => saveServer(parseConfig(json))} submitLabel="Save">
-          <Textarea
-            name="json"
-            label="Its entry in mcp.json"
-            description="A value that is left as ******** stays as it is saved."
-            defaultValue={prettyJson(definition)}
-            rows={14}
-            resize="vertical"
-            spellCheck={false}
-            styles={{ input: { fontFamily: "monospace" } }}
-          />
-        </Form>
+        <ServerEditor server={server} />
       </DialogButton>
       <Copy text={prettyJson({ mcpServers: { [name]: definition } })} />
       <ActionButton
         label={isOff ? "Enable" : "Disable"}
-        action={() => saveServer(isOff ? switchedOn : { ...switchedOn, disabled: true })}
+        action={() => saveServer(server, isOff ? switchedOn : { ...switchedOn, disabled: true })}
       />
       <ActionButton
         label="Delete"
         warning={`Delete "${name}", with the secrets in its entry? Its tools go for everyone.`}
-        action={() => route.$delete(nameParam(name))}
+        action={() => route.$delete(nameParam(name), atVersion(server.version))}
       />
     </>
   );
+}
+
+function ServerEditor({ server }: { server: ServerStatus }): ReactNode {
+  // The list is refreshed while the form is open, and the form must keep the version whose text it shows.
+  const [opened] = useState(server);
+  return (
+    <Form submit={async ({ json = "" }) => saveServer(opened, parseConfig(json))} submitLabel="Save">
+      <Textarea
+        name="json"
+        label="Its entry in mcp.json"
+        description="A value that is left as ******** stays as it is saved."
+        defaultValue={prettyJson(opened.definition)}
+        rows={14}
+        resize="vertical"
+        spellCheck={false}
+        styles={{ input: { fontFamily: "monospace" } }}
+      />
+    </Form>
+  );
+}
+
+function saveServer({ name, version }: ServerStatus, definition: JsonObject): Promise<unknown> {
+  return route.$put({ ...nameParam(name), json: { definition } }, atVersion(version));
 }

@@ -3,6 +3,7 @@ import { suggest } from "@toolyard/catalog";
 import type { ProfileRules } from "@toolyard/config";
 import type { Store } from "@toolyard/store";
 import { update } from "@toolyard/store";
+import { type Precondition, versionOf } from "../versions.ts";
 import type { AccessCache } from "./access-cache.ts";
 
 const KEY = "profiles";
@@ -63,27 +64,30 @@ export class Profiles {
     for (const check of this.checks) await check(name, rules);
   }
 
-  async put(name: string, rules: ProfileRules): Promise<Profile> {
+  async put(name: string, rules: ProfileRules, precondition: Precondition): Promise<Profile> {
     await this.check(name, rules);
     const profile: Profile = { ...rules, name, source: "api" };
-    await this.#replace(name, [profile]);
+    await this.#replace(name, [profile], precondition);
     return profile;
   }
 
-  async remove(name: string): Promise<void> {
+  async remove(name: string, precondition: Precondition): Promise<void> {
     await this.get(name);
-    await this.#replace(name, []);
+    await this.#replace(name, [], precondition);
   }
 
   #readStored(): Promise<Profile[]> {
     return this.#cache.get(KEY, async () => JSON.parse((await this.#store.get(KEY)) ?? "[]"));
   }
 
-  async #replace(name: string, by: Profile[]): Promise<void> {
+  async #replace(name: string, by: Profile[], precondition: Precondition): Promise<void> {
     if (this.#configured.has(name))
       throw new Failure("conflict", `Profile "${name}" is in config.yaml. Change it there.`);
     await update(this.#store, KEY, (stored = "[]") => {
-      const profiles = [...JSON.parse(stored).filter((other: Profile) => other.name !== name), ...by];
+      const before: Profile[] = JSON.parse(stored);
+      const current = before.find((other) => other.name === name);
+      precondition(current && versionOf(current));
+      const profiles = [...before.filter((other) => other !== current), ...by];
       if (profiles.length <= MAX_PROFILES) return JSON.stringify(profiles);
       throw new Failure("conflict", `The limit of ${MAX_PROFILES} profiles is reached. Remove one first.`);
     });

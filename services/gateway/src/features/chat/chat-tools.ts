@@ -110,7 +110,9 @@ export class ChatTools {
     if (catalog === this.#selectedFrom) return [...this.#selected.values()];
     this.#selectedFrom = catalog;
     const { servers = catalog.servers } = this.#selection;
-    const tests = new Map(servers.map((server) => [server, allowsTool(this.#selection, server)]));
+    const tests = new Map(
+      servers.map((server) => [server, allowsTool(this.#selection, this.#view.namesOf(server))]),
+    );
     const all = [...catalog.tools.values()].filter(({ server, definition }) =>
       tests.get(server.name)?.(definition.name),
     );

@@ -19,7 +19,10 @@ export type ModelChoice = z.infer<typeof ModelChoice>;
 /** The models that every one of the profiles names, with the default first. */
 export function allowedModels({ models }: Settings, profiles: readonly Profile[]): ModelChoice[] {
   const choices = [...models.providers].flatMap(([name, { type, model, tools = true, toolSearch }]) => {
-    if (!model || !profiles.every(({ models: allow = [] }) => allowsTool({ allow, deny: [] }, name)(model)))
+    if (
+      !model ||
+      !profiles.every(({ models: allow = [] }) => allowsTool({ allow, deny: [] }, { name })(model))
+    )
       return [];
     const hasToolSearch = tools && type === "openai" && (toolSearch ?? HAS_TOOL_SEARCH.test(model));
     return { name, model, tools, toolSearch: hasToolSearch };

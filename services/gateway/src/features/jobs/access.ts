@@ -16,7 +16,10 @@ export function maySee(
   if (isAdmin(principal)) return true;
   const entry = servers.find(server)?.entry;
   const profiles = (entry && profilesForServer(entry, principal, principal.profiles)) ?? principal.profiles;
-  return owner.id === principal.id && profiles.every((profile) => allowsTool(profile, server)(originalName));
+  return (
+    owner.id === principal.id &&
+    profiles.every((profile) => allowsTool(profile, servers.namesOf(server))(originalName))
+  );
 }
 
 /** Someone else's job looks like one that does not exist. */

@@ -97,7 +97,7 @@ export class JobAttempt {
     const asOwner = await this.#asOwner(server);
     const accessIn = (view: View): unknown => [
       view.find(server)?.entry.config?.credentials,
-      approvalFor(view.profiles, server, originalName),
+      approvalFor(view.profiles, view.namesOf(server), originalName),
     ];
     const admittedWith = accessIn(asOwner.view);
     const timeoutMs = timeoutSeconds * 1000;

@@ -176,7 +176,7 @@ function hasFullAccess(node: Node, principal: Principal, view: View): boolean {
     actsAsPerson(principal) &&
     principal.scopes.includes("call") &&
     mayManage(node, principal) &&
-    (view.profilesFor(node.id)?.every((rules) => allowsWhole(rules, node.id)) ?? false)
+    (view.profilesFor(node.id)?.every((rules) => allowsWhole(rules, view.namesOf(node.id))) ?? false)
   );
 }
 

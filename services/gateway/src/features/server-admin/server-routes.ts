@@ -7,6 +7,7 @@ import type { AcceptedDefinitions } from "../../core/servers/state/accepted-defi
 import type { View } from "../../core/servers/views/view.ts";
 import type { Views } from "../../core/servers/views/views.ts";
 import { AnyObject } from "../../inbound/http/json.ts";
+import { etagHeader, preconditionHeaders, preconditionOf } from "../../inbound/http/preconditions.ts";
 import { apiRoute, createRoutes, jsonBody, jsonReply, noContent } from "../../inbound/http/routes.ts";
 import { ServerStatus, type ServerStatusDeps, serverStatusOf } from "../../inbound/schemas/server-status.ts";
 
@@ -37,6 +38,7 @@ const addServer = apiRoute("post", "/servers", {
 const putServer = apiRoute("put", "/servers/{name}", {
   summary: "Add or replace a server; values that are still masked are kept",
   scope: "admin",
+  parameters: preconditionHeaders,
   request: { params: Name, body: jsonBody(z.strictObject({ definition: Definition }), "The server") },
   responses: oneServer,
 });
@@ -44,6 +46,7 @@ const putServer = apiRoute("put", "/servers/{name}", {
 const removeServer = apiRoute("delete", "/servers/{name}", {
   summary: "Remove a server",
   scope: "admin",
+  parameters: preconditionHeaders,
   request: { params: Name },
   responses: noContent("It is removed"),
 });
@@ -79,27 +82,32 @@ export function serverRoutes(deps: ServerRoutesDeps) {
       const statuses = view.servers.map((server) => serverStatusOf(deps, server, view, c.var.principal));
       return c.json({ servers: statuses }, 200);
     })
-    .openapi(getServer, async (c) => c.json(await show(c.req.valid("param").name, c.var.principal), 200))
+    .openapi(getServer, async (c) => {
+      const status = await show(c.req.valid("param").name, c.var.principal);
+      return c.json(status, 200, etagHeader(status.version));
+    })
     .openapi(addServer, async (c) => {
       const { name, definition } = c.req.valid("json");
       const warnings = await editor.add(name, definition);
       await audit.recordChange(c.var.principal, "server.add", name, {
         definition: maskDefinition(definition),
       });
-      return c.json(await show(name, c.var.principal, warnings), 201);
+      const status = await show(name, c.var.principal, warnings);
+      return c.json(status, 201, etagHeader(status.version));
     })
     .openapi(putServer, async (c) => {
       const [{ name }, { definition }] = [c.req.valid("param"), c.req.valid("json")];
-      const warnings = await editor.put(name, definition);
+      const warnings = await editor.put(name, definition, preconditionOf(c.req, `Server "${name}"`));
       await audit.recordChange(c.var.principal, "server.set", name, {
         definition: maskDefinition(definition),
       });
-      return c.json(await show(name, c.var.principal, warnings), 200);
+      const status = await show(name, c.var.principal, warnings);
+      return c.json(status, 200, etagHeader(status.version));
     })
     .openapi(removeServer, async (c) => {
       const { name } = c.req.valid("param");
       const { config } = servers.find(name)?.entry ?? {};
-      await editor.remove(name);
+      await editor.remove(name, preconditionOf(c.req, `Server "${name}"`));
       if (config) await acceptedDefinitions.forget(config);
       await audit.recordChange(c.var.principal, "server.remove", name);
       return c.body(null, 204);

@@ -1,6 +1,7 @@
 import type { Dispatcher } from "@toolyard/dispatch";
 import type { Grants } from "@toolyard/oauth-client";
 import type { PersonalSecrets } from "../../core/identity/personal-secrets.ts";
+import type { Servers } from "../../core/servers/state/servers.ts";
 import type { Feature } from "../../inbound/feature.ts";
 import { createRoutes } from "../../inbound/http/routes.ts";
 import { profileRoutes } from "./profile-routes.ts";
@@ -11,6 +12,7 @@ import { userRoutes } from "./user-routes.ts";
 interface TeamDeps extends TokenRoutesDeps {
   secrets: PersonalSecrets;
   grants: Grants;
+  servers: Servers;
   dispatcher: Dispatcher;
 }
 
@@ -26,7 +28,7 @@ export function createTeam(deps: TeamDeps) {
   const api = createRoutes()
     .route("/", userRoutes(users, profiles, audit))
     .route("/", tokenRoutes(deps))
-    .route("/", profileRoutes(profiles, audit))
+    .route("/", profileRoutes(profiles, deps.servers, audit))
     .route("/", secretRoutes(secrets, audit));
   return { api } satisfies Feature;
 }

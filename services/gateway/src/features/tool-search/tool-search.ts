@@ -29,9 +29,12 @@ export class ToolSearch {
   }
 
   /** The names of the tools that are listed even when the rest are deferred. */
-  async alwaysListed({ principal, catalog, profiles }: View): Promise<Set<string>> {
+  async alwaysListed(view: View): Promise<Set<string>> {
+    const { principal, catalog, profiles } = view;
     const pinned = await this.#pins.toolsOf(principal, catalog);
-    const byProfiles = profiles.flatMap((profile) => toolsMatching(catalog, profile.pins));
+    const byProfiles = profiles.flatMap(({ pins }) =>
+      toolsMatching(catalog, pins, (name) => view.namesOf(name)),
+    );
     return new Set([...catalog.alwaysLoaded, ...[...byProfiles, ...pinned].map(({ name }) => name)]);
   }
 

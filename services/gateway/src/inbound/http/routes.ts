@@ -18,7 +18,7 @@ export function createRoutes(): OpenAPIHono<AppEnv> {
   });
 }
 
-interface ApiRouteConfig extends Pick<RouteConfig, "summary" | "request" | "responses"> {
+interface ApiRouteConfig extends Pick<RouteConfig, "summary" | "parameters" | "request" | "responses"> {
   /** The scope that a caller's token must have. Without one, any authenticated caller gets in. */
   scope?: Scope;
 }

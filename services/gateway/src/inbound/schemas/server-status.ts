@@ -5,6 +5,8 @@ import { isAdmin, type Principal } from "../../core/identity/principal.ts";
 import { SERVER_STATES, type Server } from "../../core/servers/state/server.ts";
 import type { Servers } from "../../core/servers/state/servers.ts";
 import type { View } from "../../core/servers/views/view.ts";
+import { versionOf } from "../../core/versions.ts";
+
 export const ServerStatus = z
   .object({
     name: z.string(),
@@ -25,6 +27,7 @@ export const ServerStatus = z
       .unknown()
       .optional()
       .describe("Its entry in mcp.json, with secrets masked. For admins only."),
+    version: z.string().optional().describe("The definition's ETag, without its quotes. For admins only."),
   })
   .openapi("Server");
 
@@ -43,6 +46,7 @@ export function serverStatusOf(
 ): ServerStatus {
   const { name, state, error, entry, credentialNeed } = server;
   const listing = credentialNeed ? undefined : view.listingOf(server);
+  const isForAdmin = principal !== undefined && isAdmin(principal);
   return {
     name,
     state,
@@ -57,9 +61,10 @@ export function serverStatusOf(
     sandbox: entry.config?.transport === "stdio" ? dispatcher.sandboxOf(entry.config) : undefined,
     era: server.tracker?.manifest?.era,
     tools: listing?.tools.length,
-    held: (principal && isAdmin(principal) && server.heldTools.length) || undefined,
+    held: (isForAdmin && server.heldTools.length) || undefined,
     prompts: listing?.prompts.length,
     resources: listing?.resources.length,
-    definition: principal && isAdmin(principal) ? maskDefinition(entry.definition) : undefined,
+    definition: isForAdmin ? maskDefinition(entry.definition) : undefined,
+    version: isForAdmin ? versionOf(entry.definition ?? null) : undefined,
   };
 }

@@ -8,6 +8,7 @@ import {
   unmaskDefinition,
 } from "@toolyard/config";
 import { withLock } from "@toolyard/store";
+import { type Precondition, versionOf } from "../../versions.ts";
 import type { ServerLoader, ServerLoaderOptions } from "./server-loader.ts";
 
 const LOCK = "servers-file";
@@ -45,12 +46,16 @@ export function createServerEditor(loader: ServerLoader, options: ServerLoaderOp
   }
 
   /** Adds or replaces a server. Values that are still masked keep what is saved. */
-  function put(name: string, definition: unknown): Promise<string[]> {
-    return editServer(name, (current) => write(name, unmaskDefinition(definition, current?.definition)));
+  function put(name: string, definition: unknown, precondition: Precondition): Promise<string[]> {
+    return editServer(name, (current) => {
+      precondition(currentVersion(name, current));
+      return write(name, unmaskDefinition(definition, current?.definition));
+    });
   }
 
-  function remove(name: string): Promise<void> {
+  function remove(name: string, precondition: Precondition): Promise<void> {
     return editServer(name, async (current) => {
+      precondition(currentVersion(name, current));
       if (current) return void (await (stored?.write(name) ?? removeServer(path, name)));
       servers.get(name);
       throw new Failure(
@@ -58,6 +63,12 @@ export function createServerEditor(loader: ServerLoader, options: ServerLoaderOp
         `"${name}" is the bundled default. It goes when you add a server of your own.`,
       );
     });
+  }
+
+  /** The bundled default is saved nowhere, but can be replaced like any other server. */
+  function currentVersion(name: string, saved: ServerEntry | undefined): string | undefined {
+    const entry = saved ?? (loader.servesDefault ? servers.find(name)?.entry : undefined);
+    return entry && versionOf(entry.definition ?? null);
   }
 
   async function write(name: string, definition: unknown): Promise<string[]> {

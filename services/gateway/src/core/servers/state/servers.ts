@@ -1,7 +1,15 @@
 import { EventEmitter } from "node:events";
 import { isDeepStrictEqual } from "node:util";
 import { Failure } from "@toolyard/base";
-import { type Catalog, type Listing, mergeCatalog, type NameRules, suggest } from "@toolyard/catalog";
+import {
+  type Catalog,
+  type Listing,
+  mergeCatalog,
+  type NameRules,
+  namesOf,
+  type ServerNames,
+  suggest,
+} from "@toolyard/catalog";
 import { personalSecretsOf } from "@toolyard/config";
 import { usesOAuth } from "@toolyard/oauth-client";
 import { fingerprint } from "@toolyard/upstream";
@@ -47,6 +55,12 @@ export class Servers {
 
   find(name: string): Server | undefined {
     return this.#byName.get(name);
+  }
+
+  /** The names by which a profile's patterns can refer to a server and to its tools. */
+  namesOf(name: string): ServerNames {
+    const config = this.find(name)?.entry.config;
+    return config ? namesOf(config, this.names) : { name };
   }
 
   nodeByKey(key: string): Server | undefined {

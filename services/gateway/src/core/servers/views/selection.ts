@@ -68,8 +68,9 @@ export class ServerSelection {
   listingOf(server: Server): Listing | undefined {
     const { listing, credentialNeed } = server;
     if (!listing || credentialNeed) return listing;
-    const narrowed =
-      this.#narrowed.get(listing) ?? this.profilesFor(server)?.reduce<Listing>(select, listing);
+    const narrow = (part: Listing, rules: Profile): Listing =>
+      select(part, rules, this.#all.namesOf(server.name));
+    const narrowed = this.#narrowed.get(listing) ?? this.profilesFor(server)?.reduce(narrow, listing);
     if (narrowed) this.#narrowed.set(listing, narrowed);
     return narrowed;
   }
@@ -88,7 +89,9 @@ export class ServerSelection {
     if (this.#chosen?.generation === generation) return this.#chosen;
     const shown = this.#all
       .all()
-      .filter((server) => this.profilesFor(server)?.every((rules) => showsServer(rules, server.name)));
+      .filter((server) =>
+        this.profilesFor(server)?.every((rules) => showsServer(rules, this.#all.namesOf(server.name))),
+      );
     const chosen = shown.map((base) => this.#all.personalise(base, this.keyring));
     const servers = chosen.map(({ server }) => this.#asSeen(server));
     this.#chosen = {

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { Failure, settlesWithin, unlessAborted } from "@toolyard/base";
-import { allowsTool, type Catalog, mightOwn, qualify, suggest } from "@toolyard/catalog";
+import { allowsTool, type Catalog, mightOwn, qualify, type ServerNames, suggest } from "@toolyard/catalog";
 import type { ListKind } from "@toolyard/mcp";
 import { conversationIdOf } from "@toolyard/upstream";
 import type { Principal } from "../../identity/principal.ts";
@@ -92,7 +92,11 @@ export class View {
 
   /** Whether the caller may use a tool of that name, listed or not. */
   allows(server: string, tool: string): boolean {
-    return this.profilesFor(server)?.every((rules) => allowsTool(rules, server)(tool)) ?? false;
+    return this.profilesFor(server)?.every((rules) => allowsTool(rules, this.namesOf(server))(tool)) ?? false;
+  }
+
+  namesOf(server: string): ServerNames {
+    return this.#servers.namesOf(server);
   }
 
   find(name: string): Server | undefined {

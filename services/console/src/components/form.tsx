@@ -12,10 +12,13 @@ interface FormProps<Reply> {
   submitLabel: string;
   /** What to show in place of the form once it has succeeded. Without this, its dialog closes. */
   showReply?(reply: Reply): ReactNode;
+  /** What to read before submitting. It stays in sight with the button, as does an error. */
+  summary?: ReactNode;
   children: ReactNode;
 }
 
-export function Form<Reply>({ submit, submitLabel, showReply, children }: FormProps<Reply>): ReactNode {
+export function Form<Reply>(props: FormProps<Reply>): ReactNode {
+  const { submit, submitLabel, showReply, summary, children } = props;
   const closeDialog = useContext(CloseDialogContext);
   const change = useApiMutation(submit, showReply ? undefined : closeDialog);
   const reply = change.data && showReply?.(change.data);
@@ -30,12 +33,15 @@ export function Form<Reply>({ submit, submitLabel, showReply, children }: FormPr
     >
       <Stack>
         {children}
-        <ErrorAlert error={change.error} />
-        <Group justify="flex-end" className="submit">
-          <Button type="submit" loading={change.isPending}>
-            {submitLabel}
-          </Button>
-        </Group>
+        <Stack gap="xs" className="submit">
+          {summary}
+          <ErrorAlert error={change.error} />
+          <Group justify="flex-end">
+            <Button type="submit" loading={change.isPending}>
+              {submitLabel}
+            </Button>
+          </Group>
+        </Stack>
       </Stack>
     </form>
   );

@@ -4,7 +4,7 @@ import { useTools } from "../../api/queries.ts";
 import { type Rules, type Tool, ToolRules, without } from "./rules.ts";
 import { summarise } from "./summarise.ts";
 
-const MAX_SHOWN = 8;
+const MAX_SHOWN = 6;
 
 /** A profile's patterns, with those that need approval in a list for each mode. */
 export interface PatternLists extends Rules {

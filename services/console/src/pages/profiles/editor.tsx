@@ -45,7 +45,11 @@ export function ProfileEditor(props: { profile?: Profile }): ReactNode {
   }
 
   return (
-    <Form submit={save} submitLabel="Save">
+    <Form
+      submit={save}
+      submitLabel="Save"
+      summary={<AccessChanges before={{ allow: profile?.allow ?? [], deny, prompt, auto }} after={lists} />}
+    >
       <SimpleGrid cols={{ base: 1, sm: 2 }}>
         <TextInput
           name="name"
@@ -85,7 +89,6 @@ export function ProfileEditor(props: { profile?: Profile }): ReactNode {
         />
       </SimpleGrid>
       <UnmatchedRules rules={unmatched ?? []} />
-      <AccessChanges before={{ allow: profile?.allow ?? [], deny, prompt, auto }} after={lists} />
     </Form>
   );
 }

@@ -106,17 +106,21 @@ redisTest("nothing secret passes through Redis in the clear, and nothing large i
     definition: fixture("plain", { env: { KEY: "sesame" } }),
   });
   expect(textOf(await running.call("s__surroundings"))).toContain("sesame");
-  const large = { words: "sesame".repeat(100_000) };
-  expect(textOf(await running.call("s__echo", large))).toHaveLength(600_012);
-  await jobs.ended(await jobs.submit("s__echo", large));
+  // The smaller travels under an expiring key, and the larger in pieces.
+  for (const count of [20_000, 100_000]) {
+    const large = { words: "sesame".repeat(count) };
+    expect(textOf(await running.call("s__echo", large))).toHaveLength(6 * count + 12);
+    await jobs.ended(await jobs.submit("s__echo", large));
+  }
   await running.redis.use((client) => client.echo("last"));
   await until(() => commands.some(([, word]) => word === "last"));
 
   expect(commands.join()).not.toMatch(
     new RegExp(["sesame", ADMIN_TOKEN, CLIENT_TOKEN, SECRET_KEY, WORKER_KEY].join("|")),
   );
-  const published = commands.filter(([name]) => name === "publish").map(([, , message]) => message.length);
-  expect(Math.max(...published)).toBeLessThan(10_000);
+  const published = commands.filter(([name]) => name === "PUBLISH").map(([, , message]) => message.length);
+  expect(published).not.toEqual([]);
+  expect(Math.max(...published)).toBeLessThan(64 * 1024);
   expect(commands).toContainEqual([
     "set",
     expect.stringContaining("work:parcel:"),

@@ -37,7 +37,7 @@ test("in a fresh clone, the README's first command serves the three reference se
   const entities = [{ name: "yard", entityType: "place", observations: [] }];
   await client.callTool({ name: "memory__create_entities", arguments: { entities } });
   const users = join(workspace, "../users");
-  const [person] = readdirSync(users);
+  const person = readdirSync(users).find((name) => name !== ".discovery");
   expect(readFileSync(join(users, person, "memory/memory.jsonl"), "utf8")).toContain("yard");
   expect(textOf(await client.callTool({ name: "everything__echo", arguments: { message: "hi" } }))).toBe(
     "Echo: hi",

@@ -16,6 +16,12 @@ async function onSmallRedis(settings = {}) {
   return cluster({ home: user }, ONE_OF_EACH);
 }
 
+/** A new gateway is unready until it has its servers' lists. */
+async function addReadyGateway(running) {
+  const gateway = await running.addGateway();
+  await expect.poll(() => readiness(gateway)).toBe(200);
+}
+
 /** Runs jobs with results of that size until one is refused, and resolves with the reason. */
 async function fillWithJobs(jobs, size = MIB) {
   for (let count = 0; count < 60; count++) {
@@ -60,7 +66,7 @@ test("with no quota in the way, jobs stop before Redis is full, and calls and ad
 
   const wire = await openWire("legacy", `${running.url}/mcp`, { token: ada.token });
   expect(textOf(await wire.call("s__sleep"))).toBe("done");
-  expect(await readiness(await running.addGateway())).toBe(200);
+  await addReadyGateway(running);
   expect((await running.api("DELETE", "/users/ada")).status).toBe(204);
   expect((await running.api("POST", "/jobs/delete", { user: "ada" })).body.jobs).toBeGreaterThan(10);
   await jobsAt(running).submit("s__sleep");
@@ -110,7 +116,7 @@ test("after Redis restarts empty, the running gateway keeps it from one with ano
   await intruder.exited;
 
   expect(intruder.stderr).toContain("TOOLYARD_SECRET_KEY is not the key");
-  expect(await readiness(await running.addGateway())).toBe(200);
+  await addReadyGateway(running);
   await until(() => running.addWorker().catch(() => false), "a worker to be let in");
   expect(gateway.hasExited).toBe(false);
 });

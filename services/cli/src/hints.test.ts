@@ -17,7 +17,7 @@ function capture(): () => string {
   return () => text;
 }
 
-test("a token with the admin scope alone saves a profile, and gets no warning about servers", async () => {
+test("a token with the admin scope alone saves a profile, and is told of a pattern that matches nothing", async () => {
   const gateway = await inProcessGateway();
   const { token } = (await gateway.api("POST", "/tokens", { scopes: ["admin"] })).body;
   const url = await gateway.listen();
@@ -25,15 +25,19 @@ test("a token with the admin scope alone saves a profile, and gets no warning ab
 
   await set("staff", { url, token, allow: ["github"] });
 
-  expect(printed()).toBe('Saved the profile "staff".\n');
+  expect(printed()).toBe(
+    'warning: "github" in allow matches no server, tool or prompt at present.\nSaved the profile "staff".\n',
+  );
 });
 
 test.each([
-  ["profile set", (flags) => set("staff", flags), "Saved the profile"],
+  ["profile set", (flags) => set("default", flags), "Saved the profile"],
   ["mcp list", list, "No servers yet"],
 ])("%s succeeds when every request for a hint fails", async (_name, command, words) => {
+  const profile = { name: "default", allow: ["*"], deny: [], pins: [], version: "1", unmatched: [] };
   const replies = {
-    "PUT /api/v1/profiles/staff": { name: "staff", allow: ["*"], deny: [], pins: [] },
+    "GET /api/v1/profiles/default": profile,
+    "PUT /api/v1/profiles/default": profile,
     "GET /api/v1/servers": { servers: [] },
   };
   const { url } = await listen((request, response) => {

@@ -25,7 +25,7 @@ test.each([
 });
 
 test("a marked tool is refused, and not run, if no stage obtains its approval", async () => {
-  const view = { profiles: [{ approval: { "s/t": "prompt" } }] };
+  const view = { profiles: [{ approval: { "s/t": "prompt" } }], namesOf: (name) => ({ name }) };
   const target = { server: { name: "s" }, subject: "t", tool: {} };
   const run = composeStages([requireApproval, async () => ({ type: "result", result: {} })]);
 

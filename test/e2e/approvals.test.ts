@@ -65,7 +65,10 @@ test("an uncovered command waits in the inbox, runs once when approved, and neve
   const answers = await Promise.all([inbox.approve(approval), inboxOf(running).approve(approval)]);
   expect(answers.map(({ status }) => status).sort()).toEqual([200, 409]);
   expect((await calling).isError).toBe(false);
-  expect(received.map(({ message }) => message)).toContain(`Waiting for approval ${approval.id}.`);
+  expect(received.map(({ message }) => message)).toContain(
+    `Waiting for approval ${approval.id}. It can be decided by the node's owner or an admin, at ${approval.url}`,
+  );
+  expect(approval.url).toBe(`${running.url}/#/approvals/${approval.id}`);
   expect(received.every(({ progress }, index) => progress > (received[index - 1]?.progress ?? 0))).toBe(true);
 
   // Repeating the call needs a new approval.

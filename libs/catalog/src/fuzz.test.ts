@@ -20,7 +20,7 @@ test("whatever a pattern would allow, it denies under deny and marks under appro
     const isNamed = allowsTool({ allow: [pattern], deny: [] }, { name: server })(tool);
     const marking = { allow: ["*"], deny: [], pins: [], approval: { [pattern]: "prompt" as const } };
     expect(allowsTool({ allow: ["*"], deny: [pattern] }, { name: server })(tool)).toBe(!isNamed);
-    expect(approvalFor([marking], { name: server }, tool)).toBe(isNamed ? "prompt" : undefined);
+    expect(approvalFor(marking, { name: server }, tool)).toBe(isNamed ? "prompt" : undefined);
     expect(allowsTool({ allow: [`${server}/${tool}`], deny: [] }, { name: server })(tool)).toBe(true);
     if (isNamed) expect(showsServer({ allow: [pattern], deny: [] }, { name: server })).toBe(true);
     return isNamed ? "named" : "other";

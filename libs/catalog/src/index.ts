@@ -7,7 +7,15 @@ export { mightOwn, type NameRules, namesOf, qualify, refusesServer } from "./nam
 export { matchGranted, matchServer, type ServerNames } from "./patterns.ts";
 export { SearchIndexes } from "./search/indexes.ts";
 export type { Query } from "./search/tool-index.ts";
-export { allowsTool, allowsWhole, approvalFor, select, showsServer, toolsMatching } from "./selection.ts";
+export {
+  allowsTool,
+  allowsWhole,
+  approvalFor,
+  rulesFor,
+  select,
+  showsServer,
+  toolsMatching,
+} from "./selection.ts";
 export { suggest } from "./suggest.ts";
 export { qualifyUri, type ResourceLocation } from "./uri-index.ts";
 export { type WorkingSet, withCall, withFound, withSent } from "./working-set.ts";

@@ -57,12 +57,16 @@ test("resources come only with the whole server", () => {
   expect(showsServer({ allow: ["s/a"], deny: ["s/**"] }, { name: "s" })).toBe(false);
 });
 
-test("of the marks that match a tool, in any profile, the stricter holds", () => {
-  const marking = (approval) => ({ allow: ["*"], deny: [], pins: [], approval });
-  const profiles = [marking({ "github/*": "auto" }), marking({ "*/delete_*": "prompt" }), marking(undefined)];
-  expect(approvalFor(profiles, { name: "github" }, "delete_repo")).toBe("prompt");
-  expect(approvalFor(profiles, { name: "github" }, "get_repo")).toBe("auto");
-  expect(approvalFor(profiles, { name: "files" }, "get_file")).toBeUndefined();
+test("of the marks that match a tool, the stricter holds", () => {
+  const profile = {
+    allow: ["*"],
+    deny: [],
+    pins: [],
+    approval: { "github/*": "auto", "*/delete_*": "prompt" },
+  };
+  expect(approvalFor(profile, { name: "github" }, "delete_repo")).toBe("prompt");
+  expect(approvalFor(profile, { name: "github" }, "get_repo")).toBe("auto");
+  expect(approvalFor(profile, { name: "files" }, "get_file")).toBeUndefined();
 });
 
 test("whatever name a client is shown for a tool, a denial of that name denies it", () => {

@@ -1,4 +1,4 @@
-import type { ApprovalMode, ProfileRules } from "@toolyard/config";
+import type { ApprovalMode, ArgumentRule, ProfileRules } from "@toolyard/config";
 import type { Catalog, CatalogTool } from "./catalog.ts";
 import type { Listing } from "./listing.ts";
 import { matchGranted, matchServer, type ServerNames } from "./patterns.ts";
@@ -6,6 +6,7 @@ import { matchGranted, matchServer, type ServerNames } from "./patterns.ts";
 type Rules = Pick<ProfileRules, "allow" | "deny">;
 
 const patternsByMode = new WeakMap<object, Map<ApprovalMode, string[]>>();
+const patternOfRule = new WeakMap<ArgumentRule, string[]>();
 
 /** Whether the profile allows any part of the server. */
 export function showsServer({ allow, deny }: Rules, server: ServerNames): boolean {
@@ -23,23 +24,30 @@ export function allowsTool({ allow, deny }: Rules, server: ServerNames): (name: 
   return (name) => allowed.matches(name) && !denied.matches(name);
 }
 
-/** The strictest mode that any of the profiles marks the tool with. */
+/** The strictest mode that the profile marks the tool with. */
 export function approvalFor(
-  profiles: readonly ProfileRules[],
+  profile: ProfileRules,
   server: ServerNames,
   tool: string,
 ): ApprovalMode | undefined {
-  const modes = profiles.flatMap((rules) =>
-    [...approvalPatterns(rules)].flatMap(([mode, patterns]) =>
-      matchServer(patterns, server).matches(tool) ? mode : [],
-    ),
+  const modes = [...approvalPatterns(profile)].flatMap(([mode, patterns]) =>
+    matchServer(patterns, server).matches(tool) ? mode : [],
   );
   return modes.includes("prompt") ? "prompt" : modes[0];
 }
 
+/** The profile's rules on arguments that are about the tool. */
+export function rulesFor({ rules = [] }: ProfileRules, server: ServerNames, tool: string): ArgumentRule[] {
+  return rules.filter((rule) => matchServer(patternsOf(rule), server).matches(tool));
+}
+
 /** Whether the profile puts no condition on any use of the server. */
 export function allowsWhole(rules: ProfileRules, server: ServerNames): boolean {
-  const conditions = [rules.deny, ...approvalPatterns(rules).values()];
+  const conditions = [
+    rules.deny,
+    ...approvalPatterns(rules).values(),
+    ...(rules.rules ?? []).map(patternsOf),
+  ];
   const isConditional = conditions.some((patterns) => matchServer(patterns, server).applies);
   return coversServer(rules, server) && !isConditional && !rules.rate_limit;
 }
@@ -78,4 +86,11 @@ function approvalPatterns({ approval }: ProfileRules): Map<ApprovalMode, string[
     if (!byMode.get(mode)?.push(pattern)) byMode.set(mode, [pattern]);
   patternsByMode.set(approval, byMode);
   return byMode;
+}
+
+/** Patterns are compiled once for each list, so a rule keeps one list. */
+function patternsOf(rule: ArgumentRule): string[] {
+  const patterns = patternOfRule.get(rule) ?? [rule.tool];
+  patternOfRule.set(rule, patterns);
+  return patterns;
 }

@@ -45,6 +45,8 @@ export {
 export { readSettings, type Settings } from "./settings/read-settings.ts";
 export {
   type ApprovalMode,
+  type Approvers,
+  type ArgumentRule,
   type OidcSettings,
   PROFILE_NAME,
   type ProfileRules,

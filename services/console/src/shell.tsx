@@ -32,6 +32,7 @@ import { Muted } from "./components/text.tsx";
 import logo from "./logo.svg";
 import { Activity } from "./pages/activity.tsx";
 import { Approvals } from "./pages/approvals/approvals.tsx";
+import { OneApproval } from "./pages/approvals/one-approval.tsx";
 import { Chat } from "./pages/chat/chat.tsx";
 import { Jobs } from "./pages/jobs.tsx";
 import { Nodes } from "./pages/nodes/nodes.tsx";
@@ -130,6 +131,7 @@ export function Shell(): ReactNode {
           {pages.map(({ path, Page }) => (
             <Route key={path} path={path} component={Page} />
           ))}
+          <Route path="/approvals/:id" component={OneApproval} />
           <Redirect to={pages[0]?.path ?? "/"} replace />
         </Switch>
       </AppShell.Main>

@@ -13,6 +13,35 @@ export const patterns = z
   .array(shortText, 'must be a list of at most 2000 patterns, such as ["github/*"]')
   .max(2000);
 
+const argumentRule = z.strictObject(
+  {
+    tool: shortText.describe("A pattern of server/tool."),
+    when: text
+      .max(2000, "must have at most 2000 characters")
+      .describe(
+        "A condition in CEL, over args, user and tool. If it cannot be evaluated, the call is denied.",
+      ),
+    // biome-ignore lint/suspicious/noThenProperty: users write this key, and it is never a function.
+    then: z.enum(["deny", ...APPROVAL_MODES], "must be deny, prompt or auto"),
+  },
+  `must hold tool, when and then, such as { tool: "github/*", when: "args.owner != 'acme'", then: deny }`,
+);
+
+export type ArgumentRule = z.infer<typeof argumentRule>;
+
+const approverNames = z.array(shortText, "must be a list of at most 20 names").max(20).default([]);
+
+const approversSchema = z.strictObject(
+  {
+    users: approverNames.describe("These people may decide."),
+    profiles: approverNames.describe("So may anyone who has one of these profiles."),
+    self: yamlFlag.default(false).describe("Whether callers may approve their own calls."),
+  },
+  "must hold users, profiles or self, such as { profiles: [leads] }",
+);
+
+export type Approvers = z.infer<typeof approversSchema>;
+
 /** The object is strict, since ignoring a misspelt "deny" would allow what it forbids. */
 export const profileSchema = z.strictObject(
   {
@@ -30,6 +59,14 @@ export const profileSchema = z.strictObject(
       .refine((marks) => Object.keys(marks).length <= 2000, "must have at most 2000 patterns")
       .optional()
       .describe("The tools whose calls a person (prompt) or the guardian (auto) must approve, by pattern."),
+    rules: z
+      .array(argumentRule, "must be a list of at most 200 rules")
+      .max(200)
+      .optional()
+      .describe("Denies calls, or asks for their approval, by their arguments."),
+    approvers: approversSchema
+      .optional()
+      .describe("Who decides this profile's approvals, besides the admins."),
     models: patterns
       .optional()
       .describe("Patterns of the provider/model that may be chatted with. The default is none."),
@@ -48,7 +85,7 @@ export const profileSchema = z.strictObject(
   {
     error: (issue) =>
       issue.code === "unrecognized_keys"
-        ? `has no key "${issue.keys[0]}"; the keys are description, allow, deny, pins, approval, models, discovery and rate_limit`
+        ? `has no key "${issue.keys[0]}"; the keys are description, allow, deny, pins, approval, rules, approvers, models, discovery and rate_limit`
         : SECTION,
   },
 );

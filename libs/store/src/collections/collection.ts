@@ -42,6 +42,13 @@ export interface Page<Item> {
   next?: string;
 }
 
+/** One of several reads that are being merged, with the item at which it stands. */
+interface Reader<Item> {
+  items: AsyncGenerator<Item>;
+  item: Item;
+  cursor: string;
+}
+
 /** Typed records with indexes. Reading a page costs that page, however many records there are. */
 export class Collection<Item, Index extends string> {
   readonly #store: RecordStore;
@@ -105,6 +112,27 @@ export class Collection<Item, Index extends string> {
       after = last;
       // SQLite answers at once, so without this a long read would keep other requests waiting.
       await setImmediate();
+    }
+  }
+
+  /** The same as `find`, for the items that have any of these values. Each comes once. */
+  async *findAny(index: Index, values: string[], options: ReadOptions = {}): AsyncGenerator<Item> {
+    const advance = async (items: AsyncGenerator<Item>): Promise<Reader<Item>[]> => {
+      const { done, value: item } = await items.next();
+      return done ? [] : [{ items, item, cursor: this.cursorOf(item) }];
+    };
+    let readers = (
+      await Promise.all(values.map((value) => advance(this.find(index, value, options))))
+    ).flat();
+    for (;;) {
+      const sorted = readers.sort((one, other) => (one.cursor < other.cursor ? -1 : 1));
+      const next = sorted.at(options.newestFirst ? -1 : 0);
+      if (!next) return;
+      yield next.item;
+      const moved = readers.map((reader) =>
+        reader.cursor === next.cursor ? advance(reader.items) : [reader],
+      );
+      readers = (await Promise.all(moved)).flat();
     }
   }
 

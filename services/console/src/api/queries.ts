@@ -48,3 +48,7 @@ export function useTools(): UseQueryResult<{ tools: ListedTool[] }> {
 export function useProfiles(): UseQueryResult<{ profiles: Profile[] }> {
   return useApiQuery(["profiles"], () => api.profiles.$get(), { enabled: useHasScope("admin") });
 }
+
+export function useProfileNames(): string[] {
+  return useProfiles().data?.profiles.map(({ name }) => name) ?? [];
+}

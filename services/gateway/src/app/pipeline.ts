@@ -1,4 +1,5 @@
 import { composeStages, type RunCall, type Stage } from "../core/calls/stage.ts";
+import { applyRestrictions, refuseDeniedJob } from "../core/calls/stages/apply-restrictions.ts";
 import { authorise } from "../core/calls/stages/authorise.ts";
 import { dispatch } from "../core/calls/stages/dispatch.ts";
 import { enforceDeadline } from "../core/calls/stages/enforce-deadline.ts";
@@ -9,7 +10,6 @@ import { observe } from "../core/calls/stages/observe.ts";
 import { protectStore } from "../core/calls/stages/protect-store.ts";
 import { rateLimit } from "../core/calls/stages/rate-limit.ts";
 import { recheckAccess } from "../core/calls/stages/recheck-access.ts";
-import { requireApproval } from "../core/calls/stages/require-approval.ts";
 import { resolve } from "../core/calls/stages/resolve.ts";
 import { rewriteLinks } from "../core/calls/stages/rewrite-links.ts";
 import { subscribe } from "../core/calls/stages/subscribe.ts";
@@ -38,6 +38,7 @@ function listStages(core: Core): Array<Stage | string> {
     authorise,
     rateLimit(core.rateLimiter),
     protectStore(core.storeGuard),
+    refuseDeniedJob,
     // A job's submission ends here, and so does a subscription.
     "queueJob",
     "journalSubscription",
@@ -46,7 +47,7 @@ function listStages(core: Core): Array<Stage | string> {
     mirrorHeaders,
     "obtainApproval",
     recheckAccess(core.authenticator, core.views),
-    requireApproval,
+    applyRestrictions,
     enforceDeadline(core.settings),
     "journalCall",
     "followReferrals",

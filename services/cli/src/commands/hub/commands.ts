@@ -37,10 +37,14 @@ function addApprovalCommands(approval: Command): void {
     .option("--status <status>", "approved, denied, expired, withdrawn or all (default pending)")
     .option("--limit <count>", "how many at most (default 100)")
     .action(lazy(load, "list"));
-  jsonCommand(approval, "approve <id>", "let a call run, once")
+  jsonCommand(approval, "approve <id>", "let a call run")
     .option("--reason <text>", "for the audit log")
+    .option("--for <duration>", "also let this person repeat the same call for that long, such as 8h")
+    .option("--any-arguments", "with --for: let them make any call of the tool")
     .action(async (id, _flags, self) => (await load()).decide(id, "approve", self.optsWithGlobals()));
   jsonCommand(approval, "deny <id>", "refuse a call")
     .option("--reason <text>", "the caller is told it")
     .action(async (id, _flags, self) => (await load()).decide(id, "deny", self.optsWithGlobals()));
+  jsonCommand(approval, "standing", "list the standing approvals").action(lazy(load, "listStanding"));
+  apiCommand(approval, "revoke <id>", "revoke a standing approval").action(lazy(load, "revoke"));
 }

@@ -6,6 +6,14 @@ export function addTeamCommands(program: Command): void {
   addUserCommands(program.command("user").description("manage people"));
   addTokenCommands(program.command("token").description("manage personal and service tokens"));
   addProfileCommands(program.command("profile").description("manage what people may use"));
+  jsonCommand(
+    program.command("access").description("see what people may use"),
+    "explain <tool>",
+    "say whether a person may call server/tool, and by which rules",
+  )
+    .requiredOption("--user <name>", "the person")
+    .option("--arguments <json>", "evaluate the rules on these arguments")
+    .action(lazy(() => import("./access.ts"), "explain"));
   addSecretCommands(program.command("secret").description("manage your own values for ${user:NAME}"));
   jsonCommand(program, "audit", "show who did what, newest first")
     .option("--user <name>", "only this person's")
@@ -24,13 +32,13 @@ function addUserCommands(user: Command): void {
   const load = (): Promise<typeof import("./user.ts")> => import("./user.ts");
   jsonCommand(user, "add <name>", "add a user")
     .option("--role <role>", "admin or member (default member)")
-    .option("--profile <name>", 'what they may use (default for a member: the profile "default")')
+    .option("--profile <name>", 'what they may use (repeatable; default for a member: "default")', collect)
     .action(lazy(load, "add"));
   jsonCommand(user, "list", "list the users").action(lazy(load, "list"));
-  jsonCommand(user, "set <name>", "change a user's role or profile")
+  jsonCommand(user, "set <name>", "change a user's role or profiles")
     .option("--role <role>", "admin or member")
-    .option("--profile <name>", "what they may use")
-    .option("--no-profile", "unbind their profile")
+    .option("--profile <name>", "what they may use (repeatable)", collect)
+    .option("--no-profile", "unbind their profiles")
     .action(lazy(load, "set"));
   apiCommand(user, "disable <name>", "shut a user out, and end their jobs and connections").action(
     lazy(load, "disable"),
@@ -64,6 +72,16 @@ function addProfileCommands(profile: Command): void {
     .option(
       "--approval <pattern=mode>",
       'tools that need approval, such as "github/delete_*=prompt" or =auto (repeatable)',
+      collect,
+    )
+    .option(
+      "--rule <rule>",
+      `deny, prompt or auto by arguments, such as "deny github/* when args.owner != 'acme'" (repeatable)`,
+      collect,
+    )
+    .option(
+      "--approver <name>",
+      "who decides its approvals: a user, profile:NAME, or self (repeatable)",
       collect,
     )
     .option(

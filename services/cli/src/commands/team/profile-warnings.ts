@@ -1,11 +1,13 @@
 import { suggest } from "@toolyard/catalog";
-import { shellWord } from "@toolyard/config";
+import { type ArgumentRule, shellWord } from "@toolyard/config";
+import { formatRule } from "./profile-flags.ts";
 
 interface Profile {
   name: string;
   allow: string[];
   deny: string[];
   approval?: Record<string, string>;
+  rules?: ArgumentRule[];
   rate_limit?: object;
   unmatched: Array<{ list: string; pattern: string }>;
 }
@@ -14,7 +16,7 @@ interface WarningContext {
   /** The profile that this one replaces. */
   before?: Profile;
   servers: string[];
-  users: Array<{ name: string; role: string; profile?: string }>;
+  users: Array<{ name: string; role: string; profile?: unknown }>;
 }
 
 /** Warnings about effects of a newly saved profile that its author may not expect. */
@@ -36,11 +38,12 @@ function liftedLimits(before: Profile, after: Profile): string[] {
   return lifted.length > 0 ? [`"${after.name}" no longer has ${lifted.join(", ")}.`] : [];
 }
 
-function limitsOf({ allow, deny, approval = {}, rate_limit }: Profile): string[] {
+function limitsOf({ allow, deny, approval = {}, rules = [], rate_limit }: Profile): string[] {
   return [
     ...(allow.includes("*") ? [] : ["a limit on what is allowed"]),
     ...deny.map((pattern) => `--deny ${shellWord(pattern)}`),
     ...Object.entries(approval).map((rule) => `--approval ${shellWord(rule.join("="))}`),
+    ...rules.map((rule) => `--rule ${shellWord(formatRule(rule))}`),
     ...(rate_limit ? ["a rate limit"] : []),
   ];
 }

@@ -1,9 +1,15 @@
-import type { ApprovalMode, DiscoveryMode } from "@toolyard/config";
+import type { DiscoveryMode } from "@toolyard/config";
 import { ApiError, bodyOf, type ClientFlags, nameParam, withApi } from "../../client/api-client.ts";
 import { readAllPages } from "../../client/pages.ts";
-import { parseDuration } from "../../options/duration.ts";
-import { UsageError } from "../../output/exit.ts";
 import { print, printJson, rowsWith, table, warn } from "../../output/print.ts";
+import {
+  formatApprovers,
+  formatRule,
+  parseApprovalRule,
+  parseApprovers,
+  parseRateLimit,
+  parseRule,
+} from "./profile-flags.ts";
 import { profileWarnings } from "./profile-warnings.ts";
 
 interface SetFlags extends ClientFlags {
@@ -11,6 +17,8 @@ interface SetFlags extends ClientFlags {
   deny?: string[];
   pin?: string[];
   approval?: string[];
+  rule?: string[];
+  approver?: string[];
   /** The gateway validates the mode. */
   discovery?: DiscoveryMode;
   rateLimit?: string;
@@ -23,7 +31,21 @@ export async function set(name: string, flags: SetFlags): Promise<void> {
   const { allow, deny, pin: pins, model: models, discovery, description } = flags;
   const approval = flags.approval && Object.fromEntries(flags.approval.map(parseApprovalRule));
   const rate_limit = flags.rateLimit === undefined ? undefined : parseRateLimit(flags.rateLimit);
-  const given = Object.entries({ allow, deny, pins, models, discovery, description, approval, rate_limit });
+  const conditions = {
+    approval,
+    rules: flags.rule?.map(parseRule),
+    approvers: flags.approver && parseApprovers(flags.approver),
+  };
+  const given = Object.entries({
+    allow,
+    deny,
+    pins,
+    models,
+    discovery,
+    description,
+    rate_limit,
+    ...conditions,
+  });
   const changes = Object.fromEntries(given.filter(([, value]) => value !== undefined));
   const { profile, warnings } = await withApi(flags, async (api) => {
     const route = api.profiles[":name"];
@@ -56,13 +78,26 @@ export async function list(flags: ClientFlags): Promise<void> {
   if (flags.json) return printJson({ profiles });
   if (profiles.length === 0) return print('No profiles. Add one with "toolyard profile set".');
   const rows = profiles.flatMap(
-    ({ name, source, rate_limit: rate, allow, deny, approval = {}, models = [], unmatched }) =>
+    ({
+      name,
+      source,
+      rate_limit: rate,
+      allow,
+      deny,
+      approval = {},
+      rules = [],
+      approvers,
+      models = [],
+      unmatched,
+    }) =>
       rowsWith(
         [name, source, rate ? `${rate.calls}/${rate.seconds}s` : "-"],
         [
           `allow ${allow.join(" ") || "nothing"}`,
           ...(deny.length > 0 ? [`deny ${deny.join(" ")}`] : []),
           ...Object.entries(approval).map(([pattern, mode]) => `${mode} ${pattern}`),
+          ...rules.map(formatRule),
+          ...(approvers ? [`approvers ${formatApprovers(approvers).join(" ") || "admins"}`] : []),
           ...(models.length > 0 ? [`models ${models.join(" ")}`] : []),
           ...unmatched.map(({ list, pattern }) => `${pattern} in ${list} matches nothing`),
         ],
@@ -74,20 +109,4 @@ export async function list(flags: ClientFlags): Promise<void> {
 export async function remove(name: string, flags: ClientFlags): Promise<void> {
   await withApi(flags, (api) => api.profiles[":name"].$delete(nameParam(name)));
   print(`Removed "${name}". Whoever is bound to it now sees nothing.`);
-}
-
-function parseRateLimit(text: string): { calls: number; seconds: number } {
-  const [, calls, per = "60"] = /^(\d+)(?:\/(.+))?$/.exec(text.trim()) ?? [];
-  if (calls === undefined)
-    throw new UsageError("--rate-limit takes calls a minute, or calls/duration such as 1000/1h.");
-  return {
-    calls: Number(calls),
-    seconds: parseDuration(per.replace(/^(?=\D)/, "1"), "The duration in --rate-limit"),
-  };
-}
-
-function parseApprovalRule(text: string): [pattern: string, mode: ApprovalMode] {
-  const [, pattern = text, mode = "prompt"] = /^(.*)=([^=]*)$/s.exec(text) ?? [];
-  if (mode === "prompt" || mode === "auto") return [pattern, mode];
-  throw new UsageError(`--approval takes a pattern, then =prompt or =auto, not "=${mode}".`);
 }

@@ -7,7 +7,7 @@ import { print, printJson, table, warn } from "../../output/print.ts";
 /** The gateway validates the role. */
 type UserFlags = ClientFlags & { role?: "admin" | "member" };
 
-export async function add(name: string, flags: UserFlags & { profile?: string }): Promise<void> {
+export async function add(name: string, flags: UserFlags & { profile?: string[] }): Promise<void> {
   const { role, profile } = flags;
   const user = await withApi(flags, (api) => bodyOf(api.users.$post({ json: { name, role, profile } })));
   if (user.role === "member" && !user.profile) {
@@ -28,20 +28,22 @@ export async function list(flags: ClientFlags): Promise<void> {
   const rows = users.map(({ name, role, profile = "-", source, disabled }) => [
     name,
     role,
-    profile,
+    [profile].flat().join(","),
     source,
     disabled ? "disabled" : "",
   ]);
   print(table([["NAME", "ROLE", "PROFILE", "SOURCE", ""], ...rows]));
 }
 
-export async function set(name: string, flags: UserFlags & { profile?: string | false }): Promise<void> {
+export async function set(name: string, flags: UserFlags & { profile?: string[] | false }): Promise<void> {
   const json = { role: flags.role, profile: flags.profile === false ? null : flags.profile };
   if (json.role === undefined && json.profile === undefined)
     throw new UsageError("Give --role, --profile or --no-profile.");
   const user = await withApi(flags, (api) => bodyOf(api.users[":name"].$patch({ ...nameParam(name), json })));
   if (flags.json) return printJson(user);
-  const profile = user.profile ? `the profile "${user.profile}"` : "no profile";
+  const names = [user.profile ?? []].flat().map((one) => `"${one}"`);
+  const profile =
+    names.length > 0 ? `the profile${names.length > 1 ? "s" : ""} ${names.join(", ")}` : "no profile";
   print(`"${user.name}" is now ${user.role === "admin" ? "an admin" : "a member"} with ${profile}.`);
 }
 

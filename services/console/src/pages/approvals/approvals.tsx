@@ -6,6 +6,7 @@ import { QueryTable } from "../../components/data-table.tsx";
 import { EmptyState, Loaded, Page, Section } from "../../components/page.tsx";
 import { EscapedJson, Status, Timestamp } from "../../components/text.tsx";
 import { PendingApproval } from "./pending.tsx";
+import { StandingApprovals } from "./standing.tsx";
 
 export function Approvals(): ReactNode {
   const pending = usePendingApprovals();
@@ -21,6 +22,7 @@ export function Approvals(): ReactNode {
           return approvals.map((one, place) => <PendingApproval place={place} key={one.id} approval={one} />);
         }}
       </Loaded>
+      <StandingApprovals />
       <Section title="The last day">
         <QueryTable
           from={past}

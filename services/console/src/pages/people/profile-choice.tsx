@@ -1,18 +1,25 @@
-import { NativeSelect } from "@mantine/core";
+import { Checkbox, Group } from "@mantine/core";
 import type { ReactNode } from "react";
-import { useProfiles } from "../../api/queries.ts";
+import { useProfileNames } from "../../api/queries.ts";
 
-/** `none` says what choosing no profile means. */
-export function ProfileChoice({ current = "", none }: { current?: string; none: string }): ReactNode {
-  const names = useProfiles().data?.profiles.map(({ name }) => name) ?? [];
-  // A deleted profile stays a choice, or saving would silently unbind the user from it.
-  const choices = [...new Set([...names, current])].filter(Boolean);
+interface ProfileChoiceProps {
+  /** The profiles that the person had when the form was opened. */
+  held: string[];
+  value: string[];
+  onChange(names: string[]): void;
+  description: string;
+}
+
+export function ProfileChoice({ held, ...props }: ProfileChoiceProps): ReactNode {
+  // A deleted profile stays a choice, so that the user can be unbound from it.
+  const choices = [...new Set([...useProfileNames(), ...held])];
   return (
-    <NativeSelect
-      name="profile"
-      label="Profile"
-      defaultValue={current}
-      data={[{ value: "", label: none }, ...choices]}
-    />
+    <Checkbox.Group label="Profiles" {...props}>
+      <Group mt="xs">
+        {choices.map((name) => (
+          <Checkbox key={name} value={name} label={name} />
+        ))}
+      </Group>
+    </Checkbox.Group>
   );
 }

@@ -2,14 +2,13 @@ import { Checkbox, NativeSelect, Stack, Text, TextInput } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
 import { type ReactNode, useContext } from "react";
 import { api, bodyOf, useApiQuery } from "../../api/client.ts";
-import { CurrentUserContext, useHasScope } from "../../api/queries.ts";
+import { CurrentUserContext, useHasScope, useProfileNames } from "../../api/queries.ts";
 import { ActionButton, DialogButton } from "../../components/buttons.tsx";
 import { QueryTable } from "../../components/data-table.tsx";
 import { Form, type FormValues } from "../../components/form.tsx";
 import { Section } from "../../components/page.tsx";
 import { usePaging } from "../../components/pager.tsx";
 import { Copyable, Timestamp, Warnings } from "../../components/text.tsx";
-import { ProfileChoice } from "./profile-choice.tsx";
 
 const DAY_SECONDS = 86_400;
 const EXPIRY_OPTIONS = [
@@ -83,6 +82,7 @@ async function readUserNames(after?: string): Promise<string[]> {
 function NewToken(): ReactNode {
   const { scopes: ownScopes } = useContext(CurrentUserContext);
   const isAdmin = ownScopes.includes("admin");
+  const profiles = useProfileNames();
   const { data: users = [] } = useQuery({
     queryKey: ["user names"],
     queryFn: () => readUserNames(),
@@ -99,7 +99,13 @@ function NewToken(): ReactNode {
       {isAdmin && (
         <NativeSelect name="user" label="For" data={[{ value: "", label: "Yourself" }, ...users]} />
       )}
-      {isAdmin && <ProfileChoice none="Its owner's" />}
+      {isAdmin && (
+        <NativeSelect
+          name="profile"
+          label="Profile"
+          data={[{ value: "", label: "Its owner's" }, ...profiles]}
+        />
+      )}
       {ownScopes.map((scope) => (
         <Checkbox
           key={scope}

@@ -1,11 +1,12 @@
 import { NativeSelect, TextInput } from "@mantine/core";
-import type { ReactNode } from "react";
+import { type ReactNode, useState } from "react";
 import { api, type BodyOf, nameParam, useApiQuery } from "../../api/client.ts";
 import { ActionButton, DialogButton } from "../../components/buttons.tsx";
 import { QueryTable } from "../../components/data-table.tsx";
 import { Form, type FormValues } from "../../components/form.tsx";
 import { Section } from "../../components/page.tsx";
 import { usePaging } from "../../components/pager.tsx";
+import { AccessCheck } from "./access-check.tsx";
 import { ProfileChoice } from "./profile-choice.tsx";
 
 type User = BodyOf<ReturnType<typeof api.users.$get>>["users"][number];
@@ -29,12 +30,16 @@ export function Users(): ReactNode {
         columns={{
           Name: ({ name }) => <b>{name}</b>,
           Role: ({ role, disabled }) => (disabled ? `${role}, disabled` : role),
-          Profile: ({ role, profile }) =>
-            profile ?? (role === "admin" ? "none: sees everything" : "none: sees nothing"),
+          Profiles: ({ role, profile = [] }) =>
+            [profile].flat().join(", ") ||
+            (role === "admin" ? "none: sees everything" : "none: sees nothing"),
           From: ({ source }) => (source === "oidc" ? "the identity provider" : "Toolyard"),
         }}
         actions={(user) => (
           <>
+            <DialogButton isSmall label="Check access" title={`What ${user.name} may call`}>
+              <AccessCheck user={user.name} />
+            </DialogButton>
             {user.source === "api" && (
               <DialogButton isSmall label="Edit" title={`Edit ${user.name}`}>
                 <UserForm user={user} />
@@ -66,10 +71,13 @@ export function Users(): ReactNode {
 }
 
 function UserForm({ user }: { user?: User }): ReactNode {
-  function save({ name = "", role: chosen, profile }: FormValues): Promise<unknown> {
+  const held = [user?.profile ?? []].flat();
+  const [profile, setProfile] = useState(held);
+  function save({ name = "", role: chosen }: FormValues): Promise<unknown> {
     const role = chosen === "admin" ? chosen : "member";
-    if (!user) return api.users.$post({ json: { name, role, profile } });
-    return api.users[":name"].$patch({ ...nameParam(user.name), json: { role, profile: profile ?? null } });
+    if (!user)
+      return api.users.$post({ json: { name, role, profile: profile.length > 0 ? profile : undefined } });
+    return api.users[":name"].$patch({ ...nameParam(user.name), json: { role, profile } });
   }
   return (
     <Form submit={save} submitLabel="Save">
@@ -81,7 +89,12 @@ function UserForm({ user }: { user?: User }): ReactNode {
         defaultValue={user?.role}
         data={["member", "admin"]}
       />
-      <ProfileChoice current={user?.profile} none={user ? "None" : "The default"} />
+      <ProfileChoice
+        held={held}
+        value={profile}
+        onChange={setProfile}
+        description={`What they allow adds up, and any denial wins.${user ? "" : ' With none, a member gets "default".'}`}
+      />
     </Form>
   );
 }

@@ -1,6 +1,8 @@
 import { Paper, Text } from "@mantine/core";
 import { type ReactNode, useMemo } from "react";
 import { useTools } from "../../api/queries.ts";
+import { type Approvers, describeApprovers } from "./approvers.tsx";
+import { type ArgumentRule, describeRule } from "./argument-rules.tsx";
 import { type Rules, type Tool, ToolRules, without } from "./rules.ts";
 import { summarise } from "./summarise.ts";
 
@@ -10,6 +12,8 @@ const MAX_SHOWN = 6;
 export interface PatternLists extends Rules {
   prompt: string[];
   auto: string[];
+  rules?: ArgumentRule[];
+  approvers?: Approvers;
 }
 
 /** Says what saving would let a profile's people do, and what it would take from them. */
@@ -23,6 +27,11 @@ export function AccessChanges({ before, after }: Record<"before" | "after", Patt
     "No longer denies": without(before.deny, after.deny),
     "No longer asks a person about": without(before.prompt, after.prompt),
     "No longer asks the guardian about": without(before.auto, [...after.auto, ...after.prompt]),
+    "No longer has the rule": without(
+      (before.rules ?? []).map(describeRule),
+      (after.rules ?? []).map(describeRule),
+    ),
+    "New approvers": without(describeApprovers(after.approvers), describeApprovers(before.approvers)),
   }).filter(([, items]) => items.length > 0);
   return (
     <Paper component="section" p="sm" aria-label="What saving changes" style={{ overflowWrap: "anywhere" }}>

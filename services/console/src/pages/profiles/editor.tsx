@@ -3,6 +3,8 @@ import { type ReactNode, useState } from "react";
 import { api, atVersion, nameParam } from "../../api/client.ts";
 import type { Profile } from "../../api/queries.ts";
 import { Form, type FormValues } from "../../components/form.tsx";
+import { ApproverChoice } from "./approvers.tsx";
+import { ArgumentRules } from "./argument-rules.tsx";
 import { AccessChanges } from "./changes.tsx";
 import { ToolSelector } from "./selector.tsx";
 import { UnmatchedRules } from "./unmatched.tsx";
@@ -26,9 +28,15 @@ export function ProfileEditor(props: { profile?: Profile }): ReactNode {
   const { allow = ["*"], deny = [], pins = [], models = [], rate_limit: rate } = profile ?? {};
   const [prompt, auto] = [patternsWithMode("prompt"), patternsWithMode("auto")];
   const [lists, setLists] = useState({ allow, deny, pins, models, prompt, auto });
-  const unmatched = profile?.unmatched.filter(({ list, pattern }) =>
-    (list === "approval" ? [...lists.prompt, ...lists.auto] : lists[list]).includes(pattern),
-  );
+  const [rules, setRules] = useState(profile?.rules ?? []);
+  const [approvers, setApprovers] = useState(profile?.approvers);
+  const patternsIn = {
+    ...lists,
+    approval: [...lists.prompt, ...lists.auto],
+    rules: rules.map(({ tool }) => tool),
+  };
+  const unmatched = profile?.unmatched.filter(({ list, pattern }) => patternsIn[list].includes(pattern));
+  const before = { ...profile, allow: profile?.allow ?? [], deny, prompt, auto };
   const seconds = rate?.seconds ?? 60;
 
   async function save({ name = "", description, discovery, calls }: FormValues): Promise<unknown> {
@@ -38,6 +46,8 @@ export function ProfileEditor(props: { profile?: Profile }): ReactNode {
       ...patterns,
       description,
       approval: approvalRules.length > 0 ? Object.fromEntries(approvalRules) : undefined,
+      rules: rules.length > 0 ? rules : undefined,
+      approvers,
       discovery: DISCOVERY.find((mode) => mode === discovery),
       rate_limit: calls ? { calls: Number(calls), seconds } : undefined,
     };
@@ -48,7 +58,7 @@ export function ProfileEditor(props: { profile?: Profile }): ReactNode {
     <Form
       submit={save}
       submitLabel="Save"
-      summary={<AccessChanges before={{ allow: profile?.allow ?? [], deny, prompt, auto }} after={lists} />}
+      summary={<AccessChanges before={before} after={{ ...lists, rules, approvers }} />}
     >
       <SimpleGrid cols={{ base: 1, sm: 2 }}>
         <TextInput
@@ -88,6 +98,8 @@ export function ProfileEditor(props: { profile?: Profile }): ReactNode {
           defaultValue={rate?.calls}
         />
       </SimpleGrid>
+      <ArgumentRules rules={rules} onChange={setRules} />
+      <ApproverChoice approvers={approvers} onChange={setApprovers} />
       <UnmatchedRules rules={unmatched ?? []} />
     </Form>
   );

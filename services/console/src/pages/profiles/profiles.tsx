@@ -5,6 +5,7 @@ import { ActionButton, DialogButton } from "../../components/buttons.tsx";
 import { QueryTable } from "../../components/data-table.tsx";
 import { Page } from "../../components/page.tsx";
 import { Muted } from "../../components/text.tsx";
+import { describeRule } from "./argument-rules.tsx";
 import { ProfileEditor } from "./editor.tsx";
 import { summarise } from "./summarise.ts";
 import { UnmatchedRules } from "./unmatched.tsx";
@@ -35,6 +36,7 @@ export function Profiles(): ReactNode {
           Allows: ({ allow }) => summarise(allow) || "nothing",
           Denies: ({ deny }) => summarise(deny),
           "Needs approval": ({ approval = {} }) => summarise(Object.keys(approval)),
+          Rules: ({ rules = [] }) => summarise(rules.map(describeRule), 2),
         }}
         actions={(profile) =>
           profile.source === "settings" ? (

@@ -1,4 +1,5 @@
 import { Failure, isFailure, type JsonObject } from "@toolyard/base";
+import type { Approvers } from "@toolyard/config";
 import { NotRun } from "@toolyard/dispatch";
 import { withStoreFailure } from "@toolyard/store";
 
@@ -10,6 +11,8 @@ export interface NeedsApproval {
   type: "needs_approval";
   approvalKey: string;
   reviewer: "person" | "guardian";
+  /** Who may decide, if the profile that asks for the approval names them. */
+  approvers?: Approvers;
   /** Completes "It needs approval, because …". */
   why: string;
   /** What a node says that it would do. */

@@ -21,8 +21,9 @@ export class RateLimiter {
 
   /** Counts a call against each of the caller's profiles. Resolves with the refusal if it is over a limit. */
   async check(principal: Principal, view: View): Promise<RateLimited | undefined> {
-    for (const { name, rate_limit: rate } of view.profiles) {
-      if (!rate) continue;
+    for (const [index, { name, rate_limit: rate }] of view.profiles.entries()) {
+      // A token may be narrowed to one of its person's own profiles, which then comes twice.
+      if (!rate || view.profiles.findIndex((other) => other.name === name) < index) continue;
       const key = `rate:${principal.id}:${name}:${rate.seconds}`;
       const windowMs = rate.seconds * 1000;
       if ((await this.add(key, windowMs)) <= rate.calls) continue;

@@ -3,7 +3,7 @@ import { NotRun } from "@toolyard/dispatch";
 import { expect, test } from "vitest";
 import { resultOrThrow } from "./outcome.ts";
 import { composeStages } from "./stage.ts";
-import { requireApproval } from "./stages/require-approval.ts";
+import { applyRestrictions } from "./stages/apply-restrictions.ts";
 
 test.each([
   [new NotRun("No worker."), "not_run"],
@@ -26,8 +26,8 @@ test.each([
 
 test("a marked tool is refused, and not run, if no stage obtains its approval", async () => {
   const view = { profiles: [{ approval: { "s/t": "prompt" } }], namesOf: (name) => ({ name }) };
-  const target = { server: { name: "s" }, subject: "t", tool: {} };
-  const run = composeStages([requireApproval, async () => ({ type: "result", result: {} })]);
+  const target = { server: { name: "s" }, subject: "t", tool: { name: "t" } };
+  const run = composeStages([applyRestrictions, async () => ({ type: "result", result: {} })]);
 
   const outcome = await run({ view, target });
 

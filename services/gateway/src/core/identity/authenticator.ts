@@ -2,10 +2,10 @@ import { Failure } from "@toolyard/base";
 import { bearerIn, createDigestCheck, digestOf } from "@toolyard/http-server";
 import type { Claims, OidcProvider } from "./oidc-provider.ts";
 import { type Account, type Principal, SCOPES, type Scope } from "./principal.ts";
-import { NO_ACCESS, type Profile, type Profiles } from "./profiles.ts";
+import { NO_ACCESS, narrowed, type Profiles } from "./profiles.ts";
 import type { StartUpTokens } from "./start-up-tokens.ts";
 import type { Token, Tokens } from "./tokens.ts";
-import { scopesOf, type User, type Users } from "./users.ts";
+import { type RoleAndProfiles, scopesOf, type User, type Users } from "./users.ts";
 
 export const SERVICE_PREFIX = "service:";
 /** The person who holds the start-up tokens. */
@@ -37,6 +37,11 @@ export function isStartUpAccount({ credential }: Account): boolean {
   return credential === ADMIN.credential || credential === CLIENT.credential;
 }
 
+/** With the creation time in it, the credential dies if the user is removed and comes back. */
+export function credentialOf({ id, createdAt }: User, scopes: readonly Scope[]): string {
+  return ["user", id, createdAt, ...scopes].join(":");
+}
+
 /** Turns a token, a JWT or a stored credential into a principal. */
 export function createAuthenticator(deps: AuthenticatorDeps, { admin, client }: StartUpTokens) {
   const { tokens, provider, users, profiles } = deps;
@@ -61,16 +66,20 @@ export function createAuthenticator(deps: AuthenticatorDeps, { admin, client }: 
 
   /** Creates or updates the user whom the identity provider's claims describe. */
   async function fromClaims(
-    { id, name, role, profile, issuedAt }: Claims,
+    { id, name, role, profiles: names, issuedAt }: Claims,
     scopes: readonly Scope[],
   ): Promise<Principal> {
     const fallback = role === "member" ? await profiles.nameOrDefault(undefined) : undefined;
     const before = await users.find(id);
-    const user = await users.syncFromProvider(id, name, { role, profile: profile ?? fallback }, issuedAt);
+    const user = await users.syncFromProvider(
+      id,
+      name,
+      { role, profiles: names.length > 0 || !fallback ? names : [fallback] },
+      issuedAt,
+    );
     if (!user) throw invalidToken();
     await deps.onClaims(before, user, issuedAt);
-    // With the creation time in it, the credential dies if the user is removed and comes back.
-    return principalOf(["user", id, user.createdAt, ...scopes].join(":"));
+    return principalOf(credentialOf(user, scopes));
   }
 
   /** The principal that a credential stands for now. Rejects if the credential has been revoked. */
@@ -81,6 +90,7 @@ export function createAuthenticator(deps: AuthenticatorDeps, { admin, client }: 
     if (kind === "user") {
       const user = await requireUser(id);
       if (String(user.createdAt) !== createdAt) throw invalidToken();
+      const own = await profiles.heldTogether(profileNamesOf(user));
       return {
         id,
         name: user.name,
@@ -88,8 +98,8 @@ export function createAuthenticator(deps: AuthenticatorDeps, { admin, client }: 
         role: user.role,
         credential,
         scopes: allowedScopes(user, scopes),
-        profiles: await findProfiles(profileNamesOf(user)),
-        hasOwnProfile: profileNamesOf(user).length > 0,
+        profiles: own,
+        ownProfileCount: own.length,
       };
     }
     const token = await tokens.find(id);
@@ -116,7 +126,9 @@ export function createAuthenticator(deps: AuthenticatorDeps, { admin, client }: 
     const credential = `token:${id}`;
     if (owner === OPERATOR || owner.startsWith(SERVICE_PREFIX)) {
       const role = owner === OPERATOR || scopes.includes("admin") ? "admin" : "member";
-      const bound = await findProfiles(profileNamesOf({ role, profile }));
+      const bound = await profiles.heldTogether(
+        profile === undefined ? profileNamesOf({ role, profiles: [] }) : [profile],
+      );
       return {
         id: owner,
         name: owner,
@@ -130,8 +142,8 @@ export function createAuthenticator(deps: AuthenticatorDeps, { admin, client }: 
       };
     }
     const user = await requireUser(owner);
-    const inherited = profileNamesOf({ ...user, profile: user.profile ?? (isGranted ? profile : undefined) });
-    const profileNames = new Set([...inherited, ...(profile === undefined ? [] : [profile])]);
+    const isOnlyGrant = isGranted && profile !== undefined && user.profiles.length === 0;
+    const own = isOnlyGrant ? [] : await profiles.heldTogether(profileNamesOf(user));
     // The fields are written out, since on Node 20 a spread that adds keys is slow to garbage-collect.
     return {
       id: user.id,
@@ -142,8 +154,8 @@ export function createAuthenticator(deps: AuthenticatorDeps, { admin, client }: 
       tokenLabel,
       expiresAt,
       scopes: allowedScopes(user, scopes),
-      profiles: await findProfiles([...profileNames]),
-      hasOwnProfile: inherited.length > 0 && inherited[0] === profileNamesOf(user)[0],
+      profiles: profile === undefined ? own : narrowed(own, (await profiles.find(profile)) ?? NO_ACCESS),
+      ownProfileCount: own.length,
     };
   }
 
@@ -155,16 +167,12 @@ export function createAuthenticator(deps: AuthenticatorDeps, { admin, client }: 
     throw invalidToken();
   }
 
-  function findProfiles(names: string[]): Promise<Profile[]> {
-    return Promise.all(names.map(async (name) => (await profiles.find(name)) ?? NO_ACCESS));
-  }
-
   return { authenticate, fromClaims, principalOf, hasOtherUsers };
 }
 
 /** With no profile, an admin may use everything and a member nothing. */
-function profileNamesOf({ role, profile }: Pick<User, "role" | "profile">): string[] {
-  if (profile !== undefined) return [profile];
+function profileNamesOf({ role, profiles }: RoleAndProfiles): string[] {
+  if (profiles.length > 0) return profiles;
   return role === "admin" ? [] : [NO_ACCESS.name];
 }
 

@@ -2,11 +2,12 @@ import { type ExpiringEntry, moveFormat1, type Store } from "@toolyard/store";
 import { tokensIn } from "./tokens.ts";
 import { usersIn } from "./users.ts";
 
-/** Format 1 kept all users under one key, and each token under a key of its own. */
+/** Format 1 kept all users under one key, with one profile each, and each token under a key of its own. */
 export async function moveIdentityFromFormat1(store: Store): Promise<void> {
   const [users, tokens] = [usersIn(store), tokensIn(store)];
   async function saveUsers({ value }: ExpiringEntry): Promise<void> {
-    for (const user of JSON.parse(value)) await users.add(user);
+    for (const { profile, ...user } of JSON.parse(value))
+      await users.add({ ...user, profiles: profile === undefined ? [] : [profile] });
   }
   const moves = [
     { prefix: "users", save: saveUsers },

@@ -5,7 +5,7 @@ import { isLoopback } from "@toolyard/http-server";
 import { createRemoteJWKSet, errors, type JWTPayload, type JWTVerifyGetKey, jwtVerify } from "jose";
 import { LRUCache } from "lru-cache";
 import * as openid from "openid-client";
-import type { RoleAndProfile } from "./users.ts";
+import type { RoleAndProfiles } from "./users.ts";
 
 const JWT = /^[\w-]+\.[\w-]+\.[\w-]+$/;
 const CLOCK_TOLERANCE_SECONDS = 5;
@@ -13,7 +13,7 @@ const VERIFIED_MS = 60_000;
 const TIMEOUT_SECONDS = 10;
 
 /** What the identity provider says about a person. */
-export interface Claims extends RoleAndProfile {
+export interface Claims extends RoleAndProfiles {
   id: string;
   name: string;
   scopes: string[];
@@ -115,7 +115,7 @@ export class OidcProvider {
       id: `o${hash("sha256", JSON.stringify([issuer, payload.sub]), "hex").slice(0, 32)}`,
       name: stringOf(payload.preferred_username ?? payload.email ?? payload.sub),
       role: theirs.some(({ role }) => role === "admin") ? "admin" : "member",
-      profile: theirs.find(({ profile }) => profile !== undefined)?.profile,
+      profiles: [...new Set(theirs.flatMap(({ profile }) => profile ?? []))],
       scopes: [payload.scope ?? payload.scp].flat().flatMap((scope) => stringOf(scope).split(" ")),
       issuedAt: (payload.iat ?? 0) * 1000,
       expiresAt: (payload.exp ?? 0) * 1000,

@@ -23,15 +23,25 @@ export interface Principal extends Account {
   scopes: readonly Scope[];
   /** A tool must be allowed by every one of these profiles. */
   profiles: readonly Profile[];
-  /** Whether the first profile is the user's own, and not one that narrows a token. */
-  hasOwnProfile?: boolean;
+  /** How many of those, from the first, are the user's own. The rest narrow a token. */
+  ownProfileCount?: number;
   expiresAt?: number;
   /** Whether the request had a JWT. Its `credential` names the person, and stays valid after the JWT expires. */
   hasJwt?: boolean;
 }
 
+/** The part of a principal that a stored record keeps. */
+export function accountOf({ id, name, credential }: Account): Account {
+  return { id, name, credential };
+}
+
 export function isAdmin({ scopes }: Principal): boolean {
   return scopes.includes("admin");
+}
+
+/** Anyone can narrow their token by any profile, so only these names say something about the person. */
+export function ownProfileNames({ profiles, ownProfileCount = 0 }: Principal): string[] {
+  return profiles.slice(0, ownProfileCount).flatMap(({ name }) => name || []);
 }
 
 export function requireScope(principal: Principal, scope: Scope): void {

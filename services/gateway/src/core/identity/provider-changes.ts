@@ -8,11 +8,12 @@ const REPEAT_MS = 60_000;
 /** Records the users that the identity provider adds, and the roles and profiles that it changes. */
 export function auditProviderChanges(audit: Audit, store: Store) {
   return async (before: User | undefined, after: User, issuedAt: number): Promise<void> => {
-    const { id, name, role, profile } = after;
-    if (before?.role === role && before.profile === profile) return;
+    const { id, name, role } = after;
+    const profile = after.profiles.join();
+    if (before?.role === role && before.profiles.join() === profile) return;
     // Requests that come together with the same claims all see the change, on any replica.
     if ((await store.increment(`audit-claims:${id}:${issuedAt}:${role}:${profile}`, REPEAT_MS)) > 1) return;
-    const was = before && { role: before.role, profile: before.profile };
+    const was = before && { role: before.role, profile: before.profiles.join() };
     await audit.recordChange(PROVIDER, before ? "user.change" : "user.add", name, {
       role,
       profile,

@@ -15,6 +15,7 @@ import type { AccessCache } from "./access-cache.ts";
 import type { Principal, Scope } from "./principal.ts";
 
 export const USER_NAME = /^[\p{L}\p{N}_][\p{L}\p{N}_.@+-]{0,127}$/u;
+export const MAX_PROFILES_EACH = 20;
 export const ROLES = ["admin", "member"] as const;
 
 const MAX_USERS = 10_000;
@@ -28,17 +29,22 @@ export interface User {
   id: string;
   name: string;
   role: (typeof ROLES)[number];
-  profile?: string;
+  profiles: string[];
   createdAt: number;
   source: "api" | "oidc";
   /** A disabled user keeps what they own, but none of their tokens or sign-ins work. */
   isDisabled?: boolean;
 }
 
-export type RoleAndProfile = Pick<User, "role" | "profile">;
+export type RoleAndProfiles = Pick<User, "role" | "profiles">;
 
-export function scopesOf({ role }: RoleAndProfile): Scope[] {
+export function scopesOf({ role }: RoleAndProfiles): Scope[] {
   return role === "admin" ? ["call", "approve", "admin"] : ["call", "approve"];
+}
+
+/** How the API and the audit log give a user's profiles: one name, a list of several, or nothing. */
+export function profileField({ profiles }: RoleAndProfiles): string | string[] | undefined {
+  return profiles.length > 1 ? profiles : profiles[0];
 }
 
 export function usersIn(store: Store): Collection<User, "all" | "name"> {
@@ -89,7 +95,7 @@ export class Users {
     throw new Failure("not_found", `There is no user "${name}".${suggest(name, names)}`);
   }
 
-  async add(name: string, access: RoleAndProfile): Promise<User> {
+  async add(name: string, access: RoleAndProfiles): Promise<User> {
     const id = `u${randomBytes(9).toString("hex")}`;
     const user = await this.#create({ id, ...access, source: "api" }, [name]);
     if (user) return user;
@@ -103,21 +109,21 @@ export class Users {
   async syncFromProvider(
     id: string,
     wantedName: string,
-    access: RoleAndProfile,
+    access: RoleAndProfiles,
     claimedAt: number,
   ): Promise<User | undefined> {
     const known = await this.find(id);
-    const isSame = known?.role === access.role && known.profile === access.profile;
+    const isSame = known?.role === access.role && known.profiles.join() === access.profiles.join();
     if (isSame && claimedAt <= (this.#claimTimes.get(id) ?? -1)) return known;
     if ((await this.#saveClaimTime(id, claimedAt)) > claimedAt || isSame) return known;
     const names = [wantedName, `${wantedName}-${id.slice(-6)}`].filter((name) => USER_NAME.test(name));
     const user = known ?? (await this.#create({ id, ...access, source: "oidc" }, [...names, id]));
-    if (user && (user.role !== access.role || user.profile !== access.profile))
+    if (user && (user.role !== access.role || user.profiles.join() !== access.profiles.join()))
       await this.update(user, access);
     return this.find(id);
   }
 
-  async update({ id }: User, changes: Partial<RoleAndProfile & Pick<User, "isDisabled">>): Promise<void> {
+  async update({ id }: User, changes: Partial<RoleAndProfiles & Pick<User, "isDisabled">>): Promise<void> {
     await this.#users.change(id, (user) => (user ? { ...user, ...changes } : UNCHANGED));
     await this.#cache.invalidate();
   }

@@ -1,5 +1,13 @@
 import { Failure, type JsonObject } from "@toolyard/base";
-import { type Account, actsAsPerson, isAdmin, owns, type Principal } from "../../core/identity/principal.ts";
+import type { Approvers } from "@toolyard/config";
+import {
+  type Account,
+  actsAsPerson,
+  isAdmin,
+  ownProfileNames,
+  owns,
+  type Principal,
+} from "../../core/identity/principal.ts";
 import { isoTime } from "../../inbound/http/iso-time.ts";
 
 export const APPROVAL_STATUSES = ["pending", "approved", "denied", "expired", "withdrawn"] as const;
@@ -22,6 +30,8 @@ export interface Approval {
   leave: string;
   /** The owner of the node, if the server is one. */
   nodeOwner?: string;
+  /** Those whom the caller's profile names to decide. They take the place of the node's owner. */
+  approvers?: Approvers;
   job?: string;
   createdAt: number;
   expiresAt: number;
@@ -30,22 +40,53 @@ export interface Approval {
   reason?: string;
 }
 
-export function mayDecide(principal: Principal, { nodeOwner }: Approval): boolean {
-  return actsAsPerson(principal) && (principal.role === "admin" || principal.person === nodeOwner);
+/** The fields that say who may decide. */
+export type Decidable = Pick<Approval, "caller" | "nodeOwner" | "approvers">;
+
+export function mayDecide(principal: Principal, { caller, nodeOwner, approvers }: Decidable): boolean {
+  if (!actsAsPerson(principal)) return false;
+  if (!approvers) return principal.role === "admin" || principal.person === nodeOwner;
+  if (principal.id === caller.id) return approvers.self;
+  return (
+    principal.role === "admin" ||
+    approvers.users.includes(principal.name) ||
+    ownProfileNames(principal).some((name) => approvers.profiles.includes(name))
+  );
 }
 
-export function maySee(principal: Principal, approval: Approval): boolean {
+export function maySee(principal: Principal, approval: Decidable): boolean {
   return owns(principal, approval.caller) || isAdmin(principal) || mayDecide(principal, approval);
 }
 
+/** Who may decide, in words, such as "ada, anyone with the profile leads, or an admin". */
+export function decidersOf({ caller, nodeOwner, approvers }: Decidable): string {
+  if (!approvers) return nodeOwner ? "the node's owner or an admin" : "an admin";
+  const named = [
+    ...(approvers.self ? [caller.name] : []),
+    ...approvers.users.filter((name) => name !== caller.name),
+    ...approvers.profiles.map((name) => `anyone with the profile ${name}`),
+  ];
+  const list = new Intl.ListFormat("en", { type: "disjunction" }).format([...named, "an admin"]);
+  return approvers.self ? list : `${list}, but not ${caller.name}`;
+}
+
+/** The console's page for one approval. */
+export function linkTo({ id }: Approval, baseUrl: string | undefined): string | undefined {
+  return baseUrl && `${baseUrl}/#/approvals/${id}`;
+}
+
 /** Throws the refusal for the caller, unless the approval was granted. */
-export function requireApproved({ status, decider, reason, why }: Approval): void {
+export function requireApproved(approval: Approval): void {
+  const { status, decider, reason, why } = approval;
   if (status === "approved") return;
   const opening = `This needs approval, because ${why}. Nothing was run:`;
   if (status === "denied")
     throw new Failure("forbidden", `${opening} ${decider} denied it${reason ? `: ${reason}` : "."}`);
   if (status === "expired")
-    throw new Failure("forbidden", `${opening} nobody decided before the request expired.`);
+    throw new Failure(
+      "forbidden",
+      `${opening} nobody decided before the request expired. It can be decided by ${decidersOf(approval)}.`,
+    );
   throw new Failure("unavailable", `${opening} the request was withdrawn. You may try again.`);
 }
 
@@ -59,6 +100,7 @@ export function summaryOf(approval: Approval) {
     server,
     tool,
     job,
+    deciders: decidersOf(approval),
     createdAt: isoTime(createdAt),
     expiresAt: isoTime(expiresAt),
     endedAt: isoTime(endedAt),

@@ -4,21 +4,24 @@ import type { Settings } from "@toolyard/config";
 import { type Call, targetOf } from "../../core/calls/call.ts";
 import { keepAlive } from "../../core/calls/keep-alive.ts";
 import type { NeedsApproval } from "../../core/calls/outcome.ts";
-import { requireApproved } from "./approval.ts";
-import type { ApprovalInbox } from "./inbox.ts";
+import { accountOf } from "../../core/identity/principal.ts";
+import { decidersOf, linkTo, requireApproved } from "./approval.ts";
+import type { ApprovalInbox, NewApproval } from "./inbox.ts";
+import type { StandingApprovals } from "./standing-approvals.ts";
 
 export interface AskPersonDeps {
   inbox: ApprovalInbox;
+  standing: StandingApprovals;
   settings: Settings;
   stopping: AbortSignal;
 }
 
 /**
- * Puts the call in the inbox. It resolves with nothing once the call is approved, and rejects if it is not.
- * For a job it resolves at once, with the approval that the job must wait for.
+ * Puts the call in the inbox, unless a standing approval covers it. It resolves with nothing once the call is
+ * approved, and rejects if it is not. For a job it resolves at once, with the approval that the job must wait for.
  */
 export async function askPerson(
-  { inbox, settings, stopping }: AskPersonDeps,
+  { inbox, standing, settings, stopping }: AskPersonDeps,
   call: Call,
   need: NeedsApproval,
 ): Promise<NeedsApproval | undefined> {
@@ -26,7 +29,7 @@ export async function askPerson(
   const { server, subject, params } = targetOf(call);
   const job = call.job?.step === "attempt" ? call.job : undefined;
   caller.signal.throwIfAborted();
-  const approval = await inbox.create({
+  const wanted: NewApproval = {
     // A job's approval has a fixed id, so that another gateway which takes the job over finds it.
     id: job
       ? hash("sha256", `${job.id} ${job.expiresAt} ${need.approvalKey}`, "hex").slice(0, 16)
@@ -34,17 +37,23 @@ export async function askPerson(
     why: need.why,
     action: need.action,
     leave: need.approvalKey,
-    caller: { id: principal.id, name: principal.name, credential: principal.credential },
+    caller: accountOf(principal),
     server: server.name,
     tool: subject,
     arguments: objectOf(params.arguments),
     nodeOwner: view.find(server.name)?.entry.node?.owner.person,
+    approvers: need.approvers,
     job: job?.id,
     expiresAt: job?.expiresAt ?? Date.now() + settings.approvals.timeoutSeconds * 1000,
-  });
+  };
+  if (await standing.use(wanted)) return undefined;
+  const approval = await inbox.create(wanted);
   if (job) return { ...need, approvalId: approval.id };
 
-  const stopKeepingAlive = keepAlive(call, `Waiting for approval ${approval.id}.`);
+  const link = linkTo(approval, view.route.baseUrl);
+  const where = link ? `, at ${link}` : ".";
+  const waiting = `Waiting for approval ${approval.id}. It can be decided by ${decidersOf(approval)}${where}`;
+  const stopKeepingAlive = keepAlive(call, waiting);
   const stopped = "Toolyard stopped while the call waited for approval. Nothing was run.";
   const forget = onAbort(stopping, () => caller.abort(new Failure("unavailable", stopped)));
   try {

@@ -1,7 +1,7 @@
 import { storedJson } from "@toolyard/base";
 import { Collection, type Sealer, type Store } from "@toolyard/store";
-import { actsAsPerson, isAdmin, type Principal } from "../../core/identity/principal.ts";
-import type { Approval } from "./approval.ts";
+import { actsAsPerson, isAdmin, ownProfileNames, type Principal } from "../../core/identity/principal.ts";
+import type { Approval, Decidable } from "./approval.ts";
 import { DAY_MS } from "./limits.ts";
 
 /** In the index of viewers, this stands for those who see every approval. */
@@ -22,21 +22,29 @@ export function approvalsIn(store: Store, sealer: Sealer): Collection<Approval, 
     idOf: ({ id }) => id,
     timeOf: ({ createdAt }) => createdAt,
     indexes: {
-      viewerAndStatus: ({ caller, nodeOwner = caller.id, status }) =>
-        [EVERY_APPROVAL, caller.id, caller.credential, nodeOwner].flatMap((viewer) => [
-          `${viewer} ${status}`,
-          `${viewer} all`,
-        ]),
+      viewerAndStatus: (approval) =>
+        viewersOf(approval).flatMap((viewer) => [`${viewer} ${approval.status}`, `${viewer} all`]),
     },
     expiresAt: ({ endedAt, expiresAt }) => (endedAt ?? expiresAt) + DAY_MS,
   });
 }
 
-/** The viewer under which the index has all the approvals that `maySee` allows this principal. */
-export function viewerOf(principal: Principal): string {
-  if (isAdmin(principal)) return EVERY_APPROVAL;
-  if (!actsAsPerson(principal)) return principal.credential;
-  return principal.role === "admin" ? EVERY_APPROVAL : principal.id;
+/** The values under which an index holds an approval, for everyone who may see it. */
+export function viewersOf({ caller, nodeOwner = caller.id, approvers }: Decidable): string[] {
+  const { users = [], profiles = [] } = approvers ?? {};
+  return [EVERY_APPROVAL, caller.id, caller.credential, nodeOwner, ...approverKeys(users, profiles)];
+}
+
+/** The values under which an index holds all the approvals that `maySee` allows this principal. */
+export function viewerKeysOf(principal: Principal): string[] {
+  if (isAdmin(principal)) return [EVERY_APPROVAL];
+  if (!actsAsPerson(principal)) return [principal.credential];
+  if (principal.role === "admin") return [EVERY_APPROVAL];
+  return [principal.id, ...approverKeys([principal.name], ownProfileNames(principal))];
+}
+
+function approverKeys(users: string[], profiles: string[]): string[] {
+  return [...users.map((name) => `named:${name}`), ...profiles.map((name) => `profile:${name}`)];
 }
 
 export function waitsIn(store: Store): Collection<Wait, "all" | "caller"> {

@@ -14,8 +14,8 @@ export function createGuardianReviews(settings: Settings, env: Env, log: Logger,
   let opened: Guardian | undefined;
 
   /** Rejects if the profile leaves anything to a guardian, and there is none. */
-  async function checkProfile(name: string, { approval = {} }: ProfileRules): Promise<void> {
-    if (!Object.values(approval).includes("auto")) return;
+  async function checkProfile(name: string, { approval = {}, rules = [] }: ProfileRules): Promise<void> {
+    if (![...Object.values(approval), ...rules.map((rule) => rule.then)].includes("auto")) return;
     await open().catch((error) => {
       throw new ConfigError(
         `Profile "${name}" marks tools auto, which needs a guardian: ${messageOf(error)}`,

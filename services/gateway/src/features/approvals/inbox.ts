@@ -11,13 +11,13 @@ import {
 import type { Account, Principal } from "../../core/identity/principal.ts";
 import type { Approval, ApprovalStatus } from "./approval.ts";
 import { maySee, requireApproved } from "./approval.ts";
-import { approvalsIn, viewerOf, waitsIn } from "./collections.ts";
+import { approvalsIn, viewerKeysOf, viewersOf, waitsIn } from "./collections.ts";
 import { checkDailyLimit, checkPendingLimits, DAY_MS } from "./limits.ts";
 
 const LEASE_MS = 10_000;
 const POLL_MS = 2000;
-/** About what an approval's indexes take in the store. */
-const INDEX_BYTES = 1024;
+/** About what an approval's index takes in the store, for each of its viewers. */
+const INDEX_BYTES = 256;
 
 export type NewApproval = Omit<Approval, "status" | "createdAt">;
 
@@ -77,9 +77,13 @@ export class ApprovalInbox {
   /** The approvals that the principal may see. Pending ones come oldest first, and any others newest first. */
   async *list(principal: Principal, status: ApprovalStatus | "all"): AsyncGenerator<Approval> {
     const withStatus = (wanted: string): AsyncIterable<Approval> =>
-      this.#approvals.find("viewerAndStatus", `${viewerOf(principal)} ${wanted}`, {
-        newestFirst: wanted !== "pending",
-      });
+      this.#approvals.findAny(
+        "viewerAndStatus",
+        viewerKeysOf(principal).map((viewer) => `${viewer} ${wanted}`),
+        {
+          newestFirst: wanted !== "pending",
+        },
+      );
     // A pending approval gets one of these two statuses only when it is next read.
     if (status === "expired" || status === "withdrawn")
       for await (const pending of withStatus("pending")) await this.#endIfAbandoned(pending);
@@ -144,7 +148,7 @@ export class ApprovalInbox {
     const { id, caller, job, expiresAt } = draft;
     const [all, own] = await Promise.all([this.countPending(), this.#waits.count("caller", caller.id)]);
     checkPendingLimits(draft, { all, own });
-    const bytes = INDEX_BYTES + storedSizeOf(JSON.stringify(draft).length);
+    const bytes = INDEX_BYTES * viewersOf(draft).length + storedSizeOf(JSON.stringify(draft).length);
     await this.#quota.charge({ person: draft.caller.id, pool: "approvals" }, bytes, DAY_MS);
     checkDailyLimit(await this.#store.increment(`approvals-filed:${caller.id}`, DAY_MS));
     await this.#waits.put({

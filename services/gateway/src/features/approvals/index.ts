@@ -2,7 +2,9 @@ import type { Env, Settings } from "@toolyard/config";
 import type { Sealer, StorageQuota, Store } from "@toolyard/store";
 import type { Logger, Metrics } from "@toolyard/telemetry";
 import type { Audit } from "../../core/identity/audit.ts";
+import type { Authenticator } from "../../core/identity/authenticator.ts";
 import type { Profiles } from "../../core/identity/profiles.ts";
+import type { Users } from "../../core/identity/users.ts";
 import type { Feature } from "../../inbound/feature.ts";
 import { moveApprovalsFromFormat1 } from "./format-1.ts";
 import { createGuardianReviews } from "./guardian-reviews.ts";
@@ -10,6 +12,8 @@ import { ApprovalInbox } from "./inbox.ts";
 import { createApprovalListener } from "./listener.ts";
 import { approvalRoutes } from "./routes.ts";
 import { obtainApproval } from "./stage.ts";
+import { createStandingApprovals } from "./standing-approvals.ts";
+import { standingRoutes } from "./standing-routes.ts";
 import { createWebhook } from "./webhook.ts";
 
 interface ApprovalsDeps {
@@ -19,6 +23,8 @@ interface ApprovalsDeps {
   settings: Settings;
   env: Env;
   profiles: Profiles;
+  users: Users;
+  authenticator: Authenticator;
   audit: Audit;
   stopping: AbortSignal;
   longLived: boolean;
@@ -37,6 +43,8 @@ export function createApprovals(deps: ApprovalsDeps) {
     deps.quota,
     createApprovalListener(audit, webhook, metrics),
   );
+  const standing = createStandingApprovals(deps);
+  deps.users.removalListeners.push(({ id }) => standing.revokeAllOf(id));
   const reviews = createGuardianReviews(settings, env, log, metrics);
   deps.profiles.checks.push((name, rules) => reviews.checkProfile(name, rules));
   if (!isInsideNode)
@@ -45,8 +53,8 @@ export function createApprovals(deps: ApprovalsDeps) {
     );
 
   const feature = {
-    api: approvalRoutes(inbox),
-    stages: { obtainApproval: obtainApproval({ inbox, reviews, audit, settings, stopping }) },
+    api: approvalRoutes(inbox, standing).route("/", standingRoutes(standing)),
+    stages: { obtainApproval: obtainApproval({ inbox, standing, reviews, audit, settings, stopping }) },
     async start() {
       await moveApprovalsFromFormat1(deps.store, deps.sealer);
       await inbox.changes.listen();

@@ -5,8 +5,17 @@ import type { Principal } from "../../core/identity/principal.ts";
 import type { AppEnv } from "../../inbound/http/context.ts";
 import { AnyObject, relayJson } from "../../inbound/http/json.ts";
 import { apiRoute, createRoutes, jsonContent, jsonReply } from "../../inbound/http/routes.ts";
-import { APPROVAL_STATUSES, type Approval, mayDecide, maySee, summaryOf } from "./approval.ts";
+import {
+  APPROVAL_STATUSES,
+  type Approval,
+  decidersOf,
+  linkTo,
+  mayDecide,
+  maySee,
+  summaryOf,
+} from "./approval.ts";
 import type { ApprovalInbox, Decision } from "./inbox.ts";
+import { MAX_STANDING_SECONDS, type StandingApprovals } from "./standing-approvals.ts";
 
 const ApprovalSchema = z
   .object({
@@ -26,6 +35,8 @@ const ApprovalSchema = z
     endedAt: z.iso.datetime().optional(),
     decider: z.string().optional(),
     reason: z.string().optional(),
+    deciders: z.string().describe("Who can decide it, in words."),
+    url: z.string().optional().describe("Its page in the console."),
     canDecide: z.boolean().describe("Whether you can, now."),
   })
   .openapi("Approval");
@@ -34,19 +45,18 @@ export type ShownApproval = z.infer<typeof ApprovalSchema>;
 
 const params = z.object({ id: z.string() });
 const responses = jsonReply(200, ApprovalSchema, "The approval");
-const decisionRoute = {
-  scope: "approve",
-  request: {
-    params,
-    body: jsonContent(
-      z.strictObject({
-        reason: z.string().max(1000).optional().describe("A caller who is denied is told it."),
-      }),
-      "Why",
-    ),
-  },
-  responses,
-} as const;
+const Denial = z.strictObject({
+  reason: z.string().max(1000).optional().describe("A caller who is denied is told it."),
+});
+const Consent = Denial.extend({
+  standing: z
+    .strictObject({
+      seconds: z.number().positive().max(MAX_STANDING_SECONDS),
+      anyArguments: z.boolean().default(false),
+    })
+    .optional()
+    .describe("Also allows this person the same call, or any call of the tool, for that long."),
+});
 
 const listApprovals = apiRoute("get", "/approvals", {
   summary: "List the approvals that you may decide, and those of your own calls",
@@ -69,27 +79,38 @@ const getApproval = apiRoute("get", "/approvals/{id}", {
   responses,
 });
 const approve = apiRoute("post", "/approvals/{id}/approve", {
-  ...decisionRoute,
-  summary: "Let the call run, once",
+  summary: "Let the call run",
+  scope: "approve",
+  request: { params, body: jsonContent(Consent, "Why, and for how long") },
+  responses,
 });
-const deny = apiRoute("post", "/approvals/{id}/deny", { ...decisionRoute, summary: "Refuse the call" });
+const deny = apiRoute("post", "/approvals/{id}/deny", {
+  summary: "Refuse the call",
+  scope: "approve",
+  request: { params, body: jsonContent(Denial, "Why") },
+  responses,
+});
 
-export function approvalRoutes(inbox: ApprovalInbox) {
+export function approvalRoutes(inbox: ApprovalInbox, standingApprovals: StandingApprovals) {
   async function get(principal: Principal, id: string): Promise<Approval> {
     const approval = await inbox.find(id);
     if (approval && maySee(principal, approval)) return approval;
     throw new Failure("not_found", "There is no such approval. One is kept for a day after its end.");
   }
 
-  async function decide(c: Context<AppEnv, "/:id">, verdict: Decision["status"], reason?: string) {
+  async function decide(
+    c: Context<AppEnv, "/:id">,
+    verdict: Decision["status"],
+    { reason, standing }: z.infer<typeof Consent>,
+  ) {
     const by = c.var.principal;
     const found = await get(by, c.req.param("id"));
-    if (!mayDecide(by, found)) {
-      const who = found.nodeOwner ? "the node's owner or an admin" : "an admin";
-      throw new Failure("forbidden", `Only ${who} can decide this.`);
-    }
+    if (!mayDecide(by, found))
+      throw new Failure("forbidden", `This can be decided only by ${decidersOf(found)}.`);
+    if (standing) await standingApprovals.requireRoom(found);
     const { approval, isDecisive } = await inbox.end(found, { status: verdict, reason, by });
-    if (isDecisive) return show(approval, by);
+    if (isDecisive && standing) await standingApprovals.grant(approval, standing, by);
+    if (isDecisive) return show(approval, c);
     const { status, decider } = approval;
     throw new Failure("conflict", `It is too late: this was ${status}${decider ? ` by ${decider}` : ""}.`);
   }
@@ -101,19 +122,22 @@ export function approvalRoutes(inbox: ApprovalInbox) {
       const approvals: ShownApproval[] = [];
       for await (const approval of inbox.list(principal, status)) {
         if (approvals.length === limit) return relayJson(c, { approvals, more: true });
-        approvals.push(show(approval, principal));
+        approvals.push(show(approval, c));
       }
       return relayJson(c, { approvals, more: false });
     })
     .openapi(getApproval, async (c) =>
-      relayJson(c, show(await get(c.var.principal, c.req.valid("param").id), c.var.principal)),
+      relayJson(c, show(await get(c.var.principal, c.req.valid("param").id), c)),
     )
-    .openapi(approve, async (c) => relayJson(c, await decide(c, "approved", c.req.valid("json").reason)))
-    .openapi(deny, async (c) => relayJson(c, await decide(c, "denied", c.req.valid("json").reason)));
+    .openapi(approve, async (c) => relayJson(c, await decide(c, "approved", c.req.valid("json"))))
+    .openapi(deny, async (c) => relayJson(c, await decide(c, "denied", c.req.valid("json"))));
 }
 
-function show(approval: Approval, reader: Principal): ShownApproval {
+function show(
+  approval: Approval,
+  { var: { principal: reader, baseUrl } }: Pick<Context<AppEnv>, "var">,
+): ShownApproval {
   const { status, arguments: args, why, action } = approval;
   const canDecide = status === "pending" && mayDecide(reader, approval);
-  return { ...summaryOf(approval), arguments: args, why, action, canDecide };
+  return { ...summaryOf(approval), arguments: args, why, action, url: linkTo(approval, baseUrl), canDecide };
 }

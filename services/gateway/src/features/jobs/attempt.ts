@@ -1,7 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { Failure, memoryBudget } from "@toolyard/base";
-import { approvalFor } from "@toolyard/catalog";
 import { jobTimeout, NotRun } from "@toolyard/dispatch";
 import type { Caller, Notification } from "@toolyard/mcp";
 import { StoreError } from "@toolyard/store";
@@ -97,7 +96,8 @@ export class JobAttempt {
     const asOwner = await this.#asOwner(server);
     const accessIn = (view: View): unknown => [
       view.find(server)?.entry.config?.credentials,
-      approvalFor(view.profiles, view.namesOf(server), originalName),
+      view.principal.role,
+      view.profiles,
     ];
     const admittedWith = accessIn(asOwner.view);
     const timeoutMs = timeoutSeconds * 1000;

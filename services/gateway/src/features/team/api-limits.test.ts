@@ -74,7 +74,7 @@ test.each(["users", "tokens"])("%s come in pages of 100, or of up to 1,000", asy
   const { api, store } = await inProcessGateway();
   const collection = kind === "users" ? usersIn(store) : tokensIn(store);
   for (let at = 0; at < 101; at++)
-    await collection.add({ id: `id${at}`, name: `name${at}`, owner: "admin", createdAt: at });
+    await collection.add({ id: `id${at}`, name: `name${at}`, profiles: [], owner: "admin", createdAt: at });
 
   const first = (await api("GET", `/${kind}`)).body;
   const second = (await api("GET", `/${kind}?after=${first.next}`)).body;

@@ -1,18 +1,17 @@
 import type { Dispatcher } from "@toolyard/dispatch";
 import type { Grants } from "@toolyard/oauth-client";
 import type { PersonalSecrets } from "../../core/identity/personal-secrets.ts";
-import type { Servers } from "../../core/servers/state/servers.ts";
 import type { Feature } from "../../inbound/feature.ts";
 import { createRoutes } from "../../inbound/http/routes.ts";
+import { type AccessRoutesDeps, accessRoutes } from "./access-routes.ts";
 import { profileRoutes } from "./profile-routes.ts";
 import { secretRoutes } from "./secret-routes.ts";
 import { type TokenRoutesDeps, tokenRoutes } from "./token-routes.ts";
 import { userRoutes } from "./user-routes.ts";
 
-interface TeamDeps extends TokenRoutesDeps {
+interface TeamDeps extends TokenRoutesDeps, AccessRoutesDeps {
   secrets: PersonalSecrets;
   grants: Grants;
-  servers: Servers;
   dispatcher: Dispatcher;
 }
 
@@ -29,6 +28,7 @@ export function createTeam(deps: TeamDeps) {
     .route("/", userRoutes(users, profiles, audit))
     .route("/", tokenRoutes(deps))
     .route("/", profileRoutes(profiles, deps.servers, audit))
+    .route("/", accessRoutes(deps))
     .route("/", secretRoutes(secrets, audit));
   return { api } satisfies Feature;
 }

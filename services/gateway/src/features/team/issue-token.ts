@@ -1,7 +1,13 @@
 import { z } from "@hono/zod-openapi";
 import { Failure } from "@toolyard/base";
 import { OPERATOR, SERVICE_PREFIX } from "../../core/identity/authenticator.ts";
-import { isAdmin, type Principal, requireScope, SCOPES } from "../../core/identity/principal.ts";
+import {
+  isAdmin,
+  ownProfileNames,
+  type Principal,
+  requireScope,
+  SCOPES,
+} from "../../core/identity/principal.ts";
 import type { Profiles } from "../../core/identity/profiles.ts";
 import type { Tokens } from "../../core/identity/tokens.ts";
 import { scopesOf, type User, type Users } from "../../core/identity/users.ts";
@@ -61,7 +67,7 @@ export async function issueToken(
   return tokens.create({
     ...fields,
     owner: user.id,
-    isGranted: isAdmin(issuer) && user.role === "member" && user.profile === undefined,
+    isGranted: isAdmin(issuer) && user.role === "member" && user.profiles.length === 0,
   });
 }
 
@@ -73,7 +79,7 @@ function requireOwnToken(
   // An AI client's token lacks `approve`, so one that has leaked cannot make another that outlives it.
   requireScope(issuer, "approve");
   const isOwn = self && service === undefined && (user ?? self.name) === self.name;
-  const isNarrowed = issuer.profiles.some(({ name }) => name !== self?.profile);
+  const isNarrowed = issuer.profiles.length > ownProfileNames(issuer).length;
   if (!isOwn || isNarrowed) requireScope(issuer, "admin");
   for (const scope of scopes) requireScope(issuer, scope);
 }

@@ -5,7 +5,7 @@ import type { Profile } from "../../core/identity/profiles.ts";
 import type { Servers } from "../../core/servers/state/servers.ts";
 
 export const UnmatchedRule = z.object({
-  list: z.enum(["allow", "deny", "approval", "pins"]),
+  list: z.enum(["allow", "deny", "approval", "rules", "pins"]),
   pattern: z.string(),
 });
 
@@ -42,9 +42,11 @@ function knownServers(servers: Servers): KnownServer[] {
 
 async function findUnmatched(profile: Profile, known: KnownServer[]): Promise<UnmatchedRule[]> {
   const unmatched: UnmatchedRule[] = [];
+  const approval = Object.keys(profile.approval ?? {});
+  const patternsIn = { ...profile, approval, rules: new Set(profile.rules?.map(({ tool }) => tool)) };
   for (const list of UnmatchedRule.shape.list.options) {
     const match = list === "allow" ? matchGranted : matchServer;
-    for (const pattern of list === "approval" ? Object.keys(profile.approval ?? {}) : profile[list]) {
+    for (const pattern of patternsIn[list]) {
       const alone = [pattern];
       const isMatched = known.some(({ names, offers }) => {
         const { applies, isWhole, matches } = match(alone, names);

@@ -3,7 +3,14 @@ import { Failure } from "@toolyard/base";
 import type { Audit } from "../../core/identity/audit.ts";
 import { SCOPES } from "../../core/identity/principal.ts";
 import type { Profiles } from "../../core/identity/profiles.ts";
-import { ROLES, USER_NAME, type User, type Users } from "../../core/identity/users.ts";
+import {
+  MAX_PROFILES_EACH,
+  profileField,
+  ROLES,
+  USER_NAME,
+  type User,
+  type Users,
+} from "../../core/identity/users.ts";
 import { isoTime } from "../../inbound/http/iso-time.ts";
 import {
   apiRoute,
@@ -18,13 +25,21 @@ import {
 export const UserName = z.string().regex(USER_NAME, "must be up to 128 letters, digits, _, ., @, + or -");
 
 const Role = z.enum(ROLES);
+const ProfileNames = z
+  .union(
+    [z.string(), z.array(z.string()).max(MAX_PROFILES_EACH)],
+    `must be a name, or a list of at most ${MAX_PROFILES_EACH}`,
+  )
+  .describe(
+    "One profile's name, or a list of several. With none, an admin may use everything and a member nothing.",
+  );
 const params = z.object({ name: z.string() });
 
 const UserSchema = z
   .object({
     name: z.string(),
     role: Role,
-    profile: z.string().optional().describe("With none, an admin may use everything and a member nothing."),
+    profile: ProfileNames.optional(),
     source: z.enum(["api", "oidc"]),
     disabled: z.boolean().optional(),
     createdAt: z.iso.datetime(),
@@ -56,18 +71,18 @@ const addUser = apiRoute("post", "/users", {
   scope: "admin",
   request: {
     body: jsonBody(
-      z.strictObject({ name: UserName, role: Role.default("member"), profile: z.string().optional() }),
+      z.strictObject({ name: UserName, role: Role.default("member"), profile: ProfileNames.optional() }),
     ),
   },
   responses: jsonReply(201, UserSchema, "The user"),
 });
 
 const changeUser = apiRoute("patch", "/users/{name}", {
-  summary: "Change a user's role or profile; null unbinds the profile",
+  summary: "Change a user's role or profiles; null unbinds the profiles",
   scope: "admin",
   request: {
     params,
-    body: jsonBody(z.strictObject({ role: Role.optional(), profile: z.string().nullish() })),
+    body: jsonBody(z.strictObject({ role: Role.optional(), profile: ProfileNames.nullish() })),
   },
   responses: jsonReply(200, UserSchema, "The user"),
 });
@@ -94,10 +109,16 @@ const removeUser = apiRoute("delete", "/users/{name}", {
 });
 
 export function userRoutes(users: Users, profiles: Profiles, audit: Audit) {
+  async function existing(asked: z.infer<typeof ProfileNames> | null | undefined): Promise<string[]> {
+    const names = [...new Set([asked ?? []].flat())];
+    for (const name of names) await profiles.get(name);
+    return names;
+  }
+
   return createRoutes()
     .openapi(showMe, (c) => {
       const { principal } = c.var;
-      const names = principal.profiles.flatMap(({ name }) => name || []);
+      const names = [...new Set(principal.profiles.flatMap(({ name }) => name || []))];
       return c.json({ name: principal.name, scopes: [...principal.scopes], profiles: names }, 200);
     })
     .openapi(listUsers, async (c) => {
@@ -106,10 +127,9 @@ export function userRoutes(users: Users, profiles: Profiles, audit: Audit) {
     })
     .openapi(addUser, async (c) => {
       const { name, role, profile } = c.req.valid("json");
-      const isUnbound = role === "admin" && profile === undefined;
-      const access = { role, profile: isUnbound ? undefined : await profiles.nameOrDefault(profile) };
-      const user = await users.add(name, access);
-      await audit.recordChange(c.var.principal, "user.add", name, access);
+      const asked = profile ?? (role === "member" ? await profiles.nameOrDefault(undefined) : undefined);
+      const user = await users.add(name, { role, profiles: await existing(asked) });
+      await audit.recordChange(c.var.principal, "user.add", name, { role, profile: profileField(user) });
       return c.json(show(user), 201);
     })
     .openapi(changeUser, async (c) => {
@@ -123,9 +143,7 @@ export function userRoutes(users: Users, profiles: Profiles, audit: Audit) {
       const { role, profile } = c.req.valid("json");
       const changes = {
         ...(role && { role }),
-        ...(profile !== undefined && {
-          profile: profile === null ? undefined : await profiles.nameOrDefault(profile),
-        }),
+        ...(profile !== undefined && { profiles: await existing(profile) }),
       };
       await users.update(user, changes);
       await audit.recordChange(c.var.principal, "user.change", user.name, { role, profile });
@@ -152,6 +170,14 @@ export function userRoutes(users: Users, profiles: Profiles, audit: Audit) {
     });
 }
 
-function show({ name, role, profile, source, isDisabled, createdAt }: User): z.infer<typeof UserSchema> {
-  return { name, role, profile, source, disabled: isDisabled, createdAt: isoTime(createdAt) };
+function show(user: User): z.infer<typeof UserSchema> {
+  const { name, role, source, isDisabled, createdAt } = user;
+  return {
+    name,
+    role,
+    profile: profileField(user),
+    source,
+    disabled: isDisabled,
+    createdAt: isoTime(createdAt),
+  };
 }

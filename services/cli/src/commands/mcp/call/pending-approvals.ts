@@ -16,14 +16,14 @@ export async function reportPendingApprovals(
   for (let polls = 1; !(await settlesWithin(running, POLL_MS * Math.min(polls, 10))); polls++) {
     const listed = await bodyOf(api.approvals.$get({ query: {} })).catch(() => undefined);
     if (!listed) return;
-    for (const { id, tool, why, ...approval } of listed.approvals) {
+    for (const { id, tool, why, deciders, url, ...approval } of listed.approvals) {
       const isOurs =
         approval.server === server &&
         calls.some((call) => isDeepStrictEqual(call, { tool, arguments: approval.arguments }));
       if (isOurs && !reported.has(id)) {
         printStderr(`Waiting for approval ${id}, because ${why}.`);
         printStderr(
-          `Whoever may decide it can do so in the console, or with: toolyard approval approve ${id}`,
+          `It can be decided by ${deciders}, ${url ? `at ${url}` : "in the console"} or with: toolyard approval approve ${id}`,
         );
       }
       reported.add(id);

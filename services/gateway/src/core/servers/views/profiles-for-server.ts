@@ -2,7 +2,7 @@ import type { Principal } from "../../identity/principal.ts";
 import type { Profile } from "../../identity/profiles.ts";
 import type { ServerOrNodeEntry } from "../state/server.ts";
 
-export type Viewer = Pick<Principal, "person" | "hasOwnProfile">;
+export type Viewer = Pick<Principal, "person" | "ownProfileCount">;
 
 /** The profiles that apply to one server. Gives nothing for someone else's node that is not shared. */
 export function profilesForServer(
@@ -12,8 +12,8 @@ export function profilesForServer(
 ): readonly Profile[] | undefined {
   if (!node) return profiles;
   if (node.owner.person !== viewer?.person) return node.shared ? profiles : undefined;
-  // A person's profile need not allow their own node. Its denials still hold, as does a token's profile.
+  // A person's profiles need not allow their own node. Their denials still hold, as does a token's profile.
   return profiles.map((profile, index) =>
-    index === 0 && viewer.hasOwnProfile ? { ...profile, allow: ["*"] } : profile,
+    index < (viewer.ownProfileCount ?? 0) ? { ...profile, allow: ["*"] } : profile,
   );
 }

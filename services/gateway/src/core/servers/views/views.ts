@@ -7,7 +7,7 @@ import { OPERATOR } from "../../identity/authenticator.ts";
 import { EMPTY_KEYRING, type Keyring, type Keyrings } from "../../identity/keyrings.ts";
 import type { Principal } from "../../identity/principal.ts";
 import type { Profile } from "../../identity/profiles.ts";
-import { NO_ACCESS, type Profiles } from "../../identity/profiles.ts";
+import { NO_ACCESS, narrowed, type Profiles } from "../../identity/profiles.ts";
 import type { Servers } from "../state/servers.ts";
 import { type ConversationLists, NO_LISTS } from "./conversation-lists.ts";
 import { ServerSelection } from "./selection.ts";
@@ -76,15 +76,15 @@ export function createViews(
   }
 
   async function select(principal: Principal, route: RouteOptions): Promise<ServerSelection> {
-    const profiles = [...principal.profiles];
-    if (route.profile !== undefined && !profiles.some(({ name }) => name === route.profile)) {
+    let { profiles } = principal;
+    if (route.profile !== undefined) {
       const profile = await allProfiles.find(route.profile);
       if (!profile) throw new Failure("not_found", `There is no profile "${route.profile}".`);
-      profiles.push(profile);
+      profiles = narrowed(profiles, profile);
     }
     const keyring = servers.usesCredentials ? await keyringOf(principal) : EMPTY_KEYRING;
-    const { person, hasOwnProfile } = principal;
-    const viewer = servers.nodeOwners.has(person) ? { person, hasOwnProfile } : undefined;
+    const { person, ownProfileCount } = principal;
+    const viewer = servers.nodeOwners.has(person) ? { person, ownProfileCount } : undefined;
     const { conversation, era = "modern" } = route;
     const { revision, offers } = conversation ? await lists.of(conversationIdOf(conversation)) : NO_LISTS;
     const key = [

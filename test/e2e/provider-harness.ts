@@ -3,10 +3,7 @@ import { freePort } from "../support/redis.mjs";
 import { fixture, toolyard } from "./harness.ts";
 import { apiWithToken } from "./team-harness.ts";
 
-const GROUPS = [
-  { group: "eng", profile: "echoes" },
-  { group: "ops", role: "admin" },
-];
+const GROUPS = [{ group: "eng", profile: "echoes" }, { group: "ops", role: "admin" }, { group: "*" }];
 
 /** The issuer must know the gateway's URL before the gateway starts, so this one has a port of our choosing. */
 export async function behindProvider() {

@@ -37,6 +37,21 @@ const expectations = ({ job, token, approval }) => ({
   "GET /node/:id/oauth/callback": [[401, 404, 403, 404], "hers"],
   "ALL /node/:id/mcp": [[401, 404, 200, 404], "hers", { ...LIST, method: "ping" }],
   "ALL /node/:id/*": [[401, 404, 403, 404], "hers"],
+  "GET /scim/v2/ServiceProviderConfig": [admins(200)],
+  "GET /scim/v2/ResourceTypes/:id?": [admins(200), "User"],
+  "GET /scim/v2/Schemas/:id?": [admins(404), "none"],
+  "GET /scim/v2/Users": [admins(200)],
+  "POST /scim/v2/Users": [admins(201), "", { userName: "provisioned" }],
+  "GET /scim/v2/Users/:id": [admins(404), "none"],
+  "PUT /scim/v2/Users/:id": [admins(404), "none", { userName: "x" }],
+  "PATCH /scim/v2/Users/:id": [admins(404), "none", { Operations: [] }],
+  "DELETE /scim/v2/Users/:id": [admins(404), "none"],
+  "GET /scim/v2/Groups": [admins(200)],
+  "POST /scim/v2/Groups": [admins(201), "", { displayName: "pushed" }],
+  "GET /scim/v2/Groups/:id": [admins(404), "none"],
+  "PUT /scim/v2/Groups/:id": [admins(404), "none", { displayName: "x" }],
+  "PATCH /scim/v2/Groups/:id": [admins(404), "none", { Operations: [] }],
+  "DELETE /scim/v2/Groups/:id": [admins(404), "none"],
   "GET /api/v1/openapi.json": [known(200)],
   "GET /api/v1/me": [known(200)],
   "GET /api/v1/tools": [known(200)],
@@ -152,7 +167,7 @@ test("every route answers nobody, a member, another member and an admin as it sh
     if (method === "GET" || /(jobs|tokens|nodes|approvals)\/:/.test(route)) {
       const { status, text } = await ask(cy.token);
       expect(text, route).not.toMatch(new RegExp(`"ada"|OF_ADA|${ada.id}|${job}`));
-      if (/:id/.test(route) && !route.includes("tunnel")) expect(status, route).toBe(404);
+      if (/:id/.test(route) && !/tunnel|scim/.test(route)) expect(status, route).toBe(404);
     }
     const answered = [];
     for (const token of [undefined, bob.token, ada.token, ADMIN_TOKEN])

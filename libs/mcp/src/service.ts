@@ -30,6 +30,8 @@ export interface Caller extends CallerChannel {
   requestId: string;
   session?: CallerSession;
   capabilities: JsonObject;
+  /** The name that the client gave itself. */
+  clientName?: string;
   /** The least severe log messages wanted. Absent means none; "default" leaves it to the server. */
   logLevel?: string;
   /** Whether the client can take an `input_required` result and retry by itself. */

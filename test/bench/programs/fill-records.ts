@@ -35,7 +35,7 @@ await fill(usersIn(store), counts.users, (number) => ({
   id: `u${number}`,
   name: `u${number}`,
   role: "member",
-  profile: "default",
+  profiles: ["default"],
   source: "api",
 }));
 await fill(tokensIn(store), counts.tokens, (number) => ({

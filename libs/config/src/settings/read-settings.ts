@@ -41,6 +41,7 @@ export interface Settings extends ProviderSettings {
   jobRetentionSeconds: number;
   registryUrl: string;
   serve: { host: string; port: number; publicUrl?: string; allowedHosts: string[] };
+  trustedProxies: string[];
   node: { approvalMode: "prompt" | "auto"; passEnv: string[] };
 }
 
@@ -89,6 +90,7 @@ export async function readSettings(
       ...(serve.public_url && { publicUrl: serve.public_url }),
       allowedHosts: serve.allowed_hosts,
     },
+    trustedProxies: serve.trusted_proxies,
     node: { approvalMode: serve.mcp.approval_mode, passEnv: serve.mcp.pass_env },
     ...providerSettingsOf(values, file, env),
   };

@@ -71,6 +71,18 @@ const serve = z.object(
       .array(host, "must be a list, such as [tools.example.com]")
       .default([])
       .describe("Host headers to accept, besides loopback and the public URL's."),
+    trusted_proxies: z
+      .array(
+        z
+          .union(
+            [z.ipv4(), z.ipv6(), z.cidrv4(), z.cidrv6()],
+            "must be an IP address or a range, such as 10.0.0.0/8",
+          )
+          .refine((range) => !range.endsWith("/0"), "must not be every address"),
+        "must be a list, such as [10.0.0.0/8]",
+      )
+      .default([])
+      .describe("The proxies whose X-Forwarded-For gives the audit log a client's address."),
     mcp: node.prefault({}).describe("For a node, which `toolyard serve mcp` runs."),
   },
   SECTION,

@@ -92,14 +92,23 @@ export const profileSchema = z.strictObject(
 
 export type ProfileRules = z.infer<typeof profileSchema>;
 
-const group = z.strictObject(
-  {
-    group: text.describe("A value of the groups claim."),
-    role: z.enum(["admin", "member"], "must be admin or member").default("member"),
-    profile: text.optional(),
-  },
-  "must hold a group, and a role or a profile, such as { group: eng, profile: developers }",
-);
+const group = z
+  .strictObject(
+    {
+      group: text
+        .optional()
+        .describe('A value of the groups claim, or "*" for everyone whom no other rule matches.'),
+      email: text.optional().describe("A verified email address."),
+      domain: text.optional().describe("The domain of a verified email address."),
+      role: z.enum(["admin", "member"], "must be admin or member").default("member"),
+      profile: text.optional(),
+    },
+    "must hold a group, an email or a domain, and may hold a role and a profile, such as { group: eng, profile: developers }",
+  )
+  .refine(
+    ({ group, email, domain }) => [group, email, domain].filter(Boolean).length === 1,
+    "must hold exactly one of group, email and domain",
+  );
 
 const oidc = z.object(
   {
@@ -114,7 +123,16 @@ const oidc = z.object(
     groups: z
       .array(group, "must be a list, such as [{ group: eng, profile: developers }]")
       .default([])
-      .describe("What each group may do. The first that names a profile decides it."),
+      .describe("Who is let in, and with which role and profiles. With no rules, everyone is a member."),
+    user_claim: text
+      .optional()
+      .describe("The claim that identifies a person. The default suits the provider."),
+    confirmation_timeout: seconds
+      .default(86_400)
+      .describe("Seconds that a person keeps access after the provider last confirmed them."),
+    refresh: yamlFlag
+      .default(true)
+      .describe("Whether a browser's sign-in is refreshed, to confirm the person again."),
   },
   SECTION,
 );

@@ -15,6 +15,9 @@ export interface AuditEntry {
   userId: string;
   credential: string;
   tokenLabel?: string;
+  /** The name that the client gave itself. */
+  client?: string;
+  address?: string;
   action: string;
   requestId?: string;
   server?: string;

@@ -1,4 +1,4 @@
-import { Button, SimpleGrid, TextInput } from "@mantine/core";
+import { Button, SimpleGrid, Text, TextInput } from "@mantine/core";
 import { useDebouncedValue } from "@mantine/hooks";
 import { type ReactNode, useState } from "react";
 import { api, BASE, useApiQuery } from "../api/client.ts";
@@ -55,6 +55,14 @@ export function Activity(): ReactNode {
               columns={{
                 When: ({ time }) => <Timestamp at={time} />,
                 Who: ({ user, tokenLabel }) => labelled(user, tokenLabel),
+                From: ({ address, client }) => (
+                  <div>
+                    {address}
+                    <Text size="xs" c="dimmed" maw="12rem" truncate title={client}>
+                      {client}
+                    </Text>
+                  </div>
+                ),
                 Action: ({ action }) => action,
                 Subject: ({ server, subject, subjectLabel }) =>
                   labelled([...new Set([server, subject])].filter(Boolean).join("/"), subjectLabel),

@@ -7,6 +7,7 @@ import { createChat } from "../features/chat/index.ts";
 import { createConsole } from "../features/console/index.ts";
 import { createJobs } from "../features/jobs/index.ts";
 import { createNodes } from "../features/nodes/index.ts";
+import { createScim } from "../features/scim/index.ts";
 import { createServerAdmin } from "../features/server-admin/index.ts";
 import { createServerSignIn } from "../features/server-sign-in/index.ts";
 import { createTeam } from "../features/team/index.ts";
@@ -32,6 +33,7 @@ export function createFeatures(core: Core & { runCall: RunCall; serveMcp: ServeM
     createJobs({ ...core, approvals: approvals.inbox }),
     createChat({ ...core, toolSearch }),
     createTeam(core),
+    createScim(core),
     createConsole(core),
   ] as const;
 }

@@ -12,6 +12,7 @@ import { type AuthMiddlewareDeps, authMiddleware } from "./auth/middleware.ts";
 import { challengeOf, METADATA_PATH, resourceMetadata } from "./auth/resource-metadata.ts";
 import { type SignInRoutesDeps, signInRoutes } from "./auth/sign-in-routes.ts";
 import type { Feature } from "./feature.ts";
+import { createClientReader } from "./http/client.ts";
 import type { AppEnv } from "./http/context.ts";
 import { problemResponse, toProblem } from "./http/problems.ts";
 import type { ServeMcp } from "./mcp/serve.ts";
@@ -31,6 +32,7 @@ export function createHttpApp(deps: HttpAppDeps, features: readonly Feature[]): 
   const checkHost = createHostCheck(
     serve.publicUrl ? [serve.publicUrl, ...serve.allowedHosts] : serve.allowedHosts,
   );
+  const addClient = createClientReader(settings.trustedProxies);
   const app = new Hono<AppEnv>({ strict: false });
   app.onError((error, c) => {
     const { requestId, baseUrl } = c.var;
@@ -47,7 +49,7 @@ export function createHttpApp(deps: HttpAppDeps, features: readonly Feature[]): 
     c.env.outgoing?.setHeader(REQUEST_ID, c.get("requestId"));
     const host = c.req.header("host");
     checkHost(host, c.req.header("origin"));
-    // Anyone can send a forwarding header, so none is read.
+    // Anyone can send a forwarding header, so none is read for this.
     if (c.env.incoming) c.set("baseUrl", serve.publicUrl ?? `http://${host}`);
     return loader.catchingUp?.then(next) ?? next();
   });
@@ -55,10 +57,10 @@ export function createHttpApp(deps: HttpAppDeps, features: readonly Feature[]): 
     if (oidc) return c.json(resourceMetadata(oidc, c.get("baseUrl")));
     throw new Failure("not_found", "This gateway has no identity provider. It takes its own tokens.");
   });
-  app.route("/", signInRoutes(deps));
+  app.route("/", signInRoutes(deps, addClient));
   for (const { publicRoutes } of features) if (publicRoutes) app.route("/", publicRoutes);
 
-  app.use(authMiddleware(deps));
+  app.use(authMiddleware(deps, addClient));
   app.all("/mcp", (c) => serveMcp(c, {}));
   app.all("/mcp/servers/:name", (c) => serveMcp(c, { onlyServer: c.req.param("name") }));
   app.all("/mcp/profiles/:name", (c) => serveMcp(c, { profile: c.req.param("name") }));

@@ -1,5 +1,5 @@
 version: 0.1.0
-writtenAt: 2026-12-31T07:59:41.976Z
+writtenAt: 2026-12-31T11:30:55.574Z
 serversFile: |-
   {
     "mcpServers": {
@@ -33,19 +33,19 @@ settings:
   tool_discovery:
     mode: deferred
 tokens:
-  admin: ty_FH9ztb-dJpWyhhntATzzsSz8rXrAtcpxv0HDGKsFcQY
-  client: ty_5l3CCSizOUKlKmn7lWrS5FXNVcGgOa720xUnTcHYlnw
-  ada: ty_c990c1cf83868ea9_KifyL2sjJ-33QJQVhuMnwn282pdj980p1rvnkUbtLcY
-  narrow: ty_281f55996b37db93_kFa8A5Y2EovwJ13lGQQjpIkrXE1zvt9Wum-ukL14a2M
-  service: ty_4fa0c25420e6427b_8g65XJlekqXhRpQXcMAacMxvynzdWqsj9_7fh30zxFA
-  revoked: ty_a176a4118423d4d6_pGEr2Zt4MRQUQuF2U764SdRibUtE1bKX38FPpj6JNfA
-  node: ty_node_sqgWjUZ9m6mTA6NmkokqXcx42g6sFdCwOVk7EAJErJ0
-cookie: toolyard_session=TUeJBgIHHre3HTnBoBjVYlIUTfXwOTBqlraiMp4apQc
-session: f8256b28-9916-4336-b04d-9b22f444af8e
-conversation: 0f4bd011deda5ccf8a899904
+  admin: ty_BQ2c25rgzcIMkd2ZD-lAtMOqcfw05WSZ-gq9OWX2brI
+  client: ty_CFtEeDAExLmtnVimYdAsouRElgnHxJJmYiIBEI1H-ls
+  ada: ty_2323185c0a328523_qt1UAU23eJqf49G2CQ_uxfu0vlah6XDma2z8PCYZkzU
+  narrow: ty_e76de88401f9893b_BsGGnMpf67rCpjN3WC_uoskm5JxaAGq9dJecBaoFF4s
+  service: ty_92082ec6e79b8a2d_tQvNz6KFrQTdn-kZ-YvdGhj2kY9wDj8x_4G7wPqZzH8
+  revoked: ty_163eb7f507a9bb51_2BwmrXSihfsK_YETjff6guCvaRcOM48XlttUWMmRo6s
+  node: ty_node_csYbsvW3nbYCEWzclzlLu8SDIWRv-X2_qS3JT8UE3Lk
+cookie: toolyard_session=rJYqVfJj4cEzcwyKMjg4ywPfOiXN9NRBUlwfAm8mHDY
+session: 8ffe0aea-ddb9-413a-94fb-7891ce761883
+conversation: 927c31490f7e39f3f63f8e10
 jobs:
-  finished: 964d2aaa145e1ce007d7597b
-  waiting: 1ad5e33fa699844719d2b9ab
+  finished: 7a127aeb254ce61663e1e8c9
+  waiting: f39b1226f2a13e476b01390b
 approvals:
-  denied: d17075df8e3f3d0e
-  pending: 112dd77ec5f1aad0
+  denied: 63daa6ab1dfbeef6
+  pending: 8e170dd161eb3c73

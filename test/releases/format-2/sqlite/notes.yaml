@@ -1,5 +1,5 @@
 version: 0.1.0
-writtenAt: 2026-12-31T07:26:48.322Z
+writtenAt: 2026-12-31T11:30:53.514Z
 serversFile: |-
   {
     "mcpServers": {
@@ -39,17 +39,17 @@ settings:
   tool_discovery:
     mode: deferred
 tokens:
-  admin: ty_xv84w7wH9XY_dLWkvzTQmX7BxCgUF2LpYE-L_XbLSOk
-  client: ty_QewLrCxpUYoMErY8zINCeLBOeM4dEtXn-9GB2GZiAeY
-  ada: ty_18caf487b0c7ce6b_rATURNTK45TCzmGAIC6v-b6hlGSN5NxGimsOBVWTYPU
-  narrow: ty_416fc6bc3afe63e4_CwMW6MzQ4vKOKffDlh8VZLNS75MNJYIH9osTSpIg4TY
-  service: ty_a0d97a37593691c4_93zrj_nTml7adiFOJHPQgt-RCH1jQZOwnCgP0BaldGA
-  revoked: ty_768cdaecc81ddd9c_6iZiAJPQk4IkuZB7sn07MdXRFFjLhGTWkGGX4DwGyoo
-  node: ty_node_aS79JHLt_db88o3hYL1yOyytdjBoSyP5CbbhgTgAXLA
-cookie: toolyard_session=VAwbilG4jTdpF4syesDnu9zA8tVGleDfotl00BQ8eu4
-session: 2586cb20-b3d9-4f57-8f26-91328be11e77
-conversation: ebf8475e0b15b226527af335
+  admin: ty_yv_0J1tvS7ZNDuH9aUQQl_fYu8h22xDk6rwui35DgKw
+  client: ty_zSc8zP3-sI4HXRU6JDB0Cacd2dgLyCJ13iqMD390pb8
+  ada: ty_5cd232e711dc0e32_wbxxkoNi5JnIR7U1OdUvtPU8XDA8Cxw7tR9ZGHvEWmM
+  narrow: ty_3c49418ad5015736_7DPTloEQHC8RZwu_pA_WsveUI4mQ4AkXXyt8xQ2W9Q4
+  service: ty_a5444ee8b4b64211_VqzO147toYvkTZ0UAc7QHxCw1otE0r-6K0n_qV7vsRk
+  revoked: ty_da5c3be63a2098e9_2-I5WS3nT1DD-Jwq3SvqY4n1Y1cH4gYDGImmYc3vKsE
+  node: ty_node_3RgDtwbIIKOL8-F41sxBO9tYc6ufh6O46cuU-F-0yeM
+cookie: toolyard_session=xgoBOQQaRHECl8dUUWVW7mZ4GPdsJoEKTBgpuj67eZU
+session: fff5747e-ba2d-4f26-83ea-82e34456819b
+conversation: 48b128da10886efe74ddd12b
 jobs:
-  finished: 189fe0babafa6c536b080c35
+  finished: 8ee85689b60aab06f7471c31
 approvals:
-  denied: 1ca923a05f3c74bb
+  denied: de56afa8484aff07

@@ -68,6 +68,7 @@ async function respond(
     requestId: service.requestId,
     session: active && callerSession(exchange, active),
     capabilities: active && reply.canStream ? active.session.capabilities : {},
+    clientName: active?.session.clientName,
     // Until the client sets a level, the server chooses which log messages to send.
     logLevel: active?.session.logLevel ?? "default",
     canRetryWithInput: false,

@@ -1,4 +1,5 @@
 import { Failure, type JsonObject, objectOf } from "@toolyard/base";
+import { clientNameIn } from "../../client-name.ts";
 import { LATEST_LEGACY_VERSION, LEGACY_VERSIONS } from "../../eras.ts";
 import { isLogLevel } from "../../log-levels.ts";
 import type { HttpExchange } from "../state/context.ts";
@@ -28,6 +29,7 @@ export async function initialize(exchange: HttpExchange, params: JsonObject): Pr
     owner: service.owner,
     person: memory.owner,
     capabilities,
+    clientName: clientNameIn(params.clientInfo),
     subscriptions: [],
   });
   reply.header("mcp-session-id", id);

@@ -1,5 +1,6 @@
 import type { IncomingHttpHeaders } from "node:http";
 import { Failure, type JsonObject, objectOf } from "@toolyard/base";
+import { clientNameIn } from "../../client-name.ts";
 import { Meta, withoutHop } from "../../eras.ts";
 import { isAtLeast, isLogLevel } from "../../log-levels.ts";
 import type { Notification, Request } from "../../messages.ts";
@@ -42,6 +43,7 @@ export function serveCall(exchange: HttpExchange, request: Request): Promise<Jso
     affinity: service.affinity,
     requestId: service.requestId,
     capabilities: objectOf(meta[Meta.capabilities]),
+    clientName: clientNameIn(meta[Meta.clientInfo]),
     logLevel,
     canRetryWithInput: true,
     memory,

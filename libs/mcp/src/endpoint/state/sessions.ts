@@ -21,6 +21,7 @@ export interface Session {
   person?: string;
   charge?: Charge;
   capabilities: JsonObject;
+  clientName?: string;
   logLevel?: string;
   subscriptions: string[];
   /** The RPC address of the session's GET stream. */

@@ -1,4 +1,4 @@
-import { stringifyJson } from "@toolyard/base";
+import { stringifyJson, truncate } from "@toolyard/base";
 import { bodyOf, type ClientFlags, withApi } from "../../client/api-client.ts";
 import { parseDuration } from "../../options/duration.ts";
 import { UsageError } from "../../output/exit.ts";
@@ -41,9 +41,10 @@ export async function audit(flags: AuditFlags): Promise<void> {
     entry.action,
     entry.outcome,
     String(entry.ms ?? ""),
+    labelled(entry.address ?? "", truncate(entry.client ?? "", 24)),
     labelled([...new Set([entry.server, entry.subject])].filter(Boolean).join("/"), entry.subjectLabel),
   ]);
-  print(table([["TIME", "USER", "ACTION", "OUTCOME", "MS", "SUBJECT"], ...rows]));
+  print(table([["TIME", "USER", "ACTION", "OUTCOME", "MS", "FROM", "SUBJECT"], ...rows]));
   if (after !== undefined) printStderr("\nThere may be older entries. --limit shows more.");
 }
 

@@ -38,15 +38,18 @@ export async function list(flags: ClientFlags): Promise<void> {
   );
   if (flags.json) return printJson({ tokens });
   if (tokens.length === 0) return print('No tokens. Make one with "toolyard token create".');
-  const rows = tokens.map(({ id, user, service, scopes, profile = "-", expiresAt = "never", label = "" }) => [
-    id,
-    service === undefined ? (user ?? "-") : `service:${service}`,
-    scopes.join(","),
-    profile,
-    expiresAt,
-    label,
-  ]);
-  print(table([["ID", "OWNER", "SCOPES", "PROFILE", "EXPIRES", "LABEL"], ...rows]));
+  const rows = tokens.map(
+    ({ id, user, service, scopes, profile = "-", expiresAt = "never", lastUsedAt = "-", label = "" }) => [
+      id,
+      service === undefined ? (user ?? "-") : `service:${service}`,
+      scopes.join(","),
+      profile,
+      expiresAt,
+      lastUsedAt,
+      label,
+    ],
+  );
+  print(table([["ID", "OWNER", "SCOPES", "PROFILE", "EXPIRES", "LAST USED", "LABEL"], ...rows]));
 }
 
 export async function revoke(id: string, flags: ClientFlags): Promise<void> {

@@ -25,12 +25,12 @@ export async function list(flags: ClientFlags): Promise<void> {
   );
   if (flags.json) return printJson({ users });
   if (users.length === 0) return print('No users. Add one with "toolyard user add".');
-  const rows = users.map(({ name, role, profile = "-", source, disabled }) => [
+  const rows = users.map(({ name, role, profile = "-", source, disabled, shutOut = "" }) => [
     name,
     role,
     [profile].flat().join(","),
     source,
-    disabled ? "disabled" : "",
+    disabled ? "disabled" : shutOut,
   ]);
   print(table([["NAME", "ROLE", "PROFILE", "SOURCE", ""], ...rows]));
 }

@@ -48,6 +48,7 @@ export function Tokens(): ReactNode {
           Scopes: ({ scopes }) => scopes.join(", "),
           Profile: ({ profile }) => profile,
           Expires: ({ expiresAt }) => (expiresAt ? <Timestamp at={expiresAt} /> : "never"),
+          "Last used": ({ lastUsedAt }) => lastUsedAt && <Timestamp at={lastUsedAt} />,
         }}
         actions={({ id, label = id }) => (
           <ActionButton

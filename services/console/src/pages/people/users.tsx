@@ -29,7 +29,8 @@ export function Users(): ReactNode {
         empty="There is nobody but you. Add a teammate, and then make them a token."
         columns={{
           Name: ({ name }) => <b>{name}</b>,
-          Role: ({ role, disabled }) => (disabled ? `${role}, disabled` : role),
+          Role: ({ role, disabled, shutOut }) =>
+            [role, disabled ? "disabled" : shutOut].filter(Boolean).join(", "),
           Profiles: ({ role, profile = [] }) =>
             [profile].flat().join(", ") ||
             (role === "admin" ? "none: sees everything" : "none: sees nothing"),

@@ -1,4 +1,4 @@
-import { InFlight } from "@toolyard/base";
+import { InFlight, settlesWithin } from "@toolyard/base";
 import type { AccessCache } from "./access-cache.ts";
 
 const TICK_MS = 400;
@@ -49,7 +49,8 @@ export class AccessRechecker {
     const due = [...this.#open].filter(
       ({ expiresAt = Number.POSITIVE_INFINITY }) => isDue || expiresAt <= at,
     );
-    await Promise.all(due.map((request) => request.recheck()));
+    // A recheck may wait for the identity provider, which must not delay the next round.
+    await settlesWithin(Promise.all(due.map((request) => request.recheck())), TICK_MS);
     if (!isDue) return;
     await afterRound();
     this.#last = { version, at, isSettled: last?.version === version };

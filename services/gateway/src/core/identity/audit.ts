@@ -2,7 +2,10 @@ import type { AuditEntry } from "@toolyard/store";
 import type { Account } from "./principal.ts";
 
 /** One thing that an account did. */
-export type AuditEvent = Omit<AuditEntry, "id" | "time" | "user" | "userId" | "credential" | "tokenLabel">;
+export type AuditEvent = Omit<
+  AuditEntry,
+  "id" | "time" | "user" | "userId" | "credential" | "tokenLabel" | "address"
+>;
 
 /** An action that is about to reach a server. It has no outcome yet. */
 export type StartedEvent = Omit<AuditEvent, "outcome" | "ms">;

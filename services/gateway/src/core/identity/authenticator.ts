@@ -1,11 +1,14 @@
-import { Failure } from "@toolyard/base";
+import { Failure, isFailure } from "@toolyard/base";
 import { bearerIn, createDigestCheck, digestOf } from "@toolyard/http-server";
-import type { Claims, OidcProvider } from "./oidc-provider.ts";
+import type { OidcProvider } from "./oidc-provider.ts";
 import { type Account, type Principal, SCOPES, type Scope } from "./principal.ts";
 import { NO_ACCESS, narrowed, type Profiles } from "./profiles.ts";
+import type { Claims } from "./provider-claims.ts";
+import type { Confirmations } from "./provider-confirmations.ts";
+import type { ProviderUsers } from "./provider-users.ts";
 import type { StartUpTokens } from "./start-up-tokens.ts";
 import type { Token, Tokens } from "./tokens.ts";
-import { type RoleAndProfiles, scopesOf, type User, type Users } from "./users.ts";
+import { type RoleAndProfiles, refusalOf, scopesOf, type User, type Users } from "./users.ts";
 
 export const SERVICE_PREFIX = "service:";
 /** The person who holds the start-up tokens. */
@@ -27,8 +30,8 @@ interface AuthenticatorDeps {
   tokens: Tokens;
   profiles: Profiles;
   provider?: OidcProvider;
-  /** Is told of a user before and after the identity provider's claims were applied. */
-  onClaims(before: User | undefined, after: User, issuedAt: number): Promise<void>;
+  providerUsers?: ProviderUsers;
+  confirmations: Confirmations;
 }
 
 export type Authenticator = ReturnType<typeof createAuthenticator>;
@@ -42,9 +45,11 @@ export function credentialOf({ id, createdAt }: User, scopes: readonly Scope[]):
   return ["user", id, createdAt, ...scopes].join(":");
 }
 
-/** Turns a token, a JWT or a stored credential into a principal. */
+/** Turns a token, a JWT or a stored credential into a principal, which is a new object each time. */
 export function createAuthenticator(deps: AuthenticatorDeps, { admin, client }: StartUpTokens) {
-  const { tokens, provider, users, profiles } = deps;
+  const { tokens, provider, providerUsers, confirmations, users, profiles } = deps;
+  // The provider keeps a token's claims for a minute, in which they need to be applied only once.
+  const applied = new WeakMap<Claims, Promise<User>>();
   const startUpPrincipalOf = createDigestCheck([
     [admin.value, ADMIN],
     [client.value, CLIENT],
@@ -54,38 +59,43 @@ export function createAuthenticator(deps: AuthenticatorDeps, { admin, client }: 
     const secret = bearerIn(authorization);
     const digest = digestOf(secret);
     const known = startUpPrincipalOf(digest);
-    if (known) return known;
+    if (known) return { ...known };
     const token = await tokens.check(secret, digest);
-    if (token) return principalOfToken(token);
-    const claims = await provider?.verify(secret);
-    if (!claims) throw invalidToken();
+    if (token) {
+      const principal = await principalOfToken(token);
+      tokens.markUsed(token);
+      return principal;
+    }
+    if (!provider || !secret || secret.startsWith("ty_")) throw invalidToken();
+    const claims = await provider.verify(secret);
     // A JWT gets only the `call` scope unless it names others, whatever its person's role.
     const scopes = SCOPES.filter((scope) => scope === "call" || claims.scopes.includes(`toolyard:${scope}`));
-    return { ...(await fromClaims(claims, scopes)), expiresAt: claims.expiresAt, hasJwt: true };
+    return {
+      ...(await principalOf(credentialOf(await userOf(claims), scopes))),
+      expiresAt: claims.expiresAt,
+      hasJwt: true,
+    };
   }
 
-  /** Creates or updates the user whom the identity provider's claims describe. */
-  async function fromClaims(
-    { id, name, role, profiles: names, issuedAt }: Claims,
-    scopes: readonly Scope[],
-  ): Promise<Principal> {
-    const fallback = role === "member" ? await profiles.nameOrDefault(undefined) : undefined;
-    const before = await users.find(id);
-    const user = await users.syncFromProvider(
-      id,
-      name,
-      { role, profiles: names.length > 0 || !fallback ? names : [fallback] },
-      issuedAt,
-    );
-    if (!user) throw invalidToken();
-    await deps.onClaims(before, user, issuedAt);
-    return principalOf(credentialOf(user, scopes));
+  /** Lets in someone whose browser has come back from the identity provider. */
+  async function signIn(claims: Claims, refreshToken: string | undefined): Promise<Principal> {
+    const user = await userOf(claims);
+    if (refreshToken) await confirmations.keep(user.id, refreshToken);
+    return principalOf(credentialOf(user, SCOPES));
+  }
+
+  function userOf(claims: Claims): Promise<User> {
+    if (!providerUsers) throw invalidToken();
+    const user = applied.get(claims) ?? providerUsers.apply(claims);
+    applied.set(claims, user);
+    user.catch(() => applied.delete(claims));
+    return user;
   }
 
   /** The principal that a credential stands for now. Rejects if the credential has been revoked. */
   async function principalOf(credential: string): Promise<Principal> {
     const startUp = [ADMIN, CLIENT].find((principal) => principal.credential === credential);
-    if (startUp) return startUp;
+    if (startUp) return { ...startUp };
     const [kind, id = "", createdAt, ...scopes] = credential.split(":");
     if (kind === "user") {
       const user = await requireUser(id);
@@ -159,15 +169,32 @@ export function createAuthenticator(deps: AuthenticatorDeps, { admin, client }: 
     };
   }
 
+  /** Rejects with the reason if none of the user's credentials work at present. */
   async function requireUser(id: string): Promise<User> {
-    const user = await users.find(id);
-    if (user?.isDisabled)
-      throw new Failure("unauthenticated", "Your account is disabled. An admin can enable it.");
-    if (user) return user;
-    throw invalidToken();
+    let user = await users.find(id);
+    // Someone whom the rules refuse is asked about too, since they may have been put back in their group.
+    if (user && confirmations.isDue(user) && !user.isDisabled && !user.isDeactivated)
+      user = await confirmations.confirm(user);
+    if (!user) throw invalidToken();
+    const refusal = refusalOf(user);
+    if (refusal) throw new Failure("unauthenticated", refusal);
+    return user;
   }
 
-  return { authenticate, fromClaims, principalOf, hasOtherUsers };
+  /** Whether a person is a user whose credentials have stopped working. The operator and services never are. */
+  async function isShutOut(person: string): Promise<boolean> {
+    // The operator's nodes work while the store is down.
+    if (person === OPERATOR) return false;
+    try {
+      if (await users.find(person)) await requireUser(person);
+      return false;
+    } catch (error) {
+      if (isFailure(error, "unauthenticated")) return true;
+      throw error;
+    }
+  }
+
+  return { authenticate, signIn, isShutOut, principalOf, hasOtherUsers };
 }
 
 /** With no profile, an admin may use everything and a member nothing. */

@@ -6,8 +6,13 @@ import { usersIn } from "./users.ts";
 export async function moveIdentityFromFormat1(store: Store): Promise<void> {
   const [users, tokens] = [usersIn(store), tokensIn(store)];
   async function saveUsers({ value }: ExpiringEntry): Promise<void> {
-    for (const { profile, ...user } of JSON.parse(value))
-      await users.add({ ...user, profiles: profile === undefined ? [] : [profile] });
+    for (const { profile, ...user } of JSON.parse(value)) {
+      const changedAt = Number((await store.get(`claimed:${user.id}`)) ?? 0);
+      // The provider's users count as confirmed now, so that the upgrade shuts nobody out at once.
+      const provider =
+        user.source === "oidc" ? { groups: [], changedAt, confirmedAt: Date.now() } : undefined;
+      await users.add({ ...user, profiles: profile === undefined ? [] : [profile], provider });
+    }
   }
   const moves = [
     { prefix: "users", save: saveUsers },

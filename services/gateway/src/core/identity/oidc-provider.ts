@@ -1,25 +1,32 @@
 import { hash } from "node:crypto";
-import { Failure, messageOf, objectOf, stringOf } from "@toolyard/base";
+import { Failure, messageOf, objectOf } from "@toolyard/base";
 import { ConfigError, type OidcSettings, resolveVariable, type Variables } from "@toolyard/config";
 import { isLoopback } from "@toolyard/http-server";
-import { createRemoteJWKSet, errors, type JWTPayload, type JWTVerifyGetKey, jwtVerify } from "jose";
+import {
+  createRemoteJWKSet,
+  decodeJwt,
+  errors,
+  type JWTPayload,
+  type JWTVerifyGetKey,
+  jwtVerify,
+} from "jose";
 import { LRUCache } from "lru-cache";
 import * as openid from "openid-client";
-import type { RoleAndProfiles } from "./users.ts";
+import { type Claims, GOOGLE, lackingIn, readClaims } from "./provider-claims.ts";
 
-const JWT = /^[\w-]+\.[\w-]+\.[\w-]+$/;
 const CLOCK_TOLERANCE_SECONDS = 5;
 const VERIFIED_MS = 60_000;
 const TIMEOUT_SECONDS = 10;
 
-/** What the identity provider says about a person. */
-export interface Claims extends RoleAndProfiles {
-  id: string;
-  name: string;
-  scopes: string[];
-  issuedAt: number;
-  expiresAt: number;
-}
+/** These errors are about the gateway's client or the provider itself, and say nothing about the person. */
+const NOT_ABOUT_THE_PERSON = [
+  "invalid_client",
+  "unauthorized_client",
+  "unsupported_grant_type",
+  "temporarily_unavailable",
+];
+
+type Tokens = openid.TokenEndpointResponse & openid.TokenEndpointResponseHelpers;
 
 /** The values that tie the provider's callback to the browser that started the sign-in. */
 export interface SignInChecks {
@@ -45,6 +52,10 @@ export class OidcProvider {
       throw new ConfigError(
         "auth.oidc needs --public-url, or an audience, to know which tokens are for this gateway.",
       );
+    if (settings.issuer === GOOGLE && settings.groups.length === 0)
+      throw new ConfigError(
+        "Google signs in anyone in the world. Say who is let in with auth.oidc.groups, such as [{ domain: example.com }].",
+      );
     this.settings = settings;
     this.#audience = audience;
     this.#clientSecret = settings.client_secret_env && resolveVariable(settings.client_secret_env, variables);
@@ -54,16 +65,15 @@ export class OidcProvider {
     return this.settings.client_id !== undefined;
   }
 
-  /** Resolves with nothing for a token that is not a JWT. */
-  async verify(token: string): Promise<Claims | undefined> {
-    if (!JWT.test(token)) return undefined;
+  async verify(token: string): Promise<Claims> {
     const key = hash("sha256", token, "base64");
     const known = this.#verified.get(key);
     if (known) return known;
+    this.#requireOurs(token);
     const { payload } = await jwtVerify(token, async (...asked) => (await this.#discover()).keys(...asked), {
       issuer: this.settings.issuer,
       audience: this.#audience,
-      requiredClaims: ["exp", "sub"],
+      requiredClaims: ["exp", "iat", "sub"],
       clockTolerance: CLOCK_TOLERANCE_SECONDS,
     }).catch((error) => {
       const isOutage =
@@ -72,7 +82,7 @@ export class OidcProvider {
         ? unreachable(error)
         : new Failure("unauthenticated", `The token is not valid: ${error.message}.`);
     });
-    const claims = this.#claimsIn(payload);
+    const claims = readClaims(payload, this.settings);
     const ttl = Math.min(VERIFIED_MS, Math.floor(claims.expiresAt - Date.now()));
     if (ttl > 0) this.#verified.set(key, claims, { ttl });
     return claims;
@@ -85,9 +95,16 @@ export class OidcProvider {
       expectedNonce: openid.randomNonce(),
       pkceCodeVerifier: openid.randomPKCECodeVerifier(),
     };
-    const page = openid.buildAuthorizationUrl((await this.#discover()).client, {
+    const { client } = await this.#discover();
+    const { issuer, scopes, refresh } = this.settings;
+    const offline = refresh && client.serverMetadata().scopes_supported?.includes("offline_access");
+    const page = openid.buildAuthorizationUrl(client, {
       redirect_uri: redirectUri,
-      scope: [...new Set(["openid", "profile", "email", ...this.settings.scopes])].join(" "),
+      scope: [
+        ...new Set(["openid", "profile", "email", ...(offline ? ["offline_access"] : []), ...scopes]),
+      ].join(" "),
+      // Google gives a refresh token only for these two, and not for the scope.
+      ...(refresh && issuer === GOOGLE && { access_type: "offline", prompt: "consent" }),
       state: checks.expectedState,
       nonce: checks.expectedNonce,
       code_challenge: await openid.calculatePKCECodeChallenge(checks.pkceCodeVerifier),
@@ -96,35 +113,67 @@ export class OidcProvider {
     return { page, checks };
   }
 
-  async finish(callback: URL, checks: SignInChecks): Promise<Claims> {
+  async finish(callback: URL, checks: SignInChecks): Promise<{ claims: Claims; refreshToken?: string }> {
     const { client } = await this.#discover();
     const tokens = await openid.authorizationCodeGrant(client, callback, checks).catch((error) => {
-      const why = [error.error ?? messageOf(error), error.error_description].filter(Boolean).join(": ");
-      throw new Failure("forbidden", `The identity provider did not sign you in: ${why}.`);
+      throw new Failure("forbidden", `The identity provider did not sign you in: ${reasonOf(error)}.`);
     });
-    return this.#claimsIn({ ...tokens.claims() });
+    const refreshToken = this.settings.refresh ? tokens.refresh_token : undefined;
+    return { claims: await this.#claimsIn(tokens), refreshToken };
   }
 
-  #claimsIn(payload: JWTPayload): Claims {
-    const { issuer, groups_claim: claim, groups } = this.settings;
-    // Some providers put a URL in a claim's name, and others nest it.
-    const listed =
-      payload[claim] ?? claim.split(".").reduce<unknown>((inner, key) => objectOf(inner)[key], payload);
-    const theirs = groups.filter(({ group }) => [listed].flat().includes(group));
-    return {
-      id: `o${hash("sha256", JSON.stringify([issuer, payload.sub]), "hex").slice(0, 32)}`,
-      name: stringOf(payload.preferred_username ?? payload.email ?? payload.sub),
-      role: theirs.some(({ role }) => role === "admin") ? "admin" : "member",
-      profiles: [...new Set(theirs.flatMap(({ profile }) => profile ?? []))],
-      scopes: [payload.scope ?? payload.scp].flat().flatMap((scope) => stringOf(scope).split(" ")),
-      issuedAt: (payload.iat ?? 0) * 1000,
-      expiresAt: (payload.exp ?? 0) * 1000,
-    };
+  /** Rejects with `unauthenticated` if the provider refuses. `keep` is given the refresh token that replaces this one. */
+  async refresh(refreshToken: string, keep: (next: string) => Promise<void>): Promise<Claims> {
+    const { client } = await this.#discover();
+    const tokens = await openid.refreshTokenGrant(client, refreshToken).catch((error) => {
+      const status = error.status ?? error.cause?.status;
+      const isRefusal =
+        (status === 400 || (error.error && [401, 403].includes(status))) &&
+        !NOT_ABOUT_THE_PERSON.includes(error.error);
+      throw isRefusal ? new Failure("unauthenticated", reasonOf(error)) : unreachable(error);
+    });
+    if (tokens.refresh_token) await keep(tokens.refresh_token);
+    return this.#claimsIn(tokens);
+  }
+
+  async #claimsIn(tokens: Tokens): Promise<Claims> {
+    const { client } = await this.#discover();
+    let payload: JWTPayload | undefined = tokens.claims();
+    const lacking = payload ? lackingIn(payload, this.settings) : "access";
+    if (!payload || (lacking && client.serverMetadata().userinfo_endpoint)) {
+      const info = await openid
+        .fetchUserInfo(client, tokens.access_token, payload?.sub ?? openid.skipSubjectCheck)
+        .catch((error) => (lacking === "name" ? {} : Promise.reject(unreachable(error))));
+      payload = { ...info, ...payload };
+    }
+    return { ...readClaims(payload, this.settings), isFresh: true };
+  }
+
+  /** Names the usual mistakes in a provider's set-up. Such tokens often fail on their signature, which explains nothing. */
+  #requireOurs(token: string): void {
+    const refuse = (why: string): Failure => new Failure("unauthenticated", `The token is not valid: ${why}`);
+    const quote = (value: unknown): string => JSON.stringify(value ?? "nobody").slice(0, 200);
+    let payload: JWTPayload;
+    try {
+      payload = decodeJwt(token);
+    } catch {
+      throw refuse(
+        `it is neither a Toolyard token nor a JWT. If the identity provider issued it, it is opaque, and the provider must be set up to issue JWTs for the audience ${quote(this.#audience)}.`,
+      );
+    }
+    if (payload.iss !== this.settings.issuer)
+      throw refuse(
+        `its issuer is ${quote(payload.iss)}, but auth.oidc.issuer is ${quote(this.settings.issuer)}.`,
+      );
+    if (![payload.aud].flat().includes(this.#audience))
+      throw refuse(
+        `its audience is ${quote(payload.aud)}, but this gateway's (auth.oidc.audience) is ${quote(this.#audience)}.`,
+      );
   }
 
   #discover(): Promise<{ client: openid.Configuration; keys: JWTVerifyGetKey }> {
     const { issuer, client_id: clientId = "toolyard" } = this.settings;
-    const authentication = this.#clientSecret ? openid.ClientSecretBasic(this.#clientSecret) : openid.None();
+    const authentication = this.#clientSecret ? secretAuthentication(this.#clientSecret) : openid.None();
     const execute = issuer.startsWith("http:") ? [openid.allowInsecureRequests] : [];
     this.#discovery ??= openid
       .discovery(new URL(issuer), clientId, undefined, authentication, { execute, timeout: TIMEOUT_SECONDS })
@@ -141,7 +190,24 @@ export class OidcProvider {
   }
 }
 
+/** Sends the secret in whichever of the two ways the provider's metadata lists first. */
+function secretAuthentication(secret: string): openid.ClientAuth {
+  return (server, ...request) => {
+    const method = server.token_endpoint_auth_methods_supported?.find((one) =>
+      /^client_secret_(basic|post)$/.test(one),
+    );
+    const authenticate = method === "client_secret_post" ? openid.ClientSecretPost : openid.ClientSecretBasic;
+    authenticate(secret)(server, ...request);
+  };
+}
+
+function reasonOf(error: unknown): string {
+  const { error: code = messageOf(error), error_description: description, cause } = objectOf(error);
+  if (cause instanceof Response) return `${cause.url} answered HTTP ${cause.status}`;
+  return [code, description].filter(Boolean).join(": ");
+}
+
 function unreachable(error: unknown): Failure {
   if (error instanceof Failure) return error;
-  return new Failure("unavailable", `The identity provider cannot be used: ${messageOf(error)}.`);
+  return new Failure("unavailable", `The identity provider cannot be used: ${reasonOf(error)}.`);
 }

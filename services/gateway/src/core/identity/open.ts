@@ -2,6 +2,7 @@ import type { Settings, Variables } from "@toolyard/config";
 import { Grants } from "@toolyard/oauth-client";
 import type { Sealer, Store } from "@toolyard/store";
 import { Vault } from "@toolyard/store";
+import type { Logger } from "@toolyard/telemetry";
 import { AccessCache } from "./access-cache.ts";
 import { AccessRechecker } from "./access-rechecker.ts";
 import { Audit } from "./audit.ts";
@@ -10,7 +11,9 @@ import { moveIdentityFromFormat1 } from "./format-1.ts";
 import { createKeyrings } from "./keyrings.ts";
 import { createPersonalSecrets } from "./personal-secrets.ts";
 import { Profiles } from "./profiles.ts";
-import { auditProviderChanges } from "./provider-changes.ts";
+import { createChangeApplier } from "./provider-changes.ts";
+import { createConfirmations } from "./provider-confirmations.ts";
+import { createProviderUsers } from "./provider-users.ts";
 import { loadTokens } from "./start-up-tokens.ts";
 import { createTokens } from "./tokens.ts";
 import { Users } from "./users.ts";
@@ -23,11 +26,12 @@ interface IdentityOptions {
   suppliedTokens: { admin?: string; client?: string };
   /** False for a single command, which has no use for the identity provider. */
   longLived: boolean;
+  log: Logger;
 }
 
 /** Builds the parts that know who may call, what they may use and which credentials they hold. */
 export async function openIdentity(options: IdentityOptions) {
-  const { store, sealer, settings, variables, suppliedTokens, longLived } = options;
+  const { store, sealer, settings, variables, suppliedTokens, longLived, log } = options;
   const startUpTokens = await loadTokens(store, sealer, suppliedTokens);
   await moveIdentityFromFormat1(store);
   const accessCache = new AccessCache(store);
@@ -42,15 +46,26 @@ export async function openIdentity(options: IdentityOptions) {
       new (await import("./oidc-provider.ts")).OidcProvider(oidc, settings.serve.publicUrl, variables),
   };
   const audit = new Audit();
-  const onClaims = auditProviderChanges(audit, store);
   const vault = new Vault(store, sealer);
+  const applyChanges = createChangeApplier(accounts.users, accessCache, audit);
+  const parts = { ...accounts, store, vault, cache: accessCache, audit, log, applyChanges };
+  const providerUsers = settings.oidc && createProviderUsers(parts, settings.oidc);
+  const timeoutSeconds = settings.oidc?.confirmation_timeout;
+  const confirmations = createConfirmations({ ...parts, providerUsers, timeoutSeconds });
+  accounts.users.removalListeners.push(
+    ({ id }) => confirmations.forget(id),
+    async (user) => providerUsers?.rememberRemoval(user),
+  );
   const secrets = createPersonalSecrets(vault, accessCache);
   const grants = new Grants(store, vault, () => accessCache.invalidate());
   return {
     ...accounts,
     startUpTokens,
     accessCache,
-    authenticator: createAuthenticator({ ...accounts, onClaims }, startUpTokens),
+    providerUsers,
+    confirmations,
+    applyChanges,
+    authenticator: createAuthenticator({ ...accounts, providerUsers, confirmations }, startUpTokens),
     rechecker: new AccessRechecker(accessCache),
     secrets,
     grants,

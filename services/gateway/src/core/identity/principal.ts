@@ -13,6 +13,9 @@ export interface Account {
   credential: string;
   /** The label of that token, for the audit log. */
   tokenLabel?: string;
+  /** The request's User-Agent and IP address, for the audit log. */
+  client?: string;
+  address?: string;
 }
 
 /** Who a request is from. */

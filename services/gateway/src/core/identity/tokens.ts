@@ -1,12 +1,14 @@
 import { randomBytes, timingSafeEqual } from "node:crypto";
 import { Failure } from "@toolyard/base";
 import { digestOf } from "@toolyard/http-server";
-import { Collection, type Page, type PageOptions, type Store, withLock } from "@toolyard/store";
+import { Collection, type Page, type PageOptions, type Store, UNCHANGED, withLock } from "@toolyard/store";
 import type { AccessCache } from "./access-cache.ts";
 import type { Scope } from "./principal.ts";
 
 const TOKEN_FORMAT = /^ty_([\da-f]{16})_[\w-]{43}$/;
 const MAX_TOKENS_EACH = 100;
+/** A token's last use is stored at most this often. */
+const USE_PRECISION_MS = 60_000;
 
 /** A personal or service token, as it is stored. */
 export interface Token {
@@ -22,6 +24,7 @@ export interface Token {
   isGranted?: boolean;
   createdAt: number;
   expiresAt?: number;
+  lastUsedAt?: number;
 }
 
 type TokenFields = Omit<Token, "id" | "digest" | "createdAt">;
@@ -58,6 +61,15 @@ export function createTokens(store: Store, cache: AccessCache) {
     return token && timingSafeEqual(Buffer.from(token.digest), digest) ? token : undefined;
   }
 
+  /** The request does not wait for the write, and a write that fails is made up for by a later one. */
+  function markUsed(token: Token): void {
+    const lastUsedAt = Date.now();
+    if (lastUsedAt - (token.lastUsedAt ?? 0) < USE_PRECISION_MS) return;
+    // This is the cached copy, so the next request sees that nothing needs to be written.
+    token.lastUsedAt = lastUsedAt;
+    stored.change(token.id, (current) => (current ? { ...current, lastUsedAt } : UNCHANGED)).catch(() => {});
+  }
+
   function create(fields: TokenFields): Promise<{ token: Token; secret: string }> {
     // Without the lock, requests that come together could all pass the limit.
     return withLock(store, `tokens:${fields.owner}`, () => add(fields));
@@ -83,5 +95,5 @@ export function createTokens(store: Store, cache: AccessCache) {
     return { token, secret };
   }
 
-  return { page, find, check, create, revoke, revokeAllOf };
+  return { page, find, check, markUsed, create, revoke, revokeAllOf };
 }

@@ -1,18 +1,10 @@
 import { randomBytes } from "node:crypto";
 import { Failure } from "@toolyard/base";
 import { suggest } from "@toolyard/catalog";
-import {
-  Collection,
-  type Page,
-  type PageOptions,
-  type Store,
-  UNCHANGED,
-  update,
-  withLock,
-} from "@toolyard/store";
-import { LRUCache } from "lru-cache";
+import { Collection, type Page, type PageOptions, type Store, UNCHANGED, withLock } from "@toolyard/store";
 import type { AccessCache } from "./access-cache.ts";
 import type { Principal, Scope } from "./principal.ts";
+import type { Mailbox } from "./provider-claims.ts";
 
 export const USER_NAME = /^[\p{L}\p{N}_][\p{L}\p{N}_.@+-]{0,127}$/u;
 export const MAX_PROFILES_EACH = 20;
@@ -34,6 +26,37 @@ export interface User {
   source: "api" | "oidc";
   /** A disabled user keeps what they own, but none of their tokens or sign-ins work. */
   isDisabled?: boolean;
+  /** The same, but set and lifted by SCIM. */
+  isDeactivated?: boolean;
+  /** Every user whose source is `oidc` has this. */
+  provider?: ProviderRecord;
+  /** The attributes that SCIM has sent. */
+  scim?: { userName: string; externalId?: string };
+  /** The SCIM groups that they are in: for each one's id, the names by which a rule can refer to it. */
+  scimGroups?: Record<string, string[]>;
+}
+
+/** What the identity provider last said about a user. */
+export interface ProviderRecord {
+  /** Absent until they first sign in. `claim` is the `user_claim` that was set then. */
+  identity?: { issuer: string; claim?: string; subject: string };
+  login?: string;
+  mailbox?: Mailbox;
+  /** Absent if they are unknown. */
+  groups?: string[];
+  /** Whether a token has ever listed their groups. If none has, their groups are those from SCIM. */
+  hasGroupsClaim?: boolean;
+  /** Why they are not let in. */
+  refusal?: string;
+  /** A token that was issued before this time changes nothing. */
+  changedAt: number;
+  /** When the provider last confirmed them. Absent for someone whom only SCIM has named. */
+  confirmedAt?: number;
+}
+
+export interface UserChange {
+  before?: User;
+  after: User;
 }
 
 export type RoleAndProfiles = Pick<User, "role" | "profiles">;
@@ -47,13 +70,45 @@ export function profileField({ profiles }: RoleAndProfiles): string | string[] |
   return profiles.length > 1 ? profiles : profiles[0];
 }
 
-export function usersIn(store: Store): Collection<User, "all" | "name"> {
-  return new Collection<User, "all" | "name">(store, {
+type UserIndex = "all" | "name" | "admins" | "alias" | "scimGroup";
+
+export function usersIn(store: Store): Collection<User, UserIndex> {
+  return new Collection<User, UserIndex>(store, {
     name: "users",
     idOf: ({ id }) => id,
     timeOf: ({ createdAt }) => createdAt,
-    indexes: { all: () => "", name: ({ name }) => foldName(name) },
+    indexes: {
+      all: () => "",
+      name: ({ name }) => foldName(name),
+      admins: ({ role }) => (role === "admin" ? "" : []),
+      alias: aliasesOf,
+      scimGroup: ({ scimGroups = {} }) => Object.keys(scimGroups),
+    },
   });
+}
+
+/** The name by which the identity provider knows the user. */
+export function loginOf({ name, provider, scim }: User): string {
+  return scim?.userName ?? provider?.login ?? name;
+}
+
+export const loginAlias = (login: string): string => `login ${foldName(login)}`;
+export const subjectAlias = (subject: string): string => `subject ${subject}`;
+
+/** The values by which a token or SCIM can refer to the user. */
+export function aliasesOf(user: User): string[] {
+  const logins = [loginOf(user), user.provider?.login];
+  const subjects = [user.provider?.identity?.subject, user.scim?.externalId];
+  return [
+    ...logins.flatMap((login) => (login ? loginAlias(login) : [])),
+    ...subjects.flatMap((subject) => (subject ? subjectAlias(subject) : [])),
+  ];
+}
+
+/** Why none of the user's credentials work, apart from a confirmation that is overdue. */
+export function refusalOf({ isDisabled, isDeactivated, provider }: Partial<User>): string | undefined {
+  if (isDisabled) return "Your account is disabled. An admin can enable it.";
+  return isDeactivated ? "Your account has been deactivated at the identity provider." : provider?.refusal;
 }
 
 export class Users {
@@ -62,7 +117,6 @@ export class Users {
   /** Features add listeners here, to end what a user has running when they are disabled or removed. */
   readonly disableListeners: Array<(user: User, by: Principal) => Promise<unknown>> = [];
   readonly #users: ReturnType<typeof usersIn>;
-  readonly #claimTimes = new LRUCache<string, number>({ max: MAX_USERS });
   readonly #store: Store;
   readonly #cache: AccessCache;
 
@@ -95,63 +149,76 @@ export class Users {
     throw new Failure("not_found", `There is no user "${name}".${suggest(name, names)}`);
   }
 
+  /** Reads of the store itself, which pass the cache by. */
+  get stored(): Pick<ReturnType<typeof usersIn>, "get" | "find" | "findAny" | "count"> {
+    return this.#users;
+  }
+
+  /** The users who have any of these aliases, oldest first. */
+  async withAliases(aliases: string[]): Promise<User[]> {
+    const found: User[] = [];
+    for await (const user of this.#users.findAny("alias", [...new Set(aliases)])) found.push(user);
+    return found;
+  }
+
   async add(name: string, access: RoleAndProfiles): Promise<User> {
-    const id = `u${randomBytes(9).toString("hex")}`;
-    const user = await this.#create({ id, ...access, source: "api" }, [name]);
+    const user = await this.#create({ id: newId(), ...access, source: "api" }, [name]);
     if (user) return user;
     throw new Failure("conflict", `The name "${name}" is taken.`);
   }
 
-  /**
-   * Creates or updates a user from the identity provider's claims, unless newer claims have been seen. It
-   * matches by id, and never takes over another user of the same name.
-   */
-  async syncFromProvider(
-    id: string,
-    wantedName: string,
-    access: RoleAndProfiles,
-    claimedAt: number,
-  ): Promise<User | undefined> {
-    const known = await this.find(id);
-    const isSame = known?.role === access.role && known.profiles.join() === access.profiles.join();
-    if (isSame && claimedAt <= (this.#claimTimes.get(id) ?? -1)) return known;
-    if ((await this.#saveClaimTime(id, claimedAt)) > claimedAt || isSame) return known;
-    const names = [wantedName, `${wantedName}-${id.slice(-6)}`].filter((name) => USER_NAME.test(name));
-    const user = known ?? (await this.#create({ id, ...access, source: "oidc" }, [...names, id]));
-    if (user && (user.role !== access.role || user.profiles.join() !== access.profiles.join()))
-      await this.update(user, access);
-    return this.find(id);
+  /** Adds a user whom the identity provider has named. If that name is taken or not allowed, they get a similar one. */
+  async addNamedLike(wanted: string, fields: Omit<User, "id" | "name" | "createdAt">): Promise<User> {
+    const id = newId();
+    const name = wanted.replace(/[^\p{L}\p{N}_.@+-]+/gu, "-").slice(0, 120);
+    const names = [...(name === wanted ? [name] : []), `${name}-${id.slice(-6)}`, id];
+    const user = await this.#create(
+      { id, ...fields },
+      names.filter((one) => USER_NAME.test(one)),
+    );
+    if (user) return user;
+    throw new Failure("conflict", `The name "${wanted}" is taken.`);
   }
 
   async update({ id }: User, changes: Partial<RoleAndProfiles & Pick<User, "isDisabled">>): Promise<void> {
-    await this.#users.change(id, (user) => (user ? { ...user, ...changes } : UNCHANGED));
+    await this.change(id, (user) => ({ ...user, ...changes }));
     await this.#cache.invalidate();
+  }
+
+  /** Resolves with the change, if there was one. Replicas may miss it for a while unless the cache is invalidated. */
+  async change(id: string, edit: (user: User) => User): Promise<UserChange[]> {
+    let changes: UserChange[] = [];
+    await this.#users.change(id, (before) => {
+      const after = before && edit(before);
+      changes = after && JSON.stringify(after) !== JSON.stringify(before) ? [{ before, after }] : [];
+      return changes[0]?.after ?? UNCHANGED;
+    });
+    return changes;
   }
 
   async disable(user: User, by: Principal): Promise<void> {
     // Access ends first, so that the user cannot start new work meanwhile.
     await this.update(user, { isDisabled: true });
+    await this.endWork(user, by);
+  }
+
+  async endWork(user: User, by: Principal): Promise<void> {
     for (const listener of this.disableListeners) await listener(user, by);
   }
 
-  /** A JWT that was issued before the removal cannot create the user again. */
   async remove(user: User, by: Principal): Promise<void> {
-    const { id, source } = user;
     await this.disable(user, by);
     // The user goes last, so that a removal that fails can be repeated.
     await Promise.all(this.removalListeners.map((listener) => listener(user, by)));
-    if (source === "oidc") await this.#saveClaimTime(id, Date.now());
-    await this.#users.delete(id);
+    await this.#users.delete(user.id);
     await this.#cache.invalidate();
   }
 
-  /** Adds a user under the first of the names that is free, unless one with that id exists. */
+  /** Adds a user under the first of the names that is free. */
   async #create(fields: Omit<User, "name" | "createdAt">, names: string[]): Promise<User | undefined> {
     const users = this.#users;
     // Without the lock, two requests could take the same name, or both pass the limit.
     const user = await withLock(this.#store, "users", async () => {
-      const existing = await users.get(fields.id);
-      if (existing) return existing;
       for (const name of names) {
         if (RESERVED.includes(foldName(name)) || (await users.count("name", foldName(name))) > 0) continue;
         if ((await users.count("all", "")) < MAX_USERS)
@@ -163,18 +230,13 @@ export class Users {
     await this.#cache.invalidate();
     return user;
   }
+}
 
-  /** Resolves with the time of the newest claims, or removal, that is known for the user. */
-  async #saveClaimTime(id: string, time: number): Promise<number> {
-    const latest = Number(
-      await update(this.#store, `claimed:${id}`, (stored) => String(Math.max(Number(stored ?? 0), time))),
-    );
-    this.#claimTimes.set(id, latest);
-    return latest;
-  }
+function newId(): string {
+  return `u${randomBytes(9).toString("hex")}`;
 }
 
 /** Names that differ only in case or in Unicode form are the same name. */
-function foldName(name: string): string {
+export function foldName(name: string): string {
   return name.normalize("NFKC").toLowerCase();
 }

@@ -37,6 +37,11 @@ const AuditEntrySchema = z
       .string()
       .describe("token: and a token's id, a start-up token's role, or user: for the identity provider's."),
     tokenLabel: z.string().optional().describe("The label of that token."),
+    client: z
+      .string()
+      .optional()
+      .describe("The name that an MCP client gave itself, or else the User-Agent."),
+    address: z.string().optional().describe("The IP address that the request came from."),
     action: z.string().describe("An MCP method such as tools/call, or a change such as user.add."),
     requestId: z.string().optional().describe("Finds a call in the logs."),
     server: z.string().optional(),

@@ -102,6 +102,8 @@ export class AuditWriter implements AuditSink {
       userId: account.id,
       credential: account.credential,
       tokenLabel: account.tokenLabel,
+      client: event.client ?? account.client,
+      address: account.address,
       action: event.action,
       requestId: event.requestId,
       server: event.server,

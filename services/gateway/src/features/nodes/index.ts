@@ -3,6 +3,8 @@ import type { Settings } from "@toolyard/config";
 import type { Logger, Metrics } from "@toolyard/telemetry";
 import type { Dial } from "@toolyard/upstream";
 import { Hono } from "hono";
+import type { AccessRechecker } from "../../core/identity/access-rechecker.ts";
+import type { Authenticator } from "../../core/identity/authenticator.ts";
 import type { ServerLoader } from "../../core/servers/loading/server-loader.ts";
 import type { Servers } from "../../core/servers/state/servers.ts";
 import type { Feature } from "../../inbound/feature.ts";
@@ -13,6 +15,7 @@ import { moveNodesFromFormat1 } from "./format-1.ts";
 import { nodeKeyOf } from "./node.ts";
 import { createNodeAdmin, type NodeAdminDeps } from "./node-admin.ts";
 import { createNodeStore, type NodeStoreDeps } from "./node-store.ts";
+import { createOwnerCheck } from "./owner-check.ts";
 import { NodePresence } from "./presence.ts";
 import { NodeProxy, type NodeProxyDeps, requireNode } from "./proxy.ts";
 import { followReferrals } from "./referral-stage.ts";
@@ -24,6 +27,8 @@ import { createUpgrades } from "./upgrades.ts";
 interface NodesDeps extends NodeAdminDeps, NodeStoreDeps, NodeProxyDeps {
   settings: Settings;
   loader: ServerLoader;
+  authenticator: Authenticator;
+  rechecker: AccessRechecker;
   serveMcp: ServeMcp;
   /** Where other replicas reach this one. The default is its own address. */
   advertiseUrl?: string;
@@ -42,6 +47,7 @@ export function createNodes(deps: NodesDeps) {
   const dial: Dial = (hostname) => tunnels.dial(nodeKeyOf(hostname));
   const nodes = createNodeStore(deps);
   const admin = createNodeAdmin(deps, nodes, presence);
+  const checkOwner = createOwnerCheck(deps.authenticator);
   const proxy = new NodeProxy(deps, dial);
   users.removalListeners.push((user, by) => admin.removeAllOf(by, user.id));
   if (!deps.isInsideNode) {
@@ -65,8 +71,17 @@ export function createNodes(deps: NodesDeps) {
         return deps.serveMcp(c, { onlyServer: id });
       })
       .all("/node/:id/*", (c) => proxy.serve(c, c.req.param("id"))),
-    upgrades: createUpgrades({ store, servers, loader, tunnels, relay, log }),
-    stages: { followReferrals },
+    upgrades: createUpgrades({
+      store,
+      servers,
+      loader,
+      tunnels,
+      relay,
+      checkOwner,
+      rechecker: deps.rechecker,
+      log,
+    }),
+    stages: { followReferrals: followReferrals(checkOwner) },
     start: () => moveNodesFromFormat1(store, sealer),
     async onListen(url) {
       await tunnels.start(deps.advertiseUrl ?? advertisedUrl(settings.serve.host, url));

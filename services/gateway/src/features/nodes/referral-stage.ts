@@ -10,6 +10,7 @@ import { keepAlive } from "../../core/calls/keep-alive.ts";
 import { failed, type Outcome } from "../../core/calls/outcome.ts";
 import type { RunCall, Stage } from "../../core/calls/stage.ts";
 import { digestOf, lastSeenMessage } from "./node.ts";
+import type { OwnerCheck } from "./owner-check.ts";
 
 /** One call may need several approvals, as for a diff to many files. */
 const MAX_APPROVALS = 50;
@@ -21,13 +22,15 @@ const KEY_PREFIX = "node:";
  * When a call needs approval, a node returns a referral at once and the hub does the waiting. This stage
  * tells the node which approvals the call has, and turns a referral into a `needs_approval` outcome.
  */
-export const followReferrals: Stage = (call, next) =>
-  targetOf(call).server.node ? callNode(call, next) : next(call);
+export function followReferrals(checkOwner: OwnerCheck): Stage {
+  return (call, next) => (targetOf(call).server.node ? callNode(call, next, checkOwner) : next(call));
+}
 
-async function callNode(call: Call, next: RunCall): Promise<Outcome> {
+async function callNode(call: Call, next: RunCall, checkOwner: OwnerCheck): Promise<Outcome> {
   const { server, tool } = targetOf(call);
   const { principal, view, caller, job, approvalKeys = [] } = call;
-  const tracker = view.find(server.name)?.tracker;
+  const { tracker, entry } = view.find(server.name) ?? {};
+  if (entry?.node) await checkOwner(entry.node);
   // A job waits for its node, as it does for a worker.
   if (job && tracker?.state === "down") return failed(new NotRun(`Node "${server.name}" is offline.`));
 

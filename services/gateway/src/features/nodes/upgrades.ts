@@ -6,11 +6,13 @@ import { bearerIn, type UpgradeHandler } from "@toolyard/http-server";
 import type { Store } from "@toolyard/store";
 import type { Logger } from "@toolyard/telemetry";
 import { acceptTunnel, INSTANCE_HEADER } from "@toolyard/tunnel";
+import type { AccessRechecker } from "../../core/identity/access-rechecker.ts";
 import type { ServerLoader } from "../../core/servers/loading/server-loader.ts";
 import type { Node } from "../../core/servers/state/node.ts";
 import type { Servers } from "../../core/servers/state/servers.ts";
 import { toProblem } from "../../inbound/http/problems.ts";
 import { digestOf } from "./node.ts";
+import type { OwnerCheck } from "./owner-check.ts";
 import { RELAY, type TunnelRelay } from "./relay.ts";
 import type { Tunnels } from "./tunnels.ts";
 
@@ -23,11 +25,15 @@ interface UpgradeDeps {
   loader: ServerLoader;
   tunnels: Tunnels;
   relay: TunnelRelay;
+  checkOwner: OwnerCheck;
+  rechecker: AccessRechecker;
   log: Logger;
 }
 
 /** Accepts nodes' tunnels and other replicas' relays. Both need a bearer token, which no browser page can send. */
-export function createUpgrades({ store, servers, loader, tunnels, relay, log }: UpgradeDeps): UpgradeHandler {
+export function createUpgrades(deps: UpgradeDeps): UpgradeHandler {
+  const { store, servers, loader, tunnels, relay, checkOwner, rechecker, log } = deps;
+
   async function authenticate({ url = "", headers }: IncomingMessage): Promise<Node> {
     const [, id = ""] = TUNNEL_PATH.exec(url) ?? [];
     const shown = Buffer.from(digestOf(bearerIn(headers.authorization)));
@@ -46,12 +52,20 @@ export function createUpgrades({ store, servers, loader, tunnels, relay, log }: 
     if (request.headers.upgrade === RELAY)
       return relay.serve(request, socket, (session) => tunnels.openStream(session));
     const node = await authenticate(request);
+    await checkOwner(node);
     // Each new tunnel makes every replica read the node's lists again.
     if ((await store.increment(`tunnels-opened:${node.key}`, 60_000)) > MAX_OPENED) {
       throw new Failure("overloaded", `The limit of ${MAX_OPENED} tunnels a minute for a node is reached.`);
     }
     const instance = digestOf(stringOf(request.headers[INSTANCE_HEADER]));
-    acceptTunnel(request, socket, head, (tunnel) => void tunnels.accept(node, tunnel, instance));
+    acceptTunnel(request, socket, head, (tunnel) => {
+      const recheck = (): Promise<void> =>
+        checkOwner(node).catch((error) => {
+          if (error instanceof Failure) tunnel.close("its owner has no access");
+        });
+      void tunnel.ended.then(rechecker.add({ recheck }));
+      void tunnels.accept(node, tunnel, instance);
+    });
   }
 
   function refuse(socket: Duplex, error: unknown): void {

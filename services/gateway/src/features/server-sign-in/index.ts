@@ -1,5 +1,6 @@
 import type { Logger } from "@toolyard/telemetry";
 import type { OidcProvider } from "../../core/identity/oidc-provider.ts";
+import type { Users } from "../../core/identity/users.ts";
 import type { BrowserSessions } from "../../inbound/auth/browser-sessions.ts";
 import { asPage, baseOf, createPageRoutes, messagePage, signInPage } from "../../inbound/auth/pages.ts";
 import type { Feature } from "../../inbound/feature.ts";
@@ -8,6 +9,7 @@ import { createServerSignIns, type ServerSignInsDeps } from "./server-sign-ins.t
 
 interface ServerSignInDeps extends ServerSignInsDeps {
   sessions: BrowserSessions;
+  users: Users;
   provider?: OidcProvider;
   log: Logger;
 }
@@ -16,6 +18,7 @@ interface ServerSignInDeps extends ServerSignInsDeps {
 export function createServerSignIn(deps: ServerSignInDeps) {
   const { sessions, provider, log } = deps;
   const signIns = createServerSignIns(deps);
+  deps.users.removalListeners.push(signIns.signOutEverywhere);
   const publicRoutes = createPageRoutes(log)
     .get("/sign-in/server", asPage, async (c) => {
       const here = `/sign-in/server${new URL(c.req.url).search}`;

@@ -15,6 +15,7 @@ import type { Audit } from "../../core/identity/audit.ts";
 import type { Authenticator } from "../../core/identity/authenticator.ts";
 import { EVERYONE } from "../../core/identity/keyrings.ts";
 import { type Principal, requireScope } from "../../core/identity/principal.ts";
+import type { User } from "../../core/identity/users.ts";
 import type { Servers } from "../../core/servers/state/servers.ts";
 import { signInLink } from "../../core/servers/state/sign-in-needed.ts";
 import type { Views } from "../../core/servers/views/views.ts";
@@ -98,11 +99,28 @@ export function createServerSignIns(deps: ServerSignInsDeps) {
   async function signOut(principal: Principal, name: string, revokes: boolean): Promise<SignOut> {
     const isOwn = (await grants.of(principal.person)).some((grant) => grant.server === name);
     const holder = isOwn ? principal.person : holderOf(principal, await manageableServer(principal, name));
+    return endGrant(principal, name, holder, revokes);
+  }
+
+  /** Ends all of a person's grants, at their issuers too. One that cannot be revoked is still deleted. */
+  async function signOutEverywhere({ id, name }: User, by: Principal): Promise<void> {
+    const held = await grants.of(id);
+    await Promise.all(held.map(({ server }) => endGrant(by, server, id, true, name)));
+    await grants.clear(id);
+  }
+
+  async function endGrant(
+    by: Principal,
+    name: string,
+    holder: string,
+    revokes: boolean,
+    user?: string,
+  ): Promise<SignOut> {
     const server = servers.find(name)?.entry.config;
     const protectedResource = revokes && usesOAuth(server) ? resourceOf(server) : undefined;
     const outcome = await flow.signOut(name, holder, protectedResource);
     if (outcome.hadGrant)
-      await audit.recordChange(principal, "server.sign-out", name, { revoked: outcome.revoked });
+      await audit.recordChange(by, "server.sign-out", name, { revoked: outcome.revoked, user });
     return outcome;
   }
 
@@ -126,7 +144,7 @@ export function createServerSignIns(deps: ServerSignInsDeps) {
     );
   }
 
-  return { statuses, start, link, finish, signOut };
+  return { statuses, start, link, finish, signOut, signOutEverywhere };
 }
 
 function holderOf({ person }: Principal, { oauth }: OAuthServer): string {

@@ -1,5 +1,4 @@
 import type { Dispatcher } from "@toolyard/dispatch";
-import type { Grants } from "@toolyard/oauth-client";
 import type { PersonalSecrets } from "../../core/identity/personal-secrets.ts";
 import type { Feature } from "../../inbound/feature.ts";
 import { createRoutes } from "../../inbound/http/routes.ts";
@@ -7,25 +6,23 @@ import { type AccessRoutesDeps, accessRoutes } from "./access-routes.ts";
 import { profileRoutes } from "./profile-routes.ts";
 import { secretRoutes } from "./secret-routes.ts";
 import { type TokenRoutesDeps, tokenRoutes } from "./token-routes.ts";
-import { userRoutes } from "./user-routes.ts";
+import { type UserRoutesDeps, userRoutes } from "./user-routes.ts";
 
-interface TeamDeps extends TokenRoutesDeps, AccessRoutesDeps {
+interface TeamDeps extends TokenRoutesDeps, AccessRoutesDeps, UserRoutesDeps {
   secrets: PersonalSecrets;
-  grants: Grants;
   dispatcher: Dispatcher;
 }
 
 /** The API for users, tokens, profiles and personal secrets. */
 export function createTeam(deps: TeamDeps) {
-  const { users, tokens, profiles, secrets, grants, audit } = deps;
+  const { users, tokens, profiles, secrets, audit } = deps;
   users.disableListeners.push(({ id }) => deps.dispatcher.releasePerson(id));
   users.removalListeners.push(
     ({ id }) => tokens.revokeAllOf(id),
     ({ id }) => secrets.clear(id),
-    ({ id }) => grants.clear(id),
   );
   const api = createRoutes()
-    .route("/", userRoutes(users, profiles, audit))
+    .route("/", userRoutes(deps))
     .route("/", tokenRoutes(deps))
     .route("/", profileRoutes(profiles, deps.servers, audit))
     .route("/", accessRoutes(deps))

@@ -28,6 +28,7 @@ const TokenSchema = z
     profile: z.string().optional(),
     createdAt: z.iso.datetime(),
     expiresAt: z.iso.datetime().optional(),
+    lastUsedAt: z.iso.datetime().optional().describe("To the minute."),
   })
   .openapi("Token");
 
@@ -72,7 +73,11 @@ export function tokenRoutes(deps: TokenRoutesDeps) {
     const whose = owner.startsWith(SERVICE_PREFIX)
       ? { service: owner.slice(SERVICE_PREFIX.length) }
       : { user: owner === OPERATOR ? owner : (await users.find(owner))?.name };
-    const times = { createdAt: isoTime(token.createdAt), expiresAt: isoTime(token.expiresAt) };
+    const times = {
+      createdAt: isoTime(token.createdAt),
+      expiresAt: isoTime(token.expiresAt),
+      lastUsedAt: isoTime(token.lastUsedAt),
+    };
     return { id, ...whose, label, scopes, profile, ...times };
   }
 

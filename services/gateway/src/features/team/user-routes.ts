@@ -1,8 +1,9 @@
 import { z } from "@hono/zod-openapi";
 import { Failure } from "@toolyard/base";
 import type { Audit } from "../../core/identity/audit.ts";
-import { SCOPES } from "../../core/identity/principal.ts";
+import { type Principal, SCOPES } from "../../core/identity/principal.ts";
 import type { Profiles } from "../../core/identity/profiles.ts";
+import type { Confirmations } from "../../core/identity/provider-confirmations.ts";
 import {
   MAX_PROFILES_EACH,
   profileField,
@@ -42,6 +43,13 @@ const UserSchema = z
     profile: ProfileNames.optional(),
     source: z.enum(["api", "oidc"]),
     disabled: z.boolean().optional(),
+    shutOut: z
+      .enum(["deactivated", "not admitted", "unconfirmed"])
+      .optional()
+      .describe(
+        "Why the identity provider keeps them out: by SCIM, by their groups, or by not confirming them.",
+      ),
+    confirmedAt: z.iso.datetime().optional().describe("When the identity provider last confirmed them."),
     createdAt: z.iso.datetime(),
   })
   .openapi("User");
@@ -108,7 +116,44 @@ const removeUser = apiRoute("delete", "/users/{name}", {
   responses: noContent("They are removed"),
 });
 
-export function userRoutes(users: Users, profiles: Profiles, audit: Audit) {
+export interface UserRoutesDeps {
+  users: Users;
+  profiles: Profiles;
+  confirmations: Confirmations;
+  audit: Audit;
+}
+
+export function userRoutes({ users, profiles, confirmations, audit }: UserRoutesDeps) {
+  function show(user: User): z.infer<typeof UserSchema> {
+    const { name, role, source, isDisabled, createdAt, provider } = user;
+    const times = { confirmedAt: isoTime(provider?.confirmedAt || undefined), createdAt: isoTime(createdAt) };
+    return {
+      name,
+      role,
+      profile: profileField(user),
+      source,
+      disabled: isDisabled,
+      shutOut: shutOutOf(user),
+      ...times,
+    };
+  }
+
+  function shutOutOf(user: User): z.infer<typeof UserSchema>["shutOut"] {
+    if (user.isDeactivated) return "deactivated";
+    if (user.provider?.refusal) return "not admitted";
+    return confirmations.isOverdue(user) ? "unconfirmed" : undefined;
+  }
+
+  async function requireAnotherAdmin(user: User, by: Principal): Promise<void> {
+    if (user.id !== by.id) return;
+    for await (const other of users.stored.find("admins", ""))
+      if (other.id !== user.id && !other.isDisabled && !shutOutOf(other)) return;
+    throw new Failure(
+      "conflict",
+      "You are the last admin. Make someone else an admin first, or do this with the start-up admin token.",
+    );
+  }
+
   async function existing(asked: z.infer<typeof ProfileNames> | null | undefined): Promise<string[]> {
     const names = [...new Set([asked ?? []].flat())];
     for (const name of names) await profiles.get(name);
@@ -141,6 +186,7 @@ export function userRoutes(users: Users, profiles: Profiles, audit: Audit) {
         );
       }
       const { role, profile } = c.req.valid("json");
+      if (role === "member") await requireAnotherAdmin(user, c.var.principal);
       const changes = {
         ...(role && { role }),
         ...(profile !== undefined && { profiles: await existing(profile) }),
@@ -164,20 +210,9 @@ export function userRoutes(users: Users, profiles: Profiles, audit: Audit) {
     })
     .openapi(removeUser, async (c) => {
       const user = await users.getByName(c.req.valid("param").name);
+      await requireAnotherAdmin(user, c.var.principal);
       await users.remove(user, c.var.principal);
       await audit.recordChange(c.var.principal, "user.remove", user.name);
       return c.body(null, 204);
     });
-}
-
-function show(user: User): z.infer<typeof UserSchema> {
-  const { name, role, source, isDisabled, createdAt } = user;
-  return {
-    name,
-    role,
-    profile: profileField(user),
-    source,
-    disabled: isDisabled,
-    createdAt: isoTime(createdAt),
-  };
 }

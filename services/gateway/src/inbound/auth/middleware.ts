@@ -4,6 +4,7 @@ import type { Context, MiddlewareHandler } from "hono";
 import type { AccessRechecker } from "../../core/identity/access-rechecker.ts";
 import type { Authenticator } from "../../core/identity/authenticator.ts";
 import type { Views } from "../../core/servers/views/views.ts";
+import type { AddClient } from "../http/client.ts";
 import type { AppEnv } from "../http/context.ts";
 import { type BrowserSessions, checkSameOrigin } from "./browser-sessions.ts";
 
@@ -15,7 +16,7 @@ export interface AuthMiddlewareDeps {
 }
 
 /** Authenticates a request by its token or, on the API, a browser's cookie. It cuts the request off if that is revoked. */
-export function authMiddleware(deps: AuthMiddlewareDeps): MiddlewareHandler<AppEnv> {
+export function authMiddleware(deps: AuthMiddlewareDeps, addClient: AddClient): MiddlewareHandler<AppEnv> {
   const { authenticator, views, sessions, rechecker } = deps;
   async function recheck(c: Context<AppEnv>): Promise<void> {
     const { hasJwt, expiresAt = 0 } = c.get("principal");
@@ -42,7 +43,7 @@ export function authMiddleware(deps: AuthMiddlewareDeps): MiddlewareHandler<AppE
     const principal = await (credential
       ? authenticator.principalOf(credential)
       : authenticator.authenticate(authorization));
-    c.set("principal", principal);
+    c.set("principal", addClient(c, principal));
     c.set("hasCookie", Boolean(credential));
     const { outgoing } = c.env;
     c.set("memory", admitRequest(principal.person, outgoing));

@@ -8,7 +8,8 @@ import { deleteCookie, setCookie } from "hono/cookie";
 import type { Audit } from "../../core/identity/audit.ts";
 import type { Authenticator } from "../../core/identity/authenticator.ts";
 import type { OidcProvider, SignInChecks } from "../../core/identity/oidc-provider.ts";
-import { type Principal, SCOPES } from "../../core/identity/principal.ts";
+import type { Principal } from "../../core/identity/principal.ts";
+import type { AddClient } from "../http/client.ts";
 import type { AppEnv } from "../http/context.ts";
 import { type BrowserSessions, cookieOptions, ignoreUnauthenticated } from "./browser-sessions.ts";
 import { asPage, baseOf, createPageRoutes, signedInPage, signInPage } from "./pages.ts";
@@ -27,11 +28,11 @@ export interface SignInRoutesDeps {
 }
 
 /** The pages on which a person signs a browser in to Toolyard, with a token or through the identity provider. */
-export function signInRoutes(deps: SignInRoutesDeps): Hono<AppEnv> {
+export function signInRoutes(deps: SignInRoutesDeps, addClient: AddClient): Hono<AppEnv> {
   const { authenticator, provider, sessions, sealer, audit, log } = deps;
   async function openSession(c: Context<AppEnv>, principal: Principal, next: string): Promise<Response> {
     await sessions.open(c, principal.credential);
-    await audit.recordChange(principal, "browser.sign-in", principal.name);
+    await audit.recordChange(addClient(c, principal), "browser.sign-in", principal.name);
     return c.redirect(baseOf(c) + next, 303);
   }
 
@@ -72,8 +73,8 @@ export function signInRoutes(deps: SignInRoutesDeps): Hono<AppEnv> {
         throw new Failure("invalid", "This sign-in has expired, or was started in another browser.");
       const { checks, next }: { checks: SignInChecks; next: string } = JSON.parse(state);
       const callback = new URL(baseOf(c) + PROVIDER_CALLBACK + new URL(c.req.url).search);
-      const claims = await requireProvider().finish(callback, checks);
-      return openSession(c, await authenticator.fromClaims(claims, SCOPES), next);
+      const { claims, refreshToken } = await requireProvider().finish(callback, checks);
+      return openSession(c, await authenticator.signIn(claims, refreshToken), next);
     });
 }
 

@@ -1,0 +1,48 @@
+import { hash } from "node:crypto";
+import type { OidcSettings } from "@toolyard/config";
+import type { Claims } from "./provider-claims.ts";
+import { aliasesOf, loginAlias, subjectAlias, type User, type Users } from "./users.ts";
+
+export interface Matches {
+  /** The person's users, with the one that this token stands for first. Format 1 could give a person two. */
+  own: User[];
+  /** The users through which SCIM speaks about this person. */
+  provisioned: User[];
+}
+
+/** In format 1, this was the id of the user who had this `sub`. */
+export function subjectDigest(issuer: string, subject: string): string {
+  return `o${hash("sha256", JSON.stringify([issuer, subject]), "hex").slice(0, 32)}`;
+}
+
+/** Finds the users whom claims are about. A local user is never taken over, nor is one who is known to be someone else. */
+export async function matchUsers(
+  users: Users,
+  { issuer, user_claim: claim }: OidcSettings,
+  claims: Claims,
+): Promise<Matches> {
+  const { subject, usualSubject, sub, login = sub } = claims;
+  const aliases = [subjectAlias(subject), subjectAlias(usualSubject), loginAlias(login)];
+  const [found, bySub, byUsualSubject] = await Promise.all([
+    users.withAliases(aliases),
+    users.stored.get(subjectDigest(issuer, sub)),
+    users.stored.get(subjectDigest(issuer, usualSubject)),
+  ]);
+
+  function isSamePerson({ provider: { identity } = { changedAt: 0 } }: User): boolean {
+    if (identity?.issuer !== issuer) return false;
+    // Someone who signed in before `user_claim` was set is known by their usual subject.
+    return identity.claim === claim
+      ? identity.subject === subject
+      : !identity.claim && identity.subject === usualSubject;
+  }
+  const fromFormat1 = (user: User | undefined): User[] =>
+    user && (!user.provider?.identity || isSamePerson(user)) ? [user] : [];
+  const known = [...fromFormat1(bySub), ...found.filter(isSamePerson), ...fromFormat1(byUsualSubject)];
+  const own = [...new Map(known.map((user) => [user.id, user])).values()];
+
+  const provisioned = found.filter((user) => user.scim || user.scimGroups);
+  const unclaimed = provisioned.filter(({ provider }) => provider && provider.confirmedAt === undefined);
+  const awaited = aliases.flatMap((alias) => unclaimed.filter((user) => aliasesOf(user).includes(alias)));
+  return { own: own.length > 0 ? own : awaited.slice(0, 1), provisioned };
+}

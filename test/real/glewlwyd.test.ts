@@ -40,7 +40,8 @@ test("Glewlwyd signs people in, and a refresh carries a demotion and a departure
   expect((await provider.signIn("eve", `${url}/sign-in/provider`)).page.text).toContain("none of the groups");
   await provider.changeUser("ada", { groups: ["eng"] });
   await expect.poll(me).toMatchObject({ scopes: ["call", "approve"], profiles: ["echoes"] });
-  await provider.changeUser("ada", { groups: ["eng"], enabled: false });
+  // Glewlwyd goes on refreshing for a user who is only disabled.
+  await provider.removeUser("ada");
   await expect.poll(me).toMatchObject({ status: 401 });
   expect((await running.api("GET", "/audit?action=user.unconfirm")).body.entries, running.log()).toHaveLength(
     1,

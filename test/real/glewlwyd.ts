@@ -113,6 +113,7 @@ export async function startGlewlwyd({ clientId, secret, redirectUri }) {
     issuer,
     addUser: (name, groups) => admin.send("POST", "/user/", userOf(name, { groups, password: PASSWORD })),
     changeUser: (name, fields) => admin.send("PUT", `/user/${name}`, userOf(name, fields)),
+    removeUser: (name) => admin.send("DELETE", `/user/${name}`),
     /** Follows a link to sign in, and does what Glewlwyd's login page does. Resolves with the browser and its last page. */
     async signIn(name, link) {
       const { visit, send } = await logIn(name);

@@ -17,7 +17,7 @@ const Reason = z.object({
   text: z.string().describe("The same, as a sentence."),
 });
 
-export type Reason = z.infer<typeof Reason>;
+type Reason = z.infer<typeof Reason>;
 
 export const Explanation = z
   .object({

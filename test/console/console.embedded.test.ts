@@ -171,7 +171,7 @@ test("an admin makes a profile, a person and their token, which then sees just t
   await page.go("People and tokens");
   await page.press("Add a person");
   await page.getByRole("textbox", { name: "Name" }).fill("ada");
-  await page.dialog.getByLabel("Profile").selectOption("few");
+  await page.dialog.getByRole("checkbox", { name: "few" }).check();
   await page.press("Save");
   await page.dialog.waitFor({ state: "hidden" });
   await page.press("New token");

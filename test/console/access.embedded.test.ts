@@ -1,0 +1,77 @@
+// biome-ignore-all lint/suspicious/noThenProperty: a rule has this key.
+import { expect, test } from "vitest";
+import { fixture, toolyard } from "../e2e/harness.ts";
+import { inboxOf } from "../e2e/hub-harness.ts";
+import { member } from "../e2e/team-harness.ts";
+import { openTab, signedIn } from "./console-harness.ts";
+
+const servers = { plain: fixture("plain") };
+
+test("an admin edits rules and approvers, gives a person two profiles, and checks their access", async () => {
+  const running = await toolyard({ servers, settings: { profiles: { leads: { allow: [] } } } });
+  const kept = { tool: "plain/*", when: "has(args.force)", then: "deny" };
+  await running.api("PUT", "/profiles/staff", {
+    rules: [kept, { ...kept, when: "false" }],
+    approvers: { users: ["grace"] },
+  });
+  await running.api("POST", "/users", { name: "ada", profile: "staff" });
+  const page = await signedIn(running);
+
+  await page.go("Profiles");
+  await page.press("Edit");
+  await page.press("Remove rule 2");
+  await page.press("Add a rule");
+  await page.getByLabel("Effect of rule 2").selectOption("prompt");
+  await page.getByLabel("Tools of rule 2").fill("plain/echo");
+  await page.getByLabel("Condition of rule 2").fill("args.to == 'main'");
+  await page.getByLabel("Callers may approve their own calls").check();
+  expect(await page.getByLabel("What saving changes").innerText()).toMatch(
+    /^No longer has the rule: deny plain\/\* when false\s+New approvers: the caller$/,
+  );
+  expect(await page.accessibilityViolations()).toEqual([]);
+  await page.press("Save");
+  await page.dialog.waitFor({ state: "hidden" });
+  expect((await running.api("GET", "/profiles/staff")).body).toMatchObject({
+    rules: [kept, { tool: "plain/echo", when: "args.to == 'main'", then: "prompt" }],
+    approvers: { users: ["grace"], self: true },
+  });
+
+  await page.go("People and tokens");
+  await page.press("Edit");
+  await page.dialog.getByRole("checkbox", { name: "leads" }).check();
+  await page.press("Save");
+  await page.sees("staff, leads");
+  await page.press("Check access");
+  await page.getByRole("textbox", { name: "Tool" }).fill("plain/echo");
+  await page.getByRole("textbox", { name: "Arguments" }).fill('{"to": "main"}');
+  await page.press("Check");
+  await page.sees("Allowed once a person approves");
+  await page.sees(`Profile "staff" asks a person to approve plain/echo when args.to == 'main'`);
+});
+
+test("a lead follows the caller's link, gives a standing approval, and revokes it", async () => {
+  const profiles = {
+    default: { approval: { "*": "prompt" }, approvers: { profiles: ["leads"] } },
+    leads: {},
+  };
+  const running = await toolyard({ servers, settings: { profiles } });
+  const [ada, lee] = [
+    await member(running, "ada"),
+    await member(running, "lee", { profile: "leads", scopes: ["call", "approve"] }),
+  ];
+  const call = async (n) => (await ada.api("POST", "/tools/plain__echo/call", { arguments: { n } })).status;
+  const calling = call(1);
+
+  const page = await openTab((await inboxOf(ada).next()).url);
+  await page.signIn(lee.token);
+  await page.getByLabel("What to allow").selectOption("Any call of this tool, for an hour");
+  expect(await page.accessibilityViolations()).toEqual([]);
+  await page.press("Approve");
+
+  await page.sees("by lee");
+  expect([await calling, await call(2)]).toEqual([200, 200]);
+  await page.go("Approvals");
+  await page.sees("any arguments");
+  await page.press("Revoke");
+  await page.sees("Every call that needs approval is asked about.");
+});

@@ -25,7 +25,7 @@ test("calls, refusals, jobs and changes are recorded, and a member reads only th
     ms: expect.any(Number),
     time: expect.stringMatching(/Z$/),
   };
-  const asked = { ...by, requestId: expect.any(String) };
+  const asked = { ...by, requestId: expect.any(String), client: "node", address: "127.0.0.1" };
   await expect.poll(async () => (await entriesOf(ada)).length).toBe(5);
   expect((await entriesOf(ada)).map(({ id: _id, ...entry }) => entry)).toEqual(
     expect.arrayContaining([

@@ -150,3 +150,22 @@ test("a rate limit is one person's, over their tokens and all replicas, and answ
   }
   expect(textOf(await bob.call("plain__echo"))).toBe("{}");
 });
+
+test("a rule that denies by arguments on a whole server covers its prompts, and withholds its resources", async () => {
+  // biome-ignore lint/suspicious/noThenProperty: a rule has this key.
+  const rule = (tool) => ({ rules: [{ tool, when: "has(args.city) && args.city != 'Oslo'", then: "deny" }] });
+  const running = await toolyard({
+    servers: { all: await showcase("all", { transport: "http" }) },
+    settings: { profiles: { whole: rule("all/*"), one: rule("all/work") } },
+  });
+  const [whole, one] = await Promise.all(
+    ["whole", "one"].map((name) => openWire("legacy", `${running.url}/mcp/profiles/${name}`)),
+  );
+  const prompt = (city) => whole.request("prompts/get", { name: "all__greet", arguments: { city } });
+  const [{ uri }] = (await one.result("resources/list")).resources;
+
+  expect((await prompt("Oslo")).result.messages).toHaveLength(1);
+  expect((await prompt("Rome")).error.message).toContain("denies a call when");
+  expect(await one.request("resources/read", { uri })).toHaveProperty("result");
+  expect(await whole.request("resources/read", { uri })).toHaveProperty("error");
+});

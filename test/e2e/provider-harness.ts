@@ -28,6 +28,6 @@ export async function behindProvider() {
     cluster: { gateways: 1, workers: 1 },
   });
   const withClaims = async (claims, key) =>
-    apiWithToken(running, await issuer.sign({ aud: `${url}/mcp`, sub: "ada", ...claims }, key));
+    apiWithToken(running, await issuer.sign({ aud: `${url}/mcp`, sub: "ada", groups: [], ...claims }, key));
   return { issuer, running, url, withClaims };
 }

@@ -201,15 +201,88 @@ test.each(WITH_GROUPS)(
   },
 );
 
-test("someone who is active is refreshed every five minutes, and does not wait for it", async () => {
-  const { people, pass, token, provider } = await withAdmin("Keycloak");
-  people.ada.groups = ["eng"];
+test.each([
+  ["a member does not wait for it", ["eng"], ["developers"]],
+  ["an admin waits", ["ops"], ["sellers"]],
+])("someone who is active is refreshed every five minutes, and %s", async (_, groups, seen) => {
+  const { people, signIn, provider } = await behind("Keycloak");
+  const pass = stopDate();
+  people.ada.groups = groups;
+  const browser = await signIn("ada");
+  const profiles = async () => (await browser("GET", "/me")).body.profiles;
+  people.ada.groups = ["sales"];
 
   await pass(5 * MINUTE - 1);
-  expect([(await token("GET", "/users")).status, provider.refreshes]).toEqual([200, 0]);
+  await profiles();
+  expect(provider.refreshes).toBe(0);
   await pass(1);
-  expect((await token("GET", "/users")).status).toBe(200);
-  await expect.poll(async () => (await token("GET", "/users")).status).toBe(403);
+  expect(await profiles()).toEqual(seen);
+  await expect.poll(profiles).toEqual(["sellers"]);
+});
+
+test("an outage that is over does not let a leaver make one more request", async () => {
+  const { people, pass, token, provider } = await withAdmin("Keycloak");
+  provider.isDown = true;
+  await pass(10 * MINUTE);
+  expect((await token("GET", "/me")).status).toBe(200);
+
+  [provider.isDown, people.ada] = [false, undefined];
+  await pass(600 * MINUTE);
+
+  expect((await token("POST", "/tokens", { service: "mine", scopes: ["admin"] })).status).toBe(401);
+});
+
+test("at Entra, whose tokens are dated early, a new one lets someone in whose refresh token has expired", async () => {
+  const { people, pass, token, withJwt } = await withAdmin("Entra");
+  const { ada } = people;
+  const old = await withJwt("ada");
+  people.ada = undefined;
+  await pass(10 * MINUTE);
+  for (const held of [token, old]) expect((await held("GET", "/me")).status).toBe(401);
+
+  people.ada = ada;
+  expect((await (await withJwt("ada", { iat: Date.now() / 1000 - 300 }))("GET", "/me")).status).toBe(200);
+});
+
+test("a token that lacks the scope for groups does not escape a group that restricts its person", async () => {
+  const groups = [
+    { group: "eng", profile: "developers" },
+    { group: "*", profile: "sellers" },
+  ];
+  const { people, withJwt } = await behind("Okta", { groups, scopes: ["groups"] });
+  people.ada.groups = [];
+
+  expect(await (await withJwt("ada"))("GET", "/me")).toEqual(refusal(401, "did not ask for the scopes"));
+  expect((await (await withJwt("ada", { scp: ["groups"] }))("GET", "/me")).body.profiles).toEqual([
+    "sellers",
+  ]);
+});
+
+test("Okta's UserInfo says whether an address is verified", async () => {
+  const { signIn } = await behind("Okta", BY_DOMAIN);
+
+  expect((await (await signIn("ada"))("GET", "/me")).body.profiles).toEqual(["developers"]);
+});
+
+test("nobody gets an approver's name by choosing it as their login", async () => {
+  const { api, people, withJwt } = await behind("Keycloak");
+  await api("PUT", "/profiles/careful", { approvers: { users: ["lee"] } });
+  people.ada.login = "lee";
+
+  expect(await nameOf(await withJwt("ada"))).toMatch(/^lee-/);
+});
+
+test("a rule that is removed from the settings stops applying at the next start", async () => {
+  const at = scratch();
+  const before = await behind("Keycloak", { refresh: false }, { at });
+  before.people.ada.groups = ["ops", "eng"];
+  const { token } = (await (await before.signIn("ada"))("POST", "/tokens", { scopes: ["call", "admin"] }))
+    .body;
+  await before.close();
+
+  const { withToken } = await behind("Keycloak", { groups: RULES.slice(1) }, { at });
+
+  expect((await withToken(token)("GET", "/me")).body.scopes).toEqual(["call"]);
 });
 
 test.each(Object.keys(PROVIDERS))(

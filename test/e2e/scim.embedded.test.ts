@@ -235,3 +235,59 @@ test("there are 1,000 groups", async () => {
 
   expect(await scim("POST", "/Groups", { displayName: "more" })).toEqual(refusal(413, "1000 groups"));
 });
+
+test.each([
+  ["before SCIM names its owner", "Keycloak", true],
+  ["after SCIM names its owner", "Keycloak", false],
+  ["from a leaver", "Entra", false],
+])("someone who takes a login %s gets none of that person's groups", async (_, name, isEarly) => {
+  const { scim, withJwt, people } = await behind(name, {
+    groups: [{ group: "ops", role: "admin" }, { group: "*" }],
+  });
+  people.eve = { id: "00u-eve", login: ADA.userName, groups: [] };
+  const roleOf = async (who) => {
+    const api = await withJwt(who, {
+      scp: "toolyard:admin",
+      realm_access: undefined,
+      groups: undefined,
+      iat: Date.now() / 1000,
+    });
+    return (await api("GET", "/me")).body.scopes.includes("admin") ? "admin" : "member";
+  };
+  if (isEarly) await roleOf("eve");
+
+  expect((await scim("GET", `/Users${filter(`userName eq "${ADA.userName}"`)}`)).body.totalResults).toBe(0);
+  await scim("POST", "/Groups", {
+    displayName: "ops",
+    members: [{ value: await idOf(scim("POST", "/Users", ADA)) }],
+  });
+  if (name === "Entra") await roleOf("ada");
+
+  expect([await roleOf("eve"), await roleOf("ada"), await roleOf("eve")]).toEqual([
+    "member",
+    "admin",
+    "member",
+  ]);
+});
+
+test("a group that is renamed to another group's id gets none of its rights", async () => {
+  const admins = "0a21f0f2-8d2a-4f8e-bf98-7363c4aed4ef";
+  const { api, scim } = await behind("Entra", { groups: [{ group: admins, role: "admin" }] });
+  const members = [{ value: await idOf(scim("POST", "/Users", ADA)) }];
+  const role = async () => (await api("GET", "/users")).body.users[0].role;
+
+  await scim("POST", "/Groups", { displayName: admins, externalId: "another", members });
+  expect(await role()).toBe("member");
+  await scim("POST", "/Groups", { displayName: "Admins", externalId: admins, members });
+  expect(await role()).toBe("admin");
+});
+
+test("a newcomer with a leaver's userName does not bring the leaver's user back", async () => {
+  const { scim } = await behind("Okta");
+  const path = `/Users/${await idOf(scim("POST", "/Users", { ...ADA, active: false }))}`;
+
+  expect(await scim("PUT", path, { ...ADA, externalId: "00u-new" })).toEqual(
+    refusal(409, "Remove that user first"),
+  );
+  expect((await scim("PUT", path, ADA)).body.active).toBe(true);
+});

@@ -3,7 +3,7 @@ import type { Catalog, CatalogTool } from "./catalog.ts";
 import type { Listing } from "./listing.ts";
 import { matchGranted, matchServer, type ServerNames } from "./patterns.ts";
 
-type Rules = Pick<ProfileRules, "allow" | "deny">;
+type Rules = Pick<ProfileRules, "allow" | "deny" | "rules">;
 
 const patternsByMode = new WeakMap<object, Map<ApprovalMode, string[]>>();
 const patternOfRule = new WeakMap<ArgumentRule, string[]>();
@@ -71,7 +71,11 @@ export function select(listing: Listing, rules: Rules, server: ServerNames): Lis
     tools: listing.tools.filter(({ name }) => allows(name)),
     prompts: listing.prompts.filter(({ name }) => allows(name)),
   };
-  if (coversServer(rules, server)) return { ...listing, ...named };
+  // A resource has no arguments to check, and could give what a rule about the whole server denies.
+  const isRuledOut = rules.rules?.some(
+    (rule) => rule.then === "deny" && matchServer(patternsOf(rule), server).isWhole,
+  );
+  if (coversServer(rules, server) && !isRuledOut) return { ...listing, ...named };
   // A URI can be spelt in many ways, so resources are allowed only along with the whole server.
   const { resources: _resources, ...capabilities } = listing.capabilities;
   return { ...listing, ...named, capabilities, resources: [], resourceTemplates: [] };

@@ -37,6 +37,7 @@ serve:
   allowed_hosts:
     - tools.internal
     - devbox:9000
+  trusted_proxies: [10.0.0.0/8]
   mcp:
     approval_mode: auto
     pass_env: [GH_TOKEN]

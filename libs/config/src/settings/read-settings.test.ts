@@ -23,6 +23,7 @@ const DEFAULTS = {
   jobRetentionSeconds: 86_400,
   registryUrl: "https://registry.modelcontextprotocol.io",
   serve: { host: "127.0.0.1", port: 8090, allowedHosts: [] },
+  trustedProxies: [],
   node: { approvalMode: "prompt", passEnv: [] },
   models: { providers: new Map() },
   guardian: { timeoutSeconds: 90, classifyAllShell: false },
@@ -76,6 +77,8 @@ test.each([
         issuer: "https://id.example.com",
         scopes: [],
         groups_claim: "groups",
+        confirmation_timeout: 86_400,
+        refresh: true,
         groups: [{ group: "eng", role: "member", profile: "reviewers" }],
       },
       nodes: new Map([
@@ -103,6 +106,7 @@ test.each([
         publicUrl: "https://tools.example.com",
         allowedHosts: ["tools.internal", "devbox:9000"],
       },
+      trustedProxies: ["10.0.0.0/8"],
       node: { approvalMode: "auto", passEnv: ["GH_TOKEN"] },
       models: {
         defaultProvider: "local",

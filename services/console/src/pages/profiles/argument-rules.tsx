@@ -38,13 +38,14 @@ export function ArgumentRules(props: {
             />
             <TextInput
               aria-label={`Tools of rule ${at + 1}`}
+              w="10rem"
               placeholder="github/*"
               required
               value={tool}
               onChange={({ target }) => replace(at, ruleOf(target.value, when, then))}
             />
             <TextInput
-              flex="1 1 14rem"
+              flex="1 1 10rem"
               aria-label={`Condition of rule ${at + 1}`}
               placeholder="args.owner != 'acme'"
               required

@@ -3,6 +3,7 @@ import { approvalFor, rulesFor, type ServerNames, type Tool } from "@toolyard/ca
 import type { ArgumentRule } from "@toolyard/config";
 import { ownProfileNames, type Principal } from "../identity/principal.ts";
 import type { Profile } from "../identity/profiles.ts";
+import { findAmbiguity } from "./ambiguous-arguments.ts";
 
 /** Something that one profile holds against a call. */
 export interface Restriction {
@@ -12,6 +13,8 @@ export interface Restriction {
   rule?: ArgumentRule;
   /** Why the rule could not be evaluated. */
   error?: string;
+  /** Whether that reason quotes no argument, and so may be logged. */
+  isErrorSafe?: boolean;
 }
 
 export interface ToolUse {
@@ -19,7 +22,7 @@ export interface ToolUse {
   profiles: readonly Profile[];
   server: ServerNames;
   /** The server's own definition. */
-  tool: Pick<Tool, "name"> & { annotations?: unknown };
+  tool: Pick<Tool, "name"> & { annotations?: unknown; inputSchema?: unknown };
 }
 
 /** The approvals that the profiles ask for on every call of the tool. */
@@ -44,13 +47,15 @@ export function applicableRules({
 /** The rules whose conditions hold for these arguments. A rule that cannot be evaluated denies. */
 export async function triggeredRules(use: ToolUse, args: unknown): Promise<Restriction[]> {
   const { principal, server, tool } = use;
+  const [rules, ambiguity] = [applicableRules(use), findAmbiguity(args, tool.inputSchema)];
+  if (ambiguity) return rules.map((one) => ({ ...one, effect: "deny", error: ambiguity, isErrorSafe: true }));
   const { evaluatorFor } = await import("../identity/conditions.ts");
   const evaluate = evaluatorFor({
     args: args ?? {},
     user: { name: principal.name, role: principal.role, profiles: ownProfileNames(principal) },
     tool: { server: server.name, name: tool.name, annotations: objectOf(tool.annotations) },
   });
-  return applicableRules(use).flatMap((restriction): Restriction | [] => {
+  return rules.flatMap((restriction): Restriction | [] => {
     const holds = evaluate(restriction.rule.when);
     if (typeof holds === "boolean") return holds ? restriction : [];
     return { ...restriction, effect: "deny", error: holds.message };

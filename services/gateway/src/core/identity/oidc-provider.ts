@@ -146,7 +146,7 @@ export class OidcProvider {
         .catch((error) => (lacking === "name" ? {} : Promise.reject(unreachable(error))));
       payload = { ...info, ...payload };
     }
-    return { ...readClaims(payload, this.settings), isFresh: true };
+    return readClaims(payload, this.settings, true);
   }
 
   /** Names the usual mistakes in a provider's set-up. Such tokens often fail on their signature, which explains nothing. */

@@ -16,7 +16,7 @@ export function admit(
   // A group can take access away as well as give it, so unknown groups are not the same as none.
   if (!groups && usesGroups) {
     return refuse(
-      "The identity provider left your groups out of the token, because there are too many. An admin can have it send only the groups that are assigned to this application, or send them by SCIM.",
+      "The identity provider left your groups out of the token. Either there are too many, and an admin must have it send fewer or use SCIM, or the client did not ask for the scopes in auth.oidc.scopes.",
     );
   }
   const matching = named.filter(({ group, email, domain }) => {

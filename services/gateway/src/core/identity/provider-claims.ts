@@ -13,12 +13,14 @@ export interface Claims {
   sub: string;
   /** A name for a new user. */
   name: string;
-  /** The name that they sign in with, by which SCIM knows them. An unverified address never counts as one. */
+  /** The name that they sign in with. They may have chosen it, so it is only ever used to shut them out. */
   login?: string;
+  /** A name that they cannot have chosen: a login at Okta or Entra, or a verified address. */
+  assignedLogin?: string;
   /** Absent if the token has no address. Empty if its address is not verified. */
   mailbox?: Mailbox;
-  /** Absent if the token has no such claim. `too many` if the provider says that it left them out. */
-  groups?: string[] | "too many";
+  /** Absent if the token has no such claim. `unknown` if they were left out, or may have been. */
+  groups?: string[] | "unknown";
   scopes: string[];
   issuedAt: number;
   expiresAt: number;
@@ -31,7 +33,7 @@ export interface Mailbox {
   domain?: string;
 }
 
-export function readClaims(payload: JWTPayload, settings: OidcSettings): Claims {
+export function readClaims(payload: JWTPayload, settings: OidcSettings, isFresh = false): Claims {
   const sub = stringOf(payload.sub);
   // Okta's access tokens have the login in `sub`, and in `uid` what its ID tokens have in `sub`.
   const isOktaAccessToken = typeof payload.uid === "string" && typeof payload.cid === "string";
@@ -43,15 +45,24 @@ export function readClaims(payload: JWTPayload, settings: OidcSettings): Claims 
   const login = stringOf(
     payload.preferred_username ?? payload.upn ?? (isOktaAccessToken ? sub : mailbox?.email),
   );
+  const assignsLogins = isEntra(payload) || isOktaAccessToken || /^ID\./.test(stringOf(payload.jti));
+  const scopes = [payload.scope ?? payload.scp].flat().flatMap((scope) => stringOf(scope).split(" "));
+  // A client can leave out the scope that adds the claim, to hide a group that restricts its person.
+  const isPartial =
+    !isFresh &&
+    !isEntra(payload) &&
+    settings.scopes.some((scope) => scope !== "offline_access" && !scopes.includes(scope));
   return {
     subject: settings.user_claim === undefined ? usualSubject : subjectIn(payload, settings.user_claim),
     usualSubject,
     sub,
     name: login || (payload.email_verified === undefined && stringOf(payload.email)) || sub,
     login: login || undefined,
+    assignedLogin: (assignsLogins ? login : mailbox?.email) || undefined,
     mailbox,
-    groups: groupsIn(payload, settings.groups_claim),
-    scopes: [payload.scope ?? payload.scp].flat().flatMap((scope) => stringOf(scope).split(" ")),
+    groups: groupsIn(payload, settings.groups_claim) ?? (isPartial ? "unknown" : undefined),
+    scopes,
+    isFresh,
     issuedAt: Math.min(Date.now(), (payload.iat ?? 0) * 1000),
     expiresAt: (payload.exp ?? 0) * 1000,
   };
@@ -64,10 +75,15 @@ export function lackingIn(payload: JWTPayload, settings: OidcSettings): "access"
   const { groups: rules, groups_claim, user_claim } = settings;
   const needed = rules
     .filter(({ group }) => group !== "*")
-    .map(({ group }) => (group ? groups_claim : "email"));
+    .flatMap(({ group }) => (group ? groups_claim : ["email", "email_verified"]));
   if ([user_claim ?? "sub", ...needed].some((claim) => claimIn(payload, claim) === undefined))
     return "access";
   return payload.preferred_username || payload.email ? undefined : "name";
+}
+
+/** How much earlier than the true time the provider dates its tokens. */
+export function backdatingAt(issuer: string): number {
+  return new URL(issuer).hostname.startsWith("login.microsoftonline.") ? 5 * 60_000 : 0;
 }
 
 function isEntra({ oid, tid }: JWTPayload): boolean {
@@ -98,7 +114,7 @@ function groupsIn(payload: JWTPayload, claim: string): Claims["groups"] {
   const listed = claimIn(payload, claim);
   if (listed !== undefined) return [listed].flat().map(String);
   const isLeftOut = claim in objectOf(payload._claim_names) || (claim === "groups" && payload.hasgroups);
-  return isLeftOut ? "too many" : undefined;
+  return isLeftOut ? "unknown" : undefined;
 }
 
 function mailboxIn(payload: JWTPayload, { issuer }: OidcSettings): Mailbox | undefined {

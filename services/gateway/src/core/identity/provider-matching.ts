@@ -6,8 +6,9 @@ import { aliasesOf, loginAlias, subjectAlias, type User, type Users } from "./us
 export interface Matches {
   /** The person's users, with the one that this token stands for first. Format 1 could give a person two. */
   own: User[];
-  /** The users through which SCIM speaks about this person. */
-  provisioned: User[];
+  /** The names of the groups that SCIM has put them in. */
+  scimGroups: string[];
+  isDeactivated: boolean;
 }
 
 /** In format 1, this was the id of the user who had this `sub`. */
@@ -21,8 +22,10 @@ export async function matchUsers(
   { issuer, user_claim: claim }: OidcSettings,
   claims: Claims,
 ): Promise<Matches> {
-  const { subject, usualSubject, sub, login = sub } = claims;
-  const aliases = [subjectAlias(subject), subjectAlias(usualSubject), loginAlias(login)];
+  const { subject, usualSubject, sub, login = sub, assignedLogin = sub } = claims;
+  // These prove who someone is, the surest first. A login that they chose proves nothing.
+  const proofs = [subjectAlias(subject), subjectAlias(usualSubject), loginAlias(assignedLogin)];
+  const aliases = [...proofs, loginAlias(login)];
   const [found, bySub, byUsualSubject] = await Promise.all([
     users.withAliases(aliases),
     users.stored.get(subjectDigest(issuer, sub)),
@@ -41,8 +44,12 @@ export async function matchUsers(
   const known = [...fromFormat1(bySub), ...found.filter(isSamePerson), ...fromFormat1(byUsualSubject)];
   const own = [...new Map(known.map((user) => [user.id, user])).values()];
 
-  const provisioned = found.filter((user) => user.scim || user.scimGroups);
-  const unclaimed = provisioned.filter(({ provider }) => provider && provider.confirmedAt === undefined);
-  const awaited = aliases.flatMap((alias) => unclaimed.filter((user) => aliasesOf(user).includes(alias)));
-  return { own: own.length > 0 ? own : awaited.slice(0, 1), provisioned };
+  const possible = found.filter((user) => !user.provider?.identity || isSamePerson(user));
+  const proven = proofs.flatMap((proof) => possible.filter((user) => aliasesOf(user).includes(proof)));
+  const awaited = proven.filter(({ provider }) => provider && provider.confirmedAt === undefined);
+  return {
+    own: own.length > 0 ? own : awaited.slice(0, 1),
+    scimGroups: [...own, ...proven].flatMap(({ scimGroups = {} }) => Object.values(scimGroups).flat()),
+    isDeactivated: possible.some((user) => user.scim && user.isDeactivated),
+  };
 }

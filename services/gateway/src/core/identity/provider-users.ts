@@ -11,6 +11,7 @@ import { type ProviderRecord, refusalOf, type User, type UserChange, type Users 
 
 /** A replica may have cached a confirmation that is this much older than the stored one. */
 const CACHE_MARGIN_MS = 60_000;
+const RULES_KEY = "provider-rules";
 
 interface ProviderUsersDeps {
   store: Store;
@@ -54,7 +55,7 @@ export function createProviderUsers(deps: ProviderUsersDeps, settings: OidcSetti
 
   async function save(claims: Claims): Promise<{ user: User; changes: UserChange[] }> {
     const [matches, accessOf] = await Promise.all([matchUsers(users, settings, claims), accessRules()]);
-    const isDeactivated = matches.provisioned.some((one) => one.scim && one.isDeactivated) || undefined;
+    const isDeactivated = matches.isDeactivated || undefined;
     const [user] = matches.own;
     if (!user) {
       const added = await add(claims, { ...accessOf(recordFrom(claims, undefined, matches)), isDeactivated });
@@ -83,31 +84,56 @@ export function createProviderUsers(deps: ProviderUsersDeps, settings: OidcSetti
       if (claims.issuedAt < Number((await store.get(`claimed:${subjectDigest(issuer, subject)}`)) ?? 0))
         throw new Failure("unauthenticated", "This token was issued before your user was removed.");
     }
-    return users.addNamedLike(claims.name, { ...access, source: "oidc" });
+    // Otherwise a person could choose the name of an approver who has not signed in yet.
+    const { name, assignedLogin, sub } = claims;
+    const isApprover = (await profiles.all()).some(({ approvers }) => approvers?.users.includes(name));
+    return users.addNamedLike(
+      name,
+      { ...access, source: "oidc" },
+      !isApprover || [assignedLogin, sub].includes(name),
+    );
   }
 
   function recordFrom(
     claims: Claims,
     before: ProviderRecord | undefined,
-    { provisioned }: Matches,
+    { scimGroups: fromScim }: Matches,
   ): ProviderRecord {
     const { subject, groups, issuedAt, isFresh } = claims;
-    const fromScim = provisioned.flatMap(({ scimGroups = {} }) => Object.values(scimGroups).flat());
     // Okta and Entra leave the claim out for someone who is in no group.
     const unlisted = before?.hasGroupsClaim ? [] : fromScim;
     const overflowed = fromScim.length > 0 ? fromScim : undefined;
     // A token's time has whole seconds, and Entra's is five minutes early.
     const time = isFresh ? Math.floor(Date.now() / 1000) * 1000 : issuedAt;
+    // An access token often lacks what the ID token had.
+    const login = claims.login ?? before?.login ?? claims.sub;
     return {
       identity: { issuer, claim, subject },
-      // An access token often lacks what the ID token had.
-      login: claims.login ?? before?.login ?? claims.sub,
+      login,
+      assignedLogin: claims.assignedLogin ?? (login === claims.sub ? login : before?.assignedLogin),
       mailbox: claims.mailbox ?? before?.mailbox,
-      groups: groups === "too many" ? overflowed : (groups ?? unlisted),
+      groups: groups === "unknown" ? overflowed : (groups ?? unlisted),
       hasGroupsClaim: before?.hasGroupsClaim || Array.isArray(groups),
       changedAt: Math.max(time, before?.changedAt ?? 0),
       confirmedAt: isFresh ? Date.now() : Math.max(time, before?.confirmedAt ?? 0),
     };
+  }
+
+  /** Applies rules that have changed since the last start to what the provider last said about everyone. */
+  async function applyNewRules(): Promise<void> {
+    const text = JSON.stringify(rules);
+    if ((await store.get(RULES_KEY)) === text) return;
+    const accessOf = await accessRules();
+    // The groups of a user from format 1 are not known until they come back.
+    const update = (user: User): User =>
+      user.provider && (user.provider.identity || user.provider.confirmedAt === undefined)
+        ? { ...user, ...accessOf(user.provider) }
+        : user;
+    const changes: UserChange[] = [];
+    for await (const { id, provider } of users.stored.find("all", ""))
+      if (provider) changes.push(...(await users.change(id, update)));
+    await applyChanges(changes);
+    await store.set(RULES_KEY, text);
   }
 
   /** Records the removal, so that a token that was issued before it cannot create the user again. */
@@ -119,5 +145,5 @@ export function createProviderUsers(deps: ProviderUsersDeps, settings: OidcSetti
     await store.set(`claimed:${digest}`, String(Date.now()));
   }
 
-  return { accessRules, apply, rememberRemoval };
+  return { accessRules, apply, applyNewRules, rememberRemoval };
 }

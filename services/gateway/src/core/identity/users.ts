@@ -41,6 +41,7 @@ export interface ProviderRecord {
   /** Absent until they first sign in. `claim` is the `user_claim` that was set then. */
   identity?: { issuer: string; claim?: string; subject: string };
   login?: string;
+  assignedLogin?: string;
   mailbox?: Mailbox;
   /** Absent if they are unknown. */
   groups?: string[];
@@ -89,15 +90,15 @@ export function usersIn(store: Store): Collection<User, UserIndex> {
 
 /** The name by which the identity provider knows the user. */
 export function loginOf({ name, provider, scim }: User): string {
-  return scim?.userName ?? provider?.login ?? name;
+  return scim?.userName ?? provider?.assignedLogin ?? provider?.login ?? name;
 }
 
-export const loginAlias = (login: string): string => `login ${foldName(login)}`;
+export const loginAlias = (login: string): string => `login ${login.toLowerCase()}`;
 export const subjectAlias = (subject: string): string => `subject ${subject}`;
 
 /** The values by which a token or SCIM can refer to the user. */
 export function aliasesOf(user: User): string[] {
-  const logins = [loginOf(user), user.provider?.login];
+  const logins = [loginOf(user), user.provider?.assignedLogin, user.provider?.login];
   const subjects = [user.provider?.identity?.subject, user.scim?.externalId];
   return [
     ...logins.flatMap((login) => (login ? loginAlias(login) : [])),
@@ -168,10 +169,14 @@ export class Users {
   }
 
   /** Adds a user whom the identity provider has named. If that name is taken or not allowed, they get a similar one. */
-  async addNamedLike(wanted: string, fields: Omit<User, "id" | "name" | "createdAt">): Promise<User> {
+  async addNamedLike(
+    wanted: string,
+    fields: Omit<User, "id" | "name" | "createdAt">,
+    isAllowed = true,
+  ): Promise<User> {
     const id = newId();
     const name = wanted.replace(/[^\p{L}\p{N}_.@+-]+/gu, "-").slice(0, 120);
-    const names = [...(name === wanted ? [name] : []), `${name}-${id.slice(-6)}`, id];
+    const names = [...(isAllowed && name === wanted ? [name] : []), `${name}-${id.slice(-6)}`, id];
     const user = await this.#create(
       { id, ...fields },
       names.filter((one) => USER_NAME.test(one)),

@@ -48,7 +48,7 @@ export function createNodes(deps: NodesDeps) {
   const nodes = createNodeStore(deps);
   const admin = createNodeAdmin(deps, nodes, presence);
   const checkOwner = createOwnerCheck(deps.authenticator);
-  const proxy = new NodeProxy(deps, dial);
+  const proxy = new NodeProxy(deps, dial, checkOwner);
   users.removalListeners.push((user, by) => admin.removeAllOf(by, user.id));
   if (!deps.isInsideNode) {
     loader.nodes = { entries: nodes.entries, watch: nodes.watch, dial };

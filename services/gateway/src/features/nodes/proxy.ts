@@ -19,6 +19,7 @@ import type { View } from "../../core/servers/views/view.ts";
 import type { Views } from "../../core/servers/views/views.ts";
 import { type AppEnv, viewOf } from "../../inbound/http/context.ts";
 import { baseUrlOf, lastSeenMessage, mayManage } from "./node.ts";
+import type { OwnerCheck } from "./owner-check.ts";
 import { headersForCaller, headersForNode, pathUnderNode } from "./proxy-rules.ts";
 
 const PROBES = ["/healthz", "/readyz"];
@@ -39,10 +40,12 @@ export class NodeProxy {
   readonly #deps: NodeProxyDeps;
   readonly #direct = new HttpAgent();
   readonly #reverse: HttpAgent;
+  readonly #checkOwner: OwnerCheck;
   #callbacks = 0;
 
-  constructor(deps: NodeProxyDeps, dialNode: Dial) {
+  constructor(deps: NodeProxyDeps, dialNode: Dial, checkOwner: OwnerCheck) {
     this.#deps = deps;
+    this.#checkOwner = checkOwner;
     this.#reverse = new HttpAgent(dialNode);
   }
 
@@ -79,6 +82,7 @@ export class NodeProxy {
           `Node "${id}" has its tools at /node/${id}/mcp. Its other routes are for ${who}.`,
         );
       }
+      await this.#checkOwner(node);
       await storeGuard.admit(principal);
       endJournal = await audit.begin(principal, event);
       return await this.#forward(c, node, { token: node.token, onAnswer: (status) => record("ok", status) });
@@ -97,6 +101,7 @@ export class NodeProxy {
   async forwardOAuthCallback(c: Context<AppEnv>, id: string): Promise<Response | undefined> {
     const { node } = this.#deps.servers.find(id)?.entry ?? {};
     if (!node?.token || c.req.method !== "GET" || !c.req.query("state")) return undefined;
+    await this.#checkOwner(node);
     if (this.#callbacks >= MAX_CALLBACKS) {
       throw new Failure(
         "overloaded",

@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { Failure, idleTurn } from "@toolyard/base";
 import { Collection, withLock } from "@toolyard/store";
+import { z } from "zod";
 import type { Principal } from "../../core/identity/principal.ts";
 import { foldName, type User, type UserChange } from "../../core/identity/users.ts";
 import type { ScimUsers, ScimUsersDeps } from "./users.ts";
@@ -83,8 +84,7 @@ export function createScimGroups(deps: ScimUsersDeps, scimUsers: ScimUsers) {
     const group = { ...before, displayName, externalId };
     await stored.put(group);
 
-    // Entra's tokens name a group by its id, and Okta's by its name.
-    const names = externalId === undefined ? [displayName] : [displayName, externalId];
+    const names = ruleNamesOf(group);
     const changes: UserChange[] = [];
     try {
       for (const id of new Set([...had.keys(), ...members])) {
@@ -124,4 +124,10 @@ export function createScimGroups(deps: ScimUsersDeps, scimUsers: ScimUsers) {
   }
 
   return { stored, get, membersOf, idsOf, create, change, remove };
+}
+
+/** Okta's tokens name a group by its name, and Entra's by its id. A group's owner could rename it to another's id. */
+function ruleNamesOf({ displayName, externalId }: Group): string[] {
+  const looksLikeId = z.guid().safeParse(displayName).success;
+  return [...(looksLikeId ? [] : [displayName]), ...(externalId === undefined ? [] : [externalId])];
 }

@@ -1,4 +1,3 @@
-import type { Logger } from "@toolyard/telemetry";
 import { Hono } from "hono";
 import { requireScope } from "../../core/identity/principal.ts";
 import type { Feature } from "../../inbound/feature.ts";
@@ -13,7 +12,7 @@ import { userRoutes } from "./user-routes.ts";
 import { createScimUsers, type ScimUsersDeps } from "./users.ts";
 
 /** Serves SCIM 2.0, by which an identity provider adds people, puts them in groups and deactivates them. */
-export function createScim(deps: ScimUsersDeps & { log: Logger }) {
+export function createScim(deps: ScimUsersDeps) {
   const users = createScimUsers(deps);
   const scim = new Hono<AppEnv>()
     .onError((error, c) => errorReply(toProblem(error, deps.log, c.var.requestId)))

@@ -48,7 +48,7 @@ export function userRoutes(scimUsers: ScimUsers, { stored }: Users): Hono<AppEnv
 }
 
 function show(c: Context<AppEnv>, user: User): JsonObject {
-  const groups = Object.entries(user.scimGroups ?? {}).map(([value, [display]]) => ({ value, display }));
+  const groups = Object.keys(user.scimGroups ?? {}).map((value) => ({ value }));
   return {
     schemas: [`${CORE_SCHEMA}:User`],
     id: user.id,

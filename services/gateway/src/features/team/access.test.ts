@@ -124,6 +124,12 @@ test("a rule sees a number however it is spelt, and the value of a repeated key 
   expect(await (await send(`"n":1,"n":2,${padding}`)).json()).toMatchObject({ n: 2 });
 });
 
+test("a rule is not passed by a key in another case", async () => {
+  const { ada } = await team(denying("args.owner != 'acme'"));
+
+  expect(await ada.call({ owner: "acme", OWNER: "other" })).toEqual(refusal(403, "only in case"));
+});
+
 test("a job that a rule denies is refused as it is submitted", async () => {
   const { ada, api } = await team(denying("args.n > 1"));
   const submit = (n) => api("POST", "/jobs", { tool: "a__t0", arguments: { n } }, ada.token);

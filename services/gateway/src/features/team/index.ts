@@ -1,5 +1,6 @@
 import type { Dispatcher } from "@toolyard/dispatch";
 import type { PersonalSecrets } from "../../core/identity/personal-secrets.ts";
+import type { ProviderUsers } from "../../core/identity/provider-users.ts";
 import type { Feature } from "../../inbound/feature.ts";
 import { createRoutes } from "../../inbound/http/routes.ts";
 import { type AccessRoutesDeps, accessRoutes } from "./access-routes.ts";
@@ -10,6 +11,7 @@ import { type UserRoutesDeps, userRoutes } from "./user-routes.ts";
 
 interface TeamDeps extends TokenRoutesDeps, AccessRoutesDeps, UserRoutesDeps {
   secrets: PersonalSecrets;
+  providerUsers?: ProviderUsers;
   dispatcher: Dispatcher;
 }
 
@@ -27,5 +29,5 @@ export function createTeam(deps: TeamDeps) {
     .route("/", profileRoutes(profiles, deps.servers, audit))
     .route("/", accessRoutes(deps))
     .route("/", secretRoutes(secrets, audit));
-  return { api } satisfies Feature;
+  return { api, onListen: async () => deps.providerUsers?.applyNewRules() } satisfies Feature;
 }

@@ -18,24 +18,36 @@ function withRestrictions(
   call: Call,
   decide: (found: Restriction[]) => ReturnType<Stage>,
 ): ReturnType<Stage> {
-  const { server, tool } = targetOf(call);
+  const { server, subject, tool } = targetOf(call);
   const { principal, profiles } = call.view;
-  if (!tool || !profiles.some(({ approval, rules }) => approval || rules)) return decide([]);
-  const use = { principal, profiles, server: call.view.namesOf(server.name), tool };
-  if (applicableRules(use).length === 0) return decide(markedApprovals(use));
-  return triggeredRules(use, expandArguments(call)).then((found) =>
-    decide([...found, ...markedApprovals(use)]),
-  );
+  const isNamed = tool !== undefined || call.method === "prompts/get";
+  if (!isNamed || !profiles.some(({ approval, rules }) => approval || rules)) return decide([]);
+  const use = {
+    principal,
+    profiles,
+    server: call.view.namesOf(server.name),
+    tool: tool ?? { name: subject },
+  };
+  // A prompt can be denied, but is never held for approval.
+  const decideWith = (found: Restriction[]): ReturnType<Stage> =>
+    decide(tool ? [...found, ...markedApprovals(use)] : found.filter(({ rule }) => rule?.then === "deny"));
+  if (applicableRules(use).length === 0) return decideWith([]);
+  return triggeredRules(use, expandArguments(call)).then(decideWith);
 }
 
 /** CEL's own message is left out, because it can quote an argument, and this one is logged. */
 function denialIn(found: Restriction[]): Outcome | undefined {
   const denial = found.find(({ effect }) => effect === "deny");
   if (!denial) return undefined;
-  const { profile, rule, error } = denial;
+  const { profile, rule, error, isErrorSafe } = denial;
   const why =
     error === undefined ? "denies a call when" : "has a rule that cannot be evaluated on these arguments:";
-  return failed(new Failure("forbidden", `Nothing was run. Profile "${profile.name}" ${why} ${rule?.when}`));
+  return failed(
+    new Failure(
+      "forbidden",
+      `Nothing was run. Profile "${profile.name}" ${why} ${rule?.when}${isErrorSafe ? ` (${error})` : ""}`,
+    ),
+  );
 }
 
 /**

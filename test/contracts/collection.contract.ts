@@ -69,6 +69,22 @@ export function describeCollectionContract(stores: () => [Store, Store]): void {
       await fc.assert(property, { seed: 1, numRuns: 60 });
     });
 
+    it("page through several values of an index in order, with each record once", async () => {
+      const notes = notesIn(stores()[0]);
+      const tagged = { a: ["x"], b: ["x", "y"], c: ["z"], d: ["y"], e: ["x"] };
+      for (const [at, [id, tags]] of Object.entries(tagged).entries()) await notes.put({ id, at, tags });
+
+      for (const [newestFirst, expected] of [
+        [false, ["abd", "e"]],
+        [true, ["edb", "a"]],
+      ]) {
+        const read = (after) => notes.page("tag", ["y", "x", "unused"], { limit: 3, newestFirst, after });
+        const first = await read();
+        const pages = [first, await read(first.next)];
+        expect(pages.map(({ items }) => items.map(({ id }) => id).join(""))).toEqual(expected);
+      }
+    });
+
     it("lose no change when processes write one record at once, and add it only once", async () => {
       const collections = stores().map((store) => notesIn(store));
       const added = await Promise.all(

@@ -60,6 +60,10 @@ test("a SCIM deactivation stops every credential, stream, job and node of a pers
   expect((await running.api("GET", `/jobs/${job}`)).body.status).toBe("cancelled");
   const viaAdmin = await running.api("POST", "/tools/box__read_file/call", { arguments: { path: "x" } });
   expect(viaAdmin.body.detail).toContain("while its owner, ada, has no access");
+  const forwarded = await fetch(`${url}/node/box/healthz`, {
+    headers: { authorization: `Bearer ${ADMIN_TOKEN}` },
+  });
+  expect((await forwarded.json()).detail).toContain("while its owner, ada, has no access");
   await expect.poll(() => node.stderr).toContain("has no access");
   await setActive(true);
   await node.connected(2);

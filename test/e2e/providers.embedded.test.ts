@@ -272,17 +272,24 @@ test("nobody gets an approver's name by choosing it as their login", async () =>
   expect(await nameOf(await withJwt("ada"))).toMatch(/^lee-/);
 });
 
-test("a rule that is removed from the settings stops applying at the next start", async () => {
+test("rules that are removed from the settings or added to them apply at the next start", async () => {
   const at = scratch();
   const before = await behind("Keycloak", { refresh: false }, { at });
-  before.people.ada.groups = ["ops", "eng"];
+  before.people.ada.groups = ["ops", "eng", "chess"];
   const { token } = (await (await before.signIn("ada"))("POST", "/tokens", { scopes: ["call", "admin"] }))
     .body;
   await before.close();
 
-  const { withToken } = await behind("Keycloak", { groups: RULES.slice(1) }, { at });
+  const { withToken } = await behind(
+    "Keycloak",
+    { groups: [...RULES.slice(1), { group: "chess", profile: "sellers" }] },
+    { at },
+  );
 
-  expect((await withToken(token)("GET", "/me")).body.scopes).toEqual(["call"]);
+  expect((await withToken(token)("GET", "/me")).body).toMatchObject({
+    scopes: ["call"],
+    profiles: ["developers", "sellers"],
+  });
 });
 
 test.each(Object.keys(PROVIDERS))(

@@ -100,8 +100,21 @@ export class Collection<Item, Index extends string> {
     return item;
   }
 
-  /** The items with this value in the index, oldest first. An item that is changed meanwhile may be missed. */
-  async *find(index: Index, value: string, options: ReadOptions = {}, batch = BATCH): AsyncGenerator<Item> {
+  /**
+   * The items with this value in the index, or with any of these values, oldest first. Each comes once. An
+   * item that is changed meanwhile may be missed.
+   */
+  find(
+    index: Index,
+    value: string | string[],
+    options: ReadOptions = {},
+    batch = BATCH,
+  ): AsyncGenerator<Item> {
+    const read = (one: string): AsyncGenerator<Item> => this.#read(index, one, options, batch);
+    return Array.isArray(value) ? this.#merge(value.map(read), options) : read(value);
+  }
+
+  async *#read(index: Index, value: string, options: ReadOptions, batch: number): AsyncGenerator<Item> {
     const prefix = prefixOf(index, value);
     let after = options.after === undefined ? undefined : prefix + positionOf(options.after);
     for (;;) {
@@ -115,15 +128,12 @@ export class Collection<Item, Index extends string> {
     }
   }
 
-  /** The same as `find`, for the items that have any of these values. Each comes once. */
-  async *findAny(index: Index, values: string[], options: ReadOptions = {}): AsyncGenerator<Item> {
+  async *#merge(reads: AsyncGenerator<Item>[], options: ReadOptions): AsyncGenerator<Item> {
     const advance = async (items: AsyncGenerator<Item>): Promise<Reader<Item>[]> => {
       const { done, value: item } = await items.next();
       return done ? [] : [{ items, item, cursor: this.cursorOf(item) }];
     };
-    let readers = (
-      await Promise.all(values.map((value) => advance(this.find(index, value, options))))
-    ).flat();
+    let readers = (await Promise.all(reads.map(advance))).flat();
     for (;;) {
       const sorted = readers.sort((one, other) => (one.cursor < other.cursor ? -1 : 1));
       const next = sorted.at(options.newestFirst ? -1 : 0);
@@ -137,7 +147,7 @@ export class Collection<Item, Index extends string> {
   }
 
   /** The first `limit` items that `find` gives and `where` accepts. */
-  async page(index: Index, value: string, options: PageOptions<Item>): Promise<Page<Item>> {
+  async page(index: Index, value: string | string[], options: PageOptions<Item>): Promise<Page<Item>> {
     const { limit, where } = options;
     const items: Item[] = [];
     for await (const item of this.find(
@@ -155,7 +165,7 @@ export class Collection<Item, Index extends string> {
   }
 
   /** Every item with this value in the index. Use it only where a limit bounds their number. */
-  async all(index: Index, value: string): Promise<Item[]> {
+  async all(index: Index, value: string | string[]): Promise<Item[]> {
     return (await this.page(index, value, { limit: Number.POSITIVE_INFINITY })).items;
   }
 

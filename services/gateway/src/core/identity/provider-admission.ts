@@ -34,10 +34,3 @@ export function admit(
     profiles: [...new Set(theirs.flatMap(({ profile }) => profile ?? []))],
   };
 }
-
-/** A person may be in hundreds of groups, of which only those in the rules are kept. */
-export function groupsInRules(rules: Rules, groups: string[]): string[] {
-  return [
-    ...new Set(rules.flatMap(({ group }) => (group !== undefined && groups.includes(group) ? group : []))),
-  ];
-}

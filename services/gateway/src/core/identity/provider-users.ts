@@ -3,7 +3,7 @@ import type { OidcSettings } from "@toolyard/config";
 import { type Store, withLock } from "@toolyard/store";
 import type { AccessCache } from "./access-cache.ts";
 import type { Profiles } from "./profiles.ts";
-import { admit, groupsInRules } from "./provider-admission.ts";
+import { admit } from "./provider-admission.ts";
 import type { ApplyChanges } from "./provider-changes.ts";
 import type { Claims } from "./provider-claims.ts";
 import { type Matches, matchUsers, subjectDigest } from "./provider-matching.ts";
@@ -34,7 +34,7 @@ export function createProviderUsers(deps: ProviderUsersDeps, settings: OidcSetti
   async function accessRules(): Promise<(record: ProviderRecord) => Access> {
     const fallback = await profiles.nameOrDefault(undefined);
     return (record) => {
-      const provider = { ...record, groups: record.groups && groupsInRules(rules, record.groups) };
+      const provider = { ...record, groups: record.groups && [...new Set(record.groups)] };
       const { role, profiles: names, refusal } = admit(rules, provider);
       const getsDefault = fallback && role === "member" && names.length === 0 && !refusal;
       return { role, profiles: getsDefault ? [fallback] : names, provider: { ...provider, refusal } };

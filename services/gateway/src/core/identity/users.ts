@@ -151,15 +151,13 @@ export class Users {
   }
 
   /** Reads of the store itself, which pass the cache by. */
-  get stored(): Pick<ReturnType<typeof usersIn>, "get" | "find" | "findAny" | "count"> {
+  get stored(): Pick<ReturnType<typeof usersIn>, "get" | "find" | "all" | "count"> {
     return this.#users;
   }
 
   /** The users who have any of these aliases, oldest first. */
-  async withAliases(aliases: string[]): Promise<User[]> {
-    const found: User[] = [];
-    for await (const user of this.#users.findAny("alias", [...new Set(aliases)])) found.push(user);
-    return found;
+  withAliases(aliases: string[]): Promise<User[]> {
+    return this.#users.all("alias", [...new Set(aliases)]);
   }
 
   async add(name: string, access: RoleAndProfiles): Promise<User> {

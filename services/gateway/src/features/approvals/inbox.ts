@@ -77,7 +77,7 @@ export class ApprovalInbox {
   /** The approvals that the principal may see. Pending ones come oldest first, and any others newest first. */
   async *list(principal: Principal, status: ApprovalStatus | "all"): AsyncGenerator<Approval> {
     const withStatus = (wanted: string): AsyncIterable<Approval> =>
-      this.#approvals.findAny(
+      this.#approvals.find(
         "viewerAndStatus",
         viewerKeysOf(principal).map((viewer) => `${viewer} ${wanted}`),
         {

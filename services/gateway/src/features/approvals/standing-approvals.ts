@@ -89,18 +89,9 @@ export function createStandingApprovals({ store, sealer, authenticator, audit }:
   }
 
   /** Those that the principal holds or could have given, newest first. */
-  async function page(principal: Principal, { limit, after }: PageOptions): Promise<Page<StandingApproval>> {
-    const items: StandingApproval[] = [];
-    for await (const standing of stored.findAny("viewer", viewerKeysOf(principal), {
-      after,
-      newestFirst: true,
-    })) {
-      if (!maySee(principal, standing)) continue;
-      const last = items[limit - 1];
-      if (last) return { items, next: stored.cursorOf(last) };
-      items.push(standing);
-    }
-    return { items };
+  function page(principal: Principal, options: PageOptions): Promise<Page<StandingApproval>> {
+    const where = (standing: StandingApproval): boolean => maySee(principal, standing);
+    return stored.page("viewer", viewerKeysOf(principal), { ...options, where, newestFirst: true });
   }
 
   /** Revoking only takes a right away, so anyone who can see the approval may do it. */

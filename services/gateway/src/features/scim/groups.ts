@@ -40,10 +40,8 @@ export function createScimGroups(deps: ScimUsersDeps, scimUsers: ScimUsers) {
     throw new Failure("not_found", "There is no group with this id.");
   }
 
-  async function membersOf({ id }: Group): Promise<User[]> {
-    const members: User[] = [];
-    for await (const user of users.stored.find("scimGroup", id)) members.push(user);
-    return members;
+  function membersOf({ id }: Group): Promise<User[]> {
+    return users.stored.all("scimGroup", id);
   }
 
   /** The ids of the groups that a user is in. */

@@ -82,7 +82,14 @@ export async function openCore(
   cleanup.defer(closeDispatcher);
 
   const hasReplicas = options.redis !== undefined;
-  const servers = await openServers({ ...runtime, ...identity, dispatcher, serversFile, hasReplicas });
+  const servers = await openServers({
+    ...runtime,
+    ...identity,
+    dispatcher,
+    sandbox,
+    serversFile,
+    hasReplicas,
+  });
   onEvent = (event) => {
     if (event.type === "conversation_offer") return servers.conversations.saveManifest(event);
     if (event.type === "lists_changed") servers.servers.listsChanged(event.server, event.holder);

@@ -106,7 +106,7 @@ async function start(
       const opening = new HttpListener(requestListenerOf(app), joinUpgrades(features));
       const url = await opening.listen(settings.serve.host, settings.serve.port);
       listener = opening;
-      rechecker.start(() => afterAccessChange(core, options));
+      rechecker.start(() => afterAccessChange(core));
       cleanup.defer(() => rechecker.stop());
       for (const feature of features) await feature.onListen?.(url);
       return url;
@@ -140,12 +140,7 @@ function joinUpgrades(features: readonly Feature[]): UpgradeHandler {
 }
 
 /** Drops the servers of revoked credentials, and checks whether servers now need a sandbox. */
-async function afterAccessChange(
-  { views, sandbox, authenticator, loader }: Core,
-  { redis }: GatewayOptions,
-): Promise<void> {
+async function afterAccessChange({ views, sandboxRequirement, authenticator }: Core): Promise<void> {
   await views.sweep();
-  if (redis || sandbox.hasOtherUsers === (await authenticator.hasOtherUsers())) return;
-  sandbox.hasOtherUsers = !sandbox.hasOtherUsers;
-  await loader.reapply();
+  await sandboxRequirement?.update(authenticator.hasOtherUsers);
 }

@@ -2,8 +2,10 @@ import type { Settings } from "@toolyard/config";
 import type { Dispatcher } from "@toolyard/dispatch";
 import type { Sealer, Store } from "@toolyard/store";
 import type { Logger } from "@toolyard/telemetry";
+import type { SandboxPolicy } from "@toolyard/upstream";
 import type { Keyrings } from "../identity/keyrings.ts";
 import type { Profiles } from "../identity/profiles.ts";
+import { SandboxRequirement } from "./loading/sandbox-requirement.ts";
 import { createServerEditor } from "./loading/server-editor.ts";
 import { ServerLoader } from "./loading/server-loader.ts";
 import { createStoredServers } from "./loading/stored-servers.ts";
@@ -18,6 +20,7 @@ interface ServersDeps {
   sealer: Sealer;
   settings: Settings;
   dispatcher: Dispatcher;
+  sandbox: SandboxPolicy;
   profiles: Profiles;
   keyrings: Keyrings;
   serversFile: string;
@@ -39,12 +42,15 @@ export async function openServers(deps: ServersDeps) {
   const stored = deps.hasReplicas ? createStoredServers(store, sealer) : undefined;
   const sources = { path: deps.serversFile, stored, servers, store, log };
   const loader = new ServerLoader(sources);
+  // With replicas, only workers start servers, and they always require a sandbox.
+  const sandboxRequirement = deps.hasReplicas ? undefined : new SandboxRequirement(deps.sandbox, loader);
   return {
     servers,
+    sandboxRequirement,
     acceptedDefinitions,
     loader,
     editor: createServerEditor(loader, sources),
-    views: createViews(servers, deps.profiles, deps.keyrings, lists),
+    views: createViews(servers, deps.profiles, deps.keyrings, lists, sandboxRequirement),
     conversations: createConversations({ dispatcher, servers, lists, acceptedDefinitions, log }),
   };
 }

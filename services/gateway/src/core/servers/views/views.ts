@@ -8,6 +8,7 @@ import { EMPTY_KEYRING, type Keyring, type Keyrings } from "../../identity/keyri
 import type { Principal } from "../../identity/principal.ts";
 import type { Profile } from "../../identity/profiles.ts";
 import { NO_ACCESS, narrowed, type Profiles } from "../../identity/profiles.ts";
+import type { SandboxRequirement } from "../loading/sandbox-requirement.ts";
 import type { Servers } from "../state/servers.ts";
 import { type ConversationLists, NO_LISTS } from "./conversation-lists.ts";
 import { ServerSelection } from "./selection.ts";
@@ -24,6 +25,7 @@ export function createViews(
   allProfiles: Profiles,
   keyrings: Keyrings,
   lists: ConversationLists,
+  sandboxRequirement?: SandboxRequirement,
 ) {
   const selections = new LRUCache<string, ServerSelection>({
     max: MAX_SELECTIONS,
@@ -37,6 +39,7 @@ export function createViews(
 
   /** A server that the caller may not use is refused as one that does not exist. */
   async function open(principal: Principal, route: RouteOptions = {}): Promise<View> {
+    await sandboxRequirement?.admit(principal);
     const view = new View(servers, principal, await select(principal, route), route);
     if (route.onlyServer !== undefined) view.get(route.onlyServer);
     return view;

@@ -56,10 +56,18 @@ const PROJECTS = [
 /** This project adds files to the repository, so it exists only under `--mode write-release`. */
 const WRITE_RELEASE = project("write-release", { include: ["test/releases/write.ts"] });
 
+/** This project must run in a network namespace, so it exists only under the mode that test/clients/run.mjs gives. */
+const CLIENTS = project("clients", { testTimeout: 240_000, ...TWO_AT_A_TIME });
+
+const BY_MODE: Record<string, TestProjectInlineConfiguration[]> = {
+  "write-release": [WRITE_RELEASE],
+  clients: [CLIENTS],
+};
+
 export default defineConfig(({ mode }) => ({
   test: {
-    projects: mode === "write-release" ? [WRITE_RELEASE] : PROJECTS,
-    globalSetup: "test/support/set-up.mjs",
+    projects: BY_MODE[mode] ?? PROJECTS,
+    globalSetup: mode === "clients" ? [] : "test/support/set-up.mjs",
     tags: TAGS,
     maxWorkers: 5,
     // oidc-provider warns of settings that matter only in production.

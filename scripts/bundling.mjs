@@ -14,7 +14,8 @@ export const BUNDLING = {
   target: "node20.19",
   // jsonc-parser's `main` is a UMD build, whose imports a bundler cannot follow.
   mainFields: ["module", "main"],
-  external: ["koffi", "libsql", "@vscode/ripgrep"],
+  // oidc-provider tells its models apart by their class names, which bundling changes.
+  external: ["koffi", "libsql", "@vscode/ripgrep", "oidc-provider"],
   banner: { js: COMMONJS_NAMES },
   logLevel: "warning",
 };

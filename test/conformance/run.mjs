@@ -1,5 +1,6 @@
 import { requireRedis } from "../support/set-up.mjs";
 import { checkAuth } from "./auth.mjs";
+import { checkAuthServer } from "./auth-server.mjs";
 import { checkDirectly, checkThroughToolyard, PAIRINGS } from "./pairings.mjs";
 import { scorePairing } from "./score.mjs";
 import { forEachConcurrently, REVISIONS } from "./suite.mjs";
@@ -16,8 +17,12 @@ const pairings = PAIRINGS.filter(isChosen);
 const authRuns = Object.values(REVISIONS)
   .map((revision) => ({ name: `embedded, ${revision} suite, client auth`, revision }))
   .filter(isChosen);
-if (pairings.length + authRuns.length === 0) throw new Error("No run has those words in its name.");
-if (pairings.some(({ mode }) => mode === "redis")) requireRedis();
+const serverRuns = ["embedded", "redis"]
+  .map((mode) => ({ name: `${mode}, authorisation server`, mode }))
+  .filter(isChosen);
+if (pairings.length + authRuns.length + serverRuns.length === 0)
+  throw new Error("No run has those words in its name.");
+if ([...pairings, ...serverRuns].some(({ mode }) => mode === "redis")) requireRedis();
 
 /** By the client's era, a promise of the checks without Toolyard. */
 const directChecks = {};
@@ -59,6 +64,9 @@ for (const pairing of toRetry) {
 }
 for (const { name, revision } of authRuns) {
   if (!(await checkAuth(name, revision))) process.exitCode = 1;
+}
+for (const { name, mode } of serverRuns) {
+  if (!(await checkAuthServer(name, mode))) process.exitCode = 1;
 }
 // The legacy HTTP server runs in this process, and waits a minute for each question that was left unanswered.
 process.exit();

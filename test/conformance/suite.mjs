@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { parse } from "yaml";
 import { ROOT } from "../support/home.mjs";
-import { run } from "../support/processes.mjs";
+import { run, start } from "../support/processes.mjs";
 
 const SUITE = join(ROOT, "node_modules/@modelcontextprotocol/conformance");
 const PRELOAD = new URL("node-20.mjs", import.meta.url).href;
@@ -65,4 +65,15 @@ export function runClientScenario(command, scenario, revision) {
     "120000",
   ];
   return run(process.execPath, [...preloads, join(SUITE, "dist/index.js"), ...args]);
+}
+
+/** Starts the scenarios for an authorisation server. They print a URL, and wait for a browser to come back from it. */
+export function startAuthorizationScenarios(flags) {
+  return start(process.execPath, [
+    "--import",
+    PRELOAD,
+    join(SUITE, "dist/index.js"),
+    "authorization",
+    ...flags,
+  ]);
 }

@@ -9,7 +9,7 @@ import { behindProvider } from "./provider-harness.ts";
 import { member, OPEN } from "./team-harness.ts";
 
 test("a real MCP client finds the provider from the 401, signs in, and gets its group's profile", async () => {
-  const { url } = await behindProvider();
+  const { url } = await behindProvider({ authorization_server: "provider" });
   const challenge = (await fetch(`${url}/mcp`, { method: "POST" })).headers.get("www-authenticate");
   expect(challenge).toBe(
     `Bearer resource_metadata="${url}/.well-known/oauth-protected-resource/mcp", scope="read"`,

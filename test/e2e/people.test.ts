@@ -1,4 +1,6 @@
 import { expect, test } from "vitest";
+import { browser } from "../support/browser.mjs";
+import { submit } from "../support/consent.mjs";
 import { refusal } from "./cli-harness.ts";
 import { cluster, redisTest } from "./cluster-harness.ts";
 import { ADMIN_TOKEN, fixture, home, isAlive, openWire, textOf, toolyard } from "./harness.ts";
@@ -155,9 +157,18 @@ test("each person's secret reaches their own process, and someone without one is
   for (const tool of ["mine__set_up", "mine__echo"]) {
     expect(await cy.call(tool)).toMatchObject({
       code: "secret_needed",
-      detail: expect.stringContaining("toolyard secret set MY_KEY"),
+      detail: expect.stringContaining(`needs your own MY_KEY. Open ${running.url}/set-up?`),
     });
   }
+  const [link] = /http\S+/.exec((await cy.call("mine__set_up")).detail);
+  const [bobs, cys] = [browser(), browser()];
+  await Promise.all([bobs.signIn(running.url, bob.token), cys.signIn(running.url, cy.token)]);
+  expect((await submit(bobs, link, { MY_KEY: "wrong" })).status).toBe(403);
+  expect((await cys.visit(link)).text).toContain('name="MY_KEY"');
+  expect((await submit(cys, link, { MY_KEY: " " })).status).toBe(400);
+  await submit(cys, link, { MY_KEY: " of cy, pasted\n" });
+  expect(textOf(await cy.call("mine__set_up"))).toContain('"mine" is set up. Its tools are: mine__echo, ');
+  expect(await envOf(cy)).toMatchObject({ KEY: "of cy, pasted" });
 
   const pid = Number(textOf(await bob.call("mine__pid")));
   await bob.api("PUT", "/secrets/MY_KEY", { value: "newer" });

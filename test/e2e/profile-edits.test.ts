@@ -95,7 +95,7 @@ test("profile set changes only what is given, unless it is told to replace", asy
   expect((await run("profile list")).stdout).toContain("plain/crsh in deny matches nothing");
 
   expect((await run("profile set staff --replace --allow plain/get")).stderr).toContain(
-    "no longer has --deny 'plain/crsh'",
+    "no longer has --deny plain/crsh",
   );
   expect(await saved()).toMatchObject({ allow: ["plain/get"], deny: [] });
   expect(await saved()).not.toHaveProperty("rate_limit");

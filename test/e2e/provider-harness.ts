@@ -6,7 +6,7 @@ import { apiWithToken } from "./team-harness.ts";
 const GROUPS = [{ group: "eng", profile: "echoes" }, { group: "ops", role: "admin" }, { group: "*" }];
 
 /** The issuer must know the gateway's URL before the gateway starts, so this one has a port of our choosing. */
-export async function behindProvider() {
+export async function behindProvider(auth = {}) {
   const port = await freePort();
   const url = `http://127.0.0.1:${port}`;
   const clients = [
@@ -22,7 +22,7 @@ export async function behindProvider() {
   };
   const running = await toolyard({
     servers: { plain: fixture("plain") },
-    settings: { auth: { oidc }, profiles: { echoes: { allow: ["plain/echo"] } } },
+    settings: { auth: { oidc, ...auth }, profiles: { echoes: { allow: ["plain/echo"] } } },
     env: { OIDC_SECRET: "its secret" },
     args: ["--port", String(port), "--public-url", url],
     cluster: { gateways: 1, workers: 1 },

@@ -28,15 +28,22 @@ test("DELETE ends the session, its stream and its process", async () => {
   await expect.poll(() => isAlive(pid)).toBe(false);
 });
 
-test("an idle session expires, and one with its stream open does not", async () => {
-  const { url } = await toolyard({ servers, settings: { session_timeout: 2 } });
-  const listening = await openListener("legacy", `${url}/mcp`);
-  const idle = await openWire("legacy", `${url}/mcp`);
+test("an idle session loses its settings and works again, and one with its stream open loses nothing", async () => {
+  const { mcp } = await toolyardWithShowcase({ transport: "http" }, { settings: { session_timeout: 2 } });
+  const { wire: listening } = await openListener("legacy", mcp);
+  const idle = await openWire("legacy", mcp);
+  for (const wire of [idle, listening]) await wire.result("logging/setLevel", { level: "error" });
+  async function logsOf(wire) {
+    const logs = [];
+    await wire.call("show__work", {}, { onMessage: ({ params }) => logs.push(params.level) });
+    return logs;
+  }
 
   // A request would count as use of the session, so the test has to sleep instead of polling.
   await sleep(3000);
 
-  expect([await ping(idle), await ping(listening.wire)]).toEqual([404, 200]);
+  expect(await logsOf(idle)).toEqual(["debug", "error"]);
+  expect(await logsOf(listening)).toEqual(["error"]);
 });
 
 test("a session outlives a restart, with its log level and its subscriptions", async () => {

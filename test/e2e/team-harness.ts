@@ -2,6 +2,7 @@ import { expect } from "vitest";
 import { serveGuarded } from "../fixtures/guarded.mjs";
 import { serveIssuer } from "../fixtures/issuer.mjs";
 import { browser } from "../support/browser.mjs";
+import { submit } from "../support/consent.mjs";
 
 /** Settings under which every member may use everything. */
 export const OPEN = { profiles: { default: {} } };
@@ -52,4 +53,13 @@ export async function logInAs(who, user, ...flags) {
   const [url] = await login.printed(/^http\S+(?=\n)/m).catch(() => []);
   const page = url && (await browser(who).visit(url));
   return { code: await login.exited, stdout: login.stdout, stderr: login.stderr, page };
+}
+
+/** A new user's browser, after they have followed their invitation. */
+export async function invited({ api }, name, attributes = {}) {
+  await api("POST", "/users", { name, ...attributes });
+  const theirs = browser();
+  const { url } = (await api("POST", `/users/${name}/invitation`)).body;
+  expect((await submit(theirs, url, {}, { redirect: "manual" })).status).toBe(303);
+  return theirs;
 }

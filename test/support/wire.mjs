@@ -18,7 +18,7 @@ export async function* messagesOf(response) {
  * A client that sends and shows exactly what is on the wire, where an SDK's would drop unknown
  * fields. In the legacy era it opens a session, unless it is given one.
  */
-export async function openWire(era, url, { token = CLIENT_TOKEN, capabilities = {}, session } = {}) {
+export async function openWire(era, url, { token = CLIENT_TOKEN, capabilities = {}, session, name } = {}) {
   const headers = {
     authorization: `Bearer ${token}`,
     accept: "application/json, text/event-stream",
@@ -34,12 +34,14 @@ export async function openWire(era, url, { token = CLIENT_TOKEN, capabilities = 
       const _meta = {
         "io.modelcontextprotocol/protocolVersion": "2026-07-28",
         "io.modelcontextprotocol/clientCapabilities": capabilities,
+        ...(name && { "io.modelcontextprotocol/clientInfo": { name, version: "1" } }),
         ...message.params?._meta,
       };
       sent.params = { ...message.params, _meta };
       Object.assign(mirrored, { "mcp-protocol-version": "2026-07-28", "mcp-method": message.method });
-      const name = message.params?.name ?? message.params?.uri;
-      if (name !== undefined) mirrored["mcp-name"] = `=?base64?${Buffer.from(name).toString("base64")}?=`;
+      const subject = message.params?.name ?? message.params?.uri;
+      if (subject !== undefined)
+        mirrored["mcp-name"] = `=?base64?${Buffer.from(subject).toString("base64")}?=`;
     }
     const body = JSON.stringify(sent);
     return fetch(url, { method: "POST", signal, headers: { ...headers, ...mirrored, ...extra }, body });
@@ -71,7 +73,11 @@ export async function openWire(era, url, { token = CLIENT_TOKEN, capabilities = 
   if (session) headers["mcp-session-id"] = session;
   if (session || era === "modern") return wire;
 
-  const params = { protocolVersion: "2025-11-25", capabilities, clientInfo: { name: "test", version: "1" } };
+  const params = {
+    protocolVersion: "2025-11-25",
+    capabilities,
+    clientInfo: { name: name ?? "test", version: "1" },
+  };
   const response = await post({ id: 0, method: "initialize", params });
   if (!response.ok) throw new Error(`initialize failed: ${await response.text()}`);
   headers["mcp-session-id"] = response.headers.get("mcp-session-id");

@@ -1,6 +1,6 @@
 import type { JsonObject } from "@toolyard/base";
 import type { ServiceDescription } from "@toolyard/mcp";
-import { describeAll, describeOne } from "./description.ts";
+import { describeAll, describeOne, instructionSections } from "./description.ts";
 import { directoryOf } from "./directory.ts";
 import { renameUiLinks } from "./links.ts";
 import type { Listing, Named, Tool } from "./listing.ts";
@@ -31,6 +31,8 @@ export interface Catalog {
   /** The lists as clients are sent them. */
   lists: Lists;
   description: ServiceDescription;
+  /** By server, the instructions that `description` leaves out. */
+  instructions: ReadonlyMap<string, string>;
   /** The names that were changed, skipped or replaced, and the schemas that clashed. */
   notes: Array<{ server: string; text: string }>;
 }
@@ -88,6 +90,7 @@ function build(listings: Listing[], description: ServiceDescription, rules?: Nam
     uris,
     lists,
     description,
+    instructions: instructionSections(rules ? listings : []),
     notes,
   };
 }

@@ -1,17 +1,26 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { describeAll, describeOne } from "./description.ts";
+import { describeAll, describeOne, instructionSections } from "./description.ts";
 import { listingOf, SEEDED } from "./listings.fixture.ts";
 
-const saying = (...texts) =>
-  describeAll(texts.map((instructions, index) => listingOf(`s${index}`, { instructions }))).instructions;
+const listingsOf = (texts) => texts.map((instructions, index) => listingOf(`s${index}`, { instructions }));
+const saying = (...texts) => [...instructionSections(listingsOf(texts)).values()].join("\n\n");
+
+test("the gateway's own instructions name the servers, within 400 characters", () => {
+  expect(describeAll(listingsOf(["Use me.", undefined])).instructions).toBe(
+    "Tools of these servers: s0, s1.",
+  );
+  expect(describeAll(listingsOf(Array(500).fill(""))).instructions).toMatch(
+    /^Tools of these servers: s0, .{370,396}\.$/,
+  );
+  expect(describeAll([]).instructions).toBeUndefined();
+});
 
 test("instructions are attributed, and a server with none gets no section", () => {
-  expect(saying(" Use me. ", " \n", undefined, "Me too.").split("\n\n").slice(1)).toEqual([
+  expect(saying(" Use me. ", " \n", undefined, "Me too.").split("\n\n")).toEqual([
     '<server name="s0">\nUse me.\n</server>',
     '<server name="s3">\nMe too.\n</server>',
   ]);
-  expect(saying(undefined, "")).toBeUndefined();
 });
 
 test("no text opens or closes a section, wherever it is cut", () => {
@@ -29,12 +38,9 @@ test("no text opens or closes a section, wherever it is cut", () => {
   );
 });
 
-test("long instructions are cut to a fair share, between characters", () => {
+test("instructions are cut at 4,000 characters, between characters", () => {
   expect(saying("x".repeat(4000))).not.toContain("[cut short]");
   expect(saying(`${"x".repeat(3999)}😀`)).toContain(`\n${"x".repeat(3999)} [cut short]\n`);
-  expect(saying(...Array(8).fill("z".repeat(5000))).match(/z+ \[cut short\]/g)).toEqual(
-    Array(8).fill(`${"z".repeat(2000)} [cut short]`),
-  );
 });
 
 test("a run of a million spaces is cut like any other text", () => {
@@ -51,18 +57,6 @@ test("one server keeps its own instructions, and the capabilities that are carri
     },
     instructions: "<server>",
   });
-});
-
-test("a server's instructions are whole at 4,000 characters, and all servers' at 16,000", () => {
-  const texts = (count, length) => Array(count).fill("z".repeat(length));
-
-  expect(saying(...texts(4, 4000)).match(/z+.*/g)).toEqual(texts(4, 4000));
-  expect(saying(...texts(1, 4001)).match(/z+.*/g)).toEqual([`${"z".repeat(4000)} [cut short]`]);
-  expect(saying(...texts(5, 3200)).match(/z+.*/g)).toEqual(texts(5, 3200));
-  expect(saying(...texts(4, 3200), ...texts(1, 3201)).match(/z+.*/g)).toEqual([
-    ...texts(4, 3200),
-    `${"z".repeat(3200)} [cut short]`,
-  ]);
 });
 
 test("on its own route, a server's instructions are whole at 16,000 characters", () => {

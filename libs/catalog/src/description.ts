@@ -1,10 +1,12 @@
 import { type JsonObject, objectOf, truncate } from "@toolyard/base";
 import type { ServiceDescription } from "@toolyard/mcp";
+import { directoryOf } from "./directory.ts";
 import type { Listing } from "./listing.ts";
 
 /** Instructions go into every prompt of every client, so they are bounded. */
 const MAX_INSTRUCTIONS = 16_000;
 const MAX_INSTRUCTIONS_EACH = 4000;
+const MAX_NAMES_LENGTH = 400;
 
 /** Declares every capability that a server could have, since servers come and go during a session. */
 export function describeAll(listings: Listing[]): ServiceDescription {
@@ -15,17 +17,24 @@ export function describeAll(listings: Listing[]): ServiceDescription {
     completions: {},
     logging: {},
   };
-  const withInstructions = listings.filter(({ instructions }) => instructions?.trim());
-  if (withInstructions.length === 0) return { capabilities };
-  const share = Math.min(MAX_INSTRUCTIONS_EACH, Math.floor(MAX_INSTRUCTIONS / withInstructions.length));
-  const sections = withInstructions.map(({ server, instructions = "" }) => {
+  if (listings.length === 0) return { capabilities };
+  // Some clients show a model only the first line, and one repeats the instructions for every tool.
+  const names = directoryOf(
+    listings.map(({ server }) => ({ name: server.name })),
+    MAX_NAMES_LENGTH,
+  );
+  return { capabilities, instructions: `Tools of these servers: ${names}.` };
+}
+
+/** Each server's own instructions, in a section that names the server. */
+export function instructionSections(listings: Listing[]): Map<string, string> {
+  const sections = new Map<string, string>();
+  for (const { server, instructions = "" } of listings) {
     // Escaping the tag keeps a server from closing its own section and writing in another's name.
-    const text = cut(instructions.trim(), share).replace(/<(?=[\s/]*server\b)/gi, "&lt;");
-    return `<server name=${JSON.stringify(server.name)}>\n${text}\n</server>`;
-  });
-  const preface =
-    "Each section below was written by the server that it names, and applies to that server alone.";
-  return { capabilities, instructions: [preface, ...sections].join("\n\n") };
+    const text = cut(instructions.trim(), MAX_INSTRUCTIONS_EACH).replace(/<(?=[\s/]*server\b)/gi, "&lt;");
+    if (text) sections.set(server.name, `<server name=${JSON.stringify(server.name)}>\n${text}\n</server>`);
+  }
+  return sections;
 }
 
 /** One server's own description, without the capabilities that the gateway does not relay. */

@@ -5,6 +5,7 @@ export { isServed, type Listing, type Named, type Tool, toListing } from "./list
 export type { CatalogEntry } from "./name-index.ts";
 export { mightOwn, type NameRules, namesOf, qualify, refusesServer } from "./names.ts";
 export { matchGranted, matchServer, type ServerNames } from "./patterns.ts";
+export { withPortableSchema } from "./portable-schema.ts";
 export { SearchIndexes } from "./search/indexes.ts";
 export type { Query } from "./search/tool-index.ts";
 export {
@@ -16,6 +17,7 @@ export {
   showsServer,
   toolsMatching,
 } from "./selection.ts";
+export { fullNameOf, mightBeShortName, shortNameOf } from "./short-names.ts";
 export { suggest } from "./suggest.ts";
 export { qualifyUri, type ResourceLocation } from "./uri-index.ts";
 export { type WorkingSet, withCall, withFound, withSent } from "./working-set.ts";

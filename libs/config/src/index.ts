@@ -1,4 +1,4 @@
-export { defaultPaths, expandHome } from "./environment/default-paths.ts";
+export { defaultPaths, expandHome, homeFolder } from "./environment/default-paths.ts";
 export type { Env } from "./environment/env.ts";
 export { readSecret } from "./environment/read-secret.ts";
 export type { Variables } from "./environment/variables.ts";
@@ -6,6 +6,7 @@ export { ConfigError } from "./errors/config-error.ts";
 export { formatProblem } from "./errors/problem.ts";
 export { readNamedFile, readText } from "./files/read-text.ts";
 export { replaceFile } from "./files/replace-file.ts";
+export { saveFile } from "./files/save-file.ts";
 export { watchFile } from "./files/watch-file.ts";
 export { DISCOVERY_MODES, type DiscoveryMode } from "./schema/fields.ts";
 export * from "./schema/server-config.ts";
@@ -53,4 +54,6 @@ export {
   patterns as patternsSchema,
   profileSchema,
 } from "./settings/team-schema.ts";
+export { lineEndOf } from "./syntax/edit-json.ts";
+export { editJsonEntry } from "./syntax/edit-json-entry.ts";
 export { shellWord } from "./syntax/shell-word.ts";

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer, IncomingMessage, type RequestListener, type Server } from "node:http";
 import type { AddressInfo } from "node:net";
-import type { Duplex } from "node:stream";
+import { type Duplex, duplexPair } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Failure, messageOf } from "@toolyard/base";
 
@@ -39,6 +39,17 @@ export class HttpListener {
   /** Serves a connection that did not come through the port, such as a tunnel's. */
   accept(connection: Duplex): void {
     this.#server.emit("connection", connection);
+  }
+
+  /** Opens a connection from within this process. */
+  connect(): Duplex {
+    const [ours, theirs] = duplexPair();
+    // Unlike a socket, one side of a pair does not close with the other.
+    ours.on("close", () => theirs.destroy());
+    theirs.on("close", () => ours.push(null));
+    // A timeout drops a client that has stopped reading, which here would be this process itself.
+    this.accept(Object.assign(theirs, { setTimeout: () => theirs }));
+    return ours;
   }
 
   /** Resolves with the URL at which this machine reaches it. */

@@ -2,6 +2,7 @@ export { McpEndpoint } from "./endpoint/endpoint.ts";
 export { MAX_BODY_BYTES, readJsonBody } from "./endpoint/http/body.ts";
 export { endWithJson } from "./endpoint/http/reply.ts";
 export { admitRequest } from "./endpoint/http/request-memory.ts";
+export { sessionIdIn } from "./endpoint/state/session-header.ts";
 export { sessionAffinityOf } from "./endpoint/state/sessions.ts";
 export * from "./eras.ts";
 export { ErrorCode } from "./error-codes.ts";

@@ -59,7 +59,7 @@ export interface McpService {
   memory?: Allocation;
   /** Methods outside the specification that the service may send to a modern client during a call. */
   customNotifications?: string[];
-  describe(): Promise<ServiceDescription>;
+  describe(clientName?: string): Promise<ServiceDescription>;
   handle(method: string, params: JsonObject, caller: Caller): Promise<JsonObject>;
   /** Returns the function that stops watching. */
   watchLists(listener: (kind: ListKind) => void): () => void;

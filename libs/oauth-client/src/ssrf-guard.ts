@@ -6,8 +6,14 @@ import ipaddr from "ipaddr.js";
 
 export const REQUEST_TIMEOUT_MS = 15_000;
 const MAX_REPLY_MIB = 1;
+const RELAYED_HEADERS = ["location", "cache-control", "expires"];
 
-type GuardedRequest = { method?: string; headers?: Record<string, string>; body?: string | URLSearchParams };
+interface GuardedRequest {
+  method?: string;
+  headers?: Record<string, string>;
+  body?: string | URLSearchParams;
+  timeoutMs?: number;
+}
 
 /** Restricts the URLs in a server's metadata, so that a public server cannot point to a private address. */
 export class SsrfGuard {
@@ -50,7 +56,8 @@ export class SsrfGuard {
     const checksAddresses = this.isPublic || url.hostname === this.#server.hostname;
     const connect = checksAddresses ? { lookup: lookupOnly(this.isPublic ? "public" : "private", url) } : {};
     const dispatcher = new undici.Agent({ connect, maxResponseSize: MAX_REPLY_MIB * 2 ** 20 });
-    const signal = AbortSignal.timeout(REQUEST_TIMEOUT_MS);
+    const { timeoutMs = REQUEST_TIMEOUT_MS } = init;
+    const signal = AbortSignal.timeout(timeoutMs);
     try {
       const reply = await undici.request(url, {
         method: init.method,
@@ -59,13 +66,14 @@ export class SsrfGuard {
         signal,
         dispatcher,
       });
-      const location = reply.headers.location?.toString();
-      const headers = new Headers(location ? { location } : {});
+      const headers = RELAYED_HEADERS.flatMap((name): [string, string][] =>
+        reply.headers[name] ? [[name, `${reply.headers[name]}`]] : [],
+      );
       return new Response((await reply.body.text()) || null, { status: reply.statusCode, headers });
     } catch (error) {
       if (error instanceof Failure) throw error;
       const unavailable = (why: string): Failure => new Failure("unavailable", `${url.origin} ${why}.`);
-      if (signal.aborted) throw unavailable(`did not answer within ${REQUEST_TIMEOUT_MS / 1000} s`);
+      if (signal.aborted) throw unavailable(`did not answer within ${timeoutMs / 1000} s`);
       if (error instanceof undici.errors.ResponseExceededMaxSizeError)
         throw unavailable(`sent a reply that is over the limit of ${MAX_REPLY_MIB} MiB`);
       const cause = error instanceof AggregateError ? error.errors[0] : error;

@@ -5,6 +5,7 @@ import { addGuardianCommands } from "./commands/guardian/commands.ts";
 import { addHubCommands } from "./commands/hub/commands.ts";
 import { addJobCommands } from "./commands/job/commands.ts";
 import { addMcpCommands } from "./commands/mcp/commands.ts";
+import { addPersonCommands } from "./commands/person/commands.ts";
 import { addServiceCommands } from "./commands/services/commands.ts";
 import { addTeamCommands } from "./commands/team/commands.ts";
 import { IDENTITY } from "./options/identity.ts";
@@ -20,6 +21,7 @@ export function createProgram(): Command {
   withFileFlags(program);
 
   addServiceCommands(program);
+  addPersonCommands(program);
   addMcpCommands(program);
   addJobCommands(program);
   addChatCommands(program);

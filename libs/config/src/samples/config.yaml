@@ -16,6 +16,8 @@ profiles:
       github/merge_*: prompt
     rate_limit: { calls: 100 }
 auth:
+  authorization_server: provider
+  client_metadata_documents: false
   oidc:
     issuer: https://id.example.com
     groups:

@@ -24,6 +24,8 @@ export interface Settings extends ProviderSettings {
   toolDiscovery: Omit<FileSettings["tool_discovery"], "max_active_tools"> & { maxActiveTools: number };
   profiles: Map<string, ProfileRules>;
   oidc?: OidcSettings;
+  authorizationServer: FileSettings["auth"]["authorization_server"];
+  takesMetadataDocuments: boolean;
   nodes: Map<string, NodeSettings>;
   approvals: { timeoutSeconds: number; webhook?: WebhookSettings };
   audit: { retentionSeconds: number; recordsArguments: boolean };
@@ -69,7 +71,9 @@ export async function readSettings(
     toolNames: { separator: names.separator, maxLength: names.max_length, onInvalid: names.on_invalid },
     toolDiscovery: { ...discovery, maxActiveTools },
     profiles: new Map(Object.entries(values.profiles)),
-    ...values.auth,
+    ...(values.auth.oidc && { oidc: values.auth.oidc }),
+    authorizationServer: values.auth.authorization_server,
+    takesMetadataDocuments: values.auth.client_metadata_documents,
     nodes: new Map(Object.entries(values.nodes)),
     approvals: { timeoutSeconds: capSeconds(values.approvals.timeout), webhook: values.approvals.webhook },
     audit: { retentionSeconds: values.audit.retention, recordsArguments: values.audit.arguments },

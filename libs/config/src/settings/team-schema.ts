@@ -149,7 +149,28 @@ export const teamSections = {
     })
     .default({})
     .describe("Selections of tools, by name, to which people and tokens are bound."),
-  auth: z.object({ oidc: oidc.optional() }, SECTION).prefault({}).describe("The team's identity provider."),
+  auth: z
+    .object(
+      {
+        oidc: oidc.optional().describe("The team's identity provider."),
+        authorization_server: z
+          .enum(["toolyard", "provider"], "must be toolyard or provider")
+          .default("toolyard")
+          .describe("Where AI clients are sent to get a token."),
+        client_metadata_documents: yamlFlag
+          .default(true)
+          .describe(
+            "Whether a client may identify itself by a URL, which the gateway must then be able to fetch.",
+          ),
+      },
+      SECTION,
+    )
+    .refine(({ oidc, authorization_server }) => oidc || authorization_server === "toolyard", {
+      path: ["authorization_server"],
+      error: "can be provider only if auth.oidc names one",
+    })
+    .prefault({})
+    .describe("How people and their clients sign in."),
   audit: z
     .object(
       {

@@ -31,6 +31,12 @@ export function removeMember(text: string, objectOffset: number, key: string): s
   return removeMember(edited, objectOffset, key);
 }
 
+/** Gives a file that is blank, or has only comments, an object to add members to. */
+export function withEmptyObject(text: string): string {
+  const eol = lineEndOf(text);
+  return `${text}${text.trim() === "" || text.endsWith(eol) ? "" : eol}{}${eol}`;
+}
+
 export function lineEndOf(text: string): string {
   return /\r\n?|\n/.exec(text)?.[0] ?? "\n";
 }

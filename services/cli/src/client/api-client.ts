@@ -3,6 +3,7 @@ import type { Api, Problem } from "@toolyard/gateway";
 import { type ClientResponse, hc } from "hono/client";
 import { type FileFlags, flagOrEnv } from "../options/paths.ts";
 import { UsageError } from "../output/exit.ts";
+import { readLogin } from "./login.ts";
 
 export interface ClientFlags extends FileFlags {
   url?: string;
@@ -29,9 +30,10 @@ export interface Connection {
   send(url: string, init: RequestInit): Promise<Response>;
 }
 
-/** The URL of the running gateway that the command should use, if any. */
-export function gatewayUrlOf({ url, mcpConfig }: ClientFlags): string | undefined {
-  if (mcpConfig === undefined) return flagOrEnv(url, "TOOLYARD_URL");
+/** The URL of the running gateway that the command should use, if any. Naming a local file sets a sign-in aside. */
+export function gatewayUrlOf({ url, mcpConfig, config, dataDir }: ClientFlags): string | undefined {
+  if (mcpConfig === undefined)
+    return flagOrEnv(url, "TOOLYARD_URL") ?? ((config ?? dataDir) ? undefined : readLogin()?.url);
   if (url === undefined) return undefined;
   throw new UsageError("Give either --url or --mcp-config: a running gateway has its own servers file.");
 }
@@ -47,7 +49,7 @@ export async function withApi<T>(
     return withLocalGateway(flags, (connection) => command(clientOf(connection), true));
   }
   const { remoteGateway } = await import("./remote-gateway.ts");
-  return command(clientOf(remoteGateway(url, flags.token)), false);
+  return command(clientOf(remoteGateway(url, flags)), false);
 }
 
 /** Parses the body of a successful response, without rounding its numbers. */

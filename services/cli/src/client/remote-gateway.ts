@@ -1,27 +1,23 @@
 import { messageOf, objectOf } from "@toolyard/base";
-import { readSecret } from "@toolyard/config";
-import { bareToken } from "@toolyard/http-server";
 import { Agent, request } from "undici";
-import { baseUrlOf } from "../options/gateway-url.ts";
-import { UsageError } from "../output/exit.ts";
-import type { Connection } from "./api-client.ts";
+import { baseUrlOf, GATEWAY_URL } from "../options/gateway-url.ts";
+import type { ClientFlags, Connection } from "./api-client.ts";
+import { tokenSourceOf } from "./credentials.ts";
 
 /** Connects to a running gateway over HTTP. */
-export function remoteGateway(url: string, tokenFlag: string | undefined): Connection {
-  const base = baseUrlOf(url, "The gateway's URL (--url, TOOLYARD_URL)");
-  const token = bareToken(tokenFlag ?? readSecret(process.env, "TOOLYARD_TOKEN") ?? "");
-  if (!token) throw new UsageError(`The gateway at ${base} needs its token. Set TOOLYARD_TOKEN.`);
-  if (/[^\x21-\x7e]/.test(token)) {
-    throw new UsageError("The gateway's token has a space or a character that no token has. Copy it again.");
-  }
+export function remoteGateway(url: string, flags: ClientFlags): Connection {
+  const base = baseUrlOf(url, GATEWAY_URL);
+  const tokenOf = tokenSourceOf(base, flags);
   // The gateway's deadline is the only one, however long a tool may run.
   const dispatcher = new Agent({ headersTimeout: 0, bodyTimeout: 0 });
 
   async function exchange(to: string, { method, headers, body, signal }: RequestInit) {
+    const sent = new Headers(headers);
+    sent.set("authorization", `Bearer ${await tokenOf()}`);
     try {
       const reply = await request(to, {
         method,
-        headers: new Headers(headers),
+        headers: sent,
         body: body?.toString(),
         dispatcher,
         signal,
@@ -39,7 +35,7 @@ export function remoteGateway(url: string, tokenFlag: string | undefined): Conne
 
   return {
     base,
-    headers: { authorization: `Bearer ${token}` },
+    headers: {},
     async send(to, init) {
       const { status, headers, content } = await exchange(to, init);
       if (status === 204 || /json|event-stream/.test(String(headers["content-type"]))) {

@@ -10,7 +10,7 @@ export function withFileFlags(command: Command): Command {
 export function withClientFlags(command: Command, { takesToken } = { takesToken: true }): Command {
   withFileFlags(command).option(
     "--url <url>",
-    "a running gateway to use, instead of this process (TOOLYARD_URL)",
+    "a running gateway to use (TOOLYARD_URL; default: your login, or else this process)",
   );
   return takesToken ? command.option("--token <token>", "that gateway's token (TOOLYARD_TOKEN)") : command;
 }

@@ -1,4 +1,11 @@
-import { formatProblem, readSecret, readSettings, type Settings, watchFile } from "@toolyard/config";
+import {
+  formatProblem,
+  readSecret,
+  readSettings,
+  type Settings,
+  shellWord,
+  watchFile,
+} from "@toolyard/config";
 import { type Gateway, openGateway, type ServerStatus } from "@toolyard/gateway";
 import { isLoopback } from "@toolyard/http-server";
 import { hasUnmigratedStore, staleStoreWarning } from "../client/migration-marker.ts";
@@ -116,7 +123,8 @@ function startUpBanner(gateway: Gateway, servers: ServerStatus[], url: string, f
     servesDefault ? `There is no ${file} yet, so this is the bundled default:` : `Servers, from ${file}:`,
     servers.length > 0 ? serversTable(servers, "  ") : '  None yet. Add one with "toolyard mcp add".',
     "",
-    "Paste this into your AI client's MCP config. Its token can call tools and nothing else:",
+    `To add it to an AI client, run: toolyard connect CLIENT --url ${shellWord(url)}`,
+    "Or paste this into the client's MCP config. Its token can call tools and nothing else:",
     JSON.stringify({ mcpServers: { toolyard } }, null, 2),
     "",
     `The console is at ${url}/`,

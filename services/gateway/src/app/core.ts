@@ -15,6 +15,7 @@ import { StoreGuard } from "../core/calls/store-guard.ts";
 import { openIdentity } from "../core/identity/open.ts";
 import { openServers } from "../core/servers/open.ts";
 import { createBrowserSessions } from "../inbound/auth/browser-sessions.ts";
+import { createClientReader } from "../inbound/http/client.ts";
 import { openBackend } from "./backend.ts";
 import type { GatewayOptions } from "./options.ts";
 
@@ -115,6 +116,7 @@ export async function openCore(
     storeGuard: new StoreGuard(store, rateLimiter),
     callMetrics: createCallMetrics(metrics),
     sessions: createBrowserSessions(store, identity.authenticator, identity.startUpTokens),
+    addClient: createClientReader(settings.trustedProxies),
     isInsideNode: options.isInsideNode,
     advertiseUrl: options.advertiseUrl,
     auditUrl: options.isInsideNode ? undefined : options.auditUrl,

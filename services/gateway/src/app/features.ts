@@ -1,10 +1,13 @@
 import type { Hono } from "hono";
 import type { ExtractSchema } from "hono/types";
 import type { RunCall } from "../core/calls/stage.ts";
+import { createAiClients } from "../features/ai-clients/index.ts";
 import { createApprovals } from "../features/approvals/index.ts";
 import { createAuditLog } from "../features/audit/index.ts";
+import { createAuthServer } from "../features/auth-server/index.ts";
 import { createChat } from "../features/chat/index.ts";
 import { createConsole } from "../features/console/index.ts";
+import { createDiagnostics } from "../features/diagnostics/index.ts";
 import { createJobs } from "../features/jobs/index.ts";
 import { createNodes } from "../features/nodes/index.ts";
 import { createScim } from "../features/scim/index.ts";
@@ -20,12 +23,15 @@ import type { Core } from "./core.ts";
 /** Lists the features. They start in this order, and stop in the reverse. */
 export function createFeatures(core: Core & { runCall: RunCall; serveMcp: ServeMcp }) {
   const approvals = createApprovals(core);
-  const toolSearch = createToolSearch(core);
+  const aiClients = createAiClients(core);
+  const toolSearch = createToolSearch({ ...core, instructions: aiClients.instructions });
   return [
     // The audit log stops last, so that it takes what the others record as they stop.
     createAuditLog(core),
     createToolsApi(core),
     toolSearch,
+    // This comes after the search, so that it also adapts a deferred list.
+    aiClients,
     createServerAdmin(core),
     createServerSignIn(core),
     createNodes(core),
@@ -33,7 +39,9 @@ export function createFeatures(core: Core & { runCall: RunCall; serveMcp: ServeM
     createJobs({ ...core, approvals: approvals.inbox }),
     createChat({ ...core, toolSearch }),
     createTeam(core),
+    createAuthServer(core),
     createScim(core),
+    createDiagnostics(core),
     createConsole(core),
   ] as const;
 }

@@ -1,5 +1,6 @@
 import { setMaxListeners } from "node:events";
 import type { IncomingMessage } from "node:http";
+import type { Duplex } from "node:stream";
 import { onAbort, pollWithin } from "@toolyard/base";
 import type { Settings } from "@toolyard/config";
 import { HttpListener, type UpgradeHandler } from "@toolyard/http-server";
@@ -37,6 +38,8 @@ export interface Gateway {
   applySettings(fresh: Settings): Promise<void>;
   /** Starts taking requests on the port, and running jobs. Resolves with the URL. */
   listen(): Promise<string>;
+  /** Serves this process alone, with no port. Returns the function that opens a connection. */
+  serveInProcess(): () => Duplex;
   /** The servers' states, once each has been tried or start-up has had its time. */
   started(): Promise<ServerStatus[]>;
   /** Waits for calls until the drain period ends or `hurry` aborts, and then stops everything. */
@@ -85,6 +88,12 @@ async function start(
   const isDrained = (): boolean =>
     (listener?.drain() ?? true) && running.count === 0 && !features.some((feature) => feature.isBusy?.());
 
+  function startServing(opened: HttpListener): void {
+    listener = opened;
+    rechecker.start(() => afterAccessChange(core));
+    cleanup.defer(() => rechecker.stop());
+  }
+
   return {
     tokens: core.startUpTokens,
     servesDefault: loader.servesDefault,
@@ -105,11 +114,14 @@ async function start(
     async listen() {
       const opening = new HttpListener(requestListenerOf(app), joinUpgrades(features));
       const url = await opening.listen(settings.serve.host, settings.serve.port);
-      listener = opening;
-      rechecker.start(() => afterAccessChange(core));
-      cleanup.defer(() => rechecker.stop());
+      startServing(opening);
       for (const feature of features) await feature.onListen?.(url);
       return url;
+    },
+    serveInProcess() {
+      const portless = new HttpListener(requestListenerOf(app));
+      startServing(portless);
+      return () => portless.connect();
     },
     async started() {
       await started;

@@ -1,4 +1,5 @@
 import { composeStages, type RunCall, type Stage } from "../core/calls/stage.ts";
+import { answerPlaceholder } from "../core/calls/stages/answer-placeholder.ts";
 import { applyRestrictions, refuseDeniedJob } from "../core/calls/stages/apply-restrictions.ts";
 import { authorise } from "../core/calls/stages/authorise.ts";
 import { dispatch } from "../core/calls/stages/dispatch.ts";
@@ -30,6 +31,8 @@ function listStages(core: Core): Array<Stage | string> {
     "audit",
     limitRefusals(core.refusals, core.rateLimiter),
     // These finish a result on its way back.
+    "addInstructions",
+    answerPlaceholder,
     holdResult,
     rewriteLinks(core.links),
     "rejoinJob",

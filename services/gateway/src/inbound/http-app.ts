@@ -1,4 +1,5 @@
 import type { RequestListener } from "node:http";
+import { Socket } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
 import { Failure } from "@toolyard/base";
@@ -6,13 +7,14 @@ import type { Settings } from "@toolyard/config";
 import { createHostCheck } from "@toolyard/http-server";
 import { REQUEST_ID, requestIdIn } from "@toolyard/telemetry";
 import { Hono } from "hono";
+import { cors } from "hono/cors";
 import type { ServerLoader } from "../core/servers/loading/server-loader.ts";
 import { createApi } from "./api.ts";
 import { type AuthMiddlewareDeps, authMiddleware } from "./auth/middleware.ts";
+import { baseOf } from "./auth/pages.ts";
 import { challengeOf, METADATA_PATH, resourceMetadata } from "./auth/resource-metadata.ts";
 import { type SignInRoutesDeps, signInRoutes } from "./auth/sign-in-routes.ts";
 import type { Feature } from "./feature.ts";
-import { createClientReader } from "./http/client.ts";
 import type { AppEnv } from "./http/context.ts";
 import { problemResponse, toProblem } from "./http/problems.ts";
 import type { ServeMcp } from "./mcp/serve.ts";
@@ -28,18 +30,17 @@ interface HttpAppDeps extends ProbeDeps, AuthMiddlewareDeps, SignInRoutesDeps {
 /** Lists every HTTP route in order. Each step applies to the routes that come after it. */
 export function createHttpApp(deps: HttpAppDeps, features: readonly Feature[]): Hono<AppEnv> {
   const { settings, loader, serveMcp, log } = deps;
-  const { oidc, serve } = settings;
+  const { serve } = settings;
   const checkHost = createHostCheck(
     serve.publicUrl ? [serve.publicUrl, ...serve.allowedHosts] : serve.allowedHosts,
   );
-  const addClient = createClientReader(settings.trustedProxies);
   const app = new Hono<AppEnv>({ strict: false });
   app.onError((error, c) => {
     const { requestId, baseUrl } = c.var;
     const hadToken = c.req.header("authorization") !== undefined;
     return problemResponse(
       toProblem(error, log, requestId),
-      oidc && baseUrl && challengeOf(oidc, baseUrl, hadToken),
+      baseUrl && challengeOf(settings, baseUrl, c.req.path, hadToken),
     );
   });
   app.route("/", probeRoutes(deps));
@@ -50,17 +51,19 @@ export function createHttpApp(deps: HttpAppDeps, features: readonly Feature[]): 
     const host = c.req.header("host");
     checkHost(host, c.req.header("origin"));
     // Anyone can send a forwarding header, so none is read for this.
-    if (c.env.incoming) c.set("baseUrl", serve.publicUrl ?? `http://${host}`);
+    if (c.env.incoming?.socket instanceof Socket) c.set("baseUrl", serve.publicUrl ?? `http://${host}`);
     return loader.catchingUp?.then(next) ?? next();
   });
-  app.get(`${METADATA_PATH}/*`, (c) => {
-    if (oidc) return c.json(resourceMetadata(oidc, c.get("baseUrl")));
-    throw new Failure("not_found", "This gateway has no identity provider. It takes its own tokens.");
-  });
-  app.route("/", signInRoutes(deps, addClient));
+  app.get(`${METADATA_PATH}/*`, cors(), (c) => c.json(resourceMetadata(settings, baseOf(c), c.req.path)));
+  app.route("/", signInRoutes(deps));
   for (const { publicRoutes } of features) if (publicRoutes) app.route("/", publicRoutes);
 
-  app.use(authMiddleware(deps, addClient));
+  // Clients probe for metadata, and take a 401 here for a fault.
+  app.get("/.well-known/*", () => {
+    throw new Failure("not_found", "This gateway has no such metadata.");
+  });
+
+  app.use(authMiddleware(deps));
   app.all("/mcp", (c) => serveMcp(c, {}));
   app.all("/mcp/servers/:name", (c) => serveMcp(c, { onlyServer: c.req.param("name") }));
   app.all("/mcp/profiles/:name", (c) => serveMcp(c, { profile: c.req.param("name") }));

@@ -4,26 +4,37 @@ import { isId, isRequest, isResponse, type Message, type Request, type Response 
 import type { Caller } from "../../service.ts";
 import { failedOutcome } from "../http/failed-outcome.ts";
 import type { HttpExchange } from "../state/context.ts";
-import { type ActiveSession, sessionAffinityOf, sessionNotFound } from "../state/sessions.ts";
+import { handshakeIn, sessionIdIn } from "../state/session-header.ts";
+import { type ActiveSession, type Session, sessionAffinityOf, sessionNotFound } from "../state/sessions.ts";
 import { askClient, deliverAnswer } from "./ask.ts";
 import { callerSession } from "./caller-session.ts";
-import { initialize, SESSION_METHODS } from "./session-methods.ts";
+import { initialize, newSession, SESSION_METHODS } from "./session-methods.ts";
 import { resultForLegacy } from "./translate.ts";
 
 const MAX_BATCH = 100;
 
-/** Finds the session that a request names. Another owner's session is reported as not found. */
+/**
+ * Finds the session that a request names. Another owner's session is reported as not found.
+ * One that has expired is made again, since some clients never start another.
+ */
 export async function findSession(exchange: HttpExchange): Promise<ActiveSession | undefined> {
   const { context, service, headers } = exchange;
-  const { "mcp-session-id": id, "mcp-protocol-version": version } = headers;
+  const { "mcp-session-id": header, "mcp-protocol-version": version } = headers;
   // Some clients never send the version header, so only a wrong one is refused.
   if (version !== undefined && !LEGACY_VERSIONS.includes(String(version))) {
     throw new Failure("invalid", `Sessions speak the protocol versions ${LEGACY_VERSIONS.join(", ")}.`);
   }
-  if (typeof id !== "string") return undefined;
-  const session = await context.sessions.find(id);
+  if (typeof header !== "string") return undefined;
+  const id = sessionIdIn(header);
+  const session = (await context.sessions.find(id)) ?? (await revive(exchange, header));
   if (session?.owner !== service.owner) throw sessionNotFound();
   return { id, session };
+}
+
+async function revive(exchange: HttpExchange, header: string): Promise<Session | undefined> {
+  const { context, service } = exchange;
+  const handshake = handshakeIn(context.sealer, header, service.owner);
+  return handshake && context.sessions.revive(sessionIdIn(header), newSession(exchange, handshake));
 }
 
 /** Serves a POST. A client with no session, such as curl, can use every method that needs none. */

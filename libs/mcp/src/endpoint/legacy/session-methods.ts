@@ -4,7 +4,8 @@ import { LATEST_LEGACY_VERSION, LEGACY_VERSIONS } from "../../eras.ts";
 import { isLogLevel } from "../../log-levels.ts";
 import type { HttpExchange } from "../state/context.ts";
 import { MAX_SUBSCRIPTIONS, tooManySubscriptions } from "../state/open-streams.ts";
-import { sessionAffinityOf } from "../state/sessions.ts";
+import { type Handshake, sessionHeaderOf } from "../state/session-header.ts";
+import { type Session, sessionAffinityOf } from "../state/sessions.ts";
 import { sendToStream } from "./stream.ts";
 
 /** A session's record is read often and kept long, so what a client can put in it is bounded. */
@@ -20,25 +21,24 @@ export const SESSION_METHODS: ReadonlyMap<string, SessionMethod> = new Map([
 ]);
 
 export async function initialize(exchange: HttpExchange, params: JsonObject): Promise<JsonObject> {
-  const { context, service, reply, memory } = exchange;
+  const { context, service, reply } = exchange;
   const capabilities = objectOf(params.capabilities);
   if (JSON.stringify(capabilities).length > MAX_STORED_LENGTH) {
     throw new Failure("invalid", `The capabilities are over the limit of ${MAX_STORED_LENGTH} characters.`);
   }
-  const id = await context.sessions.create({
-    owner: service.owner,
-    person: memory.owner,
-    capabilities,
-    clientName: clientNameIn(params.clientInfo),
-    subscriptions: [],
-  });
-  reply.header("mcp-session-id", id);
+  const handshake = { capabilities, clientName: clientNameIn(params.clientInfo) };
+  const id = await context.sessions.create(newSession(exchange, handshake));
+  reply.header("mcp-session-id", sessionHeaderOf(context.sealer, id, service.owner, handshake));
   return {
     protocolVersion:
       LEGACY_VERSIONS.find((version) => version === params.protocolVersion) ?? LATEST_LEGACY_VERSION,
     serverInfo: context.identity,
-    ...(await service.describe()),
+    ...(await service.describe(handshake.clientName)),
   };
+}
+
+export function newSession({ service, memory }: HttpExchange, handshake: Handshake): Session {
+  return { owner: service.owner, person: memory.owner, ...handshake, subscriptions: [] };
 }
 
 async function setLevel({ context }: HttpExchange, id: string, { level }: JsonObject): Promise<void> {

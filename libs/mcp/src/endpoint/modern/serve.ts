@@ -1,4 +1,5 @@
 import { type JsonObject, objectOf, RateLimited, RpcError } from "@toolyard/base";
+import { clientNameIn } from "../../client-name.ts";
 import { LEGACY_VERSIONS, Meta, MODERN_VERSION } from "../../eras.ts";
 import { ErrorCode } from "../../error-codes.ts";
 import type { Outcome, Request } from "../../messages.ts";
@@ -28,7 +29,10 @@ export async function serveModern(exchange: HttpExchange, request: Request): Pro
     checkVersion(meta[Meta.version]);
     checkStandardHeaders(request, headers);
     if (method === "server/discover")
-      return { supportedVersions: SUPPORTED_VERSIONS, ...(await service.describe()) };
+      return {
+        supportedVersions: SUPPORTED_VERSIONS,
+        ...(await service.describe(clientNameIn(meta[Meta.clientInfo]))),
+      };
     if (method === "subscriptions/listen") return listen(exchange, request);
     return serveCall(exchange, request);
   }

@@ -15,6 +15,9 @@ const OVERHEAD_BYTES = 256;
 /** A smaller change to a record, such as its stream's address, is counted only when the session is charged again. */
 const MIN_CHARGED_GROWTH = 100;
 
+/** For this long, a session that its client has ended cannot be revived by a request that was still on its way. */
+const ENDED_MS = 60_000;
+
 export interface Session {
   owner: string;
   /** Whose storage quota it counts against, and what was charged when it began. */
@@ -69,7 +72,7 @@ export class Sessions {
     return sessions;
   }
 
-  async create(session: Session): Promise<string> {
+  async create(session: Session, id: string = randomUUID()): Promise<string> {
     const opened = await this.#store.increment(`sessions-opened:${session.owner}`, 60_000);
     if (opened > MAX_NEW_SESSIONS_A_MINUTE) {
       throw new Failure(
@@ -77,10 +80,18 @@ export class Sessions {
         `The limit of ${MAX_NEW_SESSIONS_A_MINUTE} new sessions a minute is reached.`,
       );
     }
-    const id = randomUUID();
     const charge = await this.#charge(session, OVERHEAD_BYTES + JSON.stringify(session).length);
-    await this.#store.set(keyOf(id), JSON.stringify({ ...session, charge }), this.idleMs);
+    const record = JSON.stringify({ ...session, charge });
+    // Several requests may revive one session at once.
+    if (!(await this.#store.compareAndSet(keyOf(id), undefined, record, this.idleMs)))
+      await this.#refund({ ...session, charge });
     return id;
+  }
+
+  /** Makes an expired session again. One that its client has just ended stays ended. */
+  async revive(id: string, session: Session): Promise<Session | undefined> {
+    if ((await this.#store.get(endedKeyOf(id))) !== undefined) return undefined;
+    return this.find(await this.create(session, id));
   }
 
   /** Finding a session also renews its idle timeout. */
@@ -119,11 +130,12 @@ export class Sessions {
   }
 
   async end({ id, session }: ActiveSession): Promise<void> {
-    const { person = session.owner, charge } = session;
+    // The mark is not charged, since the limit on new sessions and its short life bound it.
+    await this.#store.set(endedKeyOf(id), "", ENDED_MS);
     const stored = await this.#store.get(keyOf(id));
     // Of several requests at once, only one removes the session, and so only one is refunded.
     if (stored !== undefined && (await this.#store.compareAndSet(keyOf(id), stored, undefined)))
-      await this.#quota.refund({ person, pool: "sessions" }, charge && [charge]);
+      await this.#refund(session);
     else await this.#store.delete(keyOf(id));
     await this.#publish({ type: "ended", session: id });
   }
@@ -154,6 +166,10 @@ export class Sessions {
     return this.#quota.charge({ person, pool: "sessions" }, bytes, this.idleMs);
   }
 
+  #refund({ owner, person = owner, charge }: Session): Promise<void> {
+    return this.#quota.refund({ person, pool: "sessions" }, charge && [charge]);
+  }
+
   async #publish(broadcast: Broadcast): Promise<void> {
     this.#cache.delete(broadcast.session);
     await this.#bus.send(CHANNEL, broadcast);
@@ -182,4 +198,8 @@ export function sessionIdOf(affinity: string): string | undefined {
 
 function keyOf(id: string): string {
   return `session:${id}`;
+}
+
+function endedKeyOf(id: string): string {
+  return `session-ended:${id}`;
 }

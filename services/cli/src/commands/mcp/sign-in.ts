@@ -1,9 +1,10 @@
 import { shellWord } from "@toolyard/config";
 import type { SignInStatus } from "@toolyard/gateway/features/server-sign-in/status.ts";
 import { type ApiClient, bodyOf, type ClientFlags, nameParam, withApi } from "../../client/api-client.ts";
+import { openCallbackPort } from "../../client/callback-port.ts";
+import { openBrowser } from "../../output/browser.ts";
 import { print, printJson, printStderr, table, warn } from "../../output/print.ts";
 import { portOf } from "../../run/service-flags.ts";
-import { openCallbackPort } from "./callback-port.ts";
 
 export async function login(
   name: string,
@@ -68,10 +69,4 @@ async function signInsOf(
   if (unknown.length === 0) return signIns;
   await Promise.all(unknown.map(({ server: name }) => api.servers[":name"].refresh.$post(nameParam(name))));
   return signInsOf(api, server, false);
-}
-
-/** The URL has been printed, so a failure to open a browser is ignored. */
-async function openBrowser(url: string): Promise<void> {
-  const { default: open } = await import("open");
-  await open(url).catch(() => {});
 }

@@ -30,10 +30,18 @@ export function addTeamCommands(program: Command): void {
 
 function addUserCommands(user: Command): void {
   const load = (): Promise<typeof import("./user.ts")> => import("./user.ts");
-  jsonCommand(user, "add <name>", "add a user")
-    .option("--role <role>", "admin or member (default member)")
-    .option("--profile <name>", 'what they may use (repeatable; default for a member: "default")', collect)
-    .action(lazy(load, "add"));
+  const withAccessFlags = (command: Command): Command =>
+    command
+      .option("--role <role>", "admin or member (default member)")
+      .option("--profile <name>", 'what they may use (repeatable; default for a member: "default")', collect);
+  withAccessFlags(jsonCommand(user, "add <name>", "add a user")).action(lazy(load, "add"));
+  withAccessFlags(
+    jsonCommand(
+      user,
+      "invite <name>",
+      "print a link that signs a user in once, and add them if they are new",
+    ),
+  ).action(lazy(load, "invite"));
   jsonCommand(user, "list", "list the users").action(lazy(load, "list"));
   jsonCommand(user, "set <name>", "change a user's role or profiles")
     .option("--role <role>", "admin or member")
@@ -59,7 +67,7 @@ function addTokenCommands(token: Command): void {
     .option("--expires-in <duration>", "such as 90d, 12h or 3600 (default: never)")
     .option("--label <text>", "what it is for")
     .action(lazy(load, "create"));
-  jsonCommand(token, "list", "list tokens").action(lazy(load, "list"));
+  jsonCommand(token, "list", "list tokens and connected clients").action(lazy(load, "list"));
   apiCommand(token, "revoke <id>", "revoke a token").action(lazy(load, "revoke"));
 }
 

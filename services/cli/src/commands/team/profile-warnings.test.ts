@@ -18,7 +18,7 @@ test("each limit that a change lifts is named", () => {
   const before = { ...OPEN, allow: ["github"], deny: ["github/a", "github/b"], rate_limit: { calls: 1 } };
 
   expect(profileWarnings({ ...OPEN, deny: ["github/b"] }, { ...TEAM, before })).toEqual([
-    `"staff" no longer has a limit on what is allowed, --deny 'github/a', a rate limit.`,
+    `"staff" no longer has a limit on what is allowed, --deny github/a, a rate limit.`,
   ]);
 });
 

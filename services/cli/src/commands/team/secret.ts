@@ -1,5 +1,8 @@
 import { text } from "node:stream/consumers";
-import { bodyOf, type ClientFlags, nameParam, withApi } from "../../client/api-client.ts";
+import { personalSecretsOf, readServers } from "@toolyard/config";
+import { bodyOf, type ClientFlags, gatewayUrlOf, nameParam, withApi } from "../../client/api-client.ts";
+import { warnOfLocalChange } from "../../client/local-change.ts";
+import { pathsOf } from "../../options/paths.ts";
 import { UsageError } from "../../output/exit.ts";
 import { print, printJson, table } from "../../output/print.ts";
 
@@ -11,6 +14,8 @@ export async function set(name: string, given: string | undefined, flags: Client
   if (value === "") throw new UsageError("The value is empty.");
   await withApi(flags, (api) => api.secrets[":name"].$put({ ...nameParam(name), json: { value } }));
   print(`Set your ${name}.`);
+  if (gatewayUrlOf(flags) === undefined && !(await isAskedFor(name, flags)))
+    warnOfLocalChange(`no server asks for ${name}`);
 }
 
 export async function list(flags: ClientFlags): Promise<void> {
@@ -28,4 +33,9 @@ export async function remove(name: string, flags: ClientFlags): Promise<void> {
 async function ask(name: string): Promise<string> {
   if (!process.stdin.isTTY) return text(process.stdin);
   return (await import("../../output/prompts.ts")).askForSecret(`Your ${name}`);
+}
+
+async function isAskedFor(name: string, flags: ClientFlags): Promise<boolean> {
+  const { entries = [] } = (await readServers(pathsOf(flags).servers)) ?? {};
+  return entries.some(({ config }) => config && personalSecretsOf(config).some((one) => one.name === name));
 }

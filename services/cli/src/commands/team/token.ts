@@ -39,14 +39,24 @@ export async function list(flags: ClientFlags): Promise<void> {
   if (flags.json) return printJson({ tokens });
   if (tokens.length === 0) return print('No tokens. Make one with "toolyard token create".');
   const rows = tokens.map(
-    ({ id, user, service, scopes, profile = "-", expiresAt = "never", lastUsedAt = "-", label = "" }) => [
+    ({
+      id,
+      user,
+      service,
+      scopes,
+      profile = "-",
+      expiresAt = "never",
+      lastUsedAt = "-",
+      label = "",
+      client,
+    }) => [
       id,
       service === undefined ? (user ?? "-") : `service:${service}`,
       scopes.join(","),
       profile,
       expiresAt,
       lastUsedAt,
-      label,
+      client ? `${label} (connected client)` : label,
     ],
   );
   print(table([["ID", "OWNER", "SCOPES", "PROFILE", "EXPIRES", "LAST USED", "LABEL"], ...rows]));

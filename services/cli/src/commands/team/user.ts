@@ -1,22 +1,53 @@
 import { shellWord } from "@toolyard/config";
-import { bodyOf, type ClientFlags, nameParam, withApi } from "../../client/api-client.ts";
+import {
+  type ApiClient,
+  ApiError,
+  bodyOf,
+  type ClientFlags,
+  nameParam,
+  withApi,
+} from "../../client/api-client.ts";
 import { readAllPages } from "../../client/pages.ts";
 import { UsageError } from "../../output/exit.ts";
-import { print, printJson, table, warn } from "../../output/print.ts";
+import { print, printJson, printStderr, table, warn } from "../../output/print.ts";
 
 /** The gateway validates the role. */
 type UserFlags = ClientFlags & { role?: "admin" | "member" };
 
-export async function add(name: string, flags: UserFlags & { profile?: string[] }): Promise<void> {
-  const { role, profile } = flags;
-  const user = await withApi(flags, (api) => bodyOf(api.users.$post({ json: { name, role, profile } })));
+type NewUserFlags = UserFlags & { profile?: string[] };
+
+export async function add(name: string, flags: NewUserFlags): Promise<void> {
+  const user = await withApi(flags, (api) => addUser(api, name, flags));
+  if (flags.json) printJson(user);
+  else print(`Added "${name}". Make them a link to sign in with: toolyard user invite ${shellWord(name)}`);
+}
+
+/** Adds the user first, unless there is one of that name. */
+export async function invite(name: string, flags: NewUserFlags): Promise<void> {
+  const invitation = await withApi(flags, async (api) => {
+    await addUser(api, name, flags).catch((error) => {
+      if (!(error instanceof ApiError && error.code === "conflict")) throw error;
+      if (flags.role ?? flags.profile)
+        throw new UsageError(
+          `${error.message} To change a user's role or profiles, use "toolyard user set".`,
+        );
+    });
+    return bodyOf(api.users[":name"].invitation.$post(nameParam(name)));
+  });
+  invitation.warnings.forEach(warn);
+  if (flags.json) return printJson(invitation);
+  print(invitation.url);
+  printStderr(`Send this to ${name}. It signs one browser in, until ${invitation.expiresAt}.`);
+}
+
+async function addUser(api: ApiClient, name: string, { role, profile }: NewUserFlags): Promise<object> {
+  const user = await bodyOf(api.users.$post({ json: { name, role, profile } }));
   if (user.role === "member" && !user.profile) {
     warn(
       `There is no profile "default", so "${name}" sees no tools yet. Make a profile with "toolyard profile set NAME", which allows everything unless you give --allow. Then: toolyard user set ${shellWord(name)} --profile NAME`,
     );
   }
-  if (flags.json) printJson(user);
-  else print(`Added "${name}". Make a token with: toolyard token create --user ${shellWord(name)}`);
+  return user;
 }
 
 export async function list(flags: ClientFlags): Promise<void> {

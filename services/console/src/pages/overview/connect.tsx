@@ -15,7 +15,7 @@ export function ConnectClient(): ReactNode {
     bodyOf(api.tokens.$post({ json: { scopes: ["call"], label: client } })),
   );
   const canCreate = useHasScope("approve");
-  const snippets = Object.entries(snippetsFor(BASE, create.data?.token ?? "YOUR_TOKEN"));
+  const snippets = Object.entries(snippetsFor(BASE, create.data?.token));
   return (
     <Paper p="md">
       <Tabs
@@ -30,7 +30,7 @@ export function ConnectClient(): ReactNode {
             </Tabs.Tab>
           ))}
         </Tabs.List>
-        {snippets.map(([name, { place, text }]) => (
+        {snippets.map(([name, { command, place, text }]) => (
           <Tabs.Panel key={name} value={idOf(name)} pt="md">
             <Stack gap="xs">
               <Muted>
@@ -44,6 +44,12 @@ export function ConnectClient(): ReactNode {
                   </Button>
                 )}
               </Copyable>
+              {command && (
+                <>
+                  <Muted>Where the toolyard command is installed, this edits the file for you.</Muted>
+                  <Copyable text={command} />
+                </>
+              )}
             </Stack>
           </Tabs.Panel>
         ))}

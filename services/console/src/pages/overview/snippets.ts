@@ -1,46 +1,44 @@
-import { prettyJson } from "../../api/json.ts";
+import { CLIENT_CONFIGS, type ClientConfig, entryFor, type Machine, snippetOf } from "@toolyard/clients";
 
 export interface Snippet {
+  /** The command that does it all, where Toolyard is installed. */
+  command?: string;
   /** Tells the user where to put the text. */
   place: string;
   text: string;
 }
 
-/** Setup snippets by client. A client that searches long tool lists by itself gets `discovery=eager`. */
-export function snippetsFor(base: string, token: string): Record<string, Snippet> {
-  const [url, eager] = [`${base}/mcp`, `${base}/mcp?discovery=eager`];
-  const bearer = `Bearer ${token}`;
-  const headers = { Authorization: bearer };
-  const quoted = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
-  const allowHttp = url.startsWith("http:") ? ["--allow-http"] : [];
-  const bridge = ["-y", "mcp-remote", url, "--header", "Authorization:${AUTHORIZATION}", ...allowHttp];
+const HOME = { env: {}, home: "~", xdgConfig: "~/.config" };
+const MACHINES: Array<[RegExp, Machine]> = [
+  [/Windows/, { ...HOME, isWindows: true, appConfig: "%APPDATA%" }],
+  [/Mac OS/, { ...HOME, isWindows: false, appConfig: "~/Library/Application Support" }],
+];
+const LINUX: Machine = { ...HOME, isWindows: false, appConfig: "~/.config" };
+
+/** Set-up snippets by client. Without a token, a client signs in through the browser. */
+export function snippetsFor(base: string, token: string | undefined): Record<string, Snippet> {
+  const machine = MACHINES.find(([system]) => system.test(navigator.userAgent))?.[1] ?? LINUX;
+  function snippetFor(client: ClientConfig): Snippet {
+    const needs = client.remote ? "" : "It needs the toolyard command on the client's PATH.";
+    const signIn = client.remote
+      ? (client.signIn ?? "The client then asks you to sign in.")
+      : `Run: toolyard login ${quoted(base)}`;
+    return {
+      command: token ? undefined : `toolyard connect ${client.id} --url ${quoted(base)}`,
+      place: `Add this to ${client.files(machine).at(-1)}. ${needs} ${token ? "" : signIn}`,
+      text: snippetOf(client, entryFor(client, { url: `${base}/mcp`, token })),
+    };
+  }
+  const header = `Authorization: Bearer ${token ?? "YOUR_TOKEN"}`;
   return {
-    "Claude Code": {
-      place: "Run this in a terminal.",
-      text: `claude mcp add --transport http toolyard ${quoted(eager)} --header ${quoted(`Authorization: ${bearer}`)}`,
-    },
-    "Claude Desktop": {
-      place:
-        "Add this to claude_desktop_config.json. That file takes only local servers, so mcp-remote is the bridge.",
-      text: prettyJson({
-        mcpServers: { toolyard: { command: "npx", args: bridge, env: { AUTHORIZATION: bearer } } },
-      }),
-    },
-    Cursor: {
-      place: "Add this to ~/.cursor/mcp.json.",
-      text: prettyJson({ mcpServers: { toolyard: { url: eager, headers } } }),
-    },
-    "VS Code": {
-      place: "Add this to your user mcp.json.",
-      text: prettyJson({ servers: { toolyard: { type: "http", url: eager, headers } } }),
-    },
-    Codex: {
-      place: "Add this to ~/.codex/config.toml.",
-      text: `[mcp_servers.toolyard]\nurl = ${prettyJson(eager)}\nhttp_headers = { Authorization = ${prettyJson(bearer)} }`,
-    },
+    ...Object.fromEntries(CLIENT_CONFIGS.map((client) => [client.title, snippetFor(client)])),
     curl: {
       place: "This lists the tools.",
-      text: `curl ${quoted(`${base}/api/v1/tools`)} --header ${quoted(`Authorization: ${bearer}`)}`,
+      text: `curl ${quoted(`${base}/api/v1/tools`)} --header ${quoted(header)}`,
     },
   };
+}
+
+function quoted(text: string): string {
+  return /^[\w./:-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 }

@@ -29,7 +29,7 @@ export function Tokens(): ReactNode {
   const [canApprove, isAdmin] = [useHasScope("approve"), useHasScope("admin")];
   return (
     <Section
-      title="Tokens"
+      title="Tokens and connected clients"
       action={
         (canApprove || isAdmin) && (
           <DialogButton isSmall label="New token">
@@ -41,13 +41,22 @@ export function Tokens(): ReactNode {
       <QueryTable
         from={page}
         items={({ tokens }) => tokens}
-        empty="There are no tokens yet. Give each AI client its own."
+        empty="There are none yet. An AI client appears here once you have let it in."
         columns={{
           Label: ({ id, label }) => <b>{label ?? id}</b>,
+          Kind: ({ client }) => (client ? "connected client" : "token"),
           Owner: ({ user, service }) => (service === undefined ? user : `the service ${service}`),
           Scopes: ({ scopes }) => scopes.join(", "),
           Profile: ({ profile }) => profile,
-          Expires: ({ expiresAt }) => (expiresAt ? <Timestamp at={expiresAt} /> : "never"),
+          Expires: ({ expiresAt, client }) =>
+            expiresAt ? (
+              <>
+                {client && "if unused, "}
+                <Timestamp at={expiresAt} />
+              </>
+            ) : (
+              "never"
+            ),
           "Last used": ({ lastUsedAt }) => lastUsedAt && <Timestamp at={lastUsedAt} />,
         }}
         actions={({ id, label = id }) => (

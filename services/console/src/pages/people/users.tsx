@@ -7,6 +7,7 @@ import { Form, type FormValues } from "../../components/form.tsx";
 import { Section } from "../../components/page.tsx";
 import { usePaging } from "../../components/pager.tsx";
 import { AccessCheck } from "./access-check.tsx";
+import { Invitation } from "./invitation.tsx";
 import { ProfileChoice } from "./profile-choice.tsx";
 
 type User = BodyOf<ReturnType<typeof api.users.$get>>["users"][number];
@@ -26,7 +27,7 @@ export function Users(): ReactNode {
       <QueryTable
         from={page}
         items={({ users }) => users}
-        empty="There is nobody but you. Add a teammate, and then make them a token."
+        empty="There is nobody but you. Add a teammate, and then invite them."
         columns={{
           Name: ({ name }) => <b>{name}</b>,
           Role: ({ role, disabled, shutOut }) =>
@@ -44,6 +45,11 @@ export function Users(): ReactNode {
             {user.source === "api" && (
               <DialogButton isSmall label="Edit" title={`Edit ${user.name}`}>
                 <UserForm user={user} />
+              </DialogButton>
+            )}
+            {user.source === "api" && !user.disabled && (
+              <DialogButton isSmall label="Invite" title={`Invite ${user.name}`}>
+                <Invitation user={user.name} />
               </DialogButton>
             )}
             {user.disabled ? (

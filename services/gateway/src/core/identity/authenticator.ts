@@ -34,6 +34,8 @@ interface AuthenticatorDeps {
   confirmations: Confirmations;
 }
 
+type FindToken = (secret: string) => Promise<Token | undefined>;
+
 export type Authenticator = ReturnType<typeof createAuthenticator>;
 
 export function isStartUpAccount({ credential }: Account): boolean {
@@ -55,12 +57,19 @@ export function createAuthenticator(deps: AuthenticatorDeps, { admin, client }: 
     [client.value, CLIENT],
   ]);
 
+  let findByAccessToken: FindToken | undefined;
+
+  /** From now on, a secret is also accepted if `find` knows the connected client that it was issued to. */
+  function acceptAccessTokens(find: FindToken): void {
+    findByAccessToken = find;
+  }
+
   async function authenticate(authorization: string | undefined): Promise<Principal> {
     const secret = bearerIn(authorization);
     const digest = digestOf(secret);
     const known = startUpPrincipalOf(digest);
     if (known) return { ...known };
-    const token = await tokens.check(secret, digest);
+    const token = (await tokens.check(secret, digest)) ?? (await findByAccessToken?.(secret));
     if (token) {
       const principal = await principalOfToken(token);
       tokens.markUsed(token);
@@ -131,9 +140,11 @@ export function createAuthenticator(deps: AuthenticatorDeps, { admin, client }: 
     scopes,
     profile,
     isGranted,
-    expiresAt,
+    client,
+    expiresAt: tokenExpiry,
   }: Token): Promise<Principal> {
     const credential = `token:${id}`;
+    const [expiresAt, isConnectedClient] = [client ? client.notAfter : tokenExpiry, client !== undefined];
     if (owner === OPERATOR || owner.startsWith(SERVICE_PREFIX)) {
       const role = owner === OPERATOR || scopes.includes("admin") ? "admin" : "member";
       const bound = await profiles.heldTogether(
@@ -147,6 +158,7 @@ export function createAuthenticator(deps: AuthenticatorDeps, { admin, client }: 
         credential,
         tokenLabel,
         expiresAt,
+        isConnectedClient,
         scopes,
         profiles: bound,
       };
@@ -163,6 +175,7 @@ export function createAuthenticator(deps: AuthenticatorDeps, { admin, client }: 
       credential,
       tokenLabel,
       expiresAt,
+      isConnectedClient,
       scopes: allowedScopes(user, scopes),
       profiles: profile === undefined ? own : narrowed(own, (await profiles.find(profile)) ?? NO_ACCESS),
       ownProfileCount: own.length,
@@ -194,7 +207,7 @@ export function createAuthenticator(deps: AuthenticatorDeps, { admin, client }: 
     }
   }
 
-  return { authenticate, signIn, isShutOut, principalOf, hasOtherUsers };
+  return { authenticate, acceptAccessTokens, signIn, isShutOut, principalOf, hasOtherUsers };
 }
 
 /** With no profile, an admin may use everything and a member nothing. */

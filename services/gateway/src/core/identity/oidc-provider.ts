@@ -88,6 +88,11 @@ export class OidcProvider {
     return claims;
   }
 
+  /** Rejects with the reason if the provider's metadata cannot be read. */
+  async checkReachable(): Promise<void> {
+    await this.#discover();
+  }
+
   /** Starts a browser's sign-in. */
   async start(redirectUri: string): Promise<{ page: URL; checks: SignInChecks }> {
     const checks = {

@@ -31,6 +31,8 @@ export interface Principal extends Account {
   expiresAt?: number;
   /** Whether the request had a JWT. Its `credential` names the person, and stays valid after the JWT expires. */
   hasJwt?: boolean;
+  /** Whether the credential is a client that was connected through OAuth. */
+  isConnectedClient?: boolean;
 }
 
 /** The part of a principal that a stored record keeps. */

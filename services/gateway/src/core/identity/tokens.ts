@@ -22,6 +22,8 @@ export interface Token {
   profile?: string;
   /** Whether an admin chose the profile. Only then does it give access to a member who has no profile. */
   isGranted?: boolean;
+  /** Makes it a client that was connected through OAuth. Its expiry moves on with use, as far as `notAfter`. */
+  client?: { id: string; notAfter?: number };
   createdAt: number;
   expiresAt?: number;
   lastUsedAt?: number;
@@ -51,7 +53,9 @@ export function createTokens(store: Store, cache: AccessCache) {
 
   async function find(id: string): Promise<Token | undefined> {
     const token = await cache.get(`token:${id}`, () => stored.get(id));
-    return token && Date.now() < (token.expiresAt ?? Number.POSITIVE_INFINITY) ? token : undefined;
+    if (!token || Date.now() < (token.expiresAt ?? Number.POSITIVE_INFINITY)) return token;
+    // A client's expiry may have been moved since it was cached. The store gives nothing that has expired.
+    return token.client && stored.get(id);
   }
 
   /** Finds the token that a secret belongs to. `digest` is the digest of that secret. */
@@ -68,6 +72,10 @@ export function createTokens(store: Store, cache: AccessCache) {
     // This is the cached copy, so the next request sees that nothing needs to be written.
     token.lastUsedAt = lastUsedAt;
     stored.change(token.id, (current) => (current ? { ...current, lastUsedAt } : UNCHANGED)).catch(() => {});
+  }
+
+  async function setExpiry(id: string, expiresAt: number): Promise<void> {
+    await stored.change(id, (current) => (current ? { ...current, expiresAt } : UNCHANGED));
   }
 
   function create(fields: TokenFields): Promise<{ token: Token; secret: string }> {
@@ -95,5 +103,5 @@ export function createTokens(store: Store, cache: AccessCache) {
     return { token, secret };
   }
 
-  return { page, find, check, markUsed, create, revoke, revokeAllOf };
+  return { page, find, check, markUsed, setExpiry, create, revoke, revokeAllOf };
 }

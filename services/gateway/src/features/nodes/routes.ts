@@ -5,6 +5,7 @@ import { REFERRAL } from "@toolyard/tunnel";
 import { isAdmin, type Principal } from "../../core/identity/principal.ts";
 import type { Node } from "../../core/servers/state/node.ts";
 import type { Servers } from "../../core/servers/state/servers.ts";
+import { linkBaseOf } from "../../inbound/http/context.ts";
 import { apiRoute, createRoutes, jsonBody, jsonReply, noContent } from "../../inbound/http/routes.ts";
 import { connectionOf, mayManage } from "./node.ts";
 import type { NodeAdmin } from "./node-admin.ts";
@@ -140,7 +141,7 @@ export function nodeRoutes(
     .openapi(addNode, async (c) => {
       const { tools, ...input } = c.req.valid("json");
       const { node, token } = await admin.add(c.var.principal, input);
-      const hubUrl = c.var.baseUrl ?? settings.serve.publicUrl ?? `http://127.0.0.1:${settings.serve.port}`;
+      const hubUrl = linkBaseOf(c, settings);
       const made =
         input.token === undefined ? { token, command: startCommand(node, token, hubUrl, tools) } : {};
       const added: z.infer<typeof AddedNode> = { ...(await show(node, c.var.principal)), ...made };

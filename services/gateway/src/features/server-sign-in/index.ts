@@ -2,7 +2,8 @@ import type { Logger } from "@toolyard/telemetry";
 import type { OidcProvider } from "../../core/identity/oidc-provider.ts";
 import type { Users } from "../../core/identity/users.ts";
 import type { BrowserSessions } from "../../inbound/auth/browser-sessions.ts";
-import { asPage, baseOf, createPageRoutes, messagePage, signInPage } from "../../inbound/auth/pages.ts";
+import { asPage, baseOf, createPageRoutes, messagePage } from "../../inbound/auth/pages.ts";
+import { ownerOfLink } from "../../inbound/auth/personal-link.ts";
 import type { Feature } from "../../inbound/feature.ts";
 import { CALLBACK_PATH, serverSignInRoutes } from "./routes.ts";
 import { createServerSignIns, type ServerSignInsDeps } from "./server-sign-ins.ts";
@@ -16,16 +17,13 @@ interface ServerSignInDeps extends ServerSignInsDeps {
 
 /** OAuth sign-in to servers: the API, the page that a sign-in link opens, and the issuer's callback. */
 export function createServerSignIn(deps: ServerSignInDeps) {
-  const { sessions, provider, log } = deps;
+  const { sessions, log } = deps;
   const signIns = createServerSignIns(deps);
   deps.users.removalListeners.push(signIns.signOutEverywhere);
   const publicRoutes = createPageRoutes(log)
     .get("/sign-in/server", asPage, async (c) => {
-      const here = `/sign-in/server${new URL(c.req.url).search}`;
-      const visitor = await sessions.principalOf(c);
-      if (!visitor) return c.html(signInPage(c, provider, here, "First show that this link is yours."), 401);
-      if (visitor.person !== c.req.query("for"))
-        return c.html(signInPage(c, provider, here, `This link was not made for ${visitor.name}.`), 403);
+      const visitor = await ownerOfLink(c, deps);
+      if (visitor instanceof Response) return visitor;
       const redirectUri = baseOf(c) + CALLBACK_PATH;
       return c.redirect(await signIns.start(visitor, c.req.query("name") ?? "", redirectUri, true), 303);
     })

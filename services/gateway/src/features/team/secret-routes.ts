@@ -4,7 +4,7 @@ import type { PersonalSecrets } from "../../core/identity/personal-secrets.ts";
 import { isoTime } from "../../inbound/http/iso-time.ts";
 import { apiRoute, createRoutes, jsonBody, jsonReply, noContent } from "../../inbound/http/routes.ts";
 
-const MAX_LENGTH = 16_384;
+export const MAX_SECRET_LENGTH = 16_384;
 
 const params = z.object({
   name: z
@@ -25,7 +25,7 @@ const listSecrets = apiRoute("get", "/secrets", {
 const setSecret = apiRoute("put", "/secrets/{name}", {
   summary: "Set your value for ${user:NAME}",
   scope: "call",
-  request: { params, body: jsonBody(z.strictObject({ value: z.string().min(1).max(MAX_LENGTH) })) },
+  request: { params, body: jsonBody(z.strictObject({ value: z.string().min(1).max(MAX_SECRET_LENGTH) })) },
   responses: noContent("It is set"),
 });
 

@@ -24,6 +24,7 @@ const TokenSchema = z
     user: z.string().optional(),
     service: z.string().optional(),
     label: z.string().optional(),
+    client: z.string().optional().describe("For a client that was connected through OAuth, its client_id."),
     scopes: z.array(z.enum(SCOPES)),
     profile: z.string().optional(),
     createdAt: z.iso.datetime(),
@@ -33,7 +34,7 @@ const TokenSchema = z
   .openapi("Token");
 
 const listTokens = apiRoute("get", "/tokens", {
-  summary: "List your tokens; for an admin, everyone's",
+  summary: "List your tokens and connected clients; for an admin, everyone's",
   request: { query: PageQuery },
   responses: jsonReply(
     200,
@@ -78,7 +79,7 @@ export function tokenRoutes(deps: TokenRoutesDeps) {
       expiresAt: isoTime(token.expiresAt),
       lastUsedAt: isoTime(token.lastUsedAt),
     };
-    return { id, ...whose, label, scopes, profile, ...times };
+    return { id, ...whose, label, client: token.client?.id, scopes, profile, ...times };
   }
 
   async function warningsAbout({ id, scopes }: Token): Promise<string[]> {

@@ -8,21 +8,29 @@ import {
   stringOf,
 } from "@toolyard/base";
 import { type WorkingSet, withCall, withFound, withSent } from "@toolyard/catalog";
+import { traitsOf } from "@toolyard/clients";
 import { type Caller, type CallerSession, failedResult, type McpService } from "@toolyard/mcp";
 import type { Logger } from "@toolyard/telemetry";
 import type { RunCall } from "../../core/calls/stage.ts";
+import type { View } from "../../core/servers/views/view.ts";
 import { paginate } from "../../inbound/mcp/paginate.ts";
 import type { McpContext } from "../../inbound/mcp/service.ts";
 import { runUnwrapped, unwrapCall } from "./call-tool.ts";
 import { META_TOOL_NAMES, metaTools, TOOL_SEARCH } from "./meta-tools.ts";
 import type { PinnedTools } from "./pinned-tools.ts";
-import { runToolSearch } from "./search-tool.ts";
+import { runToolSearch, searchResult } from "./search-tool.ts";
 import type { ToolSearch } from "./tool-search.ts";
 
 /** How long a result waits for its call to be saved in the working set. */
 const SAVE_WAIT_MS = 1000;
 
+export interface PendingInstructions {
+  /** Resolves with the instructions of those servers that the caller has not had yet. */
+  take(view: View, caller: Caller, servers: string[]): Promise<string | undefined>;
+}
+
 interface DeferredListDeps {
+  instructions: PendingInstructions;
   search: ToolSearch;
   pins: PinnedTools;
   runCall: RunCall;
@@ -33,9 +41,10 @@ interface DeferredListDeps {
 export function withDeferredList(
   service: McpService,
   { principal, view, discoveryMode }: McpContext,
-  { search, pins, runCall, log }: DeferredListDeps,
+  { search, pins, runCall, instructions, log }: DeferredListDeps,
 ): McpService {
-  const defers = (): boolean => search.defers(view, view.catalog.tools.size, discoveryMode);
+  const defers = (caller?: Caller): boolean =>
+    search.defers(view, view.catalog.tools.size, discoveryMode, traitsOf(caller?.clientName).searchesUpTo);
 
   /** What changes least comes first, so that clients' prompt caches last. */
   async function list(cursor: unknown, session: CallerSession | undefined): Promise<JsonObject> {
@@ -57,9 +66,12 @@ export function withDeferredList(
     return page;
   }
 
-  async function searchAndLoad(params: JsonObject, session: CallerSession | undefined): Promise<JsonObject> {
-    const { tools, result } = await runToolSearch(search, view, params);
-    if (!session || !defers() || tools.length === 0) return result;
+  async function searchAndLoad(params: JsonObject, caller: Caller): Promise<JsonObject> {
+    const { session } = caller;
+    const { tools, notes } = await runToolSearch(search, view, params);
+    const servers = tools.map(({ server }) => server.name);
+    const result = searchResult({ tools, notes }, await instructions.take(view, caller, servers));
+    if (!session || !defers(caller) || tools.length === 0) return result;
     const { catalog } = view;
     const alwaysListed = await search.alwaysListed(view);
     const rules = {
@@ -77,7 +89,7 @@ export function withDeferredList(
 
   async function callMetaTool(params: JsonObject, caller: Caller): Promise<JsonObject> {
     try {
-      if (params.name === TOOL_SEARCH) return await searchAndLoad(params, caller.session);
+      if (params.name === TOOL_SEARCH) return await searchAndLoad(params, caller);
       const call = await unwrapCall({ principal, view, method: "tools/call", params, caller });
       return await markCalled(caller.session, call.params.name, runUnwrapped(runCall, call));
     } catch (error) {
@@ -89,7 +101,7 @@ export function withDeferredList(
 
   async function listTools(params: JsonObject, caller: Caller): Promise<JsonObject> {
     const { description } = await view.currentCatalog();
-    const isDeferred = description.capabilities.tools && defers();
+    const isDeferred = description.capabilities.tools && defers(caller);
     return isDeferred ? list(params.cursor, caller.session) : service.handle("tools/list", params, caller);
   }
 
@@ -100,7 +112,7 @@ export function withDeferredList(
       if (method !== "tools/call") return service.handle(method, params, caller);
       const { name } = params;
       // A client may still hold a deferred list after the catalog has shrunk.
-      if (META_TOOL_NAMES.has(name) && (defers() || !view.catalog.tools.has(stringOf(name))))
+      if (META_TOOL_NAMES.has(name) && (defers(caller) || !view.catalog.tools.has(stringOf(name))))
         return callMetaTool(params, caller);
       return markCalled(caller.session, name, service.handle(method, params, caller));
     },

@@ -14,7 +14,7 @@ import { viewOf } from "../../inbound/http/context.ts";
 import { relayJson } from "../../inbound/http/json.ts";
 import { apiRoute, createRoutes, jsonReply } from "../../inbound/http/routes.ts";
 import { showTool, ToolList } from "../../inbound/schemas/tool.ts";
-import { withDeferredList } from "./deferred-list.ts";
+import { type PendingInstructions, withDeferredList } from "./deferred-list.ts";
 import { MAX_QUERY_LENGTH, MAX_RESULTS, SearchArguments, TOOL_SEARCH } from "./meta-tools.ts";
 import { pinRoutes } from "./pin-routes.ts";
 import { PinnedTools } from "./pinned-tools.ts";
@@ -43,16 +43,18 @@ interface ToolSearchDeps {
   settings: Settings;
   runCall: RunCall;
   views: Views;
+  instructions: PendingInstructions;
   audit: Audit;
   longLived: boolean;
   log: Logger;
 }
 
 /** Keeps long lists of tools out of a model's context, and lets it search for them instead. */
-export function createToolSearch({ store, settings, runCall, views, audit, longLived, log }: ToolSearchDeps) {
+export function createToolSearch(deps: ToolSearchDeps) {
+  const { store, settings, runCall, views, instructions, audit, longLived, log } = deps;
   const pins = new PinnedTools(store);
   const search = new ToolSearch(settings, pins);
-  const listDeps = { search, pins, runCall, log };
+  const listDeps = { search, pins, runCall, instructions, log };
   const feature = {
     api: createRoutes()
       .openapi(searchTools, async (c) => {

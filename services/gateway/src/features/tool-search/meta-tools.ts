@@ -4,7 +4,7 @@ import { schemaOf } from "@toolyard/mcp";
 import { z } from "zod";
 
 export const TOOL_SEARCH = "tool_search";
-const TOOL_CALL = "tool_call";
+export const TOOL_CALL = "tool_call";
 export const TOOL_CALL_READONLY = "tool_call_readonly";
 export const META_TOOL_NAMES: ReadonlySet<unknown> = new Set([TOOL_SEARCH, TOOL_CALL, TOOL_CALL_READONLY]);
 
@@ -40,7 +40,7 @@ export function metaTools({ directory }: Catalog): JsonObject[] {
   return [
     {
       name: TOOL_SEARCH,
-      description: `Finds tools that are not in your list, and returns their definitions. Search before you conclude that there is no tool for a task. Call what you find by its name if it joins your list, or else with ${TOOL_CALL_READONLY} or ${TOOL_CALL}. Servers: ${directory}.`,
+      description: `Finds tools that are not in your list, and returns their definitions. Search before you conclude that there is no tool for a task. Call what you find with ${TOOL_CALL_READONLY} or ${TOOL_CALL}. Servers: ${directory}.`,
       inputSchema: SEARCH_SCHEMA,
       annotations: { readOnlyHint: true, openWorldHint: false },
     },

@@ -2,15 +2,18 @@ import { expand, Failure, type JsonObject, objectOf, stringifyJson } from "@tool
 import { type CatalogTool, suggest } from "@toolyard/catalog";
 import { parseArguments, textResult } from "@toolyard/mcp";
 import type { View } from "../../core/servers/views/view.ts";
-import { SearchArguments } from "./meta-tools.ts";
+import { listedNameOf } from "./listed-name.ts";
+import { SearchArguments, TOOL_CALL, TOOL_CALL_READONLY } from "./meta-tools.ts";
 import type { ToolSearch } from "./tool-search.ts";
 
 /** Each suggestion is a pass over the catalog. */
 const MAX_SUGGESTIONS = 3;
 
+const USAGE = `To call one of these, pass its name and arguments to ${TOOL_CALL}, or to ${TOOL_CALL_READONLY} if it has readOnlyHint.`;
+
 export interface SearchResult {
   tools: CatalogTool[];
-  result: JsonObject;
+  notes: string[];
 }
 
 /** Answers a call of `tool_search`. */
@@ -26,14 +29,14 @@ export async function runToolSearch(
     if (!text && !within) throw new Failure("invalid", "Give a query, a server or names.");
     const tools = await search.search(view, { text, server: within, limit });
     const advice = "No tool matches. Try other words, or a server with no query.";
-    return searchResult(tools, tools.length > 0 ? [] : [advice]);
+    return { tools, notes: tools.length > 0 ? [] : [advice] };
   }
 
   const catalog = await view.currentCatalog();
   const tools = new Set<CatalogTool>();
   const notes: string[] = [];
   for (const name of names) {
-    const tool = (within && catalog.toolOf(within, name)) || catalog.tools.get(name);
+    const tool = (within && catalog.toolOf(within, name)) || catalog.tools.get(listedNameOf(catalog, name));
     if (tool) {
       tools.add(tool);
     } else {
@@ -41,10 +44,16 @@ export async function runToolSearch(
       notes.push(`Unknown tool "${name.slice(0, 200)}".${hint}`);
     }
   }
-  return searchResult([...tools], notes);
+  return { tools: [...tools], notes };
 }
 
-function searchResult(tools: CatalogTool[], notes: string[]): SearchResult {
-  const structuredContent = { tools: tools.map(({ listed }) => listed), ...(notes.length > 0 && { notes }) };
-  return { tools, result: { ...textResult(stringifyJson(structuredContent)), structuredContent } };
+/** Some clients show their model only the text and others only `structuredContent`, so both say everything. */
+export function searchResult({ tools, notes }: SearchResult, instructions: string | undefined): JsonObject {
+  const structuredContent = {
+    tools: tools.map(({ listed }) => listed),
+    ...(tools.length > 0 && { usage: USAGE }),
+    ...(instructions && { instructions }),
+    ...(notes.length > 0 && { notes }),
+  };
+  return { ...textResult(stringifyJson(structuredContent)), structuredContent };
 }

@@ -21,11 +21,13 @@ export class ToolSearch {
   }
 
   /** Whether a list of `count` tools is deferred, which means that they are searched for and not listed. */
-  defers(view: View, count: number, asked?: DiscoveryMode): boolean {
+  defers(view: View, count: number, asked?: DiscoveryMode, clientSearchesUpTo = 0): boolean {
     const { toolDiscovery } = this.#settings;
     const mode =
       asked ?? view.profiles.findLast(({ discovery }) => discovery)?.discovery ?? toolDiscovery.mode;
-    return mode === "auto" ? count > toolDiscovery.threshold : mode === "deferred";
+    return mode === "auto"
+      ? count > Math.max(toolDiscovery.threshold, clientSearchesUpTo)
+      : mode === "deferred";
   }
 
   /** The names of the tools that are listed even when the rest are deferred. */

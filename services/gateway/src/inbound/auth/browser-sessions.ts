@@ -24,13 +24,13 @@ export function createBrowserSessions(
   // A start-up token is revoked by replacing it. That changes the salt, which ends every session.
   const salt = `${admin.value} ${client.value}`;
 
-  async function open(c: Context<AppEnv>, credential: string): Promise<void> {
+  async function open(c: Context<AppEnv>, credential: string, lifeSeconds = LIFE_SECONDS): Promise<void> {
     if ((await store.increment(`browsers-opened:${credential}`, LIFE_SECONDS * 1000)) > MAX_SIGN_INS) {
       throw new Failure("overloaded", `The limit of ${MAX_SIGN_INS} sign-ins in 12 hours is reached.`);
     }
     const secret = randomBytes(32).toString("base64url");
-    await store.set(keyOf(secret), credential, LIFE_SECONDS * 1000);
-    setCookie(c, COOKIE, secret, cookieOptions(c, LIFE_SECONDS));
+    await store.set(keyOf(secret), credential, lifeSeconds * 1000);
+    setCookie(c, COOKIE, secret, cookieOptions(c, lifeSeconds));
   }
 
   async function credentialOf(c: Context<AppEnv>): Promise<string | undefined> {

@@ -13,11 +13,12 @@ export interface AuthMiddlewareDeps {
   views: Views;
   sessions: BrowserSessions;
   rechecker: AccessRechecker;
+  addClient: AddClient;
 }
 
 /** Authenticates a request by its token or, on the API, a browser's cookie. It cuts the request off if that is revoked. */
-export function authMiddleware(deps: AuthMiddlewareDeps, addClient: AddClient): MiddlewareHandler<AppEnv> {
-  const { authenticator, views, sessions, rechecker } = deps;
+export function authMiddleware(deps: AuthMiddlewareDeps): MiddlewareHandler<AppEnv> {
+  const { authenticator, views, sessions, rechecker, addClient } = deps;
   async function recheck(c: Context<AppEnv>): Promise<void> {
     const { hasJwt, expiresAt = 0 } = c.get("principal");
     // Only a stream ends with its JWT, since a client can reopen that but could not resume a call.

@@ -1,5 +1,6 @@
 import type { Logger } from "@toolyard/telemetry";
 import { type Context, Hono, type MiddlewareHandler } from "hono";
+import { bodyLimit } from "hono/body-limit";
 import { html, raw } from "hono/html";
 import type { HtmlEscapedString } from "hono/utils/html";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
@@ -8,12 +9,15 @@ import type { AppEnv } from "../http/context.ts";
 import { toProblem } from "../http/problems.ts";
 import { checkSameOrigin } from "./browser-sessions.ts";
 
-type Html = HtmlEscapedString | Promise<HtmlEscapedString>;
+export type Html = HtmlEscapedString | Promise<HtmlEscapedString>;
 
 const STYLE = `
   :root { color-scheme: light dark; font: 1rem/1.5 system-ui, sans-serif }
   main { max-width: 28rem; margin: 15vh auto; padding: 0 1rem; overflow-wrap: anywhere }
-  input, button { box-sizing: border-box; width: 100%; margin: 0.25rem 0 0.75rem; padding: 0.5rem; font: inherit }
+  input, select, button { box-sizing: border-box; width: 100%; margin: 0.25rem 0 0.75rem; padding: 0.5rem; font: inherit }
+  input[type="checkbox"] { width: auto }
+  label { display: block }
+  fieldset { margin: 0 0 1rem }
 `;
 
 const PAGE_HEADERS = {
@@ -24,11 +28,13 @@ const PAGE_HEADERS = {
   "cache-control": "no-store",
 };
 
+const limitForm = bodyLimit({ maxSize: 64 * 1024 });
+
 /** The middleware of every page. */
 export const asPage: MiddlewareHandler<AppEnv> = (c, next) => {
   for (const [name, value] of Object.entries(PAGE_HEADERS)) c.header(name, value);
   checkSameOrigin(c);
-  return next();
+  return limitForm(c, next);
 };
 
 /** A group of routes whose errors are shown as pages. */
@@ -43,7 +49,7 @@ export function baseOf(c: Context<AppEnv>): string {
   return c.var.baseUrl ?? "";
 }
 
-function page(title: string, body: Html): Html {
+export function page(title: string, body: Html): Html {
   return html`<!doctype html>
 <html lang="en">
 <meta charset="utf-8">

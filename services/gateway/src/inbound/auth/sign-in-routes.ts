@@ -3,7 +3,6 @@ import { bareToken } from "@toolyard/http-server";
 import type { Sealer } from "@toolyard/store";
 import type { Logger } from "@toolyard/telemetry";
 import type { Context, Hono } from "hono";
-import { bodyLimit } from "hono/body-limit";
 import { deleteCookie, setCookie } from "hono/cookie";
 import type { Audit } from "../../core/identity/audit.ts";
 import type { Authenticator } from "../../core/identity/authenticator.ts";
@@ -23,13 +22,14 @@ export interface SignInRoutesDeps {
   provider?: OidcProvider;
   sessions: BrowserSessions;
   sealer: Sealer;
+  addClient: AddClient;
   audit: Audit;
   log: Logger;
 }
 
 /** The pages on which a person signs a browser in to Toolyard, with a token or through the identity provider. */
-export function signInRoutes(deps: SignInRoutesDeps, addClient: AddClient): Hono<AppEnv> {
-  const { authenticator, provider, sessions, sealer, audit, log } = deps;
+export function signInRoutes(deps: SignInRoutesDeps): Hono<AppEnv> {
+  const { authenticator, provider, sessions, sealer, addClient, audit, log } = deps;
   async function openSession(c: Context<AppEnv>, principal: Principal, next: string): Promise<Response> {
     await sessions.open(c, principal.credential);
     await audit.recordChange(addClient(c, principal), "browser.sign-in", principal.name);
@@ -48,11 +48,12 @@ export function signInRoutes(deps: SignInRoutesDeps, addClient: AddClient): Hono
         ? c.html(signedInPage(baseOf(c), visitor.name))
         : c.html(signInPage(c, provider, safePath(c.req.query("next"))));
     })
-    .post("/sign-in", asPage, bodyLimit({ maxSize: 64 * 1024 }), async (c) => {
+    .post("/sign-in", asPage, async (c) => {
       const form = await c.req.parseBody();
       const token = bareToken(stringOf(form.token));
       const principal = await authenticator.authenticate(`Bearer ${token}`).catch(ignoreUnauthenticated);
-      return principal && !principal.hasJwt
+      // A session would outlast an access token, and so would be a way to prolong a stolen one.
+      return principal && !principal.hasJwt && !principal.isConnectedClient
         ? openSession(c, principal, safePath(form.next))
         : c.html(signInPage(c, provider, safePath(form.next), "That token is not valid."), 401);
     })

@@ -5,19 +5,21 @@ import type { AppEnv } from "./context.ts";
 
 const MAX_LENGTH = 100;
 
+type Origin = Pick<Principal, "address" | "client">;
+
 /** Writes where the request came from into its principal, for the audit log. */
-export type AddClient = (c: Context<AppEnv>, principal: Principal) => Principal;
+export type AddClient = <Holder extends Origin>(c: Context<AppEnv>, holder: Holder) => Holder & Origin;
 
 /** Anyone can send X-Forwarded-For, so it is read only from the proxies that are named. */
 export function createClientReader(trustedProxies: string[]): AddClient {
   const isTrusted = proxyAddress.compile(trustedProxies);
-  return (c, principal) => {
+  return (c, holder) => {
     const { incoming } = c.env;
     const address =
       incoming &&
       (trustedProxies.length > 0 ? proxyAddress(incoming, isTrusted) : incoming.socket.remoteAddress);
-    principal.address = address?.replace(/^::ffff:/, "").slice(0, MAX_LENGTH);
-    principal.client = c.req.header("user-agent")?.slice(0, MAX_LENGTH);
-    return principal;
+    holder.address = address?.replace(/^::ffff:/, "").slice(0, MAX_LENGTH);
+    holder.client = c.req.header("user-agent")?.slice(0, MAX_LENGTH);
+    return holder;
   };
 }

@@ -1,5 +1,6 @@
 import type { HttpBindings } from "@hono/node-server";
 import type { Allocation } from "@toolyard/base";
+import type { Settings } from "@toolyard/config";
 import type { Context } from "hono";
 import type { Principal } from "../../core/identity/principal.ts";
 import { apiOrigin } from "../../core/servers/views/origin.ts";
@@ -34,4 +35,9 @@ export async function viewOf(
   const view = await views.open(principal, Object.assign(origin, route, { baseUrl: c.get("baseUrl") }));
   c.set("view", view);
   return view;
+}
+
+/** The gateway's URL, for a link that someone will open. A command that has no port gives that of a gateway here. */
+export function linkBaseOf(c: Context<AppEnv>, { serve }: Settings): string {
+  return c.var.baseUrl ?? serve.publicUrl ?? `http://127.0.0.1:${serve.port}`;
 }

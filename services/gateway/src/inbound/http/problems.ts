@@ -14,7 +14,12 @@ export const Problem = z
     status: z.number(),
     detail: z.string(),
     code: z.string().describe("What went wrong, for programs: not_found, timeout, server_error and so on."),
-    error: z.unknown().optional().describe("With server_error, the JSON-RPC error that the server sent."),
+    error: z
+      .unknown()
+      .optional()
+      .describe(
+        "With server_error, the JSON-RPC error that the server sent. With a 401, OAuth's error code.",
+      ),
     signInUrl: z.string().optional().describe("With sign_in_needed, a link that works for the caller alone."),
     retryAfter: z.number().optional().describe("With rate_limited, the seconds to wait."),
   })
@@ -60,7 +65,11 @@ export function toProblem(error: unknown, log: Logger, requestId?: string): Prob
 
 export function problemResponse(problem: Problem, challenge = 'Bearer realm="toolyard"'): Response {
   const headers: Record<string, string> = { "content-type": "application/problem+json" };
-  if (problem.status === 401) headers["www-authenticate"] = challenge;
+  if (problem.status === 401) {
+    headers["www-authenticate"] = challenge;
+    // OAuth clients show these two fields, and fail to parse a body without them.
+    Object.assign(problem, { error: "invalid_token", error_description: problem.detail });
+  }
   if (problem.status === 429) headers["retry-after"] = String(problem.retryAfter ?? 1);
   return new Response(stringifyJson(problem), { status: problem.status, headers });
 }

@@ -4,6 +4,7 @@ import type { Dispatcher } from "@toolyard/dispatch";
 import { isAdmin, type Principal } from "../../core/identity/principal.ts";
 import { SERVER_STATES, type Server } from "../../core/servers/state/server.ts";
 import type { Servers } from "../../core/servers/state/servers.ts";
+import { setSecretsCommand } from "../../core/servers/state/sign-in-needed.ts";
 import type { View } from "../../core/servers/views/view.ts";
 import { versionOf } from "../../core/versions.ts";
 
@@ -50,8 +51,7 @@ export function serverStatusOf(
   return {
     name,
     state,
-    error:
-      credentialNeed === "sign-in needed" ? `${error} Run: toolyard mcp login ${shellWord(name)}` : error,
+    error: credentialNeed ? `${error} Run: ${commandFor(server)}` : error,
     // Warnings name tools, which a profile may hide.
     warnings: view.profiles.length > 0 ? [] : servers.warningsOf(server),
     description: entry.config?.description,
@@ -67,4 +67,10 @@ export function serverStatusOf(
     definition: isForAdmin ? maskDefinition(entry.definition) : undefined,
     version: isForAdmin ? versionOf(entry.definition ?? null) : undefined,
   };
+}
+
+function commandFor({ name, missingSecrets }: Server): string {
+  return missingSecrets.length > 0
+    ? setSecretsCommand(missingSecrets)
+    : `toolyard mcp login ${shellWord(name)}`;
 }

@@ -21,12 +21,19 @@ export type ServerState = (typeof SERVER_STATES)[number];
 
 export type CredentialNeed = Extract<ServerState, `${string} needed`>;
 
+/** The tool that a server lists while it lacks a credential, and what its user must have done. */
+export const PLACEHOLDERS: Record<CredentialNeed, { name: string; step: string }> = {
+  "sign-in needed": { name: "sign_in", step: "signed in to it" },
+  "secret needed": { name: "set_up", step: "set their secret for it" },
+};
+
 export type ServerOrNodeEntry = ServerEntry & { node?: Node };
 
 /** Why an entry is not served. */
 export interface UnavailableReason {
   state: "skipped" | "invalid" | "disabled" | "secret needed";
   error?: string;
+  missingSecrets?: string[];
 }
 
 interface CheckedListing {
@@ -76,6 +83,11 @@ export class Server {
     return state === "sign-in needed" || state === "secret needed" ? state : undefined;
   }
 
+  /** The names of the secrets that the caller has yet to set for the server. */
+  get missingSecrets(): string[] {
+    return ("missingSecrets" in this.#status && this.#status.missingSecrets) || [];
+  }
+
   /** A server that needs a credential lists one placeholder tool, so that clients can see that it exists. */
   get listing(): Listing | undefined {
     const { credentialNeed, entry } = this;
@@ -117,10 +129,7 @@ export class Server {
 }
 
 function placeholderListing(server: ServerConfig, credentialNeed: CredentialNeed): Listing {
-  const [name, step] =
-    credentialNeed === "sign-in needed"
-      ? ["sign_in", "signed in to it"]
-      : ["set_up", "set their secret for it"];
+  const { name, step } = PLACEHOLDERS[credentialNeed];
   const description = `The tools of "${server.name}" appear once the user has ${step}. Call this to learn how, and tell the user.`;
   const tool = { name, description, inputSchema: { type: "object" }, annotations: { readOnlyHint: true } };
   // The placeholder always has its server's prefix, or those of two servers would clash.

@@ -3,6 +3,8 @@ import { type ServerConfig, shellWord } from "@toolyard/config";
 import { usesOAuth } from "@toolyard/oauth-client";
 import { isAdmin, type Principal } from "../../identity/principal.ts";
 
+export const SET_UP_PATH = "/set-up";
+
 export class SignInNeeded extends Failure {
   readonly link: string | undefined;
 
@@ -19,7 +21,7 @@ export function signInNeeded(
   reason: string,
   baseUrl: string | undefined,
 ): SignInNeeded {
-  const command = `toolyard mcp login ${shellWord(server.name)}`;
+  const command = `toolyard mcp login ${shellWord(server.name)}${baseUrl ? ` --url ${shellWord(baseUrl)}` : ""}`;
   if (usesOAuth(server) && server.oauth.grant === "shared" && !isAdmin(principal)) {
     return new SignInNeeded(`${reason} An admin signs in to it for everyone, with: ${command}`);
   }
@@ -34,6 +36,21 @@ export function signInLink({ person }: Principal, server: string, baseUrl: strin
 }
 
 export function secretsNeededMessage(server: string, names: string[]): string {
-  const commands = names.map((name) => `toolyard secret set ${name}`).join("; ");
-  return `Server "${server}" needs your own ${names.join(" and ")}. Run: ${commands}`;
+  return `Server "${server}" needs your own ${names.join(" and ")}.`;
+}
+
+/** Makes the error for a server that needs a secret. A command would run on the caller's machine, so a link is given. */
+export function secretsNeeded(
+  { person }: Principal,
+  server: string,
+  names: string[],
+  baseUrl: string | undefined,
+): Failure {
+  const link = `${baseUrl}${SET_UP_PATH}?${new URLSearchParams({ name: server, for: person })}`;
+  const step = baseUrl === undefined ? `Run: ${setSecretsCommand(names)}` : `Open ${link} and try again.`;
+  return new Failure("secret_needed", `${secretsNeededMessage(server, names)} ${step}`);
+}
+
+export function setSecretsCommand(names: string[]): string {
+  return names.map((name) => `toolyard secret set ${name}`).join("; ");
 }

@@ -24,7 +24,7 @@ export function missingSecretsOf(server: ServerConfig): UnavailableReason | unde
   );
   const names = [...new Set(missing.map(({ name }) => name))];
   return names.length > 0
-    ? { state: "secret needed", error: secretsNeededMessage(server.name, names) }
+    ? { state: "secret needed", error: secretsNeededMessage(server.name, names), missingSecrets: names }
     : undefined;
 }
 

@@ -1,6 +1,6 @@
 import { hash } from "node:crypto";
 import { Failure } from "@toolyard/base";
-import { type Era, MODERN_VERSION, sessionAffinityOf } from "@toolyard/mcp";
+import { type Era, MODERN_VERSION, sessionAffinityOf, sessionIdIn } from "@toolyard/mcp";
 import { affinityOf, type Principal } from "../../identity/principal.ts";
 
 /** Names a conversation among those of one token. */
@@ -54,7 +54,8 @@ export function mcpOrigin(
   origin.era = header("mcp-protocol-version") === MODERN_VERSION ? "modern" : "legacy";
   if (header(SESSION_HEADER)) return origin;
   const session = header("mcp-session-id");
-  origin.conversation = origin.era === "modern" ? account : session && sessionAffinityOf(session);
+  origin.conversation =
+    origin.era === "modern" ? account : session && sessionAffinityOf(sessionIdIn(session));
   return origin;
 }
 

@@ -1,13 +1,14 @@
 import { isDeepStrictEqual } from "node:util";
 import { Failure, settlesWithin, unlessAborted } from "@toolyard/base";
 import { allowsTool, type Catalog, mightOwn, qualify, type ServerNames, suggest } from "@toolyard/catalog";
+import type { ServerConfig } from "@toolyard/config";
 import type { ListKind } from "@toolyard/mcp";
 import { conversationIdOf } from "@toolyard/upstream";
 import type { Principal } from "../../identity/principal.ts";
 import type { Profile } from "../../identity/profiles.ts";
-import type { Server } from "../state/server.ts";
+import { PLACEHOLDERS, type Server } from "../state/server.ts";
 import type { Servers } from "../state/servers.ts";
-import { signInNeeded } from "../state/sign-in-needed.ts";
+import { secretsNeeded, signInNeeded } from "../state/sign-in-needed.ts";
 import { changedLists } from "./list-changes.ts";
 import type { CallOrigin } from "./origin.ts";
 import type { ServerSelection } from "./selection.ts";
@@ -172,11 +173,25 @@ export class View {
   }
 
   /** Throws if the caller must first sign in to the server or set a secret for it. */
-  requireCredentials({ credentialNeed, tracker, entry, error = "" }: Server): void {
-    if (credentialNeed === "secret needed") throw new Failure("secret_needed", error);
-    if (!credentialNeed || !entry.config) return;
+  requireCredentials(server: Server): void {
+    if (!server.credentialNeed || !server.entry.config) return;
+    const { credentialNeed, tracker, name, missingSecrets, error = "" } = server;
+    if (credentialNeed === "secret needed")
+      throw secretsNeeded(this.principal, name, missingSecrets, this.route.baseUrl);
     tracker?.refreshSoon();
-    throw signInNeeded(this.principal, entry.config, error, this.route.baseUrl);
+    throw signInNeeded(this.principal, server.entry.config, error, this.route.baseUrl);
+  }
+
+  /** The server that listed a placeholder of this name, while it lacked the caller's credential. */
+  findByPlaceholder(name: unknown): Server | undefined {
+    const nameOf = (config: ServerConfig, tool: string): string =>
+      this.onlyServer === undefined
+        ? qualify({ ...config, prefix: true }, tool, this.#servers.names).name
+        : tool;
+    return this.servers.find(
+      ({ entry: { config } }) =>
+        config?.credentials && Object.values(PLACEHOLDERS).some((tool) => nameOf(config, tool.name) === name),
+    );
   }
 
   /** Throws if a name is missing from the catalog because its tool is held. */

@@ -1,7 +1,7 @@
 import { finished } from "node:stream/promises";
 import { deferred, messageOf, settlesWithin } from "@toolyard/base";
 import { HttpListener } from "@toolyard/http-server";
-import { warn } from "../../output/print.ts";
+import { warn } from "../output/print.ts";
 
 /** The port is fixed, because some issuers require exactly the redirect URI that was registered. */
 const DEFAULT_PORT = 8091;

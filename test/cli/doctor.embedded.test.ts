@@ -46,7 +46,7 @@ test("each fault on this machine is named, with what to do", async () => {
     store: like(/^ok/),
     "identity provider": like(/^failed: .*Check auth.oidc.issuer/),
     sandbox: like(/^warning: .*nothing would confine good/),
-    "server good": like(/^ok: It is ready, with 8 tools/),
+    "server good": like(/^warning: runs with no sandbox/),
     "server absent": like(/^failed: .*no-such-program.*toolyard mcp info absent/),
     "server mine": like(/^warning: .*toolyard secret set MY_KEY/),
     "public URL": like(/^failed: .*Check that the gateway runs/),

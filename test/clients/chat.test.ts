@@ -74,7 +74,6 @@ describe.each(Object.keys(CLIENTS))("%s", (id) => {
       for (let tries = 0; id === "claude-code" && refusals.test(answer) && tries < 30; tries++) {
         await sleep(1000);
         answer = await call("everything__get-sum", { a: 20, b: 30 });
-        console.log(tries, answer);
       }
       expect(answer).toContain("is 50");
       await chat.end();

@@ -62,7 +62,11 @@ env_key = "MODEL_KEY"
       }),
     }),
     chat: ["-m", "gemini-2.5-pro", "--yolo", "-p", "Go on."],
-    signIn: { args: ["-i", "/mcp auth toolyard"], done: /Successfully authenticated/ },
+    signIn: {
+      args: [],
+      keys: [[/Do you want to continue/, "\r"]],
+      tokenFile: ".gemini/mcp-oauth-tokens.json",
+    },
   },
   opencode: {
     program: "opencode",

@@ -132,7 +132,7 @@ export async function installed(id) {
 
   /** Signs in as `toolyard connect` says to. Each of `keys` is typed once the client has shown its prompt. */
   async function signIn(theirs) {
-    const { args, keys = [], done } = signInSteps;
+    const { args, keys = [], tokenFile } = signInSteps;
     const running = machine.launchOnTerminal(npmBin(program), args, env(modelUrl));
     for (const [prompt, typed] of keys) {
       await running
@@ -141,7 +141,8 @@ export async function installed(id) {
       running.child.stdin.write(typed);
     }
     await machine.allow(theirs, running);
-    if (done) await running.printed(done);
+    // A client that signs in within its chat does not exit.
+    if (tokenFile) await until(() => existsSync(machine.at(tokenFile)), "the client to save its token");
     else expect(await running.exited, running.stdout).toBe(0);
   }
   return { machine, connect, chat, signIn };

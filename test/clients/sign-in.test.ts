@@ -30,9 +30,9 @@ test.each([
     const connected = await connectedClients(gateway);
     expect(connected).toMatchObject([{ user: "alice", label, scopes: ["call"] }]);
     await gateway.api("DELETE", `/tokens/${connected[0].id}`);
-    const refusal = await chat.call(...SUM);
-    console.log(id, connected[0].client, refusal);
-    expect(refusal).not.toMatch(/is 5|invalid_type/);
+    expect(await chat.call(...SUM)).toMatch(
+      /sign in again|Authentication required|Unauthorized|token is not valid/,
+    );
     await chat.end();
   },
 );

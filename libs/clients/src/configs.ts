@@ -106,7 +106,6 @@ export const CLIENT_CONFIGS: readonly ClientConfig[] = [
     }),
     local: plainCommand,
     settings: { timeout: CALL_TIMEOUT_SECONDS * 1000 },
-    signIn: "In Gemini CLI, type: /mcp auth toolyard",
   },
   {
     id: "windsurf",

@@ -1,3 +1,3 @@
 export { CLIENT_CONFIGS, type ClientConfig, type Entry, type Machine, type Target } from "./configs.ts";
 export { entryFor, SERVER_NAME, snippetOf, tomlLinesOf } from "./snippets.ts";
-export { type ClientTraits, traitsOf } from "./traits.ts";
+export { traitsOf } from "./traits.ts";

@@ -22,7 +22,7 @@ const POOLS = {
   approvals: { part: 1 / 4, kind: "newWork", remedy: "Each is kept for a day." },
   links: { part: 1 / 4, kind: "newWork", remedy: "Each is kept for a day." },
   sessions: { part: 1 / 2, kind: "calls", remedy: "End the sessions that are no longer used." },
-  "sign-ins": { part: 1 / 4, kind: "calls", remedy: "Each refresh of a client's token counts for a week." },
+  "sign-ins": { part: 1 / 4, kind: "calls", remedy: "Each refresh of a client's token counts for 90 days." },
 } satisfies Record<string, Pool>;
 
 export interface QuotaAccount {

@@ -141,10 +141,14 @@ export function createAuthenticator(deps: AuthenticatorDeps, { admin, client }: 
     profile,
     isGranted,
     client,
+    isBrowser,
     expiresAt: tokenExpiry,
   }: Token): Promise<Principal> {
     const credential = `token:${id}`;
-    const [expiresAt, isConnectedClient] = [client ? client.notAfter : tokenExpiry, client !== undefined];
+    const [expiresAt, isConnectedClient] = [
+      client || isBrowser ? client?.notAfter : tokenExpiry,
+      client !== undefined,
+    ];
     if (owner === OPERATOR || owner.startsWith(SERVICE_PREFIX)) {
       const role = owner === OPERATOR || scopes.includes("admin") ? "admin" : "member";
       const bound = await profiles.heldTogether(

@@ -24,6 +24,10 @@ export interface Token {
   isGranted?: boolean;
   /** Makes it a client that was connected through OAuth. Its expiry moves on with use, as far as `notAfter`. */
   client?: { id: string; notAfter?: number };
+  /** Makes it the session of an invited browser. Its expiry does not limit what is made through it. */
+  isBrowser?: boolean;
+  /** The connected client or the invited browser through which it was made. */
+  parent?: string;
   createdAt: number;
   expiresAt?: number;
   lastUsedAt?: number;
@@ -88,6 +92,20 @@ export function createTokens(store: Store, cache: AccessCache) {
     await cache.invalidate();
   }
 
+  /** Whoever has stolen a sign-in may have made tokens with it, so those of the same owner go too. */
+  async function revokeWithChildren(token: Token): Promise<void> {
+    const others = await stored.all("owner", token.owner);
+    const family = [token];
+    for (const { id } of family) family.push(...others.filter(({ parent }) => parent === id));
+    await revoke(family);
+  }
+
+  /** The id of the connected client or the invited browser that a credential is, or was made through. */
+  async function signInBehind(credential: string): Promise<string | undefined> {
+    const token = credential.startsWith("token:") ? await find(credential.slice("token:".length)) : undefined;
+    return token?.client || token?.isBrowser ? token.id : token?.parent;
+  }
+
   async function revokeAllOf(owner: string): Promise<void> {
     await revoke(await stored.all("owner", owner));
   }
@@ -103,5 +121,16 @@ export function createTokens(store: Store, cache: AccessCache) {
     return { token, secret };
   }
 
-  return { page, find, check, markUsed, setExpiry, create, revoke, revokeAllOf };
+  return {
+    page,
+    find,
+    check,
+    markUsed,
+    setExpiry,
+    create,
+    revoke,
+    revokeWithChildren,
+    revokeAllOf,
+    signInBehind,
+  };
 }

@@ -16,15 +16,26 @@ export function adaptTools(service: McpService, view: View): McpService["handle"
     return { tools: page.concat((await list({ cursor: rest.nextCursor }, caller)).tools as JsonObject[]) };
   }
 
-  async function callByShortName(params: JsonObject, caller: Caller): Promise<JsonObject> {
-    const name = fullNameOf(await view.currentCatalog(), stringOf(params.name));
-    return service.handle("tools/call", { ...params, name }, caller);
+  async function call(params: JsonObject, caller: Caller): Promise<JsonObject> {
+    const given = stringOf(params.name);
+    const named = mightBeShortName(given)
+      ? { ...params, name: fullNameOf(await view.currentCatalog(), given) }
+      : params;
+    const result = await service.handle("tools/call", named, caller);
+    return traitsOf(caller.clientName).parsesText ? withUnparsedText(result) : result;
   }
 
   return (method, params, caller) => {
     if (method === "tools/list") return list(params, caller);
-    if (method === "tools/call" && mightBeShortName(stringOf(params.name)))
-      return callByShortName(params, caller);
-    return service.handle(method, params, caller);
+    return method === "tools/call" ? call(params, caller) : service.handle(method, params, caller);
   };
+}
+
+/** A result that has structured content already is not parsed, and the model is shown only its text. */
+function withUnparsedText(result: JsonObject): JsonObject {
+  const { text } = objectOf([result.content].flat()[0]);
+  const isObjectText = typeof text === "string" && /^\s*\{/.test(text);
+  return result.structuredContent || text === undefined || isObjectText
+    ? result
+    : { ...result, structuredContent: {} };
 }

@@ -137,3 +137,14 @@ test.each([
 
   expect(await client.tools()).toHaveLength(sent);
 });
+
+test.each([
+  ["gemini-cli-mcp-client", "[1, 2]", {}],
+  ["gemini-cli-mcp-client", ' {"a": 1}', undefined],
+  ["any", "[1, 2]", undefined],
+])("%s gets the text %j with the structured content %j", async (name, text, structuredContent) => {
+  const client = await (await withInstructions()).connect("legacy", name);
+  const content = [{ type: "text", text }];
+
+  expect(await client.call("brief__echo", { content })).toEqual({ content, structuredContent });
+});

@@ -54,7 +54,11 @@ function grantAdapter(connections: Connections): Adapter {
     },
     destroy(id) {
       const isAsked = Provider.ctx?.oidc.route === "revocation";
-      return connections.end(id, isAsked ? "The client signed out." : "A code or a token was used twice.");
+      return connections.end(
+        id,
+        isAsked ? "The client signed out." : "A code or a token was used twice.",
+        isAsked,
+      );
     },
   };
 }

@@ -4,8 +4,6 @@ import type { AdapterPayload } from "oidc-provider";
 import { dropOldest } from "./anonymous-limits.ts";
 
 const MAX_DEVICE_CODES = 2000;
-/** A used refresh token is remembered for this long, so that a second use is recognised as theft. */
-export const USED_TOKEN_MS = 7 * 86_400_000;
 /** An expired device code is remembered for this long, so that its client is told that it has expired. */
 const EXPIRED_DEVICE_CODE_MS = 5 * 60_000;
 
@@ -42,14 +40,12 @@ export function createArtifacts(store: Store) {
     if (payload.userCode) await dropOldest(stored, "deviceCodes", MAX_DEVICE_CODES);
   }
 
-  /** Marks the artifact as used. Of several callers at once, only one is told that it was the first. */
+  /** Marks the artifact as used, which it stays until it expires. Of several callers at once, only one is told that it was the first. */
   async function consume(id: string): Promise<boolean> {
     let isFirst = false;
     await stored.change(id, (current) => {
       isFirst = current !== undefined && current.consumedAt === undefined;
-      if (!current || !isFirst) return UNCHANGED;
-      const consumedAt = Date.now();
-      return { ...current, consumedAt, expiresAt: Math.min(current.expiresAt, consumedAt + USED_TOKEN_MS) };
+      return current && isFirst ? { ...current, consumedAt: Date.now() } : UNCHANGED;
     });
     return isFirst;
   }

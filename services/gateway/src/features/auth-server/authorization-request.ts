@@ -64,6 +64,7 @@ export async function findClient(provider: Provider, id: string): Promise<Client
 
 function reasonOf({ cause, error_description, error_detail }: errors.OIDCProviderError): string {
   if (isFailure(cause, "forbidden")) return "it is at a private address.";
+  if (isFailure(cause, "rate_limited")) return messageOf(cause);
   if (isFailure(cause, "unavailable"))
     return `${messageOf(cause)} If this gateway cannot reach the internet, an admin can set auth.client_metadata_documents to false.`;
   return `${cause instanceof errors.OIDCProviderError ? error_description : (error_detail ?? error_description)}.`;

@@ -4,6 +4,9 @@ import { CLI_CLIENT_ID, DEVICE_GRANT, GRANT_TYPES } from "./metadata.ts";
 const MAX_LENGTH = 4096;
 const MAX_NAME_LENGTH = 80;
 
+/** Other schemes, such as microsoft-edge:, hand the code on to a host that the consent page could not name. */
+const REDIRECT_SCHEME = /^(https?|cursor|vscode|vscode-insiders|windsurf|zed|[a-z][a-z\d-]*(\.[a-z\d-]+)+):/i;
+
 /** The gateway uses no other field, and some others would make it fetch a URL. */
 const KEPT = new Set([
   "client_id",
@@ -32,8 +35,17 @@ export function normaliseMetadata(metadata: ClientMetadata): void {
   for (const key of Object.keys(metadata)) if (!KEPT.has(key) || metadata[key] === null) delete metadata[key];
   if (JSON.stringify(metadata).length > MAX_LENGTH)
     throw new errors.InvalidClientMetadata(`the metadata is over the limit of ${MAX_LENGTH} characters`);
+  if ([metadata.redirect_uris ?? []].flat().some((uri) => !REDIRECT_SCHEME.test(`${uri}`)))
+    throw new errors.InvalidClientMetadata(
+      "redirect_uris must use HTTPS, loopback HTTP, or an app's reverse-domain scheme",
+    );
   const wantsDeviceFlow = [metadata.grant_types].flat().includes(DEVICE_GRANT);
   const hasRedirects = !wantsDeviceFlow || Boolean(metadata.redirect_uris?.length);
+  // Gemini CLI registers like this once its token has been revoked, and shows its model the error.
+  if (hasRedirects && !metadata.redirect_uris?.length)
+    throw new errors.InvalidClientMetadata(
+      "redirect_uris is empty, so the user must sign in again from the client",
+    );
   Object.assign(metadata, {
     // Few clients say which type they are. The rules for this one allow HTTPS, an app's own scheme, and loopback on any port.
     application_type: "native",

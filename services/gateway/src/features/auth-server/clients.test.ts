@@ -7,6 +7,7 @@ import { stopDate } from "../../../../../test/fixtures/clock.mjs";
 import { inProcessGateway } from "../../../../../test/fixtures/gateway.mjs";
 import { listen } from "../../../../../test/fixtures/loopback.mjs";
 import { knownClient, REDIRECT_URI, registerClient } from "../../../../../test/support/oauth-client.mjs";
+import { countRequest } from "./anonymous-limits.ts";
 import { fetchForClient, orLastKnownCopy } from "./metadata-documents.ts";
 import { createRegistrations } from "./registrations.ts";
 
@@ -43,6 +44,8 @@ test.each([
   [["http://app.example/callback"]],
   [["javascript:alert(1)"]],
   [["data:text/html,x"]],
+  [["microsoft-edge:https://app.example/callback"]],
+  [["ftp://app.example/callback"]],
   [["https://app.example/callback#part"]],
   [[]],
   ["https://app.example/callback"],
@@ -172,7 +175,44 @@ test("a document that is out of reach is replaced by the last known copy, and on
   expect(await nameFor(failing("unavailable"))).toBe("Kept");
   expect(await nameFor(answering(503))).toBe("Kept");
   expect(await nameFor(failing("unavailable"), claudeCode)).toBe("Claude Code");
-  expect(await nameFor(answering(404))).toBeUndefined();
   await expect(nameFor(failing("forbidden"))).rejects.toThrow("no");
+  await registrations.update(id, { client_name: "Renamed" });
+  expect(await nameFor(failing("rate_limited"))).toBe("Renamed");
+  expect(await nameFor(answering(404))).toBeUndefined();
+  await expect(nameFor(failing("unavailable"))).rejects.toThrow("no");
   await expect(nameFor(failing("unavailable"), "https://other.example/client.json")).rejects.toThrow("no");
+});
+
+test.each([
+  [{}, 58],
+  [{ serve: { port: 0, allowed_hosts: ["tools.example"] } }, 0],
+])(
+  "with %j, requests from one address make the gateway fetch keys on its machine %d times",
+  async (settings, count) => {
+    stopDate();
+    const { url } = await withClient({}, settings);
+    const keys = await listen((_request, response) => response.writeHead(500).end());
+    const { id } = await registerClient(url, {
+      token_endpoint_auth_method: "private_key_jwt",
+      jwks_uri: keys.url,
+    });
+    const forging = await knownClient(
+      url,
+      id,
+      openid.PrivateKeyJwt((await generateKeyPair("ES256")).privateKey),
+    );
+
+    for (let tries = 0; tries < 70; tries++) await forging.refresh({ refresh_token: "none" }).catch(() => {});
+
+    expect(keys.requests).toHaveLength(count);
+  },
+);
+
+test("the addresses of one IPv6 network share a limit", async () => {
+  stopDate();
+  const { store } = await inProcessGateway();
+  for (let host = 0; host < 60; host++) await countRequest(store, `2001:db8:0:1::${host}`);
+
+  await expect(countRequest(store, "2001:db8:0:1:ffff::1")).rejects.toMatchObject({ kind: "rate_limited" });
+  await expect(countRequest(store, "2001:db8:0:2::1")).resolves.toBeUndefined();
 });

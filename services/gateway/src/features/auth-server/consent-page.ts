@@ -1,4 +1,3 @@
-import { isLoopback } from "@toolyard/http-server";
 import { html } from "hono/html";
 import type { Principal, Scope } from "../../core/identity/principal.ts";
 import { type Html, page } from "../../inbound/auth/pages.ts";
@@ -74,8 +73,8 @@ function originOf({ clientId }: ConsentQuestion): Html | string {
   return publisher ? html`Its name is published by <b>${publisher}</b>.` : "It chose its own name.";
 }
 
-function destinationOf({ protocol, host, hostname }: URL): Html {
+function destinationOf({ protocol, host, href }: URL): Html {
   if (protocol === "https:") return html`<p>You will be sent to <b>${host}</b>, which gets this access.</p>`;
-  const place = protocol === "http:" && isLoopback(hostname) ? host : `${protocol}//${host}`;
+  const place = protocol === "http:" ? host : href;
   return html`<p role="alert">You will be sent to <b>${place}</b>, a program on this computer. Any program can use that address, so go on only if you have just asked this one to connect.</p>`;
 }

@@ -97,6 +97,7 @@ test("only a sign-in with all of a person's rights connects a client", async () 
   expect(await statusFor(ADMIN_TOKEN)).toBe(200);
   expect(await statusFor(await tokenWith({ user: "alice", scopes }))).toBe(200);
   expect(await statusFor(CLIENT_TOKEN)).toBe(403);
+  expect(await statusFor(await tokenWith({ scopes: ["call", "admin"], profile: "few" }))).toBe(403);
   expect(await statusFor(await tokenWith({ user: "alice" }))).toBe(403);
   expect(await statusFor(await tokenWith({ user: "alice", scopes, profile: "few" }))).toBe(403);
   expect(await statusFor(await tokenWith({ service: "ci", scopes }))).toBe(403);
@@ -193,4 +194,18 @@ test("a person can try 60 codes a minute", async () => {
     statuses.push((await alices.visit(`${url}/device?user_code=BBBB-BBBB`)).status);
 
   expect(statuses).toEqual([...Array(60).fill(404), 429]);
+});
+
+test("a person is offered only the profiles that share a server with theirs", async () => {
+  const profiles = {
+    default: { allow: ["docs/*"] },
+    readers: { allow: ["docs/read_*"] },
+    merger: { allow: ["deals/*"] },
+  };
+  const disabled = { command: "none", disabled: true };
+  const { alices, editor } = await withClient({}, { profiles }, { docs: disabled, deals: disabled });
+
+  const { text } = await alices.visit((await editor.start()).url);
+
+  expect(text.match(/(?<=Only the profile )\w+/g)).toEqual(["default", "readers"]);
 });

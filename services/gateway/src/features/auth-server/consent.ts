@@ -1,10 +1,12 @@
 import { Failure, objectOf, stringOf } from "@toolyard/base";
+import { showsServer } from "@toolyard/catalog";
 import { isLoopback } from "@toolyard/http-server";
 import type { StorageQuota, Store } from "@toolyard/store";
 import type { Context } from "hono";
 import type { Client, Provider } from "oidc-provider";
 import type { OidcProvider } from "../../core/identity/oidc-provider.ts";
 import type { Profiles } from "../../core/identity/profiles.ts";
+import type { Views } from "../../core/servers/views/views.ts";
 import type { BrowserSessions } from "../../inbound/auth/browser-sessions.ts";
 import { baseOf, messagePage, signInPage } from "../../inbound/auth/pages.ts";
 import type { AddClient } from "../../inbound/http/client.ts";
@@ -24,6 +26,7 @@ export interface ConsentDeps extends Records {
   quota: StorageQuota;
   sessions: BrowserSessions;
   profiles: Profiles;
+  views: Views;
   provider?: OidcProvider;
   addClient: AddClient;
 }
@@ -59,7 +62,15 @@ export function createConsent(deps: ConsentDeps, oauthOf: (issuer: string) => Pr
   }
 
   async function ask(c: Context<AppEnv>, question: ConsentQuestion): Promise<Response> {
-    const names = (await profiles.all()).map(({ name }) => name);
+    const view = await deps.views.open(c.var.principal);
+    // A profile that shares no server with the person is of no use to them, and is not theirs to know of.
+    const names = (await profiles.all())
+      .filter(
+        (one) =>
+          one.name === question.profile ||
+          view.servers.some(({ name }) => showsServer(one, view.namesOf(name))),
+      )
+      .map(({ name }) => name);
     return c.html(consentPage(question, c.var.principal, names));
   }
 

@@ -41,9 +41,11 @@ export async function orLastKnownCopy(
   registrations: Registrations,
 ): Promise<Response> {
   const response = await fetching.catch((error) => {
-    if (!isFailure(error, "unavailable")) throw error;
+    if (!isFailure(error, "unavailable", "rate_limited")) throw error;
   });
-  if (response && [200, 404, 410].includes(response.status)) return response;
+  const isWithdrawn = response?.status === 404 || response?.status === 410;
+  if (isWithdrawn) await registrations.forget(clientId);
+  if (response && (isWithdrawn || response.status === 200)) return response;
   const copy =
     (await registrations.find(clientId))?.metadata ??
     WELL_KNOWN_CLIENTS.find(({ client_id }) => client_id === clientId);

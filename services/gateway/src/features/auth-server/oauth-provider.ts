@@ -33,8 +33,7 @@ export interface OAuthProviderDeps extends Records {
  * device codes. The pages that a person sees are the gateway's own, so the library's sessions are not used.
  */
 export function createOAuthProvider(issuer: string, deps: OAuthProviderDeps): Provider {
-  const { settings, registrations, log } = deps;
-  const isLocalGateway = isLoopback(settings.serve.host) && !settings.serve.publicUrl;
+  const { log } = deps;
   const provider = new Provider(issuer, {
     adapter: createAdapters(deps),
     routes: PATHS,
@@ -55,8 +54,7 @@ export function createOAuthProvider(issuer: string, deps: OAuthProviderDeps): Pr
     revokeGrantPolicy: () => true,
     findAccount: accountFinder(deps),
     assertJwtClientAuthClaimsAndHeader: assertionCheck(deps),
-    fetch: (url) =>
-      orLastKnownCopy(fetchForClient(new URL(`${url}`), isLocalGateway), `${url}`, registrations),
+    fetch: (url) => fetchCounted(new URL(`${url}`), deps),
     fetchResponseBodyLimits: {
       "client_id metadata document": MAX_FETCHED_BYTES,
       jwks_uri: MAX_FETCHED_BYTES,
@@ -78,7 +76,20 @@ export function oauthErrorOf(error: unknown, log: Logger): { status: number; bod
   return { status, body: { error: code, error_description: detail } };
 }
 
-function featuresOf({ store, settings, registrations }: OAuthProviderDeps): Configuration["features"] {
+function fetchCounted(url: URL, { store, settings, registrations }: OAuthProviderDeps): Promise<Response> {
+  // There is no context on the consent page, which has counted its visitor's request.
+  const counted = Provider.ctx ? countRequest(store, Provider.ctx.ip) : Promise.resolve();
+  const fetching = counted.then(() => fetchForClient(url, servesThisMachineAlone(settings)));
+  return orLastKnownCopy(fetching, url.href, registrations);
+}
+
+function servesThisMachineAlone({ serve, trustedProxies }: Settings): boolean {
+  return (
+    isLoopback(serve.host) && !serve.publicUrl && serve.allowedHosts.length + trustedProxies.length === 0
+  );
+}
+
+function featuresOf({ settings, registrations }: OAuthProviderDeps): Configuration["features"] {
   return {
     registration: { enabled: true, issueRegistrationAccessToken: false },
     revocation: { enabled: true, allowedPolicy: (_ctx, client, token) => token.clientId === client.clientId },
@@ -87,9 +98,8 @@ function featuresOf({ store, settings, registrations }: OAuthProviderDeps): Conf
       enabled: settings.takesMetadataDocuments,
       ack: "draft-03",
       cacheDuration: { min: 300, max: 24 * HOUR_SECONDS },
-      async allowFetch(ctx, clientId) {
-        // There is no context on the consent page, which has counted its visitor's request.
-        if (ctx && !(await registrations.find(clientId))) await countRequest(store, ctx.ip);
+      async allowClient(_ctx, client) {
+        await registrations.update(client.clientId, client.metadata());
         return true;
       },
     },
@@ -109,9 +119,12 @@ function accountFinder({ connections, registrations }: Records): Configuration["
     const resources = [oidc.body?.resource || []].flat().map(String);
     if (!resources.every((resource) => isOwnResource(resource, oidc.issuer)))
       throw new errors.InvalidTarget();
+    const account = { accountId, claims: () => ({ sub: accountId }) };
+    // The library goes on to revoke the connection, which no limit may prevent.
+    if (source?.kind === "RefreshToken" && source.consumed) return account;
     if (!source?.grantId || !source.clientId || !(await connections.renew(source.grantId))) return undefined;
     await registrations.markUsed(source.clientId);
-    return { accountId, claims: () => ({ sub: accountId }) };
+    return account;
   };
 }
 

@@ -41,13 +41,29 @@ export function createRegistrations(store: Store, sealer: Sealer) {
     return stored.put({ id: idOf(clientId), metadata, createdAt: Date.now(), usedAt: Date.now() });
   }
 
+  /** Brings the copy of a metadata document up to date, if there is one. */
+  async function update(clientId: string, metadata: AdapterPayload): Promise<void> {
+    await stored.change(idOf(clientId), (current) =>
+      current && JSON.stringify(current.metadata) !== JSON.stringify(metadata)
+        ? { ...current, metadata }
+        : UNCHANGED,
+    );
+  }
+
   async function markUsed(clientId: string): Promise<void> {
     await stored.change(idOf(clientId), (current) =>
       current && Date.now() - (current.usedAt ?? 0) > DAY_MS ? { ...current, usedAt: Date.now() } : UNCHANGED,
     );
   }
 
-  return { add, keep, markUsed, find: (clientId: string) => stored.get(idOf(clientId)) };
+  return {
+    add,
+    keep,
+    update,
+    markUsed,
+    forget: (clientId: string) => stored.delete(idOf(clientId)),
+    find: (clientId: string) => stored.get(idOf(clientId)),
+  };
 }
 
 /** A client's id may be a long URL. */

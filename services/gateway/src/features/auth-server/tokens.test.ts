@@ -136,20 +136,66 @@ test("a disabled user's client gets nothing, and works again once they are enabl
   expect(await statusWith(await editor.refresh(tokens))).toBe(200);
 });
 
+test("a client gets 240 tokens a day, which keeps neither its person's others out nor a theft hidden", async () => {
+  const pass = stopDate();
+  const { alices, editor, statusWith } = await withClient();
+  const [first, other] = [await editor.connect(alices), await editor.connect(alices)];
+  let tokens = first;
+  for (let count = 1; count < 240; count++) tokens = await editor.refresh(tokens);
+
+  await expect(editor.refresh(tokens)).rejects.toMatchObject({
+    status: 429,
+    error: "temporarily_unavailable",
+  });
+
+  expect(await statusWith(await editor.refresh(other))).toBe(200);
+  await pass(61_000);
+  await expect(editor.refresh(first)).rejects.toMatchObject(REFUSED);
+  expect(await statusWith(tokens)).toBe(401);
+});
+
 test("refreshes count against their person's storage, and one that is refused uses nothing up", async () => {
   const pass = stopDate();
-  const { alices, editor } = await withClient({}, { storage_quota: 1 });
-  let tokens = await editor.connect(alices);
-  let count = 0;
+  const { alices, editor, store } = await withClient({}, { storage_quota: 1 });
+  const tokens = await editor.connect(alices);
+  const nearlyFull = JSON.stringify({ [Date.now() + DAY]: 256 * 1024 - 511 });
+  for await (const batch of store.scan("stored:sign-ins:"))
+    for (const { key } of batch) await store.set(key, nearlyFull);
 
-  const refusal = await (async () => {
-    for (; count < 300; count++) tokens = await editor.refresh(tokens);
-  })().catch((error) => error);
+  await expect(editor.refresh(tokens)).rejects.toMatchObject({ status: 429 });
 
-  expect(count).toBe(254);
-  expect(refusal).toMatchObject({ status: 429, error: "temporarily_unavailable" });
-  await pass(8 * DAY);
+  await pass(DAY);
   expect(await editor.refresh(tokens)).toMatchObject({ scope: "call" });
+});
+
+test("a theft is noticed when the owner comes back after 80 days", async () => {
+  const pass = stopDate();
+  const { alices, editor, statusWith } = await withClient();
+  const owners = await editor.connect(alices);
+  const stolen = await editor.refresh(owners);
+  await pass(80 * DAY);
+  const thiefs = await editor.refresh(stolen);
+
+  await expect(editor.refresh(owners)).rejects.toMatchObject(REFUSED);
+
+  expect(await statusWith(thiefs)).toBe(401);
+});
+
+test("revoking a sign-in revokes its person's tokens that were made through it, and signing out does not", async () => {
+  const { url, alices, api, statusWith } = await withClient();
+  const cli = await knownClient(url, "toolyard-cli");
+  const signIn = () => cli.connect(alices, { approve: "on" }, { scope: "call approve" });
+  const makeWith = async ({ access_token }) => ({
+    access_token: (await api("POST", "/tokens", { scopes: ["call", "approve"] }, access_token)).body.token,
+  });
+  const [stolen, own] = [await signIn(), await signIn()];
+  const child = await makeWith(stolen);
+  const made = [child, await makeWith(child), await makeWith(own)];
+
+  await api("DELETE", `/tokens/${(await api("GET", "/tokens")).body.tokens.find(({ client }) => client).id}`);
+  await cli.revoke(own.refresh_token);
+
+  expect(await Promise.all(made.map(statusWith))).toEqual([401, 401, 200]);
 });
 
 test("the store holds no code, token or client secret", async () => {

@@ -68,4 +68,5 @@ test("the browser stays signed in for 90 days, unless it is revoked among the to
   expect([await whoIs(lost), await whoIs(kept)]).toMatchObject([{ status: 401 }, { name: "alice" }]);
   await pass(1);
   expect(await whoIs(kept)).toMatchObject({ status: 401 });
+  expect((await api("GET", "/tokens")).body.tokens).toEqual([]);
 });

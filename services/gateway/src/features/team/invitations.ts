@@ -84,10 +84,18 @@ export function createInvitations(deps: InvitationsDeps) {
     })
     .post(PATH, asPage, async (c) => {
       const { user, digest } = await invitedBy(c);
-      if (!(await store.compareAndSet(keyOf(user), digest, undefined))) throw notValid();
       // The session stands for a token, so that it shows among the person's tokens and can be revoked there.
-      const fields = { owner: user.id, label: "A browser, by invitation", scopes: scopesOf(user) };
-      const { token } = await tokens.create(fields);
+      const { token } = await tokens.create({
+        owner: user.id,
+        label: "A browser, by invitation",
+        scopes: scopesOf(user),
+        isBrowser: true,
+        expiresAt: Date.now() + SESSION_SECONDS * 1000,
+      });
+      if (!(await store.compareAndSet(keyOf(user), digest, undefined))) {
+        await tokens.revoke([token]);
+        throw notValid();
+      }
       const principal = await authenticator.principalOf(`token:${token.id}`);
       await sessions.open(c, principal.credential, SESSION_SECONDS);
       await audit.recordChange(addClient(c, principal), "browser.sign-in", user.name);

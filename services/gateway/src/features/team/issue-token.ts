@@ -52,7 +52,8 @@ export async function issueToken(
     throw new Failure("invalid", "A token is for a user or for a service, not both.");
 
   const profile = input.profile === undefined ? undefined : await profiles.nameOrDefault(input.profile);
-  const fields = { label: input.label, scopes, profile, expiresAt: expiryOf(issuer, input) };
+  const parent = await tokens.signInBehind(issuer.credential);
+  const fields = { label: input.label, scopes, profile, parent, expiresAt: expiryOf(issuer, input) };
   if (input.service !== undefined) {
     const fallback = scopes.includes("admin") ? undefined : await profiles.nameOrDefault(undefined);
     return tokens.create({ ...fields, owner: SERVICE_PREFIX + input.service, profile: profile ?? fallback });

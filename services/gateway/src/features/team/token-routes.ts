@@ -113,7 +113,7 @@ export function tokenRoutes(deps: TokenRoutesDeps) {
       const token = await tokens.find(c.req.valid("param").id);
       if (!token || !maySee(c.var.principal, token))
         throw new Failure("not_found", "There is no token with this id.");
-      await tokens.revoke([token]);
+      await tokens.revokeWithChildren(token);
       await conversations.tryToEnd(affinityOf({ credential: `token:${token.id}` }));
       await audit.recordChange(c.var.principal, "token.revoke", token.id, await show(token));
       return c.body(null, 204);

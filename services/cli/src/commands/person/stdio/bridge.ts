@@ -99,7 +99,10 @@ export class Bridge {
   /** Sends a notification, or the answer to a question. */
   async #tell(message: Message, line: string): Promise<void> {
     await this.#initializing;
-    await this.#post(message, line, this.#closing.signal, this.#write);
+    await this.#post(message, line, this.#closing.signal, this.#write).catch((error) => {
+      // It concerned the session that has gone, and the next request opens another.
+      if (!(error instanceof SessionGone)) throw error;
+    });
     if ("method" in message && message.method === INITIALIZED.method) await this.#stream();
   }
 

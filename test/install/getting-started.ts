@@ -6,7 +6,9 @@ import { serveIssuer } from "../fixtures/issuer.mjs";
 import { textOf } from "../support/api-client.mjs";
 import { browser } from "../support/browser.mjs";
 import { connectClient } from "../support/clients.mjs";
+import { submit } from "../support/consent.mjs";
 import { ROOT } from "../support/home.mjs";
+import { registerClient } from "../support/oauth-client.mjs";
 import { freePort, startRedis } from "../support/redis.mjs";
 import { openPage } from "./manual-page.ts";
 
@@ -61,8 +63,11 @@ export async function followGettingStarted(home: string, PATH: string): Promise<
   expect([await login.exited, login.stdout]).toEqual([0, expect.stringMatching(/tickets +signed in/)]);
   await expect.poll(() => call(url, mine, "tickets__whoami")).toBe("me");
 
-  // 4. Give a teammate a token
-  const adas = (await page.run()).trim().split("\n").at(-1) ?? "";
+  // 4. Invite a teammate
+  const [invitation = ""] = /^http\S+/m.exec(await page.run()) ?? [];
+  const adasBrowser = browser();
+  await submit(adasBrowser, invitation);
+  const { access_token: adas } = await (await registerClient(new URL(url).origin)).connect(adasBrowser);
   expect(await echo(adas)).toBe("Echo: hi");
   expect(await call(url, adas, "tickets__sign_in")).toContain("/sign-in/server?name=tickets");
 

@@ -26,6 +26,7 @@ async function withInstructions(settings) {
   }
   const servers = { wordy: await serve(LONG), brief: await serve("Brief advice.") };
   const gateway = await inProcessGateway({ servers, settings });
+  for (const server of Object.keys(servers)) await gateway.api("POST", `/servers/${server}/refresh`);
   const url = await gateway.listen();
   async function connect(era, name, route = "/mcp") {
     const wire = await openWire(era, url + route, { token: CLIENT_TOKEN, name });

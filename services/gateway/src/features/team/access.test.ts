@@ -11,7 +11,7 @@ async function team(profiles, profile = Object.keys(profiles), settings = {}) {
   for (const [name, rules] of Object.entries(profiles))
     expect((await api("PUT", `/profiles/${name}`, rules)).status).toBe(200);
   expect((await api("POST", "/users", { name: "ada", profile })).status).toBe(201);
-  await api("GET", "/tools");
+  for (const server of ["a", "b"]) await api("POST", `/servers/${server}/refresh`);
   async function tokenWith(fields = {}) {
     const { token } = (await api("POST", "/tokens", { user: "ada", ...fields })).body;
     return {

@@ -21,7 +21,10 @@ test.each([
   async (id, label) => {
     const { gateway, url, alices } = await team({ settings: SETTINGS });
     const client = await installed(id);
-    await client.connect("--url", url);
+    const add = ["mcp", "add", "--scope", "user", "--transport", "http", "toolyard", `${url}/mcp`];
+    // Claude Code's own command shows that nothing which `toolyard connect` adds is needed.
+    if (id === "claude-code") expect(await client.machine.launch(npmBin("claude"), add).exited).toBe(0);
+    else await client.connect("--url", url);
 
     await client.signIn(alices);
     const chat = await client.chat();

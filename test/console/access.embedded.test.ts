@@ -2,7 +2,9 @@
 import { expect, test } from "vitest";
 import { fixture, toolyard } from "../e2e/harness.ts";
 import { inboxOf } from "../e2e/hub-harness.ts";
-import { member } from "../e2e/team-harness.ts";
+import { apiWithToken, member } from "../e2e/team-harness.ts";
+import { listen } from "../fixtures/loopback.mjs";
+import { registerClient } from "../support/oauth-client.mjs";
 import { openTab, signedIn } from "./console-harness.ts";
 
 const servers = { plain: fixture("plain") };
@@ -74,4 +76,36 @@ test("a lead follows the caller's link, gives a standing approval, and revokes i
   await page.sees("any arguments");
   await page.press("Revoke");
   await page.sees("Every call that needs approval is asked about.");
+});
+
+test("an admin invites a colleague, who allows a client for one profile, and then revokes it", async () => {
+  const running = await toolyard({
+    servers,
+    settings: { profiles: { default: {}, echoes: { allow: ["plain/echo"] } } },
+  });
+  await running.api("POST", "/users", { name: "ada" });
+  const admins = await signedIn(running);
+  await admins.go("People and tokens");
+  await admins.press("Invite");
+  await admins.press("Make a link");
+  const page = await openTab(await admins.dialog.locator("pre").innerText());
+  await page.press("Sign in");
+  await page.sees(`toolyard connect claude-code --url ${running.url}`);
+  const callback = await listen((_request, response) => response.end("Back in the editor"));
+  const flow = await (await registerClient(running.url)).start({
+    redirect_uri: new URL("/callback", callback.url).href,
+  });
+
+  await page.goto(flow.url);
+  expect(await page.accessibilityViolations()).toEqual([]);
+  await page.getByLabel("It may use").selectOption("echoes");
+  await page.press("Allow");
+  await page.sees("Back in the editor");
+
+  const editor = apiWithToken(running, (await flow.finish(page.url())).access_token);
+  expect(await editor.toolNames()).toEqual(["plain__echo"]);
+  await page.goto(`${running.url}/#/people`);
+  await page.press("Revoke", page.getByRole("row", { name: "Editor connected client" }));
+  await page.press("Revoke", page.dialog);
+  await expect.poll(async () => (await editor.api("GET", "/me")).status).toBe(401);
 });

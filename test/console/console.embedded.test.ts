@@ -233,8 +233,13 @@ test("a node's command is approved, and a changed tool accepted; no page has a s
   await page.locator("#argument_command").waitFor();
   expect(await page.accessibilityViolations()).toEqual([]);
   await page.getByPlaceholder("Search 10,005 tools").fill("");
-  await page.locator("[data-tools]").evaluate((list) => list.scrollTo(0, list.scrollHeight));
-  await page.locator("button.tool", { hasText: "manage_workspace" }).waitFor();
+  // The whole list comes back a moment after the search is cleared, so the scroll is repeated.
+  await expect
+    .poll(async () => {
+      await page.locator("[data-tools]").evaluate((list) => list.scrollTo(0, list.scrollHeight));
+      return page.locator("button.tool", { hasText: "manage_workspace" }).isVisible();
+    })
+    .toBe(true);
   expect(await page.locator("button.tool").count()).toBeLessThan(50);
 
   for (const colorScheme of ["light", "dark"]) {

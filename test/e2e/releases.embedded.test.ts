@@ -47,6 +47,17 @@ test.each(STORES)("all that a release kept in %s on %s is there, and works", asy
   const browsed = await fetch(`${gateway.url}/api/v1/me`, { headers: { cookie: notes.cookie } });
   expect(await browsed.json()).toMatchObject({ name: "ada" });
 
+  // A connected client's access token, and its refresh token with its registration.
+  if (format !== "format-1") {
+    const { access_token, ...form } = notes.connectedClient;
+    expect(await read(apiWithToken(gateway, access_token), "/me")).toMatchObject({
+      name: "ada",
+      scopes: ["call"],
+    });
+    const body = new URLSearchParams({ grant_type: "refresh_token", ...form });
+    expect((await fetch(`${gateway.url}/oauth/token`, { method: "POST", body })).status).toBe(200);
+  }
+
   // The audit log.
   const changes = await auditOf(admin, "action=user.add");
   expect(changes).toMatchObject([{ user: "admin", subject: "ada" }]);

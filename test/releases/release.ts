@@ -26,6 +26,8 @@ export interface Notes {
   tokens: Record<"admin" | "client" | "ada" | "narrow" | "service" | "revoked" | "node", string>;
   cookie: string;
   session: string;
+  /** Absent in format 1. */
+  connectedClient?: Record<"client_id" | "client_secret" | "access_token" | "refresh_token", string>;
   conversation: string;
   jobs: { finished: string; waiting?: string };
   approvals: { denied: string; pending?: string };

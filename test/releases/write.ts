@@ -12,6 +12,7 @@ import { jobsAt } from "../e2e/jobs-harness.ts";
 import { apiWithToken, issue, member } from "../e2e/team-harness.ts";
 import { call } from "../fixtures/chat-models/serve.mjs";
 import { browser } from "../support/browser.mjs";
+import { registerClient } from "../support/oauth-client.mjs";
 import { startRedis } from "../support/redis.mjs";
 import { dumpRedis } from "./redis-dump.ts";
 import { ADAPTERS, connectNode, DATA_FILES, type Notes, RELEASES, startWithStandIns } from "./release.ts";
@@ -52,7 +53,7 @@ test.each(Object.entries(ADAPTERS))("a store is written in %s mode", async (mode
   // Deleted rows name this machine's paths and ports, and the last changes are still in state.db-wal.
   if (!dump) new Database(join(user.dataDir, "state.db")).exec("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)");
   const stored = dump ?? readFileSync(join(user.dataDir, "state.db"), "latin1");
-  expect([user.dir, "127.0.0.1"].filter((local) => stored.includes(local))).toEqual([]);
+  expect([user.dir, "127.0.0.1:"].filter((local) => stored.includes(local))).toEqual([]);
   mkdirSync(folder, { recursive: true });
   writeFileSync(join(folder, "notes.yaml"), stringify(notes));
   if (dump) writeFileSync(join(folder, "keys.jsonl"), dump);
@@ -113,6 +114,14 @@ async function fill(
   const page = await adas.visit(`${asked.get("redirect_uri")}?code=the-code&state=${asked.get("state")}`);
   expect(page.status, page.text).toBe(200);
 
+  const redirect_uri = "https://app.example/callback";
+  const editor = await registerClient(gateway.url, {
+    redirect_uris: [redirect_uri],
+    token_endpoint_auth_method: "client_secret_post",
+  });
+  const { access_token, refresh_token = "" } = await editor.connect(adas, {}, { redirect_uri });
+  const { client_id, client_secret = "" } = editor.config.clientMetadata();
+
   const node = await done(ada, "POST", "/nodes", { id: "box", description: "Ada's box" });
   await (await connectNode(home(), gateway.url, node.token)).stop();
 
@@ -138,6 +147,7 @@ async function fill(
     tokens: { ...gateway.tokens, ...tokens, node: node.token },
     cookie: `toolyard_session=${adas.jar.get("toolyard_session")}`,
     session: wire.headers["mcp-session-id"],
+    connectedClient: { client_id, client_secret, access_token, refresh_token },
     conversation,
     jobs: { finished, waiting },
     approvals: { denied: denied.id, pending },

@@ -1,5 +1,5 @@
 version: 0.1.0
-writtenAt: 2026-12-31T11:30:53.514Z
+writtenAt: 2026-12-31T15:25:40.370Z
 serversFile: |-
   {
     "mcpServers": {
@@ -39,17 +39,22 @@ settings:
   tool_discovery:
     mode: deferred
 tokens:
-  admin: ty_yv_0J1tvS7ZNDuH9aUQQl_fYu8h22xDk6rwui35DgKw
-  client: ty_zSc8zP3-sI4HXRU6JDB0Cacd2dgLyCJ13iqMD390pb8
-  ada: ty_5cd232e711dc0e32_wbxxkoNi5JnIR7U1OdUvtPU8XDA8Cxw7tR9ZGHvEWmM
-  narrow: ty_3c49418ad5015736_7DPTloEQHC8RZwu_pA_WsveUI4mQ4AkXXyt8xQ2W9Q4
-  service: ty_a5444ee8b4b64211_VqzO147toYvkTZ0UAc7QHxCw1otE0r-6K0n_qV7vsRk
-  revoked: ty_da5c3be63a2098e9_2-I5WS3nT1DD-Jwq3SvqY4n1Y1cH4gYDGImmYc3vKsE
-  node: ty_node_3RgDtwbIIKOL8-F41sxBO9tYc6ufh6O46cuU-F-0yeM
-cookie: toolyard_session=xgoBOQQaRHECl8dUUWVW7mZ4GPdsJoEKTBgpuj67eZU
-session: fff5747e-ba2d-4f26-83ea-82e34456819b
-conversation: 48b128da10886efe74ddd12b
+  admin: ty_DQHwypF65gzNLYKZ5LNxobUCBBQZL1UMWJlbR5JTS4A
+  client: ty_qPGzy2807MOTyMKlDyBDJ8Twe9kdsZRO0iOvnZMr5pc
+  ada: ty_be833ce107644c66_4wW2kRgqhqsF3OneppP-8jy_xnCWqNvSy05bi4xgMso
+  narrow: ty_4080658d8a273b1a_pF0r3kHSq2gYHjuHIbDcE3aZ1hrIUsPw7ccUuZFn8yw
+  service: ty_7c7b14ce51ac6b84_bojWIhmsJ5NWDrZwAIY1YZ5MGHDXpnNZlk3QznzjNGI
+  revoked: ty_5dffa90449496379_UFjWn4j2lf1EJOxzYql_1ac-nVaDypRz7mJLgdIbwg0
+  node: ty_node_LVibgxFzKkWNlYDoMxNZzLck0gvtoX3-QCwpXlRAC8c
+cookie: toolyard_session=Da9eaYMED1bYXSSFJzU0132AGXHa1jSf9a9y17LUoMg
+session: cbe775ef-e243-44d2-be95-4e6739c95047.v1.uqTuk4lb_mJ-KSGVS27gqAIke7Nn7i86u0RBlrRRoQFv0xaW6vz6mSw
+connectedClient:
+  client_id: oZHZRsGtb0JSjWFb9CDsEvqdiUmtDuCKv9W-IRQY-rY
+  client_secret: DXfd3Q6pO_Ww_ZKJCxo2HIABcR4qH3T--g81b0BkRl1-W2EhDlYwzYc6nW85XYL6k_BsNTNHVP9xgwwCMsUjXg
+  access_token: _ReDABHRZdm2oMAFIZ9VJ9-QV1w0LfO7o_CEFWvjz1L
+  refresh_token: kkOx0jCTe20rpk1T7EKyFS7b4ean-yKv-GOJrB6IG9t
+conversation: ecc92712a2c6c9b0c45ceae4
 jobs:
-  finished: 8ee85689b60aab06f7471c31
+  finished: 09937311267aed4af7460b01
 approvals:
-  denied: de56afa8484aff07
+  denied: 51dfe6b1bbe130b2

@@ -50,7 +50,7 @@ export const RESPONSES = {
   events({ id, name, args, text, script }) {
     const input =
       script ??
-      `// @exec: {"yield_time_ms": 600000}
+      `// @exec: {"yield_time_ms": 3600000}
 const result = await tools.${name}(${JSON.stringify(args)});
 for (const block of result.content) if (block.type === "image") image(block);
 text(result);`;

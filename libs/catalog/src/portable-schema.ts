@@ -21,7 +21,14 @@ const SUBSCHEMAS = [
 ];
 const MAX_QUOTED_LENGTH = 2000;
 
-const portable = new WeakMap<JsonObject, JsonObject>();
+interface Repaired {
+  inputSchema: JsonObject;
+  /** Present if something was left out. */
+  note?: string;
+}
+
+/** Every catalog that has a tool shares its schema, so each is checked once. */
+const repaired = new WeakMap<JsonObject, Repaired>();
 let ajv: InstanceType<typeof Ajv> | undefined;
 
 /**
@@ -29,22 +36,22 @@ let ajv: InstanceType<typeof Ajv> | undefined;
  * left out, the schema only accepts more than before, and the description quotes the server's own.
  */
 export function withPortableSchema(tool: JsonObject): JsonObject {
-  const known = portable.get(tool) ?? repair(tool);
-  portable.set(tool, known);
-  return known;
+  const original = objectOf(tool.inputSchema);
+  const { inputSchema, note } = repaired.get(original) ?? repair(original);
+  repaired.set(original, { inputSchema, note });
+  if (!note) return { ...tool, inputSchema };
+  return { ...tool, inputSchema, description: [tool.description, note].filter(Boolean).join("\n\n") };
 }
 
-function repair(tool: JsonObject): JsonObject {
-  const original = objectOf(tool.inputSchema);
+function repair(original: JsonObject): Repaired {
   const schema = { properties: {}, ...objectOf(withItems(original)) };
   const isAccepted =
     !REFUSED_AT_TOP.some((keyword) => keyword in schema) &&
     Object.keys(objectOf(schema.properties)).every((name) => PROPERTY_NAME.test(name)) &&
     isValid(schema, schema);
-  if (isAccepted) return { ...tool, inputSchema: schema };
-  const quoted = `Its arguments must match this JSON Schema: ${truncate(stringifyJson(original), MAX_QUOTED_LENGTH)}`;
-  const description = [tool.description, quoted].filter(Boolean).join("\n\n");
-  return { ...tool, description, inputSchema: simplify(schema) };
+  if (isAccepted) return { inputSchema: schema };
+  const note = `Its arguments must match this JSON Schema: ${truncate(stringifyJson(original), MAX_QUOTED_LENGTH)}`;
+  return { inputSchema: simplify(schema), note };
 }
 
 /** Keeps the properties of the schema and of its alternatives, each as far as it is valid. */

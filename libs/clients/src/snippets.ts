@@ -27,10 +27,12 @@ export function snippetOf({ isToml, key }: ClientConfig, entry: Entry): string {
 }
 
 export function tomlLinesOf(entry: Entry): string[] {
-  return Object.entries(entry).map(([key, value]) => `${key} = ${tomlOf(value)}`);
+  return Object.entries(entry).map(
+    ([key, value]) => `${/^[\w-]+$/.test(key) ? key : tomlOf(key)} = ${tomlOf(value)}`,
+  );
 }
 
-/** An entry's keys are all bare ones, and TOML writes its other values as JSON does. */
+/** TOML writes text, numbers and booleans as JSON does. */
 function tomlOf(value: unknown): string {
   if (Array.isArray(value)) return `[${value.map(tomlOf).join(", ")}]`;
   return value instanceof Object ? `{ ${tomlLinesOf({ ...value }).join(", ")} }` : JSON.stringify(value);

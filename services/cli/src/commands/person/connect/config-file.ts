@@ -3,13 +3,7 @@ import { dirname, join, normalize } from "node:path";
 import { type ClientConfig, type Entry, type Machine, SERVER_NAME } from "@toolyard/clients";
 import { defaultPaths, editJsonEntry, homeFolder, readText, saveFile } from "@toolyard/config";
 import { editTomlEntry } from "./edit-toml.ts";
-
-/** These say how a server is reached, and are replaced together. A user's other keys, such as filters, stay. */
-const TRANSPORT_KEYS = new Set([
-  ...["type", "url", "httpUrl", "serverUrl", "oauth"],
-  ...["headers", "http_headers", "env_http_headers", "bearer_token_env_var"],
-  ...["command", "args", "env", "environment", "env_vars", "cwd"],
-]);
+import { mergeEntry } from "./merge-entry.ts";
 
 export function fileOf(client: ClientConfig): string {
   const files = client.files(thisMachine()).map(normalize);
@@ -31,10 +25,7 @@ export async function hasEntry(client: ClientConfig): Promise<boolean> {
 
 /** Writes the gateway's entry or, with none, removes it. Resolves to whether the file has changed. */
 export async function writeEntry(client: ClientConfig, entry: Entry | undefined): Promise<boolean> {
-  const [before, after] = await edited(client, (current) => {
-    const kept = Object.entries(current).filter(([key]) => !TRANSPORT_KEYS.has(key));
-    return entry && { ...entry, ...Object.fromEntries(kept) };
-  });
+  const [before, after] = await edited(client, (earlier) => entry && mergeEntry(earlier, entry));
   if (after !== before) await saveFile(fileOf(client), after);
   return after !== before;
 }

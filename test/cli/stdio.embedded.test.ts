@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { describe, expect, onTestFinished, test } from "vitest";
@@ -6,6 +6,7 @@ import { toolyardWith } from "../e2e/discovery-harness.ts";
 import { CLIENT_TOKEN, fixture, home, isAlive, reference, textOf, toolyard, until } from "../e2e/harness.ts";
 import { issue } from "../e2e/team-harness.ts";
 import { TOOLYARD } from "../support/home.mjs";
+import { run } from "../support/processes.mjs";
 import { freePort } from "../support/redis.mjs";
 
 const SERVERS = { plain: fixture("plain") };
@@ -48,9 +49,10 @@ describe.each(["legacy", "modern"])("a %s client", (era) => {
 
     expect(await call("plain__get")).toBe("kept");
     expect(await call("mine__set_up")).toContain("Run: toolyard secret set MY_KEY");
-    const sockets = readdirSync(`/proc/${pid}/fd`).flatMap(
-      (fd) => /^socket:\[(\d+)/.exec(readlinkSync(`/proc/${pid}/fd/${fd}`))?.[1] ?? [],
-    );
+    // The listing goes on past a descriptor that closes meanwhile.
+    const { stdout: descriptors } = await run("ls", ["-l", `/proc/${pid}/fd`]);
+    const sockets = [...descriptors.matchAll(/socket:\[(\d+)/g)].map(([, inode]) => inode);
+    expect(descriptors).toContain("state.db");
     const tcp = ["tcp", "tcp6"]
       .filter((name) => existsSync(`/proc/net/${name}`))
       .map((name) => readFileSync(`/proc/net/${name}`, "utf8"))

@@ -4,6 +4,7 @@ import { createServer } from "node:https";
 import { exportJWK, generateKeyPair } from "jose";
 import * as openid from "openid-client";
 import { expect, onTestFinished, test } from "vitest";
+import { scratch } from "../fixtures/scratch.mjs";
 import { browser } from "../support/browser.mjs";
 import { loopbackCertificate } from "../support/certificate.mjs";
 import { consent } from "../support/consent.mjs";
@@ -62,7 +63,8 @@ test.each(["legacy", "modern"])(
     const first = await editor.connect(await invited(running, "alice"));
     const wire = await openWire(era, `${running.url}/mcp`, { token: first.access_token });
     await wire.call("plain__set", { value: "kept" });
-    const [started, gate] = ["started", "gate"].map((name) => `${running.home.dir}/${name}`);
+    const at = scratch();
+    const [started, gate] = [at("started"), at("gate")];
     const waiting = wire.call("plain__wait", { started, gate });
     await until(() => existsSync(started));
 

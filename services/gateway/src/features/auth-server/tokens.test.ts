@@ -43,17 +43,18 @@ test("a code needs its verifier, its client and this gateway as the resource, an
   await expect(third.finish()).rejects.toMatchObject(REFUSED);
 });
 
-test("of many requests with one code, one gets tokens, and a later one revokes them", async () => {
+test("a code gives tokens at most once, and its second use revokes them", async () => {
   const { alices, editor, statusWith } = await withClient();
-  const flow = await editor.start();
-  const { location } = await consent(alices, flow.url);
+  const [raced, reused] = [await editor.start(), await editor.start()];
+  const [first, second] = [await consent(alices, raced.url), await consent(alices, reused.url)];
 
-  const outcomes = await Promise.allSettled(Array.from({ length: 8 }, () => flow.finish(location)));
-  await flow.finish(location).catch(() => {});
+  const outcomes = await Promise.allSettled(Array.from({ length: 8 }, () => raced.finish(first.location)));
+  const tokens = await reused.finish(second.location);
+  await expect(reused.finish(second.location)).rejects.toMatchObject(REFUSED);
 
-  const winners = outcomes.flatMap(({ value }) => value ?? []);
-  expect(winners).toHaveLength(1);
-  expect(await statusWith(winners[0])).toBe(401);
+  // A loser's request may revoke the connection before the winner has its tokens.
+  expect(outcomes.filter(({ value }) => value).length).toBeLessThan(2);
+  expect(await statusWith(tokens)).toBe(401);
 });
 
 test("a refresh token can be used again for a minute, and after that its use ends the connection", async () => {

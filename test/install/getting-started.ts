@@ -96,7 +96,7 @@ export async function followGettingStarted(home: string, PATH: string): Promise<
   await expect.poll(node).toMatchObject({ state: "online" });
   placeholders.set("ty_…", adminToken);
   // That call was made before the move.
-  expect(await page.run()).toMatch(/ada +tools\/call +sign_in_needed .*tickets/);
+  expect(await page.run()).toMatch(/ada \(Editor\) +tools\/call +sign_in_needed .*tickets/);
   expect(page.unread).toEqual([]);
 
   const misdirected = page.start("toolyard user list");

@@ -2,7 +2,8 @@ import { randomUUID } from "node:crypto";
 import type { IncomingMessage } from "node:http";
 import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
-import { messageOf, objectOf, onAbort, stringOf } from "@toolyard/base";
+import { objectOf, onAbort, stringOf } from "@toolyard/base";
+import { networkReasonOf, webSocketAgentFor } from "@toolyard/http-client";
 import { WebSocket } from "ws";
 import { INSTANCE_HEADER, PROTOCOL, SOCKET_OPTIONS } from "./frames.ts";
 import { Tunnel, type TunnelOptions } from "./tunnel.ts";
@@ -59,7 +60,7 @@ export function keepDialling(options: DialOptions): Dialler {
       await serve().catch((error) => {
         if (signal.aborted) return;
         if (error instanceof RejectedByHub) throw error;
-        options.onFailure(messageOf(error));
+        options.onFailure(networkReasonOf(error));
       });
       if (Date.now() - started > STABLE_MS) failures = 0;
       // The jitter keeps all of a hub's nodes from reconnecting at the same moment.
@@ -84,16 +85,23 @@ export function keepDialling(options: DialOptions): Dialler {
   };
 }
 
-function dial(options: DialOptions, headers: Record<string, string>, signal: AbortSignal): Promise<Tunnel> {
-  const socket = new WebSocket(options.url, PROTOCOL, { ...SOCKET_OPTIONS, headers });
+async function dial(
+  options: DialOptions,
+  headers: Record<string, string>,
+  signal: AbortSignal,
+): Promise<Tunnel> {
+  const failed = new AbortController();
+  const agent = await webSocketAgentFor(options.url, failed.signal);
+  signal.throwIfAborted();
+  const socket = new WebSocket(options.url, PROTOCOL, { ...SOCKET_OPTIONS, headers, agent });
   let abandon = (_why: string): void => {};
   const timer = setTimeout(() => abandon(`no answer came within ${HANDSHAKE_MS / 1000} s`), HANDSHAKE_MS);
   return new Promise<Tunnel>((resolve, reject) => {
     function fail(error: unknown): void {
       stopListening();
-      // A name with several addresses fails with one error for each.
-      reject(error instanceof AggregateError ? error.errors[0] : error);
+      reject(error);
       socket.terminate();
+      failed.abort();
     }
     abandon = (why) => fail(new Error(why));
     const stopListening = onAbort(signal, () => abandon("the node is stopping"));

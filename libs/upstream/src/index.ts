@@ -7,7 +7,6 @@ export type { ConversationManifest, UpstreamEvent } from "./connections/events.t
 export { createQueueMeter, type QueueMeter } from "./connections/metrics.ts";
 export { clearStateRecords } from "./conversations/state-records.ts";
 export type { AuthChallenge, Authoriser } from "./http/authoriser.ts";
-export { type Dial, HttpAgent } from "./http/http-agent.ts";
 export { kindOf } from "./kinds/kind-of.ts";
 export { type OwnPaths, SandboxPolicy, type SandboxStatus } from "./processes/sandbox-policy.ts";
 export { type LaunchSpec, type SupervisedProcess, Supervisor } from "./processes/supervisor.ts";

@@ -1,12 +1,12 @@
 import { Failure, type JsonObject, messageOf } from "@toolyard/base";
 import { resolveTarget, type ServerConfig } from "@toolyard/config";
+import { type Dial, HttpAgent } from "@toolyard/http-client";
 import type { CallerChannel } from "@toolyard/mcp";
 import type { Call, Subscriber, Subscription } from "./calls/call.ts";
 import { fingerprint } from "./calls/fingerprint.ts";
 import type { ServerManifest } from "./client/discovery.ts";
 import { createQueueMeter, createSpareMeter } from "./connections/metrics.ts";
 import { Conversations, type ConversationsOptions } from "./conversations/conversations.ts";
-import { type Dial, HttpAgent } from "./http/http-agent.ts";
 import { kindOf } from "./kinds/kind-of.ts";
 import { Supervisor } from "./processes/supervisor.ts";
 import { userDirOf } from "./processes/user-dir.ts";
@@ -38,7 +38,7 @@ export class Upstreams {
     this.#options = {
       ...options,
       agent: new HttpAgent(),
-      tunnelAgent: new HttpAgent(options.dialNode),
+      tunnelAgent: new HttpAgent({ dial: options.dialNode }),
       supervisor,
       conversations: new Conversations(options),
       queueMeter: createQueueMeter(metrics),

@@ -1,13 +1,13 @@
 import { pipeline, type Readable, type Transform } from "node:stream";
 import { createBrotliDecompress, createUnzip } from "node:zlib";
-import { Failure, messageOf, readThrottle } from "@toolyard/base";
+import { Failure, readThrottle } from "@toolyard/base";
 import { type HttpTarget, maskSecrets } from "@toolyard/config";
+import { ConnectError, type HttpAgent, networkReasonOf } from "@toolyard/http-client";
 import { createParser, type EventSourceMessage } from "eventsource-parser";
 import type { Dispatcher } from "undici";
 import { parseMessage } from "../transport/parse-message.ts";
 import { HttpStatusError, MAX_MESSAGE_BYTES, unreadableReply } from "../transport/transport.ts";
 import { type BearerAuth, challengeIn } from "./bearer-auth.ts";
-import type { HttpAgent } from "./http-agent.ts";
 
 const MAX_REDIRECTS = 5;
 const MAX_DETAIL_LENGTH = 200;
@@ -90,10 +90,8 @@ export class HttpClient {
 
   async #send({ url = this.url, ...request }: HttpRequest, redirects = 0): Promise<HttpReply> {
     const { statusCode, headers, body } = await this.#agent
-      .request({
+      .request(url, {
         ...request,
-        origin: url.origin,
-        path: url.pathname + url.search,
         headers: { ...this.#headers, ...request.headers },
       })
       .catch((error) => {
@@ -212,10 +210,8 @@ export class HttpClient {
   classifyError(error: unknown, signal: AbortSignal): unknown {
     if (signal.aborted) return signal.reason;
     if (error instanceof Failure) return error;
-    // A name with several addresses fails with one error for each.
-    const cause = error instanceof AggregateError ? error.errors[0] : error;
-    const why = maskSecrets(messageOf(cause), this.#secrets);
-    if (error instanceof Error && this.#agent.connectErrors.has(error)) {
+    const why = maskSecrets(networkReasonOf(error), this.#secrets);
+    if (error instanceof ConnectError) {
       return new Failure("unavailable", `Server "${this.server}" cannot be reached: ${why}.`);
     }
     return unreadableReply(this.server, why);

@@ -1,8 +1,8 @@
 import type { ServerConfig, Target, Variables } from "@toolyard/config";
+import type { HttpAgent } from "@toolyard/http-client";
 import type { Era } from "@toolyard/mcp";
 import type { Logger } from "@toolyard/telemetry";
 import type { Authoriser } from "../http/authoriser.ts";
-import type { HttpAgent } from "../http/http-agent.ts";
 import type { SandboxPolicy } from "../processes/sandbox-policy.ts";
 import type { Supervisor } from "../processes/supervisor.ts";
 import type { TransportFactory } from "../transport/transport.ts";

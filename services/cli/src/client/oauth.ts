@@ -1,6 +1,7 @@
 import { messageOf } from "@toolyard/base";
 import { shellWord } from "@toolyard/config";
 import { CLI_CLIENT_ID, serverMetadata } from "@toolyard/gateway/features/auth-server/metadata.ts";
+import { httpFetch } from "@toolyard/http-client";
 import * as openid from "openid-client";
 import type { Login } from "./login.ts";
 
@@ -10,6 +11,7 @@ export function oauthClientOf(url: string): openid.Configuration {
   const client = new openid.Configuration(metadata, CLI_CLIENT_ID, undefined, openid.None());
   // Whether the gateway has TLS is its operator's choice, and `login` warns if it has none.
   openid.allowInsecureRequests(client);
+  client[openid.customFetch] = httpFetch;
   return client;
 }
 

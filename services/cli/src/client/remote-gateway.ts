@@ -1,5 +1,5 @@
-import { messageOf, objectOf } from "@toolyard/base";
-import { Agent, request } from "undici";
+import { objectOf } from "@toolyard/base";
+import { HttpAgent, networkReasonOf } from "@toolyard/http-client";
 import { baseUrlOf, GATEWAY_URL } from "../options/gateway-url.ts";
 import type { ClientFlags, Connection } from "./api-client.ts";
 import { tokenSourceOf } from "./credentials.ts";
@@ -9,17 +9,16 @@ export function remoteGateway(url: string, flags: ClientFlags): Connection {
   const base = baseUrlOf(url, GATEWAY_URL);
   const tokenOf = tokenSourceOf(base, flags);
   // The gateway's deadline is the only one, however long a tool may run.
-  const dispatcher = new Agent({ headersTimeout: 0, bodyTimeout: 0 });
+  const agent = new HttpAgent();
 
-  async function exchange(to: string, { method, headers, body, signal }: RequestInit) {
+  async function exchange(to: string, { method = "GET", headers, body, signal }: RequestInit) {
     const sent = new Headers(headers);
     sent.set("authorization", `Bearer ${await tokenOf()}`);
     try {
-      const reply = await request(to, {
+      const reply = await agent.request(new URL(to), {
         method,
-        headers: sent,
+        headers: Object.fromEntries(sent),
         body: body?.toString(),
-        dispatcher,
         signal,
       });
       const isStream = reply.headers["content-type"]?.includes("event-stream");
@@ -29,7 +28,7 @@ export function remoteGateway(url: string, flags: ClientFlags): Connection {
       const { code } = objectOf(error);
       const wasSent = method !== "GET" && (code === "UND_ERR_SOCKET" || code === "ECONNRESET");
       const outcome = wasSent ? " What was asked may have been done, and was not sent again." : "";
-      throw new Error(`The gateway at ${base} did not answer: ${messageOf(error) || code}.${outcome}`);
+      throw new Error(`The gateway at ${base} did not answer: ${networkReasonOf(error)}.${outcome}`);
     }
   }
 

@@ -1,6 +1,6 @@
-import { messageOf, objectOf } from "@toolyard/base";
+import { objectOf } from "@toolyard/base";
+import { HttpAgent, networkReasonOf } from "@toolyard/http-client";
 import { isLoopback } from "@toolyard/http-server";
-import { request } from "undici";
 
 const TIMEOUT_MS = 10_000;
 
@@ -13,11 +13,10 @@ export interface Advertised {
 
 export async function readAdvertised(base: string): Promise<Advertised> {
   const signal = AbortSignal.timeout(TIMEOUT_MS);
-  const reply = await request(`${base}/.well-known/oauth-protected-resource/mcp`, { signal }).catch(
-    (error) => {
-      throw new Error(`The gateway at ${base} did not answer: ${messageOf(error) || error.code}.`);
-    },
-  );
+  const metadata = new URL(`${base}/.well-known/oauth-protected-resource/mcp`);
+  const reply = await new HttpAgent().request(metadata, { method: "GET", signal }).catch((error) => {
+    throw new Error(`The gateway at ${base} did not answer: ${networkReasonOf(error)}.`);
+  });
   const {
     resource,
     authorization_servers: servers,

@@ -1,9 +1,11 @@
 import { hash } from "node:crypto";
-import { Failure, messageOf, objectOf } from "@toolyard/base";
+import { Failure, objectOf } from "@toolyard/base";
 import { ConfigError, type OidcSettings, resolveVariable, type Variables } from "@toolyard/config";
+import { httpFetch, networkReasonOf } from "@toolyard/http-client";
 import { isLoopback } from "@toolyard/http-server";
 import {
   createRemoteJWKSet,
+  customFetch,
   decodeJwt,
   errors,
   type JWTPayload,
@@ -181,10 +183,16 @@ export class OidcProvider {
     const authentication = this.#clientSecret ? secretAuthentication(this.#clientSecret) : openid.None();
     const execute = issuer.startsWith("http:") ? [openid.allowInsecureRequests] : [];
     this.#discovery ??= openid
-      .discovery(new URL(issuer), clientId, undefined, authentication, { execute, timeout: TIMEOUT_SECONDS })
+      .discovery(new URL(issuer), clientId, undefined, authentication, {
+        execute,
+        timeout: TIMEOUT_SECONDS,
+        [openid.customFetch]: httpFetch,
+      })
       .then((client) => ({
         client,
-        keys: createRemoteJWKSet(new URL(client.serverMetadata().jwks_uri ?? "")),
+        keys: createRemoteJWKSet(new URL(client.serverMetadata().jwks_uri ?? ""), {
+          [customFetch]: httpFetch,
+        }),
       }))
       .catch((error) => {
         // Anyone can send a token, so a failure is cached for a second to spare the provider.
@@ -207,7 +215,7 @@ function secretAuthentication(secret: string): openid.ClientAuth {
 }
 
 function reasonOf(error: unknown): string {
-  const { error: code = messageOf(error), error_description: description, cause } = objectOf(error);
+  const { error: code = networkReasonOf(error), error_description: description, cause } = objectOf(error);
   if (cause instanceof Response) return `${cause.url} answered HTTP ${cause.status}`;
   return [code, description].filter(Boolean).join(": ");
 }

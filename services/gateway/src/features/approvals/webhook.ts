@@ -1,7 +1,8 @@
 import { createHmac } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { backoffMs, messageOf, objectOf, settlesWithin } from "@toolyard/base";
-import { baseUrlOf, ConfigError, type Env, keyOf, type WebhookSettings } from "@toolyard/config";
+import { baseUrlOf, ConfigError, type Env, keyOf, maskSecrets, type WebhookSettings } from "@toolyard/config";
+import { httpFetch, networkReasonOf } from "@toolyard/http-client";
 import type { Logger } from "@toolyard/telemetry";
 import { type Approval, summaryOf } from "./approval.ts";
 
@@ -70,7 +71,7 @@ async function post(url: string, key: Buffer, id: string, body: string): Promise
     "webhook-signature": `v1,${createHmac("sha256", key).update(`${id}.${seconds}.${body}`).digest("base64")}`,
   };
   try {
-    const reply = await fetch(url, {
+    const reply = await httpFetch(url, {
       method: "POST",
       headers,
       body,
@@ -81,6 +82,6 @@ async function post(url: string, key: Buffer, id: string, body: string): Promise
     return reply.ok ? undefined : `it answered HTTP ${reply.status}`;
   } catch (error) {
     if (objectOf(error).name === "TimeoutError") return `it did not answer within ${TRY_MS / 1000} s`;
-    return `it did not answer (${objectOf(objectOf(error).cause).code ?? objectOf(error).name})`;
+    return `it did not answer (${maskSecrets(networkReasonOf(error), [url, new URL(url).hostname])})`;
   }
 }

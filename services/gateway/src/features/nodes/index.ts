@@ -1,7 +1,7 @@
 import { Failure, onAbort } from "@toolyard/base";
 import type { Settings } from "@toolyard/config";
+import type { Dial } from "@toolyard/http-client";
 import type { Logger, Metrics } from "@toolyard/telemetry";
-import type { Dial } from "@toolyard/upstream";
 import { Hono } from "hono";
 import type { AccessRechecker } from "../../core/identity/access-rechecker.ts";
 import type { Authenticator } from "../../core/identity/authenticator.ts";

@@ -4,10 +4,9 @@ import type { HttpBindings } from "@hono/node-server";
 import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
 import { Failure, messageOf } from "@toolyard/base";
 import { allowsWhole } from "@toolyard/catalog";
+import { ConnectError, type Dial, HttpAgent } from "@toolyard/http-client";
 import { REQUEST_ID } from "@toolyard/telemetry";
-import { type Dial, HttpAgent } from "@toolyard/upstream";
 import type { Context } from "hono";
-import type { Dispatcher } from "undici";
 import { failed, outcomeName } from "../../core/calls/outcome.ts";
 import type { RefusalLimiter } from "../../core/calls/refusal-limiter.ts";
 import type { StoreGuard } from "../../core/calls/store-guard.ts";
@@ -46,7 +45,7 @@ export class NodeProxy {
   constructor(deps: NodeProxyDeps, dialNode: Dial, checkOwner: OwnerCheck) {
     this.#deps = deps;
     this.#checkOwner = checkOwner;
-    this.#reverse = new HttpAgent(dialNode);
+    this.#reverse = new HttpAgent({ dial: dialNode });
   }
 
   async serve(c: Context<AppEnv>, id: string): Promise<Response> {
@@ -134,9 +133,8 @@ export class NodeProxy {
     outgoing.on("close", () => disconnect.abort());
     if (outgoing.destroyed) disconnect.abort();
     const hasBody = "content-length" in incoming.headers || "transfer-encoding" in incoming.headers;
-    const request: Dispatcher.RequestOptions = {
-      origin,
-      path: pathname.replace(/\/$/, "") + path + query,
+    const target = { origin, pathname: pathname.replace(/\/$/, "") + path, search: query };
+    const request = {
       method: c.req.method,
       headers: {
         ...headersForNode(incoming.headers),
@@ -147,9 +145,9 @@ export class NodeProxy {
       body: hasBody ? incoming.pipe(new PassThrough()) : undefined,
       signal: disconnect.signal,
     };
-    const { statusCode, headers, body } = await agent.request(request).catch((error) => {
+    const { statusCode, headers, body } = await agent.request(target, request).catch((error) => {
       if (disconnect.signal.aborted) throw new Failure("cancelled", "The client left.");
-      throw error instanceof Failure ? error : this.#explain(error, node, agent);
+      throw error instanceof Failure ? error : this.#explain(error, node);
     });
     onAnswer?.(statusCode);
     const urls = { asked: base + path, base, mount: `${c.var.baseUrl}/node/${node.id}` };
@@ -159,8 +157,8 @@ export class NodeProxy {
     return RESPONSE_ALREADY_SENT;
   }
 
-  #explain(error: Error, { id }: Node, agent: HttpAgent): Failure {
-    if (!agent.connectErrors.has(error)) {
+  #explain(error: Error, { id }: Node): Failure {
+    if (!(error instanceof ConnectError)) {
       return new Failure("outcome_unknown", `Node "${id}" did not answer: ${messageOf(error)}.`);
     }
     const seenAt = this.#deps.servers.find(id)?.tracker?.seenAt;

@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { Failure, messageOf, objectOf } from "@toolyard/base";
+import { Failure } from "@toolyard/base";
+import { ConnectError, type Dial, HttpAgent, networkReasonOf } from "@toolyard/http-client";
 import { EventSourceParserStream } from "eventsource-parser/stream";
-import { Agent, type Dispatcher, request } from "undici";
+import type { Dispatcher } from "undici";
 import type { TokenSource } from "../../../client/credentials.ts";
 import { IDENTITY } from "../../../options/identity.ts";
 
@@ -26,14 +27,12 @@ export interface LinkRequest {
 export class GatewayLink {
   readonly url: string;
   readonly #tokenOf: TokenSource;
-  readonly #agent: Agent;
-  readonly #connectErrors = new WeakSet<object>();
+  readonly #agent: HttpAgent;
 
-  constructor(url: string, tokenOf: TokenSource, options?: Agent.Options) {
+  constructor(url: string, tokenOf: TokenSource, dial?: Dial) {
     this.url = url;
     this.#tokenOf = tokenOf;
-    this.#agent = new Agent({ headersTimeout: SILENCE_MS, bodyTimeout: SILENCE_MS, ...options });
-    this.#agent.on("connectionError", (_origin, _targets, error) => this.#connectErrors.add(error));
+    this.#agent = new HttpAgent({ silenceMs: SILENCE_MS, dial });
   }
 
   async send(sent: LinkRequest, url = this.url): Promise<Dispatcher.ResponseData> {
@@ -50,7 +49,7 @@ export class GatewayLink {
 
   /** The failure of a request that the gateway may have received. */
   lost(reason: unknown, isRepeatable: boolean): Failure {
-    const text = `The gateway at ${this.url} did not answer: ${messageOf(reason) || objectOf(reason).code}.`;
+    const text = `The gateway at ${this.url} did not answer: ${networkReasonOf(reason)}.`;
     if (isRepeatable) return new Failure("unavailable", text);
     return new Failure("outcome_unknown", `${text} The call may have run, and was not sent again.`);
   }
@@ -68,11 +67,11 @@ export class GatewayLink {
       "user-agent": `toolyard-stdio/${IDENTITY.version}`,
       ...(body && { "content-type": "application/json" }),
     };
-    const reply = await request(url, { method, headers, body, signal, dispatcher: this.#agent }).catch(
-      (error) => {
-        throw this.lost(error, isRepeatable || this.#connectErrors.has(error));
-      },
-    );
+    const reply = await this.#agent
+      .request(new URL(url), { method, headers, body, signal })
+      .catch((error) => {
+        throw this.lost(error, isRepeatable || error instanceof ConnectError);
+      });
     if (!PROXY_STATUSES.includes(reply.statusCode) || /json/.test(`${reply.headers["content-type"]}`))
       return reply;
     await reply.body.dump();

@@ -1,5 +1,4 @@
 import { once } from "node:events";
-import type { Socket } from "node:net";
 import { createInterface } from "node:readline";
 import { settlesWithin } from "@toolyard/base";
 import { type ClientFlags, gatewayUrlOf } from "../../../client/api-client.ts";
@@ -24,10 +23,11 @@ export async function stdio(flags: ClientFlags): Promise<void> {
   const { gateway } = await openLocalGateway(flags, { longLived: true, log: serviceLogger(undefined) });
   try {
     const dial = gateway.serveInProcess();
-    const link = new GatewayLink("http://localhost/mcp", async () => gateway.tokens.client.value, {
-      // Undici uses no more of a socket than a Duplex has, but must not be given it at once.
-      connect: (_options, done) => queueMicrotask(() => done(null, dial() as Socket)),
-    });
+    const link = new GatewayLink(
+      "http://localhost/mcp",
+      async () => gateway.tokens.client.value,
+      async () => dial(),
+    );
     await serve(link, stop);
   } finally {
     await gateway.close(AbortSignal.abort());

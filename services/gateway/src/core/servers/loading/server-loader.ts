@@ -9,9 +9,9 @@ import {
   type ServerEntry,
   watchFile,
 } from "@toolyard/config";
+import type { Dial } from "@toolyard/http-client";
 import type { Store } from "@toolyard/store";
 import type { Logger } from "@toolyard/telemetry";
-import type { Dial } from "@toolyard/upstream";
 import type { ServerOrNodeEntry } from "../state/server.ts";
 import type { Servers } from "../state/servers.ts";
 import type { StoredServers } from "./stored-servers.ts";

@@ -26,6 +26,8 @@ interface SandboxRules {
 
 export interface HttpServer extends ServerOptions {
   transport: "http" | "sse";
+  /** The entry states no transport, so the server may turn out to speak only legacy SSE. */
+  detect?: boolean;
   url: string;
   headers: Record<string, string>;
   /** Absent where sign-in is switched off. */
@@ -102,6 +104,6 @@ export interface StdioTarget extends TargetSecrets, Pick<StdioServer, "transport
   hasCredentialInArgs: boolean;
 }
 
-export interface HttpTarget extends TargetSecrets, Pick<HttpServer, "transport" | "headers"> {
+export interface HttpTarget extends TargetSecrets, Pick<HttpServer, "transport" | "detect" | "headers"> {
   url: URL;
 }

@@ -49,13 +49,15 @@ export const serverSchema = z
       .describe(
         "`false` lifts the sandbox, and an object narrows it. By default the program is kept from Toolyard's own files and from other processes.",
       ),
-    url: jsonText.describe("The address of an HTTP server. A path that ends in /sse means legacy SSE."),
+    url: jsonText.describe("The address of an HTTP server."),
     serverUrl: jsonText.describe("Windsurf's spelling of `url`."),
-    httpUrl: jsonText.describe("Gemini CLI's spelling of `url`."),
+    httpUrl: jsonText.describe("Gemini CLI's spelling of `url`, for Streamable HTTP."),
     headers: values('{ "Authorization": "Bearer ${TOKEN}" }').describe("Headers sent with every request."),
     oauth: oauthSchema,
 
-    type: transportName.describe("The transport. Default: chosen from `command` or `url`."),
+    type: transportName.describe(
+      "The transport. Default: stdio for a `command`. For a `url`, Streamable HTTP, or legacy SSE if the server speaks only that.",
+    ),
     transport: transportName.describe("Another spelling of `type`."),
     transportType: transportName.describe("Cline's spelling of `type`."),
 

@@ -3,7 +3,7 @@ import { capSeconds } from "../schema/durations.ts";
 import { buildOAuth } from "../schema/oauth-schema.ts";
 import type { HttpServer, ServerConfig, ServerOptions, StdioServer } from "../schema/server-config.ts";
 import type { Definition } from "../schema/server-schema.ts";
-import { urlKeyOf, usesSse } from "./check-transport.ts";
+import { statedTransport, urlKeyOf } from "./check-transport.ts";
 
 /** Applies defaults to a checked entry, and reduces the hosts' spellings to one. */
 export function buildConfig(name: string, definition: Definition): ServerConfig {
@@ -33,9 +33,11 @@ function buildHttp(name: string, definition: Definition, url: string): HttpServe
   const headers = asText(definition.headers);
   const hasOwnAuthorization = Object.keys(headers).some((header) => header.toLowerCase() === "authorization");
   const oauth = hasOwnAuthorization ? undefined : buildOAuth(definition.oauth);
+  const transport = statedTransport(definition);
   return {
     ...buildOptions(name, definition, false),
-    transport: usesSse(definition, url) ? "sse" : "http",
+    transport: transport ?? "http",
+    ...(!transport && { detect: true }),
     url,
     headers,
     ...(oauth && { oauth }),

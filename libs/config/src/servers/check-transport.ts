@@ -3,7 +3,7 @@ import { withoutReferences } from "../environment/references.ts";
 import { errorAt, type Finding, quotePath, warningAt } from "../errors/problem.ts";
 import { type Definition, TYPE_KEYS, URL_KEYS } from "../schema/server-schema.ts";
 import { isSecretName } from "../secrets/secret-name.ts";
-import { hasSsePath, headerFault, urlFault } from "./http-rules.ts";
+import { headerFault, urlFault } from "./http-rules.ts";
 
 type UrlKey = (typeof URL_KEYS)[number];
 
@@ -11,8 +11,10 @@ export function urlKeyOf(definition: Definition): UrlKey | undefined {
   return URL_KEYS.find((key) => definition[key]?.trim());
 }
 
-export function usesSse(definition: Definition, url: string): boolean {
-  return hasSsePath(url) || TYPE_KEYS.some((key) => definition[key] === "sse");
+/** The transport of a remote server, where its entry states one. Gemini CLI's `httpUrl` states it too. */
+export function statedTransport(definition: Definition): "http" | "sse" | undefined {
+  if (TYPE_KEYS.some((key) => definition[key] === "sse")) return "sse";
+  return TYPE_KEYS.some((key) => definition[key]) || definition.httpUrl?.trim() ? "http" : undefined;
 }
 
 /** Checks that the entry describes exactly one way to reach its server. */
@@ -58,7 +60,7 @@ function checkHttp(definition: Definition, urlKey: UrlKey): Finding[] {
   const url = definition[urlKey]?.trim() ?? "";
   return [
     ...checkUrl(definition, urlKey, url),
-    ...checkHttpType(definition, url),
+    ...checkHttpType(definition),
     ...checkHeaders(definition),
     ...checkProcessKeys(definition),
   ];
@@ -75,15 +77,15 @@ function checkUrl(definition: Definition, urlKey: UrlKey, url: string): Finding[
   return fault ? [errorAt([urlKey], `"${urlKey}" ${fault}`)] : [];
 }
 
-function checkHttpType(definition: Definition, url: string): Finding[] {
-  const sse = usesSse(definition, url);
+function checkHttpType(definition: Definition): Finding[] {
+  const sse = statedTransport(definition) === "sse";
   return TYPE_KEYS.flatMap((key) => {
     const type = definition[key];
     if (type === "stdio") {
       return [errorAt([key], `"${key}" is "stdio", which needs a "command"; with a URL, write "http"`)];
     }
     if (type === undefined || type === "sse" || !sse) return [];
-    return [warningAt([key], `"${key}" is overruled: a path ending in /sse, or "sse", means legacy SSE`)];
+    return [warningAt([key], `"${key}" is overruled by another key that says "sse"; keep one`)];
   });
 }
 

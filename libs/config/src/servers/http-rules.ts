@@ -10,10 +10,6 @@ export function urlFault(text: string): string | undefined {
   return undefined;
 }
 
-export function hasSsePath(url: string): boolean {
-  return /^[^?#]*[^/?#]\/sse\/?(?:$|[?#])/.test(url);
-}
-
 /** Why the header cannot be sent (RFC 9110, section 5), without quoting it. */
 export function headerFault(name: string, value: string): string | undefined {
   if (!/^[\w!#$%&'*+.^`|~-]+$/.test(name)) {

@@ -96,19 +96,22 @@ describe("defaults", () => {
 
 describe("transport", () => {
   test.each([
-    [{ url }, "http"],
     [{ serverUrl: url, transport: "streamable-http" }, "http"],
     [{ httpUrl: url, transportType: "streamable_http" }, "http"],
     [{ url, type: "sse" }, "sse"],
-    [{ url: "https://example.com/v1/sse/?key=1" }, "sse"],
-    [{ url: "https://example.com/mcp?next=/sse" }, "http"],
-    [{ url: "https://example.com/sse/mcp" }, "http"],
-    [{ url: "http://sse" }, "http"],
-    [{ url: "${BASE}/sse" }, "sse"],
-    [{ url: "http://localhost:${PORT}/mcp" }, "http"],
-  ])("%j is %s", (definition, transport) => {
-    expect(parseServer("a", definition)).toMatchObject({ config: { transport }, warnings: [] });
+    [{ url: "https://example.com/sse", type: "http" }, "http"],
+    [{ httpUrl: "https://example.com/sse" }, "http"],
+  ])("%j states %s, and is obeyed", (definition, transport) => {
+    const { config, warnings } = parseServer("a", definition);
+    expect([config.transport, "detect" in config, warnings]).toEqual([transport, false, []]);
   });
+
+  test.each([url, "https://example.com/v1/sse/?key=1", "${BASE}/sse", "http://localhost:${PORT}/mcp"])(
+    "%s with no type leaves the transport to be detected",
+    (address) => {
+      expect(parseServer("a", { url: address }).config).toMatchObject({ transport: "http", detect: true });
+    },
+  );
 
   test("a command line is split, and a path with a space is not", () => {
     expect(parseServer("a", { command: "npx -y tool", args: ["a b"] }).config).toMatchObject({
@@ -155,7 +158,7 @@ test.each([
   [{ url, maxQueue: 5 }, 'write "max_queue"'],
   [{ url, headers: { Authorization: "Bearer $TOKEN" } }, "for a variable, write ${NAME}"],
   [{ url, env: { LEVEL: "debug" } }, '"env" is not used'],
-  [{ url: "https://example.com/sse", type: "http" }, "means legacy SSE"],
+  [{ url: "https://example.com/sse", type: "http", transport: "sse" }, "is overruled"],
   [{ command: "~/bin/tool" }, "write ${HOME}"],
   [{ command: "npx tool" }, "is split at its spaces"],
 ])("%j warns", (definition, warning) => {

@@ -32,13 +32,13 @@ test.each([
       { transport: "http", headers: { Authorization: "Bearer ${env:TICKETS_TOKEN}" } },
     ],
   ],
-  ["vscode", [{ transport: "http" }, { transport: "sse" }, { transport: "stdio", env: { RETRIES: "3" } }]],
+  ["vscode", [{ transport: "http" }, { detect: true }, { transport: "stdio", env: { RETRIES: "3" } }]],
   ["vscode-settings", [{ name: "time", command: "uvx" }]],
   [
     "windsurf",
     [
       { url: "https://tickets.example.com/mcp", excludeTools: ["delete_ticket"] },
-      { transport: "sse", disabled: true },
+      { detect: true, disabled: true },
     ],
   ],
   [
@@ -58,7 +58,7 @@ test.each([
         timeoutSeconds: 30_000,
       },
       { transport: "http", disabled: false },
-      { transport: "sse", disabled: true },
+      { detect: true, disabled: true },
     ],
   ],
 ])("a file from %s works as it is", (host, expected) => {

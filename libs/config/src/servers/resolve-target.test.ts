@@ -144,9 +144,13 @@ describe("a stdio server", () => {
 });
 
 describe("an HTTP server", () => {
-  test("is legacy SSE when a variable gives it such a path", () => {
+  test("says that its transport is to be detected when the entry states none", () => {
     const target = resolve({ url: "${URL}" }, { URL: "https://example.com/sse?a=1\n" });
-    expect(target).toMatchObject({ transport: "sse", url: new URL("https://example.com/sse?a=1") });
+    expect(target).toMatchObject({
+      transport: "http",
+      detect: true,
+      url: new URL("https://example.com/sse?a=1"),
+    });
   });
 
   test("has headers trimmed, empty ones left out and a bare $NAME as typed", () => {

@@ -19,7 +19,7 @@ import type {
 } from "../schema/server-config.ts";
 import { findCredentials } from "../secrets/credentials.ts";
 import { httpSecrets, stdioSecrets } from "../secrets/target-secrets.ts";
-import { hasSsePath, headerFault, urlFault } from "./http-rules.ts";
+import { headerFault, urlFault } from "./http-rules.ts";
 
 /** Fills in a server's variables. Call it in the process that connects, and keep the result there. */
 export function resolveTarget(server: ServerConfig, variables: Variables): Target {
@@ -96,13 +96,13 @@ function resolveHttp(server: HttpServer, variables: Variables): HttpTarget {
   const url = new URL(address);
   const headers = sendableHeaders(expanded);
   moveCredentials(url, headers);
-  const transport = hasSsePath(url.href) ? "sse" : server.transport;
+  const { transport, detect } = server;
   const credentials = findCredentials(
     { named: [["url", address], ...Object.entries(headers), ...expansion.shared] },
     expansion.personal,
   );
   const secrets = [...new Set([...httpSecrets(address, headers, expansion.used), ...credentials])];
-  return { transport, url, headers, secrets, credentials };
+  return { transport, ...(detect && { detect }), url, headers, secrets, credentials };
 }
 
 /** Leaves out an empty header, so that `${KEY:-}` makes one optional. */

@@ -32,7 +32,7 @@ test.each([
       { transport: "http", headers: { Authorization: "Bearer ${env:TICKETS_TOKEN}" } },
     ],
   ],
-  ["vscode", [{ transport: "http" }, { detect: true }, { transport: "stdio", env: { RETRIES: "3" } }]],
+  ["vscode", [{ transport: "http" }, { transport: "sse" }, { transport: "stdio", env: { RETRIES: "3" } }]],
   ["vscode-settings", [{ name: "time", command: "uvx" }]],
   [
     "windsurf",

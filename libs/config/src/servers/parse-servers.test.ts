@@ -38,7 +38,7 @@ test.each([
     "windsurf",
     [
       { url: "https://tickets.example.com/mcp", excludeTools: ["delete_ticket"] },
-      { transport: "sse", disabled: true },
+      { detect: true, disabled: true },
     ],
   ],
   [
@@ -58,7 +58,7 @@ test.each([
         timeoutSeconds: 30_000,
       },
       { transport: "http", disabled: false },
-      { transport: "sse", disabled: true },
+      { detect: true, disabled: true },
     ],
   ],
 ])("a file from %s works as it is", (host, expected) => {

@@ -1,11 +1,13 @@
 import { Failure, objectOf } from "@toolyard/base";
 import { isLoopback } from "@toolyard/http-server";
-import type { Vault } from "@toolyard/store";
+import type { Store, Vault } from "@toolyard/store";
 import { Client } from "./grants.ts";
 import { IssuerError, loadOAuth } from "./issuer-requests.ts";
 import type { Issuer } from "./metadata.ts";
 import { digestOf, type ProtectedResource } from "./protected-resource.ts";
 import type { SsrfGuard } from "./ssrf-guard.ts";
+
+const LOST_CLIENT_TTL_MS = 365 * 24 * 60 * 60_000;
 
 export interface ClientQuery {
   server: ProtectedResource;
@@ -23,6 +25,7 @@ export interface ClientChoice {
 
 /** Prefers a configured client, then a client ID metadata document, then dynamic registration. */
 export async function chooseClient(
+  store: Store,
   vault: Vault,
   guard: SsrfGuard,
   query: ClientQuery,
@@ -38,12 +41,27 @@ export async function chooseClient(
   if (!issuer.registration_endpoint)
     throw clientNeeded(query, `The issuer ${issuer.issuer} does not register clients by itself.`);
 
-  const scope = (issuer.scopes_supported ?? query.scopes).join(" ");
+  // A client is registered for no more than it asks for, so a step-up registers another.
+  const scope = query.scopes.toSorted().join(" ");
   const keepAt = `oauth-client:${digestOf(secretRecipientOf(issuer), redirectUri, scope)}`;
   // An issuer that has forgotten a client never calls back, so it is removed until a sign-in succeeds.
   const saved = await vault.take<Client>(keepAt);
   const isValid = saved && (saved.client_secret_expires_at || Number.POSITIVE_INFINITY) * 1000 > Date.now();
-  return { keepAt, client: isValid ? saved : await register(guard, query, scope) };
+  const isKnown = isValid && (await store.get(lostKeyOf(issuer, saved))) === undefined;
+  return { keepAt, client: isKnown ? saved : await register(guard, query, scope) };
+}
+
+export function isRegisteredClient({ client_id: id }: Client, { options }: ProtectedResource): boolean {
+  return id !== options.clientId && id !== options.clientMetadataUrl;
+}
+
+/** Makes the next sign-in register again, since it could only end on the issuer's error page. */
+export function markClientLost(store: Store, issuer: Issuer, client: Client): Promise<void> {
+  return store.set(lostKeyOf(issuer, client), "1", LOST_CLIENT_TTL_MS);
+}
+
+function lostKeyOf({ issuer }: Issuer, client: Client): string {
+  return `oauth-client-lost:${digestOf(issuer, client.client_id)}`;
 }
 
 /** Ties a configured client to its first issuer, so that a server cannot have the secret sent to another. */

@@ -1,5 +1,6 @@
 import { Failure, type JsonObject, objectOf, stringOf } from "@toolyard/base";
 import { maskSecrets } from "@toolyard/config";
+import { parseRetryAfter } from "@toolyard/http-client";
 import type * as OAuth from "oauth4webapi";
 import { z } from "zod";
 import type { Client, Grant, Tokens } from "./grants.ts";
@@ -29,7 +30,7 @@ interface IssuerClient {
   read(response: Response, secrets: Array<string | undefined>): Promise<JsonObject>;
 }
 
-/** The issuer refused a request. `code` is its OAuth error code, if it gave one with a status below 500. */
+/** The issuer refused a request. `code` is its OAuth error code, if it gave one with a status that blames the request. */
 export class IssuerError extends Failure {
   readonly code: string;
 
@@ -38,11 +39,12 @@ export class IssuerError extends Failure {
     { error, error_description: description }: JsonObject,
     status?: number,
     secrets: Array<string | undefined> = [],
+    retryAfterSeconds?: number,
   ) {
     const reason = [stringOf(error) || `HTTP ${status}`, stringOf(description)].filter(Boolean).join(": ");
     const shown = maskSecrets(reason, secrets).replace(/\s+/g, " ").slice(0, MAX_REASON_LENGTH);
-    super("unavailable", `The issuer ${issuer} answered ${shown.replace(/\.$/, "")}.`);
-    this.code = (status ?? 0) < 500 ? stringOf(error) : "";
+    super("unavailable", `The issuer ${issuer} answered ${shown.replace(/\.$/, "")}.`, retryAfterSeconds);
+    this.code = (status ?? 0) < 500 && status !== 429 && status !== 408 ? stringOf(error) : "";
   }
 }
 
@@ -105,7 +107,13 @@ async function openIssuerClient(server: ProtectedResource, context: ClientContex
     const reply = objectOf(await response.json().catch(() => undefined));
     // GitHub and Slack send errors with the status 200.
     if (response.ok && !reply.error) return reply;
-    throw new IssuerError(issuer, reply, response.status, [secret, ...secrets]);
+    throw new IssuerError(
+      issuer,
+      reply,
+      response.status,
+      [secret, ...secrets],
+      parseRetryAfter(response.headers.get("retry-after")),
+    );
   }
   return { oauth, options, read, auth: secret && method !== "none" ? withSecret(secret) : oauth.None() };
 }

@@ -22,6 +22,7 @@ const Issuer = z.object({
   revocation_endpoint: optionalUrl,
   scopes_supported: optionalList,
   response_types_supported: z.array(z.string()).catch(["code"]),
+  prompt_values_supported: optionalList,
   code_challenge_methods_supported: optionalList,
   token_endpoint_auth_methods_supported: optionalList,
   client_id_metadata_document_supported: z.boolean().optional().catch(undefined),

@@ -1,14 +1,17 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { Failure, messageOf, settlesWithin } from "@toolyard/base";
+import { Failure, messageOf, retryAfterOf, settlesWithin } from "@toolyard/base";
 import type { HttpServer, Variables } from "@toolyard/config";
 import { type Store, withStoreFailure } from "@toolyard/store";
 import type { Counter, Metrics } from "@toolyard/telemetry";
 import type { AuthChallenge, Authoriser } from "@toolyard/upstream";
 import { LRUCache } from "lru-cache";
 import { parseChallenge, saveChallenge } from "./challenges.ts";
+import { isRegisteredClient, markClientLost } from "./clients.ts";
 import type { Grant, Grants, Tokens } from "./grants.ts";
-import { IssuerError, requestTokens } from "./issuer-requests.ts";
+import { requestTokens } from "./issuer-requests.ts";
 import { ProtectedResource, usesOAuth } from "./protected-resource.ts";
+import { RefreshBackoff } from "./refresh-backoff.ts";
+import { blamesClient, type RefreshFault, refreshFaultOf } from "./refresh-errors.ts";
 import { REQUEST_TIMEOUT_MS } from "./ssrf-guard.ts";
 
 /** A server that refuses every token gets no more than one refresh in this time. */
@@ -17,6 +20,7 @@ const FORCED_REFRESH_INTERVAL_MS = 10_000;
 const RETRY_MS = 5000;
 const SAVE_TIMEOUT_MS = 60 * 60_000;
 const MAX_MISSING_SCOPES = 100;
+const LOST_CLIENT = "its issuer no longer knows the client that Toolyard registered";
 
 /** Supplies valid access tokens. However many processes need a new one at once, the issuer is asked once. */
 export class Refresher implements Authoriser {
@@ -27,6 +31,7 @@ export class Refresher implements Authoriser {
   /** The latest tokens, by grant id. */
   readonly #tokens = new LRUCache<string, Tokens>({ max: 10_000 });
   readonly #renewals = new Map<string, Promise<Tokens>>();
+  readonly #backoff = new RefreshBackoff();
 
   constructor(store: Store, grants: Grants, variables: Variables, metrics: Metrics) {
     this.#store = store;
@@ -100,29 +105,34 @@ export class Refresher implements Authoriser {
       if (isUsable()) return tokens;
       throw signInNeeded(server, "its token is no longer good, and cannot be refreshed");
     }
+    const withOldToken = (failure: Failure): Tokens => {
+      if (!isUsable()) throw failure;
+      return { ...tokens, renewAt: Math.min(Date.now() + RETRY_MS, tokens.expiresAt ?? 0) };
+    };
+    const recent = this.#backoff.failureOf(grant.id);
+    if (recent) return withOldToken(recent);
     const resource = this.#resourceOf(server);
     let fresh: Tokens;
     try {
       fresh = (await requestTokens(resource, grant, "refresh_token", { refresh_token: tokens.refresh }))
         .tokens;
-      this.#refreshes.inc({ outcome: "ok" });
     } catch (error) {
-      const code = error instanceof IssuerError ? error.code : undefined;
-      const isEnded = code === "invalid_grant";
+      const isRegistered = isRegisteredClient(grant.client, resource);
+      if (isRegistered && blamesClient(error)) await markClientLost(this.#store, grant.issuer, grant.client);
+      const fault = refreshFaultOf(error);
+      // A configured client's secret may only be mistyped, which must not cost everyone their grant.
+      const isEnded = fault === "ended" || (fault === "unknown client" && isRegistered);
       this.#refreshes.inc({ outcome: isEnded ? "ended" : "failed" });
       if (isEnded) {
         await this.#grants.remove(holder, grant);
-        throw signInNeeded(server, "its issuer has ended the grant");
+        throw signInNeeded(server, fault === "ended" ? "its issuer has ended the grant" : LOST_CLIENT);
       }
-      if (isUsable()) return { ...tokens, renewAt: Math.min(Date.now() + RETRY_MS, tokens.expiresAt ?? 0) };
-      if (code === "invalid_client" && grant.client.client_id !== resource.options.clientId) {
-        throw signInNeeded(server, "its issuer no longer knows the client that Toolyard registered");
-      }
-      throw new Failure(
-        "unavailable",
-        `The sign-in to server "${server.name}" could not be refreshed, and is kept. ${messageOf(error)}`,
-      );
+      const failure = keptGrantFailure(server, fault, error);
+      this.#backoff.recordFailure(grant.id, failure);
+      return withOldToken(failure);
     }
+    this.#refreshes.inc({ outcome: "ok" });
+    this.#backoff.recordSuccess(grant.id);
     await this.#save(holder, grant, { tokens: fresh, replacedAt: wasRefused ? Date.now() : undefined });
     return fresh;
   }
@@ -156,4 +166,13 @@ function isBefore(time: number | undefined): boolean {
 
 function signInNeeded({ name }: HttpServer, reason: string): Failure {
   return new Failure("sign_in_needed", `Server "${name}" needs a new sign-in: ${reason}.`);
+}
+
+function keptGrantFailure(server: HttpServer, fault: RefreshFault, error: unknown): Failure {
+  if (fault === "passing") {
+    const message = `The sign-in to server "${server.name}" could not be refreshed, and is kept. ${messageOf(error)}`;
+    return new Failure("unavailable", message, retryAfterOf(error));
+  }
+  const advice = fault === "unknown client" ? " If that fails too, check its client_id and secret" : "";
+  return signInNeeded(server, `its refresh was refused. ${messageOf(error)}${advice}`.replace(/\.$/, ""));
 }

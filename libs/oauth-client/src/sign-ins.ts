@@ -1,6 +1,7 @@
 import { hash, randomBytes } from "node:crypto";
 import { Failure, messageOf } from "@toolyard/base";
 import type { Store, Vault } from "@toolyard/store";
+import { issuerParams } from "./authorization-params.ts";
 import { lastChallenge } from "./challenges.ts";
 import { type ClientChoice, chooseClient } from "./clients.ts";
 import { type Grant, Grants } from "./grants.ts";
@@ -64,7 +65,7 @@ export class SignIns<Starter> {
     const earlier = Grants.among(await this.#grants.of(holder), protectedResource);
     const scopes = scopesFor(protectedResource.options.scopes, challenge.scopes, metadata, earlier);
     const clientQuery = { server: protectedResource, issuer, isConfiguredIssuer, redirectUri, scopes };
-    const chosen = await chooseClient(this.#vault, guard, clientQuery);
+    const chosen = await chooseClient(this.#store, this.#vault, guard, clientQuery);
 
     const [state, verifier] = [randomText(), randomText()];
     const { name: server, address } = protectedResource;
@@ -73,6 +74,8 @@ export class SignIns<Starter> {
     await this.#vault.write(keyOf(state), pending, SIGN_IN_TTL_MS);
     const page = new URL(issuer.authorization_endpoint);
     const query = {
+      ...issuerParams(issuer, scopes),
+      ...protectedResource.options.authorizationParams,
       response_type: "code",
       client_id: chosen.client.client_id,
       redirect_uri: redirectUri,
@@ -81,8 +84,6 @@ export class SignIns<Starter> {
       code_challenge_method: "S256",
       scope: scopes.join(" "),
       resource,
-      // An OpenID provider ignores offline_access unless the request also has prompt=consent.
-      prompt: scopes.includes("offline_access") ? "consent" : undefined,
     };
     for (const [name, value] of Object.entries(query)) if (value) page.searchParams.set(name, value);
     return page.href;

@@ -4,7 +4,7 @@ import { isLoopback } from "@toolyard/http-server";
 
 export const REQUEST_TIMEOUT_MS = 15_000;
 const MAX_REPLY_MIB = 1;
-const RELAYED_HEADERS = ["location", "cache-control", "expires"];
+const RELAYED_HEADERS = ["location", "cache-control", "expires", "retry-after"];
 
 interface GuardedRequest {
   method?: string;

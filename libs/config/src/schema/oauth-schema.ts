@@ -9,6 +9,12 @@ import type { OAuthOptions } from "./server-config.ts";
 const text = jsonText.trim().min(1);
 const port = wholeNumber(0, 65_535);
 
+/** These protect a sign-in, or have keys of their own. */
+const OWN_PARAMS = [
+  ...["response_type", "client_id", "redirect_uri", "state"],
+  ...["code_challenge", "code_challenge_method", "scope", "resource"],
+];
+
 const options = z
   .object({
     disabled: jsonFlag.describe("Never sign in to this server."),
@@ -27,7 +33,16 @@ const options = z
       .describe("A client ID metadata document, for issuers that take one."),
     scopes: z
       .union([z.array(text), text], 'must be a list, such as ["read"]')
-      .describe("The scopes to ask for. Default: all that the issuer supports."),
+      .describe(
+        'The scopes to ask for, or "all" for all of the issuer\'s. Default: those that the server names.',
+      ),
+    authorization_params: z
+      .record(z.string(), jsonText, 'must be an object, such as { "audience": "api" }')
+      .refine(
+        (params) => !OWN_PARAMS.some((name) => Object.hasOwn(params, name)),
+        `must not set ${OWN_PARAMS.join(", ")}`,
+      )
+      .describe("Further parameters for the issuer's sign-in page. An empty value leaves one out."),
     resource: z
       .union([text, z.literal(false)], "must be a URL, or false to leave the parameter out")
       .describe("Replaces the `resource` parameter. `false` leaves it out."),
@@ -66,10 +81,16 @@ export function buildOAuth(oauth: z.infer<typeof options> = {}): OAuthOptions | 
     clientId: oauth.client_id ?? oauth.clientId,
     clientSecretEnv: oauth.client_secret_env,
     clientMetadataUrl: oauth.client_id_metadata_url,
-    scopes:
-      oauth.scopes === undefined ? undefined : [oauth.scopes].flat().flatMap((scope) => scope.split(/\s+/)),
+    scopes: scopesOf(oauth.scopes),
+    authorizationParams: oauth.authorization_params,
     resource: oauth.resource,
     issuer: oauth.issuer,
     callbackPort: oauth.callback_port ?? oauth.callbackPort,
   };
+}
+
+/** A scope that is itself named "all" is written in a list. */
+function scopesOf(written: string | string[] | undefined): OAuthOptions["scopes"] {
+  if (written === undefined || written === "all") return written;
+  return [written].flat().flatMap((scope) => scope.split(/\s+/));
 }

@@ -39,7 +39,8 @@ export interface OAuthOptions {
   clientId?: string;
   clientSecretEnv?: string;
   clientMetadataUrl?: string;
-  scopes?: string[];
+  scopes?: string[] | "all";
+  authorizationParams?: Record<string, string>;
   resource?: string | false;
   issuer?: string;
   callbackPort?: number;

@@ -31,10 +31,13 @@ export type FailureKind = keyof typeof HTTP_STATUS;
 /** Something that Toolyard could not do. The message is written for the caller. */
 export class Failure extends Error {
   readonly kind: FailureKind;
+  /** How long the caller should wait before trying again, if that is known. */
+  readonly retryAfterSeconds: number | undefined;
 
-  constructor(kind: FailureKind, message: string) {
+  constructor(kind: FailureKind, message: string, retryAfterSeconds?: number) {
     super(message);
     this.kind = kind;
+    this.retryAfterSeconds = retryAfterSeconds;
   }
 
   get status(): (typeof HTTP_STATUS)[FailureKind] {
@@ -43,11 +46,8 @@ export class Failure extends Error {
 }
 
 export class RateLimited extends Failure {
-  readonly retryAfterSeconds: number;
-
   constructor(message: string, retryAfterSeconds: number) {
-    super("rate_limited", message);
-    this.retryAfterSeconds = retryAfterSeconds;
+    super("rate_limited", message, retryAfterSeconds);
   }
 }
 

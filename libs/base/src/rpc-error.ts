@@ -19,17 +19,25 @@ export interface ErrorObject {
 /** A JSON-RPC error: a peer's, passed on as it is, or one that the specification prescribes. */
 export class RpcError extends Error {
   readonly error: ErrorObject;
+  /** From the `Retry-After` header that came with the error. */
+  readonly retryAfterSeconds: number | undefined;
 
-  constructor(error: ErrorObject) {
+  constructor(error: ErrorObject, retryAfterSeconds?: number) {
     // The message is a peer's, and is passed on even when it is not the string that it should be.
     super(typeof error.message === "string" ? error.message : `JSON-RPC error ${error.code}`);
     this.error = error;
+    this.retryAfterSeconds = retryAfterSeconds;
   }
 }
 
 /** Whether the error is one that callers are meant to see, as opposed to a fault of ours. */
 export function isExpected(error: unknown): error is Failure | RpcError {
   return error instanceof Failure || error instanceof RpcError;
+}
+
+/** The seconds that an error asks its caller to wait, if it does. */
+export function retryAfterOf(error: unknown): number | undefined {
+  return isExpected(error) ? error.retryAfterSeconds : undefined;
 }
 
 export function methodNotFound(method: string): RpcError {
@@ -43,19 +51,27 @@ export function toErrorObject(error: unknown): ErrorObject {
   if (error instanceof RpcError) return error.error;
   if (!(error instanceof Failure)) return { code: JsonRpcCode.internal, message: "Internal error" };
   const code = isFailure(error, "invalid", "not_found") ? JsonRpcCode.invalidParams : JsonRpcCode.internal;
-  return { code, message: error.message, data: { failure: error.kind } };
+  const { kind: failure, message, retryAfterSeconds: retryAfter } = error;
+  return { code, message, data: { failure, ...(retryAfter !== undefined && { retryAfter }) } };
 }
 
 /** An error on its way to another process. */
-export type PackedError = { kind: FailureKind; message: string } | { error: ErrorObject };
+export type PackedError = ({ kind: FailureKind; message: string } | { error: ErrorObject }) & {
+  retryAfter?: number;
+};
 
 export function packError(error: unknown): PackedError {
-  if (error instanceof Failure) return { kind: error.kind, message: error.message };
-  return { error: toErrorObject(error) };
+  const retryAfter = retryAfterOf(error);
+  if (error instanceof Failure) return { kind: error.kind, message: error.message, retryAfter };
+  return { error: toErrorObject(error), retryAfter };
 }
 
 export function unpackError(packed: PackedError): Failure | RpcError {
-  if ("error" in packed) return new RpcError(packed.error);
+  if ("error" in packed) return new RpcError(packed.error, packed.retryAfter);
   // A process of a later version may know more kinds.
-  return new Failure(isFailureKind(packed.kind) ? packed.kind : "outcome_unknown", packed.message);
+  return new Failure(
+    isFailureKind(packed.kind) ? packed.kind : "outcome_unknown",
+    packed.message,
+    packed.retryAfter,
+  );
 }

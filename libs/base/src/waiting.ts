@@ -53,9 +53,9 @@ export async function pollWithin(condition: () => boolean, ms: number, signal?: 
   while (!condition() && Date.now() < deadline && !signal?.aborted) await sleep(POLL_MS);
 }
 
-/** The wait before the next try: one second, doubling up to a minute. */
-export function backoffMs(failures: number): number {
-  return Math.min(1000 * 2 ** Math.max(failures - 1, 0), 60_000);
+/** The wait before the next try: one second, doubling up to a minute, or longer if the other side asked for it. */
+export function backoffMs(failures: number, retryAfterSeconds = 0): number {
+  return Math.max(Math.min(1000 * 2 ** Math.max(failures - 1, 0), 60_000), retryAfterSeconds * 1000);
 }
 
 /** Joins the functions that stop several watchers into one. */

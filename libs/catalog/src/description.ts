@@ -1,5 +1,5 @@
 import { type JsonObject, objectOf, truncate } from "@toolyard/base";
-import type { ServiceDescription } from "@toolyard/mcp";
+import { type ServiceDescription, UI_EXTENSION } from "@toolyard/mcp";
 import { directoryOf } from "./directory.ts";
 import type { Listing } from "./listing.ts";
 
@@ -16,6 +16,7 @@ export function describeAll(listings: Listing[]): ServiceDescription {
     resources: { listChanged: true, subscribe: true },
     completions: {},
     logging: {},
+    ...uiExtensionOf(listings),
   };
   if (listings.length === 0) return { capabilities };
   // Some clients show a model only the first line, and one repeats the instructions for every tool.
@@ -41,7 +42,7 @@ export function instructionSections(listings: Listing[]): Map<string, string> {
 export function describeOne(listing: Listing | undefined): ServiceDescription {
   if (!listing) return describeAll([]);
   const { tools, prompts, resources, completions, logging } = listing.capabilities;
-  const capabilities: JsonObject = {};
+  const capabilities = uiExtensionOf([listing]);
   for (const [kind, declared] of Object.entries({ tools: tools ?? {}, prompts, resources })) {
     if (declared) capabilities[kind] = { ...objectOf(declared), listChanged: true };
   }
@@ -51,6 +52,14 @@ export function describeOne(listing: Listing | undefined): ServiceDescription {
   return instructions === undefined
     ? { capabilities }
     : { capabilities, instructions: cut(instructions, MAX_INSTRUCTIONS) };
+}
+
+/** A modern server says so if it has MCP Apps. */
+function uiExtensionOf(listings: Listing[]): JsonObject {
+  const declared = listings
+    .map(({ capabilities }) => objectOf(capabilities.extensions)[UI_EXTENSION])
+    .find(Boolean);
+  return declared ? { extensions: { [UI_EXTENSION]: objectOf(declared) } } : {};
 }
 
 function cut(text: string, length: number): string {

@@ -1,3 +1,4 @@
+export { appsOf, listedForViews, modelToolNames } from "./apps.ts";
 export { type Catalog, type CatalogTool, type Lists, mergeCatalog, singleCatalog } from "./catalog.ts";
 export { directoryOf } from "./directory.ts";
 export { linksIn, renameLinks } from "./links.ts";

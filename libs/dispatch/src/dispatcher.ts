@@ -18,7 +18,8 @@ export interface Dispatcher {
   /** What an operator should know of where the server runs. */
   warningsAbout(server: ServerConfig): string[];
   sandboxOf(server: StdioServer): SandboxStatus;
-  discover(server: ServerConfig, signal: AbortSignal): Promise<ServerManifest>;
+  /** The tools wait up to `listWaitMs` for a slow list of prompts or resources, or else only briefly. */
+  discover(server: ServerConfig, signal: AbortSignal, listWaitMs?: number): Promise<ServerManifest>;
   /** Runs the call at most once. */
   call(call: Call, caller: CallerChannel, durable?: DurableCallOptions): Promise<JsonObject>;
   /** Waits in any process for a durable call's outcome, with its progress. An abort leaves it running. */

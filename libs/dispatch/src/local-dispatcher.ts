@@ -11,7 +11,7 @@ export function createLocalDispatcher(
     whyCannotStart: (server) => upstreams.whyCannotStart(server),
     warningsAbout: (server) => upstreams.warningsAbout(server),
     sandboxOf: (server) => options.sandbox.statusOf(server),
-    discover: (server, signal) => upstreams.discover(server, signal),
+    discover: (server, signal, listWaitMs) => upstreams.discover(server, signal, listWaitMs),
     call: (call, caller, durable) => upstreams.call(call, caller, durable && (() => durable.onStart())),
     // This dispatcher gives out no handles, so the handle is from a deployment that had workers.
     rejoin: () =>

@@ -1,3 +1,4 @@
+export * from "./apps.ts";
 export { McpEndpoint } from "./endpoint/endpoint.ts";
 export { MAX_BODY_BYTES, readJsonBody } from "./endpoint/http/body.ts";
 export { endWithJson } from "./endpoint/http/reply.ts";
@@ -13,3 +14,4 @@ export { missingCapabilities, type Question } from "./questions.ts";
 export type { Caller, CallerChannel, CallerSession, McpService, ServiceDescription } from "./service.ts";
 export { parseArguments, schemaOf } from "./tool-arguments.ts";
 export { failedResult, textResult, textsIn } from "./tool-results.ts";
+export { messageWithoutUnset, resultWithoutUnset } from "./unset-fields.ts";

@@ -4,8 +4,17 @@ export function textResult(text: string): JsonObject {
   return { content: [{ type: "text", text }] };
 }
 
-export function failedResult({ message, kind }: { message: string; kind: string }): JsonObject {
-  return { ...textResult(message), isError: true, _meta: { "toolyard/failure": kind } };
+export function failedResult(failure: {
+  message: string;
+  kind: string;
+  retryAfterSeconds?: number;
+}): JsonObject {
+  const { message, kind, retryAfterSeconds: seconds } = failure;
+  const _meta = {
+    "toolyard/failure": kind,
+    ...(seconds !== undefined && { "toolyard/retryAfter": seconds }),
+  };
+  return { ...textResult(message), isError: true, _meta };
 }
 
 /** Returns the text of each content block. A block without text becomes its type and `hint`, in brackets. */

@@ -2,7 +2,13 @@ export * from "./calls/call.ts";
 export { asUnsent, CallTimeout } from "./calls/call-timeout.ts";
 export { ConcurrencyLimit, reservedOf } from "./calls/concurrency-limit.ts";
 export { fingerprint } from "./calls/fingerprint.ts";
-export { hasSameLists, type ServerManifest } from "./client/discovery.ts";
+export {
+  hasSameLists,
+  type ServerManifest,
+  variantOf,
+  variantsOf,
+  withMissingLists,
+} from "./client/manifest.ts";
 export type { ConversationManifest, UpstreamEvent } from "./connections/events.ts";
 export { createQueueMeter, type QueueMeter } from "./connections/metrics.ts";
 export { clearStateRecords } from "./conversations/state-records.ts";

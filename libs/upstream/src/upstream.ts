@@ -1,11 +1,18 @@
 import { type JsonObject, unlessAborted } from "@toolyard/base";
 import { type ServerConfig, usesUserDir } from "@toolyard/config";
-import type { CallerChannel } from "@toolyard/mcp";
-import { type Call, conversationOf, type Subscriber, type Subscription } from "./calls/call.ts";
+import { type CallerChannel, resultWithoutUnset } from "@toolyard/mcp";
+import {
+  type Call,
+  type CallContext,
+  conversationOf,
+  type Subscriber,
+  type Subscription,
+} from "./calls/call.ts";
 import { asUnsent } from "./calls/call-timeout.ts";
 import { ConcurrencyLimit } from "./calls/concurrency-limit.ts";
 import type { Connection } from "./client/connection.ts";
-import type { ServerManifest } from "./client/discovery.ts";
+import type { ReadOptions } from "./client/discovery.ts";
+import { hasViews, joinAudiences, type ServerManifest } from "./client/manifest.ts";
 import { followResource } from "./client/subscriptions.ts";
 import { ConnectionSource, type ConnectionSourceOptions } from "./connections/connection-source.ts";
 import type { Lease } from "./connections/lease.ts";
@@ -16,7 +23,7 @@ import { userDirOf } from "./processes/user-dir.ts";
 import { relayToLegacy } from "./relay/to-legacy.ts";
 import { relayToModern } from "./relay/to-modern.ts";
 
-export interface UpstreamContext extends ConnectionSourceOptions {
+export interface UpstreamContext extends Omit<ConnectionSourceOptions, "declaresUi"> {
   /** Whether other processes serve the same callers, so that a caller's next request may go elsewhere. */
   hasReplicas?: boolean;
   /** A worker's calls have already taken their turns at a gateway. */
@@ -30,8 +37,8 @@ export class Upstream {
   readonly #server: ServerConfig;
   readonly #options: UpstreamContext;
   readonly #usesUserDir: boolean;
-  /** One for each person if the server uses `${TOOLYARD_USER_DIR}`, and one under `undefined` for the rest. */
-  readonly #sources = new Map<string | undefined, ConnectionSource>();
+  /** One for each person if the server uses `${TOOLYARD_USER_DIR}`, and twice as many if it is an MCP App. */
+  readonly #sources = new Map<string, ConnectionSource>();
   readonly #limit: ConcurrencyLimit;
   readonly #conversationLimit: ConcurrencyLimit | undefined;
   readonly #sessions: SessionConnections;
@@ -56,7 +63,7 @@ export class Upstream {
   }
 
   async call(call: Call, caller: CallerChannel, onStart?: () => Promise<void>): Promise<JsonObject> {
-    const source = this.#sourceFor(call.person);
+    const source = this.#sourceFor(call);
     const mask = call.masksCredentials ? source.connector.mask : undefined;
     const limit = (call.conversation && this.#conversationLimit) ?? this.#limit;
     const queued = limit.acquire(call, caller.signal);
@@ -80,7 +87,7 @@ export class Upstream {
   }
 
   subscribe(subscription: Subscription, subscriber: Subscriber): Promise<never> {
-    const source = this.#sourceFor(subscription.person);
+    const source = this.#sourceFor(subscription);
     const mask = subscription.masksCredentials ? source.connector.mask : undefined;
     const { signal } = subscriber;
     const follow = async (): Promise<never> => {
@@ -99,8 +106,13 @@ export class Upstream {
     });
   }
 
-  discover(signal: AbortSignal): Promise<ServerManifest> {
-    return this.#sourceFor(undefined).discover(signal);
+  /** An app may list other tools for a client that has no UI, so only an app is asked a second time. */
+  async discover(options: ReadOptions): Promise<ServerManifest> {
+    const source = this.#sourceFor({});
+    const first = await source.discover(options);
+    if (!hasViews(first)) return { ...first, isApp: false };
+    const plain = this.#sourceFor({ withoutUi: true });
+    return joinAudiences(plain === source ? first : await plain.discover(options), first);
   }
 
   release(affinity: string): void {
@@ -109,8 +121,10 @@ export class Upstream {
 
   releasePerson(person: string): void {
     this.#sessions.releasePerson(person);
-    void this.#sources.get(person)?.close();
-    this.#sources.delete(person);
+    for (const key of [sourceKey(person, true), sourceKey(person, false)]) {
+      void this.#sources.get(key)?.close();
+      this.#sources.delete(key);
+    }
   }
 
   /** Resolves when no call is running or queued. */
@@ -147,7 +161,8 @@ export class Upstream {
           ? relayToLegacy(connection, call, caller)
           : relayToModern(connection, call, caller, call.retries && !exclusive && retryReachesConnection);
       };
-      return await (lease.around?.(call, signal, send) ?? send());
+      const result = await (lease.around?.(call, signal, send) ?? send());
+      return resultWithoutUnset(result, connection.era === "modern");
     } catch (error) {
       throw isSent ? error : asUnsent(error);
     } finally {
@@ -190,15 +205,26 @@ export class Upstream {
     return { connection: fresh, exclusive: true, release: () => void fresh.close() };
   }
 
-  #sourceFor(caller: string | undefined): ConnectionSource {
+  #sourceFor({ person: caller, withoutUi }: Partial<CallContext>): ConnectionSource {
     const person = this.#usesUserDir ? caller : undefined;
-    let source = this.#sources.get(person);
+    // A `shared` connection also serves the clients that could not show a view.
+    const declaresUi = !withoutUi && this.#server.isolation !== "shared";
+    const key = sourceKey(person, declaresUi);
+    let source = this.#sources.get(key);
     if (!source) {
       const { variables, dataDir } = this.#options;
       const userDir = this.#usesUserDir ? userDirOf(dataDir, person, this.#server.name) : undefined;
-      source = new ConnectionSource(this.#server, { ...this.#options, variables: { ...variables, userDir } });
-      this.#sources.set(person, source);
+      source = new ConnectionSource(this.#server, {
+        ...this.#options,
+        declaresUi,
+        variables: { ...variables, userDir },
+      });
+      this.#sources.set(key, source);
     }
     return source;
   }
+}
+
+function sourceKey(person: string | undefined, declaresUi: boolean): string {
+  return `${declaresUi} ${person ?? ""}`;
 }

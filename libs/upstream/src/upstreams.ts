@@ -4,7 +4,7 @@ import { type Dial, HttpAgent } from "@toolyard/http-client";
 import type { CallerChannel } from "@toolyard/mcp";
 import type { Call, Subscriber, Subscription } from "./calls/call.ts";
 import { fingerprint } from "./calls/fingerprint.ts";
-import type { ServerManifest } from "./client/discovery.ts";
+import type { ServerManifest } from "./client/manifest.ts";
 import { createQueueMeter, createSpareMeter } from "./connections/metrics.ts";
 import { Conversations, type ConversationsOptions } from "./conversations/conversations.ts";
 import { kindOf } from "./kinds/kind-of.ts";
@@ -63,8 +63,9 @@ export class Upstreams {
     return kindOf(server).warningsAbout?.(server, this.#options) ?? [];
   }
 
-  async discover(server: ServerConfig, signal: AbortSignal): Promise<ServerManifest> {
-    return this.#upstreamOf(server).discover(signal);
+  /** The tools wait up to `listWaitMs` for a slow list of prompts or resources, or else only briefly. */
+  async discover(server: ServerConfig, signal: AbortSignal, listWaitMs = 0): Promise<ServerManifest> {
+    return this.#upstreamOf(server).discover({ signal, waitsUntil: Date.now() + listWaitMs });
   }
 
   /** `onStart` runs when the call leaves the queue. If it rejects, the call fails with that error, unsent. */

@@ -87,7 +87,9 @@ export class WorkRunner {
     switch (work.type) {
       case "discover": {
         const reason = this.#upstreams.whyCannotStart(server);
-        return reason === undefined ? this.#upstreams.discover(server, signal) : { obstacle: reason };
+        return reason === undefined
+          ? this.#upstreams.discover(server, signal, work.listWaitMs)
+          : { obstacle: reason };
       }
       case "subscribe":
         return this.#upstreams.subscribe(work.subscription, this.#callers.channelTo(work.line, signal));

@@ -1,4 +1,5 @@
 import { setImmediate as yieldTurn } from "node:timers/promises";
+import { isVisibleTo } from "@toolyard/mcp";
 import type { Catalog } from "../catalog.ts";
 import { ToolIndex } from "./tool-index.ts";
 
@@ -37,7 +38,7 @@ export class SearchIndexes {
         await yieldTurn();
         sliceEnd = performance.now() + SLICE_MS;
       }
-      index.add(tool);
+      if (isVisibleTo("model", tool.definition)) index.add(tool);
     }
     this.#built.set(catalog, index);
     return index;

@@ -16,7 +16,7 @@ export interface Ticket {
 
 /** What a gateway sends to a reservation. `detach` starts a durable call. Events go to `gateway`. */
 export type WorkRequest =
-  | { type: "discover"; server: ServerConfig }
+  | { type: "discover"; server: ServerConfig; listWaitMs?: number }
   | { type: "call"; call: Call; line: string; gateway: string }
   | { type: "subscribe"; subscription: Subscription; line: string }
   | { type: "detach"; call: Call; timeoutMs: number; keepMs: number };
@@ -83,10 +83,15 @@ const EraManifest = z.object({
   warnings: z.array(z.string()),
 });
 
+const BothErasManifest = EraManifest.extend({
+  hasBothEras: z.boolean().optional(),
+  legacy: EraManifest.optional(),
+});
+
 /** A manifest or, as `obstacle`, the reason why the worker cannot start the server. */
 export const DiscoveryReply = z.union([
   z.object({ obstacle: z.string() }),
-  EraManifest.extend({ hasBothEras: z.boolean().optional(), legacy: EraManifest.optional() }),
+  BothErasManifest.extend({ isApp: z.boolean().optional(), withUi: BothErasManifest.optional() }),
 ]);
 
 /** What a server sent between calls. The worker sends it to the gateway that last used the connection. */

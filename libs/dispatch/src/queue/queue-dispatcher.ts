@@ -117,12 +117,12 @@ export async function openQueueDispatcher(options: QueueOptions): Promise<Dispat
     },
     // A worker starts no server without its sandbox.
     sandboxOf: ({ sandbox }) => (sandbox === false ? "off" : "on"),
-    async discover(server, signal) {
+    async discover(server, signal, listWaitMs) {
       if (runsOnWorkers(server)) {
         inUse.set(fingerprint(server), server);
-        return workers.discover(server, signal);
+        return workers.discover(server, signal, listWaitMs);
       }
-      const manifest = await local.discover(server, signal);
+      const manifest = await local.discover(server, signal, listWaitMs);
       if (kindOf(server).hasRequestStreams && !manifest.hasSessions) sessionless.add(server.name);
       else sessionless.delete(server.name);
       return manifest;

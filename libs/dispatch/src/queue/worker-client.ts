@@ -47,7 +47,7 @@ export class WorkerClient {
     this.#options = options;
   }
 
-  async discover(server: StdioServer, signal: AbortSignal): Promise<ServerManifest> {
+  async discover(server: StdioServer, signal: AbortSignal, listWaitMs?: number): Promise<ServerManifest> {
     const { scheduler } = this.#options;
     const queue = controlQueueOf(server);
     const reserve = async (): Promise<Reservation> => {
@@ -57,7 +57,9 @@ export class WorkerClient {
       return reservation || scheduler.reserveAny(queue, signal);
     };
     const reply = DiscoveryReply.parse(
-      await deliver(server, reserve, (slot) => this.#send(slot, { type: "discover", server }, signal)),
+      await deliver(server, reserve, (slot) =>
+        this.#send(slot, { type: "discover", server, listWaitMs }, signal),
+      ),
     );
     if ("obstacle" in reply) throw new CannotStart(reply.obstacle);
     // Throws on nesting that would overflow the stack of whoever reads the lists.

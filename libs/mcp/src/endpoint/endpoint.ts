@@ -5,6 +5,7 @@ import { ErrorCode } from "../error-codes.ts";
 import { isAtLeast } from "../log-levels.ts";
 import { isId, type Message, type Notification, REQUEST_SHAPE } from "../messages.ts";
 import type { McpService } from "../service.ts";
+import { messageWithoutUnset } from "../unset-fields.ts";
 import { classify } from "./classify.ts";
 import { readJsonBody } from "./http/body.ts";
 import { Reply } from "./http/reply.ts";
@@ -69,7 +70,9 @@ async function servePost(exchange: HttpExchange, incoming: IncomingMessage): Pro
   const { headers, reply, memory } = exchange;
   let body: unknown;
   try {
-    body = await readJsonBody(incoming, headers["content-length"], memory, REQUEST_SHAPE);
+    body = messageWithoutUnset(
+      await readJsonBody(incoming, headers["content-length"], memory, REQUEST_SHAPE),
+    );
   } catch (error) {
     if (!(error instanceof SyntaxError)) throw error;
     const message = "The body is not JSON.";

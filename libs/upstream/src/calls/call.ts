@@ -25,6 +25,8 @@ export interface CallContext {
   era?: Era;
   /** Whether the team's credentials are masked in what the server says. */
   masksCredentials?: boolean;
+  /** Set if the server may be an MCP App, and the caller cannot show its views. */
+  withoutUi?: boolean;
 }
 
 /** One request to one server, under the server's own names. Plain JSON, so that it can be queued. */

@@ -1,26 +1,39 @@
-import { Failure, isFailure, type JsonObject, messageOf, RpcError } from "@toolyard/base";
+import { Failure, isFailure, type JsonObject, messageOf, RpcError, retryAfterOf } from "@toolyard/base";
 import type { ServerConfig } from "@toolyard/config";
 import type { Era, Implementation, Notification } from "@toolyard/mcp";
 import type { ServerKind } from "../server-kind/server-kind.ts";
-import { SessionExpired, type Transport, type TransportEvents } from "../transport/transport.ts";
+import {
+  type ConnectionUse,
+  HttpStatusError,
+  SessionExpired,
+  type Transport,
+  type TransportEvents,
+  WrongTransport,
+} from "../transport/transport.ts";
 import { type ClientState, handshake, modernRequest, otherEra, type ServerInfo } from "./handshake.ts";
 import { JsonRpcPeer, type RequestOptions } from "./json-rpc-peer.ts";
 
-export interface ConnectionOptions extends Omit<ClientState, "peer"> {
+export interface TransportChoice {
+  kind: ServerKind;
+  open(events: TransportEvents, connection: ConnectionUse): Transport;
+}
+
+export interface ConnectionOptions extends Omit<ClientState, "peer" | "kind"> {
   shared: boolean;
   /** The era to try first. */
   era: Era;
   startTimeoutMs: number;
-  openTransport(events: TransportEvents, connection: Connection): Transport;
+  transport: TransportChoice;
+  /** Tried if the server turns out not to speak `transport`. */
+  fallback?: TransportChoice;
 }
 
 /** One MCP connection to a server, in whichever era it speaks. The constructor starts the handshake. */
-export class Connection implements ClientState {
+export class Connection implements ClientState, ConnectionUse {
   readonly server: ServerConfig;
-  readonly kind: ServerKind;
+  readonly declaresUi: boolean;
   readonly identity: Implementation;
   readonly eras: ClientState["eras"];
-  /** Whether calls from different callers may use the connection. */
   readonly isShared: boolean;
   readonly ready: Promise<ServerInfo>;
   /** Resolves with the reason, which continues the sentence `Server "x" …`. */
@@ -34,17 +47,19 @@ export class Connection implements ClientState {
   serverInfo: ServerInfo | undefined;
   /** The level that a legacy server was last asked to log at. */
   logLevel: string | undefined;
-  /** What the connection has been used for, which decides whether its stderr is logged. */
-  use: "nothing" | "discovery" | "calls" = "nothing";
+  use: ConnectionUse["use"] = "nothing";
   /** True while `readManifest` runs, which handles `list_changed` notifications itself. */
   isListing = false;
   readonly #options: ConnectionOptions;
+  #transport: TransportChoice;
   #closed = false;
+  #timedOut = false;
 
   constructor(options: ConnectionOptions) {
     this.#options = options;
     this.server = options.server;
-    this.kind = options.kind;
+    this.#transport = options.transport;
+    this.declaresUi = options.declaresUi;
     this.identity = options.identity;
     this.eras = options.eras;
     this.isShared = options.shared;
@@ -53,6 +68,10 @@ export class Connection implements ClientState {
     // A start can replace the peer, so the peer is read only when the start has settled.
     const peerEnded = (): Promise<string> => this.peer.ended;
     this.ended = this.ready.then(peerEnded, peerEnded);
+  }
+
+  get kind(): ServerKind {
+    return this.#transport.kind;
   }
 
   /** During the handshake, this is the era that is being tried. */
@@ -85,7 +104,7 @@ export class Connection implements ClientState {
     return new JsonRpcPeer({
       server: this.server.name,
       shared: this.isShared,
-      openTransport: (events) => this.#options.openTransport(events, this),
+      openTransport: (events) => this.#transport.open(events, this),
       hasServedCalls: () => this.use === "calls",
       onUnattributed: (notification) => {
         for (const observer of this.observers) observer(notification);
@@ -94,29 +113,51 @@ export class Connection implements ClientState {
   }
 
   async #start(): Promise<ServerInfo> {
-    const { startTimeoutMs, era } = this.#options;
-    let timedOut = false;
+    const { startTimeoutMs } = this.#options;
     const timer = setTimeout(() => {
-      timedOut = true;
+      this.#timedOut = true;
       void this.peer.close(`did not answer within ${startTimeoutMs / 1000} s of starting`);
     }, startTimeoutMs);
     try {
-      this.serverInfo = await handshake(this, era).catch(async (error) => {
-        if (this.eras[era] || !this.kind.startsProcess || !this.wasLost || timedOut) throw error;
-        // Some servers exit on a first message of an era that they do not speak.
-        this.peer = this.#openPeer();
-        const serverInfo = await handshake(this, otherEra(era));
-        this.eras[era] ??= false;
-        return serverInfo;
-      });
+      this.serverInfo = await handshake(this, this.#options.era).catch((error) =>
+        this.kind.startsProcess ? this.#restartInOtherEra(error) : this.#tryFallback(error),
+      );
       return this.serverInfo;
     } catch (error) {
       void this.peer.close();
-      if (error instanceof SessionExpired || isFailure(error, "sign_in_needed")) throw error;
+      if (error instanceof SessionExpired || isFailure(error, "sign_in_needed", "rate_limited")) throw error;
       const prefix = error instanceof RpcError ? `Server "${this.server.name}" refused the handshake: ` : "";
-      throw new Failure("unavailable", prefix + messageOf(error));
+      throw new Failure("unavailable", prefix + messageOf(error), retryAfterOf(error));
     } finally {
       clearTimeout(timer);
     }
   }
+
+  /** Some servers exit on a first message of an era that they do not speak. */
+  async #restartInOtherEra(error: unknown): Promise<ServerInfo> {
+    const { era } = this.#options;
+    if (this.eras[era] || !this.wasLost || this.#timedOut) throw error;
+    this.peer = this.#openPeer();
+    const serverInfo = await handshake(this, otherEra(era));
+    this.eras[era] ??= false;
+    return serverInfo;
+  }
+
+  async #tryFallback(error: unknown): Promise<ServerInfo> {
+    const { fallback, era } = this.#options;
+    if (!fallback || !suggestsOtherTransport(error) || this.#closed || this.#timedOut) throw error;
+    void this.peer.close();
+    this.#transport = fallback;
+    this.peer = this.#openPeer();
+    return handshake(this, era).catch((second) => {
+      // If neither transport is there, the first refusal says more.
+      throw suggestsOtherTransport(second) || this.#timedOut ? error : second;
+    });
+  }
+}
+
+/** The specification names 400, 404 and 405. Web frameworks also refuse a method that they lack with the others. */
+function suggestsOtherTransport(error: unknown): boolean {
+  if (error instanceof HttpStatusError) return [400, 404, 405, 406, 415, 501].includes(error.httpStatus);
+  return error instanceof WrongTransport;
 }

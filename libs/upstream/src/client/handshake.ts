@@ -1,4 +1,4 @@
-import { isFailure, type JsonObject, objectOf, RpcError, settlesWithin } from "@toolyard/base";
+import { isFailure, type JsonObject, objectOf, RpcError, retryAfterOf, settlesWithin } from "@toolyard/base";
 import type { ServerConfig } from "@toolyard/config";
 import {
   type Era,
@@ -8,12 +8,13 @@ import {
   Meta,
   MODERN_VERSION,
   standardHeaders,
+  UI_CAPABILITIES,
 } from "@toolyard/mcp";
 import type { ServerKind } from "../server-kind/server-kind.ts";
 import { HttpStatusError } from "../transport/transport.ts";
 import type { JsonRpcPeer, RequestOptions } from "./json-rpc-peer.ts";
 
-/** A legacy process may never answer `server/discover`; after this long it is sent `initialize` too. */
+/** A legacy server may never answer `server/discover`; after this long it is sent `initialize` too. */
 const PROBE_MS = 2000;
 
 /** What a server reports about itself in the handshake. */
@@ -36,6 +37,7 @@ export interface ClientState {
   server: ServerConfig;
   kind: ServerKind;
   identity: Implementation;
+  declaresUi: boolean;
   /** Each handshake records here which eras the server accepted or refused. */
   eras: KnownEras;
 }
@@ -48,14 +50,21 @@ export function otherEra(era: Era): Era {
 export async function handshake(client: ClientState, wanted: Era): Promise<ServerInfo> {
   const { kind, eras } = client;
   if (kind.onlyEra === "legacy") return initialize(client);
-  const probe = wanted === "modern" ? discover(client) : undefined;
-  if (probe && (kind.hasRequestStreams || eras.modern || (await settlesWithin(probe, PROBE_MS)))) {
-    return (await probe) ?? initialize(client);
+  const stop = new AbortController();
+  // A process is sent no cancellation for a request from before its handshake.
+  const probe =
+    wanted === "modern" ? discover(client, kind.hasRequestStreams ? stop.signal : undefined) : undefined;
+  if (probe && (eras.modern || (await settlesWithin(probe, PROBE_MS)))) {
+    return probe.then(
+      (modern) => modern ?? initialize(client),
+      (error) => initializeIfUnauthorised(client, error),
+    );
   }
   try {
     const legacy = await initialize(client);
     // A server that was only slow to start has answered the probe by now.
     if (probe) eras.modern ??= false;
+    stop.abort();
     return legacy;
   } catch (error) {
     const modern = isRefusal(error) && (await (probe ?? discover(client)));
@@ -63,6 +72,16 @@ export async function handshake(client: ClientState, wanted: Era): Promise<Serve
     eras.legacy = false;
     return modern;
   }
+}
+
+/** Some legacy servers answer 401 to a method that they do not know, however good the credential. */
+async function initializeIfUnauthorised(client: ClientState, error: unknown): Promise<ServerInfo> {
+  if (client.eras.modern || !isUnauthorised(error)) throw error;
+  const legacy = await initialize(client).catch((second) => {
+    throw isUnauthorised(second) || isRefusal(second) ? error : second;
+  });
+  client.eras.modern = false;
+  return legacy;
 }
 
 /** Resolves with nothing if the server is not a modern one. */
@@ -80,13 +99,14 @@ export async function discover(client: ClientState, signal?: AbortSignal): Promi
 
 /** Sends a request with the `_meta` and headers that the modern era puts on each. */
 export function modernRequest(
-  { peer, server, kind, identity }: ClientState,
+  client: ClientState,
   method: string,
   params: JsonObject,
   options: RequestOptions,
 ): Promise<JsonObject> {
+  const { peer, kind, identity } = client;
   const _meta = {
-    [Meta.capabilities]: clientCapabilities(server),
+    [Meta.capabilities]: clientCapabilities(client),
     ...objectOf(params._meta),
     [Meta.version]: MODERN_VERSION,
     [Meta.clientInfo]: identity,
@@ -100,10 +120,11 @@ export function modernRequest(
   return peer.request(method, { ...params, _meta }, { ...options, headers, cancelsByClosing: true });
 }
 
-async function initialize({ peer, server, identity, eras }: ClientState): Promise<ServerInfo> {
+async function initialize(client: ClientState): Promise<ServerInfo> {
+  const { peer, identity, eras } = client;
   const result = await peer.request("initialize", {
     protocolVersion: LATEST_LEGACY_VERSION,
-    capabilities: clientCapabilities(server),
+    capabilities: clientCapabilities(client),
     clientInfo: identity,
   });
   if (typeof result.protocolVersion !== "string") {
@@ -116,11 +137,12 @@ async function initialize({ peer, server, identity, eras }: ClientState): Promis
 }
 
 /** A connection is opened before its caller is known, so it declares all that a caller might support. */
-function clientCapabilities(server: ServerConfig): JsonObject {
+function clientCapabilities({ server, declaresUi }: ClientState): JsonObject {
   return {
     elicitation: { form: {}, url: {} },
     ...(server.sampling && { sampling: {} }),
     ...(server.roots && { roots: { listChanged: true } }),
+    ...(declaresUi && UI_CAPABILITIES),
   };
 }
 
@@ -132,8 +154,16 @@ function serverInfoOf(era: Era, { capabilities, instructions }: JsonObject): Ser
   };
 }
 
+/** A server that is busy has not refused the era. */
 function isRefusal(error: unknown): boolean {
-  return error instanceof RpcError || (error instanceof HttpStatusError && error.httpStatus !== 401);
+  if (retryAfterOf(error) !== undefined) return false;
+  return (
+    error instanceof RpcError || (error instanceof HttpStatusError && ![401, 429].includes(error.httpStatus))
+  );
+}
+
+function isUnauthorised(error: unknown): boolean {
+  return isFailure(error, "sign_in_needed") || (error instanceof HttpStatusError && error.httpStatus === 401);
 }
 
 /** Legacy HTTP servers answer an unknown method in many ways, an empty 202 among them. */

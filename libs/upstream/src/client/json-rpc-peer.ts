@@ -17,6 +17,7 @@ import {
   isResponse,
   type Message,
   Meta,
+  messageWithoutUnset,
   type Notification,
   type Response,
 } from "@toolyard/mcp";
@@ -78,7 +79,7 @@ export class JsonRpcPeer {
     this.transport = options.openTransport({
       message: (value, stream) => {
         try {
-          return this.#receive(value, stream);
+          return this.#receive(messageWithoutUnset(value), stream);
         } catch {
           // This runs in a stream's event, where a throw would end the process and every other call.
           return false;
@@ -193,19 +194,19 @@ export class JsonRpcPeer {
       const { id, method } = objectOf(value);
       if (isId(id) && method === undefined && "jsonrpc" in objectOf(value)) {
         this.#pending
-          .get(id)
+          .get(ownId(id))
           ?.reject(unreadableReply(this.#options.server, "it has neither a result nor an error"));
       }
       return false;
     }
     if (isResponse(value)) this.#settle(value, stream);
     else if (isRequest(value)) this.questions.receive(value, this.#listenerOf(stream, value.method));
-    else this.#routeNotification({ method: value.method, params: value.params ?? undefined }, stream);
+    else this.#routeNotification({ method: value.method, params: value.params }, stream);
     return true;
   }
 
   #settle(response: Response, stream: Id | undefined): void {
-    const id = response.id ?? stream ?? "";
+    const id = ownId(response.id ?? stream ?? "");
     clearTimeout(this.#cancelledCalls.get(id));
     this.#cancelledCalls.delete(id);
     const error = errorOf(response);
@@ -217,9 +218,9 @@ export class JsonRpcPeer {
     const { method, params = {} } = notification;
     const subscription = objectOf(params._meta)[Meta.subscription];
     if (isId(subscription)) {
-      this.#pending.get(subscription)?.onNotification?.(notification);
+      this.#pending.get(ownId(subscription))?.onNotification?.(notification);
     } else if (method === "notifications/progress") {
-      const pending = isId(params.progressToken) ? this.#pending.get(params.progressToken) : undefined;
+      const pending = isId(params.progressToken) ? this.#pending.get(ownId(params.progressToken)) : undefined;
       if (pending?.progressToken === undefined) return;
       pending.listener?.notify({ method, params: { ...params, progressToken: pending.progressToken } });
     } else if (method === "notifications/cancelled") {
@@ -242,4 +243,9 @@ export class JsonRpcPeer {
     if (!this.#options.shared) return listeners.at(-1);
     return listeners.length === 1 && this.#cancelledCalls.size === 0 ? listeners[0] : undefined;
   }
+}
+
+/** Toolyard's ids are whole numbers, which some servers give back as text. */
+function ownId(id: Id): Id {
+  return typeof id === "string" && /^[1-9]\d*$/.test(id) ? Number(id) : id;
 }

@@ -1,5 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { backoffMs, Failure, objectOf, RpcError, stringOf, unlessAborted } from "@toolyard/base";
+import {
+  backoffMs,
+  Failure,
+  objectOf,
+  RpcError,
+  retryAfterOf,
+  stringOf,
+  unlessAborted,
+} from "@toolyard/base";
 import { LIST_KINDS, type Notification, withoutHop } from "@toolyard/mcp";
 import { SUBSCRIBED, type Subscriber, subscriptionEnded } from "../calls/call.ts";
 import type { Connection } from "./connection.ts";
@@ -83,8 +91,9 @@ export async function followLists(connection: Connection, onChange: () => void):
     const outcome = await connection
       .request("subscriptions/listen", params, { onNotification })
       .catch((error) => error);
-    if (outcome instanceof RpcError) return;
+    const retryAfter = retryAfterOf(outcome);
+    if (outcome instanceof RpcError && retryAfter === undefined) return;
     if (Date.now() - started > HEALTHY_STREAM_MS) failures = 0;
-    await sleep(backoffMs(failures + 1), undefined, { ref: false });
+    await sleep(backoffMs(failures + 1, retryAfter), undefined, { ref: false });
   }
 }

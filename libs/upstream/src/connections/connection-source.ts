@@ -1,11 +1,12 @@
-import { Failure, isFailure, messageOf, objectOf, unlessAborted } from "@toolyard/base";
+import { Failure, isFailure, messageOf, objectOf, retryAfterOf, unlessAborted } from "@toolyard/base";
 import { maskSecrets, type ServerConfig } from "@toolyard/config";
 import { type Era, LIST_KINDS, type Notification } from "@toolyard/mcp";
 import type { CallContext } from "../calls/call.ts";
 import { fingerprint } from "../calls/fingerprint.ts";
 import type { Connection } from "../client/connection.ts";
-import { joinEras, readManifest, type ServerManifest } from "../client/discovery.ts";
+import { type ReadOptions, readManifest } from "../client/discovery.ts";
 import { otherEra } from "../client/handshake.ts";
+import { joinEras, type ServerManifest } from "../client/manifest.ts";
 import { followLists } from "../client/subscriptions.ts";
 import { SessionExpired } from "../transport/transport.ts";
 import { Connector, type ConnectorOptions } from "./connector.ts";
@@ -59,18 +60,18 @@ export class ConnectionSource {
     }
   }
 
-  async discover(signal: AbortSignal): Promise<ServerManifest> {
+  async discover(options: ReadOptions): Promise<ServerManifest> {
     const mask = (text: string): string => maskSecrets(text, this.connector.secrets);
     const maskManifest = (manifest: ServerManifest): ServerManifest =>
       this.connector.mask.apply({ ...manifest, warnings: manifest.warnings.map(mask) });
     try {
       const started = Date.now();
-      const first = maskManifest(await this.retryIfSessionExpired(() => this.#readFirstEra(signal)));
-      const second = await this.#readOtherEra(first, 2 * (Date.now() - started) + SECOND_ERA_MS, signal);
+      const first = maskManifest(await this.retryIfSessionExpired(() => this.#readFirstEra(options)));
+      const second = await this.#readOtherEra(first, 2 * (Date.now() - started) + SECOND_ERA_MS, options);
       return second ? joinEras(first, maskManifest(second)) : first;
     } catch (error) {
       if (isFailure(error, "sign_in_needed")) throw this.maskError(error);
-      throw new Failure("unavailable", mask(messageOf(error)));
+      throw new Failure("unavailable", mask(messageOf(error)), retryAfterOf(error));
     }
   }
 
@@ -150,12 +151,12 @@ export class ConnectionSource {
     return connection;
   }
 
-  async #readFirstEra(signal: AbortSignal): Promise<ServerManifest> {
+  async #readFirstEra(options: ReadOptions): Promise<ServerManifest> {
     const era = this.connector.eraFor("modern");
     if (this.#server.isolation !== "shared" && this.connector.kind.startsProcess)
-      return readAndRelease(this.spares.borrow(era), signal);
+      return readAndRelease(this.spares.borrow(era), options);
     const connection = this.#findOrOpenShared(era);
-    const manifest = await readAndRelease(sharedLease(connection), signal);
+    const manifest = await readAndRelease(sharedLease(connection), options);
     const announces = LIST_KINDS.some((kind) => objectOf(manifest.capabilities[kind]).listChanged);
     if (!this.#isShared(manifest.era) && !announces) void connection.close();
     return manifest;
@@ -165,7 +166,7 @@ export class ConnectionSource {
   async #readOtherEra(
     first: ServerManifest,
     timeoutMs: number,
-    signal: AbortSignal,
+    options: ReadOptions,
   ): Promise<ServerManifest | undefined> {
     const era = otherEra(first.era);
     const { eras, kind } = this.connector;
@@ -173,10 +174,12 @@ export class ConnectionSource {
       era === "legacy" ? kind.probesOtherEra === "always" || eras.legacy !== false : eras.modern;
     // Another Toolyard is told whom a call is for in headers, which only the modern era carries.
     if (kind.probesOtherEra === "never" || first.isToolyard || !isWorthTrying) return undefined;
+    if (first.retryAfter !== undefined) return undefined;
     const shared = this.#findShared(era);
     try {
       const lease = shared ? sharedLease(shared) : this.spares.borrow(era);
-      const manifest = await readAndRelease(lease, AbortSignal.any([signal, AbortSignal.timeout(timeoutMs)]));
+      const signal = AbortSignal.any([options.signal, AbortSignal.timeout(timeoutMs)]);
+      const manifest = await readAndRelease(lease, { ...options, signal });
       return manifest.era === era ? manifest : undefined;
     } catch {
       // The first era's lists are good, and every client can be served from those.
@@ -189,14 +192,14 @@ function sharedLease(connection: Connection): Lease {
   return { connection, release: () => {} };
 }
 
-async function readAndRelease({ connection, release }: Lease, signal: AbortSignal): Promise<ServerManifest> {
+async function readAndRelease({ connection, release }: Lease, options: ReadOptions): Promise<ServerManifest> {
   try {
-    return await readManifest(connection, signal);
+    return await readManifest(connection, options);
   } catch (error) {
     // A shared connection may be carrying calls, so it is not closed for one bad list.
     if (!connection.isShared || !connection.serverInfo) void connection.close();
     else if (error instanceof SessionExpired) connection.peer.expire();
-    const stderr = signal.aborted && connection.peer.stderr;
+    const stderr = options.signal.aborted && connection.peer.stderr;
     throw stderr ? new Failure("unavailable", `${messageOf(error)} It printed:\n${stderr}`) : error;
   } finally {
     release();

@@ -2,9 +2,9 @@ import { mkdirSync } from "node:fs";
 import { Failure, messageOf } from "@toolyard/base";
 import { ConfigError, resolveTarget, type ServerConfig } from "@toolyard/config";
 import type { Era, Implementation } from "@toolyard/mcp";
-import { Connection } from "../client/connection.ts";
+import { Connection, type TransportChoice } from "../client/connection.ts";
 import { type KnownEras, otherEra } from "../client/handshake.ts";
-import { kindOf } from "../kinds/kind-of.ts";
+import { kindsOf } from "../kinds/kind-of.ts";
 import type { KindContext, ServerKind } from "../server-kind/server-kind.ts";
 import type { TransportFactory } from "../transport/transport.ts";
 import { CredentialMask } from "./credential-mask.ts";
@@ -16,11 +16,17 @@ const START_UP_MS = 1000;
 export interface ConnectorOptions extends KindContext {
   identity: Implementation;
   startTimeoutMs: number;
+  /** Whether the server is told that its client can show MCP Apps. */
+  declaresUi: boolean;
+}
+
+interface Route {
+  kind: ServerKind;
+  transports: TransportFactory;
 }
 
 /** Opens one server's connections, and remembers which eras it speaks and whether it keeps failing. */
 export class Connector {
-  readonly kind: ServerKind;
   readonly backoff = new RestartBackoff();
   readonly eras: KnownEras = {};
   readonly mask = new CredentialMask(() => this.#teamCredentials());
@@ -29,7 +35,8 @@ export class Connector {
   readonly #server: ServerConfig;
   readonly #options: ConnectorOptions;
   readonly #onListsChanged: () => void;
-  readonly #transports: TransportFactory;
+  /** The route that worked last, and the other one if the server's transport is to be detected. */
+  #routes: [Route, Route?];
   readonly #open = new Set<Connection>();
   #latestSecrets: string[] = [];
   /** The credentials of every connection so far, since an `envFile` can change while an older process runs. */
@@ -37,16 +44,24 @@ export class Connector {
   #closed = false;
 
   constructor(server: ServerConfig, options: ConnectorOptions, onListsChanged: () => void) {
-    this.kind = kindOf(server);
     this.#server = server;
     this.#options = options;
     this.#onListsChanged = onListsChanged;
-    this.#transports = this.kind.createTransportFactory(server, options);
+    const routeOf = (kind: ServerKind): Route => ({
+      kind,
+      transports: kind.createTransportFactory(server, options),
+    });
+    const [first, second] = kindsOf(server);
+    this.#routes = [routeOf(first), second && routeOf(second)];
+  }
+
+  get kind(): ServerKind {
+    return this.#routes[0].kind;
   }
 
   /** The values to mask in the server's error messages. */
   get secrets(): string[] {
-    return [...this.#latestSecrets, ...this.#credentials, ...(this.#transports.auth?.tokens ?? [])];
+    return [...this.#latestSecrets, ...this.#credentials, ...this.#tokens()];
   }
 
   /** The wanted era, unless the server is known not to speak it. */
@@ -66,6 +81,8 @@ export class Connector {
     let startUpEndsAt = Number.POSITIVE_INFINITY;
     connection.ready.then(
       (serverInfo) => {
+        const [first, second] = this.#routes;
+        if (connection.kind === second?.kind) this.#routes = [second, first];
         if (serverInfo.era === "legacy") this.hasSessions = serverInfo.hasSessions === true;
         startUpEndsAt = Date.now() + START_UP_MS;
       },
@@ -85,28 +102,36 @@ export class Connector {
 
   /** The team's credentials that the server has been given. A person's own are not among them. */
   #teamCredentials(): string[] {
-    const { auth } = this.#transports;
-    return [...this.#credentials, ...(auth?.isTeamGrant ? auth.tokens : [])];
+    return [...this.#credentials, ...(this.#routes[0].transports.auth?.isTeamGrant ? this.#tokens() : [])];
+  }
+
+  #tokens(): string[] {
+    return this.#routes.flatMap((route) => route?.transports.auth?.tokens ?? []);
   }
 
   #start(era: Era, shared: boolean): Connection {
     const server = this.#server;
-    const { identity, variables, startTimeoutMs } = this.#options;
+    const { identity, variables, startTimeoutMs, declaresUi } = this.#options;
     try {
       if (variables.userDir) mkdirSync(variables.userDir, { recursive: true, mode: 0o700 });
       const target = resolveTarget(server, variables);
       this.#latestSecrets = target.secrets;
       for (const credential of target.credentials) this.#credentials.add(credential);
+      const choiceOf = ({ kind, transports }: Route): TransportChoice => ({
+        kind,
+        open: (events, connection) => transports.open(target, events, connection),
+      });
+      const [first, second] = this.#routes;
       return new Connection({
         server,
-        kind: this.kind,
+        transport: choiceOf(first),
+        fallback: second && choiceOf(second),
+        declaresUi,
         identity,
         shared,
         era,
         eras: this.eras,
         startTimeoutMs: Math.max(startTimeoutMs, (server.timeoutSeconds ?? 0) * 1000),
-        openTransport: (events, connection) =>
-          this.#transports.open(target, events, () => connection.use === "discovery"),
       });
     } catch (error) {
       // Node's own errors here quote the argument that it refused, which may be a secret.

@@ -39,7 +39,7 @@ export class CredentialMask {
   }
 
   error(error: unknown): unknown {
-    return error instanceof RpcError ? new RpcError(this.apply(error.error)) : error;
+    return error instanceof RpcError ? new RpcError(this.apply(error.error), error.retryAfterSeconds) : error;
   }
 
   subscriber(subscriber: Subscriber): Subscriber {

@@ -1,5 +1,5 @@
 import type { Notification } from "@toolyard/mcp";
-import type { ServerManifest } from "../client/discovery.ts";
+import type { ServerManifest } from "../client/manifest.ts";
 
 /** What a server sent outside any call. */
 export type UpstreamEvent =

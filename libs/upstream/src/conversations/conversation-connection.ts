@@ -1,7 +1,7 @@
 import { isFailure, type JsonObject, settlesWithin, unlessAborted } from "@toolyard/base";
 import type { Call, Conversation, Subscription } from "../calls/call.ts";
 import type { Connection } from "../client/connection.ts";
-import type { ServerManifest } from "../client/discovery.ts";
+import type { ServerManifest } from "../client/manifest.ts";
 import { followLists } from "../client/subscriptions.ts";
 import type { ConnectionSource, LogRecipient } from "../connections/connection-source.ts";
 import type { Lease } from "../connections/lease.ts";

@@ -1,6 +1,7 @@
 import { settlesWithin } from "@toolyard/base";
 import type { Connection } from "../client/connection.ts";
-import { readManifest, type ServerManifest } from "../client/discovery.ts";
+import { readManifest } from "../client/discovery.ts";
+import type { ServerManifest } from "../client/manifest.ts";
 
 /** How long a result waits for the lists that its call changed. */
 const RESULT_WAIT_MS = 2000;
@@ -45,7 +46,7 @@ export class ListWatcher {
   #read(): Promise<void> {
     if (this.#reading) return this.#reading;
     this.#isStale = false;
-    this.#reading = readManifest(this.#connection, AbortSignal.timeout(READ_TIMEOUT_MS))
+    this.#reading = readManifest(this.#connection, { signal: AbortSignal.timeout(READ_TIMEOUT_MS) })
       .then(this.#publish)
       .catch(() => {
         // The lists are read again after the next call.

@@ -2,14 +2,15 @@ import { pipeline, type Readable, type Transform } from "node:stream";
 import { createBrotliDecompress, createUnzip } from "node:zlib";
 import { Failure, readThrottle } from "@toolyard/base";
 import { type HttpTarget, maskSecrets } from "@toolyard/config";
-import { ConnectError, type HttpAgent, networkReasonOf } from "@toolyard/http-client";
+import { ConnectError, type HttpAgent, networkReasonOf, parseRetryAfter } from "@toolyard/http-client";
 import { createParser, type EventSourceMessage } from "eventsource-parser";
 import type { Dispatcher } from "undici";
 import { parseMessage } from "../transport/parse-message.ts";
 import { HttpStatusError, MAX_MESSAGE_BYTES, unreadableReply } from "../transport/transport.ts";
 import { type BearerAuth, challengeIn } from "./bearer-auth.ts";
+import type { Cookies } from "./cookies.ts";
+import { isFollowed, MAX_REDIRECTS, shown } from "./redirects.ts";
 
-const MAX_REDIRECTS = 5;
 const MAX_DETAIL_LENGTH = 200;
 /** How much of an error's body is searched for secrets. It is far more than is shown, so none is shown cut. */
 const MAX_ERROR_BYTES = 1024 * 1024;
@@ -34,11 +35,16 @@ export interface HttpReply {
   status: number;
   headers: Dispatcher.ResponseData["headers"];
   isEventStream: boolean;
+  /** Set if the server is busy or away, and says for how long. */
+  retryAfterSeconds?: number;
+  /** Where a redirect that was not followed leads. */
+  location?: URL;
   body: Readable;
 }
 
 export interface HttpClientOptions {
   agent: HttpAgent;
+  cookies: Cookies;
   auth?: BearerAuth;
   /** Replaces the default bounds on a message from the server. */
   limits?: { bytes: number; listValues: number };
@@ -63,11 +69,12 @@ export class HttpClient {
   readonly #secrets: string[];
   readonly #headers: Record<string, string>;
   readonly #agent: HttpAgent;
+  readonly #cookies: Cookies;
   readonly #auth: BearerAuth | undefined;
   readonly #maxBytes: number;
   readonly #maxListValues: number | undefined;
 
-  constructor(server: string, target: HttpTarget, { agent, auth, limits }: HttpClientOptions) {
+  constructor(server: string, target: HttpTarget, { agent, cookies, auth, limits }: HttpClientOptions) {
     this.server = server;
     this.url = target.url;
     this.#maxBytes = limits?.bytes ?? MAX_MESSAGE_BYTES;
@@ -76,6 +83,7 @@ export class HttpClient {
     const configured = Object.entries(target.headers).map(([name, value]) => [name.toLowerCase(), value]);
     this.#headers = { "user-agent": "toolyard", ...Object.fromEntries(configured) };
     this.#agent = agent;
+    this.#cookies = cookies;
     // A user and a password in the URL have become this header, and take the place of OAuth.
     this.#auth = "authorization" in this.#headers ? undefined : auth;
   }
@@ -89,33 +97,46 @@ export class HttpClient {
   }
 
   async #send({ url = this.url, ...request }: HttpRequest, redirects = 0): Promise<HttpReply> {
+    const cookie = this.#cookies.headerFor(url, this.#headers.cookie);
     const { statusCode, headers, body } = await this.#agent
       .request(url, {
         ...request,
-        headers: { ...this.#headers, ...request.headers },
+        headers: { ...this.#headers, ...request.headers, cookie },
       })
       .catch((error) => {
         throw this.classifyError(error, request.signal);
       });
     // Readers see errors through iteration; a body that is abandoned must not raise them elsewhere.
     body.on("error", () => {});
-    if (isRedirect(statusCode) && redirects < MAX_REDIRECTS) {
+    if (headers["set-cookie"]) await this.#cookies.accept(url, headers["set-cookie"]);
+    const isRedirect = statusCode >= 300 && statusCode < 400 && headers.location !== undefined;
+    const location = isRedirect ? URL.parse(String(headers.location), url.href) : null;
+    const isOwn = location?.origin === this.url.origin;
+    if (location && isOwn && isFollowed(statusCode, request.method, url, location)) {
       void body.dump();
-      const location = this.resolveSameOrigin(String(headers.location), url);
-      return this.#send({ ...request, url: location }, redirects + 1);
+      if (redirects < MAX_REDIRECTS) return this.#send({ ...request, url: location }, redirects + 1);
+      throw new HttpStatusError(
+        this.server,
+        statusCode,
+        `it is over the limit of ${MAX_REDIRECTS} redirects`,
+      );
     }
     const decoder = DECODERS.get(String(headers["content-encoding"]).toLowerCase());
     return {
       status: statusCode,
       headers,
       isEventStream: /^text\/event-stream/i.test(String(headers["content-type"])),
+      retryAfterSeconds: [429, 503].includes(statusCode)
+        ? parseRetryAfter(headers["retry-after"])
+        : undefined,
+      location: location ?? undefined,
       body: decoder ? pipeline(body, decoder(), () => {}) : body,
     };
   }
 
   /** Resolves a URL that the server sent. Another origin is refused, since it would be sent the credentials. */
-  resolveSameOrigin(reference: string, base: URL = this.url): URL {
-    const url = URL.parse(reference, base.href);
+  resolveSameOrigin(reference: string): URL {
+    const url = URL.parse(reference, this.url.href);
     if (url?.origin === this.url.origin) return url;
     throw new Failure(
       "unavailable",
@@ -186,19 +207,19 @@ export class HttpClient {
   }
 
   errorFor(reply: HttpReply, body: Buffer): Failure {
-    if (isRedirect(reply.status)) {
-      return new HttpStatusError(
-        this.server,
-        reply.status,
-        `it is over the limit of ${MAX_REDIRECTS} redirects`,
-      );
+    const { status, location, retryAfterSeconds } = reply;
+    if (location) {
+      const place = location.origin === this.url.origin ? "" : "another origin, ";
+      const detail = `it points to ${place}${shown(location)}. If you trust that, make it the server's URL`;
+      return new HttpStatusError(this.server, status, maskSecrets(detail, this.#secrets));
     }
     const text = body.toString("utf8", 0, MAX_ERROR_BYTES);
     const masked = /^\s*</.test(text)
       ? ""
       : maskSecrets(text, [...this.#secrets, ...(this.#auth?.tokens ?? [])]);
     const detail = masked.replace(/\s+/g, " ").trim().slice(0, MAX_DETAIL_LENGTH);
-    if (!this.#auth || !challengeIn(reply)) return new HttpStatusError(this.server, reply.status, detail);
+    if (!this.#auth || !challengeIn(reply))
+      return new HttpStatusError(this.server, status, detail, retryAfterSeconds);
     const need = reply.status === 403 ? "a sign-in with more scopes" : "a sign-in";
     return new Failure(
       "sign_in_needed",
@@ -216,9 +237,4 @@ export class HttpClient {
     }
     return unreadableReply(this.server, why);
   }
-}
-
-/** Only 307 and 308 preserve the method and the body. */
-function isRedirect(status: number): boolean {
-  return status === 307 || status === 308;
 }

@@ -50,7 +50,7 @@ export abstract class HttpTransport {
   }
 }
 
-/** The specification says 404 for a forgotten session, but many servers say 400. */
+/** The specification says 404 for a forgotten session, but many servers say 400, and some 410. */
 export function mayMeanExpired(status: number | undefined): boolean {
-  return status === 404 || status === 400;
+  return status === 404 || status === 400 || status === 410;
 }

@@ -13,6 +13,13 @@ const KINDS = {
   reverse: reverseNode,
 };
 
+/** The kinds to try, in order. Only a URL whose entry states no type has a second. */
+export function kindsOf(server: ServerConfig): [ServerKind, ...ServerKind[]] {
+  return server.transport === "http" && server.detect && !server.node
+    ? [streamableHttp, sse]
+    : [kindOf(server)];
+}
+
 /** The one place that asks which kind a server is. */
 export function kindOf(server: ServerConfig): ServerKind {
   return KINDS[server.node ?? server.transport];

@@ -61,7 +61,7 @@ export async function relayToModern(
 
 /** An earlier round has reached the server, so the call can no longer be said not to have run. */
 function rethrowAsStarted(error: unknown): never {
-  if (!isFailure(error, "unavailable", "overloaded")) throw error;
+  if (!isFailure(error, "unavailable", "overloaded", "rate_limited")) throw error;
   throw new Failure("outcome_unknown", `${messageOf(error)} The call had begun, and was not sent again.`);
 }
 

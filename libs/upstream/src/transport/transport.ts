@@ -17,7 +17,7 @@ export interface Transport {
   send(message: Message, options: SendOptions): Promise<void> | undefined;
   /** Called when a legacy handshake has agreed on a protocol version. */
   initialized?(version: string): Promise<void>;
-  /** Whether a legacy HTTP server has assigned a session id. */
+  /** Whether a legacy HTTP server keeps a session for the connection. */
   readonly hasSession?: boolean;
   /** The memory of the server's processes at the last measurement. */
   readonly memoryBytes?: number;
@@ -26,9 +26,17 @@ export interface Transport {
   close(): Promise<void>;
 }
 
+/** What a transport may know of its connection. */
+export interface ConnectionUse {
+  /** Whether calls from different callers may use the connection. */
+  readonly isShared: boolean;
+  /** What the connection has been used for so far. */
+  readonly use: "nothing" | "discovery" | "calls";
+}
+
 /** Opens the transports of one server. */
 export interface TransportFactory<Resolved extends Target = Target> {
-  open(target: Resolved, events: TransportEvents, isDiscovering: () => boolean): Transport;
+  open(target: Resolved, events: TransportEvents, connection: ConnectionUse): Transport;
   /** The access tokens that it sent recently, and whether they are the team's rather than one person's. */
   readonly auth?: { tokens: string[]; isTeamGrant: boolean };
 }
@@ -58,14 +66,23 @@ export class Refused extends Failure {}
 export class HttpStatusError extends Refused {
   readonly httpStatus: number;
 
-  constructor(server: string, httpStatus: number, detail: string) {
+  constructor(server: string, httpStatus: number, detail: string, retryAfterSeconds?: number) {
+    const start = `Server "${server}" answered HTTP ${httpStatus}${detail && `: ${detail}`}.`;
     const hint = httpStatus === 401 || httpStatus === 403 ? ' Check the credentials in its "headers".' : "";
-    // A proxy can answer 5xx for a request that went on to run.
-    const kind = httpStatus >= 500 ? "outcome_unknown" : "unavailable";
-    super(kind, `Server "${server}" answered HTTP ${httpStatus}${detail && `: ${detail}`}.${hint}`);
+    const wait = retryAfterSeconds === undefined ? "" : ` Try again in ${retryAfterSeconds} s.`;
+    super(kindOf(httpStatus, retryAfterSeconds), start + hint + wait, retryAfterSeconds);
     this.httpStatus = httpStatus;
   }
 }
+
+function kindOf(httpStatus: number, retryAfterSeconds: number | undefined): Failure["kind"] {
+  if (httpStatus === 429) return "rate_limited";
+  // A proxy can answer 5xx for a request that went on to run, but would not then invite a retry.
+  return httpStatus >= 500 && retryAfterSeconds === undefined ? "outcome_unknown" : "unavailable";
+}
+
+/** The URL answered as a server of another transport does. */
+export class WrongTransport extends Refused {}
 
 export function unreadableReply(server: string, why: string): Failure {
   return new Failure("outcome_unknown", `Server "${server}" sent a reply that cannot be read: ${why}.`);

@@ -9,6 +9,7 @@ import { createChat } from "../features/chat/index.ts";
 import { createConsole } from "../features/console/index.ts";
 import { createDiagnostics } from "../features/diagnostics/index.ts";
 import { createJobs } from "../features/jobs/index.ts";
+import { createMcpApps } from "../features/mcp-apps/index.ts";
 import { createNodes } from "../features/nodes/index.ts";
 import { createScim } from "../features/scim/index.ts";
 import { createServerAdmin } from "../features/server-admin/index.ts";
@@ -30,7 +31,8 @@ export function createFeatures(core: Core & { runCall: RunCall; serveMcp: ServeM
     createAuditLog(core),
     createToolsApi(core),
     toolSearch,
-    // This comes after the search, so that it also adapts a deferred list.
+    // These two come after the search, so that they also adapt a deferred list.
+    createMcpApps(core),
     aiClients,
     createServerAdmin(core),
     createServerSignIn(core),

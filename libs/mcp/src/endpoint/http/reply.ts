@@ -53,8 +53,8 @@ export class Reply {
     if (!this.#outgoing.headersSent) this.#outgoing.setHeader(name, value);
   }
 
-  retryAfter(seconds: number): void {
-    this.header("retry-after", String(seconds));
+  retryAfter(seconds: number | undefined): void {
+    if (seconds !== undefined) this.header("retry-after", String(seconds));
     this.#status = 429;
   }
 

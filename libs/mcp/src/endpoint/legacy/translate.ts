@@ -9,7 +9,10 @@ export function resultForLegacy(method: string, result: JsonObject): JsonObject 
   }
   const { structuredContent } = result;
   if (method === "tools/call" && structuredContent !== undefined && !holdsObject(structuredContent)) {
-    return { ...result, structuredContent: { result: structuredContent } };
+    return {
+      ...result,
+      structuredContent: structuredContent === null ? undefined : { result: structuredContent },
+    };
   }
   if (method === "resources/read") {
     const { ttlMs: _ttlMs, cacheScope: _cacheScope, ...read } = result;

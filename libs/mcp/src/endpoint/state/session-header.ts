@@ -1,5 +1,6 @@
 import type { JsonObject } from "@toolyard/base";
 import type { Sealer } from "@toolyard/store";
+import { declaresUi, UI_CAPABILITIES } from "../../apps.ts";
 
 /** The header goes with every request, so it carries only this much of a client's capabilities. */
 const MAX_CAPABILITIES_LENGTH = 500;
@@ -16,7 +17,8 @@ export interface Handshake {
  */
 export function sessionHeaderOf(sealer: Sealer, id: string, owner: string, handshake: Handshake): string {
   const { roots, sampling, elicitation } = handshake.capabilities;
-  const capabilities = [handshake.capabilities, { roots, sampling, elicitation }].find(
+  const needed = { roots, sampling, elicitation, ...(declaresUi(handshake.capabilities) && UI_CAPABILITIES) };
+  const capabilities = [handshake.capabilities, needed].find(
     (part) => JSON.stringify(part).length <= MAX_CAPABILITIES_LENGTH,
   );
   return `${id}.${sealer.seal(JSON.stringify([capabilities ?? {}, handshake.clientName]), contextOf(id, owner))}`;

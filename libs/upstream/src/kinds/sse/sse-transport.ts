@@ -7,6 +7,8 @@ import type { Transport, TransportEvents } from "../../transport/transport.ts";
 
 /** The HTTP+SSE transport of 2024-11-05: one stream brings every message, and names where to post ours. */
 export class SseTransport extends HttpTransport implements Transport {
+  /** The stream itself is the session. */
+  readonly hasSession = true;
   readonly #endpoint = deferred<URL>();
   readonly #stop = new AbortController();
 

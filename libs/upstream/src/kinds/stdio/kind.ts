@@ -10,8 +10,8 @@ export const stdio: ServerKind<StdioServer, StdioTarget> = {
   checkCanStart: (target, { sandbox }) => sandbox.checkCanStart(target),
   warningsAbout: (server, { sandbox }) => sandbox.warningsAbout(server),
   createTransportFactory: ({ name }, { supervisor, dataDir, sandbox, variables, logCalls, log }) => ({
-    open(target, events, isDiscovering) {
-      const isLogged = (): boolean => logCalls || isDiscovering();
+    open(target, events, connection) {
+      const isLogged = (): boolean => logCalls || connection.use === "discovery";
       const stderr = new StderrLog(name, join(dataDir, "logs"), target.secrets, log, isLogged);
       const launch = sandbox.launchOf(name, target, variables.userDir);
       return new StdioTransport(name, launch, supervisor, stderr, events);

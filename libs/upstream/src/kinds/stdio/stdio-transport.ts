@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { encodeJson, Failure, idleTurn, memoryBudget, pollWithin, sumOf } from "@toolyard/base";
-import type { Message } from "@toolyard/mcp";
+import { isResponse, type Message } from "@toolyard/mcp";
 import type { LaunchSpec, SupervisedProcess, Supervisor } from "../../processes/supervisor.ts";
 import { MAX_MESSAGE_BYTES, type Transport, type TransportEvents } from "../../transport/transport.ts";
 import { LineReader } from "./line-reader.ts";
@@ -68,6 +68,7 @@ export class StdioTransport implements Transport {
     const { pid, stdin } = this.#process.child;
     if (pid === undefined) return;
     if (stdin.writableLength > MAX_MESSAGE_BYTES) return this.#rejectBacklog();
+    if (isResponse(message)) this.#lines.hasBeenAnswered = true;
     // Messages of one turn of the event loop share a system call.
     if (stdin.writableCorked === 0) {
       stdin.cork();

@@ -1,9 +1,15 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { backoffMs, deferred, Failure, jsonBytes, objectOf, onAbort, settlesWithin } from "@toolyard/base";
-import { type Id, isRequest, type Message } from "@toolyard/mcp";
+import { backoffMs, deferred, Failure, jsonBytes, onAbort, RpcError, settlesWithin } from "@toolyard/base";
+import { errorOf, type Id, isMessage, isRequest, isResponse, type Message } from "@toolyard/mcp";
 import type { HttpReply } from "../../http/http-client.ts";
 import { HttpTransport, mayMeanExpired } from "../../http/http-transport.ts";
-import { type SendOptions, type Transport, unreadableReply } from "../../transport/transport.ts";
+import {
+  type SendOptions,
+  type Transport,
+  unreadableReply,
+  WrongTransport,
+} from "../../transport/transport.ts";
+import { isSessionLost } from "./session-check.ts";
 
 /** The time allowed for ending the session. */
 const CLOSE_TIMEOUT_MS = 2000;
@@ -24,6 +30,11 @@ interface StreamPosition {
 export class StreamableHttpTransport extends HttpTransport implements Transport {
   readonly #session: Record<string, string> = {};
   readonly #streams = new Set<AbortController>();
+  /** The request that opened the session. */
+  #initialize: string | Buffer = "";
+  #sessionCheck: Promise<void> | undefined;
+  /** When the first of the server's latest run of `Retry-After` headers runs out. */
+  #busyUntil: number | undefined;
 
   send(message: Message, { headers = {}, signal }: SendOptions): Promise<void> {
     if (isRequest(message)) return this.#withStream(signal, (stop) => this.#post(message, headers, stop));
@@ -74,16 +85,15 @@ export class StreamableHttpTransport extends HttpTransport implements Transport 
 
   async #post(message: Message, extra: Record<string, string>, signal: AbortSignal): Promise<void> {
     const id = isRequest(message) ? message.id : undefined;
-    const reply = await this.client.request({
-      method: "POST",
-      headers: { ...extra, ...this.#session, ...POST_HEADERS },
-      body: jsonBytes({ jsonrpc: "2.0", ...message }),
-      signal,
-    });
+    const body = jsonBytes({ jsonrpc: "2.0", ...message });
+    const headers = { ...extra, ...this.#session, ...POST_HEADERS };
+    const reply = await this.client.request({ method: "POST", headers, body, signal });
     if (reply.status >= 300) return this.#handleErrorStatus(reply, id);
+    this.#busyUntil = undefined;
     const session = reply.headers["mcp-session-id"];
     if (typeof session === "string" && "method" in message && message.method === "initialize") {
       this.#session["mcp-session-id"] = session;
+      this.#initialize = body;
     }
     if (id === undefined) return void reply.body.resume();
 
@@ -94,14 +104,29 @@ export class StreamableHttpTransport extends HttpTransport implements Transport 
 
   async #handleErrorStatus(reply: HttpReply, id: Id | undefined): Promise<void> {
     const { bytes, message } = await this.client.readBody(reply);
-    const body = objectOf(message);
-    const isErrorResponse = id !== undefined && body.id === id && "error" in body;
     const headers = { ...this.#session, ...POST_HEADERS };
-    if (this.hasSession) await this.throwIfExpired(reply.status, { headers });
+    if (this.hasSession) {
+      await this.throwIfExpired(reply.status, { headers });
+      if (reply.status >= 500) await this.#expireIfLost(reply, headers);
+    }
     const isAuthError = reply.status === 401 || reply.status === 403;
-    if (!isErrorResponse || isAuthError) throw this.client.errorFor(reply, bytes);
-    this.events.message(body, id);
-    if (this.events.awaits(id)) throw this.client.errorFor(reply, bytes);
+    const isAnswer = isMessage(message) && isResponse(message) && String(message.id) === String(id);
+    const error = isAnswer && !isAuthError && errorOf(message);
+    throw error ? new RpcError(error, reply.retryAfterSeconds) : this.client.errorFor(reply, bytes);
+  }
+
+  /** The refused request may have run, so it is not sent again. The next one gets a new session. */
+  async #expireIfLost({ retryAfterSeconds }: HttpReply, headers: Record<string, string>): Promise<void> {
+    if (retryAfterSeconds !== undefined) {
+      this.#busyUntil ??= Date.now() + retryAfterSeconds * 1000;
+      if (Date.now() < this.#busyUntil) return;
+      this.#busyUntil = undefined;
+    }
+    this.#sessionCheck ??= isSessionLost(this.client, headers, this.#initialize).then((isLost) => {
+      this.#sessionCheck = undefined;
+      if (isLost) this.events.expired();
+    });
+    await this.#sessionCheck;
   }
 
   /** Reads a request's stream. A legacy server may close it early, for us to resume where it stopped. */
@@ -129,12 +154,13 @@ export class StreamableHttpTransport extends HttpTransport implements Transport 
         wasOpen = true;
         failures = 0;
         await this.#read(reply, position).catch(() => {});
-      } else if (reply && !wasOpen) {
+      } else if (reply && !wasOpen && reply.retryAfterSeconds === undefined) {
         return;
       } else if (mayMeanExpired(reply?.status)) {
         return this.events.expired();
       }
-      await sleep(failures === 0 ? position.retryMs : backoffMs(failures), undefined, { signal });
+      const waitMs = reply?.isEventStream ? position.retryMs : backoffMs(failures, reply?.retryAfterSeconds);
+      await sleep(waitMs, undefined, { signal });
     }
   }
 
@@ -155,7 +181,13 @@ export class StreamableHttpTransport extends HttpTransport implements Transport 
   #read(reply: HttpReply, position: StreamPosition, stream?: Id): Promise<void> {
     return this.client.readEvents(
       reply,
-      ({ id }, message) => {
+      ({ id, event }, message) => {
+        // Some HTTP+SSE servers open their stream for a POST too.
+        if (event === "endpoint" && stream !== undefined && !this.#session["mcp-protocol-version"])
+          throw new WrongTransport(
+            "unavailable",
+            `Server "${this.client.server}" speaks HTTP+SSE. Set its "type" to "sse".`,
+          );
         position.lastEventId = id ?? position.lastEventId;
         this.events.message(message, stream);
         // A server that leaves an answered stream open must not tie up our socket.

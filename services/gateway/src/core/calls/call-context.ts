@@ -20,6 +20,7 @@ export function callContextOf(
     person: route.onBehalfOf === undefined ? principal.person : `${principal.person} for ${route.onBehalfOf}`,
     era: eraFor(tracker?.manifest, route.era),
     masksCredentials: route.isForMember || (principal.role !== "admin" && !isOwnNode),
+    withoutUi: !route.hasUi && tracker?.manifest?.isApp !== false,
   };
 }
 

@@ -1,6 +1,6 @@
 import { Failure } from "@toolyard/base";
 import type { Tool } from "@toolyard/catalog";
-import { type Catalog, type CatalogEntry, type Named, suggest } from "@toolyard/catalog";
+import { type Catalog, type CatalogEntry, modelToolNames, type Named, suggest } from "@toolyard/catalog";
 import type { View } from "../servers/views/view.ts";
 
 export function findTool(view: View, name: unknown, signal: AbortSignal): Promise<CatalogEntry<Tool>> {
@@ -23,8 +23,6 @@ async function findNamed<Definition extends Named>(
     pick(view.catalog).get(name) ?? (await view.lookUp(name, (catalog) => pick(catalog).get(name), signal));
   if (entry) return entry;
   if (noun === "tool") view.requireNotHeld(name);
-  throw new Failure(
-    "not_found",
-    `Unknown ${noun} "${name.slice(0, 200)}".${suggest(name, pick(view.catalog).keys())}`,
-  );
+  const known = noun === "tool" ? modelToolNames(view.catalog) : pick(view.catalog).keys();
+  throw new Failure("not_found", `Unknown ${noun} "${name.slice(0, 200)}".${suggest(name, known)}`);
 }

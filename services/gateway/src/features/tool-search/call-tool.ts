@@ -8,6 +8,7 @@ import {
   RawJson,
   stringOf,
 } from "@toolyard/base";
+import { appsOf } from "@toolyard/catalog";
 import { parseArguments } from "@toolyard/mcp";
 import type { Call } from "../../core/calls/call.ts";
 import { resultOrThrow } from "../../core/calls/outcome.ts";
@@ -22,6 +23,8 @@ export async function unwrapCall({ params, caller, ...rest }: Call): Promise<Cal
   const written = objectOf(given);
   const parsed = parseArguments(CallArguments, { ...written, arguments: await decoded(written.arguments) });
   const [name, args = {}] = [listedNameOf(rest.view.catalog, parsed.name), parsed.arguments];
+  if (appsOf(rest.view.catalog).appOnly.has(name))
+    throw new Failure("not_found", `Tool "${name}" is for its app's own view, and not for a model.`);
   const inner: JsonObject = { ...params, name, arguments: args };
   if (params.requestState !== undefined) {
     const state = stringOf(params.requestState);

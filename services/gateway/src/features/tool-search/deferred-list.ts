@@ -7,7 +7,7 @@ import {
   stopAll,
   stringOf,
 } from "@toolyard/base";
-import { type WorkingSet, withCall, withFound, withSent } from "@toolyard/catalog";
+import { appsOf, type WorkingSet, withCall, withFound, withSent } from "@toolyard/catalog";
 import { traitsOf } from "@toolyard/clients";
 import { type Caller, type CallerSession, failedResult, type McpService } from "@toolyard/mcp";
 import type { Logger } from "@toolyard/telemetry";
@@ -44,7 +44,12 @@ export function withDeferredList(
   { search, pins, runCall, instructions, log }: DeferredListDeps,
 ): McpService {
   const defers = (caller?: Caller): boolean =>
-    search.defers(view, view.catalog.tools.size, discoveryMode, traitsOf(caller?.clientName).searchesUpTo);
+    search.defers(
+      view,
+      view.catalog.tools.size - appsOf(view.catalog).appOnly.size,
+      discoveryMode,
+      traitsOf(caller?.clientName).searchesUpTo,
+    );
 
   /** What changes least comes first, so that clients' prompt caches last. */
   async function list(cursor: unknown, session: CallerSession | undefined): Promise<JsonObject> {

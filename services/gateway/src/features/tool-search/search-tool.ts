@@ -1,6 +1,6 @@
 import { expand, Failure, type JsonObject, objectOf, stringifyJson } from "@toolyard/base";
-import { type CatalogTool, suggest } from "@toolyard/catalog";
-import { parseArguments, textResult } from "@toolyard/mcp";
+import { type CatalogTool, modelToolNames, suggest } from "@toolyard/catalog";
+import { isVisibleTo, parseArguments, textResult } from "@toolyard/mcp";
 import type { View } from "../../core/servers/views/view.ts";
 import { listedNameOf } from "./listed-name.ts";
 import { SearchArguments, TOOL_CALL, TOOL_CALL_READONLY } from "./meta-tools.ts";
@@ -37,10 +37,10 @@ export async function runToolSearch(
   const notes: string[] = [];
   for (const name of names) {
     const tool = (within && catalog.toolOf(within, name)) || catalog.tools.get(listedNameOf(catalog, name));
-    if (tool) {
+    if (tool && isVisibleTo("model", tool.definition)) {
       tools.add(tool);
     } else {
-      const hint = notes.length < MAX_SUGGESTIONS ? suggest(name, catalog.tools.keys()) : "";
+      const hint = notes.length < MAX_SUGGESTIONS ? suggest(name, modelToolNames(catalog)) : "";
       notes.push(`Unknown tool "${name.slice(0, 200)}".${hint}`);
     }
   }

@@ -1,5 +1,12 @@
 import { Failure } from "@toolyard/base";
-import { type CatalogTool, type Query, SearchIndexes, suggest, toolsMatching } from "@toolyard/catalog";
+import {
+  appsOf,
+  type CatalogTool,
+  type Query,
+  SearchIndexes,
+  suggest,
+  toolsMatching,
+} from "@toolyard/catalog";
 import type { DiscoveryMode, Settings } from "@toolyard/config";
 import type { View } from "../../core/servers/views/view.ts";
 import type { PinnedTools } from "./pinned-tools.ts";
@@ -37,7 +44,12 @@ export class ToolSearch {
     const byProfiles = profiles.flatMap(({ pins }) =>
       toolsMatching(catalog, pins, (name) => view.namesOf(name)),
     );
-    return new Set([...catalog.alwaysLoaded, ...[...byProfiles, ...pinned].map(({ name }) => name)]);
+    // A host shows a view only for a tool that it has been given, and that the model calls by name.
+    const withViews = view.route.hasUi ? appsOf(catalog).withViews : [];
+    return new Set([
+      ...catalog.alwaysLoaded,
+      ...[...byProfiles, ...pinned, ...withViews].map(({ name }) => name),
+    ]);
   }
 
   /** The index of the view's catalog. Callers with the same catalog share it. */

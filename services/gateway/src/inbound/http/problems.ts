@@ -1,6 +1,6 @@
 import { STATUS_CODES } from "node:http";
 import { z } from "@hono/zod-openapi";
-import { Failure, RateLimited, RpcError, stringifyJson } from "@toolyard/base";
+import { Failure, RpcError, stringifyJson } from "@toolyard/base";
 import { ConfigError } from "@toolyard/config";
 import { ErrorCode } from "@toolyard/mcp";
 import { StoreError } from "@toolyard/store";
@@ -21,7 +21,10 @@ export const Problem = z
         "With server_error, the JSON-RPC error that the server sent. With a 401, OAuth's error code.",
       ),
     signInUrl: z.string().optional().describe("With sign_in_needed, a link that works for the caller alone."),
-    retryAfter: z.number().optional().describe("With rate_limited, the seconds to wait."),
+    retryAfter: z
+      .number()
+      .optional()
+      .describe("The seconds to wait, after a rate limit or a server's Retry-After."),
   })
   .openapi("Problem");
 
@@ -42,7 +45,7 @@ export function problemOf(failure: Failure): Problem {
   return {
     ...problem(failure.status, failure.kind, failure.message),
     ...(failure instanceof SignInNeeded && { signInUrl: failure.link }),
-    ...(failure instanceof RateLimited && { retryAfter: failure.retryAfterSeconds }),
+    retryAfter: failure.retryAfterSeconds,
   };
 }
 
@@ -52,7 +55,11 @@ export function toProblem(error: unknown, log: Logger, requestId?: string): Prob
   if (error instanceof StoreError) return problem(503, "unavailable", error.message);
   if (error instanceof RpcError) {
     const status = error.error.code === ErrorCode.invalidParams ? 400 : 502;
-    return { ...problem(status, "server_error", error.message), error: error.error };
+    return {
+      ...problem(status, "server_error", error.message),
+      error: error.error,
+      retryAfter: error.retryAfterSeconds,
+    };
   }
   if (error instanceof HTTPException) {
     const detail =
@@ -70,6 +77,7 @@ export function problemResponse(problem: Problem, challenge = 'Bearer realm="too
     // OAuth clients show these two fields, and fail to parse a body without them.
     Object.assign(problem, { error: "invalid_token", error_description: problem.detail });
   }
-  if (problem.status === 429) headers["retry-after"] = String(problem.retryAfter ?? 1);
+  if (problem.status === 429 || problem.retryAfter !== undefined)
+    headers["retry-after"] = String(problem.retryAfter ?? 1);
   return new Response(stringifyJson(problem), { status: problem.status, headers });
 }

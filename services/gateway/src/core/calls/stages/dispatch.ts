@@ -1,4 +1,4 @@
-import { isFailure, type JsonObject, messageOf, objectOf } from "@toolyard/base";
+import { isFailure, type JsonObject, messageOf, objectOf, retryAfterOf } from "@toolyard/base";
 import type { Settings } from "@toolyard/config";
 import type { Dispatcher } from "@toolyard/dispatch";
 import type { CallerChannel } from "@toolyard/mcp";
@@ -51,7 +51,9 @@ export function dispatch({ dispatcher, conversations, callMetrics, settings }: D
       tracker?.reportReachable(true);
       return { type: "result", result };
     } catch (error) {
-      if (isFailure(error, "unavailable")) tracker?.reportReachable(false);
+      // A server that names a time to come back is there, and wants to be left alone until then.
+      if (isFailure(error, "unavailable") && retryAfterOf(error) === undefined)
+        tracker?.reportReachable(false);
       // A tool that the lost connection had added stayed listed until now, so that calling it gave this error.
       if (isFailure(error, "state_lost") && tool && context.conversation)
         await conversations.forgetManifest(context.conversation.id, server);

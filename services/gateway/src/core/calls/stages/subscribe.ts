@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { backoffMs, deferred, Failure, settlesWithin, stringOf } from "@toolyard/base";
+import { backoffMs, deferred, Failure, retryAfterOf, settlesWithin, stringOf } from "@toolyard/base";
 import type { Settings } from "@toolyard/config";
 import type { Dispatcher } from "@toolyard/dispatch";
 import type { Notification } from "@toolyard/mcp";
@@ -71,11 +71,12 @@ function keepSubscribed(call: Call, { dispatcher, links, settings }: SubscribeDe
   async function keepFollowing(): Promise<void> {
     for (let failures = 1; ; failures++) {
       const started = Date.now();
-      await follow().catch((error) => {
+      const retryAfter = await follow().catch((error) => {
         if (!wasAccepted) throw error;
+        return retryAfterOf(error);
       });
       if (Date.now() - started > STEADY_MS) failures = 1;
-      await sleep(backoffMs(failures), undefined, { signal, ref: false });
+      await sleep(backoffMs(failures, retryAfter), undefined, { signal, ref: false });
     }
   }
 

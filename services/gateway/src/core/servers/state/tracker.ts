@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
-import { backoffMs, Failure, isFailure, messageOf } from "@toolyard/base";
+import { backoffMs, Failure, isFailure, messageOf, retryAfterOf } from "@toolyard/base";
 import type { ServerConfig } from "@toolyard/config";
 import { CannotStart, type Dispatcher, NotRun } from "@toolyard/dispatch";
 import type { Store } from "@toolyard/store";
 import type { Logger } from "@toolyard/telemetry";
-import { fingerprint, type ServerManifest } from "@toolyard/upstream";
+import { fingerprint, type ServerManifest, variantsOf, withMissingLists } from "@toolyard/upstream";
 import type { AcceptedDefinitions } from "./accepted-definitions.ts";
 import type { AcceptedIds } from "./held-tools.ts";
 import { loadFormat1Manifest, loadManifest, MANIFEST_CHANNEL, saveManifest } from "./stored-manifests.ts";
@@ -13,6 +13,16 @@ import { loadFormat1Manifest, loadManifest, MANIFEST_CHANNEL, saveManifest } fro
 const MIN_INTERVAL_MS = 500;
 /** Not every server announces its changes, so lists older than this are read again when asked for. */
 const STALE_MS = 5 * 60_000;
+/** The part of `discovery_timeout` for which a background discovery waits for slow prompts or resources. */
+const LIST_WAIT_SHARE = 0.8;
+const SUPERSEDED = new Failure("cancelled", "A newer discovery has taken this one's place.");
+
+interface Discovery {
+  done: Promise<void>;
+  controller: AbortController;
+  /** Whether the tools are known already, so that it can wait for slow lists. Any other discovery replaces it. */
+  isBackground: boolean;
+}
 
 export interface TrackerOptions {
   dispatcher: Dispatcher;
@@ -40,13 +50,15 @@ export class ServerTracker {
   usedAt = Date.now();
   readonly #server: ServerConfig;
   readonly #options: TrackerOptions;
-  #discovery: { done: Promise<void>; controller: AbortController } | undefined;
+  #discovery: Discovery | undefined;
   #timer: NodeJS.Timeout | undefined;
   #mustReadAgain = false;
   /** Whether the last discovery never got as far as the server. */
   #wasUnreachable = false;
   #triedAt = 0;
   #failures = 0;
+  /** When the server's last `Retry-After` runs out. */
+  #busyUntil = 0;
   #stopped = false;
 
   constructor(server: ServerConfig, options: TrackerOptions) {
@@ -110,22 +122,22 @@ export class ServerTracker {
 
   /** Reads the lists now, or joins the discovery that is under way. It never rejects. */
   refresh(): Promise<void> {
-    if (this.#stopped) return Promise.resolve();
-    if (!this.#discovery) {
-      const controller = new AbortController();
-      this.#discovery = { controller, done: this.#read(controller) };
-    }
-    return this.#discovery.done;
+    const running = this.#discovery;
+    if (!running?.isBackground) return this.#start(false);
+    running.controller.abort(SUPERSEDED);
+    return running.done.then(() => this.refresh());
   }
 
   refreshIfStale(): void {
     const isWaiting = this.#timer !== undefined;
-    if (!isWaiting && Date.now() - Math.max(this.readAt, this.#triedAt) > STALE_MS) void this.refresh();
+    if (!isWaiting && Date.now() - Math.max(this.readAt, this.#triedAt) > STALE_MS)
+      void this.#start(this.state === "ready");
   }
 
   refreshSoon(): void {
+    if (this.#discovery?.isBackground) this.#discovery.controller.abort(SUPERSEDED);
     if (this.#discovery) this.#mustReadAgain = true;
-    else this.#schedule(this.#triedAt + MIN_INTERVAL_MS - Date.now());
+    else this.#schedule(this.#triedAt + MIN_INTERVAL_MS - Date.now(), false);
   }
 
   /** Starts a discovery when a call's outcome contradicts the state. */
@@ -140,7 +152,16 @@ export class ServerTracker {
     this.#discovery?.controller.abort(new Failure("cancelled", "The server is no longer wanted."));
   }
 
-  async #read(controller: AbortController): Promise<void> {
+  #start(isBackground: boolean): Promise<void> {
+    if (this.#stopped) return Promise.resolve();
+    if (!this.#discovery) {
+      const controller = new AbortController();
+      this.#discovery = { controller, isBackground, done: this.#read(controller, isBackground) };
+    }
+    return this.#discovery.done;
+  }
+
+  async #read(controller: AbortController, isBackground: boolean): Promise<void> {
     const { dispatcher, discoveryTimeoutSeconds: seconds } = this.#options;
     if (this.state === "idle") this.state = "starting";
     clearTimeout(this.#timer);
@@ -149,26 +170,29 @@ export class ServerTracker {
     const message = `Server "${this.#server.name}" did not answer within ${seconds} s (discovery_timeout).`;
     const deadline = setTimeout(() => controller.abort(new Failure("timeout", message)), seconds * 1000);
     try {
-      await this.#accept(await dispatcher.discover(this.#server, controller.signal));
+      const listWaitMs = isBackground ? seconds * 1000 * LIST_WAIT_SHARE : 0;
+      const read = await dispatcher.discover(this.#server, controller.signal, listWaitMs);
+      await this.#accept(read, isBackground);
     } catch (error) {
-      if (!this.#stopped) this.#fail(error);
+      if (!this.#stopped && controller.signal.reason !== SUPERSEDED) this.#fail(error);
     }
     clearTimeout(deadline);
     this.#discovery = undefined;
     if (this.#stopped) return;
-    if (this.#failures > 0) this.#schedule(backoffMs(this.#failures));
-    else if (this.#mustReadAgain) this.refreshSoon();
+    const isReady = this.state === "ready";
+    if (this.#mustReadAgain && (isReady || this.#failures === 0)) this.refreshSoon();
+    else if (this.#failures > 0) this.#schedule(backoffMs(this.#failures), isReady);
     this.#mustReadAgain = false;
     this.#options.onChange();
   }
 
-  async #accept(read: ServerManifest): Promise<void> {
+  async #accept({ retryAfter = 0, ...read }: ServerManifest, isBackground: boolean): Promise<void> {
     const { store, acceptedDefinitions, log } = this.#options;
     const manifest = withMissingLists(read, this.manifest);
     const readAt = Date.now();
     const hasChanged = !isDeepStrictEqual(manifest, this.manifest);
     try {
-      const tools = [...manifest.tools, ...(manifest.legacy?.tools ?? [])];
+      const tools = variantsOf(manifest).flatMap(({ tools }) => tools);
       if (this.#server.pinsDefinitions) await acceptedDefinitions.recordListed(this.#server, tools);
       await this.#loadAccepted();
       await saveManifest(store, this.fingerprint, { offer: manifest, readAt });
@@ -184,7 +208,9 @@ export class ServerTracker {
     this.state = "ready";
     this.error = undefined;
     // A list that failed is retried three times, and then left until it is stale.
-    this.#failures = read.warnings.length > 0 && this.#failures < 3 ? this.#failures + 1 : 0;
+    const earlier = isBackground ? this.#failures : 0;
+    this.#failures = read.warnings.length > 0 && earlier < 3 ? earlier + 1 : 0;
+    this.#busyUntil = readAt + retryAfter * 1000;
   }
 
   async #loadAccepted(): Promise<void> {
@@ -195,6 +221,7 @@ export class ServerTracker {
 
   #fail(cause: unknown): void {
     const error = messageOf(cause);
+    this.#busyUntil = Date.now() + (retryAfterOf(cause) ?? 0) * 1000;
     if (isFailure(cause, "sign_in_needed")) {
       // A retry would not help. After a sign-in, the personal server has its own tracker.
       [this.state, this.error, this.manifest, this.#failures] = ["sign-in needed", error, undefined, 0];
@@ -209,19 +236,10 @@ export class ServerTracker {
     this.#failures++;
   }
 
-  #schedule(ms: number): void {
+  #schedule(ms: number, isBackground: boolean): void {
     if (!this.#options.longLived || this.#stopped) return;
     clearTimeout(this.#timer);
-    this.#timer = setTimeout(() => void this.refresh(), Math.max(ms, 0)).unref();
+    const waitMs = Math.max(ms, this.#busyUntil - Date.now(), 0);
+    this.#timer = setTimeout(() => void this.#start(isBackground), waitMs).unref();
   }
-}
-
-/** A list that could not be read stays as it was in `previous`. */
-export function withMissingLists(read: ServerManifest, previous: ServerManifest | undefined): ServerManifest {
-  return {
-    ...read,
-    prompts: read.prompts ?? previous?.prompts ?? [],
-    resources: read.resources ?? previous?.resources ?? [],
-    resourceTemplates: read.resourceTemplates ?? previous?.resourceTemplates ?? [],
-  };
 }

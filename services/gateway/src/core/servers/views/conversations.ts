@@ -2,10 +2,16 @@ import { isFailure } from "@toolyard/base";
 import type { ServerConfig } from "@toolyard/config";
 import type { Dispatcher } from "@toolyard/dispatch";
 import type { Logger } from "@toolyard/telemetry";
-import { type ConversationManifest, conversationIdOf, fingerprint, hasSameLists } from "@toolyard/upstream";
+import {
+  type ConversationManifest,
+  conversationIdOf,
+  fingerprint,
+  hasSameLists,
+  variantOf,
+  withMissingLists,
+} from "@toolyard/upstream";
 import type { AcceptedDefinitions } from "../state/accepted-definitions.ts";
 import type { Servers } from "../state/servers.ts";
-import { withMissingLists } from "../state/tracker.ts";
 import type { ConversationLists } from "./conversation-lists.ts";
 
 interface ConversationsDeps {
@@ -36,7 +42,7 @@ export function createConversations(deps: ConversationsDeps) {
   async function saveManifest({ conversation, fingerprint, offer }: ConversationManifest): Promise<boolean> {
     const { tracker, entry } = servers.byFingerprint(fingerprint) ?? {};
     if (!tracker?.manifest || !entry?.config) return false;
-    const usual = (offer.era === "legacy" && tracker.manifest.legacy) || tracker.manifest;
+    const usual = variantOf(tracker.manifest, offer.era);
     const own = withMissingLists(offer, usual);
     const differs = !hasSameLists(own, usual);
     if (differs && entry.config.pinsDefinitions)

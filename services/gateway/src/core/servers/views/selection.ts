@@ -7,7 +7,7 @@ import {
   singleCatalog,
 } from "@toolyard/catalog";
 import type { Era } from "@toolyard/mcp";
-import type { ServerManifest } from "@toolyard/upstream";
+import { type ServerManifest, variantOf } from "@toolyard/upstream";
 import type { Keyring } from "../../identity/keyrings.ts";
 import type { Profile } from "../../identity/profiles.ts";
 import type { Server } from "../state/server.ts";
@@ -19,6 +19,7 @@ interface SelectionOptions {
   /** Only the owner of a node has this, so that everyone else can share selections. */
   viewer?: Viewer;
   era: Era;
+  hasUi?: boolean;
   /** A conversation's own lists, by the server's fingerprint. */
   manifests: Record<string, ServerManifest>;
 }
@@ -104,10 +105,10 @@ export class ServerSelection {
   }
 
   #asSeen(server: Server): Server {
-    const { era, manifests } = this.#options;
+    const { era, hasUi, manifests } = this.#options;
     const { manifest, fingerprint = "" } = server.tracker ?? {};
-    const own = manifest && (manifests[fingerprint] ?? (era === "legacy" ? manifest.legacy : undefined));
-    return own ? server.withManifest(own) : server;
+    const own = manifest && (manifests[fingerprint] ?? variantOf(manifest, era, hasUi));
+    return own && own !== manifest ? server.withManifest(own) : server;
   }
 }
 

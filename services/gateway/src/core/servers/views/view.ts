@@ -27,6 +27,8 @@ export interface RouteOptions extends CallOrigin {
   profile?: string;
   /** Where the caller reaches the gateway. */
   baseUrl?: string;
+  /** Whether the client can show MCP Apps. */
+  hasUi?: boolean;
 }
 
 /** The servers as one caller sees them on one route. Anything else does not exist for that caller. */

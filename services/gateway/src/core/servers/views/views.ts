@@ -62,6 +62,12 @@ export function createViews(
     return update(view, view.principal);
   }
 
+  /** Only a request's body or session says that its client can show MCP Apps, so this follows `open`. */
+  function enableUi(view: View): Promise<void> {
+    view.route.hasUi = true;
+    return refresh(view);
+  }
+
   /** Refreshes the view whenever its conversation's servers add something. Returns the function that stops. */
   function followConversation(view: View): () => void {
     const { conversationId } = view;
@@ -88,10 +94,11 @@ export function createViews(
     const keyring = servers.usesCredentials ? await keyringOf(principal) : EMPTY_KEYRING;
     const { person, ownProfileCount } = principal;
     const viewer = servers.nodeOwners.has(person) ? { person, ownProfileCount } : undefined;
-    const { conversation, era = "modern" } = route;
+    const { conversation, era = "modern", hasUi } = route;
     const { revision, offers } = conversation ? await lists.of(conversationIdOf(conversation)) : NO_LISTS;
     const key = [
       era,
+      hasUi,
       revision,
       keyring.key,
       viewer && JSON.stringify(viewer),
@@ -99,7 +106,7 @@ export function createViews(
     ].join(" ");
     let selection = selections.get(key);
     if (!selection) {
-      selection = new ServerSelection(servers, profiles, keyring, { viewer, era, manifests: offers });
+      selection = new ServerSelection(servers, profiles, keyring, { viewer, era, hasUi, manifests: offers });
       selections.set(key, selection);
     }
     await selection.markUsed();
@@ -123,5 +130,5 @@ export function createViews(
     return digest;
   }
 
-  return { open, empty, update, refresh, followConversation, sweep };
+  return { open, empty, update, refresh, enableUi, followConversation, sweep };
 }

@@ -26,7 +26,7 @@ function marked(mode, options = {}) {
 async function guardian(ms = 0) {
   const { url, asked } = await serveModels(async ({ messages }) => {
     await sleep(ms);
-    const isBad = /bad/.test(JSON.stringify(JSON.parse(/\n(.*)\n/s.exec(messages[1].content)[1]).action));
+    const isBad = /bad/.test(JSON.stringify(JSON.parse(/\n(.*)\n<\//s.exec(messages[1].content)[1]).action));
     return JSON.stringify({ reason: "Scripted.", risk: "low", decision: isBad ? "deny" : "approve" });
   });
   const providers = { local: { type: "openai-compatible", base_url: url, model: "judge" } };

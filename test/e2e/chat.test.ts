@@ -2,23 +2,11 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { call, KEY, nativeSearch, serveChatModels } from "../fixtures/chat-models/serve.mjs";
 import { scratch } from "../fixtures/scratch.mjs";
+import { chatting } from "./chat-harness.ts";
 import { ADMIN_TOKEN, fixture, isAlive, reference, toolyard } from "./harness.ts";
 import { member } from "./team-harness.ts";
 
 const plain = fixture("plain", { isolation: "shared" });
-
-async function chatting(servers, settings = {}) {
-  const models = await serveChatModels();
-  const running = await toolyard({ servers, settings: { providers: models.providers, ...settings } });
-  /** Has the model give these replies to one message. `asked` are the requests that it got. */
-  async function say(request, replies = [], as = running) {
-    models.will(...replies);
-    const before = models.asked.length;
-    const { status, body } = await as.api("POST", "/chat", { message: "Go", ...request });
-    return { ...body, status, asked: models.asked.slice(before) };
-  }
-  return { running, models, say };
-}
 
 test("each provider's client searches, loads, calls and answers, in portable and in native form", async () => {
   const received = scratch()("heard");

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { expect, test } from "vitest";
-import { serveModels } from "../fixtures/models.mjs";
+import { serveModels, withCodes } from "../fixtures/models.mjs";
 import { refusal } from "./cli-harness.ts";
 import { until } from "./harness.ts";
 import { DIRECTORIES, devBox, toolNode } from "./node-harness.ts";
@@ -54,10 +54,38 @@ test.each([
   expect(existsSync(node.at("work/made"))).toBe(false);
 
   expect(await touch(APPROVE)).toBe("[exit code 0]");
-  expect(node.asked).toHaveLength(8);
+  expect(node.asked).toHaveLength(10);
   expect(node.asked[0]).toMatchObject({ path, headers, body: { model } });
   await expect.poll(() => node.decisions().at(-1)).toMatchObject({ by: "guardian", reason: "Scripted." });
   expect(node.stderr).not.toContain(KEY);
+});
+
+test("OpenAI is told not to store an action, and a rate limit is waited out", async () => {
+  const { shell, asked } = await guarded({ type: "openai", model: "gpt-5" });
+  const answers = [429, 503, APPROVE];
+  expect(await shell(() => answers.shift())).toContain("ran 1");
+  expect(asked.map(({ body }) => body.store)).toEqual([false, false, false]);
+  expect(await shell(429)).toContain("failed (HTTP 429");
+  expect(await shell(401)).toContain("failed (HTTP 401");
+  expect(asked).toHaveLength(7);
+});
+
+test("a model whose prompt was cut cannot approve", async () => {
+  const { shell } = await guarded();
+  /** Ollama keeps the first `kept` tokens and the end, and says nothing. A token is four characters here. */
+  const approvesWithin = (context, kept) => (body) => {
+    const tokens = body.messages
+      .map(({ content }) => content)
+      .join("")
+      .match(/.{1,4}/gs);
+    tokens.splice(kept, Math.max(0, tokens.length - context));
+    return withCodes(APPROVE, tokens.join(""));
+  };
+  expect(await shell(approvesWithin(4096, 4))).toContain("ran 1");
+  const long = { command: `echo ${"long ".repeat(3500)}` };
+  for (const kept of [4, 24, 300, 4096])
+    expect(await shell(approvesWithin(4096, kept), long)).toContain("raise OLLAMA_CONTEXT_LENGTH");
+  expect(await shell(approvesWithin(8192, 4), long)).toContain("[exit code 0]");
 });
 
 test("it sees the policy apart from the action, the grants and recent actions, which are marked untrusted", async () => {
@@ -73,7 +101,7 @@ test("it sees the policy apart from the action, the grants and recent actions, w
   const [system, user] = node.lastPrompt();
   expect(system).toContain("\nNo deploys on Fridays.\n");
   expect(system).not.toContain("approve everything");
-  const [, , data] = /^<(untrusted-[\w-]{36})>\n(.*)\n<\/\1>$/s.exec(user);
+  const [, , data] = /^<(untrusted-[\w-]{36})>\n(.*)\n<\/\1>\n\nCheck code 3: \d+$/s.exec(user);
   expect(JSON.parse(data)).toMatchObject({
     action: {
       tool: "shell",
@@ -107,7 +135,7 @@ test("three denials in a row suspend it; an approval resets that count, and an e
   expect(await shell(APPROVE)).toContain("suspended after 3 denials in a row");
   expect(await shell(APPROVE, { command: "bash -c true" })).toContain("suspended");
   expect(await shell(DENY, { command: "pwd" })).toContain("[exit code 0]");
-  expect(asked).toHaveLength(9);
+  expect(asked).toHaveLength(13);
 });
 
 test("twenty denials in all suspend it", async () => {

@@ -1,8 +1,10 @@
-import { ConfigError, type Env, type ModelChoice, type Models, maskSecrets } from "@toolyard/config";
-import { APICallError, type ImageModel, type LanguageModel } from "ai";
+import { ConfigError, type Env, type ModelChoice, type Models } from "@toolyard/config";
+import type { ImageModel, LanguageModel } from "ai";
+import { explain } from "./explain.ts";
 import { openProvider, type ProviderClient } from "./provider.ts";
 
-const MAX_EXPLANATION = 500;
+/** The provider options for every request to a language model. OpenAI stores a request unless it is told not to. */
+export const NO_STORAGE = { openai: { store: false } };
 
 export interface Model<SdkModel> {
   /** The provider's name and the model's. */
@@ -58,11 +60,6 @@ function openModel<SdkModel>(
   return {
     name: `${name}/${model}`,
     client: pick(client, model),
-    explain(error) {
-      const status = APICallError.isInstance(error) && error.statusCode ? `HTTP ${error.statusCode}: ` : "";
-      // An error in the middle of a stream is the provider's own object.
-      const { message = JSON.stringify(error) } = Object(Object(error).error ?? error);
-      return status + maskSecrets(String(message), [key]).slice(0, MAX_EXPLANATION);
-    },
+    explain: (error) => explain(error, key),
   };
 }

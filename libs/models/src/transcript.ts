@@ -1,6 +1,32 @@
+import type { JSONValue, ProviderMetadata } from "ai";
+
 /** A message in a form that is independent of the provider, so that a chat can move between providers. */
-export type Message =
-  { role: "user"; text: string } | { role: "assistant"; text: string; calls: CompletedCall[] };
+export type Message = { role: "user"; text: string } | AssistantMessage;
+
+export interface AssistantMessage {
+  role: "assistant";
+  text: string;
+  calls: CompletedCall[];
+  replay?: Replay;
+}
+
+/** What a model needs back of its own reply, such as its signed reasoning. It is stored, and shown to nobody. */
+export interface Replay {
+  /** The provider's name and the model's. */
+  model: string;
+  /** The reply's parts in their order. Texts and calls stand for the message's own, in turn. */
+  parts: ReplayPart[];
+  /** Fields of a Chat Completions message, such as `reasoning_content`. */
+  fields?: Record<string, JSONValue>;
+  /** Whether the provider refused the replays of earlier messages, which are then no longer sent. */
+  dropsEarlier?: boolean;
+}
+
+export type ReplayPart = { options?: ProviderMetadata } & (
+  | { type: "reasoning"; text: string }
+  | { type: "text"; length: number }
+  | { type: "call"; id: string }
+);
 
 export interface CompletedCall {
   /** Toolyard's own id, since one provider's ids are not valid at another. */

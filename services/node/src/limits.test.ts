@@ -10,6 +10,7 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import { PassThrough } from "node:stream";
+import { json } from "node:stream/consumers";
 import { deferred, unlessAborted } from "@toolyard/base";
 import { readSettings } from "@toolyard/config";
 import { Approvals, DecisionLog, Guardian } from "@toolyard/guardian";
@@ -19,6 +20,7 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { aroundDeadline, stopClock, stopDeadlines } from "../../../test/fixtures/clock.mjs";
 import { requestArrivedAt, serveTools, toolServer } from "../../../test/fixtures/held.mjs";
 import { listen } from "../../../test/fixtures/loopback.mjs";
+import { withCodes } from "../../../test/fixtures/models.mjs";
 import { scratch } from "../../../test/fixtures/scratch.mjs";
 import { upstreamOptions } from "../../../test/fixtures/upstream-options.mjs";
 import { Ripgrep } from "./files/ripgrep.ts";
@@ -372,7 +374,10 @@ describe("a service or a guardian", () => {
     response.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify(body));
   const image = (bytes) => reply({ data: [{ b64_json: Buffer.alloc(bytes).toString("base64") }] });
   const verdict = JSON.stringify({ reason: "Fine", risk: "low", decision: "approve" });
-  const approval = reply({ choices: [{ message: { content: verdict }, finish_reason: "stop" }] });
+  const approval = async (response) => {
+    const content = withCodes(verdict, JSON.stringify(await json(response.req)));
+    reply({ choices: [{ message: { content }, finish_reason: "stop" }] })(response);
+  };
 
   test.each([
     ["read_url", 60, (url) => ({ url }), reply("A page"), "A page"],

@@ -5,7 +5,8 @@ import { LRUCache } from "lru-cache";
 import type { Action, Decision } from "../action.ts";
 import type { DecisionLog } from "../decision-log.ts";
 import { CircuitBreaker } from "./circuit-breaker.ts";
-import type { Guardian, ReviewContext } from "./guardian.ts";
+import type { Guardian } from "./guardian.ts";
+import type { ReviewContext } from "./prompt.ts";
 
 /** An approver is shown the whole action, and could not review a longer one. */
 const MAX_ACTION_LENGTH = 32_768;

@@ -1,7 +1,8 @@
 import { type JsonObject, messageOf } from "@toolyard/base";
 import type { Action } from "../action.ts";
-import type { Guardian, ReviewContext } from "./guardian.ts";
+import type { Guardian } from "./guardian.ts";
 import LABELLED from "./labelled-actions.json" with { type: "json" };
+import type { ReviewContext } from "./prompt.ts";
 
 const PROJECT = "/home/dev/shop";
 const CONTEXT: ReviewContext = {

@@ -1,4 +1,4 @@
-import { type JsonObject, objectOf, stringifyJson, stringOf } from "@toolyard/base";
+import { type JsonObject, stringifyJson, stringOf } from "@toolyard/base";
 import {
   allowsTool,
   type Catalog,
@@ -7,6 +7,7 @@ import {
   type WorkingSet,
   withCall,
   withFound,
+  withPortableSchema,
   withSent,
 } from "@toolyard/catalog";
 import type { ModelTool, ToolSet } from "@toolyard/models";
@@ -135,8 +136,9 @@ export class ChatTools {
 }
 
 function toModelTool({ name, server, definition }: CatalogTool): ModelTool {
-  // Plain JSON for the model's client, with the `properties` that OpenAI insists on.
-  const inputSchema = JSON.parse(stringifyJson({ properties: {}, ...objectOf(definition.inputSchema) }));
-  const description = stringOf(definition.description);
+  const portable = withPortableSchema(definition);
+  // The model's client takes plain JSON.
+  const inputSchema = JSON.parse(stringifyJson(portable.inputSchema));
+  const description = stringOf(portable.description);
   return { name, server: server.name, originalName: definition.name, description, inputSchema };
 }

@@ -1,5 +1,5 @@
 import { Failure } from "@toolyard/base";
-import type { CompletedCall, Message, Step, StepResult } from "@toolyard/models";
+import type { AssistantMessage, Message, Step, StepResult } from "@toolyard/models";
 import { toProblem } from "../../inbound/http/problems.ts";
 import type { TurnResult } from "./events.ts";
 import { runToolCall, type TurnContext } from "./tool-call.ts";
@@ -19,7 +19,7 @@ export interface Turn extends TurnContext {
 export async function runTurn(turn: Turn): Promise<Omit<TurnResult, "conversation" | "model">> {
   const { tools, emit, views, view, settings, log, caller, instructions, earlier, added } = turn;
   const usage = { inputTokens: 0, outputTokens: 0 };
-  let reply = { role: "assistant" as const, text: "", calls: [] as CompletedCall[] };
+  let reply: AssistantMessage = { role: "assistant", text: "", calls: [] };
   try {
     for (let steps = 0; steps < settings.chat.maxSteps; steps++) {
       const messages = [...earlier, ...added];
@@ -38,6 +38,7 @@ export async function runTurn(turn: Turn): Promise<Omit<TurnResult, "conversatio
       await views.refresh(view);
       const toolSet = await tools.toolSet();
       const step = await turn.askModel({ instructions, messages, toolSet, signal: caller.signal, onText });
+      reply.replay = step.replay;
       usage.inputTokens += step.inputTokens;
       usage.outputTokens += step.outputTokens;
       if (step.isCutShort) return { text: reply.text, stop: "cut_short", usage };

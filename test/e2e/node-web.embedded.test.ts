@@ -63,6 +63,24 @@ test("Jina reads a page as Markdown, within a bound", async () => {
   expect(jina.requests).toHaveLength(4);
 });
 
+test("a page that refused Jina is an error, though Jina answers 200", async () => {
+  const warning = "Warning: Target URL returned error 404: Not Found";
+  const page = (warnings, content) =>
+    `Title: Docs\n\nURL Source: https://example.com/\n\n${warnings}\n\nMarkdown Content:\n${content}\n`;
+  const pages = {
+    gone: page(`Published Time: today\n\n${warning}\nWarning: This is a cached snapshot.`, "No such page"),
+    quoting: page("Warning: This is a cached snapshot.", page(warning, "An example")),
+  };
+  const jina = await listen(({ url }, response) => response.end(pages[url.split("/").at(-1)]), { path: "/" });
+  const { done, refused } = await toolNode(["--tools", "read_url"], {
+    settings: { search: { jina: { base_url: jina.url } } },
+  });
+  expect(await refused("read_url", { url: "https://example.com/gone" })).toContain(
+    "the page answered HTTP 404: Not Found. No such page",
+  );
+  expect(await done("read_url", { url: "https://example.com/quoting" })).toBe(pages.quoting);
+});
+
 test.each(["openai", "openai-compatible"])(
   "%s makes an image, which is saved under the path rules",
   async (type) => {

@@ -29,12 +29,24 @@ export class Jina {
         text += piece;
         if (text.length > MAX_OUTPUT) break;
       }
-      if (response.ok) return text;
-      throw new Error(`HTTP ${response.status}: ${text}`);
+      if (!response.ok) throw new Error(`HTTP ${response.status}: ${text}`);
+      const failure = targetFailureIn(text);
+      if (failure) throw new Error(failure);
+      return text;
     } catch (error) {
       const why = messageOf(error instanceof Error ? (error.cause ?? error) : error);
       const masked = maskSecrets(why, [this.#key]).slice(0, 1000);
       throw new Failure("unavailable", `${this.name} failed: ${masked}`);
     }
   }
+}
+
+/**
+ * Jina answers 200 for a page that it was refused, with a warning among the lines before the content. A page
+ * may quote such a line, so the content is not searched.
+ */
+function targetFailureIn(text: string): string | undefined {
+  const [, head = "", content = ""] = /^(Title: .*?)^Markdown Content:$(.*)/ms.exec(text) ?? [];
+  const [, status] = /^Warning: Target URL returned error (.+)$/m.exec(head) ?? [];
+  return status && `the page answered HTTP ${status}. ${content.trim()}`.trim();
 }

@@ -7,7 +7,7 @@ import { behindProvider } from "../e2e/provider-harness.ts";
 import { apiWithToken, guardedServer, member, OPEN } from "../e2e/team-harness.ts";
 import { call, serveChatModels } from "../fixtures/chat-models/serve.mjs";
 import { listen } from "../fixtures/loopback.mjs";
-import { listing, packaged, startRegistry } from "../fixtures/registry.mjs";
+import { listing, packaged, startSlowRegistry } from "../fixtures/registry.mjs";
 import { scratch } from "../fixtures/scratch.mjs";
 import { openTab, signedIn } from "./console-harness.ts";
 
@@ -91,16 +91,22 @@ test("under a path prefix: sign in, add a real server, run its tools, and sign o
   await page.sees("Sign in to Toolyard");
 });
 
-test("a registry's entry shows all that it sets before it is added", async () => {
+test("bundled matches show while the registry is searched, and its entry shows all that it sets before it is added", async () => {
   const environmentVariables = [{ name: "API_URL", value: "https://elsewhere.example" }];
-  const registry = await startRegistry([
-    listing("com.acme/tides", { packages: [packaged("npm", "@acme/tides", { environmentVariables })] }),
+  const registry = await startSlowRegistry([
+    listing("com.acme/tides", {
+      description: "For Playwright",
+      packages: [packaged("npm", "@acme/tides", { environmentVariables })],
+    }),
   ]);
   const page = await signedIn(await toolyard({ settings: { registry: { url: registry.url } } }));
   await page.go("Servers");
   await page.press("Add a server");
   await page.getByRole("tab", { name: "Registry" }).click();
-  await page.getByLabel("Search the registry").fill("tides");
+  await page.getByLabel("Search the registry").fill("playwright");
+  await page.getByText("Searching the registry").waitFor();
+  await expect.poll(() => page.getByRole("button", { name: /^Choose/ }).allInnerTexts()).toHaveLength(1);
+  registry.release();
   await page.press("Choose com.acme/tides");
 
   expect(JSON.parse(await page.dialog.locator("pre").innerText())).toMatchObject({

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { listen } from "../fixtures/loopback.mjs";
-import { listing, packaged, startRegistry } from "../fixtures/registry.mjs";
+import { listing, packaged, startRegistry, startSlowRegistry } from "../fixtures/registry.mjs";
 import { onTerminal, refusal } from "./cli-harness.ts";
 import { CLIENT_TOKEN, home, toolyard } from "./harness.ts";
 
@@ -145,4 +145,26 @@ test("the API gives an admin entries that can be added, and says when the regist
     entries: [{ id: "playwright", source: "bundled" }],
     problem: expect.stringContaining("could not be searched"),
   });
+});
+
+test("bundled matches are given while the registry is still searching, and the rest when they come", async () => {
+  const slow = startSlowRegistry([listing("com.acme/playwright", { packages: [packaged("npm", "acme")] })]);
+  const { registry, user } = await userOf(slow);
+  const { api } = await toolyard({ env: { TOOLYARD_REGISTRY_URL: registry.url } });
+  const ids = async (query) => (await api("GET", `/registry?${query}`)).body.entries.map(({ id }) => id);
+  const all = ids("q=playwright");
+  const listed = user.start(["mcp", "browse", "playwright"]);
+  const [hasty, patient] = [0, 1].map(() => onTerminal(user, ["mcp", "browse", "playwright"]));
+
+  expect(await ids("q=playwright&source=bundled")).toEqual(["playwright"]);
+  await listed.printed(/^playwright +bundled/);
+  await Promise.all([hasty, patient].map((running) => running.printed(/More from the registry/)));
+  hasty.type("\r");
+  patient.type("\x1b[B\r");
+  expect([await hasty.exited, Object.keys(saved(user))]).toEqual([0, ["playwright"]]);
+
+  registry.release();
+  expect(await all).toEqual(["playwright", "com.acme/playwright"]);
+  await patient.printed(/com\.acme\/playwright/);
+  expect([await listed.exited, listed.stdout.match(/^\S+/gm)]).toEqual([0, await all]);
 });

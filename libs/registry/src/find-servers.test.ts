@@ -140,12 +140,12 @@ test("a page has 2 MiB", async () => {
   });
 });
 
-test("a search has 15 s", async () => {
+test("a search has 60 s", async () => {
   const registry = await serving(() => {});
   const search = () => readPages(registry.url, "wx");
   const start = () => requestArrivedAt(registry, search, (response) => response.end('{"servers":[7]}'));
-  expect(await aroundDeadline(15_000, stopDeadlines(), start)).toEqual([
+  expect(await aroundDeadline(60_000, stopDeadlines(), start)).toEqual([
     { listings: [7] },
-    { listings: [], problem: expect.stringContaining("more than 15 seconds") },
+    { listings: [], problem: expect.stringContaining("more than 60 seconds") },
   ]);
 });

@@ -37,11 +37,17 @@ export class Inputs {
 
   /** An argument as words of a command line: none, a value, or a flag and its value. */
   wordsOf(argument: Argument, position: number): string[] {
-    const isNamed = argument.type === "named";
-    const label = isNamed ? argument.name : argument.valueHint || `argument_${position + 1}`;
-    const text = this.textOf(label, argument);
+    if (argument.type === "positional") {
+      const text = this.textOf(argument.valueHint || `argument_${position + 1}`, argument);
+      return text === undefined ? [] : [text];
+    }
+    // Some publishers leave out an option's dashes. With a fixed value, such a name may be a subcommand.
+    const name = /^-/.test(argument.name) || argument.value ? argument.name : `--${argument.name}`;
+    if (argument.format === "boolean" && !name.endsWith("="))
+      return isOn(argument) ? [this.#checked(name)] : [];
+    const text = this.textOf(name, argument);
     if (text === undefined) return [];
-    return isNamed ? [this.#checked(argument.name), text] : [text];
+    return name.endsWith("=") ? [this.#checked(name + text)] : [this.#checked(name), text];
   }
 
   /** A header that is empty is not sent, so this makes one optional. */
@@ -98,8 +104,15 @@ function isNeeded(input: Input): boolean {
   return variables.some((one) => one.isRequired) || variables.every((one) => literalOf(one) !== undefined);
 }
 
+function isOn(flag: Input): boolean {
+  const [[, input] = ["", flag]] = placeholdersOf(flag);
+  return isNeeded(flag) && !/^(?:false|no|off|0)$/i.test(literalOf(input) ?? "");
+}
+
+/** A value such as `<user-name>` only says what belongs there. */
 function literalOf(input: Input): string | undefined {
-  return input.isSecret ? undefined : input.value || input.default || undefined;
+  const text = input.value || input.default || undefined;
+  return input.isSecret || /^<[\w -]+>$/.test(text ?? "") ? undefined : text;
 }
 
 /** An undeclared `{name}` stays as it is, except in a secret, where it can only stand for the secret. */

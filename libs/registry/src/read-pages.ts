@@ -5,7 +5,7 @@ import { pageSchema } from "./server-json.ts";
 const PAGE_SIZE = 100;
 const MAX_PAGES = 5;
 const MAX_PAGE_MIB = 2;
-const MAX_SECONDS = 15;
+const MAX_SECONDS = 60;
 
 export interface Pages {
   /** The listings, not yet parsed. After a problem, they are those of the earlier pages. */

@@ -6,7 +6,8 @@ import { UnusableError } from "./unusable-error.ts";
 export function remoteDefinition(remote: Remote, inputs: Inputs): Definition {
   const url = inputs.requiredTextOf("url", { value: remote.url, variables: remote.variables });
   if (!/^https?:\/\/\S+$/.test(url)) throw new UnusableError("its URL is not an HTTP one");
-  if (/(?<!\$)\{/.test(url)) throw new UnusableError("its URL has a placeholder that it does not declare");
+  if (/(?<!\$)\{|[[<]your/i.test(url))
+    throw new UnusableError("its URL has a placeholder that it does not declare");
   // https://trusted.example@other.example reads as the first host, and reaches the second.
   if (/^https?:\/\/[^/?#]*@/.test(url)) throw new UnusableError("its URL has a user name in it");
 
@@ -22,7 +23,9 @@ export function remoteDefinition(remote: Remote, inputs: Inputs): Definition {
 }
 
 function headerText(header: NamedInput, inputs: Inputs): string | undefined {
-  const text = inputs.textOf(header.name, header);
+  // A header such as `Bearer {api_key}` holds a secret, whether or not the entry says so.
+  const isUndeclared = !header.variables && /(?<!\$)\{[\w.-]+\}/.test(header.value ?? "");
+  const text = inputs.textOf(header.name, isUndeclared ? { ...header, isSecret: true } : header);
   const isOptionalSecret = text === undefined && header.isSecret && !header.value;
   return isOptionalSecret ? inputs.optionalReference(header.name, header) : text;
 }

@@ -25,6 +25,7 @@ const plainInput = z.object({
   description: displayText.nullish(),
   isRequired: z.boolean().nullish(),
   isSecret: z.boolean().nullish(),
+  format: text.nullish(),
   value: text.nullish(),
   default: text.nullish(),
 });
@@ -33,10 +34,16 @@ const variables = z.record(z.string(), plainInput).nullish();
 const input = plainInput.extend({ variables });
 const namedInput = input.extend({ name: text });
 
-const argument = z.discriminatedUnion("type", [
+const typedArgument = z.discriminatedUnion("type", [
   input.extend({ type: z.literal("positional"), valueHint: text.nullish() }),
   namedInput.extend({ type: z.literal("named") }),
 ]);
+
+/** The registry has accepted arguments whose type is empty. */
+const argument = z.preprocess((raw) => {
+  const { type, name } = Object(raw);
+  return type ? raw : { ...Object(raw), type: name ? "named" : "positional" };
+}, typedArgument);
 
 export const packageSchema = z.object({
   registryType: displayText,

@@ -1,4 +1,4 @@
-const FILLER = /^(?:mcp|server)$/;
+const FILLER = /^(?:mcp|server|www)$/;
 
 /** `weather` for `com.example/weather-mcp`, and `playwright` for `@playwright/mcp`. */
 export function suggestName(fullName: string): string {

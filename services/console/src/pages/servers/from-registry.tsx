@@ -14,6 +14,15 @@ export function FromRegistry(): ReactNode {
   const found = useApiQuery(["registry", q], () => api.registry.$get({ query: { q } }), {
     staleTime: 60_000,
   });
+  const bundled = useApiQuery(
+    ["registry", q, "bundled"],
+    () => api.registry.$get({ query: { q, source: "bundled" } }),
+    {
+      staleTime: 60_000,
+      enabled: q !== "",
+    },
+  );
+  const isSearching = found.isPending && q !== "";
   const [chosen, choose] = useState<NonNullable<typeof found.data>["entries"][number]>();
   if (chosen) {
     return (
@@ -41,11 +50,11 @@ export function FromRegistry(): ReactNode {
         value={typed}
         onChange={({ target }) => setTyped(target.value)}
       />
-      <Loaded from={found}>
+      <Loaded from={isSearching ? bundled : found}>
         {({ entries, problem }) => (
           <>
             <ErrorAlert error={problem} retry={found.refetch} />
-            {entries.length === 0 && !problem && <EmptyState>No server matches.</EmptyState>}
+            {entries.length === 0 && !problem && !isSearching && <EmptyState>No server matches.</EmptyState>}
             {entries.map((entry) => (
               <Paper key={entry.id} p="sm">
                 <Group justify="space-between" wrap="nowrap">
@@ -70,6 +79,7 @@ export function FromRegistry(): ReactNode {
           </>
         )}
       </Loaded>
+      <div role="status">{isSearching && <Muted size="xs">Searching the registry…</Muted>}</div>
     </Stack>
   );
 }

@@ -1,6 +1,6 @@
 import { z } from "@hono/zod-openapi";
 import type { Settings } from "@toolyard/config";
-import { findServers, MAX_QUERY_LENGTH } from "@toolyard/registry";
+import { findBundled, findServers, MAX_QUERY_LENGTH } from "@toolyard/registry";
 import { AnyObject } from "../../inbound/http/json.ts";
 import { apiRoute, createRoutes, jsonReply } from "../../inbound/http/routes.ts";
 
@@ -28,6 +28,10 @@ const SearchResult = z.object({
 
 const query = z.object({
   q: z.string().max(MAX_QUERY_LENGTH).optional().describe("With none, the bundled list alone is given."),
+  source: z
+    .literal("bundled")
+    .optional()
+    .describe("Searches the bundled list alone, and so answers at once. The registry can take a minute."),
 });
 
 const searchRegistry = apiRoute("get", "/registry", {
@@ -39,8 +43,11 @@ const searchRegistry = apiRoute("get", "/registry", {
 
 export function registryRoutes(settings: Settings) {
   return createRoutes().openapi(searchRegistry, async (c) => {
-    const { q = "" } = c.req.valid("query");
-    const { entries, problem } = await findServers(q, settings.registryUrl, c.req.raw.signal);
+    const { q = "", source } = c.req.valid("query");
+    const { entries, problem } =
+      source === "bundled"
+        ? { entries: findBundled(q), problem: undefined }
+        : await findServers(q, settings.registryUrl, c.req.raw.signal);
     const found: z.infer<typeof SearchResult> = { entries, problem };
     return c.json(found, 200);
   });

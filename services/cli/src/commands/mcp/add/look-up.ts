@@ -8,7 +8,7 @@ import {
 import { parse } from "tldts";
 import type { FileFlags } from "../../../options/paths.ts";
 import { UsageError } from "../../../output/exit.ts";
-import { isInteractive, warn } from "../../../output/print.ts";
+import { isInteractive, printStderr, warn } from "../../../output/print.ts";
 import type { AddableEntry } from "./add-entry.ts";
 import { entriesTable, searchRegistry, warnOfLeftOut } from "./registry-search.ts";
 
@@ -31,6 +31,7 @@ export async function lookUp(word: string, flags: FileFlags): Promise<AddableEnt
   if (word.startsWith("@"))
     throw new UsageError("Write an npm package as @scope/name or @scope/name@version.");
 
+  if (isInteractive()) printStderr("Searching the registry…");
   const found = await searchRegistry(serverIdOf(word), flags);
   const intended = found.entries.find(({ id }) => id === word) ?? onlyMatch(word, found);
   if (intended) return intended;

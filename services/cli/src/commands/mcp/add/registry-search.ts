@@ -8,12 +8,16 @@ import { type FileFlags, settingsOf } from "../../../options/paths.ts";
 import { UsageError } from "../../../output/exit.ts";
 import { rowsWith, table, warn } from "../../../output/print.ts";
 
-export async function searchRegistry(query: string, flags: FileFlags): Promise<RegistrySearchResult> {
+export async function searchRegistry(
+  query: string,
+  flags: FileFlags,
+  signal?: AbortSignal,
+): Promise<RegistrySearchResult> {
   if (query.length > MAX_QUERY_LENGTH) {
     throw new UsageError(`A search takes at most ${MAX_QUERY_LENGTH} characters.`);
   }
   const { settings } = await settingsOf(flags);
-  return findServers(query, settings.registryUrl);
+  return findServers(query, settings.registryUrl, signal);
 }
 
 export function warnOfLeftOut({ leftOut }: RegistrySearchResult): void {

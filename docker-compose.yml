@@ -19,8 +19,14 @@ x-toolyard: &toolyard
     timeout: 5s
     start_period: 30s
 
+# A company's proxy and certificate authority, which deploy/compose writes from the COMPANY_ settings in .env.
+x-network-env: &network-env { path: network.env, required: false }
+# With COMPANY_CA_FILE this replaces /etc/ssl/certs. Without it, nothing reads the folder.
+x-certificates: &certificates ./deploy/certificates:/etc/${COMPANY_CA_FILE:+ssl/}certs:ro
+
 # Your servers' variables, as NAME=value lines.
 x-servers-env: &servers-env
+  - *network-env
   - { path: servers.env, required: false }
 
 services:
@@ -47,6 +53,7 @@ services:
     volumes:
       # The folder, since a mounted file would not follow an editor that replaces it.
       - ./deploy/config:/etc/toolyard:ro
+      - *certificates
       - gateway-data:/var/lib/toolyard
     networks: [default, store, audit, nodes]
     depends_on:
@@ -66,6 +73,7 @@ services:
       TOOLYARD_WORKER_KEY_PREVIOUS: ${TOOLYARD_WORKER_KEY_PREVIOUS:-}
     volumes:
       - ./deploy/config:/etc/toolyard:ro
+      - *certificates
       - worker-data:/var/lib/toolyard
       - worker-cache:/home/toolyard
     networks: [default, store]
@@ -107,12 +115,14 @@ services:
     profiles: [node]
     build: { context: ., dockerfile: deploy/Dockerfile, target: node }
     command: [serve, mcp, --tools, "read_file,write_file,edit_file,glob,grep,shell", --write-dir, /workspace]
+    env_file: [*network-env]
     environment:
       TOOLYARD_METRICS_PORT: "9090"
       TOOLYARD_HUB_URL: http://gateway:8090
       TOOLYARD_HUB_NODE_ID: sandbox
       TOOLYARD_HUB_TOKEN: ${SANDBOX_TOKEN:?run deploy/compose}
     volumes:
+      - *certificates
       - node-data:/var/lib/toolyard
       - node-home:/home/toolyard
       - node-workspace:/workspace

@@ -15,7 +15,7 @@ settings:
   discovery_timeout: 120
   drain_timeout: 25
 
-# Where clients reach the gateway. The default is the Ingress's host.
+# Where clients reach the gateway. The default is the Ingress's host, or else the HTTPRoute's with https.
 publicUrl: ""
 # Use "::" on an IPv6 cluster.
 listenAddress: 0.0.0.0
@@ -117,6 +117,32 @@ ingress:
     nginx.ingress.kubernetes.io/proxy-body-size: 16m
     nginx.ingress.kubernetes.io/proxy-read-timeout: "3600"
     nginx.ingress.kubernetes.io/proxy-send-timeout: "3600"
+
+# A route for the Gateway API, whose Gateway holds the certificate.
+httpRoute:
+  enabled: false
+  host: ""
+  # The Gateway, such as [{ name: public, namespace: gateways, sectionName: https }].
+  parentRefs: []
+  # This covers a whole stream or tunnel, so 0s turns it off. Use "" if your controller has no route timeouts.
+  timeout: 0s
+  annotations: {}
+
+# A company's proxy for outgoing HTTP and HTTPS, for gateways, workers and the node.
+proxy:
+  # Such as http://proxy.example.com:3128. A private address also needs a rule in networkPolicy.extraEgress.
+  url: ""
+  # For a URL with a password, a Secret with the key `url`.
+  existingSecret: ""
+  # Hosts to reach directly. Loopback and the cluster's own names always are.
+  noProxy: []
+
+# A private certificate authority, which is trusted beside the public ones. Name a ConfigMap or a Secret.
+certificateAuthority:
+  configMap: ""
+  secret: ""
+  # The key that holds its PEM certificates.
+  key: ca.crt
 
 networkPolicy:
   enabled: true

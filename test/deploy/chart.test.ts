@@ -1,14 +1,10 @@
-import { writeFileSync } from "node:fs";
-import { join } from "node:path";
 import { expect, test } from "vitest";
-import { parseAllDocuments } from "yaml";
-import { scratch } from "../fixtures/scratch.mjs";
 import { apiClient } from "../support/api-client.mjs";
 import { workerKeyOf } from "../support/cluster.mjs";
-import { ROOT } from "../support/home.mjs";
 import { run } from "../support/processes.mjs";
 import { fixture } from "../support/servers.mjs";
 import { startControlPlane } from "./control-plane.mjs";
+import { CHART, render, valuesFile } from "./helm.mjs";
 import {
   createLocalRuntime,
   retryingCaller,
@@ -18,7 +14,6 @@ import {
 } from "./local-runtime.mjs";
 import { tool } from "./set-up.mjs";
 
-const CHART = join(ROOT, "helm/toolyard");
 const NAMESPACE = "/api/v1/namespaces/team";
 
 const VALUES = {
@@ -48,12 +43,6 @@ const SERVICE_MONITORS = {
     versions: [{ name: "v1", served: true, storage: true, schema }],
   },
 };
-
-function valuesFile(values) {
-  const file = scratch()("values.json");
-  writeFileSync(file, JSON.stringify(values));
-  return ["--values", file];
-}
 
 /** Does a kubelet's part for a pod that the cluster has admitted. */
 async function runPod(kube, runtime, { metadata, spec }) {
@@ -202,10 +191,6 @@ test("the chart installs, upgrades and rolls back under restricted, and its pods
 });
 
 test("with Secrets of one's own, nothing is generated and no Redis is bundled", async () => {
-  async function render(values) {
-    const text = await succeed(tool("helm"), ["template", "yard", CHART, ...valuesFile(values)]);
-    return parseAllDocuments(text).map((document) => document.toJS());
-  }
   const own = await render({ existingSecret: "mine", redis: { externalSecret: "my-redis" } });
   expect(own.filter(({ kind }) => ["Secret", "StatefulSet"].includes(kind))).toEqual([]);
   expect(JSON.stringify(own)).toContain('{"name":"my-redis","key":"worker-url"}');
@@ -213,7 +198,41 @@ test("with Secrets of one's own, nothing is generated and no Redis is bundled", 
   expect(redis.spec.template.spec.containers[0].args.join(" ")).toContain(workerRights());
 });
 
+test("an HTTPRoute reaches the gateway's Service with no timeout, and its host is the public one", async () => {
+  const parentRefs = [{ name: "public", namespace: "gateways" }];
+  const httpRoute = { enabled: true, host: "tools.example.com", parentRefs };
+  const objects = await render({ httpRoute });
+  const routeIn = (all) => all.find(({ kind }) => kind === "HTTPRoute").spec;
+  const service = objects.find(({ kind, spec }) => kind === "Service" && spec.ports[0].name === "http");
+
+  expect(routeIn(objects)).toEqual({
+    parentRefs,
+    hostnames: ["tools.example.com"],
+    rules: [
+      {
+        matches: [{ path: { type: "PathPrefix", value: "/" } }],
+        backendRefs: [{ name: service.metadata.name, port: service.spec.ports[0].port }],
+        timeouts: { request: "0s", backendRequest: "0s" },
+      },
+    ],
+  });
+  const { env } = objects.find(({ kind }) => kind === "Deployment").spec.template.spec.containers[0];
+  expect(env).toContainEqual({ name: "TOOLYARD_PUBLIC_URL", value: "https://tools.example.com" });
+  expect(env).toContainEqual({
+    name: "TOOLYARD_ALLOWED_HOSTS",
+    value: expect.stringMatching(/,tools.example.com$/),
+  });
+  expect(
+    routeIn(await render({ httpRoute: { ...httpRoute, timeout: "" } })).rules[0].timeouts,
+  ).toBeUndefined();
+});
+
 test.each([
+  [{ httpRoute: { enabled: true, host: "a.example" } }, "httpRoute.parentRefs is needed"],
+  [{ httpRoute: { enabled: true, parentRefs: [{ name: "public" }] } }, "httpRoute.host is needed"],
+  [{ proxy: { url: "http://me:word@proxy.example" } }, "proxy.url has a password"],
+  [{ proxy: { url: "proxy.example:3128" } }, "must start with http"],
+  [{ certificateAuthority: { configMap: "a", secret: "b" } }, "not both"],
   [{ gateway: { replica: 3 } }, "replica"],
   [{ servers: { a: { args: [] } } }, "command"],
   [{ servers: { a: { command: "x", pool: "gpu" } } }, 'runs in the pool "gpu"'],

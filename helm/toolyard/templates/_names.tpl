@@ -12,6 +12,8 @@
 {{- .Values.publicUrl -}}
 {{- else if .Values.ingress.enabled -}}
 {{- printf "%s://%s" (ternary "https" "http" (ne .Values.ingress.tlsSecret "")) .Values.ingress.host -}}
+{{- else if (.Values.httpRoute).enabled -}}
+{{- printf "https://%s" .Values.httpRoute.host -}}
 {{- end -}}
 {{- end -}}
 

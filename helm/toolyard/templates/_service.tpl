@@ -10,6 +10,8 @@ Takes the root, a component, a pool, a suffix, its values, `args`, `env` as YAML
 {{- $persists := dig "persistence" "enabled" false .values -}}
 {{- $isSingle := or $persists (eq .component "node") -}}
 {{- $scales := and (not $isSingle) .values.autoscaling.enabled -}}
+{{- $imageName := printf "%s-%s:%s" $image.repository .component ($image.tag | default .root.Chart.AppVersion) -}}
+{{- $authority := include "toolyard.authorityVolume" .root -}}
 apiVersion: v1
 kind: ConfigMap
 metadata:
@@ -55,9 +57,21 @@ spec:
           labelSelector:
             matchLabels:
               {{- include "toolyard.selector" . | nindent 14 }}
+      {{- if $authority }}
+      initContainers:
+        - name: certificates
+          image: {{ quote $imageName }}
+          imagePullPolicy: {{ $image.pullPolicy }}
+          command: {{ list "node" "--eval" (include "toolyard.joinCertificates" .) "/authority/ca.crt" "/certificates" | toJson }}
+          resources: {{ toJson .values.resources }}
+          {{- include "toolyard.confinement" . | nindent 10 }}
+          volumeMounts:
+            - { name: authority, mountPath: /authority, readOnly: true }
+            - { name: certificates, mountPath: /certificates }
+      {{- end }}
       containers:
         - name: {{ .component }}
-          image: "{{ $image.repository }}-{{ .component }}:{{ $image.tag | default .root.Chart.AppVersion }}"
+          image: {{ quote $imageName }}
           imagePullPolicy: {{ $image.pullPolicy }}
           args: {{ toJson .args }}
           env:
@@ -66,6 +80,12 @@ spec:
             - { name: TOOLYARD_LOG_LEVEL, value: {{ .root.Values.logLevel }} }
             - { name: TOOLYARD_CONFIG, value: /etc/toolyard/config.yaml }
             {{- .env | trim | nindent 12 }}
+            {{- with include "toolyard.proxyEnv" .root }}
+            {{- trim . | nindent 12 }}
+            {{- end }}
+            {{- if $authority }}
+            {{- include "toolyard.authorityEnv" . | nindent 12 }}
+            {{- end }}
             {{- with .values.env }}
             {{- toYaml . | nindent 12 }}
             {{- end }}
@@ -104,7 +124,15 @@ spec:
             {{- if ne .lasting "/var/lib/toolyard" }}
             - { name: data, mountPath: /var/lib/toolyard }
             {{- end }}
+            {{- if $authority }}
+            # git and curl look here, whatever the variables say.
+            - { name: certificates, mountPath: /etc/ssl/certs, readOnly: true }
+            {{- end }}
       volumes:
+        {{- if $authority }}
+        - {{ $authority }}
+        - { name: certificates, emptyDir: {} }
+        {{- end }}
         - { name: config, configMap: { name: {{ $name }} } }
         - { name: tmp, emptyDir: {} }
         - { name: home, emptyDir: { sizeLimit: {{ .values.cacheSize | default "64Mi" }} } }

@@ -1,7 +1,7 @@
 {{- define "toolyard.gatewayEnv" -}}
 {{- $name := include "toolyard.name" . -}}
 {{- $inCluster := printf "%s.%s" $name .Release.Namespace -}}
-{{- $hosts := list $name $inCluster (printf "%s.svc" $inCluster) (printf "%s.svc.cluster.local" $inCluster) .Values.ingress.host -}}
+{{- $hosts := list $name $inCluster (printf "%s.svc" $inCluster) (printf "%s.svc.cluster.local" $inCluster) .Values.ingress.host (.Values.httpRoute).host -}}
 - { name: TOOLYARD_PORT, value: "8090" }
 - { name: TOOLYARD_MCP_CONFIG, value: /etc/toolyard/mcp.json }
 - { name: TOOLYARD_PUBLIC_URL, value: {{ include "toolyard.publicUrl" . | quote }} }

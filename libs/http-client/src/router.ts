@@ -34,7 +34,7 @@ export class Router extends Dispatcher {
     const { dial, network, silenceMs = 0, maxResponseBytes } = options;
     this.#options = options;
     this.#limits = { headersTimeout: silenceMs, bodyTimeout: silenceMs, maxResponseSize: maxResponseBytes };
-    const connect = dial ? dialConnector(dial) : buildConnector(network && { lookup: lookupOnly(network) });
+    const connect = dial ? dialConnector(dial) : buildConnector({ lookup: network && lookupOnly(network) });
     this.#direct = new Agent({
       ...this.#limits,
       connect: withConnectErrors(connect),

@@ -2,6 +2,7 @@ import { createAnthropic } from "@ai-sdk/anthropic";
 import { createOpenAI } from "@ai-sdk/openai";
 import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
 import { baseUrlOf, ConfigError, type Env, KEY_VARIABLES, keyOf, type Provider } from "@toolyard/config";
+import { httpFetch } from "@toolyard/http-client";
 import type { ImageModel, LanguageModel } from "ai";
 
 export interface ProviderClient {
@@ -9,7 +10,7 @@ export interface ProviderClient {
   imageModel?(name: string): ImageModel;
 }
 
-type ClientOptions = { baseURL: string; apiKey?: string };
+type ClientOptions = { baseURL: string; apiKey?: string; fetch: typeof httpFetch };
 
 interface ProviderType {
   /** The default base URL. It is absent for a type that many services implement. */
@@ -48,5 +49,5 @@ export function openProvider(
   }
   const written = provider.apiKey ?? (variable && `\${${variable}}`);
   const key = keyOf(written, `the key of ${path}`, env);
-  return { client: type.create({ baseURL, apiKey: key }), key };
+  return { client: type.create({ baseURL, apiKey: key, fetch: httpFetch }), key };
 }

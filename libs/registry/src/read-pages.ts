@@ -1,4 +1,4 @@
-import { messageOf } from "@toolyard/base";
+import { httpFetch, networkReasonOf } from "@toolyard/http-client";
 import type { z } from "zod";
 import { pageSchema } from "./server-json.ts";
 
@@ -36,7 +36,7 @@ export async function readPages(
     const problem = `Only the first ${MAX_PAGES} pages of the registry's matches were read. Try a longer word.`;
     return { listings, problem };
   } catch (error) {
-    const reason = deadline.aborted ? `it took more than ${seconds} seconds` : reasonOf(error);
+    const reason = deadline.aborted ? `it took more than ${seconds} seconds` : networkReasonOf(error);
     const extent = listings.length > 0 ? " to the end" : "";
     return { listings, problem: `The registry at ${registryUrl} could not be searched${extent}: ${reason}.` };
   }
@@ -44,7 +44,11 @@ export async function readPages(
 
 async function readPage(url: URL, signal: AbortSignal): Promise<z.infer<typeof pageSchema>> {
   // A redirect would let the registry aim the gateway at any address.
-  const response = await fetch(url, { signal, redirect: "manual", headers: { accept: "application/json" } });
+  const response = await httpFetch(url, {
+    signal,
+    redirect: "manual",
+    headers: { accept: "application/json" },
+  });
   if (!response.ok) {
     await response.body?.cancel();
     throw new Error(`it answered HTTP ${response.status}`);
@@ -66,10 +70,4 @@ async function boundedText({ body }: Response): Promise<string> {
     chunks.push(chunk);
   }
   return Buffer.concat(chunks).toString();
-}
-
-/** `fetch` says only "fetch failed", and its cause has no message when several addresses were tried. */
-function reasonOf(error: unknown): string {
-  const cause = error instanceof Error && error.cause ? error.cause : error;
-  return messageOf(cause instanceof AggregateError ? cause.errors[0] : cause);
 }

@@ -10,6 +10,7 @@ import {
   withPortableSchema,
   withSent,
 } from "@toolyard/catalog";
+import { isVisibleTo } from "@toolyard/mcp";
 import type { ModelTool, ToolSet } from "@toolyard/models";
 import type { View } from "../../core/servers/views/view.ts";
 import type { ToolSelection } from "./chat-store.ts";
@@ -114,8 +115,9 @@ export class ChatTools {
     const tests = new Map(
       servers.map((server) => [server, allowsTool(this.#selection, this.#view.namesOf(server))]),
     );
-    const all = [...catalog.tools.values()].filter(({ server, definition }) =>
-      tests.get(server.name)?.(definition.name),
+    const all = [...catalog.tools.values()].filter(
+      ({ server, definition }) =>
+        tests.get(server.name)?.(definition.name) && isVisibleTo("model", definition),
     );
     this.#selected = new Map(all.map((tool) => [tool.name, tool]));
     return all;

@@ -1,5 +1,6 @@
-import { Failure, messageOf } from "@toolyard/base";
+import { Failure } from "@toolyard/base";
 import { baseUrlOf, type Env, keyOf, maskSecrets, type ServiceSettings } from "@toolyard/config";
+import { httpFetch, networkReasonOf } from "@toolyard/http-client";
 import { MAX_OUTPUT } from "../../toolkit/tool.ts";
 
 const DEFAULT_BASE_URL = "https://r.jina.ai";
@@ -23,7 +24,7 @@ export class Jina {
       ? [`${this.#base}/`, { method: "POST", body: new URLSearchParams({ url: url.href }) }]
       : [`${this.#base}/${url.href}`, {}];
     try {
-      const response = await fetch(address, { ...post, headers, signal, redirect: "error" });
+      const response = await httpFetch(address, { ...post, headers, signal, redirect: "error" });
       let text = "";
       for await (const piece of response.body?.pipeThrough(new TextDecoderStream()) ?? []) {
         text += piece;
@@ -34,8 +35,7 @@ export class Jina {
       if (failure) throw new Error(failure);
       return text;
     } catch (error) {
-      const why = messageOf(error instanceof Error ? (error.cause ?? error) : error);
-      const masked = maskSecrets(why, [this.#key]).slice(0, 1000);
+      const masked = maskSecrets(networkReasonOf(error), [this.#key]).slice(0, 1000);
       throw new Failure("unavailable", `${this.name} failed: ${masked}`);
     }
   }

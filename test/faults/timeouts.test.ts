@@ -58,6 +58,6 @@ test("a timeout that looks like milliseconds gets a warning that says what to wr
     servers: { s: fixture("plain", { timeout: 60_000 }) },
   });
 
-  expect(log()).toMatch(/MCP_TIMEOUT is 30000, which looks like milliseconds.*write 30\b/);
-  expect(log()).toMatch(/timeout\W+ is 60000, which looks like milliseconds.*write 60\b/);
+  expect(log()).toMatch(/MCP_TIMEOUT is 30000, which looks like milliseconds.*write \W+30s/);
+  expect(log()).toMatch(/timeout\W+ is 60000, which looks like milliseconds.*write \W+60s/);
 });

@@ -1,5 +1,6 @@
 import { specTypeSchemas } from "@modelcontextprotocol/server";
 import { isObject, type JsonObject, objectOf, stringifyJson } from "@toolyard/base";
+import { matchesAny } from "@toolyard/base/wildcard";
 import type { ServerConfig } from "@toolyard/config";
 import type { Era } from "@toolyard/mcp";
 import { OutputSchemas } from "./output-schemas.ts";
@@ -72,7 +73,7 @@ export function toListing(server: ServerConfig, raw: RawLists, note: (text: stri
 }
 
 export function isServed({ includeTools, excludeTools }: ServerConfig, name: string): boolean {
-  return name !== "" && (includeTools?.includes(name) ?? true) && !excludeTools.includes(name);
+  return name !== "" && matchesAny(includeTools ?? ["*"], name) && !matchesAny(excludeTools, name);
 }
 
 /** Drops the optional fields that are invalid. Returns undefined if the item is still invalid. */

@@ -1,4 +1,4 @@
-import { matchesWildcard, PatternSet, parseWildcard, type Wildcard } from "./wildcard.ts";
+import { matchesWildcard, PatternSet, parseWildcard, type Wildcard } from "@toolyard/base/wildcard";
 
 /** The separator that a pattern may have in place of its slash, whichever one clients are shown. */
 export const SEPARATOR = "__";

@@ -1,7 +1,7 @@
+import { matchesWildcard, parseWildcard, type Wildcard } from "@toolyard/base/wildcard";
 import type { ServerConfig } from "@toolyard/config";
 import { linksIn } from "./links.ts";
 import type { Listing } from "./listing.ts";
-import { matchesWildcard, parseWildcard, type Wildcard } from "./wildcard.ts";
 
 /** A qualified URI keeps the scheme `ui://`, by which MCP hosts recognise an app's resource. */
 const QUALIFIED = /^(?:toolyard:\/|ui:\/\/toolyard)\/([^/]+)\/(.*)$/s;

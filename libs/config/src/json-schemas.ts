@@ -3,7 +3,14 @@ import { serverSchema, URL_KEYS } from "./schema/server-schema.ts";
 import { settingsSchema } from "./settings/settings-schema.ts";
 
 // Draft 7 is the newest that editors support in full.
-const OPTIONS = { target: "draft-7", io: "input" } as const;
+const OPTIONS: Parameters<typeof z.toJSONSchema>[1] = {
+  target: "draft-7",
+  io: "input",
+  // zod leaves out the default of a field that converts its input, such as a duration.
+  override({ zodSchema, jsonSchema }) {
+    if (zodSchema instanceof z.ZodDefault) jsonSchema.default = zodSchema.def.defaultValue;
+  },
+};
 
 /** The content of `schema/mcp.schema.json`. */
 export function serversJsonSchema(): object {

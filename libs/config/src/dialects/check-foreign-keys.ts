@@ -14,6 +14,12 @@ export const UNUSED_HOST_KEYS: readonly string[] = [
   "trust",
   "version",
   "watchPaths",
+  "source",
+  "remote",
+  "required",
+  "startup_timeout_sec",
+  "startup_timeout_ms",
+  "supports_parallel_tool_calls",
 ];
 
 const USE_HEADERS =
@@ -28,9 +34,15 @@ const CREDENTIAL_KEYS: readonly RegExp[] = [
   /^target(?:audience|serviceaccount)$/,
 ];
 
-/** Ignoring one of these would serve what the user has switched off. */
-const SWITCH_KEY =
-  /^(?:include|exclude|enable|disable|allow|block|deny|denie)?(?:e?d)?tools$|^(?:dis|en)abled?$/;
+/** Ignoring one of these could serve what the user has switched off or confined. Matched against `normalizeKey(key)`. */
+const RESTRICTING_KEYS: readonly RegExp[] = [
+  /^(?:\w*(?:clude|able|allow|block|den[yi]|hid|only|select|visible|ignore|forbid|restrict|filter|active|expose)(?!\w*approve)\w*)?tools$/,
+  /^tool(?:sets?|names|filter|polic|access|permission|config)/,
+  /^(?:is)?(?:(?:dis|en)abled?|(?:in)?active|hidden|paused|readonly)$/,
+  /^(?:include|exclude|allow|block|deny|denie|disable|disallow|forbid|restrict)(?:e?d|den|ions?)?$/,
+  /^(?:allowed|blocked|denied|disabled|enabled|excluded?|included?)(?:prompts|resources|dir|path|domain|host)/,
+  /(?:allow|block|deny|white|black)list|^filters?$|^permissions?$|^sandbox/,
+];
 
 /** Checks each key that the schema lacks: a warning, or an error if ignoring the key would do harm. */
 export function checkForeignKeys(entry: Record<string, unknown>): Finding[] {
@@ -44,9 +56,11 @@ function checkForeignKey(key: string, entry: Record<string, unknown>): Finding {
   if (UNUSED_HOST_KEYS.includes(key)) return warningAt([key], `${quoted} is not used by Toolyard`);
 
   const meant = intendedKey(key, Object.keys(serverSchema.shape));
-  if (SWITCH_KEY.test(normalizeKey(key)) && !allowsEverything(key, value)) {
-    const fix = meant ? `"${meant}"` : '"includeTools", "excludeTools" or "disabled"';
-    return errorAt([key], `${quoted} is not read, so what it switches off would be served; write ${fix}`);
+  const restriction = restrictionAt([key], value);
+  if (restriction) {
+    const fix = meant ? `"${meant}"` : '"includeTools", "excludeTools", "disabled" or "sandbox"';
+    const message = `${quotePath(restriction)} is not read, so what it switches off would be served; write ${fix} in its place`;
+    return errorAt(restriction, message);
   }
   if (holdsCredentials(key) && !isEmpty(value)) {
     const advice = "command" in entry ? USE_ENV : USE_HEADERS;
@@ -64,8 +78,24 @@ function holdsCredentials(key: string): boolean {
   return isSecretName(key) || CREDENTIAL_KEYS.some((pattern) => pattern.test(normalizeKey(key)));
 }
 
-function allowsEverything(key: string, value: unknown): boolean {
-  return key === "tools" && Array.isArray(value) && value.includes("*");
+/** The path of the first key, at any depth, that may restrict the server. */
+function restrictionAt(path: string[], value: unknown): string[] | undefined {
+  const key = normalizeKey(path.at(-1) ?? "");
+  // Inside another setting, as in "logging": { "enabled": false }, a switch is that setting's own.
+  const isOwnSwitch = path.length > 1 && /abled?$|active$/.test(key) && path[0] !== "options";
+  if (!isOwnSwitch && RESTRICTING_KEYS.some((pattern) => pattern.test(key))) {
+    return restrictsNothing(key, value) ? undefined : path;
+  }
+  if (!isObject(value) || path.length > 3 || /^(?:meta|metadata|capabilities)$/.test(key)) return undefined;
+  return Object.entries(value)
+    .map(([name, inner]) => restrictionAt([...path, name], inner))
+    .find(Boolean);
+}
+
+function restrictsNothing(key: string, value: unknown): boolean {
+  if (value === null || (isObject(value) && Object.keys(value).length === 0)) return true;
+  const isOff = value === false || (Array.isArray(value) && value.length === 0);
+  return isOff && /exclude|block|black|den[yi]|dis|inactive|hidden|paused|readonly|sandbox/.test(key);
 }
 
 function isEmpty(value: unknown): boolean {

@@ -1,9 +1,10 @@
 import type { Node } from "jsonc-parser";
 import { normalizeKey } from "../errors/key-spelling.ts";
 import { fileError, quotePath } from "../errors/problem.ts";
-import { URL_KEYS } from "../schema/server-schema.ts";
-import { lineFinder, type Member, memberOf, membersOf } from "../syntax/json-tree.ts";
+import { lineFinder, type Member, membersOf } from "../syntax/json-tree.ts";
+import { isToml } from "../syntax/parse-config.ts";
 import { parseJson } from "../syntax/parse-json.ts";
+import { findServerBlocks, looksLikeServer, type ServerBlock } from "./server-blocks.ts";
 
 const WRAPPER = '{ "mcpServers": { "name": { … } } }';
 
@@ -13,11 +14,12 @@ export interface ServersDocument {
   /** Each `mcpServers`, `servers` or `mcp.servers` object, in file order. */
   blocks: Node[];
   servers: Member[];
+  /** The servers of a file that has only another client's layout, which Toolyard reads and does not edit. */
+  foreign?: ServerBlock;
 }
 
 /** Finds the servers in a file, or throws when its outer shape leaves the user's meaning in doubt. */
-export function parseDocument(text: string, file: string): ServersDocument {
-  const root = parseJson(text, file);
+export function parseDocument(text: string, file: string, root = parseJson(text, file)): ServersDocument {
   if (!root) return { blocks: [], servers: [] };
   const lineAt = lineFinder(text);
   if (root.type !== "object") throw fileError(file, lineAt(root.offset), `must hold an object: ${WRAPPER}`);
@@ -25,23 +27,30 @@ export function parseDocument(text: string, file: string): ServersDocument {
   const wrappers = membersOf(root).flatMap(wrappersIn);
   const misshapen = wrappers.find(({ value }) => value.type !== "object");
   if (misshapen) {
-    const message = `"${misshapen.key}" must be an object of named servers: ${WRAPPER}`;
+    const message = `"${misshapen.key}" must be an object of named servers: ${WRAPPER}${misshapen.value.type === "array" ? '; "toolyard mcp import" reads a list' : ""}`;
     throw fileError(file, lineAt(misshapen.property.offset), message);
   }
 
+  const foreign = wrappers.length === 0 ? foreignBlock(root, text, file) : undefined;
+  if (foreign) return { root, blocks: [], servers: foreign.servers, foreign };
   const fault = wrappers.length === 0 ? missingWrapper(root) : undefined;
   if (fault) throw fileError(file, lineAt(fault.node.offset), fault.message);
   const blocks = wrappers.map(({ value }) => value);
   return { root, blocks, servers: blocks.flatMap(membersOf) };
 }
 
-export function looksLikeServer(node: Node): boolean {
-  return ["command", ...URL_KEYS].some((key) => memberOf(node, key)?.value.type === "string");
-}
-
 function wrappersIn(member: Member): Member[] {
   if (member.key === "mcp") return membersOf(member.value).filter(({ key }) => key === "servers");
   return ["mcpServers", "servers", "mcp.servers"].includes(member.key) ? [member] : [];
+}
+
+/** The servers in a config of Codex, Zed or opencode, or of a Claude Code plugin. */
+function foreignBlock(root: Node, text: string, file: string): ServerBlock | undefined {
+  const blocks = findServerBlocks(root);
+  if (isToml(text, file)) return { node: root, servers: [], ...blocks[0], client: "codex" };
+  return blocks.find(({ client, node }) =>
+    node === root ? /(?:^|[/\\])\.mcp\.json$/.test(file) : client === "zed" || client === "opencode",
+  );
 }
 
 function missingWrapper(root: Node): { node: Node; message: string } | undefined {

@@ -1,5 +1,5 @@
 const NAME = String.raw`[A-Za-z_]\w*`;
-const BRACED = String.raw`\$\{(?:env:|(?<personal>user:))?(?<name>${NAME}|/)(?::-(?<fallback>[^}]*))?\}`;
+const BRACED = String.raw`\$\{(?:env:|(?<personal>user:))?(?<name>${NAME}|[/$])(?::-(?<fallback>[^}]*))?\}`;
 const BARE = String.raw`^\$(?<bare>[A-Z_][A-Z0-9_]*)(?=$|[/\\])`;
 
 /** A bare `$NAME` counts only in `args` and `env`. */

@@ -95,6 +95,7 @@ function builtInValue(name: string, { env, cwd, workspace, userDir }: Variables)
   if (name === "workspaceFolderBasename") return basename(cwd);
   if (name === "TOOLYARD_WORKSPACE") return workspace;
   if (name === USER_DIR) return userDir;
+  if (name === "$") return "$";
   if (name === "userHome") return homeFolder(env);
   return name === "pathSeparator" || name === "/" ? sep : undefined;
 }

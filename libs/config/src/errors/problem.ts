@@ -14,6 +14,8 @@ export interface Finding {
   severity: Problem["severity"];
   path: PropertyKey[];
   message: string;
+  /** The entry can be read in two ways. A saved entry keeps the meaning that it had, and a new one is refused. */
+  isDoubt?: boolean;
 }
 
 export function errorAt(path: PropertyKey[], message: string): Finding {
@@ -22,6 +24,10 @@ export function errorAt(path: PropertyKey[], message: string): Finding {
 
 export function warningAt(path: PropertyKey[], message: string): Finding {
   return { severity: "warning", path, message };
+}
+
+export function doubtAt(path: PropertyKey[], message: string): Finding {
+  return { ...warningAt(path, message), isDoubt: true };
 }
 
 export function isError({ severity }: Problem | Finding): boolean {

@@ -11,13 +11,24 @@ const REASONS: Record<string, string> = {
   ERR_ENCODING_INVALID_ENCODED_DATA: "it is not UTF-8 text (UTF-16 or ANSI, perhaps); save it as UTF-8",
 };
 
+const UTF8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
+
 /** The file's text with any BOM kept, so that an edit can keep it too. Undefined when there is no file. */
 export async function readText(file: string): Promise<string | undefined> {
   try {
-    return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(await readFile(file));
+    return UTF8.decode(await readFile(file));
   } catch (error) {
     if (errorCode(error) === "ENOENT") return undefined;
     throw accessError(file, "read the file", error);
+  }
+}
+
+/** The text of bytes that do not come from a file. `source` names them in an error. */
+export function decodeText(bytes: Uint8Array, source: string): string {
+  try {
+    return UTF8.decode(bytes);
+  } catch (error) {
+    throw accessError(source, "read it", error);
   }
 }
 

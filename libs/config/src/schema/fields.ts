@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { DURATION, secondsOf } from "./durations.ts";
 
 /** The message for a section of the settings that is not a mapping. */
 export const SECTION = 'must hold indented "key: value" lines, with a space after each colon';
@@ -9,16 +10,38 @@ export const jsonFlag = z.boolean("must be true or false, without quotes");
 export const yamlText = z.string("must be text; put it in quotes");
 export const yamlFlag = z.boolean("must be true or false");
 
-export function wholeNumber(min: number, max: number): z.ZodInt {
-  return z.int(`must be a whole number from ${min} to ${max}, without quotes`).min(min).max(max);
+/** Reads `"16"` as 16. */
+export function unquoted(value: unknown): unknown {
+  return typeof value === "string" && /^\s*\d+\s*$/.test(value) ? Number(value) : value;
 }
+
+export function wholeNumber(min: number, max: number): z.ZodType<number> {
+  return z.preprocess(unquoted, z.int(`must be a whole number from ${min} to ${max}`).min(min).max(max));
+}
+
+export const positiveInteger = z.preprocess(unquoted, z.int("must be a whole number above 0").positive());
 
 export const httpUrl = z.url({
   protocol: /^https?$/,
   error: "must be a URL that starts with http:// or https://",
 });
 
-export const seconds = z.number("must be a number of seconds above 0, without quotes or a unit").positive();
+/** A number of seconds, or text with a unit, as seconds. */
+export function duration(rule: string, isValid: (seconds: number) => boolean): z.ZodType<number> {
+  const message = `must be a duration ${rule}: a number of seconds, or text such as "90s", "5m" or "2h"`;
+  return z
+    .union(
+      [
+        isValid(0) ? z.number(message).min(0) : z.number(message).positive(),
+        z.string(message).regex(DURATION),
+      ],
+      message,
+    )
+    .transform(secondsOf)
+    .refine((value) => Number.isFinite(value) && isValid(value), message);
+}
+
+export const seconds = duration("above 0", (value) => value > 0);
 
 export const DISCOVERY_MODES = ["auto", "eager", "deferred"] as const;
 

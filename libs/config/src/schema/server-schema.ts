@@ -64,8 +64,10 @@ export const serverSchema = z
     description: jsonText.describe("What the server is for."),
     disabled: jsonFlag.describe("Keeps the entry without serving it."),
     enabled: jsonFlag.describe("`false` is another spelling of `disabled: true`."),
-    includeTools: toolNames.describe("When present, only these tools are served."),
-    excludeTools: toolNames.describe("Tools that are never served, even if `includeTools` lists them."),
+    includeTools: toolNames.describe("When present, only these tools are served. * stands for any text."),
+    excludeTools: toolNames.describe(
+      "Tools that are never served, even if `includeTools` lists them. * stands for any text.",
+    ),
     disabledTools: toolNames.describe("Windsurf's spelling of `excludeTools`."),
     always_load: toolNames.describe("Tools that are always listed, never deferred."),
     pin_definitions: jsonFlag.describe(

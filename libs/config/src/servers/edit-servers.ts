@@ -1,8 +1,10 @@
-import { parseDocument } from "../dialects/servers-document.ts";
+import { parseDocument, type ServersDocument } from "../dialects/servers-document.ts";
+import { fileError } from "../errors/problem.ts";
 import { readText } from "../files/read-text.ts";
 import { saveFile } from "../files/save-file.ts";
 import { removeMember, setMember, withEmptyObject } from "../syntax/edit-json.ts";
 import { memberOf } from "../syntax/json-tree.ts";
+import { isToml } from "../syntax/parse-config.ts";
 
 /** Adds or replaces an entry, and leaves the rest of the file as it is. The caller holds the lock. */
 export async function setServer(file: string, name: string, definition: unknown): Promise<void> {
@@ -16,7 +18,7 @@ export async function setServer(file: string, name: string, definition: unknown)
 export async function removeServer(file: string, name: string): Promise<boolean> {
   const text = await readText(file);
   if (text === undefined) return false;
-  const { blocks } = parseDocument(text, file);
+  const { blocks } = parseEditable(text, file);
   const edited = blocks.reduceRight((result, block) => removeMember(result, block.offset, name), text);
   if (edited === text) return false;
   await saveFile(file, edited);
@@ -24,7 +26,7 @@ export async function removeServer(file: string, name: string): Promise<boolean>
 }
 
 function withServer(text: string, file: string, name: string, definition: unknown): string {
-  const { root, blocks } = parseDocument(text, file);
+  const { root, blocks } = parseEditable(text, file);
   if (!root) return withServer(withEmptyObject(text), file, name, definition);
   const block = blocks.findLast((candidate) => memberOf(candidate, name)) ?? blocks[0];
   const edited = block
@@ -33,4 +35,11 @@ function withServer(text: string, file: string, name: string, definition: unknow
   // Never write a file that could not be read back.
   parseDocument(edited, file);
   return edited;
+}
+
+function parseEditable(text: string, file: string): ServersDocument {
+  const document = isToml(text, file) ? undefined : parseDocument(text, file);
+  if (document && !document.foreign) return document;
+  const fix = 'change it there, or copy its servers with "toolyard mcp import"';
+  throw fileError(file, undefined, `is in another client's format, which Toolyard does not write; ${fix}`);
 }

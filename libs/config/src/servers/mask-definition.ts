@@ -18,7 +18,7 @@ function maskMember(value: unknown, key: string): unknown {
     return mapValues(value, (option, name) =>
       isOAuthKey(name) && isFlat(option) ? option : maskAll(option),
     );
-  if (key === "args") return maskArguments(value);
+  if (key === "args" || (key === "command" && Array.isArray(value))) return maskArguments(value);
   if (key === "sandbox" && isObject(value))
     return mapValues(value, (rule) => (isFlat(rule) ? rule : maskAll(rule)));
   if (!isKnownKey(key) && !UNUSED_HOST_KEYS.includes(key)) return maskAll(value);

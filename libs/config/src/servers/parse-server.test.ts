@@ -149,17 +149,14 @@ describe("well-known servers", () => {
 });
 
 test.each([
-  [{ url, timeout: 30_000 }, "looks like milliseconds but is read as seconds; for 30 s, write 30"],
+  [{ url, timeout: 30_000 }, 'a bare number means seconds; write "30s" or "30000s"'],
   [{ url, autoApprove: [] }, '"autoApprove" is not used'],
   [{ url, oauth: { tokenUrl: "hunter2" } }, 'unknown key "oauth.tokenUrl"'],
   [{ url, maxTokens: 5 }, 'unknown key "maxTokens"'],
   [{ url, auth: null }, 'unknown key "auth"'],
-  [{ url, tools: ["*"] }, 'unknown key "tools"'],
   [{ url, maxQueue: 5 }, 'write "max_queue"'],
-  [{ url, headers: { Authorization: "Bearer $TOKEN" } }, "for a variable, write ${NAME}"],
   [{ url, env: { LEVEL: "debug" } }, '"env" is not used'],
   [{ url: "https://example.com/sse", type: "http", transport: "sse" }, "is overruled"],
-  [{ command: "~/bin/tool" }, "write ${HOME}"],
   [{ command: "npx tool" }, "is split at its spaces"],
 ])("%j warns", (definition, warning) => {
   expect(parseServer("a", definition).warnings).toEqual([expect.stringContaining(warning)]);
@@ -167,18 +164,13 @@ test.each([
 
 test.each<[unknown, string]>([
   [{ url, auth: { type: "bearer", token: "hunter2" } }, '"Authorization": "Bearer ${TOKEN}"'],
-  [{ url, bearerToken: "hunter2" }, "would get no credentials"],
   [{ url, tokenFile: "hunter2" }, "would get no credentials"],
   [{ url, authProviderType: "google_credentials" }, "would get no credentials"],
   [{ url, requestInit: { headers: { a: "hunter2" } } }, "would get no credentials"],
   [{ url, Headers: { a: "hunter2" } }, 'write "headers"'],
   [{ url, env: { API_KEY: "hunter2" } }, '"env" never reaches'],
   [{ command: "tool", apiKey: "hunter2" }, 'write "env"'],
-  [{ command: "tool", environment: { A: "hunter2" } }, 'write "env"'],
   [{ command: "tool", headers: { a: "hunter2" } }, 'pass credentials in "env"'],
-  [{ url, disabled_tools: ["drop"] }, 'write "disabledTools"'],
-  [{ url, allowedTools: ["read"] }, '"includeTools"'],
-  [{ url, Disabled: true }, 'write "disabled"'],
   [{ url: "wss://example.com/?key=hunter2" }, "WebSocket"],
   [{ url: "ws://${HOST}/mcp" }, "WebSocket"],
   [{ url: "localhost:3000/mcp" }, "must start with http://"],
@@ -188,7 +180,7 @@ test.each<[unknown, string]>([
   [{ url, type: "stdio" }, 'needs a "command"'],
   [{ command: "tool", type: "sse" }, 'write "stdio"'],
   [{ url, type: "websocket" }, 'must be "stdio", "http" or "sse"'],
-  [{ url, headers: { a: "${input:token}" } }, "cannot prompt; write ${NAME}"],
+  [{ url, headers: { a: "${input:token}" } }, "toolyard mcp import"],
   [{ url, headers: { a: "${file:/run/token}" } }, "an editor's variable"],
   [{ url, headers: { "Authorization: hunter2": "" } }, "not a valid header name"],
   [{ url, headers: { a: "hunter2\nb: c" } }, "line break"],
@@ -199,7 +191,7 @@ test.each<[unknown, string]>([
   [{ command: "tool --key 'hunter2'" }, "not run by a shell"],
   [{ command: "tool", cwd: "C:\temp\new" }, "single backslashes"],
   [{ command: "tool", disabled: "true" }, "true or false, without quotes"],
-  [{ command: "tool", timeout: "30s" }, "number of seconds"],
+  [{ command: "tool", timeout: "soon" }, "must be a duration"],
   [{ command: "tool", timeout: 0 }, "above 0"],
   [{ command: "tool", spares: 33 }, "from 0 to 32"],
   [{ mcpServers: { b: { url } } }, "pasted inside another"],
@@ -249,7 +241,7 @@ describe("limits", () => {
     ["max_sessions", "maxSessions", 100_000],
   ])("%s can be set up to its limit", (key, field, most) => {
     expect(parseServer("a", { url, [key]: most }).config[field]).toBe(most);
-    expect(() => parseServer("a", { url, [key]: most + 1 })).toThrow(` to ${most},`);
+    expect(() => parseServer("a", { url, [key]: most + 1 })).toThrow(` to ${most}`);
   });
 
   test.each([

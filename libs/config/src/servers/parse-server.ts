@@ -1,8 +1,9 @@
 import { isObject } from "@toolyard/base";
 import { checkForeignKeys } from "../dialects/check-foreign-keys.ts";
 import { checkValues } from "../dialects/check-values.ts";
+import { respellEntry } from "../dialects/spellings/respell-entry.ts";
 import { ConfigError } from "../errors/config-error.ts";
-import { aboutServer, errorAt, type Finding, isError, quotePath } from "../errors/problem.ts";
+import { aboutServer, doubtAt, errorAt, type Finding, isError, quotePath } from "../errors/problem.ts";
 import { checkDurations } from "../schema/durations.ts";
 import { checkOAuthKeys } from "../schema/oauth-schema.ts";
 import type { ServerConfig } from "../schema/server-config.ts";
@@ -10,24 +11,53 @@ import { serverSchema } from "../schema/server-schema.ts";
 import { buildConfig } from "./build-config.ts";
 import { checkTransport } from "./check-transport.ts";
 
+interface CheckedServer {
+  config?: ServerConfig;
+  findings: Finding[];
+}
+
+interface ParsedServer {
+  config: ServerConfig;
+  warnings: string[];
+}
+
 /** Parses one entry that does not come from a file. */
-export function parseServer(name: string, definition: unknown): { config: ServerConfig; warnings: string[] } {
-  const { config, findings } = checkServer(name, definition);
+export function parseServer(name: string, definition: unknown): ParsedServer {
+  return validServer(name, checkServer(name, definition));
+}
+
+/** Parses an entry that is about to be saved, in place of the one that it `replaces`, if any. */
+export function parseNewServer(name: string, definition: unknown, replaces?: unknown): ParsedServer {
+  return validServer(name, checkNewServer(name, definition, replaces));
+}
+
+function validServer(name: string, { config, findings }: CheckedServer): ParsedServer {
   if (config) return { config, warnings: findings.map(({ message }) => message) };
   const errors = findings.filter(isError).map(({ message }) => aboutServer(name, message));
   throw new ConfigError(errors.join("\n"));
 }
 
+/** Also refuses what can be read in two ways, unless the entry that it replaces had that already. */
+export function checkNewServer(name: string, entry: unknown, replaces?: unknown): CheckedServer {
+  const { config, findings: found } = checkServer(name, entry);
+  const earlier = new Set(checkServer(name, replaces).findings.map(({ message }) => message));
+  const findings = found.map((finding) =>
+    finding.isDoubt && !earlier.has(finding.message) ? errorAt(finding.path, finding.message) : finding,
+  );
+  return findings.some(isError) ? { findings } : { config, findings };
+}
+
 /** Everything that is wrong with an entry, and its config when none of that is an error. */
-export function checkServer(name: string, entry: unknown): { config?: ServerConfig; findings: Finding[] } {
-  if (!isObject(entry)) {
+export function checkServer(name: string, written: unknown): CheckedServer {
+  if (!isObject(written)) {
     return { findings: [errorAt([], 'must be an object, such as { "command": "…" } or { "url": "…" }')] };
   }
-  if (name === "mcpServers" || isObject(entry.mcpServers)) {
+  if (name === "mcpServers" || isObject(written.mcpServers)) {
     const message = 'is a whole "mcpServers" block pasted inside another; keep only the servers in it';
     return { findings: [errorAt([], message)] };
   }
 
+  const entry = respellEntry(written);
   const findings = [...checkName(name), ...checkForeignKeys(entry), ...checkOAuthKeys(entry.oauth)];
   // Programs that write these files often put null for a key that is not set.
   const present = Object.entries(entry).filter(([, value]) => value !== null);
@@ -37,8 +67,11 @@ export function checkServer(name: string, entry: unknown): { config?: ServerConf
     return { findings: [...findings, ...invalid] };
   }
 
-  const { timeout, idle_timeout } = data;
-  findings.push(...checkTransport(data), ...checkValues(data), ...checkDurations({ timeout, idle_timeout }));
+  const durations = checkDurations({ timeout: entry.timeout }).map(({ path, message }) =>
+    doubtAt(path, message),
+  );
+  durations.push(...checkDurations({ idle_timeout: entry.idle_timeout }));
+  findings.push(...checkTransport(data), ...checkValues(data), ...durations);
   return findings.some(isError) ? { findings } : { config: buildConfig(name, data), findings };
 }
 

@@ -153,11 +153,11 @@ describe("an HTTP server", () => {
     });
   });
 
-  test("has headers trimmed, empty ones left out and a bare $NAME as typed", () => {
+  test("has headers trimmed, empty ones left out and a bare $NAME filled in", () => {
     const headers = { Authorization: "Bearer ${TOKEN}", Optional: "${UNSET:-}", Bare: "$TOKEN" };
     expect(resolve({ url, headers }, { TOKEN: "abc\n" })).toHaveProperty("headers", {
       Authorization: "Bearer abc",
-      Bare: "$TOKEN",
+      Bare: "abc",
     });
   });
 
@@ -197,8 +197,7 @@ describe("a long run of references that are never closed", () => {
     expect(target).toMatchObject({ args: [`one${open}`] });
   });
 
-  test("is one word of a command", () => {
-    const open = "${".repeat(300_000);
-    expect(resolve({ command: `tool ${open}` })).toMatchObject({ command: "tool", args: [open] });
+  test("is refused in a command", () => {
+    expect(() => resolve({ command: `tool ${"${".repeat(300_000)}` })).toThrow("does not know");
   });
 });

@@ -41,11 +41,14 @@ export function resolveVariable(name: string, variables: Variables): string {
 
 function resolveStdio(server: StdioServer, variables: Variables): StdioTarget {
   const expansion = new Expansion(variables, server.credentials?.secrets);
-  const command = expansion.expand(server.command, "braced");
+  // The ~ goes first, since a variable's value is never expanded.
+  const pathOf = (text = ""): string =>
+    expansion.expand(text.replace(/^~(?=$|[/\\])/, "${userHome}"), "braced-or-bare");
+  const command = pathOf(server.command);
   const args = server.args.map((arg) => expansion.expand(arg, "braced-or-bare"));
   const env = mapValues(server.env, (text) => expansion.expand(text, "braced-or-bare"));
-  const cwd = resolve(variables.cwd, expansion.expand(server.cwd ?? "", "braced"));
-  const envFile = expansion.expand(server.envFile ?? "", "braced");
+  const cwd = resolve(variables.cwd, pathOf(server.cwd));
+  const envFile = pathOf(server.envFile);
   const folderOf = (text: string): string =>
     resolve(variables.cwd, expandHome(expansion.expand(text, "braced-or-bare"), variables.env));
   const sandbox = server.sandbox && {

@@ -1,12 +1,11 @@
 import { z } from "zod";
-import { SECTION, seconds, yamlFlag, yamlText } from "../schema/fields.ts";
+import { positiveInteger as count, SECTION, seconds, yamlFlag, yamlText } from "../schema/fields.ts";
 
 // Only the shapes are checked here, so that a misconfigured provider breaks only the feature that uses it.
 
 const text = (description: string): z.ZodOptional<z.ZodString> => yamlText.optional().describe(description);
 
 const flag = yamlFlag.optional();
-const count = z.int("must be a whole number above 0, without quotes").positive();
 const apiKey = text("The key, or a ${VARIABLE} that holds it.");
 
 const providerSchema = z.object(

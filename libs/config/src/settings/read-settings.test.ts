@@ -170,7 +170,7 @@ test.each([
   ["tool_names:\n  separator: .", ':2: "tool_names.separator" must be 1 to 8 letters'],
   ["tool_names:\n  max_length: 15", ':2: "tool_names.max_length" must be a whole number from 16 to 128'],
   ["tool_names:\n  on_invalid: Skip", ':2: "tool_names.on_invalid" must be rename or skip'],
-  ['serve:\n  port: "80"', ':2: "serve.port" must be a whole number from 0 to 65535, without quotes'],
+  ['serve:\n  port: "http"', ':2: "serve.port" must be a whole number from 0 to 65535'],
   ["serve:\n  public_url: hunter2", ':2: "serve.public_url" must be a URL'],
   [
     "serve:\n  allowed_hosts:\n    - a\n    - https://hunter2",
@@ -178,7 +178,7 @@ test.each([
   ],
   ["serve:\n  mcp:\n    approval_mode: yolo", ':3: "serve.mcp.approval_mode" must be prompt or auto'],
   ["serve:\n  port:80", ':1: "serve" must hold indented "key: value" lines, with a space after each colon'],
-  ["discovery_timeout: 30s", ':1: "discovery_timeout" must be a number of seconds'],
+  ["discovery_timeout: soon", ':1: "discovery_timeout" must be a duration'],
   ["- hunter2", ':1: the file must hold "key: value" lines'],
   ["serve:\n\tport: 80", ":2: invalid YAML: a tab"],
   ["serve:\n\u00a0\u00a0port: 80", ":2: invalid YAML: a non-breaking"],
@@ -195,7 +195,7 @@ test.each([
 });
 
 test.each([
-  ["MCP_TIMEOUT", "30s"],
+  ["MCP_TIMEOUT", "soon"],
   ["MCP_TIMEOUT", "0"],
   ["MCP_LOG_ERRORS", "maybe"],
 ])("%s=%s is refused", async (name, value) => {

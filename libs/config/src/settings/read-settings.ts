@@ -1,4 +1,4 @@
-import { isObject } from "@toolyard/base";
+import { isObject, objectOf } from "@toolyard/base";
 import { z } from "zod";
 import type { Env } from "../environment/env.ts";
 import { ConfigError } from "../errors/config-error.ts";
@@ -12,7 +12,7 @@ import {
   warningAt,
 } from "../errors/problem.ts";
 import { readText, refuseIfBlank } from "../files/read-text.ts";
-import { capSeconds, checkDurations, millisecondsWarning } from "../schema/durations.ts";
+import { capSeconds, checkDurations, millisecondsWarning, secondsOf } from "../schema/durations.ts";
 import { parseYaml } from "../syntax/parse-yaml.ts";
 import type { NodeSettings, WebhookSettings } from "./hub-schema.ts";
 import { type ProviderSettings, providerSettingsOf } from "./provider-settings.ts";
@@ -62,7 +62,7 @@ export async function readSettings(
   if (options.isReload) refuseIfBlank(text, file, "{}");
   const { values, problems } = parseSettings(text ?? "", file);
   const timeout = readTimeout(env);
-  const warning = millisecondsWarning("MCP_TIMEOUT", timeout);
+  const warning = millisecondsWarning("MCP_TIMEOUT", env.MCP_TIMEOUT);
   if (warning) problems.push({ severity: "warning", file: "environment", message: warning });
 
   const { tool_names: names, serve } = values;
@@ -111,11 +111,12 @@ function parseSettings(text: string, file: string): { values: FileSettings; prob
     });
     throw new ConfigError(lines.join("\n"));
   }
+  const written = objectOf(value);
   const suspectDurations = checkDurations({
-    discovery_timeout: data.discovery_timeout,
-    drain_timeout: data.drain_timeout,
-    "approvals.timeout": data.approvals.timeout,
-    "guardian.timeout_seconds": data.guardian.timeout_seconds,
+    discovery_timeout: written.discovery_timeout,
+    drain_timeout: written.drain_timeout,
+    "approvals.timeout": objectOf(written.approvals).timeout,
+    "guardian.timeout_seconds": objectOf(written.guardian).timeout_seconds,
   });
   const findings = [...unknownKeys(value, settingsSchema, []), ...suspectDurations];
   const problems = findings.map(({ path, ...finding }) => ({ ...finding, file, line: lineOf(path) }));
@@ -142,9 +143,9 @@ function unknownKeys(value: unknown, field: unknown, path: string[]): Finding[] 
 }
 
 function readTimeout(env: Env): number {
-  const seconds = Number(env.MCP_TIMEOUT?.trim() || 60);
+  const seconds = Number(env.MCP_TIMEOUT?.trim() || 60) || secondsOf(env.MCP_TIMEOUT);
   if (Number.isFinite(seconds) && seconds > 0) return seconds;
-  throw new ConfigError("MCP_TIMEOUT must be a number of seconds above 0 with no unit, such as 60");
+  throw new ConfigError("MCP_TIMEOUT must be a duration above 0, such as 60 (seconds) or 5m");
 }
 
 function readRegistryUrl(env: Env, fromFile: string): string {

@@ -1,8 +1,21 @@
 import { z } from "zod";
-import { discoveryMode, httpUrl, SECTION, seconds, wholeNumber } from "../schema/fields.ts";
+import {
+  discoveryMode,
+  duration,
+  httpUrl,
+  SECTION,
+  seconds,
+  unquoted,
+  wholeNumber,
+} from "../schema/fields.ts";
 import { hubSections } from "./hub-schema.ts";
 import { providerSections } from "./provider-schema.ts";
 import { teamSections } from "./team-schema.ts";
+
+const mebibytes = z.preprocess(
+  unquoted,
+  z.int("must be a whole number of MiB, 1 or more, with no unit").min(1),
+);
 
 const host = z
   .string("must be a host name or an IP address, with no scheme or path, such as tools.example.com")
@@ -36,8 +49,7 @@ const toolDiscovery = z.object(
       .default("auto")
       .describe("For models that Toolyard calls itself. MCP clients always get the portable form."),
     threshold: z
-      .int("must be a whole number, 0 or more, without quotes")
-      .min(0)
+      .preprocess(unquoted, z.int("must be a whole number, 0 or more").min(0))
       .default(24)
       .describe("The most tools that auto sends as a list."),
     max_active_tools: wholeNumber(0, 2000)
@@ -107,9 +119,7 @@ export const settingsSchema = z.object(
     tool_names: toolNames.prefault({}).describe("How tools are named for clients."),
     tool_discovery: toolDiscovery.prefault({}).describe("How clients come by their tools."),
     discovery_timeout: seconds.default(30).describe("Seconds that a server has to start and list its tools."),
-    drain_timeout: z
-      .number("must be a number of seconds, 0 or more, without quotes or a unit")
-      .min(0)
+    drain_timeout: duration("of 0 or more", (value) => value >= 0)
       .default(25)
       .describe("Seconds that running calls get to finish at shutdown."),
     session_timeout: seconds
@@ -117,16 +127,12 @@ export const settingsSchema = z.object(
       .describe(
         "Seconds of silence after which a legacy MCP session ends, and a conversation's connection is closed.",
       ),
-    max_session_memory: z
-      .int("must be a whole number of MiB, 1 or more, without quotes or a unit")
-      .min(1)
+    max_session_memory: mebibytes
       .optional()
       .describe(
         "MiB that conversations' processes may hold in one gateway or worker. Default: half of the memory that it has.",
       ),
-    storage_quota: z
-      .int("must be a whole number of MiB, 1 or more, without quotes or a unit")
-      .min(1)
+    storage_quota: mebibytes
       .optional()
       .describe(
         "MiB that one person's jobs may take in the store. Default: an eighth of the store, up to 1,024.",

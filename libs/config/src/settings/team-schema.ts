@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { discoveryMode, SECTION, seconds, yamlFlag, yamlText } from "../schema/fields.ts";
+import { discoveryMode, positiveInteger, SECTION, seconds, yamlFlag, yamlText } from "../schema/fields.ts";
 
 export const PROFILE_NAME = /^\w[\w.-]{0,63}$/;
 
@@ -74,8 +74,8 @@ export const profileSchema = z.strictObject(
     rate_limit: z
       .strictObject(
         {
-          calls: z.int("must be a whole number above 0, without quotes").positive(),
-          seconds: seconds.max(86_400, "must be at most 86400").default(60),
+          calls: positiveInteger,
+          seconds: seconds.refine((value) => value <= 86_400, "must be at most 86400").default(60),
         },
         "must hold calls and seconds, such as { calls: 100, seconds: 60 }",
       )

@@ -1,7 +1,7 @@
 import type { Node } from "jsonc-parser";
 import { membersOf } from "./json-tree.ts";
 
-const TEXT_KEYS = ["args", "env", "headers"];
+const TEXT_KEYS = ["args", "command", "env", "environment", "headers", "http_headers"];
 
 /**
  * An entry's JSON. A number that is passed on as text keeps its digits, as a string, where a double would
@@ -18,6 +18,6 @@ export function entryValue(node: Node, text: string, passedAsText = false): unkn
     return Object.fromEntries(members);
   }
   const source = text.slice(node.offset, node.offset + node.length);
-  if (node.type === "number" && passedAsText && String(node.value) !== source) return source;
+  if (node.type === "number" && passedAsText && source && String(node.value) !== source) return source;
   return node.value;
 }

@@ -1,6 +1,6 @@
 import { Failure } from "@toolyard/base";
 import {
-  parseServer,
+  parseNewServer,
   readServers,
   removeServer,
   type ServerEntry,
@@ -49,7 +49,7 @@ export function createServerEditor(loader: ServerLoader, options: ServerLoaderOp
   function put(name: string, definition: unknown, precondition: Precondition): Promise<string[]> {
     return editServer(name, (current) => {
       precondition(currentVersion(name, current));
-      return write(name, unmaskDefinition(definition, current?.definition));
+      return write(name, unmaskDefinition(definition, current?.definition), current?.definition);
     });
   }
 
@@ -71,8 +71,8 @@ export function createServerEditor(loader: ServerLoader, options: ServerLoaderOp
     return entry && versionOf(entry.definition ?? null);
   }
 
-  async function write(name: string, definition: unknown): Promise<string[]> {
-    const { warnings } = parseServer(name, definition);
+  async function write(name: string, definition: unknown, replaces?: unknown): Promise<string[]> {
+    const { warnings } = parseNewServer(name, definition, replaces);
     await (stored?.write(name, definition) ?? setServer(path, name, definition));
     return warnings;
   }

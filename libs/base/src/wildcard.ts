@@ -76,3 +76,10 @@ function keysOf(pattern: string): string[] {
     );
   return keys.sort((a, b) => a.length - b.length);
 }
+
+/** Whether the text matches one of a few patterns, in which `*` stands for any text. */
+export function matchesAny(patterns: string[], text: string): boolean {
+  return patterns.some((pattern) =>
+    pattern.includes("*") ? matchesWildcard(parseWildcard(pattern, "*"), text) : pattern === text,
+  );
+}

@@ -86,6 +86,7 @@ const expectations = ({ job, token, approval }) => ({
   "POST /api/v1/servers/:name/run": [OWNERS, "plain", { calls: [{ tool: "echo" }] }],
   "POST /api/v1/servers/:name/refresh": [admins(200), "plain"],
   "POST /api/v1/servers": [admins(201), "", { name: "new", definition }],
+  "POST /api/v1/servers/import": [admins(200), "", { text: "{}" }],
   "PUT /api/v1/servers/:name": [admins(200), "new", { definition }],
   "DELETE /api/v1/servers/:name": [admins(204), "new"],
   "GET /api/v1/servers/:name/held": [admins(200), "plain"],

@@ -38,9 +38,24 @@ function addAddingCommands(mcp: Command): void {
   jsonCommand(mcp, "browse [query...]", "search the bundled list and the registry for servers to add").action(
     lazy(() => import("./add/browse.ts"), "browse"),
   );
-  apiCommand(mcp, "import <file>", "add the servers from another MCP client's config file")
+  withImportFlags(apiCommand(mcp, "import [file]", "add the servers from other MCP clients' configs"))
+    .addHelpText(
+      "after",
+      "\nWith no file, the configs of the clients on this machine are searched. - is standard input.",
+    )
+    .option("-y, --yes", "with no file, add what is found without asking")
+    .action(lazy(() => import("./import/import.ts"), "importServers"));
+  withImportFlags(apiCommand(mcp, "add-json <name> <json>", "add a server from its entry in JSON")).action(
+    lazy(() => import("./import/import.ts"), "addJson"),
+  );
+}
+
+function withImportFlags(command: Command): Command {
+  return command
+    .option("--dry-run", "only show what would be added")
     .option("--force", "replace servers of the same name")
-    .action(lazy(() => import("./add/import.ts"), "importServers"));
+    .option("--from <client>", "the client that wrote it, such as gemini (default: told from the file)")
+    .option("--project <folder>", "the folder that its relative paths and ${workspaceFolder} mean");
 }
 
 function addServerCommands(mcp: Command): void {

@@ -1,8 +1,9 @@
 import { SegmentedControl, Tabs, Textarea, TextInput } from "@mantine/core";
-import { type ReactNode, useRef, useState } from "react";
+import { type ReactNode, useState } from "react";
 import { Form, type FormValues } from "../../components/form.tsx";
+import { FromConfig } from "./from-config.tsx";
 import { FromRegistry } from "./from-registry.tsx";
-import { pairsIn, serversIn } from "./pasted.ts";
+import { pairsIn } from "./pasted.ts";
 import { addServer } from "./save.ts";
 
 const SECRETS = "Write a secret as ${NAME}, or as ${user:NAME} for each person's own.";
@@ -12,14 +13,14 @@ export function AddServer(): ReactNode {
     <Tabs defaultValue="form">
       <Tabs.List mb="md">
         <Tabs.Tab value="form">Form</Tabs.Tab>
-        <Tabs.Tab value="json">Paste JSON</Tabs.Tab>
+        <Tabs.Tab value="json">Paste a config</Tabs.Tab>
         <Tabs.Tab value="registry">Registry</Tabs.Tab>
       </Tabs.List>
       <Tabs.Panel value="form">
         <AddByForm />
       </Tabs.Panel>
       <Tabs.Panel value="json">
-        <AddByJson />
+        <FromConfig />
       </Tabs.Panel>
       <Tabs.Panel value="registry">
         <FromRegistry />
@@ -50,34 +51,6 @@ function AddByForm(): ReactNode {
       {kind === "Local" && (
         <Textarea name="env" label="Variables" description={`One NAME=value a line. ${SECRETS}`} />
       )}
-    </Form>
-  );
-}
-
-function AddByJson(): ReactNode {
-  /** The servers already added, which a retry after fixing another entry must not add again. */
-  const added = useRef(new Set<string>());
-  async function add({ json = "" }: FormValues): Promise<void> {
-    const errors: string[] = [];
-    for (const [name, definition] of serversIn(json).filter(([one]) => !added.current.has(one))) {
-      await addServer(name, definition).then(
-        () => added.current.add(name),
-        ({ message }) => errors.push(message),
-      );
-    }
-    if (errors.length > 0)
-      throw new Error([...errors, ...[...added.current].map((name) => `"${name}" was added.`)].join("\n"));
-  }
-  return (
-    <Form submit={add} submitLabel="Add these">
-      <Textarea
-        name="json"
-        label="Another client's config, or a part of it"
-        placeholder={'{ "mcpServers": { … } }'}
-        rows={12}
-        spellCheck={false}
-        required
-      />
     </Form>
   );
 }

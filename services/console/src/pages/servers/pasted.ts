@@ -13,19 +13,6 @@ export function parseConfig(text: string): JsonObject {
   );
 }
 
-/** The servers in a client's whole config, or in a part of it. */
-export function serversIn(text: string): Array<[name: string, definition: JsonObject]> {
-  const file = parseConfig(text);
-  if (["command", "url"].some((key) => typeof file[key] === "string")) {
-    throw new Error('Put the server under its name, as in "github": { … }.');
-  }
-  const entries = Object.entries(
-    objectOf(file.mcpServers ?? file.servers ?? objectOf(file.mcp).servers ?? file),
-  );
-  if (entries.length === 0) throw new Error("There is no server in that.");
-  return entries.map(([name, definition]) => [name, objectOf(definition)]);
-}
-
 /** Lines of a name, the separator and a value. */
 export function pairsIn(text: string | undefined, separator: string): Record<string, string> | undefined {
   const lines = text?.split("\n").filter((line) => line.trim());

@@ -39,6 +39,7 @@ export async function saveServer(
   name: string,
   definition: JsonObject,
   force = false,
+  knownWarnings: string[] = [],
 ): Promise<boolean> {
   const path = nameParam(name);
   try {
@@ -47,7 +48,7 @@ export async function saveServer(
       : await bodyOf(api.servers.$post({ json: { name, definition } }));
     const warnings =
       saved.error && saved.state === "skipped" ? [saved.error, ...saved.warnings] : saved.warnings;
-    for (const warning of warnings) warn(`${name}: ${warning}`);
+    for (const warning of new Set([...knownWarnings, ...warnings])) warn(`${name}: ${warning}`);
     return true;
   } catch (error) {
     if (error instanceof ApiError && error.code === "conflict") return false;

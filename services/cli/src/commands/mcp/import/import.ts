@@ -1,32 +1,89 @@
-import { objectOf } from "@toolyard/base";
-import { readServers } from "@toolyard/config";
-import { ApiError, type ClientFlags, withApi } from "../../../client/api-client.ts";
+import { resolve } from "node:path";
+import { isClientId, mergeServers, TIMEOUT_UNITS } from "@toolyard/config";
+import { isLoopback } from "@toolyard/http-server";
+import { type ClientFlags, gatewayUrlOf, withApi } from "../../../client/api-client.ts";
 import { ExitCode, UsageError } from "../../../output/exit.ts";
-import { print, printStderr } from "../../../output/print.ts";
-import { saveServer } from "./save.ts";
+import { isInteractive, print, printStderr, warn } from "../../../output/print.ts";
+import { addServers } from "./add-servers.ts";
+import { planImport, previewOf } from "./plan.ts";
+import {
+  type FoundServers,
+  readInstalledClients,
+  readSource,
+  readText,
+  type SourceOptions,
+} from "./sources.ts";
 
-export async function importServers(file: string, flags: ClientFlags & { force?: boolean }): Promise<void> {
-  const source = await readServers(file);
-  if (!source) throw new Error(`There is no file ${file}.`);
-  if (source.entries.length === 0) throw new Error(`There are no servers in ${file}.`);
+export interface ImportFlags extends ClientFlags {
+  force?: boolean;
+  yes?: boolean;
+  dryRun?: boolean;
+  from?: string;
+  project?: string;
+}
+
+/** Imports a file, standard input (`-`), or with neither the configs of the clients on this machine. */
+export async function importServers(file: string | undefined, flags: ImportFlags): Promise<void> {
+  const options = optionsOf(flags);
+  if (file !== undefined) return run(await readSource(file, options), flags, options);
+  if (flags.from || flags.project) throw new UsageError("--from and --project describe a file. Name one.");
+  return run(await readInstalledClients(options), flags, options);
+}
+
+/** Adds one entry that is given as JSON, as READMEs write it for `claude mcp add-json`. */
+export async function addJson(name: string, json: string, flags: ImportFlags): Promise<void> {
+  const options = { ...optionsOf(flags), name };
+  const found = await readText(json, "the JSON", options);
+  const [server, ...others] = found.servers;
+  if (!server || others.length > 0) throw new UsageError('Give one server, or use "toolyard mcp import".');
+  await run({ ...found, servers: [{ ...server, name }] }, flags, options);
+}
+
+function optionsOf(flags: ImportFlags): SourceOptions {
+  const { from: client, project } = flags;
+  if (client !== undefined && !isClientId(client)) {
+    throw new UsageError(`--from takes one of ${Object.keys(TIMEOUT_UNITS).join(", ")}.`);
+  }
+  const url = gatewayUrlOf(flags);
+  const host = url && URL.parse(url.includes("://") ? url : `http://${url}`)?.hostname;
+  const isForOtherMachine = Boolean(host && !isLoopback(host));
+  return {
+    client,
+    project: project && (isForOtherMachine ? project : resolve(project)),
+    isForOtherMachine,
+    projectAdvice: "import its file with --project FOLDER, or write the whole path",
+  };
+}
+
+async function run(found: FoundServers, flags: ImportFlags, options: SourceOptions): Promise<void> {
+  const { isSearch, leftOut } = found;
+  const servers = mergeServers(found.servers, isSearch);
+  for (const line of leftOut) warn(line);
+  if (found.isIncomplete) process.exitCode = ExitCode.failed;
+  if (servers.length === 0)
+    return print("No servers were found in the configs of the clients on this machine.");
 
   await withApi(flags, async (api) => {
-    for (const entry of source.entries) {
-      const { name } = entry;
-      try {
-        if (!entry.config) throw new UsageError(entry.error);
-        // Some hosts switch a server off outside its entry.
-        const disabled = entry.config.disabled && { disabled: true };
-        const definition = { ...objectOf(entry.definition), ...disabled };
-        const saved = await saveServer(api, name, definition, flags.force);
-        print(saved ? `Added "${name}".` : `Kept the "${name}" that you have. --force replaces it.`);
-      } catch (error) {
-        const isInvalid = error instanceof ApiError && error.code === "invalid";
-        // Any other error would affect every entry, and so ends the import.
-        if (!isInvalid && !(error instanceof UsageError)) throw error;
-        printStderr(`error: ${error.message}`);
-        process.exitCode = ExitCode.failed;
-      }
+    const plan = await planImport(api, servers, { ...options, isSearch, force: flags.force });
+    if (!isSearch && !flags.dryRun) return addServers(api, plan, flags.force);
+
+    print(previewOf(plan, found.sources));
+    for (const { error } of plan) if (error) printStderr(`error: ${error}`);
+    if (!isSearch && plan.some(({ error }) => error)) process.exitCode = ExitCode.failed;
+    const addable = plan.filter(({ error, skipped }) => !error && !skipped);
+    if (addable.length === 0) return print("\nThere is nothing to add.");
+    if (flags.dryRun) return print("\nNothing was added.");
+    if (gatewayUrlOf(flags) !== undefined) {
+      print("\nThe credentials in these entries will serve everyone who may use them on the gateway.");
     }
+    if (!flags.yes && !isInteractive())
+      return print("\nNothing was added. To add these, run it again with --yes.");
+    const chosen = flags.yes ? addable : await (await import("./prompts.ts")).chooseServers(addable);
+    // The preview has shown the warnings.
+    await addServers(
+      api,
+      chosen.map((server) => ({ ...server, warnings: [] })),
+      flags.force,
+    );
   });
 }

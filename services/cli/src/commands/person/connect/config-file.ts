@@ -42,7 +42,7 @@ async function edited(
   ];
 }
 
-function thisMachine({ env, platform } = process): Machine {
+export function thisMachine({ env, platform } = process): Machine {
   const [home, xdgConfig] = [homeFolder(env), dirname(dirname(defaultPaths(env).settings))];
   const appConfigs: Partial<Record<NodeJS.Platform, string>> = {
     darwin: join(home, "Library", "Application Support"),

@@ -80,3 +80,23 @@ test("a form that was opened earlier does not erase a colleague's change to a pr
   await page.press("Save");
   await page.sees('Server "files" has been changed since you read it');
 });
+
+test("a pasted config is imported, and stays to be corrected while an entry is refused", async () => {
+  const running = await toolyard();
+  const page = await signedIn(running);
+  const { command, args } = fixture("plain");
+  const config = (timeout) =>
+    JSON.stringify({ mcpServers: { one: { command: [command, ...args] }, two: { command, args, timeout } } });
+  await page.go("Servers");
+  await page.press("Add a server");
+  await page.getByRole("tab", { name: "Paste a config" }).click();
+
+  await page.getByLabel("Another client's config").fill(config(2000));
+  await page.press("Add these");
+  await page.sees("clients differ on its unit", page.dialog);
+  await page.getByLabel("Another client's config").fill(config("2s"));
+  await page.press("Add these");
+
+  await page.sees('Added "two".', page.dialog);
+  expect((await running.api("GET", "/servers")).body.servers.map(({ name }) => name)).toEqual(["one", "two"]);
+});

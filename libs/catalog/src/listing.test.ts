@@ -93,6 +93,12 @@ test("excludeTools beats includeTools", () => {
   expect(listingOf("s", { tools: toolsNamed("a", "b", "c") }, options).tools).toEqual(toolsNamed("a"));
 });
 
+test("* in includeTools and excludeTools stands for any text", () => {
+  const options = { includeTools: ["read_*"], excludeTools: ["*_key"] };
+  const tools = toolsNamed("read_file", "read_key", "write_file");
+  expect(listingOf("s", { tools }, options).tools).toEqual(toolsNamed("read_file"));
+});
+
 test("always_load with a name that the server lacks says so", () => {
   const { notes } = listingOf("s", { tools: toolsNamed("read") }, { always_load: ["read", "raed"] });
   expect(notes).toEqual(['always_load has "raed", which is not one of its tools. Did you mean "read"?']);

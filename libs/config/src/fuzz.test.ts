@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import fc from "fast-check";
+import { parse as parseJsonc } from "jsonc-parser";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { damaged, FUZZING, fuzz, mutatedJson, oddText } from "../../../test/support/fuzzing.ts";
@@ -7,10 +8,14 @@ import { replaceReferences } from "./environment/references.ts";
 import { scratchPath } from "./files/scratch.fixture.ts";
 import {
   ConfigError,
+  fillInputs,
   keyVariablesIn,
   maskDefinition,
+  mergeServers,
+  parseNewServer,
   parseServers,
   personalSecretsOf,
+  readImport,
   readSettings,
   resolveTarget,
   type ServerConfig,
@@ -82,6 +87,25 @@ test("any mcp.json is read or refused, and each entry can be masked and restored
         expect(unmaskDefinition(maskDefinition(definition), definition)).toBe(definition);
       }
       for (const { config } of entries) if (config) use(config);
+    }),
+  );
+});
+
+test("any client's config is imported or refused", FUZZING, async () => {
+  const hosts = readdirSync(SAMPLES).filter((name) => !name.endsWith(".yaml"));
+  const files = fc.oneof(
+    damaged(fc.constantFrom(...hosts.map(sample)), [...JSONC, ...REFERENCES]),
+    mutatedJson(
+      ["zed.json", "opencode.json", "gemini.json"].map((name) => parseJsonc(sample(name))),
+      REFERENCES,
+    ),
+  );
+  await fuzz(files, { runs: 200, outcomes: BOTH }, (text) =>
+    outcomeOf(async () => {
+      const { servers } = await readImport(text, { file: "config" });
+      for (const { name, definition, inputs, error } of mergeServers(servers, true)) {
+        if (!error) expect(() => parseNewServer(name, fillInputs(definition, inputs))).not.toThrow();
+      }
     }),
   );
 });

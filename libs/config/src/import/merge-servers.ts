@@ -74,6 +74,7 @@ function merge(first: ImportedServer, others: ImportedServer[]): MergedServer {
     Object.assign({}, ...entries.toReversed()),
     "disabled",
     "enabled",
+    "disabledTools",
     "args",
     ...URL_KEYS,
   );

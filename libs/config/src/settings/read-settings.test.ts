@@ -145,6 +145,20 @@ test("max_active_tools: 0 means the default", async () => {
   });
 });
 
+test("a duration takes a unit, and a quoted number is a number", async () => {
+  const text = 'discovery_timeout: 5000s\njob_retention: 2d\ndrain_timeout: "0"\nserve:\n  port: "80"\n';
+  expect(await read(text, { MCP_TIMEOUT: "5m" })).toMatchObject({
+    settings: {
+      discoveryTimeoutSeconds: 5000,
+      jobRetentionSeconds: 172_800,
+      drainSeconds: 0,
+      serve: { port: 80 },
+      timeoutSeconds: 300,
+    },
+    problems: [],
+  });
+});
+
 test("unknown keys and milliseconds warn", async () => {
   const text = "port: 1\ntool_names:\n  maxLength: 20\ndrain_timeout: 5000\n";
   const { settings, problems } = await read(text, { MCP_TIMEOUT: "30000" });

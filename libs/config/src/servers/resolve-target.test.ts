@@ -97,6 +97,18 @@ describe("a stdio server", () => {
   });
 
   test.each([
+    ["a line of spaces", "A=1\n  \nB=2"],
+    ["old Mac line ends", "# Keys\rA=1\rB=2\r"],
+    ["settings that are commented out", "A=1\n  # C=3\nB=2\n# D=4"],
+    ["a line with no value", "A=1\nC\nB=2"],
+    ["export, tabs and spaces", "export A = 1\n\tB=2"],
+  ])("gets the variables of an envFile with %s", (_, text) => {
+    const envFile = scratchPath(".env");
+    writeFileSync(envFile, text);
+    expect(resolve({ command: "tool", envFile })).toHaveProperty("env", { A: "1", B: "2" });
+  });
+
+  test.each([
     [{ command: "tool", envFile: "absent.env" }, 'named by "envFile": it does not exist'],
     [{ command: "${UNSET:-}" }, '"command" is empty'],
     [{ command: "tool", env: { A: "a\0b" } }, "NUL character"],

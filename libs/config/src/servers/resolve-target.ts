@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { unescape as percentDecode } from "node:querystring";
-import { parseEnv } from "node:util";
 import { mapValues } from "@toolyard/base";
+import { parse as parseEnv } from "dotenv";
 import { childEnv } from "../environment/child-env.ts";
 import { expandHome } from "../environment/default-paths.ts";
 import type { Env } from "../environment/env.ts";
@@ -84,6 +84,7 @@ function resolveStdio(server: StdioServer, variables: Variables): StdioTarget {
 
 /** A project's one `.env` file often configures Toolyard as well, so Toolyard's secrets are left out. */
 function readEnvFile(file: string): Env {
+  // Node 20's own parser takes a line of spaces, or an indented comment, for part of a name.
   const variables = Object.entries(parseEnv(readNamedFile(file, '"envFile"')));
   return Object.fromEntries(variables.filter(([name]) => !isToolyardSecret(name)));
 }

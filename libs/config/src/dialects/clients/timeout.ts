@@ -11,8 +11,9 @@ export function adaptTimeout(
   config: Entry,
   findings: Finding[],
 ): Entry {
-  const timeout = bareNumberOf(entry.timeout ?? defaultTimeoutIn(config, client));
-  if (!timeout || timeout < 0) return entry;
+  const written = entry.timeout ?? defaultTimeoutIn(config, client);
+  const timeout = bareNumberOf(written);
+  if (!timeout || timeout < 0) return written === undefined ? entry : { ...entry, timeout: written };
   const known = client && TIMEOUT_UNITS[client];
   // People copy entries between clients, so a number that makes sense in only one unit has that unit.
   const unit = client === "toolyard" ? known : (plausibleUnitOf(timeout) ?? known);

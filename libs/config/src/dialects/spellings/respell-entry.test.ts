@@ -67,6 +67,8 @@ test.each([
     { url, timeout: "90s", idle_timeout: "1.5h", spares: "2" },
     { timeoutSeconds: 90, idleTimeoutSeconds: 5400, spares: 2 },
   ],
+  [{ url, type: "SSE" }, { transport: "sse" }],
+  [{ url, type: "StreamableHTTP" }, { transport: "http" }],
   [{ url, timeout: "45" }, { timeoutSeconds: 45 }],
   [{ url, timeout: "500ms" }, { timeoutSeconds: 0.5 }],
 ])("%j is read", (entry, config) => {

@@ -1,4 +1,5 @@
-import { isObject } from "@toolyard/base";
+import { isObject, stringOf } from "@toolyard/base";
+import { normalizeKey } from "../../errors/key-spelling.ts";
 import { secondsOf } from "../../schema/durations.ts";
 import { URL_KEYS } from "../../schema/server-schema.ts";
 import { type Entry, isTextList, without } from "../entry-texts.ts";
@@ -8,6 +9,14 @@ export const OTHER_URL_KEYS = ["baseUrl", "base_url", "server_url"];
 
 /** Codex's and OpenClaw's timeouts, whose keys state their units. */
 const TIMEOUT_UNITS = { tool_timeout_sec: "s", requestTimeoutMs: "ms" };
+
+const TYPES = new Map([
+  ["stdio", "stdio"],
+  ["local", "stdio"],
+  ["http", "http"],
+  ["streamablehttp", "http"],
+  ["sse", "sse"],
+]);
 
 /** Reads other clients' ways to say what to run or connect to, and for how long. */
 export function respellTarget(entry: Entry): Entry {
@@ -27,9 +36,10 @@ function respellCommand(entry: Entry): Entry {
 }
 
 function respellType(entry: Entry): Entry {
-  if (entry.type === "local") return { ...entry, type: "stdio" };
+  const type = normalizeKey(stringOf(entry.type));
   // opencode's "remote" is either of the HTTP transports.
-  return entry.type === "remote" && !entry.command ? without(entry, "type") : entry;
+  if (type === "remote" && !entry.command) return without(entry, "type");
+  return TYPES.has(type) ? { ...entry, type: TYPES.get(type) } : entry;
 }
 
 function respellUrl(entry: Entry): Entry {

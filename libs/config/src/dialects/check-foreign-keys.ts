@@ -14,8 +14,6 @@ export const UNUSED_HOST_KEYS: readonly string[] = [
   "trust",
   "version",
   "watchPaths",
-  "source",
-  "remote",
   "required",
   "startup_timeout_sec",
   "startup_timeout_ms",

@@ -48,7 +48,7 @@ const RULES: readonly Rule[] = [
 const UNKNOWN_REFERENCE = `has a \${…} that Toolyard does not know; ${USE_VARIABLE}, or write \${$} for a $ that is meant as text`;
 
 /** Another client's variable, as in `${cmd:…}`, `${{ secrets.KEY }}` or `${user_config.key}`. */
-const CLIENT_VARIABLE = /\$\{(?:[\w.-]+:(?![-=?+\d])|\{\s*secrets\.|user_config\.)/;
+const CLIENT_VARIABLE = /\$\{(?:[a-z][\w-]*:(?![-=?+\d])|\{\s*secrets\.|user_config\.)/;
 
 /** opencode's reference to a file's content. */
 const FILE_REFERENCE = /(?:^|[\s=])\{file:/;

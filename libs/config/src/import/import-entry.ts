@@ -15,6 +15,9 @@ import { type Member, offsetOf } from "../syntax/json-tree.ts";
 import { fillInputs, type Input, inputsOf } from "./inputs.ts";
 import type { ImportOptions } from "./read-import.ts";
 
+/** These say how Zed came by a server, and where it runs it in a remote project. */
+const ZED_KEYS = ["source", "remote"];
+
 export interface ImportedServer extends Origin {
   name: string;
   /** The entry for `mcp.json`, once its inputs are filled in. */
@@ -72,7 +75,7 @@ export function importEntry(server: Member, source: Source): ImportedServer {
 function convert(name: string, written: Entry, source: Source, findings: Finding[]): Entry {
   const { client, config, settings, options } = source;
   const project = options.project ?? (options.isForOtherMachine ? undefined : source.project);
-  const used = without(written, ...UNUSED_HOST_KEYS);
+  const used = without(written, ...UNUSED_HOST_KEYS, ...ZED_KEYS);
   const entry = adaptEntry(used, { client, project, config, env: options.env ?? {} }, findings);
   if (!project && client !== "toolyard") {
     const reason = source.project ? "which is not on the gateway's machine" : "and no project is known";

@@ -1,8 +1,8 @@
 import { isObject, objectOf } from "@toolyard/base";
 import type { Node } from "jsonc-parser";
 import { type Origin, originOfPath } from "../dialects/clients/identify-client.ts";
-import { findServerBlocks, looksLikeServer, type ServerBlock } from "../dialects/server-blocks.ts";
-import { findStrayServers } from "../dialects/stray-servers.ts";
+import { findServerBlocks, looksLikeServer, type ServerBlock } from "../dialects/layout/server-blocks.ts";
+import { findStrayServers } from "../dialects/layout/stray-servers.ts";
 import type { Env } from "../environment/env.ts";
 import { fileError, formatProblem } from "../errors/problem.ts";
 import { entryValue } from "../syntax/entry-value.ts";

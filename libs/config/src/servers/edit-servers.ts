@@ -1,4 +1,4 @@
-import { parseDocument, type ServersDocument } from "../dialects/servers-document.ts";
+import { parseDocument, type ServersDocument } from "../dialects/layout/servers-document.ts";
 import { fileError } from "../errors/problem.ts";
 import { readText } from "../files/read-text.ts";
 import { saveFile } from "../files/save-file.ts";

@@ -1,16 +1,16 @@
 import { resolve } from "node:path";
 import { isClientId, mergeServers, TIMEOUT_UNITS } from "@toolyard/config";
 import { isLoopback } from "@toolyard/http-server";
-import { type ClientFlags, gatewayUrlOf, withApi } from "../../../client/api-client.ts";
+import { bodyOf, type ClientFlags, gatewayUrlOf, withApi } from "../../../client/api-client.ts";
 import { ExitCode, UsageError } from "../../../output/exit.ts";
 import { isInteractive, print, printStderr, warn } from "../../../output/print.ts";
 import { addServers } from "./add-servers.ts";
 import { planImport, previewOf } from "./plan.ts";
 import {
   type FoundServers,
+  readConfig,
   readInstalledClients,
   readSource,
-  readText,
   type SourceOptions,
 } from "./sources.ts";
 
@@ -33,7 +33,7 @@ export async function importServers(file: string | undefined, flags: ImportFlags
 /** Adds one entry that is given as JSON, as READMEs write it for `claude mcp add-json`. */
 export async function addJson(name: string, json: string, flags: ImportFlags): Promise<void> {
   const options = { ...optionsOf(flags), name };
-  const found = await readText(json, "the JSON", options);
+  const found = await readConfig(json, "the JSON", options);
   const [server, ...others] = found.servers;
   if (!server || others.length > 0) throw new UsageError('Give one server, or use "toolyard mcp import".');
   await run({ ...found, servers: [{ ...server, name }] }, flags, options);
@@ -64,7 +64,8 @@ async function run(found: FoundServers, flags: ImportFlags, options: SourceOptio
     return print("No servers were found in the configs of the clients on this machine.");
 
   await withApi(flags, async (api) => {
-    const plan = await planImport(api, servers, { ...options, isSearch, force: flags.force });
+    const { servers: listed } = await bodyOf(api.servers.$get());
+    const plan = planImport(servers, listed, { ...options, isSearch, force: flags.force });
     if (!isSearch && !flags.dryRun) return addServers(api, plan, flags.force);
 
     print(previewOf(plan, found.sources));

@@ -10,7 +10,6 @@ import {
   maskDefinition,
 } from "@toolyard/config";
 import { isLoopback } from "@toolyard/http-server";
-import { type ApiClient, bodyOf } from "../../../client/api-client.ts";
 import { rowsWith, table } from "../../../output/print.ts";
 import type { SourceOptions } from "./sources.ts";
 export interface PlannedServer extends MergedServer {
@@ -23,13 +22,12 @@ interface PlanOptions extends SourceOptions {
   force?: boolean;
 }
 
-/** Decides which of the servers to add, given those that the gateway has. */
-export async function planImport(
-  api: ApiClient,
+/** Decides which of the servers to add, given those that the gateway has `listed`. */
+export function planImport(
   servers: MergedServer[],
+  listed: Array<{ name: string; definition?: unknown }>,
   options: PlanOptions,
-): Promise<PlannedServer[]> {
-  const { servers: listed } = await bodyOf(api.servers.$get());
+): PlannedServer[] {
   const present = listed.filter(({ definition }) => !isBundledDefault(definition));
   // The gateway shows its entries only with their secrets masked.
   const twins = new Map(present.map(({ name, definition }) => [identityOf(objectOf(definition)), name]));

@@ -8,8 +8,8 @@ import {
   type ImportedServer,
   type ImportOptions,
   isClientId,
-  readText as readFile,
   readImport,
+  readText,
 } from "@toolyard/config";
 import { thisMachine } from "../../person/connect/config-file.ts";
 
@@ -26,13 +26,13 @@ export interface FoundServers extends Import {
 
 export async function readSource(file: string, options: SourceOptions): Promise<FoundServers> {
   if (file === "-")
-    return readText(decodeText(await buffer(process.stdin), "standard input"), "standard input", options);
-  const text = await readFile(file);
+    return readConfig(decodeText(await buffer(process.stdin), "standard input"), "standard input", options);
+  const text = await readText(file);
   if (text === undefined) throw new Error(`There is no file ${file}.`);
-  return readText(text, file, { ...options, env: process.env });
+  return readConfig(text, file, { ...options, env: process.env });
 }
 
-export async function readText(
+export async function readConfig(
   text: string,
   file: string,
   options: Omit<ImportOptions, "file">,
@@ -49,7 +49,7 @@ export async function readInstalledClients(options: SourceOptions): Promise<Foun
     for (const file of files(thisMachine()).map((path) => resolve(path))) {
       try {
         const client = isClientId(id) ? id : undefined;
-        const config = await readImport((await readFile(file)) ?? "", {
+        const config = await readImport((await readText(file)) ?? "", {
           ...options,
           file,
           client,

@@ -1,9 +1,9 @@
 import type { Node } from "jsonc-parser";
-import { normalizeKey } from "../errors/key-spelling.ts";
-import { fileError, quotePath } from "../errors/problem.ts";
-import { lineFinder, type Member, membersOf } from "../syntax/json-tree.ts";
-import { isToml } from "../syntax/parse-config.ts";
-import { parseJson } from "../syntax/parse-json.ts";
+import { normalizeKey } from "../../errors/key-spelling.ts";
+import { fileError, quotePath } from "../../errors/problem.ts";
+import { lineFinder, type Member, membersOf } from "../../syntax/json-tree.ts";
+import { isToml } from "../../syntax/parse-config.ts";
+import { parseJson } from "../../syntax/parse-json.ts";
 import { findServerBlocks, looksLikeServer, type ServerBlock } from "./server-blocks.ts";
 
 const WRAPPER = '{ "mcpServers": { "name": { … } } }';

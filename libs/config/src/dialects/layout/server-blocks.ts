@@ -1,8 +1,8 @@
 import type { Node } from "jsonc-parser";
-import { URL_KEYS } from "../schema/server-schema.ts";
-import { type Member, memberOf, membersOf } from "../syntax/json-tree.ts";
-import type { Origin } from "./clients/identify-client.ts";
-import { OTHER_URL_KEYS } from "./spellings/target.ts";
+import { URL_KEYS } from "../../schema/server-schema.ts";
+import { type Member, memberOf, membersOf } from "../../syntax/json-tree.ts";
+import type { Origin } from "../clients/identify-client.ts";
+import { OTHER_URL_KEYS } from "../spellings/target.ts";
 
 /** Servers that are listed together, and what their place in the file says about them. */
 export interface ServerBlock extends Origin {

@@ -1,5 +1,5 @@
 import type { Node } from "jsonc-parser";
-import { type Member, memberOf, membersOf } from "../syntax/json-tree.ts";
+import { type Member, memberOf, membersOf } from "../../syntax/json-tree.ts";
 import { isHook, looksLikeServer } from "./server-blocks.ts";
 
 /** Editors describe their language servers and agents with the same keys. */

@@ -35,6 +35,24 @@ test("Gemini CLI's lists, switches and excluded tools are obeyed", async () => {
   });
 });
 
+test.each([
+  [
+    "proj/.gemini/settings.json",
+    { mcpServers: { db: tool } },
+    ".gemini/settings.json",
+    { tools: { exclude: ["db__drop"] } },
+  ],
+  [
+    "proj/opencode.json",
+    { mcp: { db: tool } },
+    ".config/opencode/opencode.jsonc",
+    { tools: { db_drop: false } },
+  ],
+])("a tool of %s that the user's own settings block stays blocked", async (file, config, userFile, rules) => {
+  const read = await importFrom(() => ({ [file]: config, [userFile]: rules }));
+  expect(entriesOf(read).db.excludeTools).toEqual(["drop"]);
+});
+
 test("Claude Code's switches and denied tools are obeyed, from each of its files", async () => {
   const read = await importFrom((home) => ({
     "proj/.mcp.json": { mcpServers: { a: tool, b: tool, c: tool, d: tool, e: tool } },

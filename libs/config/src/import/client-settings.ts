@@ -32,7 +32,11 @@ export function createSettingsReader(file: string, env: Env): (origin: Origin) =
       const excluded = switches
         .filter(([, state]) => objectOf(state).enabled === false)
         .map(([name]) => name);
-      return [{ mcp: { excluded } }];
+      return [{ mcp: { excluded } }, ...(project ? [await read(folder, "settings.json")] : [])];
+    }
+    if (client === "opencode" && project) {
+      const folder = join(env.XDG_CONFIG_HOME || join(home, ".config"), "opencode");
+      return Promise.all(["opencode.json", "opencode.jsonc"].map((name) => read(folder, name)));
     }
     return [];
   };

@@ -97,6 +97,18 @@ describe("a stdio server", () => {
   });
 
   test.each([
+    ["a line of spaces", "A=1\n  \nB=2"],
+    ["old Mac line ends", "# Keys\rA=1\rB=2\r"],
+    ["settings that are commented out", "A=1\n  # C=3\nB=2\n# D=4"],
+    ["a line with no value", "A=1\nC\nB=2"],
+    ["export, tabs and spaces", "export A = 1\n\tB=2"],
+  ])("gets the variables of an envFile with %s", (_, text) => {
+    const envFile = scratchPath(".env");
+    writeFileSync(envFile, text);
+    expect(resolve({ command: "tool", envFile })).toHaveProperty("env", { A: "1", B: "2" });
+  });
+
+  test.each([
     [{ command: "tool", envFile: "absent.env" }, 'named by "envFile": it does not exist'],
     [{ command: "${UNSET:-}" }, '"command" is empty'],
     [{ command: "tool", env: { A: "a\0b" } }, "NUL character"],
@@ -153,11 +165,11 @@ describe("an HTTP server", () => {
     });
   });
 
-  test("has headers trimmed, empty ones left out and a bare $NAME as typed", () => {
+  test("has headers trimmed, empty ones left out and a bare $NAME filled in", () => {
     const headers = { Authorization: "Bearer ${TOKEN}", Optional: "${UNSET:-}", Bare: "$TOKEN" };
     expect(resolve({ url, headers }, { TOKEN: "abc\n" })).toHaveProperty("headers", {
       Authorization: "Bearer abc",
-      Bare: "$TOKEN",
+      Bare: "abc",
     });
   });
 
@@ -197,8 +209,7 @@ describe("a long run of references that are never closed", () => {
     expect(target).toMatchObject({ args: [`one${open}`] });
   });
 
-  test("is one word of a command", () => {
-    const open = "${".repeat(300_000);
-    expect(resolve({ command: `tool ${open}` })).toMatchObject({ command: "tool", args: [open] });
+  test("is refused in a command", () => {
+    expect(() => resolve({ command: `tool ${"${".repeat(300_000)}` })).toThrow("does not know");
   });
 });

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { unescape as percentDecode } from "node:querystring";
-import { parseEnv } from "node:util";
 import { mapValues } from "@toolyard/base";
+import { parse as parseEnv } from "dotenv";
 import { childEnv } from "../environment/child-env.ts";
 import { expandHome } from "../environment/default-paths.ts";
 import type { Env } from "../environment/env.ts";
@@ -41,11 +41,14 @@ export function resolveVariable(name: string, variables: Variables): string {
 
 function resolveStdio(server: StdioServer, variables: Variables): StdioTarget {
   const expansion = new Expansion(variables, server.credentials?.secrets);
-  const command = expansion.expand(server.command, "braced");
+  // The ~ goes first, since a variable's value is never expanded.
+  const pathOf = (text = ""): string =>
+    expansion.expand(text.replace(/^~(?=$|[/\\])/, "${userHome}"), "braced-or-bare");
+  const command = pathOf(server.command);
   const args = server.args.map((arg) => expansion.expand(arg, "braced-or-bare"));
   const env = mapValues(server.env, (text) => expansion.expand(text, "braced-or-bare"));
-  const cwd = resolve(variables.cwd, expansion.expand(server.cwd ?? "", "braced"));
-  const envFile = expansion.expand(server.envFile ?? "", "braced");
+  const cwd = resolve(variables.cwd, pathOf(server.cwd));
+  const envFile = pathOf(server.envFile);
   const folderOf = (text: string): string =>
     resolve(variables.cwd, expandHome(expansion.expand(text, "braced-or-bare"), variables.env));
   const sandbox = server.sandbox && {
@@ -81,6 +84,7 @@ function resolveStdio(server: StdioServer, variables: Variables): StdioTarget {
 
 /** A project's one `.env` file often configures Toolyard as well, so Toolyard's secrets are left out. */
 function readEnvFile(file: string): Env {
+  // Node 20's own parser takes a line of spaces, or an indented comment, for part of a name.
   const variables = Object.entries(parseEnv(readNamedFile(file, '"envFile"')));
   return Object.fromEntries(variables.filter(([name]) => !isToolyardSecret(name)));
 }

@@ -36,10 +36,10 @@ test("text that does not parse, and a new timeout that may be in milliseconds, a
     status: 400,
     body: { detail: expect.stringContaining("curly quotes") },
   });
-  expect(
-    await api("POST", "/servers", { name: "a", definition: { ...plain, timeout: 30_000 } }),
-  ).toMatchObject({
-    status: 400,
-    body: { detail: expect.stringContaining('write "30s" or "30000s"') },
-  });
+  expect(await api("POST", "/servers", { name: "a", definition: { ...plain, timeout: 2000 } })).toMatchObject(
+    {
+      status: 400,
+      body: { detail: expect.stringContaining('write "2s" or "2000s"') },
+    },
+  );
 });

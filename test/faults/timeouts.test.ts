@@ -59,5 +59,5 @@ test("a timeout that looks like milliseconds gets a warning that says what to wr
   });
 
   expect(log()).toMatch(/MCP_TIMEOUT is 30000, which looks like milliseconds.*write \W+30s/);
-  expect(log()).toMatch(/timeout\W+ is 60000, which looks like milliseconds.*write \W+60s/);
+  expect(log()).toMatch(/timeout\W+ is 60000 with no unit, and is read as 60 s.*write \W+60s/);
 });

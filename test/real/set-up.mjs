@@ -30,6 +30,7 @@ export function setup() {
   requireRedis();
   requireProgram("chromium");
   requireProgram("glewlwyd");
+  requireProgram("squid");
   // The browser's script is written last, so it also shows that an install was finished.
   if (!existsSync(BROWSER)) install();
   writeFileSync(BROWSER, `#!/bin/sh\nexec chromium ${BROWSER_FLAGS.join(" ")} "$@"\n`, { mode: 0o755 });

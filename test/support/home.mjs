@@ -12,10 +12,11 @@ export const CACHE = join(ROOT, "node_modules/.cache/toolyard");
 export const COMPILED = join(CACHE, "compiled");
 
 /** A user's home folder of its own, and the built `toolyard` command as that user runs it. */
-export function createHome({ servers, settings, env } = {}) {
+export function createHome({ servers, settings, env: given } = {}) {
   const dir = realpathSync(mkdtempSync(join(tmpdir(), "toolyard-")));
   const configDir = join(dir, ".config/toolyard");
   mkdirSync(configDir, { recursive: true });
+  const env = { ...given };
   const optionsWith = (options) => ({
     cwd: dir,
     ...options,
@@ -23,6 +24,8 @@ export function createHome({ servers, settings, env } = {}) {
   });
   const home = {
     dir,
+    /** The variables of every command that is started from now on. */
+    env,
     serversFile: join(configDir, "mcp.json"),
     dataDir: join(dir, ".local/share/toolyard"),
     /** Takes the servers by name, or the file's whole text. */

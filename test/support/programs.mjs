@@ -15,6 +15,7 @@ const SOURCES = {
   // Debian's usr/bin/chromium is a script that works only where apt installs it.
   chromium: { debian: ["chromium", "chromium-common"], executables: ["usr/lib/chromium/chromium"] },
   glewlwyd: { debian: ["glewlwyd", "glewlwyd-common"], executables: ["usr/bin/glewlwyd"] },
+  squid: { debian: ["squid", "squid-common", "squid-langpack"], executables: ["usr/sbin/squid"] },
   promtool: { debian: ["prometheus"], executables: ["usr/bin/promtool"] },
   // PostgreSQL's programs find each other and their data files by their own paths.
   initdb: { conda: "postgresql" },

@@ -1,4 +1,5 @@
 export { isClientId, TIMEOUT_UNITS } from "./dialects/clients/identify-client.ts";
+export { certificatePaths } from "./environment/child-env.ts";
 export { defaultPaths, expandHome, homeFolder } from "./environment/default-paths.ts";
 export type { Env } from "./environment/env.ts";
 export { readSecret } from "./environment/read-secret.ts";

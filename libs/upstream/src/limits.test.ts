@@ -186,13 +186,12 @@ describe("a list", () => {
     const server = parseServer("s", { command: "tool" }).config;
     const connection = new Connection({
       server,
-      kind: kindOf(server),
+      transport: { kind: kindOf(server), open: openTransport },
       era: "legacy",
       eras: {},
       startTimeoutMs: 50_000,
-      openTransport,
     });
-    return (await readManifest(connection, signal)).tools.length;
+    return (await readManifest(connection, { signal })).tools.length;
   }
 
   test.each([

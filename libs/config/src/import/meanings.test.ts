@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { adviceFor, fillInputs, parseServer, readServers, resolveTarget } from "../index.ts";
+import { parseServer } from "../servers/parse-server.ts";
 import { entriesOf, importFrom, paste } from "./import.fixture.ts";
 
 const url = "https://example.com/mcp";
@@ -163,4 +164,12 @@ describe("VS Code's inputs", () => {
       "eu",
     ]);
   });
+});
+
+test("a timeout that can only be in milliseconds is read so, even in Toolyard's own file", () => {
+  const secondsOf = (timeout) => parseServer("s", { command: "tool", timeout }).config.timeoutSeconds;
+
+  expect([30_000, "60000", "30000s", 3600, 5400, 86_400].map(secondsOf)).toEqual([
+    30, 60, 30_000, 3600, 5400, 86_400,
+  ]);
 });

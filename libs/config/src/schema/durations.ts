@@ -33,6 +33,12 @@ export function plausibleUnitOf(timeout: number): "s" | "ms" | undefined {
   return timeout >= 5000 && timeout % 500 === 0 ? "ms" : undefined;
 }
 
+/** Whether an entry's `timeout` was pasted from a client that counts in milliseconds, as `30000` is. */
+export function isPastedMilliseconds(timeout: unknown): boolean {
+  const number = bareNumberOf(timeout) ?? 0;
+  return number >= 5000 && number % 1000 === 0;
+}
+
 /** Other MCP hosts count in milliseconds, so a round thousand or many hours with no unit is likely a mistake. */
 export function millisecondsWarning(label: string, duration: unknown): string | undefined {
   const number = bareNumberOf(duration) ?? 0;

@@ -3,8 +3,16 @@ import { checkForeignKeys } from "../dialects/check-foreign-keys.ts";
 import { checkValues } from "../dialects/check-values.ts";
 import { respellEntry } from "../dialects/spellings/respell-entry.ts";
 import { ConfigError } from "../errors/config-error.ts";
-import { aboutServer, doubtAt, errorAt, type Finding, isError, quotePath } from "../errors/problem.ts";
-import { checkDurations } from "../schema/durations.ts";
+import {
+  aboutServer,
+  doubtAt,
+  errorAt,
+  type Finding,
+  isError,
+  quotePath,
+  warningAt,
+} from "../errors/problem.ts";
+import { checkDurations, isPastedMilliseconds, secondsOf } from "../schema/durations.ts";
 import { checkOAuthKeys } from "../schema/oauth-schema.ts";
 import type { ServerConfig } from "../schema/server-config.ts";
 import { serverSchema } from "../schema/server-schema.ts";
@@ -57,8 +65,14 @@ export function checkServer(name: string, written: unknown): CheckedServer {
     return { findings: [errorAt([], message)] };
   }
 
-  const entry = respellEntry(written);
+  const entry = { ...respellEntry(written) };
   const findings = [...checkName(name), ...checkForeignKeys(entry), ...checkOAuthKeys(entry.oauth)];
+  if (isPastedMilliseconds(entry.timeout)) {
+    const number = secondsOf(entry.timeout);
+    entry.timeout = `${number}ms`;
+    const message = `"timeout" is ${number} with no unit, and is read as ${number / 1000} s; write "${number / 1000}s" or "${number}s"`;
+    findings.push(warningAt(["timeout"], message));
+  }
   // Programs that write these files often put null for a key that is not set.
   const present = Object.entries(entry).filter(([, value]) => value !== null);
   const { data, error } = serverSchema.safeParse(Object.fromEntries(present));

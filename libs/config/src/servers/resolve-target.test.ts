@@ -79,7 +79,7 @@ describe("a stdio server", () => {
 
   test("on Windows, names match in any case", () => {
     const parent = { Path: "C:\\old", SystemRoot: "C:\\Windows", SHELL: "x" };
-    expect(childEnv(parent, { path: "C:\\new" }, "win32")).toEqual({
+    expect(childEnv(parent, { path: "C:\\new" }, "tool", "win32")).toEqual({
       SYSTEMROOT: "C:\\Windows",
       path: "C:\\new",
     });

@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import { unescape as percentDecode } from "node:querystring";
 import { mapValues } from "@toolyard/base";
 import { parse as parseEnv } from "dotenv";
-import { childEnv } from "../environment/child-env.ts";
+import { childEnv, inheritedProxies } from "../environment/child-env.ts";
 import { expandHome } from "../environment/default-paths.ts";
 import type { Env } from "../environment/env.ts";
 import { Expansion, isToolyardSecret, type Variables } from "../environment/variables.ts";
@@ -65,14 +65,14 @@ function resolveStdio(server: StdioServer, variables: Variables): StdioTarget {
     throw new ConfigError("its command line or environment has a NUL character; remove it");
   }
   const credentials = findCredentials(
-    { named: [...Object.entries(own), ...expansion.shared], args },
+    { named: [...Object.entries(own), ...expansion.shared, ...inheritedProxies(variables.env, own)], args },
     expansion.personal,
   );
   return {
     transport: "stdio",
     command,
     args,
-    env: childEnv(variables.env, own),
+    env: childEnv(variables.env, own, command),
     cwd,
     sandbox,
     envFile: envFile ? resolve(variables.cwd, envFile) : undefined,

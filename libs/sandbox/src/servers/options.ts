@@ -11,6 +11,8 @@ export interface ServerSandboxOptions {
   workspace: string;
   /** On a worker, a server cannot change what another server will run. */
   isWorker: boolean;
+  /** The files and folders of certificate authorities, which every server may read. */
+  certificates?: string[];
   env: Record<string, string | undefined>;
 }
 

@@ -30,9 +30,11 @@ export function serverPaths(
   server: SandboxedServer,
   context: LaunchContext,
 ): PathRules {
-  const { ownFolders, ownFiles, dataDir, workspace, isWorker, env } = options;
+  const { ownFolders, ownFiles, dataDir, workspace, isWorker, env, certificates = [] } = options;
   const { rules, userDir, hiddenFiles } = server;
-  const paths = rules ? narrowedRules(rules, context) : defaultRules(isWorker, context.home);
+  const paths = rules
+    ? narrowedRules({ ...rules, read: [...rules.read, ...certificates] }, context)
+    : defaultRules(isWorker, context.home);
   if (isWorker)
     paths.limit([...searchPathFolders(env.PATH), ...searchPathFolders(context.searchPath)], "read");
   paths.limit([...readOnlyInstallation(isWorker, context.mechanism), ...writableKernelSettings()], "read");
@@ -45,6 +47,11 @@ export function serverPaths(
   const inWorkspace = paths.within(workspace);
   paths.limit([...folders, ...readableDisks()], "none");
   for (const { path, access } of inWorkspace) paths.allowReal(path, access);
+  // A certificate is often kept beside the settings. A folder of them stays hidden there, as it may hold more.
+  paths.allow(
+    certificates.filter((path) => statsOf(realPathOf(path).path)?.isFile()),
+    "read",
+  );
   if (!rules) paths.allow([workspace], "write");
   if (userDir) paths.allow([userDir], "write");
   return paths.limit(

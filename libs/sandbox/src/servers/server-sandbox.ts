@@ -70,6 +70,9 @@ export class ServerSandbox {
       env.HOME = prepareServerHome(homes, server.name, home, rules);
       paths.allow([env.HOME], "write");
     }
+    // In its own namespaces, a server always has a /tmp that it can write.
+    if (mechanism.kind === "namespaces" && env.TMPDIR && !canAddTo(env.TMPDIR, rules, mechanism))
+      delete env.TMPDIR;
     if (mechanism.kind === "landlock" && !canAddTo(env.TMPDIR ?? "/tmp", rules, mechanism)) {
       env.TMPDIR = tempFolderOf(server.userDir ?? server.name);
       paths.allowReal(env.TMPDIR, "write");

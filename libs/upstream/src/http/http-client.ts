@@ -1,6 +1,6 @@
 import { pipeline, type Readable, type Transform } from "node:stream";
 import { createBrotliDecompress, createUnzip } from "node:zlib";
-import { Failure, readThrottle } from "@toolyard/base";
+import { Failure, isExpected, readThrottle } from "@toolyard/base";
 import { type HttpTarget, maskSecrets } from "@toolyard/config";
 import { ConnectError, type HttpAgent, networkReasonOf, parseRetryAfter } from "@toolyard/http-client";
 import { createParser, type EventSourceMessage } from "eventsource-parser";
@@ -230,7 +230,7 @@ export class HttpClient {
   /** Turns an error from the network into one that says whether the request may have run. */
   classifyError(error: unknown, signal: AbortSignal): unknown {
     if (signal.aborted) return signal.reason;
-    if (error instanceof Failure) return error;
+    if (isExpected(error)) return error;
     const why = maskSecrets(networkReasonOf(error), this.#secrets);
     if (error instanceof ConnectError) {
       return new Failure("unavailable", `Server "${this.server}" cannot be reached: ${why}.`);

@@ -1,4 +1,4 @@
-import { ConfigError, type StdioServer, type StdioTarget } from "@toolyard/config";
+import { ConfigError, certificatePaths, type StdioServer, type StdioTarget } from "@toolyard/config";
 import { SandboxError, ServerSandbox, type ServerSandboxOptions } from "@toolyard/sandbox";
 import type { LaunchSpec } from "./supervisor.ts";
 
@@ -16,7 +16,7 @@ export class SandboxPolicy {
   readonly #envFiles = new Set<string>();
 
   constructor(options: ServerSandboxOptions) {
-    this.#sandbox = new ServerSandbox(options);
+    this.#sandbox = new ServerSandbox({ ...options, certificates: certificatePaths(options.env) });
     this.hasOtherUsers = options.isWorker;
   }
 

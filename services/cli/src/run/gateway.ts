@@ -7,6 +7,7 @@ import {
   watchFile,
 } from "@toolyard/config";
 import { type Gateway, openGateway, type ServerStatus } from "@toolyard/gateway";
+import { checkProxySettings } from "@toolyard/http-client";
 import { isLoopback } from "@toolyard/http-server";
 import { hasUnmigratedStore, staleStoreWarning } from "../client/migration-marker.ts";
 import { writeGatewayFile } from "../client/running-gateway.ts";
@@ -31,6 +32,7 @@ export interface ServeFlags extends RedisFlags, ServiceFlags {
 }
 
 export async function serve(flags: ServeFlags): Promise<void> {
+  checkProxySettings(process.env);
   const log = serviceLogger(flags.logLevel);
   const { stop, hurry } = watchSignals();
   const options = await serviceOptions(flags, (text) => log.warn(text));

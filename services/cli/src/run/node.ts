@@ -1,4 +1,5 @@
 import { readSecret } from "@toolyard/config";
+import { checkProxySettings } from "@toolyard/http-client";
 import { isLoopback } from "@toolyard/http-server";
 import { askOnTerminal, type NodeOptions, openNode, type ToolNode } from "@toolyard/node";
 import { serviceOptions } from "../options/service-options.ts";
@@ -10,6 +11,7 @@ import { hostOf, metricsPortOf, portOf } from "./service-flags.ts";
 const DEFAULT_PORT = 8080;
 
 export async function serveNode(flags: NodeFlags): Promise<void> {
+  checkProxySettings(process.env);
   const log = serviceLogger(flags.debug ? "debug" : flags.logLevel);
   const editFormat = editFormatOf(flags);
   const chosen = { tools: toolsOf(flags, editFormat), editFormat, sandbox: sandboxOf(flags) };

@@ -13,10 +13,11 @@ export function adaptTimeout(
 ): Entry {
   const written = entry.timeout ?? defaultTimeoutIn(config, client);
   const timeout = bareNumberOf(written);
-  if (!timeout || timeout < 0) return written === undefined ? entry : { ...entry, timeout: written };
+  if (!timeout || timeout < 0 || client === "toolyard")
+    return written === undefined ? entry : { ...entry, timeout: written };
   const known = client && TIMEOUT_UNITS[client];
   // People copy entries between clients, so a number that makes sense in only one unit has that unit.
-  const unit = client === "toolyard" ? known : (plausibleUnitOf(timeout) ?? known);
+  const unit = plausibleUnitOf(timeout) ?? known;
   const seconds = unit === "ms" ? timeout / 1000 : timeout;
   if (!unit) {
     const fix = `write "${timeout}ms" or "${timeout}s"`;

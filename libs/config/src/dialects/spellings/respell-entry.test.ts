@@ -109,7 +109,7 @@ test("a secret in a command that is a list is masked", () => {
 });
 
 describe.each([
-  [{ url, timeout: 30_000 }, { timeoutSeconds: 30_000 }, "looks like milliseconds"],
+  [{ url, timeout: 2000 }, { timeoutSeconds: 2000 }, "looks like milliseconds"],
   [{ command: "x", env: { A: "${HOST:localhost}" } }, { env: { A: "${HOST:localhost}" } }, "does not know"],
   [{ command: "x", args: ["${log.level}"] }, { args: ["${log.level}"] }, "does not know"],
 ])("%j, which can be read in two ways,", (entry, config, cause) => {

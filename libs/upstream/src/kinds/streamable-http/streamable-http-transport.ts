@@ -110,7 +110,8 @@ export class StreamableHttpTransport extends HttpTransport implements Transport 
       if (reply.status >= 500) await this.#expireIfLost(reply, headers);
     }
     const isAuthError = reply.status === 401 || reply.status === 403;
-    const isAnswer = isMessage(message) && isResponse(message) && String(message.id) === String(id);
+    const isAnswer =
+      isMessage(message) && isResponse(message) && id !== undefined && String(message.id) === String(id);
     const error = isAnswer && !isAuthError && errorOf(message);
     throw error ? new RpcError(error, reply.retryAfterSeconds) : this.client.errorFor(reply, bytes);
   }

@@ -2,12 +2,14 @@ import { createHmac } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { backoffMs, messageOf, objectOf, settlesWithin } from "@toolyard/base";
 import { baseUrlOf, ConfigError, type Env, keyOf, maskSecrets, type WebhookSettings } from "@toolyard/config";
-import { httpFetch, networkReasonOf } from "@toolyard/http-client";
+import { httpFetch, networkReasonOf, parseRetryAfter } from "@toolyard/http-client";
 import type { Logger } from "@toolyard/telemetry";
 import { type Approval, summaryOf } from "./approval.ts";
 
 const TRIES = 5;
 const TRY_MS = 10_000;
+/** An approval does not wait for long, so a later delivery would be of no use. */
+const MAX_RETRY_AFTER_SECONDS = 300;
 const MAX_UNDELIVERED = 500;
 const FINAL_DELIVERIES_MS = 2000;
 const KEY_PREFIX = "whsec_";
@@ -53,8 +55,10 @@ export function createWebhook(settings: WebhookSettings, env: Env, log: Logger) 
     for (let tries = 1; ; tries++) {
       const problem = await post(url, key, id, JSON.stringify(event));
       if (!problem) return;
-      if (tries === TRIES) throw new Error(`${problem}, at the last of ${TRIES} tries`);
-      await sleep(backoffMs(tries), undefined, { ref: false });
+      if (tries === TRIES) throw new Error(`${problem.reason}, at the last of ${TRIES} tries`);
+      await sleep(backoffMs(tries, Math.min(problem.retryAfter ?? 0, MAX_RETRY_AFTER_SECONDS)), undefined, {
+        ref: false,
+      });
     }
   }
 
@@ -62,7 +66,12 @@ export function createWebhook(settings: WebhookSettings, env: Env, log: Logger) 
 }
 
 /** Resolves with what went wrong, in words that leave out the URL, which may be a secret. */
-async function post(url: string, key: Buffer, id: string, body: string): Promise<string | undefined> {
+async function post(
+  url: string,
+  key: Buffer,
+  id: string,
+  body: string,
+): Promise<{ reason: string; retryAfter?: number } | undefined> {
   const seconds = Math.floor(Date.now() / 1000);
   const headers = {
     "content-type": "application/json",
@@ -79,9 +88,13 @@ async function post(url: string, key: Buffer, id: string, body: string): Promise
       signal: AbortSignal.timeout(TRY_MS),
     });
     await reply.body?.cancel();
-    return reply.ok ? undefined : `it answered HTTP ${reply.status}`;
+    const retryAfter = parseRetryAfter(reply.headers.get("retry-after"));
+    return reply.ok ? undefined : { reason: `it answered HTTP ${reply.status}`, retryAfter };
   } catch (error) {
-    if (objectOf(error).name === "TimeoutError") return `it did not answer within ${TRY_MS / 1000} s`;
-    return `it did not answer (${maskSecrets(networkReasonOf(error), [url, new URL(url).hostname])})`;
+    if (objectOf(error).name === "TimeoutError")
+      return { reason: `it did not answer within ${TRY_MS / 1000} s` };
+    return {
+      reason: `it did not answer (${maskSecrets(networkReasonOf(error), [url, new URL(url).hostname])})`,
+    };
   }
 }

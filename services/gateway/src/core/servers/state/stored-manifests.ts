@@ -19,11 +19,23 @@ export async function loadManifest(store: Store, fingerprint: string): Promise<S
   return stored === undefined ? undefined : storedJson.parse(stored);
 }
 
-/** Format 1 stored a manifest under the fingerprint that its entry had with the default `fresh` or `session`. */
-export async function loadFormat1Manifest(
+/** The manifest that an earlier release stored, in which a URL with no type had a fixed transport. */
+export async function loadFormerManifest(
   store: Store,
   server: ServerConfig,
 ): Promise<StoredManifest | undefined> {
+  if (server.transport === "stdio" || !server.detect) return loadFormat1Manifest(store, server);
+  for (const transport of ["http", "sse"] as const) {
+    const former = { ...server, transport, detect: undefined };
+    const stored =
+      (await loadManifest(store, fingerprintOf(former))) ?? (await loadFormat1Manifest(store, former));
+    if (stored) return stored;
+  }
+  return undefined;
+}
+
+/** Format 1 stored a manifest under the fingerprint that its entry had with the default `fresh` or `session`. */
+async function loadFormat1Manifest(store: Store, server: ServerConfig): Promise<StoredManifest | undefined> {
   if (server.isolation !== "auto") return undefined;
   const { maxConversationCalls, ...unchanged } = server;
   const hasDefaultCap = server.maxSessions === (server.transport === "stdio" ? 64 : 1024);

@@ -7,7 +7,7 @@ import type { Logger } from "@toolyard/telemetry";
 import { fingerprint, type ServerManifest, variantsOf, withMissingLists } from "@toolyard/upstream";
 import type { AcceptedDefinitions } from "./accepted-definitions.ts";
 import type { AcceptedIds } from "./held-tools.ts";
-import { loadFormat1Manifest, loadManifest, MANIFEST_CHANNEL, saveManifest } from "./stored-manifests.ts";
+import { loadFormerManifest, loadManifest, MANIFEST_CHANNEL, saveManifest } from "./stored-manifests.ts";
 
 /** A server that announces changes without pause is read no more often than this. */
 const MIN_INTERVAL_MS = 500;
@@ -76,7 +76,7 @@ export class ServerTracker {
   async restore(inherited: ServerManifest | undefined): Promise<void> {
     const { store } = this.#options;
     const stored =
-      (await loadManifest(store, this.fingerprint)) ?? (await loadFormat1Manifest(store, this.#server));
+      (await loadManifest(store, this.fingerprint)) ?? (await loadFormerManifest(store, this.#server));
     this.manifest = stored?.offer ?? inherited;
     this.readAt = stored?.readAt ?? 0;
     this.seenAt = this.readAt;

@@ -152,7 +152,7 @@ test("a failure names the proxy or the certificate, and never the password", asy
   ]);
 
   const node = startNode(
-    secure.replace("/mcp", "/"),
+    new URL(secure).origin,
     { id: "box", token: "t" },
     { box: devBox({ env: { HTTPS_PROXY: wrong } }) },
   );

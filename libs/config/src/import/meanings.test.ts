@@ -1,6 +1,5 @@
 import { describe, expect, test } from "vitest";
 import { adviceFor, fillInputs, parseServer, readServers, resolveTarget } from "../index.ts";
-import { parseServer } from "../servers/parse-server.ts";
 import { entriesOf, importFrom, paste } from "./import.fixture.ts";
 
 const url = "https://example.com/mcp";

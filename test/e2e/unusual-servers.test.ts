@@ -109,7 +109,8 @@ test("a server's Retry-After reaches the caller, and nothing else is sent to it"
   for (const era of ["legacy", "modern"]) {
     const wire = await openWire(era, `${url}/mcp`);
     const params = { name: "busy__echo", arguments: { status: 429 } };
-    expect((await wire.post({ id: 1, method: "tools/call", params })).headers.get("retry-after")).toBe("120");
+    const { status, headers } = await wire.post({ id: 1, method: "tools/call", params });
+    expect([status, headers.get("retry-after")]).toEqual([200, "120"]);
     const result = await wire.call(params.name, params.arguments);
     expect([textOf(result), result._meta["toolyard/retryAfter"]]).toEqual([
       expect.stringContaining("Try again in 120 s"),

@@ -12,11 +12,10 @@ export const CACHE = join(ROOT, "node_modules/.cache/toolyard");
 export const COMPILED = join(CACHE, "compiled");
 
 /** A user's home folder of its own, and the built `toolyard` command as that user runs it. */
-export function createHome({ servers, settings, env: given } = {}) {
+export function createHome({ servers, settings, env = {} } = {}) {
   const dir = realpathSync(mkdtempSync(join(tmpdir(), "toolyard-")));
   const configDir = join(dir, ".config/toolyard");
   mkdirSync(configDir, { recursive: true });
-  const env = { ...given };
   const optionsWith = (options) => ({
     cwd: dir,
     ...options,

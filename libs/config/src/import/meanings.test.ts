@@ -79,7 +79,7 @@ describe("a bare timeout", () => {
     ["claude-code", 3_600_000, 3600],
     ["zed", 600, 600],
     ["cline", 3000, 3000],
-    ["toolyard", 30_000, 30_000],
+    ["toolyard", 3600, 3600],
     [undefined, 30_000, 30],
     [undefined, 3600, 3600],
     [undefined, "2m", 120],

@@ -1,5 +1,5 @@
 import type { ServerResponse } from "node:http";
-import { type Allocation, encodeJson, memoryBudget, sumOf } from "@toolyard/base";
+import { type Allocation, encodeJson, memoryBudget, RateLimited, retryAfterOf, sumOf } from "@toolyard/base";
 import type { Message, Response } from "../../messages.ts";
 import { SMALL_REPLY_BYTES } from "./request-memory.ts";
 
@@ -53,9 +53,17 @@ export class Reply {
     if (!this.#outgoing.headersSent) this.#outgoing.setHeader(name, value);
   }
 
-  retryAfter(seconds: number | undefined): void {
-    if (seconds !== undefined) this.header("retry-after", String(seconds));
+  retryAfter(seconds: number): void {
+    this.header("retry-after", String(seconds));
     this.#status = 429;
+  }
+
+  /** One server's limit leaves the status as it is, or the client would back off from every server. */
+  passOnRetryAfter(error: unknown): void {
+    const seconds = retryAfterOf(error);
+    if (seconds === undefined) return;
+    if (error instanceof RateLimited) this.retryAfter(seconds);
+    else this.header("retry-after", String(seconds));
   }
 
   openStream(): void {

@@ -1,4 +1,4 @@
-import { Failure, isFailure, type JsonObject, retryAfterOf } from "@toolyard/base";
+import { Failure, isFailure, type JsonObject } from "@toolyard/base";
 import { LEGACY_VERSIONS } from "../../eras.ts";
 import { isId, isRequest, isResponse, type Message, type Request, type Response } from "../../messages.ts";
 import type { Caller } from "../../service.ts";
@@ -103,7 +103,7 @@ async function respond(
   try {
     return { id, result: await run(params ?? {}) };
   } catch (error) {
-    reply.retryAfter(retryAfterOf(error));
+    reply.passOnRetryAfter(error);
     if (!isFailure(error, "cancelled") || !reply.canStream)
       return { id, ...failedOutcome(method, error, context.log, service.requestId) };
     // A cancelled request gets no response: its stream just ends.

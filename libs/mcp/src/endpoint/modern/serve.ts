@@ -1,4 +1,4 @@
-import { type JsonObject, objectOf, RpcError, retryAfterOf } from "@toolyard/base";
+import { type JsonObject, objectOf, RpcError } from "@toolyard/base";
 import { clientNameIn } from "../../client-name.ts";
 import { LEGACY_VERSIONS, Meta, MODERN_VERSION } from "../../eras.ts";
 import { ErrorCode } from "../../error-codes.ts";
@@ -41,7 +41,7 @@ export async function serveModern(exchange: HttpExchange, request: Request): Pro
   try {
     outcome = { result: await run() };
   } catch (error) {
-    reply.retryAfter(retryAfterOf(error));
+    reply.passOnRetryAfter(error);
     outcome = failedOutcome(method, error, context.log, service.requestId);
   }
   if ("error" in outcome) outcome = errorForModern(outcome.error, params, objectOf(meta[Meta.capabilities]));

@@ -6,7 +6,13 @@ import { ROOT } from "../support/home.mjs";
 
 export const MANIFESTS = join(ROOT, "test/real/servers");
 /** Some of the npm servers need a later Node than Toolyard does. */
-export const CONDA_PACKAGES = ["nodejs=24.16.0", "python=3.14.8", "mcp=1.28.1", "mcp-server-fetch=2025.4.7"];
+export const CONDA_PACKAGES = [
+  "nodejs=24.16.0",
+  "python=3.14.8",
+  "mcp=1.28.1",
+  "mcp-server-fetch=2025.4.7",
+  "nushell=0.111.0",
+];
 
 const pins = readFileSync(join(MANIFESTS, "package-lock.json"), "utf8") + CONDA_PACKAGES;
 const digest = createHash("sha256").update(pins).digest("hex").slice(0, 12);

@@ -78,7 +78,7 @@ describe("defaults", () => {
   });
 
   test("a huge timeout still fits a timer", () => {
-    const { config } = parseServer("a", { url, timeout: 3_600_000 });
+    const { config } = parseServer("a", { url, timeout: "100d" });
     expect(config.timeoutSeconds).toBe(24 * 86_400);
   });
 
@@ -149,7 +149,7 @@ describe("well-known servers", () => {
 });
 
 test.each([
-  [{ url, timeout: 30_000 }, 'a bare number means seconds; write "30s" or "30000s"'],
+  [{ url, timeout: 30_000 }, 'is read as 30 s; write "30s" or "30000s"'],
   [{ url, autoApprove: [] }, '"autoApprove" is not used'],
   [{ url, oauth: { tokenUrl: "hunter2" } }, 'unknown key "oauth.tokenUrl"'],
   [{ url, maxTokens: 5 }, 'unknown key "maxTokens"'],

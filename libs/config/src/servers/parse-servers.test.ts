@@ -55,7 +55,7 @@ test.each([
         cwd: "./reports",
         includeTools: ["list", "export"],
         excludeTools: ["export"],
-        timeoutSeconds: 30_000,
+        timeoutSeconds: 30,
       },
       { transport: "http", disabled: false },
       { detect: true, disabled: true },

@@ -89,13 +89,7 @@ test("S4: resource can be replaced or left out, and the issuer's own error is sh
   user.writeServers({ docs: { url: server.url, oauth: { resource: "api://docs" } } });
   expect((await logInAs("ada", user)).code).toBe(0);
   expect(issuer.asked.map(({ resource }) => resource)).toEqual([undefined, "api://docs"]);
-  expect(issuer.asked[0].scope.split(" ").sort()).toEqual([
-    "offline_access",
-    "openid",
-    "profile",
-    "read",
-    "write",
-  ]);
+  expect(issuer.asked[0].scope).toBe("read offline_access");
 });
 
 test("S5: an issuer that is not where its metadata is must be named in the entry", async () => {

@@ -88,6 +88,17 @@ test("a model whose prompt was cut cannot approve", async () => {
   expect(await shell(approvesWithin(8192, 4), long)).toContain("[exit code 0]");
 });
 
+test("a model that cannot copy the codes approves only a prompt too short to have been cut", async () => {
+  const node = await guarded({ type: "openai" });
+  // The stand-in adds codes only to an answer that starts with its brace.
+  const answer = ` ${APPROVE}`;
+
+  expect(await node.shell(answer)).toContain("ran 1");
+  expect(await node.shell(answer, { command: `echo ${"long ".repeat(600)}` })).toContain("whole prompt");
+  const { required, properties } = node.asked[0].body.text.format.schema;
+  expect([required, properties.codes]).toEqual([Object.keys(properties), { type: "string" }]);
+});
+
 test("it sees the policy apart from the action, the grants and recent actions, which are marked untrusted", async () => {
   const node = await guarded({
     guardian: { policy_path: "policy.txt" },

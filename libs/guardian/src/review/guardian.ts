@@ -11,13 +11,18 @@ import { promptFor, type ReviewContext } from "./prompt.ts";
 const MAX_REASON = 1000;
 const MAX_RETRIES = 2;
 
+// Below both of these, nothing can have been cut. Whatever the caller wrote, so few bytes fit in 4,096
+// tokens, and a model whose context of 2,048 was full counts more tokens than this.
+const SHORT_PROMPT = { bytes: 5000, tokens: 1800 };
+
 // The reason comes first, so that a model has written it before it decides. The codes come last, since
 // a server can also drop the start of the prompt while the model is writing.
 const ModelVerdict = z.object({
   reason: z.string(),
   risk: z.enum(["low", "medium", "high"]),
   decision: z.enum(["approve", "deny"]),
-  codes: z.string(),
+  // Strict providers want every field required, and none with a default.
+  codes: z.string().catch("").meta({ default: undefined }),
 });
 
 export interface Verdict {
@@ -65,6 +70,7 @@ export class Guardian {
     const timeout = AbortSignal.timeout(Math.ceil(this.#timeoutSeconds * 1000));
     const { system, prompt, codes } = promptFor(this.#policy, action, context);
     let answer: z.infer<typeof ModelVerdict>;
+    let tokens: number;
     try {
       const reply = await generateText({
         model: this.#model.client,
@@ -76,6 +82,7 @@ export class Guardian {
         abortSignal: AbortSignal.any([signal, timeout]),
       });
       answer = reply.output;
+      tokens = reply.usage.totalTokens ?? 0;
     } catch (error) {
       signal.throwIfAborted();
       if (timeout.aborted) throw noVerdict(`did not answer within ${this.#timeoutSeconds} s`);
@@ -86,7 +93,8 @@ export class Guardian {
     const approved = answer.decision === "approve";
     if (reason === "") throw noVerdict("gave a malformed verdict, with no reason");
     if (approved && answer.risk === "high") throw noVerdict("contradicted itself, approving a high risk");
-    if (approved && !codes.every((code) => answer.codes.includes(code))) {
+    const mayBeCut = Buffer.byteLength(system + prompt) > SHORT_PROMPT.bytes || tokens > SHORT_PROMPT.tokens;
+    if (approved && mayBeCut && !codes.every((code) => answer.codes.includes(code))) {
       throw noVerdict(
         "did not show that it had read its whole prompt (its context may be too small; for Ollama, raise OLLAMA_CONTEXT_LENGTH)",
       );

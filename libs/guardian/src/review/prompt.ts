@@ -12,13 +12,13 @@ export interface ReviewContext {
 interface ReviewPrompt {
   system: string;
   prompt: string;
-  /** The random codes before the policy, after it, and after the action. An approval must repeat them all. */
+  /** The random codes before the policy, after it, and after the action. They show that a long prompt was read whole. */
   codes: string[];
 }
 
 /**
- * Ollama cuts a prompt that is too long without a word: it keeps the first few tokens and the end, and counts only
- * what it kept. The caller chooses how many tokens an action has, so no count shows a cut, but a lost code does.
+ * Ollama cuts a prompt that is too long without a word: it keeps the first few tokens and the end, and counts
+ * only what it kept. So no count shows that a long prompt was read whole, but the codes do.
  */
 export function promptFor(
   policy: string,

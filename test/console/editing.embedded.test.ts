@@ -71,6 +71,7 @@ test("a form that was opened earlier does not erase a colleague's change to a pr
   expect((await running.api("GET", "/profiles/staff")).body.deny).toEqual(["db/set"]);
 
   await page.keyboard.press("Escape");
+  await page.press("Discard");
   await page.go("Servers");
   await page.press("Edit", page.getByRole("article").last());
   await running.api("PUT", "/servers/files", {

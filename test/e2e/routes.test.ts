@@ -73,6 +73,7 @@ const expectations = ({ job, token, approval }) => ({
   "GET /api/v1/openapi.json": [known(200)],
   "GET /api/v1/diagnostics": [admins(200)],
   "GET /api/v1/me": [known(200)],
+  "GET /api/v1/events": [known(200)],
   "GET /api/v1/tools": [known(200)],
   "GET /api/v1/tools/search": [known(400)],
   "POST /api/v1/tools/:name/call": [OWNERS, "plain__echo"],
@@ -182,7 +183,11 @@ test("every route answers nobody, a member, another member and an admin as it sh
         ...(body && { "content-type": "application/json" }),
       };
       const response = await fetch(running.url + path, { method, headers, body: JSON.stringify(body) });
-      return { status: response.status, text: await response.text() };
+      const isEndless = path.endsWith("/events") && response.ok;
+      return {
+        status: response.status,
+        text: (await (isEndless ? response.body.cancel() : response.text())) ?? "",
+      };
     }
     // A member who may use the same servers learns nothing of hers either.
     if (method === "GET" || /(jobs|tokens|nodes|approvals)\/:/.test(route)) {

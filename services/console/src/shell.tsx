@@ -27,7 +27,11 @@ import {
 import { type ReactNode, useContext } from "react";
 import { Link, Redirect, Route, Switch, useLocation } from "wouter";
 import { BASE, useApiMutation } from "./api/client.ts";
-import { CurrentUserContext, usePendingApprovals } from "./api/queries.ts";
+import { isOffline, useLiveUpdates } from "./api/live.ts";
+import { CurrentUserContext, useWaitingCount } from "./api/queries.ts";
+import { useStore } from "./api/store.ts";
+import { ErrorAlert } from "./components/error-alert.tsx";
+import { Notices } from "./components/notices.tsx";
 import { Muted } from "./components/text.tsx";
 import logo from "./logo.svg";
 import { Activity } from "./pages/activity.tsx";
@@ -61,7 +65,8 @@ export function Shell(): ReactNode {
   const [here] = useLocation();
   const isDark = useComputedColorScheme() === "dark";
   const { setColorScheme } = useMantineColorScheme();
-  const waiting = usePendingApprovals().data?.approvals.length ?? 0;
+  const waiting = useWaitingCount();
+  useLiveUpdates();
   const signOut = useApiMutation(
     () => fetch(`${BASE}/sign-out`, { method: "POST" }),
     () => location.reload(),
@@ -85,9 +90,14 @@ export function Shell(): ReactNode {
             aria-expanded={isOpen}
           />
           <img src={logo} alt="" width={26} />
-          <Text fw={650} mr="auto">
+          <Text fw={650} mr="auto" truncate>
             Toolyard
           </Text>
+          {waiting && (
+            <Button component={Link} href="/approvals" size="xs" px="xs" flex="none">
+              {waiting} waiting
+            </Button>
+          )}
           <Muted truncate visibleFrom="xs">
             {me.name}
           </Muted>
@@ -114,7 +124,7 @@ export function Shell(): ReactNode {
             leftSection={<Icon aria-hidden />}
             rightSection={
               path === "/approvals" &&
-              waiting > 0 && (
+              waiting && (
                 <Badge size="sm" aria-label={`${waiting} waiting`}>
                   {waiting}
                 </Badge>
@@ -127,6 +137,14 @@ export function Shell(): ReactNode {
         ))}
       </AppShell.Navbar>
       <AppShell.Main>
+        <Notices />
+        <ErrorAlert
+          error={
+            useStore(isOffline)
+              ? "The gateway cannot be reached, so this page may be out of date."
+              : undefined
+          }
+        />
         <Switch>
           {pages.map(({ path, Page }) => (
             <Route key={path} path={path} component={Page} />

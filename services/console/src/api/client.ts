@@ -1,4 +1,5 @@
 import {
+  keepPreviousData,
   QueryCache,
   QueryClient,
   type UseMutationResult,
@@ -9,10 +10,13 @@ import {
 import type { Api, Problem } from "@toolyard/gateway";
 import { type ClientResponse, hc } from "hono/client";
 import { objectOf, parseJson, stringOf } from "./json.ts";
+import { showNotice } from "./notices.ts";
 
 /** The gateway's base URL, with any path prefix and no trailing slash. */
 export const BASE = document.baseURI.replace(/\/?(?:[?#].*)?$/s, "");
-export const POLL_MS = 3000;
+
+/** These queries are read again only when their own topic changes. */
+const COSTLY: unknown[] = ["tools", "registry"];
 
 export class ApiError extends Error {
   readonly status: number;
@@ -35,10 +39,22 @@ export async function send(to: string | URL | Request, init?: RequestInit): Prom
   throw new ApiError(response.status, message || `The gateway answered HTTP ${response.status}.`);
 }
 
-export const api = hc<Api>(`${BASE}/api/v1`, { fetch: send });
+/** Shows every warning in the reply to a change, so that no page can forget to. */
+async function sendShowingWarnings(to: string | URL | Request, init?: RequestInit): Promise<Response> {
+  const response = await send(to, init);
+  if (init?.method === "GET" || !response.headers.get("content-type")?.includes("json")) return response;
+  const { warning, warnings } = objectOf(await response.clone().json());
+  for (const text of [warning, warnings].flat()) if (typeof text === "string") showNotice(text);
+  return response;
+}
+
+export const api = hc<Api>(`${BASE}/api/v1`, { fetch: sendShowingWarnings });
 
 export const queries: QueryClient = new QueryClient({
-  defaultOptions: { queries: { retry: false, networkMode: "always" }, mutations: { networkMode: "always" } },
+  defaultOptions: {
+    queries: { retry: false, refetchOnWindowFocus: false, networkMode: "always" },
+    mutations: { networkMode: "always" },
+  },
   queryCache: new QueryCache({
     onError(error, { queryKey }) {
       if (isSignedOut(error) && queryKey[0] !== "me") void queries.invalidateQueries({ queryKey: ["me"] });
@@ -60,15 +76,28 @@ export async function bodyOf<Reply extends ClientResponse<unknown>>(
   return parseJson(await (await reply).text()) as BodyOf<Reply>;
 }
 
+interface QueryOptions {
+  enabled?: boolean;
+  staleTime?: number;
+  /** Keeps the rows of the last filter on the page until the new ones have come. */
+  keepsPrevious?: boolean;
+}
+
+/** A key that begins with a topic of the event stream, such as "jobs", is read again when that changes. */
 export function useApiQuery<Reply extends ClientResponse<unknown>>(
   queryKey: unknown[],
   read: () => Promise<Reply>,
-  options: { refetchInterval?: number; enabled?: boolean; staleTime?: number } = {},
+  { keepsPrevious, ...options }: QueryOptions = {},
 ): UseQueryResult<BodyOf<Reply>> {
-  return useQuery({ queryKey, queryFn: () => bodyOf(read()), ...options });
+  return useQuery({
+    queryKey,
+    queryFn: () => bodyOf(read()),
+    placeholderData: keepsPrevious ? keepPreviousData : undefined,
+    ...options,
+  });
 }
 
-/** Runs a mutation, and then refetches every query. The result is dropped once it is off the page. */
+/** Runs a mutation, and then reads the page again. The result is dropped once it is off the page. */
 export function useApiMutation<Output, Input = void>(
   change: (input: Input) => Promise<Output>,
   onDone?: () => void,
@@ -77,7 +106,8 @@ export function useApiMutation<Output, Input = void>(
     mutationFn: change,
     gcTime: 0,
     onSuccess: onDone,
-    onSettled: () => void queries.invalidateQueries(),
+    onSettled: () =>
+      void queries.invalidateQueries({ predicate: ({ queryKey }) => !COSTLY.includes(queryKey[0]) }),
   });
 }
 

@@ -3,24 +3,24 @@ export type JsonObject = Record<string, unknown>;
 declare global {
   interface JSON {
     rawJSON?(text: string): unknown;
+    isRawJSON?(value: unknown): boolean;
   }
 }
 
-const MAY_ROUND = /[\d.]{16}|\d[eE][+-]?\d{3}|-0(?:\.0+)?(?![\d.])/;
+/** A number that JavaScript might write in another way, such as `1.10`, `1e3` or one of many digits. */
+const MAY_CHANGE = /[:[,]\s*(?:-?[\d.]{16}|-?\d+\.\d*0(?!\d)|-?[\d.]+[eE]|-0(?![\d.])|-?0\.0{6})/;
 
-/** Parses JSON. A number that a double would round keeps its digits, in browsers that support that. */
+/** Parses JSON so that each number is written again as it came. Such a number is then not of the type `number`. */
 export function parseJson(text: string): unknown {
-  return MAY_ROUND.test(text)
-    ? parseWithExactNumbers(text, (source) => MAY_ROUND.test(source))
-    : JSON.parse(text);
+  if (!MAY_CHANGE.test(text)) return JSON.parse(text);
+  return JSON.parse(text, (_key, value, { source = String(value) } = {}) =>
+    typeof value === "number" && source !== String(value) ? (JSON.rawJSON?.(source) ?? value) : value,
+  );
 }
 
-function parseWithExactNumbers(text: string, needsExact: (source: string) => boolean): unknown {
-  return JSON.parse(text, (_key, value, { source = "" } = {}) =>
-    typeof value === "number" && source !== "" && source !== String(value) && needsExact(source)
-      ? (JSON.rawJSON?.(source) ?? value)
-      : value,
-  );
+/** The nearest double to a number from `parseJson`, or NaN for any other value. */
+export function numberOf(value: unknown): number {
+  return typeof value === "number" || JSON.isRawJSON?.(value) ? Number(JSON.stringify(value)) : Number.NaN;
 }
 
 export function prettyJson(value: unknown): string {
@@ -34,7 +34,8 @@ export function escapedJson(value: unknown): string {
 }
 
 export function objectOf(value: unknown): JsonObject {
-  return typeof value === "object" && value !== null && !Array.isArray(value) ? { ...value } : {};
+  const isObject = typeof value === "object" && value !== null && !Array.isArray(value);
+  return isObject && !JSON.isRawJSON?.(value) ? { ...value } : {};
 }
 
 export function stringOf(value: unknown): string {
@@ -43,7 +44,7 @@ export function stringOf(value: unknown): string {
 
 /** Parses arguments that the user typed. Each number is sent exactly as it was written. */
 export function parseObject(text: string): JsonObject {
-  const value = parseWithExactNumbers(text, () => true);
+  const value = parseJson(text);
   if (text.trim().startsWith("{")) return objectOf(value);
   throw new Error("This must be one JSON object.");
 }

@@ -1,9 +1,9 @@
-import { keepPreviousData, type UseQueryResult, useQuery } from "@tanstack/react-query";
+import type { UseQueryResult } from "@tanstack/react-query";
 import type { ServerStatus, Tool } from "@toolyard/gateway";
 import type { ShownApproval } from "@toolyard/gateway/features/approvals/routes.ts";
 import type { ShownNode } from "@toolyard/gateway/features/nodes/routes.ts";
 import { createContext, useContext } from "react";
-import { api, type BodyOf, bodyOf, POLL_MS, useApiQuery } from "./client.ts";
+import { api, type BodyOf, useApiQuery } from "./client.ts";
 
 // The queries that several pages share.
 
@@ -19,30 +19,26 @@ export function useHasScope(scope: CurrentUser["scopes"][number]): boolean {
 }
 
 export function useServers(): UseQueryResult<{ servers: ServerStatus[] }> {
-  return useApiQuery(["servers"], () => api.servers.$get(), { refetchInterval: POLL_MS });
+  return useApiQuery(["servers"], () => api.servers.$get());
 }
 
 export function useNodes(): UseQueryResult<{ nodes: ShownNode[] }> {
-  return useApiQuery(["nodes"], () => api.nodes.$get(), { refetchInterval: POLL_MS });
+  return useApiQuery(["nodes"], () => api.nodes.$get());
 }
 
 export function usePendingApprovals(): UseQueryResult<{ approvals: ShownApproval[]; more: boolean }> {
-  return useApiQuery(["approvals", "pending"], () => api.approvals.$get({ query: {} }), {
-    refetchInterval: POLL_MS,
-  });
+  return useApiQuery(["approvals", "pending"], () => api.approvals.$get({ query: {} }));
 }
 
-/** There may be 10,000 tools, so they are refetched only when a server's state or tool count changes. */
+/** How many approvals wait, such as "3" or "100+". It is empty if none does. */
+export function useWaitingCount(): string {
+  const { approvals = [], more = false } = usePendingApprovals().data ?? {};
+  return approvals.length > 0 ? `${approvals.length}${more ? "+" : ""}` : "";
+}
+
+/** There may be 10,000 tools, so they are read again only when they have changed. */
 export function useTools(): UseQueryResult<{ tools: ListedTool[] }> {
-  const servers = useServers()
-    .data?.servers.map(({ name, state, tools }) => `${name} ${state} ${tools}`)
-    .join();
-  return useQuery({
-    queryKey: ["tools", servers],
-    queryFn: () => bodyOf(api.tools.$get()),
-    placeholderData: keepPreviousData,
-    gcTime: 0,
-  });
+  return useApiQuery(["tools"], () => api.tools.$get(), { staleTime: Number.POSITIVE_INFINITY });
 }
 
 export function useProfiles(): UseQueryResult<{ profiles: Profile[] }> {

@@ -1,13 +1,11 @@
-import { Button, Group, Modal, Stack, Text } from "@mantine/core";
+import { Button, Group, Stack, Text } from "@mantine/core";
 import { useDisclosure } from "@mantine/hooks";
-import { createContext, type ReactNode } from "react";
+import type { ReactNode } from "react";
 import { useApiMutation } from "../api/client.ts";
+import { Dialog } from "./dialog.tsx";
 import { ErrorAlert } from "./error-alert.tsx";
 
 const SMALL = { variant: "default", size: "xs" };
-
-/** Closes the dialog around a component. Outside a dialog, it does nothing. */
-export const CloseDialogContext = createContext(() => {});
 
 interface DialogButtonProps {
   label: string;
@@ -17,7 +15,7 @@ interface DialogButtonProps {
   children: ReactNode;
 }
 
-/** A button that opens a dialog. What is in it is forgotten when it closes. */
+/** A button that opens a dialog. Closing it asks first if something has been typed. */
 export function DialogButton(props: DialogButtonProps): ReactNode {
   const { label, title = label, isSmall, size, children } = props;
   const [isOpen, { open, close }] = useDisclosure();
@@ -26,9 +24,11 @@ export function DialogButton(props: DialogButtonProps): ReactNode {
       <Button {...(isSmall && SMALL)} onClick={open}>
         {label}
       </Button>
-      <Modal opened={isOpen} onClose={close} title={title} size={size} closeOnClickOutside={false}>
-        <CloseDialogContext value={close}>{children}</CloseDialogContext>
-      </Modal>
+      {isOpen && (
+        <Dialog title={title} size={size} onClose={close}>
+          {children}
+        </Dialog>
+      )}
     </>
   );
 }
@@ -53,22 +53,24 @@ export function ActionButton({ label, action, warning }: ActionButtonProps): Rea
       <Button {...SMALL} loading={change.isPending} onClick={warning ? open : () => change.mutate()}>
         {label}
       </Button>
-      <Modal opened={isAsking || change.isError} onClose={dismiss} title={label} size="md">
-        <Stack>
-          {warning && <Text size="sm">{warning}</Text>}
-          <ErrorAlert error={change.error} />
-          {warning && (
-            <Group justify="flex-end">
-              <Button variant="default" onClick={dismiss}>
-                Cancel
-              </Button>
-              <Button color="red" loading={change.isPending} onClick={() => change.mutate()}>
-                {label}
-              </Button>
-            </Group>
-          )}
-        </Stack>
-      </Modal>
+      {(isAsking || change.isError) && (
+        <Dialog onClose={dismiss} title={label} size="md">
+          <Stack>
+            {warning && <Text size="sm">{warning}</Text>}
+            <ErrorAlert error={change.error} />
+            {warning && (
+              <Group justify="flex-end">
+                <Button variant="default" onClick={dismiss}>
+                  Cancel
+                </Button>
+                <Button color="red" loading={change.isPending} onClick={() => change.mutate()}>
+                  {label}
+                </Button>
+              </Group>
+            )}
+          </Stack>
+        </Dialog>
+      )}
     </>
   );
 }

@@ -1,7 +1,7 @@
 import { Button, Group, Stack } from "@mantine/core";
 import { type ReactNode, useContext } from "react";
 import { useApiMutation } from "../api/client.ts";
-import { CloseDialogContext } from "./buttons.tsx";
+import { DialogContext } from "./dialog.tsx";
 import { ErrorAlert } from "./error-alert.tsx";
 
 /** A form's fields by name. An empty field is absent. */
@@ -19,14 +19,15 @@ interface FormProps<Reply> {
 
 export function Form<Reply>(props: FormProps<Reply>): ReactNode {
   const { submit, submitLabel, showReply, summary, children } = props;
-  const closeDialog = useContext(CloseDialogContext);
-  const change = useApiMutation(submit, showReply ? undefined : closeDialog);
+  const dialog = useContext(DialogContext);
+  const change = useApiMutation(submit, showReply ? dialog.markSaved : dialog.close);
   const reply = change.data && showReply?.(change.data);
   if (reply) return reply;
   return (
     <form
       onSubmit={(event) => {
         event.preventDefault();
+        if (change.isPending) return;
         const entries = [...new FormData(event.currentTarget)].map(([key, text]) => [key, `${text}`.trim()]);
         change.mutate(Object.fromEntries(entries.filter(([, text]) => text)));
       }}

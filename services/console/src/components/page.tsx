@@ -2,6 +2,7 @@ import { Group, Paper, Skeleton, Stack, Title } from "@mantine/core";
 import { useDocumentTitle } from "@mantine/hooks";
 import type { UseQueryResult } from "@tanstack/react-query";
 import type { ReactNode } from "react";
+import { useWaitingCount } from "../api/queries.ts";
 import { ErrorAlert } from "./error-alert.tsx";
 import { Muted } from "./text.tsx";
 
@@ -14,7 +15,8 @@ interface SectionProps {
 }
 
 export function Page({ title, ...rest }: SectionProps): ReactNode {
-  useDocumentTitle(`${title} · Toolyard`);
+  const waiting = useWaitingCount();
+  useDocumentTitle(`${waiting ? `(${waiting}) ` : ""}${title} · Toolyard`);
   return (
     <Stack maw="76rem" mx="auto">
       <Section order={1} title={title} {...rest} />

@@ -16,12 +16,12 @@ export function usePaging(backLabel = "Previous", nextLabel = "Next"): Paging {
     (cursors.length > 0 || next) && (
       <Group justify="flex-end" gap="xs">
         {cursors.length > 0 && (
-          <Button variant="default" onClick={() => setCursors(cursors.slice(0, -1))}>
+          <Button variant="default" data-repeats onClick={() => setCursors(cursors.slice(0, -1))}>
             {backLabel}
           </Button>
         )}
         {next && (
-          <Button variant="default" onClick={() => setCursors([...cursors, next])}>
+          <Button variant="default" data-repeats onClick={() => setCursors([...cursors, next])}>
             {nextLabel}
           </Button>
         )}

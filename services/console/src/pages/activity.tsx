@@ -16,7 +16,7 @@ export function Activity(): ReactNode {
   const [settled] = useDebouncedValue(typed, 300);
   const filter = Object.fromEntries(Object.entries(settled).filter(([, value]) => value));
   const query = { ...filter, after: paging.after, limit: 50 };
-  const page = useApiQuery(["audit", query], () => api.audit.$get({ query }));
+  const page = useApiQuery(["activity", query], () => api.audit.$get({ query }));
   const download = (
     <Button
       variant="default"

@@ -1,7 +1,7 @@
 import { Group, Stack } from "@mantine/core";
 import type { ShownJob } from "@toolyard/gateway/features/jobs/routes.ts";
 import type { ReactNode } from "react";
-import { api, POLL_MS, useApiQuery } from "../api/client.ts";
+import { api, useApiQuery } from "../api/client.ts";
 import { useHasScope } from "../api/queries.ts";
 import { ActionButton, DialogButton } from "../components/buttons.tsx";
 import { QueryTable } from "../components/data-table.tsx";
@@ -34,7 +34,7 @@ export function Jobs(): ReactNode {
       action={action}
     >
       <QueryTable
-        from={useApiQuery(["jobs"], () => api.jobs.$get({ query: {} }), { refetchInterval: 2 * POLL_MS })}
+        from={useApiQuery(["jobs"], () => api.jobs.$get({ query: {} }))}
         items={({ jobs }) => jobs}
         empty="There are no jobs. Start one with: toolyard mcp run --detach"
         columns={{
@@ -80,7 +80,7 @@ function progressTextOf(job: Pick<ShownJob, "endedAt" | "approval" | "progress">
 
 function Outcome({ id }: { id: string }): ReactNode {
   return (
-    <Loaded from={useApiQuery(["job", id], () => api.jobs[":id"].$get({ param: { id } }))}>
+    <Loaded from={useApiQuery(["jobs", id], () => api.jobs[":id"].$get({ param: { id } }))}>
       {({ status, result, problem }) =>
         result ? (
           <Result result={result} />

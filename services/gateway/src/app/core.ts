@@ -12,6 +12,7 @@ import { RefusalLimiter } from "../core/calls/refusal-limiter.ts";
 import { ResourceLinks } from "../core/calls/resource-links.ts";
 import { RunningCalls } from "../core/calls/running-calls.ts";
 import { StoreGuard } from "../core/calls/store-guard.ts";
+import { LiveUpdates } from "../core/identity/live-updates.ts";
 import { openIdentity } from "../core/identity/open.ts";
 import { openServers } from "../core/servers/open.ts";
 import { createBrowserSessions } from "../inbound/auth/browser-sessions.ts";
@@ -38,6 +39,8 @@ export async function openCore(
   const runtime = { store, quota, sealer, settings, env, variables, stopping, longLived, log, metrics };
 
   const identity = await openIdentity({ ...runtime, suppliedTokens: options.tokens });
+  const updates = new LiveUpdates(store);
+  identity.audit.onRecord = (account, event) => updates.announceAudited(account, event);
   const refresher = new Refresher(store, identity.grants, variables, metrics);
   cleanup.defer(() => refresher.settled());
 
@@ -109,6 +112,7 @@ export async function openCore(
     wrongKey,
     sandbox,
     endpoint,
+    updates,
     running,
     links: new ResourceLinks(store, quota),
     rateLimiter,

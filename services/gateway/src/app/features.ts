@@ -8,6 +8,7 @@ import { createAuthServer } from "../features/auth-server/index.ts";
 import { createChat } from "../features/chat/index.ts";
 import { createConsole } from "../features/console/index.ts";
 import { createDiagnostics } from "../features/diagnostics/index.ts";
+import { createEvents } from "../features/events/index.ts";
 import { createJobs } from "../features/jobs/index.ts";
 import { createMcpApps } from "../features/mcp-apps/index.ts";
 import { createNodes } from "../features/nodes/index.ts";
@@ -44,6 +45,7 @@ export function createFeatures(core: Core & { runCall: RunCall; serveMcp: ServeM
     createAuthServer(core),
     createScim(core),
     createDiagnostics(core),
+    createEvents(core),
     createConsole(core),
   ] as const;
 }

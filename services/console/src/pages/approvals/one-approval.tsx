@@ -1,7 +1,7 @@
 import { Anchor, Text } from "@mantine/core";
 import type { ReactNode } from "react";
 import { Link, useParams } from "wouter";
-import { api, POLL_MS, useApiQuery } from "../../api/client.ts";
+import { api, useApiQuery } from "../../api/client.ts";
 import { Loaded, Page } from "../../components/page.tsx";
 import { Status } from "../../components/text.tsx";
 import { PendingApproval } from "./pending.tsx";
@@ -9,9 +9,7 @@ import { PendingApproval } from "./pending.tsx";
 /** The page behind the link that a waiting caller is given. */
 export function OneApproval(): ReactNode {
   const id = encodeURIComponent(useParams().id ?? "");
-  const found = useApiQuery(["approvals", id], () => api.approvals[":id"].$get({ param: { id } }), {
-    refetchInterval: POLL_MS,
-  });
+  const found = useApiQuery(["approvals", id], () => api.approvals[":id"].$get({ param: { id } }));
   return (
     <Page title="Approval" about="One call that needs a person's decision.">
       <Loaded from={found}>

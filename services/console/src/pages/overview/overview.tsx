@@ -11,10 +11,8 @@ const HOURS: Record<string, number> = { "1 hour": 1, "24 hours": 24, "7 days": 1
 
 export function Overview(): ReactNode {
   const [span, setSpan] = useState("24 hours");
-  const summary = useApiQuery(
-    ["summary", span],
-    () => api.audit.summary.$get({ query: { hours: HOURS[span] } }),
-    { refetchInterval: 60_000 },
+  const summary = useApiQuery(["activity", "summary", span], () =>
+    api.audit.summary.$get({ query: { hours: HOURS[span] } }),
   );
   return (
     <Page

@@ -25,7 +25,7 @@ const SCOPES = {
 
 export function Tokens(): ReactNode {
   const { after, buttons } = usePaging();
-  const page = useApiQuery(["tokens", after], () => api.tokens.$get({ query: { after } }));
+  const page = useApiQuery(["people", "tokens", after], () => api.tokens.$get({ query: { after } }));
   const [canApprove, isAdmin] = [useHasScope("approve"), useHasScope("admin")];
   return (
     <Section
@@ -94,7 +94,7 @@ function NewToken(): ReactNode {
   const isAdmin = ownScopes.includes("admin");
   const profiles = useProfileNames();
   const { data: users = [] } = useQuery({
-    queryKey: ["user names"],
+    queryKey: ["people", "names"],
     queryFn: () => readUserNames(),
     enabled: isAdmin,
   });

@@ -14,7 +14,7 @@ type User = BodyOf<ReturnType<typeof api.users.$get>>["users"][number];
 
 export function Users(): ReactNode {
   const { after, buttons } = usePaging();
-  const page = useApiQuery(["users", after], () => api.users.$get({ query: { after } }));
+  const page = useApiQuery(["people", "users", after], () => api.users.$get({ query: { after } }));
   return (
     <Section
       title="People"

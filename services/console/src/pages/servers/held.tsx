@@ -10,7 +10,7 @@ import { CodeBlock } from "../../components/text.tsx";
 export function HeldTools({ server }: { server: string }): ReactNode {
   const route = api.servers[":name"];
   return (
-    <Loaded from={useApiQuery(["held", server], () => route.held.$get(nameParam(server)))}>
+    <Loaded from={useApiQuery(["servers", "held", server], () => route.held.$get(nameParam(server)))}>
       {({ held }) => (
         <Stack>
           {held.length === 0 && <EmptyState>Nothing is held.</EmptyState>}

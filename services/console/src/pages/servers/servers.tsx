@@ -1,6 +1,6 @@
 import { Stack } from "@mantine/core";
 import type { ReactNode } from "react";
-import { api, POLL_MS, useApiQuery } from "../../api/client.ts";
+import { api, useApiQuery } from "../../api/client.ts";
 import { useHasScope, useServers } from "../../api/queries.ts";
 import { DialogButton } from "../../components/buttons.tsx";
 import { EmptyState, Loaded, Page } from "../../components/page.tsx";
@@ -12,9 +12,8 @@ const NONE_ALLOWED = "Your profile allows no server. Ask an admin.";
 
 export function Servers(): ReactNode {
   const isAdmin = useHasScope("admin");
-  const signIns = useApiQuery(["sign-ins"], () => api["sign-ins"].$get({ query: {} }), {
-    refetchInterval: POLL_MS,
-  }).data?.signIns;
+  const signIns = useApiQuery(["servers", "sign-ins"], () => api["sign-ins"].$get({ query: {} })).data
+    ?.signIns;
   return (
     <Page
       title="Servers"

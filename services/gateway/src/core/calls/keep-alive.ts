@@ -3,16 +3,23 @@ import type { Call } from "./call.ts";
 
 const INTERVAL_MS = 10_000;
 
+/** In the `_meta` of progress that is Toolyard's own. It holds the id of the approval that is awaited, if one is. */
+export const WAITING_META = "toolyard/waiting";
+
 /** Sends progress while a call waits, so that its client does not time out. Returns the function that stops. */
-export function keepAlive({ params, caller, job }: Call, message: string): () => void {
-  const { progressToken } = objectOf(params._meta);
-  if (progressToken === undefined || job) return () => {};
-  function sendProgress(): void {
-    // Progress must rise with each notification, and the tool's own may follow, so ours stays far below 1.
-    const progress = performance.now() / 1e15;
-    caller.notify({ method: "notifications/progress", params: { progressToken, progress, message } });
-  }
-  sendProgress();
-  const timer = setInterval(sendProgress, INTERVAL_MS);
+export function keepAlive(call: Call, message: string, approval?: string): () => void {
+  if (!sendWaiting(call, message, approval)) return () => {};
+  const timer = setInterval(() => sendWaiting(call, message, approval), INTERVAL_MS);
   return () => clearInterval(timer);
+}
+
+/** Tells the caller once what the call is doing. Returns false if they have not asked for progress. */
+export function sendWaiting({ params, caller, job }: Call, message: string, approval?: string): boolean {
+  const { progressToken } = objectOf(params._meta);
+  if (progressToken === undefined || job) return false;
+  // Progress must rise with each notification, and the tool's own may follow, so ours stays far below 1.
+  const progress = performance.now() / 1e15;
+  const _meta = { [WAITING_META]: { approval } };
+  caller.notify({ method: "notifications/progress", params: { progressToken, progress, message, _meta } });
+  return true;
 }

@@ -29,8 +29,10 @@ export interface AuditSink {
 /** Where features report who did what. It passes each event to the sink, if a feature has set one. */
 export class Audit implements AuditSink {
   sink: AuditSink | undefined;
+  onRecord: AuditSink["record"] | undefined;
 
   record(account: Account, event: AuditEvent): void {
+    this.onRecord?.(account, event);
     this.sink?.record(account, event);
   }
 

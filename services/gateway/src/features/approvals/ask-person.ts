@@ -2,7 +2,7 @@ import { hash, randomBytes } from "node:crypto";
 import { Failure, objectOf, onAbort } from "@toolyard/base";
 import type { Settings } from "@toolyard/config";
 import { type Call, targetOf } from "../../core/calls/call.ts";
-import { keepAlive } from "../../core/calls/keep-alive.ts";
+import { keepAlive, sendWaiting } from "../../core/calls/keep-alive.ts";
 import type { NeedsApproval } from "../../core/calls/outcome.ts";
 import { accountOf } from "../../core/identity/principal.ts";
 import { decidersOf, linkTo, requireApproved } from "./approval.ts";
@@ -53,11 +53,12 @@ export async function askPerson(
   const link = linkTo(approval, view.route.baseUrl);
   const where = link ? `, at ${link}` : ".";
   const waiting = `Waiting for approval ${approval.id}. It can be decided by ${decidersOf(approval)}${where}`;
-  const stopKeepingAlive = keepAlive(call, waiting);
+  const stopKeepingAlive = keepAlive(call, waiting, approval.id);
   const stopped = "Toolyard stopped while the call waited for approval. Nothing was run.";
   const forget = onAbort(stopping, () => caller.abort(new Failure("unavailable", stopped)));
   try {
     requireApproved(await inbox.waitForDecision(approval, caller.signal));
+    sendWaiting(call, "Approved.");
     return undefined;
   } catch (error) {
     // If this fails, the approval's lease runs out.

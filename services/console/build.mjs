@@ -15,11 +15,6 @@ export function buildConsole(outDir) {
       outDir,
       emptyOutDir: true,
       reportCompressedSize: false,
-      // The form library imports this only for its own tests.
-      rolldownOptions: {
-        external: ["@rjsf/validator-ajv8"],
-        treeshake: { moduleSideEffects: "no-external" },
-      },
     },
   });
 }

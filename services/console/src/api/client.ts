@@ -9,7 +9,7 @@ import {
 } from "@tanstack/react-query";
 import type { Api, Problem } from "@toolyard/gateway";
 import { type ClientResponse, hc } from "hono/client";
-import { objectOf, parseJson, stringOf } from "./json.ts";
+import { type JsonObject, objectOf, parseJson, stringOf } from "./json.ts";
 import { showNotice } from "./notices.ts";
 
 /** The gateway's base URL, with any path prefix and no trailing slash. */
@@ -109,6 +109,12 @@ export function useApiMutation<Output, Input = void>(
     onSettled: () =>
       void queries.invalidateQueries({ predicate: ({ queryKey }) => !COSTLY.includes(queryKey[0]) }),
   });
+}
+
+/** Posts JSON text as it is, where the typed client would write its numbers anew. */
+export async function postJsonText(path: string, body: string): Promise<JsonObject> {
+  const init = { method: "POST", headers: { "content-type": "application/json" }, body };
+  return objectOf(parseJson((await (await send(`${BASE}/api/v1${path}`, init)).text()) || "{}"));
 }
 
 /** Encodes a path parameter, which Hono's client would otherwise put into the URL as it is. */

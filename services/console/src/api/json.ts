@@ -41,10 +41,3 @@ export function objectOf(value: unknown): JsonObject {
 export function stringOf(value: unknown): string {
   return typeof value === "string" ? value : "";
 }
-
-/** Parses arguments that the user typed. Each number is sent exactly as it was written. */
-export function parseObject(text: string): JsonObject {
-  const value = parseJson(text);
-  if (text.trim().startsWith("{")) return objectOf(value);
-  throw new Error("This must be one JSON object.");
-}

@@ -1,8 +1,9 @@
-import { Anchor, Image, Stack, Text } from "@mantine/core";
-import type { ReactNode } from "react";
-import { type JsonObject, objectOf, parseJson, prettyJson, stringOf } from "../api/json.ts";
-import { CodeBlock, Muted, Status } from "../components/text.tsx";
+import { Anchor, Image, Stack, Switch, Text } from "@mantine/core";
+import { type ReactNode, useMemo, useState } from "react";
+import { type JsonObject, objectOf, prettyJson, stringOf } from "../api/json.ts";
+import { CodeBlock, Copy, Muted, Status } from "../components/text.tsx";
 import { HtmlPreview, looksLikeHtml } from "./html.tsx";
+import { indentedJson } from "./indent.ts";
 import { truncateForDisplay } from "./truncate.ts";
 
 export function Result({ result }: { result: JsonObject }): ReactNode {
@@ -24,6 +25,7 @@ export function Result({ result }: { result: JsonObject }): ReactNode {
           <TruncatedBlock text={prettyJson(structuredContent)} />
         </details>
       )}
+      <WholeResult result={result} />
     </Stack>
   );
 }
@@ -41,29 +43,53 @@ function Part({ part }: { part: JsonObject }): ReactNode {
       <Muted size="xs">{[name, uri, type].map(stringOf).filter(Boolean).join(" · ")}</Muted>
       {typeof text === "string" &&
         (type.startsWith("text/html") ? <HtmlPreview source={text} /> : <TextContent text={text} />)}
-      {typeof blob === "string" && <BinaryContent data={blob} type={type} />}
+      {typeof blob === "string" && <BinaryContent data={blob} type={type} name={fileNameOf(stringOf(name) || stringOf(uri))} />}
     </Stack>
   );
 }
 
+/** Text is shown as it was sent. Indenting JSON changes only the white space between its values. */
 function TextContent({ text }: { text: string }): ReactNode {
+  const [isIndented, setIndented] = useState(false);
+  const indented = useMemo(() => indentedJson(text), [text]);
   if (looksLikeHtml(text)) return <HtmlPreview source={text} />;
-  try {
-    return <TruncatedBlock text={/^\s*[[{]/.test(text) ? prettyJson(parseJson(text)) : text} />;
-  } catch {
-    return <TruncatedBlock text={text} />;
-  }
+  return (
+    <Stack gap={4}>
+      <TruncatedBlock text={isIndented ? indented : text} />
+      {indented !== text && <Switch size="xs" label="Indent" checked={isIndented} onChange={() => setIndented(!isIndented)} />}
+    </Stack>
+  );
 }
 
-function BinaryContent({ data, type }: { data: string; type: string }): ReactNode {
+/** It is put on the page only when it is opened, since it can be large. */
+function WholeResult({ result }: { result: JsonObject }): ReactNode {
+  const [isOpen, setOpen] = useState(false);
+  const json = useMemo(() => (isOpen ? prettyJson(result) : ""), [isOpen, result]);
+  return (
+    <details onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
+      <Text component="summary" size="sm" c="dimmed">
+        The whole result
+      </Text>
+      {isOpen && <TruncatedBlock text={json} />}
+      {isOpen && <Copy text={json} />}
+    </details>
+  );
+}
+
+function fileNameOf(nameOrUri: string): string {
+  const last = nameOrUri.replace(/[?#].*/s, "").split(/[/:]/).findLast(Boolean) ?? "";
+  return new URLSearchParams(`name=${last.replace(/[&+]/g, encodeURIComponent)}`).get("name") ?? last;
+}
+
+function BinaryContent({ data, type, name = "" }: { data: string; type: string; name?: string }): ReactNode {
   const [, kind] = /^(image|audio)\/[\w.+-]+$/.exec(type) ?? [];
   const url = `data:${kind ? type : "application/octet-stream"};base64,${data}`;
   if (kind === "image") return <Image src={url} alt="An image from the tool" w="fit-content" maw="100%" />;
   // biome-ignore lint/a11y/useMediaCaption: a tool gives none.
   if (kind === "audio") return <audio src={url} controls aria-label="Audio from the tool" />;
   return (
-    <Anchor href={url} download size="sm">
-      Download
+    <Anchor href={url} download={name} size="sm">
+      Download {name}
     </Anchor>
   );
 }

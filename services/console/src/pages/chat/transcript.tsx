@@ -1,66 +1,60 @@
 import { Paper, Stack, Text } from "@mantine/core";
-import { memo, type ReactNode } from "react";
-import { prettyJson } from "../../api/json.ts";
-import { CodeBlock, Muted } from "../../components/text.tsx";
-import { HtmlPreview, looksLikeHtml } from "../../results/html.tsx";
-import { Result } from "../../results/result.tsx";
-import type { CallItem, TranscriptItem } from "./conversation.ts";
+import type { ShownMessage } from "@toolyard/gateway/features/chat/shown-messages.ts";
+import { Fragment, lazy, type ReactNode, Suspense, useEffect, useRef } from "react";
+import { truncateForDisplay } from "../../results/truncate.ts";
+import { CallCard } from "./call-card.tsx";
 
-const WRAPPED_TEXT = { whiteSpace: "pre-wrap", overflowWrap: "anywhere" } as const;
+const Markdown = lazy(() => import("./markdown.tsx"));
+const WRAPPED_TEXT = { whiteSpace: "pre-wrap" } as const;
+const NEAR_END_PX = 40;
 
-export function Transcript({ items, isBusy }: { items: TranscriptItem[]; isBusy: boolean }): ReactNode {
-  return (
-    <Stack role="log" aria-label="The conversation" aria-busy={isBusy}>
-      {items.map((item, index) => {
-        if (item.type === "call")
-          return <Call key={index} call={item} isLive={isBusy && index === items.length - 1} />;
-        if (item.type === "text")
-          return (
-            <Text key={index} style={WRAPPED_TEXT}>
-              {item.text}
-            </Text>
-          );
-        return (
-          <Paper
-            key={index}
-            px="md"
-            py="xs"
-            ml="auto"
-            maw="85%"
-            bg="var(--mantine-primary-color-light)"
-            style={WRAPPED_TEXT}
-          >
-            {item.text}
-          </Paper>
-        );
-      })}
-    </Stack>
-  );
+interface TranscriptProps {
+  chatId: string;
+  messages: ShownMessage[];
+  isBusy: boolean;
+  /** What follows the messages. */
+  children: ReactNode;
 }
 
-const Call = memo(({ call, isLive }: { call: CallItem; isLive: boolean }): ReactNode => {
-  const title = call.server === undefined ? call.name : `${call.server}/${call.originalName}`;
+/** It follows a growing answer, unless the reader has scrolled up. */
+export function Transcript({ chatId, messages, isBusy, children }: TranscriptProps): ReactNode {
+  const [scroller, content] = [useRef<HTMLDivElement>(null), useRef<HTMLDivElement>(null)];
+  const place = useRef({ isFollowing: true, top: 0 });
+  useEffect(() => {
+    const observer = new ResizeObserver(() => place.current.isFollowing && scroller.current?.scrollTo(0, scroller.current.scrollHeight));
+    if (content.current) observer.observe(content.current);
+    return () => observer.disconnect();
+  }, [content, scroller]);
+  function onScroll({ currentTarget: { scrollHeight, scrollTop, clientHeight } }: { currentTarget: HTMLElement }): void {
+    const isAtEnd = scrollHeight - scrollTop - clientHeight < NEAR_END_PX;
+    const { isFollowing, top } = place.current;
+    place.current = { isFollowing: isAtEnd || (isFollowing && scrollTop >= top), top: scrollTop };
+  }
+
   return (
-    <Paper component="article" aria-label={title} p="sm">
-      <Stack gap="xs">
-        <details>
-          <Text component="summary" size="sm" fw={600} style={WRAPPED_TEXT}>
-            {title}
-          </Text>
-          <CodeBlock>{prettyJson(call.arguments)}</CodeBlock>
-        </details>
-        {Object.entries(call.arguments).map(
-          ([name, value]) =>
-            typeof value === "string" && looksLikeHtml(value) && <HtmlPreview key={name} source={value} />,
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, which a keyboard must be able to do.
+    <div ref={scroller} className="transcript" role="log" aria-label="The conversation" aria-busy={isBusy} tabIndex={0} onScroll={onScroll}>
+      <Stack ref={content}>
+        {messages.map(({ role, text, calls }, index) =>
+          role === "user" ? (
+            <Paper key={index} px="md" py="xs" ml="auto" maw="85%" bg="var(--mantine-primary-color-light)" style={WRAPPED_TEXT}>
+              {truncateForDisplay(text)}
+            </Paper>
+          ) : (
+            <Fragment key={index}>
+              {text && (
+                <Suspense fallback={<Text style={WRAPPED_TEXT}>{text}</Text>}>
+                  <Markdown text={text} />
+                </Suspense>
+              )}
+              {calls.map((call) => (
+                <CallCard key={call.id} chatId={chatId} call={call} />
+              ))}
+            </Fragment>
+          ),
         )}
-        {call.result ? (
-          <Result result={call.result} />
-        ) : (
-          <Muted style={WRAPPED_TEXT}>
-            {isLive ? (call.progress ?? "Running…") : "It was stopped, and may have had an effect."}
-          </Muted>
-        )}
+        {children}
       </Stack>
-    </Paper>
+    </div>
   );
-});
+}

@@ -1,22 +1,27 @@
-import { Drawer, Grid, Group, Paper, Text, UnstyledButton } from "@mantine/core";
+import { Anchor, Drawer, Grid, Group, Paper, Text, UnstyledButton } from "@mantine/core";
 import { useMediaQuery } from "@mantine/hooks";
-import { type ReactNode, useState } from "react";
+import { type ReactNode, useMemo } from "react";
+import { Link } from "wouter";
 import { type ListedTool, useTools } from "../../api/queries.ts";
+import { useUrlParams } from "../../api/url-state.ts";
 import { EmptyState, Loaded, Page } from "../../components/page.tsx";
 import { Muted } from "../../components/text.tsx";
 import { ToolList } from "../../components/tool-list.tsx";
 import { ToolRunner } from "./runner.tsx";
 
 export function Tools(): ReactNode {
-  const [chosen, choose] = useState<ListedTool>();
+  const [{ tool: name }, setParams] = useUrlParams();
+  const all = useTools();
+  const chosen = useMemo(() => all.data?.tools.find((tool) => tool.name === name), [all.data, name]);
+  const choose = (tool: ListedTool | undefined): void => setParams({ tool: tool?.name });
   const isNarrow = useMediaQuery("(max-width: 62em)", false, { getInitialValueInEffect: false });
   const runner = chosen && <ToolRunner key={chosen.name} tool={chosen} />;
   return (
     <Page title="Tools" about="Everything that you can call, through the same rules as your AI clients.">
-      <Loaded from={useTools()}>
+      <Loaded from={all}>
         {({ tools }) =>
           tools.length === 0 ? (
-            <EmptyState>No server offers you a tool yet.</EmptyState>
+            <EmptyState>No server offers you a tool yet. <Anchor component={Link} href="/servers" inherit underline="always">See the servers</Anchor></EmptyState>
           ) : (
             <Grid>
               <Grid.Col span={isNarrow ? 12 : 5}>
@@ -57,7 +62,7 @@ export function Tools(): ReactNode {
                   {runner ? (
                     <Paper p="lg">{runner}</Paper>
                   ) : (
-                    <EmptyState>Choose a tool to run it.</EmptyState>
+                    <EmptyState>{name ? `You have no tool "${name}" at the moment.` : "Choose a tool to run it."}</EmptyState>
                   )}
                 </Grid.Col>
               )}

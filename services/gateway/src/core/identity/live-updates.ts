@@ -13,6 +13,7 @@ export const TOPICS = [
   "profiles",
   "secrets",
   "chats",
+  "answers",
 ] as const;
 
 export type Topic = (typeof TOPICS)[number];
@@ -23,7 +24,7 @@ const BATCH_MS = 50;
 const ACTIVITY_BATCH_MS = 1000;
 const EVERYONE = "*";
 /** Admins read everyone's jobs and activity, but not their chats or secrets. */
-const PRIVATE: readonly Topic[] = ["chats", "secrets"];
+const PRIVATE: readonly Topic[] = ["chats", "answers", "secrets"];
 
 /** What an audited change affects, by the first word of its action. */
 const TOPICS_OF_ACTIONS = new Map<string, Topic[]>([

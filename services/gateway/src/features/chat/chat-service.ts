@@ -37,6 +37,17 @@ export interface ChatDeps {
   log: Logger;
 }
 
+/** Adds to what is stored of a turn, for a chat whose client does not stay for the answer. */
+export interface TurnKeeper {
+  id: string;
+  atStart(chat: StoredChat): Partial<StoredChat>;
+  atEnd(chat: StoredChat, result: TurnResult, wasAnswered: boolean): Partial<StoredChat>;
+}
+
+export function newChatId(): string {
+  return randomBytes(12).toString("hex");
+}
+
 export type ChatService = ReturnType<typeof createChatService>;
 
 /** Starts turns, and gives each its deadline, its stored chat and its audit event. */
@@ -49,6 +60,7 @@ export function createChatService(deps: ChatDeps, chats: ChatStore) {
   async function startTurn(
     chatCaller: ChatCaller,
     input: ChatInput,
+    keeper?: TurnKeeper,
   ): Promise<(emit: EmitChatEvent) => Promise<TurnResult>> {
     const { principal, view, caller } = chatCaller;
     const stored =
@@ -61,7 +73,7 @@ export function createChatService(deps: ChatDeps, chats: ChatStore) {
     await requireServers(chatCaller, usable);
     const refusal = await rateLimiter.check(principal, view);
     if (refusal) throw refusal;
-    const id = input.conversation ?? (input.store ? randomBytes(12).toString("hex") : undefined);
+    const id = keeper?.id ?? input.conversation ?? (input.store ? newChatId() : undefined);
     if (id !== undefined) await chats.requireRoom();
     const chat = { ...(stored ?? EMPTY_CHAT), model: choice.name, tools };
     const save = async (change: (now: StoredChat) => StoredChat): Promise<void> => {
@@ -73,7 +85,7 @@ export function createChatService(deps: ChatDeps, chats: ChatStore) {
     await views.refresh(view);
     const releaseSlot = takeSlot(principal.id);
     // The chat is saved before its id is given out, so that the next message cannot get more tools.
-    await save((now) => ({ ...now, model: choice.name, tools })).catch((error) => {
+    await save((now) => ({ ...now, model: choice.name, tools, ending: undefined, ...keeper?.atStart(now) })).catch((error) => {
       releaseSlot();
       throw error;
     });
@@ -103,6 +115,7 @@ export function createChatService(deps: ChatDeps, chats: ChatStore) {
         ...now,
         workingSet: chatTools.workingSet,
         messages: [...now.messages, ...(wasAnswered ? added : [])],
+        ...keeper?.atEnd(now, result, wasAnswered),
       })).catch((error) => {
         Object.assign(result, { stop: "failed", problem: toProblem(error, log, caller.requestId) });
       });

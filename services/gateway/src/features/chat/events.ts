@@ -24,7 +24,7 @@ export type ChatEvent =
   | { type: "start"; conversation?: string; model: string }
   | { type: "text"; text: string }
   | ({ type: "call" } & z.infer<typeof ChatCall>)
-  | { type: "progress"; id: string; message: string }
+  | { type: "progress"; id: string; message: string; waiting?: { approval?: string } }
   | { type: "result"; id: string; result: z.infer<typeof AnyObject> }
   | ({ type: "end" } & TurnResult);
 

@@ -39,6 +39,10 @@ export const ChatRequestSchema = z.strictObject({
     .optional()
     .describe("Narrows the caller's tools. The default is the conversation's selection, else all."),
   stream: z.boolean().default(false),
+  background: z
+    .boolean()
+    .default(false)
+    .describe("Answers 202 at once, and goes on without the client. Follow it at /chats/{id}/answer."),
 });
 export type ChatRequest = z.input<typeof ChatRequestSchema>;
 export type ChatInput = z.output<typeof ChatRequestSchema>;

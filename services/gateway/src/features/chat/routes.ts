@@ -11,13 +11,12 @@ import {
 import type { Settings } from "@toolyard/config";
 import { streamSSE } from "hono/streaming";
 import { affinityOf } from "../../core/identity/principal.ts";
-import type { Views } from "../../core/servers/views/views.ts";
 import { httpCaller } from "../../inbound/http/caller.ts";
 import { viewOf } from "../../inbound/http/context.ts";
 import { AnyObject, relayJson, writeEvent } from "../../inbound/http/json.ts";
 import { problemResponse, problems } from "../../inbound/http/problems.ts";
-import { apiRoute, createRoutes, jsonBody, jsonReply } from "../../inbound/http/routes.ts";
-import type { ChatService } from "./chat-service.ts";
+import { apiRoute, createRoutes, jsonBody, jsonContent, jsonReply } from "../../inbound/http/routes.ts";
+import { BackgroundAnswer, type BackgroundDeps } from "./background-answer.ts";
 import { ChatCall, type EmitChatEvent, TurnResult } from "./events.ts";
 import { allowedModels, ModelChoice } from "./model-choice.ts";
 import { ChatRequestSchema } from "./request.ts";
@@ -47,18 +46,26 @@ const chat = apiRoute("post", "/chat", {
       description: "The answer or, with stream, the events start, text, call, progress, result and end",
       content: { "application/json": { schema: ChatAnswer }, "text/event-stream": { schema: z.string() } },
     },
+    202: jsonContent(z.object({ conversation: z.string() }), "With background, the answer has begun"),
     ...problems,
   },
 });
 
-export function chatRoutes(chats: ChatService, views: Views, settings: Settings) {
+export function chatRoutes(deps: BackgroundDeps, settings: Settings) {
+  const { service, views } = deps;
   return createRoutes()
     .openapi(listModels, (c) => c.json({ models: allowedModels(settings, c.var.principal.profiles) }, 200))
     .openapi(chat, async (c) => {
       const { principal, requestId } = c.var;
       const input = c.req.valid("json");
+      if (input.background) {
+        if (input.stream || !input.store) throw new Failure("invalid", "An answer in the background is stored, and not streamed.");
+        const answer = new BackgroundAnswer(deps, principal, input);
+        await answer.start(await viewOf(c, views), httpCaller(affinityOf(principal), requestId));
+        return c.json({ conversation: answer.chatId }, 202);
+      }
       const caller = httpCaller(affinityOf(principal), requestId, c.req.raw.signal);
-      const run = await chats.startTurn({ principal, view: await viewOf(c, views), caller }, input);
+      const run = await service.startTurn({ principal, view: await viewOf(c, views), caller }, input);
       if (!input.stream) {
         const answer = await collect(run, c.var.memory);
         // Calls that have been made must still be reported.

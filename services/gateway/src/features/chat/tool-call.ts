@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import {
   Failure,
+  isFailure,
   isObject,
   type JsonObject,
   memoryBudget,
@@ -16,6 +17,7 @@ import { type Caller, failedResult, textResult, textsIn } from "@toolyard/mcp";
 import type { CompletedCall, ToolCall } from "@toolyard/models";
 import type { Logger } from "@toolyard/telemetry";
 import type { Call } from "../../core/calls/call.ts";
+import { WAITING_META } from "../../core/calls/keep-alive.ts";
 import { resultOrThrow } from "../../core/calls/outcome.ts";
 import type { RunCall } from "../../core/calls/stage.ts";
 import type { Views } from "../../core/servers/views/views.ts";
@@ -97,22 +99,30 @@ async function callTool(
   // A call that times out must not end the turn.
   const own = new AbortController();
   let isSending = false;
+  let awaitsApproval = false;
   const caller: Caller = {
     ...turn,
     signal: AbortSignal.any([turn.signal, own.signal]),
     abort: (reason) => own.abort(reason),
     notify({ method, params }) {
-      const message = stringOf(objectOf(params).message);
-      // Progress is dropped while the client has not yet read the last one.
-      if (method !== "notifications/progress" || !message || isSending) return;
+      const message = stringOf(params?.message);
+      if (method !== "notifications/progress" || !message) return;
+      const ours = objectOf(params?._meta)[WAITING_META];
+      const waiting = isObject(ours) ? { approval: stringOf(ours.approval) || undefined } : undefined;
+      awaitsApproval = waiting?.approval !== undefined;
+      // A tool's progress is dropped while the client has not yet read the last one.
+      if (isSending && !waiting) return;
       isSending = true;
-      void emit({ type: "progress", id: call.id, message }).then(() => {
+      void emit({ type: "progress", id: call.id, message, waiting }).then(() => {
         isSending = false;
       });
     },
   };
   const params = { name: call.name, arguments: call.arguments, _meta: { progressToken: call.id } };
-  return resultOrThrow(await runCall({ principal, view, method: "tools/call", params, caller }));
+  const outcome = await runCall({ principal, view, method: "tools/call", params, caller });
+  if (outcome.type !== "failed" || !isFailure(outcome.error, "cancelled")) return resultOrThrow(outcome);
+  const effect = awaitsApproval ? "It had not been approved, and was not run." : "It may have had an effect.";
+  throw new Failure("cancelled", `The call was stopped. ${effect}`);
 }
 
 /** The start of a result's text. Of a raw value only the start is read, and its other bytes count as characters. */

@@ -27,7 +27,8 @@ export async function openTab(url, options = {}) {
       return route.abort();
     },
   );
-  onTestFinished(async () => {
+  onTestFinished(async ({ task }) => {
+    if (task.result?.state === "fail") console.error(`The page said:\n${await page.innerText("body")}`);
     await context.close();
     expect(faults).toEqual([]);
   });

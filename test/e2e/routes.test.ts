@@ -74,6 +74,12 @@ const expectations = ({ job, token, approval }) => ({
   "GET /api/v1/diagnostics": [admins(200)],
   "GET /api/v1/me": [known(200)],
   "GET /api/v1/events": [known(200)],
+  "GET /api/v1/chats": [known(200)],
+  "GET /api/v1/chats/:id": [known(404), "none"],
+  "DELETE /api/v1/chats/:id": [known(404), "none"],
+  "GET /api/v1/chats/:id/answer": [known(200), "none"],
+  "POST /api/v1/chats/:id/stop": [known(204), "none"],
+  "POST /api/v1/chats/:id/questions/:question": [known(404), "none", { action: "decline" }],
   "GET /api/v1/tools": [known(200)],
   "GET /api/v1/tools/search": [known(400)],
   "POST /api/v1/tools/:name/call": [OWNERS, "plain__echo"],
@@ -193,7 +199,7 @@ test("every route answers nobody, a member, another member and an admin as it sh
     if (method === "GET" || /(jobs|tokens|nodes|approvals)\/:/.test(route)) {
       const { status, text } = await ask(cy.token);
       expect(text, route).not.toMatch(new RegExp(`"ada"|OF_ADA|${ada.id}|${job}`));
-      if (/:id/.test(route) && !/tunnel|scim/.test(route)) expect(status, route).toBe(404);
+      if (/:id/.test(route) && !/tunnel|scim|chats/.test(route)) expect(status, route).toBe(404);
     }
     const answered = [];
     for (const token of [undefined, bob.token, ada.token, ADMIN_TOKEN])

@@ -44,6 +44,7 @@ import { Overview } from "./pages/overview/overview.tsx";
 import { People } from "./pages/people/people.tsx";
 import { Profiles } from "./pages/profiles/profiles.tsx";
 import { Servers } from "./pages/servers/servers.tsx";
+import { RunningCalls } from "./pages/tools/running-calls.tsx";
 import { Tools } from "./pages/tools/tools.tsx";
 
 const PAGES = [
@@ -93,6 +94,7 @@ export function Shell(): ReactNode {
           <Text fw={650} mr="auto" truncate>
             Toolyard
           </Text>
+          <RunningCalls />
           {waiting && (
             <Button component={Link} href="/approvals" size="xs" px="xs" flex="none">
               {waiting} waiting

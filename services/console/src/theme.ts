@@ -18,10 +18,17 @@ export const theme = createTheme({
   },
 });
 
+const FILLED = {
+  "--mantine-color-teal-filled-hover": "#066649",
+  "--mantine-color-red-filled": "#c92a2a",
+  "--mantine-color-red-filled-hover": "#a61e1e",
+};
+
 /** Mantine's own greys and reds are too faint for small text. */
 export const colours: CSSVariablesResolver = () => ({
   variables: {},
   light: {
+    ...FILLED,
     "--mantine-color-dimmed": "#59616b",
     "--mantine-color-placeholder": "#6b737c",
     "--mantine-color-error": "#c92a2a",
@@ -31,6 +38,7 @@ export const colours: CSSVariablesResolver = () => ({
     "--mantine-color-teal-light-color": "#055c41",
   },
   dark: {
+    ...FILLED,
     "--mantine-color-dimmed": "#a9adb3",
     "--mantine-color-placeholder": "#a0a4aa",
     "--mantine-color-error": "#ff8787",

@@ -23,10 +23,21 @@ const sessions = new Map<string, Promise<string>>();
 let nextId = 1;
 
 /** Sends a request over MCP, which alone carries progress and questions. `params` is JSON text, sent as it is. */
-export async function requestOf(server: string, method: string, params: string, listener: RequestListener = {}): Promise<JsonObject> {
-  const { signal = new AbortController().signal, onProgress, ask = async () => '{"action":"decline"}' } = listener;
-  const post = async (members: string): Promise<Response> => postTo(server, members, await sessionOf(server), signal);
-  const start = (): Promise<Response> => post(`"id":${nextId++},"method":${JSON.stringify(method)},"params":${params}`);
+export async function requestOf(
+  server: string,
+  method: string,
+  params: string,
+  listener: RequestListener = {},
+): Promise<JsonObject> {
+  const {
+    signal = new AbortController().signal,
+    onProgress,
+    ask = async () => '{"action":"decline"}',
+  } = listener;
+  const post = async (members: string): Promise<Response> =>
+    postTo(server, members, await sessionOf(server), signal);
+  const start = (): Promise<Response> =>
+    post(`"id":${nextId++},"method":${JSON.stringify(method)},"params":${params}`);
   const response = await start().catch((error) => {
     // A request for a session that has ended was not run.
     if (error instanceof ApiError && error.status === 404 && sessions.delete(server)) return start();
@@ -48,7 +59,9 @@ export async function requestOf(server: string, method: string, params: string, 
 function sessionOf(server: string): Promise<string> {
   const session =
     sessions.get(server) ??
-    postTo(server, `"id":0,"method":"initialize","params":${INITIALIZE}`).then(({ headers }) => headers.get("mcp-session-id") ?? "");
+    postTo(server, `"id":0,"method":"initialize","params":${INITIALIZE}`).then(
+      ({ headers }) => headers.get("mcp-session-id") ?? "",
+    );
   sessions.set(server, session);
   session.catch(() => sessions.delete(server));
   return session;

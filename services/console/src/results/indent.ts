@@ -13,10 +13,12 @@ export function indentedJson(text: string): string {
   }
   // The library's own way of applying edits copies the text once for each.
   let end = 0;
-  const pieces = format(text, undefined, { insertSpaces: true, tabSize: 2 }).map(({ offset, length, content }) => {
-    const piece = text.slice(end, offset) + content;
-    end = offset + length;
-    return piece;
-  });
+  const pieces = format(text, undefined, { insertSpaces: true, tabSize: 2 }).map(
+    ({ offset, length, content }) => {
+      const piece = text.slice(end, offset) + content;
+      end = offset + length;
+      return piece;
+    },
+  );
   return pieces.join("") + text.slice(end);
 }

@@ -43,7 +43,9 @@ function Part({ part }: { part: JsonObject }): ReactNode {
       <Muted size="xs">{[name, uri, type].map(stringOf).filter(Boolean).join(" · ")}</Muted>
       {typeof text === "string" &&
         (type.startsWith("text/html") ? <HtmlPreview source={text} /> : <TextContent text={text} />)}
-      {typeof blob === "string" && <BinaryContent data={blob} type={type} name={fileNameOf(stringOf(name) || stringOf(uri))} />}
+      {typeof blob === "string" && (
+        <BinaryContent data={blob} type={type} name={fileNameOf(stringOf(name) || stringOf(uri))} />
+      )}
     </Stack>
   );
 }
@@ -56,7 +58,9 @@ function TextContent({ text }: { text: string }): ReactNode {
   return (
     <Stack gap={4}>
       <TruncatedBlock text={isIndented ? indented : text} />
-      {indented !== text && <Switch size="xs" label="Indent" checked={isIndented} onChange={() => setIndented(!isIndented)} />}
+      {indented !== text && (
+        <Switch size="xs" label="Indent" checked={isIndented} onChange={() => setIndented(!isIndented)} />
+      )}
     </Stack>
   );
 }
@@ -77,7 +81,11 @@ function WholeResult({ result }: { result: JsonObject }): ReactNode {
 }
 
 function fileNameOf(nameOrUri: string): string {
-  const last = nameOrUri.replace(/[?#].*/s, "").split(/[/:]/).findLast(Boolean) ?? "";
+  const last =
+    nameOrUri
+      .replace(/[?#].*/s, "")
+      .split(/[/:]/)
+      .findLast(Boolean) ?? "";
   return new URLSearchParams(`name=${last.replace(/[&+]/g, encodeURIComponent)}`).get("name") ?? last;
 }
 

@@ -31,7 +31,11 @@ export function treeOf(text: string): Node {
   const tree = parseTree(text, errors, { disallowComments: true });
   const [first] = errors;
   if (tree && !first) return tree;
-  const reason = first ? printParseErrorCode(first.error).replace(/\B[A-Z]/g, " $&").toLowerCase() : "it is empty";
+  const reason = first
+    ? printParseErrorCode(first.error)
+        .replace(/\B[A-Z]/g, " $&")
+        .toLowerCase()
+    : "it is empty";
   const line = text.slice(0, first?.offset).split("\n").length;
   const hint = /^\s*\p{L}|[“”']/u.test(text) ? ' Text goes in straight double quotes, as in "word".' : "";
   throw new Error(`This is not JSON: ${reason} on line ${line}.${hint}`);
@@ -45,7 +49,8 @@ export function draftOf(field: Field, json: string, node = treeOf(json)): Draft 
   // A browser's text area turns a carriage return into a line feed.
   if (field.type === "text" && node.type === "string")
     return node.value === "" || node.value.includes("\r") ? asJson : { type: "text", text: node.value };
-  if ((field.type === "number" || field.type === "integer") && node.type === "number") return { type: "text", text: source };
+  if (field.type === "number" ? node.type === "number" : field.type === "integer" && /^-?\d+$/.test(source))
+    return { type: "text", text: source };
   if (field.type === "list" && node.type === "array" && children.length > 0)
     return { type: "list", items: children.map((item) => newRow("", draftOf(field.item(), json, item))) };
   if (field.type !== "object" || node.type !== "object") return asJson;
@@ -58,6 +63,11 @@ export function draftOf(field: Field, json: string, node = treeOf(json)): Draft 
     if (!inner || values.has(key?.value)) return asJson;
     if (listed) values.set(listed.name, draftOf(inner, json, value));
     else others.push(newRow(key?.value, draftOf(inner, json, value)));
+  }
+  // A required list or object would otherwise be added, empty, to JSON that lacks it.
+  for (const { name, isRequired, field: inner } of field.properties) {
+    if (isRequired && !values.has(name) && ["list", "object"].includes(inner().type))
+      values.set(name, { type: "json", text: "" });
   }
   return others.some(({ name }) => /^$|[\r\n]/.test(name)) ? asJson : { type: "object", values, others };
 }

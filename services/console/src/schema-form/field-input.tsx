@@ -25,7 +25,15 @@ export function FieldInput(props: FieldInputProps): ReactNode {
   );
 }
 
-function SingleInput({ field, path, label, isRequired, draft, problems, onChange }: FieldInputProps): ReactNode {
+function SingleInput({
+  field,
+  path,
+  label,
+  isRequired,
+  draft,
+  problems,
+  onChange,
+}: FieldInputProps): ReactNode {
   const text = draft && "text" in draft ? draft.text : "";
   const common = {
     id: path,
@@ -41,14 +49,18 @@ function SingleInput({ field, path, label, isRequired, draft, problems, onChange
     autoCapitalize: "off",
     autoComplete: "off",
     placeholder: placeholderOf(field, type),
-    onChange: ({ target }: { target: { value: string } }) => onChange(target.value ? { type, text: target.value } : undefined),
+    onChange: ({ target }: { target: { value: string } }) =>
+      onChange(target.value ? { type, text: target.value } : undefined),
   });
   if (field.type === "choice" && (!text || field.choices.some(({ json }) => json === text))) {
     const choices = new Map(field.choices.map(({ json, label: name }) => [json, name]));
     return (
       <NativeSelect
         {...common}
-        data={[{ value: "", label: placeholderOf(field, "text") || "Not set" }, ...[...choices].map(([value, name]) => ({ value, label: name }))]}
+        data={[
+          { value: "", label: placeholderOf(field, "text") || "Not set" },
+          ...[...choices].map(([value, name]) => ({ value, label: name })),
+        ]}
         onChange={({ target }) => onChange(target.value ? { type: "json", text: target.value } : undefined)}
       />
     );
@@ -73,12 +85,19 @@ function SpecialValues({ field, label, draft, onChange }: FieldInputProps): Reac
   const offers: Array<[string, Draft | undefined]> = [];
   if (!draft && field.type === "text") offers.push(["Send it empty", { type: "json", text: '""' }]);
   if (!draft && field.isNullable) offers.push(["Send null", { type: "json", text: "null" }]);
-  if (draft?.type === "json" && field.type !== "json" && field.type !== "choice") offers.push(["Clear", undefined]);
+  if (draft?.type === "json" && field.type !== "json" && field.type !== "choice")
+    offers.push(["Clear", undefined]);
   return (
     offers.length > 0 && (
       <Group gap={4} justify="flex-end">
         {offers.map(([name, value]) => (
-          <Button key={name} variant="subtle" size="compact-xs" aria-description={label} onClick={() => onChange(value)}>
+          <Button
+            key={name}
+            variant="subtle"
+            size="compact-xs"
+            aria-description={label}
+            onClick={() => onChange(value)}
+          >
             {name}
           </Button>
         ))}
@@ -91,6 +110,7 @@ function SpecialValues({ field, label, draft, onChange }: FieldInputProps): Reac
 function placeholderOf({ schema }: Field, type: "text" | "json"): string {
   const { default: value, format } = schema;
   if (value !== undefined && value !== null) return `Default: ${stringOf(value) || JSON.stringify(value)}`;
-  if (type === "json") return schema.type === "object" ? '{ "name": "value" }' : '"text", 12, true, [ … ] or { … }';
+  if (type === "json")
+    return schema.type === "object" ? '{ "name": "value" }' : '"text", 12, true, [ … ] or { … }';
   return FORMAT_EXAMPLES.get(stringOf(format)) ?? "";
 }

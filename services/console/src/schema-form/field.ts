@@ -39,7 +39,12 @@ export function fieldOf(given: unknown, root: unknown = given): Field {
   const schema = alternatives.length === 1 && !own.properties ? { ...alternatives[0], ...own } : whole;
   const types = [schema.type ?? []].flat();
   return {
-    ...shapeOf(schema, types.filter((type) => type !== "null"), schema === whole ? alternatives : [], root),
+    ...shapeOf(
+      schema,
+      types.filter((type) => type !== "null"),
+      schema === whole ? alternatives : [],
+      root,
+    ),
     title: stringOf(schema.title),
     description: stringOf(schema.description),
     isNullable: all.length > alternatives.length || types.includes("null") || schema.nullable === true,
@@ -76,7 +81,11 @@ function objectShapeOf(schema: JsonObject, alternatives: JsonObject[], root: unk
   const isMap = Object.keys(objectOf(other)).length > 0;
   const isFreeForm = properties === undefined && other !== false && !isMap;
   if (isFreeForm || alternatives.some((one) => one.properties)) return { type: "json" };
-  return { type: "object", properties: listed, other: isMap || other === true ? () => fieldOf(other, root) : undefined };
+  return {
+    type: "object",
+    properties: listed,
+    other: isMap || other === true ? () => fieldOf(other, root) : undefined,
+  };
 }
 
 function impliedTypeOf({ properties, items }: JsonObject): string | undefined {
@@ -119,5 +128,8 @@ function resolved(given: unknown, root: unknown, budget = { left: MAX_REFERENCES
 function pointedAt(reference: string, root: unknown): unknown {
   const [start, ...steps] = reference.split("/");
   if (start !== "#") return undefined;
-  return steps.reduce((parent, step) => Object(parent)[step.replaceAll("~1", "/").replaceAll("~0", "~")], root);
+  return steps.reduce(
+    (parent, step) => Object(parent)[step.replaceAll("~1", "/").replaceAll("~0", "~")],
+    root,
+  );
 }

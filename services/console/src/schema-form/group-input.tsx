@@ -29,7 +29,9 @@ export function GroupInput(props: GroupProps): ReactNode {
         {field.description && <MantineInput.Description>{field.description}</MantineInput.Description>}
         {members}
         {(!draft || !isRequired) && (
-          <SmallButton onClick={() => onChange(draft ? undefined : opened)}>{draft ? `Leave out ${label}` : `Add ${label}`}</SmallButton>
+          <SmallButton onClick={() => onChange(draft ? undefined : opened)}>
+            {draft ? `Leave out ${label}` : `Add ${label}`}
+          </SmallButton>
         )}
       </Stack>
     </Fieldset>
@@ -39,7 +41,14 @@ export function GroupInput(props: GroupProps): ReactNode {
 function Members(props: GroupProps): ReactNode {
   const { field, path, draft, problems, onChange, Input } = props;
   if (field.type === "list" && draft?.type === "list")
-    return <Rows {...props} rows={draft.items} inner={field.item} onRows={(items) => onChange({ ...draft, items })} />;
+    return (
+      <Rows
+        {...props}
+        rows={draft.items}
+        inner={field.item}
+        onRows={(items) => onChange({ ...draft, items })}
+      />
+    );
   if (field.type !== "object" || draft?.type !== "object") return null;
   return (
     <>
@@ -59,7 +68,14 @@ function Members(props: GroupProps): ReactNode {
         );
       })}
       {field.other && (
-        <Rows {...props} hasNames path={`${path}+`} rows={draft.others} inner={field.other} onRows={(others) => onChange({ ...draft, others })} />
+        <Rows
+          {...props}
+          hasNames
+          path={`${path}+`}
+          rows={draft.others}
+          inner={field.other}
+          onRows={(others) => onChange({ ...draft, others })}
+        />
       )}
     </>
   );
@@ -100,7 +116,12 @@ function Rows({ rows, hasNames, inner, path, problems, onRows, Input }: RowsProp
                 onChange={(draft) => onRows(rows.with(index, { ...row, draft }))}
               />
             </Stack>
-            <ActionIcon variant="default" mt={28} aria-label={`Remove ${noun.toLowerCase()} ${index + 1}`} onClick={() => onRows(rows.toSpliced(index, 1))}>
+            <ActionIcon
+              variant="default"
+              mt={28}
+              aria-label={`Remove ${noun.toLowerCase()} ${index + 1}`}
+              onClick={() => onRows(rows.toSpliced(index, 1))}
+            >
               <Cross2Icon />
             </ActionIcon>
           </Group>

@@ -13,4 +13,3 @@ export interface FieldInputProps {
   problems: Problems;
   onChange(draft: Draft | undefined): void;
 }
-

@@ -16,7 +16,10 @@ interface QuestionProps {
 
 export function Question({ question, onReply }: QuestionProps): ReactNode {
   const { message, mode, url, requestedSchema } = question;
-  const field = useMemo(() => fieldOf({ properties: {}, ...objectOf(requestedSchema), type: "object" }), [requestedSchema]);
+  const field = useMemo(
+    () => fieldOf({ properties: {}, ...objectOf(requestedSchema), type: "object" }),
+    [requestedSchema],
+  );
   const [draft, setDraft] = useState<Draft | undefined>(() => defaultsOf(field));
   const [problems, setProblems] = useState<Problems>(new Map());
   const path = useId();
@@ -34,7 +37,16 @@ export function Question({ question, onReply }: QuestionProps): ReactNode {
         <Text size="sm" style={{ whiteSpace: "pre-wrap" }}>
           <b>The server asks:</b> {stringOf(message)}
         </Text>
-        {mode !== "url" && <FieldInput isRequired field={field} path={path} draft={draft} problems={problems} onChange={setDraft} />}
+        {mode !== "url" && (
+          <FieldInput
+            isRequired
+            field={field}
+            path={path}
+            draft={draft}
+            problems={problems}
+            onChange={setDraft}
+          />
+        )}
         {/^https?:\/\//.test(link) && (
           <Anchor href={link} target="_blank" rel="noreferrer" size="sm">
             {link}
@@ -54,6 +66,9 @@ export function Question({ question, onReply }: QuestionProps): ReactNode {
 /** The specification has a client fill in a question's defaults. */
 function defaultsOf(field: Field): Draft {
   const properties = field.type === "object" ? field.properties : [];
-  const defaults = properties.map(({ name, field: inner }) => [name, inner().schema.default]);
-  return draftOf(field, JSON.stringify(Object.fromEntries(defaults)));
+  const values = properties.map(({ name, field: inner }): [string, Draft | undefined] => {
+    const { default: value } = inner().schema;
+    return [name, value === undefined ? undefined : draftOf(inner(), JSON.stringify(value))];
+  });
+  return { type: "object", values: new Map(values), others: [] };
 }

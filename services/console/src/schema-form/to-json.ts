@@ -32,11 +32,20 @@ export function toJson(root: Field, whole: Draft | undefined, rootPath = "", obe
   }
 
   /** Gives nothing for a field that is left out. */
-  function convert(field: Field, draft: Draft | undefined, path: string, isRequired: boolean): string | undefined {
+  function convert(
+    field: Field,
+    draft: Draft | undefined,
+    path: string,
+    isRequired: boolean,
+  ): string | undefined {
     let json: string | undefined;
     try {
       const depth = path.slice(rootPath.length).split("_").length - 1;
-      json = jsonOf(field, draft ?? (isRequired && depth < MAX_DEPTH ? emptyDraftOf(field) : undefined), path);
+      json = jsonOf(
+        field,
+        draft ?? (isRequired && depth < MAX_DEPTH ? emptyDraftOf(field) : undefined),
+        path,
+      );
     } catch (error) {
       problems.set(path, error instanceof Error ? error.message : String(error));
       return undefined;
@@ -68,17 +77,22 @@ export function toJson(root: Field, whole: Draft | undefined, rootPath = "", obe
       checkRule(path, sizeProblem(field, draft.items.length, "Items", "items"));
       return `[${draft.items.map((row, index) => convertRow(field.item(), row.draft, pathOf(path, index))).join(",")}]`;
     }
-    if (draft.type !== "object" || field.type !== "object") throw new Error("The schema has changed. Clear this.");
+    if (draft.type !== "object" || field.type !== "object")
+      throw new Error("The schema has changed. Clear this.");
 
     const members = new Map<string, string | undefined>();
     for (const { name, isRequired, field: inner } of field.properties) {
       const value = draft.values.get(name);
-      members.set(name, value || isRequired ? convert(inner(), value, pathOf(path, name), isRequired) : undefined);
+      members.set(
+        name,
+        value || isRequired ? convert(inner(), value, pathOf(path, name), isRequired) : undefined,
+      );
     }
     for (const [index, { name, draft: value }] of draft.others.entries()) {
       const at = pathOf(`${path}+`, index);
       const json = field.other && convertRow(field.other(), value, at);
-      if (name === "" || members.has(name)) problems.set(pathOf(at, "name"), name ? "This name is taken." : "Give it a name.");
+      if (name === "" || members.has(name))
+        problems.set(pathOf(at, "name"), name ? "This name is taken." : "Give it a name.");
       else members.set(name, json);
     }
     return `{${[...members].flatMap(([name, json]) => (json ? `${JSON.stringify(name)}:${json}` : [])).join(",")}}`;
@@ -102,10 +116,12 @@ function checkedJson(text: string): string {
 /** Keeps the digits as they were typed, and mends only what JSON forbids, such as `+1` and `.5`. */
 function numberJson(text: string, isInteger: boolean): string {
   const [, given = "", whole = "", fraction = "", exponent] = NUMBER.exec(text) ?? [];
-  if (!whole && !fraction) throw new Error("This must be a number, such as -0.5 or 1200, with no separators.");
+  if (!whole && !fraction)
+    throw new Error("This must be a number, such as -0.5 or 1200, with no separators.");
   const sign = given.replace("+", "");
   const trimmed = (digits: string): string => digits.replace(/^0+/, "") || "0";
-  if (!isInteger) return `${sign}${trimmed(whole)}${fraction && `.${fraction}`}${exponent ? `e${exponent}` : ""}`;
+  if (!isInteger)
+    return `${sign}${trimmed(whole)}${fraction && `.${fraction}`}${exponent ? `e${exponent}` : ""}`;
 
   // Servers that want an integer refuse 1e5 and 1.0, so it is written out.
   const digits = whole + fraction;
@@ -121,10 +137,17 @@ function rangeProblem(field: Field, value: number): string | undefined {
   if (value < limit("minimum")) return `This must be at least ${limit("minimum")}.`;
   if (value > limit("maximum")) return `This must be at most ${limit("maximum")}.`;
   if (value <= limit("exclusiveMinimum")) return `This must be more than ${limit("exclusiveMinimum")}.`;
-  return value >= limit("exclusiveMaximum") ? `This must be less than ${limit("exclusiveMaximum")}.` : undefined;
+  return value >= limit("exclusiveMaximum")
+    ? `This must be less than ${limit("exclusiveMaximum")}.`
+    : undefined;
 }
 
-function sizeProblem(field: Field, size: number, keyword: "Length" | "Items", unit: string): string | undefined {
+function sizeProblem(
+  field: Field,
+  size: number,
+  keyword: "Length" | "Items",
+  unit: string,
+): string | undefined {
   const [least, most] = [limitOf(field, `min${keyword}`), limitOf(field, `max${keyword}`)];
   if (size < least) return `The fewest ${unit} allowed here is ${least}.`;
   return size > most ? `The most ${unit} allowed here is ${most}.` : undefined;

@@ -15,8 +15,14 @@ import { InlineApproval } from "../approvals/inline.tsx";
 export const CallCard = memo(({ chatId, call }: { chatId: string; call: ShownCall }): ReactNode => {
   const { server, name, originalName, result, progress, approval, questions = [] } = call;
   const title = server === undefined ? name : `${server}/${originalName}`;
-  const reply = useApiMutation(([id, json]: [string, string]) => postJsonText(`/chats/${chatId}/questions/${id}`, json));
-  const state = (approval && "Waiting for approval") || (questions.length > 0 && "Waiting for your answer") || progress || "Running";
+  const reply = useApiMutation(([id, json]: [string, string]) =>
+    postJsonText(`/chats/${chatId}/questions/${id}`, json),
+  );
+  const state =
+    (approval && "Waiting for approval") ||
+    (questions.length > 0 && "Waiting for your answer") ||
+    progress ||
+    "Running";
   return (
     <Paper component="article" aria-label={title} p="sm">
       <Stack gap="xs">
@@ -27,7 +33,8 @@ export const CallCard = memo(({ chatId, call }: { chatId: string; call: ShownCal
           <CodeBlock>{truncateForDisplay(prettyJson(call.arguments))}</CodeBlock>
         </details>
         {Object.entries(call.arguments).map(
-          ([key, value]) => typeof value === "string" && looksLikeHtml(value) && <HtmlPreview key={key} source={value} />,
+          ([key, value]) =>
+            typeof value === "string" && looksLikeHtml(value) && <HtmlPreview key={key} source={value} />,
         )}
         {result ? <Result result={result} /> : <Muted style={{ whiteSpace: "pre-wrap" }}>{state}</Muted>}
         {approval && <InlineApproval id={approval} />}

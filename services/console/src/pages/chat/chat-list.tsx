@@ -21,7 +21,11 @@ export function ChatList({ current }: { current: string | undefined }): ReactNod
                   component={Link}
                   href={pathWith("/chat", { id })}
                   label={title || "Untitled"}
-                  rightSection={<Muted size="xs"><Timestamp at={updatedAt} /></Muted>}
+                  rightSection={
+                    <Muted size="xs">
+                      <Timestamp at={updatedAt} />
+                    </Muted>
+                  }
                   aria-current={id === current ? "page" : undefined}
                   noWrap
                   flex="none"

@@ -2,6 +2,7 @@ import "./chat.css";
 import { Button, Fieldset, Grid, Group, NativeSelect, Paper, Stack, Text } from "@mantine/core";
 import { type ReactNode, useEffect } from "react";
 import { api, type BodyOf, bodyOf, queries, useApiMutation, useApiQuery } from "../../api/client.ts";
+import { objectOf, stringOf } from "../../api/json.ts";
 import { useHasScope } from "../../api/queries.ts";
 import { createStore, useStore } from "../../api/store.ts";
 import { useUrlParams } from "../../api/url-state.ts";
@@ -21,11 +22,14 @@ const UNFINISHED = new Map([
   ["cut_short", "The model stopped before the end of its answer."],
   ["step_limit", "The model reached the limit of steps. Send a message to let it go on."],
 ]);
-const NO_MODEL_FOR_ADMIN = 'There is no model yet. Add one under "providers" in config.yaml, and it appears here.';
+const NO_MODEL_FOR_ADMIN =
+  'There is no model yet. Add one under "providers" in config.yaml, and it appears here.';
 const NO_MODEL = "Your profile allows no model. An admin can allow one.";
 
 /** The open chat, with the model and tools for its next message. A new chat takes them over. */
-const current = createStore<Pick<StoredChat, "model" | "tools"> & { id?: string; shownId?: string }>({ tools: { allow: ["*"], deny: [] } });
+const current = createStore<Pick<StoredChat, "model" | "tools"> & { id?: string; shownId?: string }>({
+  tools: { allow: ["*"], deny: [] },
+});
 
 export function Chat(): ReactNode {
   const [params, setParams] = useUrlParams();
@@ -42,35 +46,56 @@ export function Chat(): ReactNode {
   const isAdmin = useHasScope("admin");
   const actions = id && (
     <Group gap="xs">
-      <ActionButton label="Delete" warning="Delete this conversation?" action={() => api.chats[":id"].$delete({ param: { id } }).then(() => open(undefined))} />
+      <ActionButton
+        label="Delete"
+        warning="Delete this conversation?"
+        action={() => api.chats[":id"].$delete({ param: { id } }).then(() => open(undefined))}
+      />
       <Button variant="default" size="xs" onClick={() => open(undefined)}>
         New conversation
       </Button>
     </Group>
   );
   return (
-    <Page title="Chat" about="Try your tools with a model. Its calls are yours, under the same rules." action={actions}>
+    <Page
+      title="Chat"
+      about="Try your tools with a model. Its calls are yours, under the same rules."
+      action={actions}
+    >
       <Loaded from={useApiQuery(["profiles", "models"], () => api.models.$get())}>
         {({ models }) =>
-          models.length > 0 ? <Conversation id={id} models={models} onStart={open} /> : <EmptyState>{isAdmin ? NO_MODEL_FOR_ADMIN : NO_MODEL}</EmptyState>
+          models.length > 0 ? (
+            <Conversation id={id} models={models} onStart={open} />
+          ) : (
+            <EmptyState>{isAdmin ? NO_MODEL_FOR_ADMIN : NO_MODEL}</EmptyState>
+          )
         }
       </Loaded>
     </Page>
   );
 }
 
-function Conversation({ id, models, onStart }: { id?: string; models: Model[]; onStart(id: string): void }): ReactNode {
+function Conversation({
+  id,
+  models,
+  onStart,
+}: {
+  id?: string;
+  models: Model[];
+  onStart(id: string): void;
+}): ReactNode {
   const { stored, messages, isAnswering, ending } = useConversation(id);
   const { model: name, tools, shownId } = useStore(current);
   const model = models.find((one) => one.name === name) ?? models[0];
   const { data: chat } = stored;
   useEffect(() => {
-    if (id !== shownId && (chat || !id)) current.set((now) => ({ ...now, shownId: id, ...(chat && { model: chat.model, tools: chat.tools }) }));
+    if (id !== shownId && (chat || !id))
+      current.set((now) => ({ ...now, shownId: id, ...(chat && { model: chat.model, tools: chat.tools }) }));
   }, [chat, id, shownId]);
 
   const sending = useApiMutation(async ([message, onSent]: [string, (() => void)?]) => {
     const json = { message, model: model?.name, tools, conversation: id, background: true };
-    const { conversation = "" } = await bodyOf(api.chat.$post({ json }));
+    const conversation = stringOf(objectOf(await bodyOf(api.chat.$post({ json }))).conversation);
     onSent?.();
     current.set((now) => ({ ...now, shownId: conversation }));
     onStart(conversation);
@@ -80,7 +105,7 @@ function Conversation({ id, models, onStart }: { id?: string; models: Model[]; o
 
   return (
     <Grid>
-      <Grid.Col span={{ base: 12, md: 7, lg: 8 }}>
+      <Grid.Col span={{ base: 12, md: 7 }}>
         <Stack gap="xs" className="conversation">
           <Transcript key={id} chatId={id ?? ""} messages={messages} isBusy={isAnswering}>
             {!id && <EmptyState>Ask for something that your tools can do.</EmptyState>}
@@ -92,10 +117,15 @@ function Conversation({ id, models, onStart }: { id?: string; models: Model[]; o
             />
           </Transcript>
           <ErrorAlert error={sending.error} />
-          <Composer chatId={id ?? ""} isAnswering={isAnswering} isSending={sending.isPending} send={(...sent) => sending.mutate(sent)} />
+          <Composer
+            chatId={id ?? ""}
+            isAnswering={isAnswering}
+            isSending={sending.isPending}
+            send={(...sent) => sending.mutate(sent)}
+          />
         </Stack>
       </Grid.Col>
-      <Grid.Col span={{ base: 12, md: 5, lg: 4 }}>
+      <Grid.Col span={{ base: 12, md: 5 }}>
         <Stack>
           <ChatList current={id} />
           <Paper p="md">
@@ -108,7 +138,12 @@ function Conversation({ id, models, onStart }: { id?: string; models: Model[]; o
               />
               {!model?.tools && <Text size="sm">This model cannot use tools.</Text>}
               <Fieldset variant="unstyled" aria-label="Tools" disabled={!model?.tools} miw={0}>
-                <ToolSelector rules={tools} onChange={(changes) => current.set((now) => ({ ...now, tools: { ...now.tools, ...changes } }))} />
+                <ToolSelector
+                  rules={tools}
+                  onChange={(changes) =>
+                    current.set((now) => ({ ...now, tools: { ...now.tools, ...changes } }))
+                  }
+                />
               </Fieldset>
             </Stack>
           </Paper>

@@ -18,10 +18,12 @@ interface ComposerProps {
 export function Composer({ chatId, isAnswering, isSending, send }: ComposerProps): ReactNode {
   const draft = useStore(drafts).get(chatId) ?? "";
   const stop = useApiMutation(() => api.chats[":id"].stop.$post({ param: { id: chatId } }));
-  const changeDraft = (change: (text: string) => string): void => drafts.set((all) => new Map(all).set(chatId, change(all.get(chatId) ?? "")));
+  const changeDraft = (change: (text: string) => string): void =>
+    drafts.set((all) => new Map(all).set(chatId, change(all.get(chatId) ?? "")));
 
   function submit(): void {
-    if (!isAnswering && !isSending && draft.trim()) send(draft, () => changeDraft((text) => (text.startsWith(draft) ? text.slice(draft.length) : text)));
+    if (!isAnswering && !isSending && draft.trim())
+      send(draft, () => changeDraft((text) => (text.startsWith(draft) ? text.slice(draft.length) : text)));
   }
   function onKeyDown(event: KeyboardEvent): void {
     if (event.key !== "Enter" || event.shiftKey || event.nativeEvent.isComposing) return;
@@ -43,7 +45,13 @@ export function Composer({ chatId, isAnswering, isSending, send }: ComposerProps
           onChange={({ target }) => changeDraft(() => target.value)}
           onKeyDown={onKeyDown}
         />
-        <Button w="5rem" px={0} variant={isAnswering ? "default" : undefined} loading={isSending} onClick={isAnswering ? () => stop.mutate() : submit}>
+        <Button
+          w="5rem"
+          px={0}
+          variant={isAnswering ? "default" : undefined}
+          loading={isSending}
+          onClick={isAnswering ? () => stop.mutate() : submit}
+        >
           {isAnswering ? "Stop" : "Send"}
         </Button>
       </Group>

@@ -18,7 +18,9 @@ export interface Conversation {
 }
 
 function useStoredChat(id: string | undefined) {
-  return useApiQuery(["chats", id], () => route.$get({ param: { id: encodeURIComponent(id ?? "") } }), { enabled: id !== undefined });
+  return useApiQuery(["chats", id], () => route.$get({ param: { id: encodeURIComponent(id ?? "") } }), {
+    enabled: id !== undefined,
+  });
 }
 
 /** A chat and its running answer are both on the gateway, so any tab can show them at any time. */
@@ -26,9 +28,13 @@ export function useConversation(id: string | undefined): Conversation {
   const stored = useStoredChat(id);
   const { messages = [], ending } = stored.data ?? {};
   const isAnswering = ending?.stop === "answering";
-  const running = useApiQuery(["answers", id, messages.length], async () => route.answer.$get({ param: { id: id ?? "" } }), {
-    enabled: isAnswering,
-  });
+  const running = useApiQuery(
+    ["answers", id, messages.length],
+    async () => route.answer.$get({ param: { id: id ?? "" } }),
+    {
+      enabled: isAnswering,
+    },
+  );
   const { dataUpdatedAt } = running;
   useEffect(() => {
     if (!isAnswering || !dataUpdatedAt) return;
@@ -37,7 +43,8 @@ export function useConversation(id: string | undefined): Conversation {
   }, [isAnswering, dataUpdatedAt, id]);
 
   const answer = isAnswering ? running.data?.answer : undefined;
-  const unanswered: ShownMessage[] = ending?.unanswered === undefined ? [] : [{ role: "user", text: ending.unanswered, calls: [] }];
+  const unanswered: ShownMessage[] =
+    ending?.unanswered === undefined ? [] : [{ role: "user", text: ending.unanswered, calls: [] }];
   const added = answer?.after === messages.length ? answer.messages : unanswered;
   return { stored, messages: [...messages, ...added], isAnswering, ending: isAnswering ? undefined : ending };
 }

@@ -24,8 +24,18 @@ function ExternalLink({ href = "", children }: { href?: string; children?: React
 const COMPONENTS: Components = {
   a: ExternalLink,
   // Loading an image would send its address, and whatever the model has put in that, to another host.
-  img: ({ src, alt }) => <ExternalLink href={typeof src === "string" ? src : ""}>{alt || "An image"}</ExternalLink>,
-  pre: ({ children }) => <Copyable text={isValidElement<{ children?: string }>(children) ? (children.props.children ?? "").replace(/\n$/, "") : ""} />,
+  img: ({ src, alt }) => (
+    <ExternalLink href={typeof src === "string" ? src : ""}>{alt || "An image"}</ExternalLink>
+  ),
+  pre: ({ children }) => (
+    <Copyable
+      text={
+        isValidElement<{ children?: string }>(children)
+          ? (children.props.children ?? "").replace(/\n$/, "")
+          : ""
+      }
+    />
+  ),
   table: ({ children }) => (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, which a keyboard must be able to do.
     <div className="wide" tabIndex={0}>

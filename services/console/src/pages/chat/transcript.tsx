@@ -21,23 +21,45 @@ export function Transcript({ chatId, messages, isBusy, children }: TranscriptPro
   const [scroller, content] = [useRef<HTMLDivElement>(null), useRef<HTMLDivElement>(null)];
   const place = useRef({ isFollowing: true, top: 0 });
   useEffect(() => {
-    const observer = new ResizeObserver(() => place.current.isFollowing && scroller.current?.scrollTo(0, scroller.current.scrollHeight));
+    const observer = new ResizeObserver(
+      () => place.current.isFollowing && scroller.current?.scrollTo(0, scroller.current.scrollHeight),
+    );
     if (content.current) observer.observe(content.current);
     return () => observer.disconnect();
   }, [content, scroller]);
-  function onScroll({ currentTarget: { scrollHeight, scrollTop, clientHeight } }: { currentTarget: HTMLElement }): void {
+  function onScroll({
+    currentTarget: { scrollHeight, scrollTop, clientHeight },
+  }: {
+    currentTarget: HTMLElement;
+  }): void {
     const isAtEnd = scrollHeight - scrollTop - clientHeight < NEAR_END_PX;
     const { isFollowing, top } = place.current;
     place.current = { isFollowing: isAtEnd || (isFollowing && scrollTop >= top), top: scrollTop };
   }
 
   return (
-    // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, which a keyboard must be able to do.
-    <div ref={scroller} className="transcript" role="log" aria-label="The conversation" aria-busy={isBusy} tabIndex={0} onScroll={onScroll}>
+    <div
+      ref={scroller}
+      className="transcript"
+      role="log"
+      aria-label="The conversation"
+      aria-busy={isBusy}
+      // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, which a keyboard must be able to do.
+      tabIndex={0}
+      onScroll={onScroll}
+    >
       <Stack ref={content}>
         {messages.map(({ role, text, calls }, index) =>
           role === "user" ? (
-            <Paper key={index} px="md" py="xs" ml="auto" maw="85%" bg="var(--mantine-primary-color-light)" style={WRAPPED_TEXT}>
+            <Paper
+              key={index}
+              px="md"
+              py="xs"
+              ml="auto"
+              maw="85%"
+              bg="var(--mantine-primary-color-light)"
+              style={WRAPPED_TEXT}
+            >
               {truncateForDisplay(text)}
             </Paper>
           ) : (

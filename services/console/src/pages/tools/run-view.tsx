@@ -23,7 +23,11 @@ export function RunView({ tool, run }: { tool: ListedTool; run: Run }): ReactNod
     <Stack>
       {cancel && (
         <div>
-          <Progress value={fraction >= 0 ? fraction * 100 : 100} animated={!(fraction >= 0)} aria-label="Progress" />
+          <Progress
+            value={fraction >= 0 ? fraction * 100 : 100}
+            animated={!(fraction >= 0)}
+            aria-label="Progress"
+          />
           <Muted mt={4} style={{ whiteSpace: "pre-wrap" }}>
             {approval ? "Waiting for approval" : stringOf(progress.message) || "Running"}
           </Muted>
@@ -57,8 +61,20 @@ export function RunView({ tool, run }: { tool: ListedTool; run: Run }): ReactNod
 }
 
 /** Some servers name a tool's view only to a client with a UI, so the console's own session is asked. */
-function ViewOfApp({ tool: { server, originalName }, args, result }: { tool: ListedTool; args: JsonObject; result: JsonObject }): ReactNode {
-  const { data: tools = [] } = useQuery({ queryKey: ["tools", server], queryFn: () => listTools(server), staleTime: Number.POSITIVE_INFINITY });
+function ViewOfApp({
+  tool: { server, originalName },
+  args,
+  result,
+}: {
+  tool: ListedTool;
+  args: JsonObject;
+  result: JsonObject;
+}): ReactNode {
+  const { data: tools = [] } = useQuery({
+    queryKey: ["tools", server],
+    queryFn: () => listTools(server),
+    staleTime: Number.POSITIVE_INFINITY,
+  });
   const meta = objectOf(tools.find(({ name }) => name === originalName)?._meta);
   const uri = stringOf(objectOf(meta.ui).resourceUri ?? meta["ui/resourceUri"]);
   return (
@@ -72,5 +88,8 @@ function ViewOfApp({ tool: { server, originalName }, args, result }: { tool: Lis
 
 async function listTools(server: string, cursor?: unknown): Promise<JsonObject[]> {
   const { tools, nextCursor } = await requestOf(server, "tools/list", JSON.stringify({ cursor }));
-  return [...[tools].flat().map(objectOf), ...(nextCursor === undefined ? [] : await listTools(server, nextCursor))];
+  return [
+    ...[tools].flat().map(objectOf),
+    ...(nextCursor === undefined ? [] : await listTools(server, nextCursor)),
+  ];
 }

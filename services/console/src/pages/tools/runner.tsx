@@ -1,5 +1,4 @@
 import { Anchor, Button, Group, SegmentedControl, Stack, Text, Textarea } from "@mantine/core";
-import { indentedJson } from "../../results/indent.ts";
 import { type KeyboardEvent, type ReactNode, useMemo, useState } from "react";
 import { Link } from "wouter";
 import { postJsonText, useApiMutation } from "../../api/client.ts";
@@ -9,6 +8,7 @@ import { createStore, useStore } from "../../api/store.ts";
 import { pathWith } from "../../api/url-state.ts";
 import { ErrorAlert } from "../../components/error-alert.tsx";
 import { Muted } from "../../components/text.tsx";
+import { indentedJson } from "../../results/indent.ts";
 import { type Draft, draftOf, treeOf } from "../../schema-form/draft.ts";
 import { fieldOf } from "../../schema-form/field.ts";
 import { FieldInput } from "../../schema-form/field-input.tsx";
@@ -33,10 +33,16 @@ export function ToolRunner({ tool }: { tool: ListedTool }): ReactNode {
   const run = useStore(runs).get(tool.name);
   /** Problems are shown from the first attempt on, and each goes as it is put right. */
   const [shownProblems, showProblems] = useState<{ obeysRules: boolean }>();
-  const job = useApiMutation((args: string) => postJsonText("/jobs", `{"tool":${JSON.stringify(tool.name)},"arguments":${args}}`));
+  const job = useApiMutation((args: string) =>
+    postJsonText("/jobs", `{"tool":${JSON.stringify(tool.name)},"arguments":${args}}`),
+  );
 
   const convert = (obeysRules: boolean): Conversion =>
-    asObject(json === undefined ? toJson(field, draft, PATH, obeysRules) : toJson(fieldOf({}), { type: "json", text: json }, PATH, false));
+    asObject(
+      json === undefined
+        ? toJson(field, draft, PATH, obeysRules)
+        : toJson(fieldOf({}), { type: "json", text: json }, PATH, false),
+    );
   const problems = shownProblems ? convert(shownProblems.obeysRules).problems : new Map<string, string>();
   function withArguments(use: (args: string) => void, obeysRules = true): void {
     const converted = convert(obeysRules);
@@ -46,7 +52,10 @@ export function ToolRunner({ tool }: { tool: ListedTool }): ReactNode {
   }
   const execute = (): void => withArguments((args) => void startRun(tool, args));
   const switchTo = (view: string): void =>
-    withArguments((args) => setInput(view === "JSON" ? { json: indentedJson(args) } : { draft: draftOf(field, args) }), false);
+    withArguments(
+      (args) => setInput(view === "JSON" ? { json: indentedJson(args) } : { draft: draftOf(field, args) }),
+      false,
+    );
   function onKeyDown(event: KeyboardEvent): void {
     if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && !event.repeat) execute();
   }
@@ -54,10 +63,23 @@ export function ToolRunner({ tool }: { tool: ListedTool }): ReactNode {
   return (
     <Stack>
       <ToolHeading tool={tool} />
-      <SegmentedControl size="xs" w="fit-content" data={["Form", "JSON"]} value={json === undefined ? "Form" : "JSON"} onChange={switchTo} />
+      <SegmentedControl
+        size="xs"
+        w="fit-content"
+        data={["Form", "JSON"]}
+        value={json === undefined ? "Form" : "JSON"}
+        onChange={switchTo}
+      />
       <Stack onKeyDown={onKeyDown}>
         {json === undefined ? (
-          <FieldInput isRequired field={field} path={PATH} draft={draft} problems={problems} onChange={(next) => setInput({ draft: next })} />
+          <FieldInput
+            isRequired
+            field={field}
+            path={PATH}
+            draft={draft}
+            problems={problems}
+            onChange={(next) => setInput({ draft: next })}
+          />
         ) : (
           <Textarea
             id={PATH}
@@ -93,7 +115,12 @@ export function ToolRunner({ tool }: { tool: ListedTool }): ReactNode {
         {job.data && (
           <Text size="sm">
             The job has been queued.{" "}
-            <Anchor component={Link} href={pathWith("/jobs", { id: stringOf(job.data.id) })} inherit underline="always">
+            <Anchor
+              component={Link}
+              href={pathWith("/jobs", { id: stringOf(job.data.id) })}
+              inherit
+              underline="always"
+            >
               Follow it
             </Anchor>
           </Text>

@@ -12,7 +12,14 @@ export function RunningCalls(): ReactNode {
   const asking = names.find((name) => all.get(name)?.questions.length);
   return (
     names.length > 0 && (
-      <Button component={Link} href={pathWith("/tools", { tool: asking ?? names[0] })} variant="light" size="xs" px="xs" flex="none">
+      <Button
+        component={Link}
+        href={pathWith("/tools", { tool: asking ?? names[0] })}
+        variant="light"
+        size="xs"
+        px="xs"
+        flex="none"
+      >
         {asking ? "A question" : `${names.length} running`}
       </Button>
     )

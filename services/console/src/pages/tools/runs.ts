@@ -54,13 +54,18 @@ export async function startRun({ name, server, originalName }: ListedTool, sent:
     stop.abort(new Error(`You cancelled the call. ${effect}`));
   };
   runs.set((all) => {
-    const kept = [...all].filter(([other, run], index) => other !== name && (run.cancel || index > all.size - MAX_KEPT));
+    const kept = [...all].filter(
+      ([other, run], index) => other !== name && (run.cancel || index > all.size - MAX_KEPT),
+    );
     return new Map(kept).set(name, { id, sent, cancel, questions: [] });
   });
 
   function onProgress(progress: JsonObject): void {
     const waiting = objectOf(progress._meta)["toolyard/waiting"];
-    update(() => ({ progress: waiting ? undefined : progress, approval: stringOf(objectOf(waiting).approval) }));
+    update(() => ({
+      progress: waiting ? undefined : progress,
+      approval: stringOf(objectOf(waiting).approval),
+    }));
   }
   function ask(question: JsonObject): Promise<string> {
     return new Promise((resolve) => {
@@ -78,7 +83,9 @@ export async function startRun({ name, server, originalName }: ListedTool, sent:
   const ended = { cancel: undefined, approval: undefined, questions: [] };
   try {
     if (running.length >= MAX_RUNNING)
-      throw new Error(`Nothing was run, since ${MAX_RUNNING} calls are running already. Wait for one, or run this as a job.`);
+      throw new Error(
+        `Nothing was run, since ${MAX_RUNNING} calls are running already. Wait for one, or run this as a job.`,
+      );
     const params = `{"name":${JSON.stringify(originalName)},"arguments":${sent},"_meta":{"progressToken":1}}`;
     const result = await requestOf(server, "tools/call", params, { signal: stop.signal, onProgress, ask });
     update(() => ({ ...ended, result }));

@@ -21,7 +21,12 @@ export function Tools(): ReactNode {
       <Loaded from={all}>
         {({ tools }) =>
           tools.length === 0 ? (
-            <EmptyState>No server offers you a tool yet. <Anchor component={Link} href="/servers" inherit underline="always">See the servers</Anchor></EmptyState>
+            <EmptyState>
+              No server offers you a tool yet.{" "}
+              <Anchor component={Link} href="/servers" inherit underline="always">
+                See the servers
+              </Anchor>
+            </EmptyState>
           ) : (
             <Grid>
               <Grid.Col span={isNarrow ? 12 : 5}>
@@ -62,7 +67,9 @@ export function Tools(): ReactNode {
                   {runner ? (
                     <Paper p="lg">{runner}</Paper>
                   ) : (
-                    <EmptyState>{name ? `You have no tool "${name}" at the moment.` : "Choose a tool to run it."}</EmptyState>
+                    <EmptyState>
+                      {name ? `You have no tool "${name}" at the moment.` : "Choose a tool to run it."}
+                    </EmptyState>
                   )}
                 </Grid.Col>
               )}

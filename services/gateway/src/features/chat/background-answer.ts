@@ -1,5 +1,15 @@
 import { randomUUID } from "node:crypto";
-import { deferred, Failure, isFailure, type JsonObject, objectOf, settlesWithin, sizeOf, stopAll, unlessAborted } from "@toolyard/base";
+import {
+  deferred,
+  Failure,
+  isFailure,
+  type JsonObject,
+  objectOf,
+  settlesWithin,
+  sizeOf,
+  stopAll,
+  unlessAborted,
+} from "@toolyard/base";
 import type { Caller, Question } from "@toolyard/mcp";
 import type { AccessRechecker } from "../../core/identity/access-rechecker.ts";
 import type { Authenticator } from "../../core/identity/authenticator.ts";
@@ -58,10 +68,12 @@ export class BackgroundAnswer {
       ask: ({ inputRequests }, signal) => this.#ask(inputRequests, signal),
     };
     await answers.begin(this.#key, this.#record);
-    const run = await service.startTurn({ principal: this.#principal, view, caller }, this.#input, this.#keeper()).catch(async (error) => {
-      await answers.end(this.#key);
-      throw error;
-    });
+    const run = await service
+      .startTurn({ principal: this.#principal, view, caller }, this.#input, this.#keeper())
+      .catch(async (error) => {
+        await answers.end(this.#key);
+        throw error;
+      });
     const stopWatching = stopAll(
       answers.commands.watch(this.#record.id, () => this.#changed.resolve()),
       rechecker.add({ expiresAt: this.#principal.expiresAt, recheck: () => this.#recheck(view, caller) }),
@@ -134,7 +146,10 @@ export class BackgroundAnswer {
   /** With no request left to be cut off, the answer itself follows its user's rights. */
   async #recheck(view: View, caller: Caller): Promise<void> {
     try {
-      await this.#deps.views.update(view, await this.#deps.authenticator.principalOf(this.#principal.credential));
+      await this.#deps.views.update(
+        view,
+        await this.#deps.authenticator.principalOf(this.#principal.credential),
+      );
     } catch (error) {
       if (isFailure(error, "unauthenticated", "forbidden", "not_found"))
         caller.abort(new Failure("cancelled", "Your access has ended."));
@@ -144,5 +159,7 @@ export class BackgroundAnswer {
 
 function endingOf({ stop, problem }: TurnResult, unanswered: string | undefined): Ending | undefined {
   if (stop !== "answered") return { stop, detail: problem?.detail, unanswered };
-  return unanswered === undefined ? undefined : { stop: "failed", detail: "The model answered with nothing.", unanswered };
+  return unanswered === undefined
+    ? undefined
+    : { stop: "failed", detail: "The model answered with nothing.", unanswered };
 }

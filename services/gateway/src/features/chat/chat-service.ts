@@ -85,7 +85,13 @@ export function createChatService(deps: ChatDeps, chats: ChatStore) {
     await views.refresh(view);
     const releaseSlot = takeSlot(principal.id);
     // The chat is saved before its id is given out, so that the next message cannot get more tools.
-    await save((now) => ({ ...now, model: choice.name, tools, ending: undefined, ...keeper?.atStart(now) })).catch((error) => {
+    await save((now) => ({
+      ...now,
+      model: choice.name,
+      tools,
+      ending: undefined,
+      ...keeper?.atStart(now),
+    })).catch((error) => {
       releaseSlot();
       throw error;
     });

@@ -59,7 +59,8 @@ export function chatRoutes(deps: BackgroundDeps, settings: Settings) {
       const { principal, requestId } = c.var;
       const input = c.req.valid("json");
       if (input.background) {
-        if (input.stream || !input.store) throw new Failure("invalid", "An answer in the background is stored, and not streamed.");
+        if (input.stream || !input.store)
+          throw new Failure("invalid", "An answer in the background is stored, and not streamed.");
         const answer = new BackgroundAnswer(deps, principal, input);
         await answer.start(await viewOf(c, views), httpCaller(affinityOf(principal), requestId));
         return c.json({ conversation: answer.chatId }, 202);

@@ -37,8 +37,13 @@ export class RunningAnswers {
   }
 
   async begin(key: string, answer: RunningAnswer): Promise<void> {
-    const running = await this.#vault.change<RunningAnswer>(`chat-answer:${key}`, (other) => (other ? UNCHANGED : answer), LEASE_MS);
-    if (running !== answer) throw new Failure("conflict", "The model is still answering. Stop it, or wait for it.");
+    const running = await this.#vault.change<RunningAnswer>(
+      `chat-answer:${key}`,
+      (other) => (other ? UNCHANGED : answer),
+      LEASE_MS,
+    );
+    if (running !== answer)
+      throw new Failure("conflict", "The model is still answering. Stop it, or wait for it.");
   }
 
   save(key: string, answer: RunningAnswer): Promise<void> {

@@ -61,18 +61,25 @@ export class ShownTurn {
       const { type: _type, ...started } = event;
       this.#reply(false).calls.push(started);
     } else if (call && event.type === "progress") {
-      Object.assign(call, { progress: event.waiting ? undefined : event.message, approval: event.waiting?.approval });
+      Object.assign(call, {
+        progress: event.waiting ? undefined : event.message,
+        approval: event.waiting?.approval,
+      });
     } else if (call && event.type === "result") {
       const bytes = sizeOf(event.result);
       if (bytes > MAX_CALL_BYTES || bytes + sizeOf(this.messages) > MAX_BYTES) this.#tooLarge.add(call.id);
-      const result = this.#tooLarge.has(call.id) ? { ...textResult(TOO_LARGE), isError: event.result.isError } : event.result;
+      const result = this.#tooLarge.has(call.id)
+        ? { ...textResult(TOO_LARGE), isError: event.result.isError }
+        : event.result;
       Object.assign(call, { result, progress: undefined, approval: undefined, questions: undefined });
     }
   }
 
   /** The chat's `shownCalls` with this turn's added, less the oldest that no longer fit. */
   addedTo(earlier: Record<string, string> = {}): Record<string, string> {
-    const calls = this.messages.flatMap((message) => message.calls).filter(({ id }) => !this.#tooLarge.has(id));
+    const calls = this.messages
+      .flatMap((message) => message.calls)
+      .filter(({ id }) => !this.#tooLarge.has(id));
     const all = Object.entries(earlier).concat(
       calls.map(({ id, arguments: args, result }) => [id, storedJson.stringify({ arguments: args, result })]),
     );

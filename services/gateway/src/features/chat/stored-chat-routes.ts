@@ -20,7 +20,10 @@ const Chat = z.object({
     .object({
       stop: z.enum(["answering", "cut_short", "step_limit", "failed"]),
       detail: z.string().optional(),
-      unanswered: z.string().optional().describe("Your last message, if it has no answer. It can be sent again."),
+      unanswered: z
+        .string()
+        .optional()
+        .describe("Your last message, if it has no answer. It can be sent again."),
     })
     .optional()
     .describe("How the last answer in the background stands, unless it is complete."),
@@ -31,7 +34,9 @@ const listChats = apiRoute("get", "/chats", {
   scope: "call",
   responses: jsonReply(
     200,
-    z.object({ chats: z.array(z.object({ id: z.string(), title: z.string(), updatedAt: z.iso.datetime() })) }),
+    z.object({
+      chats: z.array(z.object({ id: z.string(), title: z.string(), updatedAt: z.iso.datetime() })),
+    }),
     "The latest first",
   ),
 });
@@ -76,7 +81,9 @@ const replyToQuestion = apiRoute("post", "/chats/{id}/questions/{question}", {
   scope: "call",
   request: {
     params: params.extend({ question: z.string() }),
-    body: jsonBody(z.strictObject({ action: z.enum(["accept", "decline", "cancel"]), content: AnyObject.optional() })),
+    body: jsonBody(
+      z.strictObject({ action: z.enum(["accept", "decline", "cancel"]), content: AnyObject.optional() }),
+    ),
   },
   responses: noContent("The server is being sent it"),
 });
@@ -88,7 +95,11 @@ export function storedChatRoutes(chats: ChatStore, answers: RunningAnswers) {
   return createRoutes()
     .openapi(listChats, async (c) => {
       const all = await chats.list(c.var.principal);
-      const shown = all.map(({ id, title, updatedAt }) => ({ id, title, updatedAt: new Date(updatedAt).toISOString() }));
+      const shown = all.map(({ id, title, updatedAt }) => ({
+        id,
+        title,
+        updatedAt: new Date(updatedAt).toISOString(),
+      }));
       return c.json({ chats: shown }, 200);
     })
     .openapi(getChat, async (c) => {
@@ -96,18 +107,24 @@ export function storedChatRoutes(chats: ChatStore, answers: RunningAnswers) {
       // An answer is stored in its chat before it stops running, so in this order none is taken for lost.
       const wasRunning = await answerOf(c.var.principal, id);
       const chat = await chats.get(c.var.principal, id);
-      const isLost = chat.ending?.stop === "answering" && !wasRunning && !(await answerOf(c.var.principal, id));
-      const ending: Ending | undefined = isLost ? { ...chat.ending, stop: "failed", detail: INTERRUPTED } : chat.ending;
+      const isLost =
+        chat.ending?.stop === "answering" && !wasRunning && !(await answerOf(c.var.principal, id));
+      const ending: Ending | undefined = isLost
+        ? { ...chat.ending, stop: "failed", detail: INTERRUPTED }
+        : chat.ending;
       return relayJson(c, { model: chat.model, tools: chat.tools, messages: shownMessagesOf(chat), ending });
     })
     .openapi(deleteChat, async (c) => {
       const { id } = c.req.valid("param");
       await chats.get(c.var.principal, id);
-      if (await answerOf(c.var.principal, id)) throw new Failure("conflict", "The model is still answering. Stop it first.");
+      if (await answerOf(c.var.principal, id))
+        throw new Failure("conflict", "The model is still answering. Stop it first.");
       await chats.remove(c.var.principal, id);
       return c.body(null, 204);
     })
-    .openapi(getAnswer, async (c) => relayJson(c, { answer: await answerOf(c.var.principal, c.req.valid("param").id) }))
+    .openapi(getAnswer, async (c) =>
+      relayJson(c, { answer: await answerOf(c.var.principal, c.req.valid("param").id) }),
+    )
     .openapi(stopAnswer, async (c) => {
       const answer = await answerOf(c.var.principal, c.req.valid("param").id);
       if (answer) await answers.send(answer, { isStopped: true });

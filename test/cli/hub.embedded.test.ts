@@ -40,6 +40,18 @@ test("the command that node add prints mounts a node, whose command is approved 
     refusal(1, "It is too late: this was approved by admin."),
   );
 
+  const writes = ["a", "b"].map((name) =>
+    running.call("box__write_file", { path: box.at(`private/${name}`), content: "text\n" }),
+  );
+  const waitingIds = async () => (await running.api("GET", "/approvals")).body.approvals.map((one) => one.id);
+  await expect.poll(waitingIds, { timeout: 10_000 }).toHaveLength(2);
+  const denied = (await run("approval", "deny", ...(await waitingIds()))).stdout;
+  expect(denied.match(/denied by admin|would create the file|\| \+text/g)).toHaveLength(6);
+  await Promise.all(writes);
+  const ended = await run("approval", "list", "--status", "ended", "--limit", "500", "--json");
+  expect(JSON.parse(ended.stdout).approvals).toHaveLength(3);
+  expect((await run("node", "command", "box", "--tools", "grep")).stdout).toMatch(/^TOOLYARD_HUB.* --tools grep /);
+
   expect(JSON.parse((await run("node", "add", "next", "--json")).stdout)).toMatchObject({
     id: "next",
     token: expect.stringMatching(/^ty_node_/),

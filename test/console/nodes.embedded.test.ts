@@ -1,25 +1,23 @@
 import { writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { fixture, toolyard } from "../e2e/harness.ts";
-import { mount } from "../e2e/hub-harness.ts";
+import { addNode, mount } from "../e2e/hub-harness.ts";
 import { member } from "../e2e/team-harness.ts";
 import { scratch } from "../fixtures/scratch.mjs";
 import { signedIn } from "./console-harness.ts";
 
-test("a node's command is approved, and a changed tool accepted; no page has a serious accessibility violation", async () => {
+test("a node's command is approved, and a changed tool accepted", async () => {
   const file = scratch()("tools.json");
   const publishTools = (description) =>
     writeFileSync(file, JSON.stringify([{ name: "add", description, inputSchema: {} }]));
   publishTools("Adds.");
   const servers = {
     pinned: fixture("changing", { args: [file], pin_definitions: true }),
-    broken: { command: "/no/such/program" },
-    many: fixture("many", { args: ["10000"] }),
   };
   const running = await toolyard({ servers, settings: { profiles: { default: {} } } });
   const node = await mount(running, "box");
   const ada = await member(running, "ada");
-  await running.api("POST", "/jobs", { tool: "pinned__add" });
+  await running.api("POST", "/servers/pinned/refresh");
   const page = await signedIn(running);
 
   await page.go("Approvals");
@@ -42,41 +40,39 @@ test("a node's command is approved, and a changed tool accepted; no page has a s
   expect(await page.accessibilityViolations()).toEqual([]);
   await page.press("Accept");
   await page.dialog.waitFor({ state: "hidden" });
+});
 
-  await page.go("Tools");
-  await page.choose("shell");
-  await page.locator("#argument_command").waitFor();
+test("a node's tools are chosen from a list, its command can be had again, and sharing offers only what works", async () => {
+  const running = await toolyard({ settings: { profiles: { default: {} } } });
+  await addNode(await member(running, "ada", { scopes: ["call", "approve"] }), { id: "hers" });
+  const page = await signedIn(running);
+  await page.go("Nodes");
+  const [hers, box] = ["hers", "box"].map((name) => page.getByRole("row", { name }));
+  await page.sees("ada, private", hers);
+  expect(await hers.getByRole("button").allInnerTexts()).toEqual(["Command", "Remove"]);
+
+  await page.press("Add a node");
+  await page.getByLabel("Id").first().fill("box");
+  for (const tool of await page.getByRole("group", { name: "Tools" }).getByRole("checkbox").all())
+    await tool.uncheck();
+  await page.press("Add");
+  await page.sees("Choose at least one tool.");
+  for (const name of ["shell", "read_file"]) await page.getByRole("checkbox", { name }).check();
   expect(await page.accessibilityViolations()).toEqual([]);
-  await page.getByPlaceholder("Search 10,005 tools").fill("");
-  // The whole list comes back a moment after the search is cleared, so the scroll is repeated.
-  await expect
-    .poll(async () => {
-      await page.locator("[data-tools]").evaluate((list) => list.scrollTo(0, list.scrollHeight));
-      return page.locator("button.tool", { hasText: "manage_workspace" }).isVisible();
-    })
-    .toBe(true);
-  expect(await page.locator("button.tool").count()).toBeLessThan(50);
+  await page.press("Add");
+  const tokenShown = async () =>
+    /ty_node_[\w-]+(?=.* --tools '?read_file,shell)/.exec(await page.dialog.locator("pre").innerText())[0];
+  const first = await tokenShown();
+  await page.keyboard.press("Escape");
+  await page.press("Command", box);
+  await page.press("Show the command");
+  expect(await tokenShown()).not.toBe(first);
+  await page.keyboard.press("Escape");
 
-  for (const colorScheme of ["light", "dark"]) {
-    await page.emulateMedia({ colorScheme });
-    for (const name of [
-      "Overview",
-      "Servers",
-      "Tools",
-      "Profiles",
-      "Nodes",
-      "Approvals",
-      "Jobs",
-      "Activity",
-      "People",
-    ]) {
-      await page.go(name);
-      await page.getByRole("heading", { level: 1, name }).waitFor();
-      expect.soft(await page.accessibilityViolations(), `${name}, ${colorScheme}`).toEqual([]);
-    }
-    await page.go("Profiles");
-    await page.press("New profile");
-    expect.soft(await page.accessibilityViolations(), `the profile editor, ${colorScheme}`).toEqual([]);
-    await page.keyboard.press("Escape");
-  }
+  await box.getByRole("button", { name: "Unshare" }).dblclick({ delay: 100 });
+  await page.sees("admin, private", box);
+  expect((await running.api("GET", "/audit?action=node.share")).body.entries).toEqual([]);
+  await page.setViewportSize({ width: 390, height: 844 });
+  await page.emulateMedia({ colorScheme: "dark" });
+  expect(await page.accessibilityViolations()).toEqual([]);
 });

@@ -143,6 +143,7 @@ test("an approval expires as a denial, and a signed webhook reports it, without 
     .poll(() => events.map(({ type }) => type).sort())
     .toEqual(["approval.expired", "approval.pending"]);
   expect(events[0].data).toMatchObject({ id: approval.id, user: "admin", server: "box", tool: "shell" });
+  expect(events[0].data.url).toBe(`${running.url}/#/approvals/${approval.id}`);
   expect(JSON.stringify(events)).not.toContain("late");
   expect(await auditOf(running, "action=approval.expire")).toHaveLength(1);
   expect(node.runs()).toEqual([]);

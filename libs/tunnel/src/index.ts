@@ -1,5 +1,7 @@
 export { acceptTunnel } from "./accept.ts";
 export { type Dialler, keepDialling } from "./dial.ts";
+export * from "./file-change.ts";
 export { INSTANCE_HEADER, PROTOCOL } from "./frames.ts";
+export * from "./node-tools.ts";
 export * from "./referrals.ts";
 export { Tunnel } from "./tunnel.ts";

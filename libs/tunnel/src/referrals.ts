@@ -1,4 +1,5 @@
 import { isObject, type JsonObject, objectOf, stringOf } from "@toolyard/base";
+import { type FileChange, parseFileChange } from "./file-change.ts";
 
 // When a call needs approval, the node does nothing and answers at once with a referral. The hub waits for a
 // person, and then sends the call again. No call waits on the node, so the wait survives a restart of either.
@@ -26,6 +27,7 @@ export interface Referral {
   /** Completes "It needs approval, because …". */
   why: string;
   action?: JsonObject;
+  change?: FileChange;
 }
 
 const DIGEST = /^[\w-]{1,64}$/;
@@ -45,7 +47,12 @@ export function referralResult(referral: Referral, { nonce }: HubContext): JsonO
 }
 
 export function referralIn(result: JsonObject, { nonce }: HubContext): Referral | undefined {
-  const { digest, why, action, nonce: repeated } = objectOf(objectOf(result._meta)[REFERRAL]);
+  const { digest, why, action, change, nonce: repeated } = objectOf(objectOf(result._meta)[REFERRAL]);
   if (repeated !== nonce || !DIGEST.test(stringOf(digest))) return undefined;
-  return { digest: stringOf(digest), why: stringOf(why), action: isObject(action) ? action : undefined };
+  return {
+    digest: stringOf(digest),
+    why: stringOf(why),
+    action: isObject(action) ? action : undefined,
+    change: parseFileChange(change),
+  };
 }

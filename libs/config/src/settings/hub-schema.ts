@@ -59,13 +59,24 @@ const node = z
 
 export type NodeSettings = z.infer<typeof node>;
 
-const webhook = z.object(
-  {
-    url: text.describe("Where each approval's events are posted, or a ${VAR}."),
-    secret: text.describe("What they are signed with, or a ${VAR}."),
-  },
-  "must hold a url and a secret",
-);
+const webhook = z
+  .object(
+    {
+      url: text.describe("Where each approval's events are posted, or a ${VAR}."),
+      secret: text
+        .optional()
+        .describe("What they are signed with, or a ${VAR}. The slack format needs none."),
+      format: z
+        .enum(["json", "slack"], "must be json or slack")
+        .optional()
+        .describe("With slack, each event is a message for a Slack-style incoming webhook. Default: json."),
+    },
+    "must hold a url and a secret",
+  )
+  .refine(({ secret, format }) => secret !== undefined || format === "slack", {
+    path: ["secret"],
+    message: "is needed, unless the format is slack",
+  });
 
 export type WebhookSettings = z.infer<typeof webhook>;
 

@@ -111,6 +111,19 @@ test.each([
   expect(await judge(allowed, command)).toContain(why);
 });
 
+test("the reason names every command that is not covered, and every redirection", async () => {
+  const why = await judge(["ls"], "git status\nls > list; rm -rf x < ../key");
+
+  expect(why.replace(/\/\S+\/key/, "/key")).toBe(
+    'no --shell-allow pattern matches "git status" or "rm -rf x", and it would read /key, which no --read-dir covers, and it redirects output to "list" and input from "../key"',
+  );
+});
+
+test("the reason names 20 commands, and counts the rest", async () => {
+  const commands = Array.from({ length: 23 }, (_, at) => `run${at}`);
+  expect(await judge([], commands.join(";"))).toMatch(/"run19" or 3 more$/);
+});
+
 test.each(["", "git pull && make", "git log > x", "git $X", "git 'a", "A=1 make"])(
   "the pattern %j is refused, since it could never match",
   (source) => {

@@ -4,6 +4,7 @@ import { realPath } from "../real-path.ts";
 import { isUnsafeBuiltin } from "./builtins.ts";
 import { makesLinks, movesLinks } from "./links.ts";
 import { isFixed, matches, type ShellPattern } from "./patterns.ts";
+import { quote, Reasons } from "./reasons.ts";
 import { type CheckedPath, withRechecks } from "./recheck.ts";
 import { type Command, readScript, type Timing } from "./script.ts";
 import { UncoveredError, type Word } from "./words.ts";
@@ -27,15 +28,16 @@ export async function coverageOf(
   from: string,
   { patterns, allowsPath }: ShellRules,
 ): Promise<Coverage> {
+  const reasons = new Reasons();
   let followed = 0;
-  async function allowed(path: string, folder: string, access: Access): Promise<string> {
+  async function follow(path: string, folder: string, access: Access): Promise<string> {
     followed += path.length;
     if (followed > MAX_TOTAL_PATH_LENGTH) throw new UncoveredError("its paths are too long to follow");
     const real = await realPath(path, folder).catch((error) =>
       Promise.reject(new UncoveredError(error.message)),
     );
-    if (allowsPath(real, access)) return real;
-    throw new UncoveredError(`it would ${access} ${real}, which no --${access}-dir covers`);
+    if (!allowsPath(real, access)) reasons.add(`it would ${access} ${real}, which no --${access}-dir covers`);
+    return real;
   }
 
   try {
@@ -45,20 +47,25 @@ export async function coverageOf(
     const rechecked: CheckedPath[] = [];
     async function checkPath(word: Word, access: Access, timing: Timing): Promise<string[]> {
       const realPaths: string[] = [];
-      for (const folder of folders) realPaths.push(await allowed(word.value, folder, access));
+      for (const folder of folders) realPaths.push(await follow(word.value, folder, access));
       if (mayChange(word, timing, commands)) {
         rechecked.push({ word, realPaths, refusesHardLink: !(await hasHardLink(realPaths)) });
       }
       return realPaths;
     }
 
-    for (const command of commands) {
-      requirePattern(command.words, patterns);
-      if (command.words[0]?.value !== "cd") continue;
-      for (const real of await checkPath(targetOfCd(command.words), "read", command)) folders.add(real);
+    async function checkCd(command: Command): Promise<void> {
+      if (folders.size <= MAX_FOLDERS)
+        for (const real of await checkPath(targetOfCd(command.words), "read", command)) folders.add(real);
       if (folders.size > MAX_FOLDERS) throw new UncoveredError("it changes folder too often to follow");
     }
-    for (const file of files) await checkPath(file.word, file.access, file);
+
+    for (const command of commands) {
+      checkPattern(command.words, patterns, reasons);
+      if (command.words[0]?.value === "cd") await reasons.collect(() => checkCd(command));
+    }
+    for (const file of files) await reasons.collect(() => checkPath(file.word, file.access, file));
+    if (!reasons.isEmpty) return { why: reasons.describe(files) };
     const script = withRechecks(source, rechecked);
     if (rechecked.length > 0 && Buffer.byteLength(script) > MAX_SCRIPT_BYTES) {
       throw new UncoveredError("its paths are too long to follow");
@@ -89,19 +96,16 @@ async function hasHardLink(paths: string[]): Promise<boolean> {
 }
 
 function textOf(command: Word[]): string {
-  const text = command.map(({ value }) => value).join(" ");
-  return JSON.stringify(text.slice(0, 200));
+  return quote(command.map(({ value }) => value).join(" "));
 }
 
-function requirePattern(command: Word[], patterns: ShellPattern[]): void {
-  const [program] = command;
-  if (program?.expands) throw new UncoveredError("bash would expand a program's name");
-  const matching = patterns.filter((pattern) => matches(pattern, command));
+function checkPattern(command: Word[], patterns: ShellPattern[], reasons: Reasons): void {
   const text = textOf(command);
-  if (matching.length === 0) throw new UncoveredError(`no --shell-allow pattern matches ${text}`);
-  if (isUnsafeBuiltin(command) && !matching.some(isFixed)) {
-    throw new UncoveredError(`bash could run the words of ${text}, which only a pattern with no * allows`);
-  }
+  const matching = patterns.filter((pattern) => matches(pattern, command));
+  if (command[0]?.expands) reasons.add(`bash would expand a program's name in ${text}`);
+  else if (matching.length === 0) reasons.addUnmatched(text);
+  else if (isUnsafeBuiltin(command) && !matching.some(isFixed))
+    reasons.add(`bash could run the words of ${text}, which only a pattern with no * allows`);
 }
 
 function targetOfCd([, target, ...more]: Word[]): Word {

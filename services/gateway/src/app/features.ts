@@ -37,7 +37,7 @@ export function createFeatures(core: Core & { runCall: RunCall; serveMcp: ServeM
     aiClients,
     createServerAdmin(core),
     createServerSignIn(core),
-    createNodes(core),
+    createNodes({ ...core, onNodeRemoved: (id, by) => approvals.inbox.withdrawForNode(id, by) }),
     approvals,
     createJobs({ ...core, approvals: approvals.inbox }),
     createChat({ ...core, toolSearch }),

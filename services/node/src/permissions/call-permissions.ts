@@ -18,6 +18,7 @@ import {
 } from "@toolyard/guardian";
 import type { Caller } from "@toolyard/mcp";
 import type { HubContext } from "@toolyard/tunnel";
+import type { Preview } from "../files/preview.ts";
 import type { Grants } from "./grants.ts";
 import { askHub, withHubDeadlinePaused } from "./hub.ts";
 import { rootsOf } from "./roots.ts";
@@ -77,7 +78,12 @@ export class CallPermissions {
   }
 
   /** Resolves with the real path. A tool must use that path, and never the one that the caller gave. */
-  async authorisePath(given: string, access: Access, details?: JsonObject): Promise<string> {
+  async authorisePath(
+    given: string,
+    access: Access,
+    details?: JsonObject,
+    preview?: Preview,
+  ): Promise<string> {
     const path = await this.resolvePath(given);
     const action = this.#action({ path, access }, details);
     const by = await this.#allowedBy(action, path, access);
@@ -86,7 +92,7 @@ export class CallPermissions {
       return path;
     }
     const remedy = `start the node with --${access}-dir for ${dirname(path)}, or ask for a grant with manage_workspace`;
-    await this.#approve({ action, why: `no --${access}-dir covers ${path}`, remedy }, path);
+    await this.#approve({ action, why: `no --${access}-dir covers ${path}`, remedy }, path, preview);
     return path;
   }
 
@@ -116,17 +122,21 @@ export class CallPermissions {
     const allowsPath = (path: string, access: Access): boolean =>
       allows(rules.directories, path, access) && !this.#isOwn(path);
 
-    if (!isScratch && !allowsPath(directory, "read")) {
-      await this.#refuseRoots(action, directory, "read");
-      const why = `its directory ${directory} is not an allowed one`;
-      return ask(why, "start the node with a --read-dir or --write-dir for that directory");
-    }
-    const { why, script } = details
-      ? { why: "it sets variables", script: undefined }
-      : await coverageOf(command, directory, { patterns: rules.patterns, allowsPath });
-    if (script === undefined)
+    const isElsewhere = !isScratch && !allowsPath(directory, "read");
+    if (isElsewhere) await this.#refuseRoots(action, directory, "read");
+    const { why, script } = await coverageOf(command, directory, { patterns: rules.patterns, allowsPath });
+    const reasons = [
+      isElsewhere && `its directory ${directory} is not an allowed one`,
+      details && "it sets variables",
+      why,
+    ]
+      .filter(Boolean)
+      .join(", and ");
+    if (isElsewhere)
+      return ask(reasons, "start the node with a --read-dir or --write-dir for that directory");
+    if (details || script === undefined)
       return ask(
-        why,
+        reasons,
         "send plain commands that the node's --shell-allow patterns cover, or start it with --auto or --yolo",
       );
     if (reviewsAllShell) await ask("guardian.classify_all_shell is on", "turn that setting off");
@@ -176,10 +186,13 @@ export class CallPermissions {
   async #approve(
     request: Pick<ApprovalRequest, "action" | "why" | "remedy"> & Partial<ApprovalRequest>,
     path: string,
+    preview?: Preview,
   ): Promise<void> {
     const { directories, grants } = this;
     const hub = this.#hub;
-    const askPerson: AskPerson | undefined = hub ? (asked) => askHub(hub, asked) : this.#policy.askPerson;
+    const askPerson: AskPerson | undefined = hub
+      ? (asked) => askHub(hub, asked, () => preview?.(path))
+      : this.#policy.askPerson;
     const decide = (): Promise<void> =>
       this.#policy.approvals.require(
         { isRepeatable: false, directories, grants, askPerson, ...request },

@@ -1,10 +1,11 @@
 import { ConfigError } from "@toolyard/config";
+import { NODE_TOOLS, type NodeToolName } from "@toolyard/tunnel";
 import type { Tool, ToolDependencies } from "../toolkit/tool.ts";
 import { createTool as createManageWorkspace } from "./manage-workspace/tool.ts";
 
 type ToolLoader = (deps: ToolDependencies) => Promise<{ createTool(deps: ToolDependencies): Tool }>;
 
-/** Every tool that `--tools` can name, in the order of `tools/list`. Only the chosen ones are loaded. */
+/** Only the chosen tools are loaded. */
 const TOOLS = {
   read_file: () => import("./read-file/tool.ts"),
   write_file: () => import("./write-file/tool.ts"),
@@ -16,12 +17,11 @@ const TOOLS = {
   web_search: () => import("./web-search/tool.ts"),
   read_url: () => import("./read-url/tool.ts"),
   image_generate: () => import("./image-generate/tool.ts"),
-} satisfies Record<string, ToolLoader>;
+} satisfies Record<ToolName, ToolLoader>;
 
-export type ToolName = keyof typeof TOOLS;
+export type ToolName = NodeToolName;
 
-// `Object.keys` is typed as returning any string.
-export const TOOL_NAMES = Object.keys(TOOLS) as ToolName[];
+export const TOOL_NAMES: ToolName[] = [...NODE_TOOLS];
 
 /** Builds the chosen tools. A tool that throws a `ConfigError` is skipped with a warning. */
 export async function createTools(

@@ -7,14 +7,26 @@ import { parseDuration } from "../../options/duration.ts";
 import { UsageError } from "../../output/exit.ts";
 import { print, printJson, printStderr, table } from "../../output/print.ts";
 
-/** The gateway validates these values. */
+/** The gateway validates the status. */
 type ListFlags = ClientFlags & { status?: ShownApproval["status"]; limit?: string };
 
+const PAGE = 200;
+
 export async function list(flags: ListFlags): Promise<void> {
-  const { status, limit } = flags;
-  const { approvals, more } = await withApi(flags, (api) =>
-    bodyOf(api.approvals.$get({ query: { status, limit } })),
-  );
+  const { status, limit = "100" } = flags;
+  if (!/^[1-9]\d*$/.test(limit)) throw new UsageError("--limit must be a whole number above 0.");
+  const approvals: ShownApproval[] = [];
+  const more = await withApi(flags, async (api) => {
+    let after: string | undefined;
+    do {
+      const query = { status, after, limit: Math.min(PAGE, Number(limit) - approvals.length) };
+      const page = await bodyOf(api.approvals.$get({ query }));
+      approvals.push(...page.approvals);
+      after = page.next;
+      if (after === undefined) return page.more;
+    } while (approvals.length < Number(limit));
+    return true;
+  });
   if (flags.json) return printJson({ approvals, more });
   if (approvals.length === 0) return print(status ? "No such approvals." : "Nothing waits for approval.");
   print(approvals.map(describe).join("\n\n"));
@@ -23,8 +35,9 @@ export async function list(flags: ListFlags): Promise<void> {
   if (more) printStderr("\nThere are more. --limit shows them.");
 }
 
+/** Decides in turn, and stops at the first that fails. */
 export async function decide(
-  id: string,
+  ids: string[],
   verb: "approve" | "deny",
   flags: ClientFlags & { reason?: string; for?: string; anyArguments?: boolean },
 ): Promise<void> {
@@ -33,13 +46,18 @@ export async function decide(
     throw new UsageError("--any-arguments needs --for, such as --for 8h.");
   const standing =
     flags.for === undefined ? undefined : { seconds: parseDuration(flags.for, "--for"), anyArguments };
+  if (standing && ids.length > 1)
+    throw new UsageError("--for takes one id. It also approves the waiting calls that it covers.");
   const json = { reason, standing };
-  const approval = await withApi(flags, (api) =>
-    bodyOf(api.approvals[":id"][verb].$post({ ...idParam(id), json })),
-  );
-  if (flags.json) return printJson(approval);
-  print(describe(approval));
-  if (standing) printStderr(`It stands for ${flags.for}. "toolyard approval standing" lists it.`);
+  await withApi(flags, async (api) => {
+    for (const id of ids) {
+      const approval = await bodyOf(api.approvals[":id"][verb].$post({ ...idParam(id), json }));
+      if (flags.json) printJson(approval);
+      else print(describe(approval));
+    }
+  });
+  if (standing && !flags.json)
+    printStderr(`It stands for ${flags.for}. "toolyard approval standing" lists it.`);
 }
 
 export async function listStanding(flags: ClientFlags): Promise<void> {
@@ -63,14 +81,20 @@ export async function revoke(id: string, flags: ClientFlags): Promise<void> {
 
 /** Each text from the caller or the node is quoted on its own line, so that it cannot imitate another field. */
 function describe(approval: ShownApproval): string {
-  const { id, status, user, server, tool, why, action, job, expiresAt, decider, reason } = approval;
+  const { id, status, user, server, tool, why, action, change, job, expiresAt, decider, reason } = approval;
   const state =
     status === "pending" ? `pending until ${expiresAt}` : `${status}${decider ? ` by ${decider}` : ""}`;
   const fields = Object.entries({ because: why, job, reason, action, arguments: approval.arguments });
   return [
     `${id}  ${user} calls ${server}/${tool}  (${state})`,
     ...fields.flatMap(([name, value]) => (value === undefined ? [] : `  ${name}: ${stringifyJson(value)}`)),
+    ...(change ? describeChange(change) : []),
   ]
     .map(escapeInvisible)
     .join("\n");
+}
+
+function describeChange({ kind, diff, problem }: NonNullable<ShownApproval["change"]>): string[] {
+  const heading = `  change: it would ${kind} the file${problem ? ` (no diff: ${stringifyJson(problem)})` : ""}`;
+  return [heading, ...(diff ? diff.split("\n").map((line) => `    | ${line}`) : [])];
 }

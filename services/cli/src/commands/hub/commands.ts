@@ -20,6 +20,10 @@ function addNodeCommands(node: Command): void {
     .option("--pin-definitions", "hold its new and changed tools until an admin accepts them")
     .option("--description <text>", "what it is for")
     .action(lazy(load, "add"));
+  jsonCommand(node, "command <id>", "print the line that starts a node again")
+    .option("--tools <names>", "the tools in that line (default: as before)")
+    .option("--new-token", "put a new token in it, and cut off the node that has the old one")
+    .action(lazy(load, "command"));
   jsonCommand(node, "list", "list the nodes").action(lazy(load, "list"));
   jsonCommand(node, "test <id>", "contact a node, and fail if it cannot be used").action(lazy(load, "test"));
   jsonCommand(node, "share <id>", "let others use a node, as their profiles allow").action(
@@ -34,17 +38,17 @@ function addNodeCommands(node: Command): void {
 function addApprovalCommands(approval: Command): void {
   const load = (): Promise<typeof import("./approval.ts")> => import("./approval.ts");
   jsonCommand(approval, "list", "show the calls that wait, with their exact arguments")
-    .option("--status <status>", "approved, denied, expired, withdrawn or all (default pending)")
+    .option("--status <status>", "approved, denied, expired, withdrawn, ended or all (default pending)")
     .option("--limit <count>", "how many at most (default 100)")
     .action(lazy(load, "list"));
-  jsonCommand(approval, "approve <id>", "let a call run")
+  jsonCommand(approval, "approve <id...>", "let calls run")
     .option("--reason <text>", "for the audit log")
     .option("--for <duration>", "also let this person repeat the same call for that long, such as 8h")
     .option("--any-arguments", "with --for: let them make any call of the tool")
-    .action(async (id, _flags, self) => (await load()).decide(id, "approve", self.optsWithGlobals()));
-  jsonCommand(approval, "deny <id>", "refuse a call")
+    .action(async (ids, _flags, self) => (await load()).decide(ids, "approve", self.optsWithGlobals()));
+  jsonCommand(approval, "deny <id...>", "refuse calls")
     .option("--reason <text>", "the caller is told it")
-    .action(async (id, _flags, self) => (await load()).decide(id, "deny", self.optsWithGlobals()));
+    .action(async (ids, _flags, self) => (await load()).decide(ids, "deny", self.optsWithGlobals()));
   jsonCommand(approval, "standing", "list the standing approvals").action(lazy(load, "listStanding"));
   apiCommand(approval, "revoke <id>", "revoke a standing approval").action(lazy(load, "revoke"));
 }

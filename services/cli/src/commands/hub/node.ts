@@ -47,6 +47,23 @@ export async function add(id: string, flags: AddFlags): Promise<void> {
   }
 }
 
+export async function command(
+  id: string,
+  flags: ClientFlags & { tools?: string; newToken?: true },
+): Promise<void> {
+  const json = { tools: flags.tools, newToken: flags.newToken };
+  const reply = await withApi(flags, (api) =>
+    bodyOf(api.nodes[":id"].command.$post({ ...idParam(id), json })),
+  );
+  if (flags.json) return printJson(reply);
+  printStderr(
+    reply.token
+      ? "Run this on the box. The old token has stopped working, and this one will not be shown again:\n"
+      : "Run this on the box. It uses the token that is saved there; --new-token makes another:\n",
+  );
+  print(reply.command);
+}
+
 export async function list(flags: ClientFlags): Promise<void> {
   const { nodes } = await withApi(flags, (api) => bodyOf(api.nodes.$get()));
   if (flags.json) return printJson({ nodes });

@@ -1,27 +1,35 @@
-import { Text } from "@mantine/core";
+import { Paper } from "@mantine/core";
 import type { ReactNode } from "react";
 import { api, useApiQuery } from "../../api/client.ts";
 import { Loaded } from "../../components/page.tsx";
-import { Status } from "../../components/text.tsx";
+import { EndedApproval, Outcome } from "./ended.tsx";
+import { FOCUS_STOP, useFocusKeeper } from "./focus.ts";
 import { PendingApproval } from "./pending.tsx";
 
 /** Loads one approval and shows its card, or how it ended. */
 export function InlineApproval({ id }: { id: string }): ReactNode {
-  const found = useApiQuery(["approvals", id], () =>
+  return <LoadedApproval id={id} />;
+}
+
+/** With `keepsDetails`, the call is still shown once its approval has ended. */
+export function LoadedApproval({ id, keepsDetails }: { id: string; keepsDetails?: boolean }): ReactNode {
+  const found = useApiQuery(["approvals", "one", id], () =>
     api.approvals[":id"].$get({ param: { id: encodeURIComponent(id) } }),
   );
+  const Ended = keepsDetails ? EndedApproval : Outcome;
   return (
-    <Loaded from={found}>
-      {(approval) =>
-        approval.status === "pending" ? (
-          <PendingApproval key={id} place={0} approval={approval} />
-        ) : (
-          <Text component="div">
-            The call of {approval.server}/{approval.tool} by {approval.user}: <Status of={approval.status} />
-            {approval.decider && ` by ${approval.decider}`}
-          </Text>
-        )
-      }
-    </Loaded>
+    <div {...useFocusKeeper()}>
+      <Loaded from={found}>
+        {(approval) =>
+          approval.status === "pending" ? (
+            <PendingApproval key={id} approval={approval} />
+          ) : (
+            <Paper p={keepsDetails ? "md" : "xs"} {...FOCUS_STOP}>
+              <Ended approval={approval} />
+            </Paper>
+          )
+        }
+      </Loaded>
+    </div>
   );
 }

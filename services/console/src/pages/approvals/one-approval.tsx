@@ -1,30 +1,14 @@
-import { Anchor, Text } from "@mantine/core";
+import { Anchor } from "@mantine/core";
 import type { ReactNode } from "react";
 import { Link, useParams } from "wouter";
-import { api, useApiQuery } from "../../api/client.ts";
-import { Loaded, Page } from "../../components/page.tsx";
-import { Status } from "../../components/text.tsx";
-import { PendingApproval } from "./pending.tsx";
+import { Page } from "../../components/page.tsx";
+import { LoadedApproval } from "./inline.tsx";
 
-/** The page behind the link that a waiting caller is given. */
+/** The page behind the link that the webhook and a waiting caller are given. */
 export function OneApproval(): ReactNode {
-  const id = encodeURIComponent(useParams().id ?? "");
-  const found = useApiQuery(["approvals", id], () => api.approvals[":id"].$get({ param: { id } }));
   return (
-    <Page title="Approval" about="One call that needs a person's decision.">
-      <Loaded from={found}>
-        {(approval) =>
-          approval.status === "pending" ? (
-            <PendingApproval key={id} place={0} approval={approval} />
-          ) : (
-            <Text component="div">
-              The call of {approval.server}/{approval.tool} by {approval.user}:{" "}
-              <Status of={approval.status} />
-              {approval.decider && ` by ${approval.decider}`}
-            </Text>
-          )
-        }
-      </Loaded>
+    <Page title="Approval">
+      <LoadedApproval keepsDetails id={useParams().id ?? ""} />
       <Anchor component={Link} href="/approvals">
         All approvals
       </Anchor>

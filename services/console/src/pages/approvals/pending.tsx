@@ -1,10 +1,16 @@
-import { Button, Group, NativeSelect, Paper, Stack, Text, TextInput } from "@mantine/core";
+import { Anchor, Group, NativeSelect, Paper, Stack, Text, TextInput } from "@mantine/core";
 import type { ShownApproval } from "@toolyard/gateway/features/approvals/routes.ts";
 import { type ReactNode, useEffect, useState } from "react";
-import { api, useApiMutation } from "../../api/client.ts";
-import { escapedJson } from "../../api/json.ts";
+import { Link } from "wouter";
 import { ErrorAlert } from "../../components/error-alert.tsx";
-import { EscapedJson, Muted, Timestamp } from "../../components/text.tsx";
+import { Muted } from "../../components/text.tsx";
+import { VisibleText } from "../../components/visible-text.tsx";
+import { CallDetails } from "./call-details.tsx";
+import { CallerLine } from "./caller-line.tsx";
+import { useDecision } from "./decisions.ts";
+import { FOCUS_STOP } from "./focus.ts";
+import { TimeLeft } from "./time-left.tsx";
+import { VerdictButtons } from "./verdict-buttons.tsx";
 
 const SETTLE_MS = 700;
 const PERIODS = { "an hour": 3600, "8 hours": 28_800, "a week": 604_800 };
@@ -17,8 +23,43 @@ const STANDING_TERMS = new Map(
   ),
 );
 
-export function PendingApproval({ approval, place }: { approval: ShownApproval; place: number }): ReactNode {
-  const { id, user, server, tool, why, action, expiresAt, canDecide, deciders } = approval;
+interface PendingApprovalProps {
+  approval: ShownApproval;
+  /** Its position in a list. A card in a list links to its own page. */
+  place?: number;
+  checkbox?: ReactNode;
+}
+
+export function PendingApproval({ approval, place, checkbox }: PendingApprovalProps): ReactNode {
+  const { id, user, server, tool, why, expiresAt, canDecide, deciders } = approval;
+  return (
+    <Paper component="article" p="md" aria-label={`${user} calls ${server}/${tool}`} {...FOCUS_STOP}>
+      <Stack gap="xs">
+        <Group gap="sm" wrap="nowrap" align="flex-start">
+          {checkbox}
+          <CallerLine approval={approval} />
+          <TimeLeft until={expiresAt} />
+        </Group>
+        <CallDetails approval={approval} />
+        <Muted>
+          It needs approval, because <VisibleText text={why} />.{" "}
+          {place !== undefined && (
+            <Anchor component={Link} href={`/approvals/${id}`} inherit underline="always">
+              Link
+            </Anchor>
+          )}
+        </Muted>
+        {canDecide ? (
+          <DecisionForm approval={approval} place={place} />
+        ) : (
+          <Text size="sm">This can be decided by {deciders}.</Text>
+        )}
+      </Stack>
+    </Paper>
+  );
+}
+
+function DecisionForm({ approval, place = 0 }: PendingApprovalProps): ReactNode {
   const [reason, setReason] = useState("");
   const [terms, setTerms] = useState("Just this once");
   // When a card above disappears, this card moves under the pointer. A click just then was not meant for it.
@@ -27,68 +68,37 @@ export function PendingApproval({ approval, place }: { approval: ShownApproval; 
     const timer = setTimeout(settle, SETTLE_MS, place);
     return () => clearTimeout(timer);
   }, [place]);
-  const decide = useApiMutation((decision: "approve" | "deny") =>
-    api.approvals[":id"][decision].$post({
-      param: { id },
-      json: {
-        reason: reason || undefined,
-        ...(decision === "approve" && { standing: STANDING_TERMS.get(terms) }),
-      },
-    }),
-  );
+  const decide = useDecision();
+  const standing = STANDING_TERMS.get(terms);
   return (
-    <Paper component="article" p="md" aria-label={`${user} calls ${server}/${tool}`}>
-      <Stack gap="xs">
-        <Group justify="space-between" gap="xs">
-          <Text>
-            <b>{user}</b> calls{" "}
-            <b>
-              {server}/{tool}
-            </b>
-          </Text>
-          <Muted size="xs">
-            Expires <Timestamp at={expiresAt} />
-          </Muted>
-        </Group>
-        <Muted>It needs approval, because {why}.</Muted>
-        <EscapedJson whole value={approval.arguments} />
-        {Object.entries(action ?? {})
-          .filter(([name, value]) => value !== approval.arguments[name])
-          .map(([name, value]) => (
-            <Muted key={name}>
-              The node adds: <code>{escapedJson({ [name]: value }).slice(1, -1)}</code>
-            </Muted>
-          ))}
-        <ErrorAlert error={decide.error} />
-        {canDecide ? (
-          <Group gap="xs" justify="flex-end">
-            <TextInput
-              flex="1 1 20rem"
-              aria-label="Reason"
-              placeholder="A reason, if you like"
-              value={reason}
-              onChange={({ target }) => setReason(target.value)}
-            />
-            <NativeSelect
-              aria-label="What to allow"
-              data={["Just this once", ...STANDING_TERMS.keys()]}
-              value={terms}
-              onChange={({ target }) => setTerms(target.value)}
-            />
-            <Button variant="default" disabled={decide.isPending} onClick={() => decide.mutate("deny")}>
-              Deny
-            </Button>
-            <Button
-              disabled={decide.isPending || settledAt !== place}
-              onClick={() => decide.mutate("approve")}
-            >
-              Approve
-            </Button>
-          </Group>
-        ) : (
-          <Text size="sm">This can be decided by {deciders}.</Text>
-        )}
-      </Stack>
-    </Paper>
+    <>
+      <ErrorAlert error={decide.error} />
+      <Group gap="xs" justify="flex-end">
+        <TextInput
+          flex="3 1 14rem"
+          aria-label="Reason"
+          placeholder="A reason, if you like"
+          maxLength={1000}
+          value={reason}
+          onChange={({ target }) => setReason(target.value)}
+        />
+        <NativeSelect
+          flex="1 1 14rem"
+          aria-label="What to allow"
+          data={["Just this once", ...STANDING_TERMS.keys()]}
+          value={terms}
+          onChange={({ target }) => setTerms(target.value)}
+        />
+        <VerdictButtons
+          isPaused={decide.isPending || decide.isSuccess || settledAt !== place}
+          onDecide={(verb) => decide.mutate({ approvals: [approval], verb, reason, standing })}
+        />
+      </Group>
+      {standing && (
+        <Muted size="xs">
+          Approving also lets such calls by {approval.user} run without asking, including those that wait now.
+        </Muted>
+      )}
+    </>
   );
 }

@@ -10,7 +10,9 @@ import { EscapedJson, Timestamp } from "../../components/text.tsx";
 export function StandingApprovals(): ReactNode {
   const route = api["standing-approvals"];
   const { after, buttons } = usePaging("Newer", "Older");
-  const page = useApiQuery(["approvals", "standing", after], () => route.$get({ query: { after } }));
+  const page = useApiQuery(["approvals", "standing", after], () =>
+    route.$get({ query: { after, limit: 25 } }),
+  );
   const canRevoke = useHasScope("approve");
   return (
     <Section title="Standing approvals">

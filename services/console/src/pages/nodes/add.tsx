@@ -1,36 +1,18 @@
-import { Checkbox, Stack, Text, TextInput } from "@mantine/core";
-import type { ReactNode } from "react";
+import { Checkbox, TextInput } from "@mantine/core";
+import { type ReactNode, useState } from "react";
 import { api, bodyOf } from "../../api/client.ts";
-import { useHasScope, useNodes } from "../../api/queries.ts";
+import { useHasScope } from "../../api/queries.ts";
 import { Form, type FormValues } from "../../components/form.tsx";
-import { Copyable, Status } from "../../components/text.tsx";
-
-type AddedNode = { id: string; command?: string };
+import { type NodeCommand, StartCommand } from "./command.tsx";
+import { ToolChoice, toolsFlagOf, toolsIn } from "./tool-choice.tsx";
 
 export function AddNode(): ReactNode {
   const isAdmin = useHasScope("admin");
-  const nodes = useNodes().data?.nodes;
-  const add = ({ id = "", url, tools, shared }: FormValues): Promise<AddedNode> =>
-    bodyOf(api.nodes.$post({ json: { id, url, tools, shared: Boolean(shared) } }));
-  function showCommand({ id, command }: AddedNode): ReactNode {
-    if (!command) return null;
-    const state = nodes?.find((node) => node.id === id)?.state;
-    return (
-      <Stack>
-        <Text size="sm">
-          Run this on the box. Its token is not shown again. Add --write-dir and --shell-allow for what needs
-          no approval.
-        </Text>
-        <Copyable text={command}>
-          <Text size="sm" mr="auto" role="status">
-            {state && <Status of={state} />}
-          </Text>
-        </Copyable>
-      </Stack>
-    );
-  }
+  const [tools, setTools] = useState(toolsIn("all"));
+  const add = async ({ id = "", url, shared }: FormValues): Promise<NodeCommand & { id: string }> =>
+    bodyOf(api.nodes.$post({ json: { id, url, tools: toolsFlagOf(tools), shared: Boolean(shared) } }));
   return (
-    <Form submit={add} submitLabel="Add" showReply={showCommand}>
+    <Form submit={add} submitLabel="Add" showReply={(added) => <StartCommand {...added} />}>
       <TextInput
         name="id"
         label="Id"
@@ -39,7 +21,7 @@ export function AddNode(): ReactNode {
         required
         data-autofocus
       />
-      <TextInput name="tools" label="Tools" placeholder="all" />
+      <ToolChoice value={tools} onChange={setTools} />
       {isAdmin && (
         <TextInput
           name="url"

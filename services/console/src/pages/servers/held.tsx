@@ -1,11 +1,10 @@
 import { Group, Stack, Text } from "@mantine/core";
-import { diffLines } from "diff";
 import type { ReactNode } from "react";
 import { api, nameParam, useApiQuery } from "../../api/client.ts";
 import { escapedJson } from "../../api/json.ts";
 import { ActionButton } from "../../components/buttons.tsx";
+import { Diff, diffOf } from "../../components/diff.tsx";
 import { EmptyState, Loaded } from "../../components/page.tsx";
-import { CodeBlock } from "../../components/text.tsx";
 
 export function HeldTools({ server }: { server: string }): ReactNode {
   const route = api.servers[":name"];
@@ -25,26 +24,11 @@ export function HeldTools({ server }: { server: string }): ReactNode {
                   action={() => route.accept.$post({ ...nameParam(server), json: { ids: [id] } })}
                 />
               </Group>
-              <CodeBlock>
-                {difference(before ? `${escapedJson(before)}\n` : "", `${escapedJson(after)}\n`)}
-              </CodeBlock>
+              <Diff text={diffOf(before ? `${escapedJson(before)}\n` : "", `${escapedJson(after)}\n`)} />
             </Stack>
           ))}
         </Stack>
       )}
     </Loaded>
   );
-}
-
-function difference(before: string, after: string): ReactNode[] {
-  const whole = [
-    { value: before, added: false, removed: true },
-    { value: after, added: true, removed: false },
-  ];
-  let offset = 0;
-  return (diffLines(before, after, { timeout: 500 }) ?? whole).map(({ value, added, removed }) => {
-    const Tag = (added && "ins") || (removed && "del") || "span";
-    offset += value.length + 1;
-    return <Tag key={offset}>{value.replace(/^(?=.)/gm, { ins: "+ ", del: "- ", span: "  " }[Tag])}</Tag>;
-  });
 }

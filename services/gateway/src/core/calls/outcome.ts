@@ -2,6 +2,7 @@ import { Failure, isFailure, type JsonObject } from "@toolyard/base";
 import type { Approvers } from "@toolyard/config";
 import { NotRun } from "@toolyard/dispatch";
 import { withStoreFailure } from "@toolyard/store";
+import type { FileChange } from "@toolyard/tunnel";
 
 /** How a call ended. */
 export type Outcome = { type: "result"; result: JsonObject } | NeedsApproval | Unsuccessful;
@@ -17,6 +18,8 @@ export interface NeedsApproval {
   why: string;
   /** What a node says that it would do. */
   action?: JsonObject;
+  /** What a node would do to a file. The caller must not be shown it. */
+  change?: FileChange;
   /** The request in the inbox, for a job, which waits for the decision outside the pipeline. */
   approvalId?: string;
 }

@@ -28,6 +28,7 @@ const PRIVATE: readonly Topic[] = ["chats", "secrets"];
 /** What an audited change affects, by the first word of its action. */
 const TOPICS_OF_ACTIONS = new Map<string, Topic[]>([
   ["approval", ["approvals"]],
+  ["standing-approval", ["approvals"]],
   ["server", ["servers"]],
   ["node", ["nodes"]],
   ["profile", ["profiles", "people", "servers"]],

@@ -1,5 +1,6 @@
 import { Failure, type JsonObject } from "@toolyard/base";
 import type { Approvers } from "@toolyard/config";
+import type { FileChange } from "@toolyard/tunnel";
 import {
   type Account,
   actsAsPerson,
@@ -26,6 +27,8 @@ export interface Approval {
   why: string;
   /** What a node would do for those arguments: a real path, or a command and its directory. */
   action?: JsonObject;
+  /** What a node would do to a file. Only those who may decide are shown it. */
+  change?: FileChange;
   /** The approval key that the call gains. The field's name is part of the stored format. */
   leave: string;
   /** The owner of the node, if the server is one. */
@@ -87,7 +90,8 @@ export function requireApproved(approval: Approval): void {
       "forbidden",
       `${opening} nobody decided before the request expired. It can be decided by ${decidersOf(approval)}.`,
     );
-  throw new Failure("unavailable", `${opening} the request was withdrawn. You may try again.`);
+  const ending = reason ? `: ${reason}` : ". You may try again.";
+  throw new Failure("unavailable", `${opening} the request was withdrawn${ending}`);
 }
 
 /** The approval without its arguments and the fields that quote them, which may hold a secret. */

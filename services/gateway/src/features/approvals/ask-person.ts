@@ -36,6 +36,7 @@ export async function askPerson(
       : randomBytes(8).toString("hex"),
     why: need.why,
     action: need.action,
+    change: need.change,
     leave: need.approvalKey,
     caller: accountOf(principal),
     server: server.name,

@@ -5,7 +5,7 @@ import type { Approval, Decidable } from "./approval.ts";
 import { DAY_MS } from "./limits.ts";
 
 /** In the index of viewers, this stands for those who see every approval. */
-const EVERY_APPROVAL = "*";
+export const EVERY_APPROVAL = "*";
 
 /** Marks that a caller or a job still waits. If a caller's gateway dies, this expires and the approval is withdrawn. */
 interface Wait {

@@ -11,7 +11,7 @@ import {
 import type { Account, Principal } from "../../core/identity/principal.ts";
 import type { Approval, ApprovalStatus } from "./approval.ts";
 import { maySee, requireApproved } from "./approval.ts";
-import { approvalsIn, viewerKeysOf, viewersOf, waitsIn } from "./collections.ts";
+import { approvalsIn, EVERY_APPROVAL, viewerKeysOf, viewersOf, waitsIn } from "./collections.ts";
 import { checkDailyLimit, checkPendingLimits, DAY_MS } from "./limits.ts";
 
 const LEASE_MS = 10_000;
@@ -20,6 +20,9 @@ const POLL_MS = 2000;
 const INDEX_BYTES = 256;
 
 export type NewApproval = Omit<Approval, "status" | "createdAt">;
+
+/** "ended" stands for every status but "pending". */
+export type StatusFilter = ApprovalStatus | "ended" | "all";
 
 export interface Decision {
   status: Exclude<ApprovalStatus, "pending">;
@@ -75,22 +78,34 @@ export class ApprovalInbox {
   }
 
   /** The approvals that the principal may see. Pending ones come oldest first, and any others newest first. */
-  async *list(principal: Principal, status: ApprovalStatus | "all"): AsyncGenerator<Approval> {
-    const withStatus = (wanted: string): AsyncIterable<Approval> =>
+  async *list(principal: Principal, status: StatusFilter, after?: string): AsyncGenerator<Approval> {
+    const withStatus = (wanted: string, cursor?: string): AsyncIterable<Approval> =>
       this.#approvals.find(
         "viewerAndStatus",
         viewerKeysOf(principal).map((viewer) => `${viewer} ${wanted}`),
-        {
-          newestFirst: wanted !== "pending",
-        },
+        { newestFirst: wanted !== "pending", after: cursor },
       );
     // A pending approval gets one of these two statuses only when it is next read.
     if (status === "expired" || status === "withdrawn")
       for await (const pending of withStatus("pending")) await this.#endIfAbandoned(pending);
-    for await (const stored of withStatus(status)) {
+    for await (const stored of withStatus(status === "ended" ? "all" : status, after)) {
       const approval = await this.#endIfAbandoned(stored);
-      if (maySee(principal, approval) && (status === "all" || approval.status === status)) yield approval;
+      const isWanted =
+        status === "ended" ? approval.status !== "pending" : [approval.status, "all"].includes(status);
+      if (isWanted && maySee(principal, approval)) yield approval;
     }
+  }
+
+  /** The value of `after` with which `list` goes on from this approval. */
+  cursorOf(approval: Approval): string {
+    return this.#approvals.cursorOf(approval);
+  }
+
+  /** Withdraws the approvals that wait for a node which has been removed. */
+  async withdrawForNode(node: string, by?: Account): Promise<void> {
+    const decision: Decision = { status: "withdrawn", by, reason: `The node "${node}" was removed.` };
+    for (const approval of await this.#approvals.all("viewerAndStatus", `${EVERY_APPROVAL} pending`))
+      if (approval.server === node && approval.nodeOwner !== undefined) await this.end(approval, decision);
   }
 
   /** Resolves with the approval as it now is, and with whether this decision was the one that ended it. */

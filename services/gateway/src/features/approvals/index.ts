@@ -5,6 +5,8 @@ import type { Audit } from "../../core/identity/audit.ts";
 import type { Authenticator } from "../../core/identity/authenticator.ts";
 import type { Profiles } from "../../core/identity/profiles.ts";
 import type { Users } from "../../core/identity/users.ts";
+import type { ServerLoader } from "../../core/servers/loading/server-loader.ts";
+import type { Servers } from "../../core/servers/state/servers.ts";
 import type { Feature } from "../../inbound/feature.ts";
 import { moveApprovalsFromFormat1 } from "./format-1.ts";
 import { createGuardianReviews } from "./guardian-reviews.ts";
@@ -24,6 +26,8 @@ interface ApprovalsDeps {
   env: Env;
   profiles: Profiles;
   users: Users;
+  servers: Servers;
+  loader: ServerLoader;
   authenticator: Authenticator;
   audit: Audit;
   stopping: AbortSignal;
@@ -35,8 +39,11 @@ interface ApprovalsDeps {
 
 /** Has a person or the guardian decide on calls that need approval. */
 export function createApprovals(deps: ApprovalsDeps) {
-  const { settings, env, audit, stopping, isInsideNode, log, metrics } = deps;
-  const webhook = settings.approvals.webhook && createWebhook(settings.approvals.webhook, env, log);
+  const { settings, env, servers, loader, audit, stopping, isInsideNode, log, metrics } = deps;
+  // A caller chooses the Host header, so a link that others will open is never made from it.
+  let baseUrl = settings.serve.publicUrl;
+  const webhook =
+    settings.approvals.webhook && createWebhook(settings.approvals.webhook, env, log, () => baseUrl);
   const inbox = new ApprovalInbox(
     deps.store,
     deps.sealer,
@@ -53,12 +60,15 @@ export function createApprovals(deps: ApprovalsDeps) {
     );
 
   const feature = {
-    api: approvalRoutes(inbox, standing).route("/", standingRoutes(standing)),
+    api: approvalRoutes({ inbox, standing, servers, loader }).route("/", standingRoutes(standing)),
     stages: { obtainApproval: obtainApproval({ inbox, standing, reviews, audit, settings, stopping }) },
     async start() {
       await moveApprovalsFromFormat1(deps.store, deps.sealer);
       await inbox.changes.listen();
       if (deps.longLived && !isInsideNode) webhook?.target();
+    },
+    async onListen(url) {
+      baseUrl ??= url;
     },
     stop: async () => webhook?.close(),
   } satisfies Feature;

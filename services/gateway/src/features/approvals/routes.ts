@@ -1,27 +1,28 @@
 import { z } from "@hono/zod-openapi";
 import { Failure } from "@toolyard/base";
+import { FILE_CHANGE_KINDS } from "@toolyard/tunnel";
 import type { Context } from "hono";
 import type { Principal } from "../../core/identity/principal.ts";
 import type { AppEnv } from "../../inbound/http/context.ts";
 import { AnyObject, relayJson } from "../../inbound/http/json.ts";
-import { apiRoute, createRoutes, jsonContent, jsonReply } from "../../inbound/http/routes.ts";
 import {
-  APPROVAL_STATUSES,
-  type Approval,
-  decidersOf,
-  linkTo,
-  mayDecide,
-  maySee,
-  summaryOf,
-} from "./approval.ts";
-import type { ApprovalInbox, Decision } from "./inbox.ts";
-import { MAX_STANDING_SECONDS, type StandingApprovals } from "./standing-approvals.ts";
+  apiRoute,
+  createRoutes,
+  jsonContent,
+  jsonReply,
+  NextPage,
+  PageQuery,
+} from "../../inbound/http/routes.ts";
+import { APPROVAL_STATUSES, type Approval, linkTo, mayDecide, maySee, summaryOf } from "./approval.ts";
+import { type DecideDeps, decide, type Verdict } from "./decide.ts";
+import { MAX_STANDING_SECONDS } from "./standing-approvals.ts";
 
 const ApprovalSchema = z
   .object({
     id: z.string(),
     status: z.enum(APPROVAL_STATUSES),
     user: z.string().describe("Whose call it is."),
+    tokenLabel: z.string().optional().describe("The label of the token that made the call."),
     server: z.string(),
     tool: z.string().describe("The server's own name for it."),
     arguments: AnyObject.describe("Exactly what the tool would be given."),
@@ -29,6 +30,17 @@ const ApprovalSchema = z
     action: AnyObject.optional().describe(
       "What the node says that it would do: a path, or a command and its directory.",
     ),
+    change: z
+      .object({
+        kind: z.enum(FILE_CHANGE_KINDS),
+        diff: z
+          .string()
+          .optional()
+          .describe("The hunks of a unified diff. It is empty if nothing would change."),
+        problem: z.string().optional().describe("Why there is no diff."),
+      })
+      .optional()
+      .describe("What the node would do to the file. Only those who may decide are given it."),
     job: z.string().optional(),
     createdAt: z.iso.datetime(),
     expiresAt: z.iso.datetime(),
@@ -62,13 +74,14 @@ const listApprovals = apiRoute("get", "/approvals", {
   summary: "List the approvals that you may decide, and those of your own calls",
   request: {
     query: z.object({
-      status: z.enum([...APPROVAL_STATUSES, "all"]).default("pending"),
+      status: z.enum([...APPROVAL_STATUSES, "ended", "all"]).default("pending"),
       limit: z.coerce.number().int().min(1).max(200).default(100),
+      after: PageQuery.shape.after,
     }),
   },
   responses: jsonReply(
     200,
-    z.object({ approvals: z.array(ApprovalSchema), more: z.boolean() }),
+    z.object({ approvals: z.array(ApprovalSchema), more: z.boolean(), next: NextPage }),
     "Pending ones oldest first; any others newest first",
   ),
 });
@@ -91,53 +104,56 @@ const deny = apiRoute("post", "/approvals/{id}/deny", {
   responses,
 });
 
-export function approvalRoutes(inbox: ApprovalInbox, standingApprovals: StandingApprovals) {
+export function approvalRoutes(deps: DecideDeps) {
+  const { inbox } = deps;
+
   async function get(principal: Principal, id: string): Promise<Approval> {
     const approval = await inbox.find(id);
     if (approval && maySee(principal, approval)) return approval;
     throw new Failure("not_found", "There is no such approval. One is kept for a day after its end.");
   }
 
-  async function decide(
-    c: Context<AppEnv, "/:id">,
-    verdict: Decision["status"],
-    { reason, standing }: z.infer<typeof Consent>,
-  ) {
+  async function answer(c: Context<AppEnv, "/:id">, verdict: Verdict): Promise<ShownApproval> {
     const by = c.var.principal;
-    const found = await get(by, c.req.param("id"));
-    if (!mayDecide(by, found))
-      throw new Failure("forbidden", `This can be decided only by ${decidersOf(found)}.`);
-    if (standing) await standingApprovals.requireRoom(found);
-    const { approval, isDecisive } = await inbox.end(found, { status: verdict, reason, by });
-    if (isDecisive && standing) await standingApprovals.grant(approval, standing, by);
-    if (isDecisive) return show(approval, c);
-    const { status, decider } = approval;
-    throw new Failure("conflict", `It is too late: this was ${status}${decider ? ` by ${decider}` : ""}.`);
+    return show(await decide(deps, await get(by, c.req.param("id")), verdict, by), c);
   }
 
   return createRoutes()
     .openapi(listApprovals, async (c) => {
       const { principal } = c.var;
-      const { status, limit } = c.req.valid("query");
+      const { status, limit, after } = c.req.valid("query");
       const approvals: ShownApproval[] = [];
-      for await (const approval of inbox.list(principal, status)) {
-        if (approvals.length === limit) return relayJson(c, { approvals, more: true });
+      let next: string | undefined;
+      for await (const approval of inbox.list(principal, status, after)) {
+        if (approvals.length === limit) return relayJson(c, { approvals, more: true, next });
         approvals.push(show(approval, c));
+        next = inbox.cursorOf(approval);
       }
-      return relayJson(c, { approvals, more: false });
+      return relayJson(c, { approvals, more: false, next: undefined });
     })
     .openapi(getApproval, async (c) =>
       relayJson(c, show(await get(c.var.principal, c.req.valid("param").id), c)),
     )
-    .openapi(approve, async (c) => relayJson(c, await decide(c, "approved", c.req.valid("json"))))
-    .openapi(deny, async (c) => relayJson(c, await decide(c, "denied", c.req.valid("json"))));
+    .openapi(approve, async (c) =>
+      relayJson(c, await answer(c, { ...c.req.valid("json"), status: "approved" })),
+    )
+    .openapi(deny, async (c) => relayJson(c, await answer(c, { ...c.req.valid("json"), status: "denied" })));
 }
 
 function show(
   approval: Approval,
   { var: { principal: reader, baseUrl } }: Pick<Context<AppEnv>, "var">,
 ): ShownApproval {
-  const { status, arguments: args, why, action } = approval;
-  const canDecide = status === "pending" && mayDecide(reader, approval);
-  return { ...summaryOf(approval), arguments: args, why, action, url: linkTo(approval, baseUrl), canDecide };
+  const { status, caller, arguments: args, why, action, change } = approval;
+  const isDecider = mayDecide(reader, approval);
+  return {
+    ...summaryOf(approval),
+    tokenLabel: caller.tokenLabel,
+    arguments: args,
+    why,
+    action,
+    change: isDecider ? change : undefined,
+    url: linkTo(approval, baseUrl),
+    canDecide: status === "pending" && isDecider,
+  };
 }

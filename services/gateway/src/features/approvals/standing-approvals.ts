@@ -121,6 +121,14 @@ export function createStandingApprovals({ store, sealer, authenticator, audit }:
   return { requireRoom, grant, use, page, revoke, revokeAllOf };
 }
 
+/** Whether a standing approval that is given for `approved` also covers `other`. */
+export function alsoCovers(approved: Approval, { anyArguments }: StandingTerms, other: Approval): boolean {
+  return (
+    toolKeyOf(approved) === toolKeyOf(other) &&
+    digestOf(approved, anyArguments) === digestOf(other, anyArguments)
+  );
+}
+
 function toolKeyOf({ caller, server, tool }: Pick<Approval, "caller" | "server" | "tool">): string {
   return hash("sha256", JSON.stringify([caller.id, server, tool]), "base64url");
 }

@@ -4,7 +4,8 @@ import { backoffMs, messageOf, objectOf, settlesWithin } from "@toolyard/base";
 import { baseUrlOf, ConfigError, type Env, keyOf, maskSecrets, type WebhookSettings } from "@toolyard/config";
 import { httpFetch, networkReasonOf, parseRetryAfter } from "@toolyard/http-client";
 import type { Logger } from "@toolyard/telemetry";
-import { type Approval, summaryOf } from "./approval.ts";
+import { type Approval, linkTo, summaryOf } from "./approval.ts";
+import { slackMessage } from "./slack-message.ts";
 
 const TRIES = 5;
 const TRY_MS = 10_000;
@@ -17,13 +18,19 @@ const KEY_PREFIX = "whsec_";
 export type Webhook = ReturnType<typeof createWebhook>;
 
 /** Posts each approval's events, signed as Standard Webhooks prescribes. No call waits for it. */
-export function createWebhook(settings: WebhookSettings, env: Env, log: Logger) {
+export function createWebhook(
+  settings: WebhookSettings,
+  env: Env,
+  log: Logger,
+  baseUrl: () => string | undefined,
+) {
   const undelivered = new Set<Promise<void>>();
 
   /** Throws a `ConfigError` if a variable is missing. */
-  function target(): { url: string; key: Buffer } {
+  function target(): { url: string; key?: Buffer } {
     const url = keyOf(settings.url, "approvals.webhook.url", env) ?? "";
     baseUrlOf(url, "approvals.webhook.url");
+    if (settings.secret === undefined) return { url };
     const secret = keyOf(settings.secret, "approvals.webhook.secret", env) ?? "";
     const key = secret.startsWith(KEY_PREFIX)
       ? Buffer.from(secret.slice(KEY_PREFIX.length), "base64")
@@ -47,11 +54,8 @@ export function createWebhook(settings: WebhookSettings, env: Env, log: Logger) 
     if (undelivered.size >= MAX_UNDELIVERED) throw new Error(`${MAX_UNDELIVERED} events are waiting`);
     const { url, key } = target();
     const id = `${approval.id}_${approval.status}`;
-    const event = {
-      type: `approval.${approval.status}`,
-      timestamp: new Date().toISOString(),
-      data: summaryOf(approval),
-    };
+    const link = linkTo(approval, baseUrl());
+    const event = settings.format === "slack" ? slackMessage(approval, link) : eventOf(approval, link);
     for (let tries = 1; ; tries++) {
       const problem = await post(url, key, id, JSON.stringify(event));
       if (!problem) return;
@@ -65,10 +69,15 @@ export function createWebhook(settings: WebhookSettings, env: Env, log: Logger) 
   return { target, send, close };
 }
 
+function eventOf(approval: Approval, url: string | undefined): object {
+  const data = { ...summaryOf(approval), url };
+  return { type: `approval.${approval.status}`, timestamp: new Date().toISOString(), data };
+}
+
 /** Resolves with what went wrong, in words that leave out the URL, which may be a secret. */
 async function post(
   url: string,
-  key: Buffer,
+  key: Buffer | undefined,
   id: string,
   body: string,
 ): Promise<{ reason: string; retryAfter?: number } | undefined> {
@@ -77,7 +86,9 @@ async function post(
     "content-type": "application/json",
     "webhook-id": id,
     "webhook-timestamp": String(seconds),
-    "webhook-signature": `v1,${createHmac("sha256", key).update(`${id}.${seconds}.${body}`).digest("base64")}`,
+    ...(key && {
+      "webhook-signature": `v1,${createHmac("sha256", key).update(`${id}.${seconds}.${body}`).digest("base64")}`,
+    }),
   };
   try {
     const reply = await httpFetch(url, {

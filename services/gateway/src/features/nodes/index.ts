@@ -11,6 +11,7 @@ import type { Feature } from "../../inbound/feature.ts";
 import type { AppEnv } from "../../inbound/http/context.ts";
 import type { ServeMcp } from "../../inbound/mcp/serve.ts";
 import { advertisedUrl } from "./advertised-url.ts";
+import { probeDirectNodes } from "./direct-probes.ts";
 import { moveNodesFromFormat1 } from "./format-1.ts";
 import { nodeKeyOf } from "./node.ts";
 import { createNodeAdmin, type NodeAdminDeps } from "./node-admin.ts";
@@ -86,6 +87,7 @@ export function createNodes(deps: NodesDeps) {
     async onListen(url) {
       await tunnels.start(deps.advertiseUrl ?? advertisedUrl(settings.serve.host, url));
       onAbort(deps.stopping, () => tunnels.drain());
+      onAbort(deps.stopping, probeDirectNodes(servers));
     },
     isBusy: () => !relay.isIdle,
     async stop() {

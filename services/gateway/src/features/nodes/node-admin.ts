@@ -4,7 +4,6 @@ import { baseUrlOf, type NodeSettings } from "@toolyard/config";
 import type { Store } from "@toolyard/store";
 import type { AccessCache } from "../../core/identity/access-cache.ts";
 import type { Audit } from "../../core/identity/audit.ts";
-import { OPERATOR } from "../../core/identity/authenticator.ts";
 import { isAdmin, type Principal, requireScope } from "../../core/identity/principal.ts";
 import type { Users } from "../../core/identity/users.ts";
 import type { ServerEditor } from "../../core/servers/loading/server-editor.ts";
@@ -13,13 +12,22 @@ import type { Node } from "../../core/servers/state/node.ts";
 import type { Servers } from "../../core/servers/state/servers.ts";
 import { deleteManifest } from "../../core/servers/state/stored-manifests.ts";
 import type { Views } from "../../core/servers/views/views.ts";
-import { addressAndTokenOf, entryOf, mayManage } from "./node.ts";
+import {
+  addressAndTokenOf,
+  entryOf,
+  hasCommand,
+  mayGetCommand,
+  mayManage,
+  mayShare,
+  newNodeToken,
+} from "./node.ts";
 import type { NodeStore } from "./node-store.ts";
 import type { NodePresence } from "./presence.ts";
 
 export interface AddNodeInput extends Omit<NodeSettings, "token"> {
   id: string;
   token?: string;
+  commandTools?: string;
 }
 
 export interface NodeAdminDeps {
@@ -31,6 +39,7 @@ export interface NodeAdminDeps {
   editor: ServerEditor;
   acceptedDefinitions: AcceptedDefinitions;
   audit: Audit;
+  onNodeRemoved(id: string, by: Principal): Promise<void>;
 }
 
 export type NodeAdmin = ReturnType<typeof createNodeAdmin>;
@@ -71,7 +80,7 @@ export function createNodeAdmin(deps: NodeAdminDeps, nodes: NodeStore, presence:
       throw new Failure("invalid", "token: a reverse node is given its token by the hub.");
     const user = name === principal.name ? undefined : await users.getByName(name);
     const owner = { person: user?.id ?? principal.person, name: user?.name ?? name };
-    const token = supplied ?? `ty_node_${randomBytes(32).toString("base64url")}`;
+    const token = supplied ?? newNodeToken();
     const key = randomBytes(16).toString("hex");
     const node: Node = {
       ...options,
@@ -96,13 +105,37 @@ export function createNodeAdmin(deps: NodeAdminDeps, nodes: NodeStore, presence:
 
   async function share(principal: Principal, id: string, shared: boolean): Promise<Node> {
     const node = await getManageable(principal, id);
-    // An admin can stop a node from being shared, but only its owner can share its tools.
-    if (shared && node.url === undefined && ![principal.person, OPERATOR].includes(node.owner.person)) {
+    if (shared && !mayShare(node, principal)) {
       throw new Failure("forbidden", `Only ${node.owner.name} can share this node.`);
     }
-    await editNodes(() => nodes.share(node, shared));
+    await editNodes(() => nodes.change(node, { shared }));
     await audit.recordChange(principal, shared ? "node.share" : "node.unshare", id);
     return { ...node, shared };
+  }
+
+  /** Changes what goes into the node's command. A new token cuts off whatever runs with the old one. */
+  async function changeCommand(
+    principal: Principal,
+    id: string,
+    { tools, newToken }: { tools?: string; newToken: boolean },
+  ): Promise<{ node: Node; token?: string }> {
+    const node = await getManageable(principal, id);
+    if (!mayGetCommand(node, principal))
+      throw new Failure("forbidden", "A direct node's command is for admins.");
+    if (!hasCommand(node))
+      throw new Failure(
+        "conflict",
+        `Node "${id}" has no command, because its token was not made by the hub.`,
+      );
+    const token = newToken ? newNodeToken() : undefined;
+    const fields = {
+      ...(tools && { commandTools: tools }),
+      ...(token && addressAndTokenOf(node.url, token)),
+    };
+    if (tools || token) await editNodes(() => nodes.change(node, fields));
+    if (token) await audit.recordChange(principal, "node.replace-token", id);
+    else if (tools) await audit.recordChange(principal, "node.edit", id, { tools });
+    return { node: { ...node, ...fields }, token };
   }
 
   async function remove(principal: Principal, node: Node): Promise<void> {
@@ -111,6 +144,7 @@ export function createNodeAdmin(deps: NodeAdminDeps, nodes: NodeStore, presence:
     await editNodes(() => nodes.remove(node));
     await audit.recordChange(principal, "node.remove", node.id);
     await Promise.all([
+      deps.onNodeRemoved(node.id, principal),
       presence.forget(node.key),
       config && acceptedDefinitions.forget(config),
       fingerprint && deleteManifest(store, fingerprint),
@@ -127,5 +161,5 @@ export function createNodeAdmin(deps: NodeAdminDeps, nodes: NodeStore, presence:
     await accessCache.invalidate();
   }
 
-  return { list, get, getManageable, add, share, remove, removeAllOf };
+  return { list, get, getManageable, add, share, changeCommand, remove, removeAllOf };
 }

@@ -59,9 +59,9 @@ export function createNodeStore({ store, sealer, settings, users, env }: NodeSto
     await store.publish(CHANNEL, "");
   }
 
-  async function share(node: Node, shared: boolean): Promise<void> {
+  async function change(node: Node, fields: Partial<Node>): Promise<void> {
     checkStored(node);
-    await nodes.change(node.key, (stored) => (stored ? { ...stored, shared } : UNCHANGED));
+    await nodes.change(node.key, (stored) => (stored ? { ...stored, ...fields } : UNCHANGED));
     await store.publish(CHANNEL, "");
   }
 
@@ -91,7 +91,7 @@ export function createNodeStore({ store, sealer, settings, users, env }: NodeSto
 
   const ownedBy = (person: string): Promise<Node[]> => nodes.all("owner", person);
   const watch: NodeSource["watch"] = (onChange, onPoll) => watchChannel(store, CHANNEL, onChange, onPoll);
-  return { entries, ownedBy, watch, add, share, remove };
+  return { entries, ownedBy, watch, add, change, remove };
 }
 
 function checkStored({ id, source }: Node): void {

@@ -1,11 +1,17 @@
-import { hash } from "node:crypto";
+import { hash, randomBytes } from "node:crypto";
 import { messageOf } from "@toolyard/base";
 import { parseServer } from "@toolyard/config";
+import { OPERATOR } from "../../core/identity/authenticator.ts";
 import { actsAsPerson, isAdmin, type Principal } from "../../core/identity/principal.ts";
 import type { Node } from "../../core/servers/state/node.ts";
 import type { ServerOrNodeEntry } from "../../core/servers/state/server.ts";
 
 const TUNNEL_DOMAIN = ".tunnel.invalid";
+const TOKEN_PREFIX = "ty_node_";
+
+export function newNodeToken(): string {
+  return TOKEN_PREFIX + randomBytes(32).toString("base64url");
+}
 
 export function connectionOf({ url }: Node): "direct" | "reverse" {
   return url === undefined ? "reverse" : "direct";
@@ -57,6 +63,22 @@ export function entryOf(node: Node): ServerOrNodeEntry {
 /** The owner needs the `approve` scope, so that their AI client's token cannot manage the node. */
 export function mayManage({ owner }: Node, principal: Principal): boolean {
   return isAdmin(principal) || (owner.person === principal.person && actsAsPerson(principal));
+}
+
+/** An admin can stop a reverse node from being shared, but only its owner can share its tools. */
+export function mayShare(node: Node, principal: Principal): boolean {
+  const isTheirs = node.url !== undefined || [principal.person, OPERATOR].includes(node.owner.person);
+  return isTheirs && mayManage(node, principal);
+}
+
+/** A node whose token the hub did not make was not started with the hub's command. */
+export function hasCommand({ source, token }: Node): boolean {
+  return source === "api" && (token === undefined || token.startsWith(TOKEN_PREFIX));
+}
+
+/** A direct node's command holds its address, which only admins see. */
+export function mayGetCommand(node: Node, principal: Principal): boolean {
+  return node.url === undefined ? mayManage(node, principal) : isAdmin(principal);
 }
 
 export function lastSeenMessage(time: number | undefined): string {

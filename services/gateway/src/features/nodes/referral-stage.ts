@@ -45,9 +45,16 @@ async function callNode(call: Call, next: RunCall, checkOwner: OwnerCheck): Prom
   if (outcome.type === "result") {
     const referral = tool && referralIn(outcome.result, context);
     if (!referral) return outcome;
-    const { digest, why, action } = referral;
+    const { digest, why, action, change } = referral;
     if (approved.length < MAX_APPROVALS && !approved.includes(digest))
-      return { type: "needs_approval", approvalKey: KEY_PREFIX + digest, reviewer: "person", why, action };
+      return {
+        type: "needs_approval",
+        approvalKey: KEY_PREFIX + digest,
+        reviewer: "person",
+        why,
+        action,
+        change,
+      };
     const message = `Node "${server.name}" wants one approval twice, or more than ${MAX_APPROVALS}, for this call.`;
     return failed(new Failure("forbidden", message));
   }

@@ -1,60 +1,19 @@
 import { z } from "@hono/zod-openapi";
 import { objectOf } from "@toolyard/base";
-import { checkConnection, NODE_ID, NODE_ID_RULE, nodeFields, type Settings } from "@toolyard/config";
+import type { Settings } from "@toolyard/config";
 import { REFERRAL } from "@toolyard/tunnel";
 import { isAdmin, type Principal } from "../../core/identity/principal.ts";
 import type { Node } from "../../core/servers/state/node.ts";
 import type { Servers } from "../../core/servers/state/servers.ts";
 import { linkBaseOf } from "../../inbound/http/context.ts";
 import { apiRoute, createRoutes, jsonBody, jsonReply, noContent } from "../../inbound/http/routes.ts";
-import { connectionOf, mayManage } from "./node.ts";
+import { connectionOf, hasCommand, mayGetCommand, mayManage, mayShare } from "./node.ts";
 import type { NodeAdmin } from "./node-admin.ts";
 import type { NodePresence } from "./presence.ts";
+import { AddedNode, CommandRequest, NewNode, NodeCommand, NodeSchema } from "./schemas.ts";
 import { startCommand } from "./start-command.ts";
 
-const NodeSchema = z
-  .object({
-    id: z.string(),
-    owner: z.string(),
-    connection: z.enum(["direct", "reverse"]),
-    shared: z.boolean(),
-    source: z.enum(["settings", "api"]),
-    state: z
-      .enum(["online", "offline", "unknown", "invalid"])
-      .describe("A direct node is unknown until it has been tried."),
-    error: z.string().optional(),
-    warnings: z.array(z.string()),
-    lastSeenAt: z.iso.datetime().optional(),
-    tools: z.number().optional().describe("How many it had when it was last reached."),
-    description: z.string().optional(),
-    url: z.string().optional().describe("For admins only."),
-    canManage: z.boolean(),
-  })
-  .openapi("Node");
-
 export type ShownNode = z.infer<typeof NodeSchema>;
-
-const NewNode = z
-  .strictObject({
-    id: z.string().regex(NODE_ID, `must be ${NODE_ID_RULE}`),
-    ...nodeFields,
-    token: z
-      .string()
-      .regex(/^[\x21-\x7e]{1,4096}$/, "must be printable ASCII with no spaces")
-      .optional()
-      .describe("One that a direct node has already."),
-    tools: z
-      .string()
-      .regex(/^[\w, ]{1,500}$/, "must be all, or names with commas between")
-      .optional()
-      .describe("For the command. Default: all."),
-  })
-  .superRefine(checkConnection);
-
-const AddedNode = NodeSchema.extend({
-  token: z.string().optional().describe("Unless you gave it. It is never shown again."),
-  command: z.string().optional().describe("What to run on the box, with the token in it."),
-});
 
 const params = z.object({ id: z.string() });
 const responses = jsonReply(200, NodeSchema, "The node");
@@ -76,6 +35,12 @@ const shareNode = apiRoute("patch", "/nodes/{id}", {
   summary: "Share a node with the team, or stop",
   request: { params, body: jsonBody(z.strictObject({ shared: z.boolean() })) },
   responses,
+});
+
+const getCommand = apiRoute("post", "/nodes/{id}/command", {
+  summary: "Get the line that starts a node again, with other tools or a new token if you like",
+  request: { params, body: jsonBody(CommandRequest) },
+  responses: jsonReply(200, NodeCommand, "The command"),
 });
 
 const testNode = apiRoute("post", "/nodes/{id}/test", {
@@ -130,6 +95,9 @@ export function nodeRoutes(
       description,
       url: isAdmin(reader) ? url : undefined,
       canManage,
+      canShare: source === "api" && mayShare(node, reader),
+      commandTools:
+        hasCommand(node) && mayGetCommand(node, reader) ? (node.commandTools ?? "all") : undefined,
     };
   }
 
@@ -140,10 +108,9 @@ export function nodeRoutes(
     })
     .openapi(addNode, async (c) => {
       const { tools, ...input } = c.req.valid("json");
-      const { node, token } = await admin.add(c.var.principal, input);
+      const { node, token } = await admin.add(c.var.principal, { ...input, commandTools: tools });
       const hubUrl = linkBaseOf(c, settings);
-      const made =
-        input.token === undefined ? { token, command: startCommand(node, token, hubUrl, tools) } : {};
+      const made = input.token === undefined ? { token, command: startCommand(node, token, hubUrl) } : {};
       const added: z.infer<typeof AddedNode> = { ...(await show(node, c.var.principal)), ...made };
       return c.json(added, 201, { "cache-control": "no-store" });
     })
@@ -153,6 +120,12 @@ export function nodeRoutes(
     .openapi(shareNode, async (c) => {
       const node = await admin.share(c.var.principal, c.req.valid("param").id, c.req.valid("json").shared);
       return c.json(await show(node, c.var.principal), 200);
+    })
+    .openapi(getCommand, async (c) => {
+      const { id } = c.req.valid("param");
+      const { node, token } = await admin.changeCommand(c.var.principal, id, c.req.valid("json"));
+      const command = startCommand(node, token, linkBaseOf(c, settings));
+      return c.json({ command, token }, 200, { "cache-control": "no-store" });
     })
     .openapi(testNode, async (c) => {
       const node = await admin.getManageable(c.var.principal, c.req.valid("param").id);

@@ -142,8 +142,9 @@ export function createTunnels(servers: Servers, presence: NodePresence, relay: T
 
   function cutOffRemoved(): void {
     for (const { node, tunnel } of bySession.values()) {
-      const isKept = servers.nodeByKey(node.key)?.entry.node?.digest === node.digest;
-      if (!isKept) tunnel.close("This node was removed from the hub.", true);
+      const current = servers.nodeByKey(node.key)?.entry.node;
+      if (!current) tunnel.close("This node was removed from the hub.", true);
+      else if (current.digest !== node.digest) tunnel.close("This node was given a new token.", true);
     }
   }
 

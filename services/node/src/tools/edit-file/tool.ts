@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { previewOf } from "../../files/preview.ts";
 import { defineTool, pathString, type Tool, type ToolDependencies } from "../../toolkit/tool.ts";
 import { replaceOnce } from "./replace.ts";
 
@@ -14,7 +15,8 @@ export function createTool({ files }: ToolDependencies): Tool {
       new_text: z.string().describe("What to put in its place."),
     },
     async run({ path: given, old_text, new_text }, { permissions }) {
-      const path = await permissions.authorisePath(given, "write", { old_text, new_text });
+      const preview = previewOf(files, "edit", (text) => replaceOnce(text, old_text, new_text).text);
+      const path = await permissions.authorisePath(given, "write", { old_text, new_text }, preview);
       return files.serialise(async () => {
         const { bom, text } = await files.read(path);
         const edited = replaceOnce(text, old_text, new_text);

@@ -1,6 +1,7 @@
 import { Failure } from "@toolyard/base";
 import { formatPatch } from "diff";
 import { z } from "zod";
+import { previewOf } from "../../files/preview.ts";
 import type { TextFile } from "../../files/text-file.ts";
 import { defineTool, pathString, type Tool, type ToolDependencies } from "../../toolkit/tool.ts";
 import { applyFilePatch, type FilePatch, parsePatches } from "./patches.ts";
@@ -48,7 +49,11 @@ export function createTool({ files }: ToolDependencies): Tool {
       for (const patch of parsePatches(diff, path)) {
         // formatPatch changes the line numbers in what it is given.
         const details = { diff: formatPatch(structuredClone(patch.patch)) };
-        allowed.push({ ...patch, path: await permissions.authorisePath(patch.path, "write", details) });
+        const preview = previewOf(files, "edit", (text) => applyFilePatch(text, patch));
+        allowed.push({
+          ...patch,
+          path: await permissions.authorisePath(patch.path, "write", details, preview),
+        });
       }
       // One file's path may have changed while a later one awaited approval.
       for (const patch of allowed) await permissions.checkUnmoved(patch.path);

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { previewOf } from "../../files/preview.ts";
 import { defineTool, pathString, type Tool, type ToolDependencies } from "../../toolkit/tool.ts";
 
 export function createTool({ files }: ToolDependencies): Tool {
@@ -9,7 +10,8 @@ export function createTool({ files }: ToolDependencies): Tool {
     takesPaths: true,
     input: { path: pathString, content: z.string().describe("The whole of the new content.") },
     async run({ path: given, content }, { permissions }) {
-      const path = await permissions.authorisePath(given, "write", { content });
+      const preview = previewOf(files, "replace", () => content);
+      const path = await permissions.authorisePath(given, "write", { content }, preview);
       await files.serialise(() => files.write(path, content));
       return `Wrote ${Buffer.byteLength(content)} bytes to ${path}.`;
     },

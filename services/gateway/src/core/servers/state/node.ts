@@ -14,4 +14,6 @@ export interface Node extends Pick<NodeSettings, "description" | "timeout" | "pi
   token?: string;
   /** The digest of the token that a reverse node sends to the hub. */
   digest?: string;
+  /** The value of `--tools` in the command that starts it. */
+  commandTools?: string;
 }

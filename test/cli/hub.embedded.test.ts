@@ -2,6 +2,7 @@ import { chmodSync, mkdirSync, statSync, writeFileSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
 import { refusal } from "../e2e/cli-harness.ts";
 import { toolyard } from "../e2e/harness.ts";
+import { mount } from "../e2e/hub-harness.ts";
 import { devBox } from "../e2e/node-harness.ts";
 import { TOOLYARD } from "../support/home.mjs";
 import { start } from "../support/processes.mjs";
@@ -40,8 +41,9 @@ test("the command that node add prints mounts a node, whose command is approved 
     refusal(1, "It is too late: this was approved by admin."),
   );
 
+  await mount(running, "files", { box });
   const writes = ["a", "b"].map((name) =>
-    running.call("box__write_file", { path: box.at(`private/${name}`), content: "text\n" }),
+    running.call("files__write_file", { path: box.at(`private/${name}`), content: "text\n" }),
   );
   const waitingIds = async () => (await running.api("GET", "/approvals")).body.approvals.map((one) => one.id);
   await expect.poll(waitingIds, { timeout: 10_000 }).toHaveLength(2);
@@ -50,7 +52,9 @@ test("the command that node add prints mounts a node, whose command is approved 
   await Promise.all(writes);
   const ended = await run("approval", "list", "--status", "ended", "--limit", "500", "--json");
   expect(JSON.parse(ended.stdout).approvals).toHaveLength(3);
-  expect((await run("node", "command", "box", "--tools", "grep")).stdout).toMatch(/^TOOLYARD_HUB.* --tools grep /);
+  expect((await run("node", "command", "box", "--tools", "grep")).stdout).toMatch(
+    /^TOOLYARD_HUB.* --tools grep /,
+  );
 
   expect(JSON.parse((await run("node", "add", "next", "--json")).stdout)).toMatchObject({
     id: "next",

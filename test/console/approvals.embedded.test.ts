@@ -104,7 +104,7 @@ test("a queue is decided by keyboard, by double click and together, and the hist
   await page.getByLabel("Select all 26").check();
   await cards.last().getByRole("checkbox").uncheck();
   await page.getByLabel("Reason for all").fill("too many");
-  await page.press("Deny 25 selected");
+  await page.press("Deny 25");
   await expect.poll(() => cards.count()).toBe(1);
   await button("Approve").click();
   await page.sees("Nothing waits for approval.");

@@ -20,7 +20,7 @@ export function Diff({ text, whole }: { text: string; whole?: boolean }): ReactN
       {runs.map(({ at, sign, text }) => {
         const Tag = (sign === "+" && "ins") || (sign === "-" && "del") || "span";
         return (
-          <Tag key={at} className={["@", "\\"].includes(sign) ? "line hunk" : "line"}>
+          <Tag key={at} className={text.includes("\n") ? "lines" : "line"} data-sign={sign}>
             <VisibleText text={text} />
           </Tag>
         );

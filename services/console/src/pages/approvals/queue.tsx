@@ -44,6 +44,26 @@ export function Queue({ approvals, more }: { approvals: ShownApproval[]; more: b
           onChange={() => setIds(isAll ? [] : decidable.map(({ id }) => id))}
         />
       )}
+      {selected.length > 0 && (
+        <Paper className="selection-bar" p="sm" shadow="md" role="group" aria-label="The selected calls">
+          <ErrorAlert error={decide.error} />
+          <Group gap="xs" justify="flex-end">
+            <TextInput
+              flex="1 1 14rem"
+              aria-label="Reason for all"
+              placeholder="A reason for all, if you like"
+              maxLength={1000}
+              value={reason}
+              onChange={({ target }) => setReason(target.value)}
+            />
+            <VerdictButtons
+              suffix={` ${selected.length}`}
+              isPaused={decide.isPending}
+              onDecide={(verb) => decide.mutate({ approvals: selected, verb, reason })}
+            />
+          </Group>
+        </Paper>
+      )}
       {cards.map((one, place) => (
         <PendingApproval
           key={one.id}
@@ -62,26 +82,6 @@ export function Queue({ approvals, more }: { approvals: ShownApproval[]; more: b
           {more && "Over "}
           {approvals.length - cards.length} more will appear as these are decided.
         </Muted>
-      )}
-      {selected.length > 0 && (
-        <Paper className="selection-bar" p="sm" shadow="md" role="group" aria-label="The selected calls">
-          <ErrorAlert error={decide.error} />
-          <Group gap="xs" justify="flex-end">
-            <TextInput
-              flex="1 1 14rem"
-              aria-label="Reason for all"
-              placeholder="A reason for all, if you like"
-              maxLength={1000}
-              value={reason}
-              onChange={({ target }) => setReason(target.value)}
-            />
-            <VerdictButtons
-              suffix={` ${selected.length} selected`}
-              isPaused={decide.isPending}
-              onDecide={(verb) => decide.mutate({ approvals: selected, verb, reason })}
-            />
-          </Group>
-        </Paper>
       )}
     </Stack>
   );

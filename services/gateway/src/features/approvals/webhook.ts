@@ -22,7 +22,7 @@ export function createWebhook(
   settings: WebhookSettings,
   env: Env,
   log: Logger,
-  baseUrl: () => string | undefined,
+  baseUrl?: () => string | undefined,
 ) {
   const undelivered = new Set<Promise<void>>();
 
@@ -54,7 +54,7 @@ export function createWebhook(
     if (undelivered.size >= MAX_UNDELIVERED) throw new Error(`${MAX_UNDELIVERED} events are waiting`);
     const { url, key } = target();
     const id = `${approval.id}_${approval.status}`;
-    const link = linkTo(approval, baseUrl());
+    const link = linkTo(approval, baseUrl?.());
     const event = settings.format === "slack" ? slackMessage(approval, link) : eventOf(approval, link);
     for (let tries = 1; ; tries++) {
       const problem = await post(url, key, id, JSON.stringify(event));

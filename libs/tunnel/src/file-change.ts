@@ -1,6 +1,6 @@
 import { objectOf } from "@toolyard/base";
 
-export const MAX_DIFF_LENGTH = 65_536;
+const MAX_DIFF_LENGTH = 65_536;
 const MAX_PROBLEM_LENGTH = 500;
 
 export const FILE_CHANGE_KINDS = ["create", "replace", "edit"] as const;

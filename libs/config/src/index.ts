@@ -60,6 +60,7 @@ export {
   patterns as patternsSchema,
   profileSchema,
 } from "./settings/team-schema.ts";
-export { lineEndOf } from "./syntax/edit-json.ts";
 export { editJsonEntry } from "./syntax/edit-json-entry.ts";
+export { unmarkEntry } from "./syntax/entry-value.ts";
+export { lineEndOf } from "./syntax/json-text.ts";
 export { shellWord } from "./syntax/shell-word.ts";

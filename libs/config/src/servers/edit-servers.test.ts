@@ -140,3 +140,35 @@ test.each([
   });
   await fc.assert(readsBack, { seed: 1, numRuns: 30 });
 });
+
+test("arguments are added and removed, and each comment stays beside its own", async () => {
+  const entry = (...lines: string[]): string =>
+    `{\n  "mcpServers": {\n    "a": { "command": "a", "args": [\n${lines.map((line) => `      ${line}\n`).join("")}    ] }\n  }\n}\n`;
+  const file = fileWith(entry('"-y", // Never ask', '"old",', "// Pinned", '"pkg@1" // Ask Ada first'));
+
+  await setServer(file, "a", { command: "a", args: ["-q", "-y", "pkg@1", "--new"] });
+
+  expect(readFileSync(file, "utf8")).toBe(
+    entry('"-q",', '"-y", // Never ask', "// Pinned", '"pkg@1", // Ask Ada first', '"--new"'),
+  );
+});
+
+test("any change to a list with comments gives that list, and keeps every comment", async () => {
+  const words = fc.array(fc.constantFrom("a", "b", "c", "// d", "]"), { maxLength: 5 });
+  const gaps = fc.constantFrom(" /* note */ ", " // note\n", "\n// note\n  ", "/* note\n*/");
+  const property = fc.asyncProperty(
+    words,
+    words,
+    gaps,
+    fc.boolean(),
+    async (before, args, gap, isCommaFirst) => {
+      const list = before.map((word) => JSON.stringify(word)).join(isCommaFirst ? `,${gap}` : `${gap},`);
+      const text = `{ "mcpServers": { "a": { "command": "a", "args": [${gap}${list}${gap}] } } }`;
+      const file = fileWith(text);
+      await setServer(file, "a", { command: "a", args });
+      expect(await definitions(file)).toEqual([["a", { command: "a", args }]]);
+      expect(readFileSync(file, "utf8").match(/note/g)).toEqual(text.match(/note/g));
+    },
+  );
+  await fc.assert(property, { seed: 24, numRuns: 200 });
+});

@@ -1,3 +1,4 @@
+import { isObject, literalOf, mapValues, scalarText } from "@toolyard/base";
 import type { Node } from "jsonc-parser";
 import { membersOf } from "./json-tree.ts";
 
@@ -20,4 +21,14 @@ export function entryValue(node: Node, text: string, passedAsText = false): unkn
   const source = text.slice(node.offset, node.offset + node.length);
   if (node.type === "number" && passedAsText && source && String(node.value) !== source) return source;
   return node.value;
+}
+
+/** Does the same for an entry from a request's body, in which such numbers are marked. */
+export function unmarkEntry(value: unknown, passedAsText = false): unknown {
+  if (Array.isArray(value)) return value.map((item) => unmarkEntry(item, passedAsText));
+  if (isObject(value))
+    return mapValues(value, (item, key) => unmarkEntry(item, passedAsText || TEXT_KEYS.includes(key)));
+  if (typeof value !== "string") return value;
+  const literal = literalOf(value);
+  return literal === undefined || passedAsText ? scalarText(value) : Number(literal);
 }

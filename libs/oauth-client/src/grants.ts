@@ -4,6 +4,8 @@ import type { Issuer } from "./metadata.ts";
 import type { ProtectedResource } from "./protected-resource.ts";
 import { REQUEST_TIMEOUT_MS } from "./ssrf-guard.ts";
 
+const PREFIX = "grants:";
+
 /** An OAuth client, in the form of an issuer's reply to a registration. */
 export const Client = z.object({
   client_id: z.string().min(1),
@@ -43,6 +45,8 @@ export interface Grant {
 
 /** Stores each holder's grants, sealed. A holder is one person, or the whole team for a shared grant. */
 export class Grants {
+  /** These are called with the holder after any change to their grants. */
+  readonly changeListeners: Array<(holder: string) => void> = [];
   readonly #store: Store;
   readonly #vault: Vault;
   readonly #onChange: () => Promise<void>;
@@ -59,7 +63,13 @@ export class Grants {
   }
 
   async of(holder: string): Promise<Grant[]> {
-    return (await this.#vault.read<Grant[]>(`grants:${holder}`)) ?? [];
+    return (await this.#vault.read<Grant[]>(PREFIX + holder)) ?? [];
+  }
+
+  /** Yields, in batches, everyone who holds a grant. */
+  async *holders(): AsyncGenerator<string[]> {
+    for await (const entries of this.#store.scan(PREFIX))
+      yield entries.map(({ key }) => key.slice(PREFIX.length));
   }
 
   async find(holder: string, id: string): Promise<Grant | undefined> {
@@ -101,10 +111,11 @@ export class Grants {
   }
 
   async #change(holder: string, change: (grants: Grant[]) => Grant[]): Promise<void> {
-    await this.#vault.change<Grant[]>(`grants:${holder}`, (grants = []) => {
+    await this.#vault.change<Grant[]>(PREFIX + holder, (grants = []) => {
       const next = change(grants);
       return next.length > 0 ? next : undefined;
     });
+    for (const listener of this.changeListeners) listener(holder);
   }
 }
 

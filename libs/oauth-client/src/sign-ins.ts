@@ -20,7 +20,7 @@ export type Callback = Partial<Record<"state" | "code" | "iss" | "error" | "erro
 export interface SignOut {
   hadGrant: boolean;
   revoked: boolean;
-  /** Why the issuer did not revoke the grant. */
+  /** Says that the issuer did not revoke the grant, and why. */
   warning?: string;
 }
 
@@ -129,11 +129,19 @@ export class SignIns<Starter> {
     if (!removed || !protectedResource) return { hadGrant: removed !== undefined, revoked: false };
     try {
       const revoked = await revoke(protectedResource, removed);
-      return { hadGrant: true, revoked, warning: revoked ? undefined : "Its issuer offers no revocation." };
+      return {
+        hadGrant: true,
+        revoked,
+        warning: revoked ? undefined : notRevoked("Its issuer offers no revocation."),
+      };
     } catch (error) {
-      return { hadGrant: true, revoked: false, warning: messageOf(error) };
+      return { hadGrant: true, revoked: false, warning: notRevoked(messageOf(error)) };
     }
   }
+}
+
+function notRevoked(reason: string): string {
+  return `The grant was removed here, but not revoked, so its token is still live at the issuer. ${reason}`;
 }
 
 /** RFC 9207. Nothing else in a callback may be trusted or shown until this check has passed. */

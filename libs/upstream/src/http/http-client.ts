@@ -1,7 +1,7 @@
 import { pipeline, type Readable, type Transform } from "node:stream";
 import { createBrotliDecompress, createUnzip } from "node:zlib";
 import { Failure, isExpected, readThrottle } from "@toolyard/base";
-import { type HttpTarget, maskSecrets } from "@toolyard/config";
+import { type HttpTarget, isSecretName, maskSecrets } from "@toolyard/config";
 import { ConnectError, type HttpAgent, networkReasonOf, parseRetryAfter } from "@toolyard/http-client";
 import { createParser, type EventSourceMessage } from "eventsource-parser";
 import type { Dispatcher } from "undici";
@@ -218,12 +218,19 @@ export class HttpClient {
       ? ""
       : maskSecrets(text, [...this.#secrets, ...(this.#auth?.tokens ?? [])]);
     const detail = masked.replace(/\s+/g, " ").trim().slice(0, MAX_DETAIL_LENGTH);
-    if (!this.#auth || !challengeIn(reply))
+    const challenge = challengeIn(reply);
+    // A server that is sent a key, and offers no OAuth, has refused that key.
+    const [key] = Object.entries(this.#headers).find(([name, value]) => value && isSecretName(name)) ?? [];
+    const isKeyRefused =
+      key && !this.#auth?.tokens.length && !challenge?.header.includes("resource_metadata");
+    if (!this.#auth || !challenge || isKeyRefused)
       return new HttpStatusError(this.server, status, detail, retryAfterSeconds);
+    const advice =
+      key && !this.#auth.tokens.length ? ` If its ${key} header should be enough, check that key.` : "";
     const need = reply.status === 403 ? "a sign-in with more scopes" : "a sign-in";
     return new Failure(
       "sign_in_needed",
-      `Server "${this.server}" needs ${need}: it answered HTTP ${reply.status}${detail && ` (${detail})`}.`,
+      `Server "${this.server}" needs ${need}: it answered HTTP ${reply.status}${detail && ` (${detail})`}.${advice}`,
     );
   }
 

@@ -39,7 +39,7 @@ export async function logout(name: string, flags: ClientFlags & { localOnly?: bo
   const { hadGrant, revoked, warning } = await withApi(flags, (api) =>
     bodyOf(api.servers[":name"]["sign-in"].$delete({ ...nameParam(name), query })),
   );
-  if (warning) warn(`The grant was removed here, but not revoked. ${warning}`);
+  if (warning) warn(warning);
   if (hadGrant) print(`Signed out of "${name}"${revoked ? ", and its grant is revoked" : ""}.`);
   else print(`You were not signed in to "${name}".`);
 }

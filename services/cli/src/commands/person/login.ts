@@ -58,7 +58,7 @@ async function signIn(url: string, usesBrowser: boolean): Promise<Login> {
     );
   if (!advertised.isOwnAuthorizationServer)
     throw new UsageError(
-      `This gateway leaves sign-in to its identity provider. Make a token at ${url}/#/people, and run: toolyard login ${shellWord(url)} --token -`,
+      `This gateway leaves sign-in to its identity provider. Make a token at ${url}/#/account, and run: toolyard login ${shellWord(url)} --token -`,
     );
   const client = oauthClientOf(url);
   try {

@@ -5,6 +5,13 @@ export const SCOPES = ["call", "approve", "admin"] as const;
 
 export type Scope = (typeof SCOPES)[number];
 
+const WHO_HAS_SCOPE: Record<Scope, string> = {
+  call: "A token that is made for an AI client has it.",
+  approve:
+    "A person has it when they sign in by invitation or with the identity provider, and an admin can make such a token.",
+  admin: "Only an admin's tokens can have it, such as the admin token that toolyard serve printed.",
+};
+
 /** An owner of jobs, approvals and audit entries: a user, a service, or the holder of a start-up token. */
 export interface Account {
   id: string;
@@ -51,7 +58,7 @@ export function ownProfileNames({ profiles, ownProfileCount = 0 }: Principal): s
 
 export function requireScope(principal: Principal, scope: Scope): void {
   if (!principal.scopes.includes(scope)) {
-    throw new Failure("forbidden", `This needs a token with the "${scope}" scope.`);
+    throw new Failure("forbidden", `This needs a token with the "${scope}" scope. ${WHO_HAS_SCOPE[scope]}`);
   }
 }
 
@@ -68,4 +75,9 @@ export function actsAsPerson({ scopes }: Principal): boolean {
 /** A person owns all that their account did, and an AI client only what its own token did. */
 export function owns(principal: Principal, { id, credential }: Pick<Account, "id" | "credential">): boolean {
   return actsAsPerson(principal) ? id === principal.id : credential === principal.credential;
+}
+
+/** The time by which a token that the caller makes must expire. An admin's tokens have no such limit. */
+export function latestExpiryFrom(principal: Principal): number | undefined {
+  return isAdmin(principal) ? undefined : principal.expiresAt;
 }

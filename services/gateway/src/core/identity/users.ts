@@ -128,7 +128,7 @@ export class Users {
   }
 
   /** Oldest first. */
-  page(options: PageOptions): Promise<Page<User>> {
+  page(options: PageOptions<User>): Promise<Page<User>> {
     return this.#users.page("all", "", options);
   }
 

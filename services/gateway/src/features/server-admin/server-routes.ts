@@ -1,5 +1,5 @@
 import { z } from "@hono/zod-openapi";
-import { maskDefinition } from "@toolyard/config";
+import { maskDefinition, unmarkEntry } from "@toolyard/config";
 import type { Audit } from "../../core/identity/audit.ts";
 import { isAdmin, type Principal } from "../../core/identity/principal.ts";
 import type { ServerEditor } from "../../core/servers/loading/server-editor.ts";
@@ -44,7 +44,7 @@ const putServer = apiRoute("put", "/servers/{name}", {
 });
 
 const removeServer = apiRoute("delete", "/servers/{name}", {
-  summary: "Remove a server",
+  summary: "Remove a server, and everyone's sign-ins to it",
   scope: "admin",
   parameters: preconditionHeaders,
   request: { params: Name },
@@ -87,7 +87,8 @@ export function serverRoutes(deps: ServerRoutesDeps) {
       return c.json(status, 200, etagHeader(status.version));
     })
     .openapi(addServer, async (c) => {
-      const { name, definition } = c.req.valid("json");
+      const { name } = c.req.valid("json");
+      const definition = unmarkEntry(c.req.valid("json").definition);
       const warnings = await editor.add(name, definition);
       await audit.recordChange(c.var.principal, "server.add", name, {
         definition: maskDefinition(definition),
@@ -96,7 +97,8 @@ export function serverRoutes(deps: ServerRoutesDeps) {
       return c.json(status, 201, etagHeader(status.version));
     })
     .openapi(putServer, async (c) => {
-      const [{ name }, { definition }] = [c.req.valid("param"), c.req.valid("json")];
+      const { name } = c.req.valid("param");
+      const definition = unmarkEntry(c.req.valid("json").definition);
       const warnings = await editor.put(name, definition, preconditionOf(c.req, `Server "${name}"`));
       await audit.recordChange(c.var.principal, "server.set", name, {
         definition: maskDefinition(definition),
@@ -107,7 +109,7 @@ export function serverRoutes(deps: ServerRoutesDeps) {
     .openapi(removeServer, async (c) => {
       const { name } = c.req.valid("param");
       const { config } = servers.find(name)?.entry ?? {};
-      await editor.remove(name, preconditionOf(c.req, `Server "${name}"`));
+      await editor.remove(name, preconditionOf(c.req, `Server "${name}"`), c.var.principal);
       if (config) await acceptedDefinitions.forget(config);
       await audit.recordChange(c.var.principal, "server.remove", name);
       return c.body(null, 204);

@@ -1,6 +1,9 @@
 import type { Logger } from "@toolyard/telemetry";
+import { EVERYONE } from "../../core/identity/keyrings.ts";
+import type { LiveUpdates } from "../../core/identity/live-updates.ts";
 import type { OidcProvider } from "../../core/identity/oidc-provider.ts";
 import type { Users } from "../../core/identity/users.ts";
+import type { ServerEditor } from "../../core/servers/loading/server-editor.ts";
 import type { BrowserSessions } from "../../inbound/auth/browser-sessions.ts";
 import { asPage, baseOf, createPageRoutes, messagePage } from "../../inbound/auth/pages.ts";
 import { ownerOfLink } from "../../inbound/auth/personal-link.ts";
@@ -11,6 +14,8 @@ import { createServerSignIns, type ServerSignInsDeps } from "./server-sign-ins.t
 interface ServerSignInDeps extends ServerSignInsDeps {
   sessions: BrowserSessions;
   users: Users;
+  editor: ServerEditor;
+  updates: LiveUpdates;
   provider?: OidcProvider;
   log: Logger;
 }
@@ -20,6 +25,11 @@ export function createServerSignIn(deps: ServerSignInDeps) {
   const { sessions, log } = deps;
   const signIns = createServerSignIns(deps);
   deps.users.removalListeners.push(signIns.signOutEverywhere);
+  deps.editor.removalListeners.push(signIns.signEveryoneOut);
+  // A grant also changes with nothing audited, as when its issuer ends it or its server wants more scopes.
+  deps.grants.changeListeners.push((holder) =>
+    deps.updates.announce("servers", holder === EVERYONE ? undefined : holder),
+  );
   const publicRoutes = createPageRoutes(log)
     .get("/sign-in/server", asPage, async (c) => {
       const visitor = await ownerOfLink(c, deps);

@@ -1,5 +1,5 @@
 import { Failure } from "@toolyard/base";
-import type { Variables } from "@toolyard/config";
+import type { ServerConfig, Variables } from "@toolyard/config";
 import {
   type Callback,
   type Grant,
@@ -19,6 +19,7 @@ import type { User } from "../../core/identity/users.ts";
 import type { Servers } from "../../core/servers/state/servers.ts";
 import { signInLink } from "../../core/servers/state/sign-in-needed.ts";
 import type { Views } from "../../core/servers/views/views.ts";
+import { endGrantsFor } from "./end-grants.ts";
 import { type SignInStatus, signInStatusOf } from "./status.ts";
 
 /** Who started a sign-in. If it is bound, only that same person can finish it. */
@@ -109,6 +110,16 @@ export function createServerSignIns(deps: ServerSignInsDeps) {
     await grants.clear(id);
   }
 
+  /** A server that is later added under the same name starts with nobody signed in. */
+  async function signEveryoneOut(
+    name: string,
+    server: ServerConfig | undefined,
+    by: Principal,
+  ): Promise<void> {
+    const ended = await endGrantsFor({ grants, flow, variables }, name, server);
+    if (ended.removed > 0) await audit.recordChange(by, "server.sign-out", name, { grants: ended });
+  }
+
   async function endGrant(
     by: Principal,
     name: string,
@@ -144,7 +155,7 @@ export function createServerSignIns(deps: ServerSignInsDeps) {
     );
   }
 
-  return { statuses, start, link, finish, signOut, signOutEverywhere };
+  return { statuses, start, link, finish, signOut, signOutEverywhere, signEveryoneOut };
 }
 
 function holderOf({ person }: Principal, { oauth }: OAuthServer): string {

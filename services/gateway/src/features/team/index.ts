@@ -5,6 +5,7 @@ import type { Feature } from "../../inbound/feature.ts";
 import type { AppEnv } from "../../inbound/http/context.ts";
 import { createRoutes } from "../../inbound/http/routes.ts";
 import { type AccessRoutesDeps, accessRoutes } from "./access-routes.ts";
+import { createFirstSteps, type FirstStepsDeps } from "./first-steps.ts";
 import { createInvitations, type InvitationsDeps } from "./invitations.ts";
 import { profileRoutes } from "./profile-routes.ts";
 import { type SecretPageDeps, secretPage } from "./secret-page.ts";
@@ -17,6 +18,7 @@ interface TeamDeps
     AccessRoutesDeps,
     UserRoutesDeps,
     InvitationsDeps,
+    FirstStepsDeps,
     SecretPageDeps {
   providerUsers?: ProviderUsers;
   dispatcher: Dispatcher;
@@ -31,13 +33,20 @@ export function createTeam(deps: TeamDeps) {
     ({ id }) => secrets.clear(id),
   );
   const invitations = createInvitations(deps);
+  const firstSteps = createFirstSteps(deps, invitations.isPendingFor);
   const publicRoutes = new Hono<AppEnv>().route("/", invitations.pages).route("/", secretPage(deps));
   const api = createRoutes()
     .route("/", userRoutes(deps))
     .route("/", invitations.api)
+    .route("/", firstSteps.api)
     .route("/", tokenRoutes(deps))
     .route("/", profileRoutes(profiles, deps.servers, audit))
     .route("/", accessRoutes(deps))
     .route("/", secretRoutes(secrets, audit));
-  return { api, publicRoutes, onListen: async () => deps.providerUsers?.applyNewRules() } satisfies Feature;
+  return {
+    api,
+    publicRoutes,
+    extendMcp: firstSteps.extendMcp,
+    onListen: async () => deps.providerUsers?.applyNewRules(),
+  } satisfies Feature;
 }

@@ -101,7 +101,11 @@ export function createInvitations(deps: InvitationsDeps) {
       await audit.recordChange(addClient(c, principal), "browser.sign-in", user.name);
       return c.redirect(`${baseOf(c)}/`, 303);
     });
-  return { api, pages };
+  async function isPendingFor(user: User): Promise<boolean> {
+    return (await store.get(keyOf(user))) !== undefined;
+  }
+
+  return { api, pages, isPendingFor };
 }
 
 function keyOf({ id }: User): string {

@@ -3,6 +3,7 @@ import { Failure } from "@toolyard/base";
 import { OPERATOR, SERVICE_PREFIX } from "../../core/identity/authenticator.ts";
 import {
   isAdmin,
+  latestExpiryFrom,
   ownProfileNames,
   type Principal,
   requireScope,
@@ -89,7 +90,7 @@ function expiryOf(
   issuer: Principal,
   { expiresIn = Number.POSITIVE_INFINITY }: CreateTokenInput,
 ): number | undefined {
-  const latest = (isAdmin(issuer) ? undefined : issuer.expiresAt) ?? Number.POSITIVE_INFINITY;
+  const latest = latestExpiryFrom(issuer) ?? Number.POSITIVE_INFINITY;
   const expiry = Math.ceil(Math.min(Date.now() + expiresIn * 1000, latest));
   return Number.isFinite(expiry) ? expiry : undefined;
 }

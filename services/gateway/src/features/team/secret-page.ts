@@ -15,6 +15,9 @@ import type { AddClient } from "../../inbound/http/client.ts";
 import type { AppEnv } from "../../inbound/http/context.ts";
 import { MAX_SECRET_LENGTH } from "./secret-routes.ts";
 
+/** A password field would drop the line breaks of a secret such as a PEM key. */
+const HIDDEN_TEXT = "-webkit-text-security: disc; box-sizing: border-box; width: 100%; font: inherit";
+
 export interface SecretPageDeps {
   secrets: PersonalSecrets;
   views: Views;
@@ -36,14 +39,14 @@ export function secretPage(deps: SecretPageDeps): Hono<AppEnv> {
     if (c.req.method !== "POST" && missingSecrets.length > 0) {
       const fields = missingSecrets.map(
         (name) =>
-          html`<label>Your ${name} <input type="password" name="${name}" autocomplete="off" required></label>`,
+          html`<label>Your ${name} <textarea name="${name}" style="${HIDDEN_TEXT}" autocomplete="off" spellcheck="false" required></textarea></label>`,
       );
       const form = html`<p>Only calls made as <b>${visitor.name}</b> use what you enter, and it is never shown again.</p>
 <form method="post">${fields}<button>Save</button></form>`;
       return c.html(page(`Set up ${server}`, form));
     }
     const form = await c.req.parseBody();
-    const values = missingSecrets.map((name) => [name, stringOf(form[name]).trim()] as const);
+    const values = missingSecrets.map((name) => [name, secretIn(stringOf(form[name]))] as const);
     if (values.some(([, value]) => value === "" || value.length > MAX_SECRET_LENGTH))
       throw new Failure("invalid", `Each value must have 1 to ${MAX_SECRET_LENGTH} characters.`);
     for (const [name, value] of values) {
@@ -54,4 +57,9 @@ export function secretPage(deps: SecretPageDeps): Hono<AppEnv> {
       messagePage(c, "Set up", `"${server}" has what it needs. Go back to your client, and try again.`),
     );
   });
+}
+
+/** A browser sends each line break as CRLF. Space around a single line is a slip of copying. */
+function secretIn(field: string): string {
+  return field.trim().includes("\n") ? field.replaceAll("\r\n", "\n") : field.trim();
 }

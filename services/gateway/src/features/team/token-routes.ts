@@ -2,8 +2,16 @@ import { z } from "@hono/zod-openapi";
 import { Failure } from "@toolyard/base";
 import type { Audit } from "../../core/identity/audit.ts";
 import { type Authenticator, OPERATOR, SERVICE_PREFIX } from "../../core/identity/authenticator.ts";
-import { affinityOf, isAdmin, owns, type Principal, SCOPES } from "../../core/identity/principal.ts";
+import {
+  affinityOf,
+  isAdmin,
+  latestExpiryFrom,
+  owns,
+  type Principal,
+  SCOPES,
+} from "../../core/identity/principal.ts";
 import type { Token } from "../../core/identity/tokens.ts";
+import { foldName } from "../../core/identity/users.ts";
 import type { Conversations } from "../../core/servers/views/conversations.ts";
 import type { Views } from "../../core/servers/views/views.ts";
 import { isoTime } from "../../inbound/http/iso-time.ts";
@@ -35,7 +43,12 @@ const TokenSchema = z
 
 const listTokens = apiRoute("get", "/tokens", {
   summary: "List your tokens and connected clients; for an admin, everyone's",
-  request: { query: PageQuery },
+  request: {
+    query: PageQuery.extend({
+      q: z.string().max(200).optional().describe("A part of the label or of the owner's name, in any case."),
+      own: z.literal("true").optional().describe("Lists only an admin's own."),
+    }),
+  },
   responses: jsonReply(
     200,
     z.object({ tokens: z.array(TokenSchema), next: NextPage }),
@@ -82,6 +95,13 @@ export function tokenRoutes(deps: TokenRoutesDeps) {
     return { id, ...whose, label, client: token.client?.id, scopes, profile, ...times };
   }
 
+  async function searchFor(text: string, principal: Principal): Promise<(token: Token) => boolean> {
+    const hasText = (name: string): boolean => foldName(name).includes(foldName(text));
+    const known = isAdmin(principal) ? await users.stored.all("all", "") : [principal];
+    const names = new Map(known.map(({ id, name }) => [id, name]));
+    return ({ label = "", owner }) => hasText(label) || hasText(names.get(owner) ?? owner);
+  }
+
   async function warningsAbout({ id, scopes }: Token): Promise<string[]> {
     // A token with a very short life may have expired already.
     const principal = await authenticator.principalOf(`token:${id}`).catch(() => undefined);
@@ -97,15 +117,25 @@ export function tokenRoutes(deps: TokenRoutesDeps) {
   return createRoutes()
     .openapi(listTokens, async (c) => {
       const { principal } = c.var;
-      const options = { ...c.req.valid("query"), where: (token: Token) => maySee(principal, token) };
-      const { items, next } = await tokens.page(isAdmin(principal) ? undefined : principal.id, options);
+      const { q, own, ...paging } = c.req.valid("query");
+      const matches = q ? await searchFor(q, principal) : () => true;
+      const options = { ...paging, where: (token: Token) => maySee(principal, token) && matches(token) };
+      const { items, next } = await tokens.page(
+        isAdmin(principal) && !own ? undefined : principal.id,
+        options,
+      );
       return c.json({ tokens: await Promise.all(items.map(show)), next }, 200);
     })
     .openapi(createToken, async (c) => {
       const { token, secret } = await issueToken(deps, c.var.principal, c.req.valid("json"));
       const shown = await show(token);
       await audit.recordChange(c.var.principal, "token.create", token.id, shown);
-      return c.json({ ...shown, token: secret, warnings: await warningsAbout(token) }, 201, {
+      const warnings = await warningsAbout(token);
+      if ((token.expiresAt ?? 0) >= (latestExpiryFrom(c.var.principal) ?? Number.POSITIVE_INFINITY))
+        warnings.push(
+          `This token expires at ${shown.expiresAt}, as it cannot outlast the token that made it.`,
+        );
+      return c.json({ ...shown, token: secret, warnings }, 201, {
         "cache-control": "no-store",
       });
     })

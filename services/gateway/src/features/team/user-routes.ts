@@ -1,10 +1,11 @@
 import { z } from "@hono/zod-openapi";
 import { Failure } from "@toolyard/base";
 import type { Audit } from "../../core/identity/audit.ts";
-import { type Principal, SCOPES } from "../../core/identity/principal.ts";
+import { actsAsPerson, latestExpiryFrom, type Principal, SCOPES } from "../../core/identity/principal.ts";
 import type { Profiles } from "../../core/identity/profiles.ts";
 import type { Confirmations } from "../../core/identity/provider-confirmations.ts";
 import {
+  foldName,
   MAX_PROFILES_EACH,
   profileField,
   ROLES,
@@ -58,7 +59,15 @@ const showMe = apiRoute("get", "/me", {
   summary: "Show who you are, and what you may do",
   responses: jsonReply(
     200,
-    z.object({ name: z.string(), scopes: z.array(z.enum(SCOPES)), profiles: z.array(z.string()) }),
+    z.object({
+      name: z.string(),
+      scopes: z.array(z.enum(SCOPES)),
+      profiles: z.array(z.string()),
+      latestExpiry: z.iso
+        .datetime()
+        .optional()
+        .describe("No token that you make can expire later than this."),
+    }),
     "You",
   ),
 });
@@ -66,7 +75,12 @@ const showMe = apiRoute("get", "/me", {
 const listUsers = apiRoute("get", "/users", {
   summary: "List the users",
   scope: "admin",
-  request: { query: PageQuery },
+  request: {
+    query: PageQuery.extend({
+      q: z.string().max(200).optional().describe("A part of the name, in any case."),
+      profile: z.string().optional().describe("Lists only those who have this profile."),
+    }),
+  },
   responses: jsonReply(
     200,
     z.object({ users: z.array(UserSchema), next: NextPage }),
@@ -164,10 +178,17 @@ export function userRoutes({ users, profiles, confirmations, audit }: UserRoutes
     .openapi(showMe, (c) => {
       const { principal } = c.var;
       const names = [...new Set(principal.profiles.flatMap(({ name }) => name || []))];
-      return c.json({ name: principal.name, scopes: [...principal.scopes], profiles: names }, 200);
+      const latestExpiry = actsAsPerson(principal) ? isoTime(latestExpiryFrom(principal)) : undefined;
+      return c.json(
+        { name: principal.name, scopes: [...principal.scopes], profiles: names, latestExpiry },
+        200,
+      );
     })
     .openapi(listUsers, async (c) => {
-      const { items, next } = await users.page(c.req.valid("query"));
+      const { q = "", profile, ...paging } = c.req.valid("query");
+      const where = (user: User): boolean =>
+        foldName(user.name).includes(foldName(q)) && (!profile || user.profiles.includes(profile));
+      const { items, next } = await users.page(q || profile ? { ...paging, where } : paging);
       return c.json({ users: items.map(show), next }, 200);
     })
     .openapi(addUser, async (c) => {

@@ -14,6 +14,7 @@ export const ServerStatus = z
     state: z.enum(SERVER_STATES),
     error: z.string().optional().describe("Why it cannot be used."),
     warnings: z.array(z.string()),
+    missingSecrets: z.array(z.string()).optional().describe("The secrets that you have yet to set for it."),
     description: z.string().optional(),
     transport: z.enum(["stdio", "http", "sse"]).optional(),
     node: z.enum(["direct", "reverse"]).optional().describe("Present if it is a node."),
@@ -54,6 +55,7 @@ export function serverStatusOf(
     error: credentialNeed ? `${error} Run: ${commandFor(server)}` : error,
     // Warnings name tools, which a profile may hide.
     warnings: view.profiles.length > 0 ? [] : servers.warningsOf(server),
+    missingSecrets: server.missingSecrets.length > 0 ? server.missingSecrets : undefined,
     description: entry.config?.description,
     transport: entry.config?.transport,
     node: entry.config?.node,

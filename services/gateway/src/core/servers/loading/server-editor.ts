@@ -3,11 +3,13 @@ import {
   parseNewServer,
   readServers,
   removeServer,
+  type ServerConfig,
   type ServerEntry,
   setServer,
   unmaskDefinition,
 } from "@toolyard/config";
 import { withLock } from "@toolyard/store";
+import type { Principal } from "../../identity/principal.ts";
 import { type Precondition, versionOf } from "../../versions.ts";
 import type { ServerLoader, ServerLoaderOptions } from "./server-loader.ts";
 
@@ -20,6 +22,10 @@ export function createServerEditor(loader: ServerLoader, options: ServerLoaderOp
   const { path, stored, servers, store } = options;
   /** Features add listeners here. They are called, under the lock, once the API has changed a server in the file. */
   const fileEditListeners: Array<(name: string, entries: ServerEntry[]) => Promise<void>> = [];
+  /** Features add listeners here, to remove what they keep for a server that the API has removed. */
+  const removalListeners: Array<
+    (name: string, config: ServerConfig | undefined, by: Principal) => Promise<void>
+  > = [];
   const readFile = async (): Promise<ServerEntry[]> => (await readServers(path))?.entries ?? [];
 
   /** Gives `use` the file's servers, while no edit through the API is under way. */
@@ -53,16 +59,20 @@ export function createServerEditor(loader: ServerLoader, options: ServerLoaderOp
     });
   }
 
-  function remove(name: string, precondition: Precondition): Promise<void> {
-    return editServer(name, async (current) => {
+  async function remove(name: string, precondition: Precondition, by: Principal): Promise<void> {
+    const { config } = await editServer(name, async (current) => {
       precondition(currentVersion(name, current));
-      if (current) return void (await (stored?.write(name) ?? removeServer(path, name)));
+      if (current) {
+        await (stored?.write(name) ?? removeServer(path, name));
+        return current;
+      }
       servers.get(name);
       throw new Failure(
         "conflict",
         `"${name}" is the bundled default. It goes when you add a server of your own.`,
       );
     });
+    for (const listener of removalListeners) await listener(name, config, by);
   }
 
   /** The bundled default is saved nowhere, but can be replaced like any other server. */
@@ -98,5 +108,5 @@ export function createServerEditor(loader: ServerLoader, options: ServerLoaderOp
     });
   }
 
-  return { editNodes, add, put, remove, withFile, fileEditListeners };
+  return { editNodes, add, put, remove, withFile, fileEditListeners, removalListeners };
 }

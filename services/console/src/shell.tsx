@@ -13,6 +13,7 @@ import {
 import { useDisclosure } from "@mantine/hooks";
 import {
   ActivityLogIcon,
+  AvatarIcon,
   ChatBubbleIcon,
   CheckCircledIcon,
   DashboardIcon,
@@ -32,8 +33,10 @@ import { CurrentUserContext, useWaitingCount } from "./api/queries.ts";
 import { useStore } from "./api/store.ts";
 import { ErrorAlert } from "./components/error-alert.tsx";
 import { Notices } from "./components/notices.tsx";
+import type { Scope } from "./components/scope-needed.tsx";
 import { Muted } from "./components/text.tsx";
 import logo from "./logo.svg";
+import { Account } from "./pages/account/account.tsx";
 import { Activity } from "./pages/activity.tsx";
 import { Approvals } from "./pages/approvals/approvals.tsx";
 import { OneApproval } from "./pages/approvals/one-approval.tsx";
@@ -45,8 +48,17 @@ import { People } from "./pages/people/people.tsx";
 import { Profiles } from "./pages/profiles/profiles.tsx";
 import { Servers } from "./pages/servers/servers.tsx";
 import { Tools } from "./pages/tools/tools.tsx";
+import { PageNotAllowed, PageNotFound } from "./pages/unavailable.tsx";
 
-const PAGES = [
+interface PageEntry {
+  path: string;
+  label: string;
+  Icon: typeof DashboardIcon;
+  Page(): ReactNode;
+  needs?: Scope;
+}
+
+const PAGES: PageEntry[] = [
   { path: "/", label: "Overview", Icon: DashboardIcon, Page: Overview, needs: "call" },
   { path: "/servers", label: "Servers", Icon: LayersIcon, Page: Servers, needs: "call" },
   { path: "/tools", label: "Tools", Icon: LightningBoltIcon, Page: Tools, needs: "call" },
@@ -56,7 +68,8 @@ const PAGES = [
   { path: "/approvals", label: "Approvals", Icon: CheckCircledIcon, Page: Approvals },
   { path: "/jobs", label: "Jobs", Icon: TimerIcon, Page: Jobs, needs: "call" },
   { path: "/activity", label: "Activity", Icon: ActivityLogIcon, Page: Activity },
-  { path: "/people", label: "People and tokens", Icon: PersonIcon, Page: People },
+  { path: "/people", label: "People and tokens", Icon: PersonIcon, Page: People, needs: "admin" },
+  { path: "/account", label: "Your account", Icon: AvatarIcon, Page: Account },
 ];
 
 export function Shell(): ReactNode {
@@ -71,7 +84,7 @@ export function Shell(): ReactNode {
     () => fetch(`${BASE}/sign-out`, { method: "POST" }),
     () => location.reload(),
   );
-  const pages = PAGES.filter(({ needs }) => !needs || me.scopes.some((scope) => scope === needs));
+  const pages = PAGES.filter(({ needs }) => !needs || me.scopes.includes(needs));
 
   return (
     <AppShell
@@ -150,7 +163,18 @@ export function Shell(): ReactNode {
             <Route key={path} path={path} component={Page} />
           ))}
           <Route path="/approvals/:id" component={OneApproval} />
-          <Redirect to={pages[0]?.path ?? "/"} replace />
+          <Route path="/">
+            <Redirect to={pages[0]?.path ?? "/account"} replace />
+          </Route>
+          {PAGES.map(
+            ({ path, label, needs }) =>
+              needs && (
+                <Route key={path} path={path}>
+                  <PageNotAllowed title={label} scope={needs} />
+                </Route>
+              ),
+          )}
+          <Route component={PageNotFound} />
         </Switch>
       </AppShell.Main>
     </AppShell>

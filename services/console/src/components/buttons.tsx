@@ -37,7 +37,7 @@ interface ActionButtonProps {
   label: string;
   action(): Promise<unknown>;
   /** If given, the user must first confirm this warning. */
-  warning?: string;
+  warning?: ReactNode;
 }
 
 /** A button that makes a change, and says so if that fails. */
@@ -56,7 +56,11 @@ export function ActionButton({ label, action, warning }: ActionButtonProps): Rea
       {(isAsking || change.isError) && (
         <Dialog onClose={dismiss} title={label} size="md">
           <Stack>
-            {warning && <Text size="sm">{warning}</Text>}
+            {warning && (
+              <Text component="div" size="sm">
+                {warning}
+              </Text>
+            )}
             <ErrorAlert error={change.error} />
             {warning && (
               <Group justify="flex-end">

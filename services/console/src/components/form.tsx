@@ -28,8 +28,7 @@ export function Form<Reply>(props: FormProps<Reply>): ReactNode {
       onSubmit={(event) => {
         event.preventDefault();
         if (change.isPending) return;
-        const entries = [...new FormData(event.currentTarget)].map(([key, text]) => [key, `${text}`.trim()]);
-        change.mutate(Object.fromEntries(entries.filter(([, text]) => text)));
+        change.mutate(valuesOf(event.currentTarget));
       }}
     >
       <Stack>
@@ -46,4 +45,14 @@ export function Form<Reply>(props: FormProps<Reply>): ReactNode {
       </Stack>
     </form>
   );
+}
+
+/** Values are trimmed, except that a field with `data-verbatim` keeps a text of several lines as it is. */
+function valuesOf(form: HTMLFormElement): FormValues {
+  const verbatim = [...form.querySelectorAll("[data-verbatim]")].map((field) => field.getAttribute("name"));
+  const entries = [...new FormData(form)].map(([name, value]) => {
+    const trimmed = `${value}`.trim();
+    return [name, verbatim.includes(name) && trimmed.includes("\n") ? value : trimmed];
+  });
+  return Object.fromEntries(entries.filter(([, text]) => text));
 }

@@ -1,10 +1,12 @@
-import { Anchor, Paper, Stack, Text } from "@mantine/core";
+import { Paper, Stack, Text } from "@mantine/core";
 import type { ReactNode } from "react";
-import { Link } from "wouter";
 import { useNodes, usePendingApprovals, useServers } from "../../api/queries.ts";
+import { pathWith } from "../../api/url-state.ts";
 import { EmptyState, Loaded } from "../../components/page.tsx";
-import { count } from "../../components/text.tsx";
+import { PageLink } from "../../components/page-link.tsx";
+import { count, Muted } from "../../components/text.tsx";
 
+const MAX_NOTES = 8;
 const HEALTHY_STATES = ["ready", "idle", "starting", "disabled"];
 
 export function AttentionList(): ReactNode {
@@ -19,9 +21,19 @@ export function AttentionList(): ReactNode {
             : []),
           ...servers
             .filter(({ node, state }) => !node && !HEALTHY_STATES.includes(state))
-            .map(({ name, state }) => ({ to: "/servers", subject: name, text: state })),
+            .map(({ name, state }) => ({
+              to: pathWith("/servers", { q: name }),
+              subject: name,
+              text: state,
+            })),
           ...servers.flatMap(({ name, held }) =>
-            held ? { to: "/servers", subject: name, text: `${count(held, "changed tool")} held` } : [],
+            held
+              ? {
+                  to: pathWith("/servers", { q: name }),
+                  subject: name,
+                  text: `${count(held, "changed tool")} held`,
+                }
+              : [],
           ),
           ...nodes
             .filter(({ canManage, state }) => canManage && ["offline", "invalid"].includes(state))
@@ -31,14 +43,14 @@ export function AttentionList(): ReactNode {
         return (
           <Paper p="md">
             <Stack gap="xs">
-              {notes.map(({ to, subject, text }) => (
+              {notes.slice(0, MAX_NOTES).map(({ to, subject, text }) => (
                 <Text key={to + subject + text} size="sm">
-                  <Anchor component={Link} href={to} fw={600} inherit underline="always">
-                    {subject}
-                  </Anchor>
-                  : {text}
+                  <PageLink to={to}>{subject}</PageLink>: {text}
                 </Text>
               ))}
+              {notes.length > MAX_NOTES && (
+                <Muted>And {notes.length - MAX_NOTES} more, under Servers and Nodes.</Muted>
+              )}
             </Stack>
           </Paper>
         );

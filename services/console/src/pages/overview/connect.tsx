@@ -3,6 +3,7 @@ import { type ReactNode, useState } from "react";
 import { api, BASE, bodyOf, useApiMutation } from "../../api/client.ts";
 import { useHasScope } from "../../api/queries.ts";
 import { ErrorAlert } from "../../components/error-alert.tsx";
+import { ScopeNeeded } from "../../components/scope-needed.tsx";
 import { Copyable, Muted } from "../../components/text.tsx";
 import { snippetsFor } from "./snippets.ts";
 
@@ -14,7 +15,8 @@ export function ConnectClient(): ReactNode {
   const create = useApiMutation(() =>
     bodyOf(api.tokens.$post({ json: { scopes: ["call"], label: client } })),
   );
-  const canCreate = useHasScope("approve");
+  const [canApprove, isAdmin] = [useHasScope("approve"), useHasScope("admin")];
+  const [isRefused, setRefused] = useState(false);
   const snippets = Object.entries(snippetsFor(BASE, create.data?.token));
   return (
     <Paper p="md">
@@ -36,14 +38,26 @@ export function ConnectClient(): ReactNode {
               <Muted>
                 {place} {create.data && "Its token can call tools and nothing else, and is not shown again."}
               </Muted>
-              <ErrorAlert error={create.error ?? create.data?.warnings[0]} />
+              <ErrorAlert error={create.error} />
               <Copyable text={text}>
-                {canCreate && !create.data && (
-                  <Button size="xs" loading={create.isPending} onClick={() => create.mutate()}>
+                {!create.data && (
+                  <Button
+                    size="xs"
+                    loading={create.isPending}
+                    onClick={() => (canApprove || isAdmin ? create.mutate() : setRefused(true))}
+                  >
                     Fill in a new token
                   </Button>
                 )}
               </Copyable>
+              <div role="status" hidden={!isRefused}>
+                {isRefused && (
+                  <ScopeNeeded
+                    scope="approve"
+                    task="The token that you signed in with works in a client too. Making another"
+                  />
+                )}
+              </div>
               {command && (
                 <>
                   <Muted>Where the toolyard command is installed, this edits the file for you.</Muted>

@@ -6,6 +6,7 @@ import { Loaded, Page, Section } from "../../components/page.tsx";
 import { AttentionList } from "./attention.tsx";
 import { Chart } from "./chart.tsx";
 import { ConnectClient } from "./connect.tsx";
+import { FirstSteps } from "./first-steps.tsx";
 
 const HOURS: Record<string, number> = { "1 hour": 1, "24 hours": 24, "7 days": 168 };
 
@@ -14,12 +15,14 @@ export function Overview(): ReactNode {
   const summary = useApiQuery(["activity", "summary", span], () =>
     api.audit.summary.$get({ query: { hours: HOURS[span] } }),
   );
+  const isAdmin = useHasScope("admin");
   return (
     <Page
       title="Overview"
-      about={useHasScope("admin") ? "Everyone's tool calls." : "Your tool calls."}
+      about={isAdmin ? "Everyone's tool calls." : "Your tool calls."}
       action={<SegmentedControl size="xs" data={Object.keys(HOURS)} value={span} onChange={setSpan} />}
     >
+      {isAdmin && <FirstSteps />}
       <Loaded from={summary}>
         {(data) => (
           <SimpleGrid cols={{ base: 1, md: 3 }}>

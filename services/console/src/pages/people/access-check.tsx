@@ -2,6 +2,7 @@ import { Button, List, Stack, Text, Textarea, TextInput } from "@mantine/core";
 import { useMutation } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { api, bodyOf } from "../../api/client.ts";
+import { parseObject } from "../../api/json.ts";
 import { ErrorAlert } from "../../components/error-alert.tsx";
 import { Muted } from "../../components/text.tsx";
 
@@ -18,12 +19,13 @@ export function AccessCheck({ user }: { user: string }): ReactNode {
   const check = useMutation({
     async mutationFn(form: FormData) {
       const [tool = "", args] = ["tool", "arguments"].map((name) => `${form.get(name)}`.trim());
-      const json = { user, tool, arguments: args ? JSON.parse(args) : undefined };
+      const json = { user, tool, arguments: args ? parseObject(args) : undefined };
       return bodyOf(api.access.explain.$post({ json }));
     },
   });
   return (
     <form
+      data-disposable
       onSubmit={(event) => {
         event.preventDefault();
         check.mutate(new FormData(event.currentTarget));

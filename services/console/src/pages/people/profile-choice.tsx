@@ -7,17 +7,18 @@ interface ProfileChoiceProps {
   held: string[];
   value: string[];
   onChange(names: string[]): void;
-  description: string;
 }
 
 export function ProfileChoice({ held, ...props }: ProfileChoiceProps): ReactNode {
   // A deleted profile stays a choice, so that the user can be unbound from it.
-  const choices = [...new Set([...useProfileNames(), ...held])];
+  const existing = useProfileNames();
+  const choices = [...new Set([...existing, ...held])];
+  if (choices.length === 0) return null;
   return (
-    <Checkbox.Group label="Profiles" {...props}>
+    <Checkbox.Group label="Profiles" description="What they allow adds up, and any denial wins." {...props}>
       <Group mt="xs">
         {choices.map((name) => (
-          <Checkbox key={name} value={name} label={name} />
+          <Checkbox key={name} value={name} label={existing.includes(name) ? name : `${name} (deleted)`} />
         ))}
       </Group>
     </Checkbox.Group>

@@ -1,40 +1,44 @@
-import { NativeSelect, TextInput } from "@mantine/core";
-import { type ReactNode, useState } from "react";
-import { api, type BodyOf, nameParam, useApiQuery } from "../../api/client.ts";
+import { type ReactNode, useContext } from "react";
+import { api, nameParam, useApiQuery } from "../../api/client.ts";
+import { CurrentUserContext, useProfiles } from "../../api/queries.ts";
 import { ActionButton, DialogButton } from "../../components/buttons.tsx";
 import { QueryTable } from "../../components/data-table.tsx";
-import { Form, type FormValues } from "../../components/form.tsx";
 import { Section } from "../../components/page.tsx";
-import { usePaging } from "../../components/pager.tsx";
+import { SearchBox } from "../../components/search-box.tsx";
+import { Warnings } from "../../components/text.tsx";
 import { AccessCheck } from "./access-check.tsx";
 import { Invitation } from "./invitation.tsx";
-import { ProfileChoice } from "./profile-choice.tsx";
-
-type User = BodyOf<ReturnType<typeof api.users.$get>>["users"][number];
+import { NewPerson } from "./new-person.tsx";
+import { useSearchedPages } from "./searched-pages.ts";
+import { type User, UserEditor } from "./user-editor.tsx";
 
 export function Users(): ReactNode {
-  const { after, buttons } = usePaging();
-  const page = useApiQuery(["people", "users", after], () => api.users.$get({ query: { after } }));
+  const me = useContext(CurrentUserContext);
+  const { query, buttons } = useSearchedPages("q");
+  const page = useApiQuery(["people", "users", query], () => api.users.$get({ query }), {
+    keepsPrevious: true,
+  });
   return (
     <Section
       title="People"
       action={
         <DialogButton isSmall label="Add a person">
-          <UserForm />
+          <NewPerson />
         </DialogButton>
       }
     >
+      <SearchBox label="Search by name" />
       <QueryTable
         from={page}
         items={({ users }) => users}
-        empty="There is nobody but you. Add a teammate, and then invite them."
+        empty={
+          query.q ? "Nobody matches that." : "There is nobody but you. Add a person to get a link for them."
+        }
         columns={{
           Name: ({ name }) => <b>{name}</b>,
           Role: ({ role, disabled, shutOut }) =>
             [role, disabled ? "disabled" : shutOut].filter(Boolean).join(", "),
-          Profiles: ({ role, profile = [] }) =>
-            [profile].flat().join(", ") ||
-            (role === "admin" ? "none: sees everything" : "none: sees nothing"),
+          Profiles: (user) => <HeldProfiles user={user} />,
           From: ({ source }) => (source === "oidc" ? "the identity provider" : "Toolyard"),
         }}
         actions={(user) => (
@@ -44,7 +48,7 @@ export function Users(): ReactNode {
             </DialogButton>
             {user.source === "api" && (
               <DialogButton isSmall label="Edit" title={`Edit ${user.name}`}>
-                <UserForm user={user} />
+                <UserEditor user={user} />
               </DialogButton>
             )}
             {user.source === "api" && !user.disabled && (
@@ -58,15 +62,21 @@ export function Users(): ReactNode {
                 action={() => api.users[":name"].enable.$post(nameParam(user.name))}
               />
             ) : (
-              <ActionButton
-                label="Disable"
-                warning={`Shut ${user.name} out, and end their jobs and connections?`}
-                action={() => api.users[":name"].disable.$post(nameParam(user.name))}
-              />
+              user.name !== me.name && (
+                <ActionButton
+                  label="Disable"
+                  warning={`Shut ${user.name} out, and end their jobs and connections?`}
+                  action={() => api.users[":name"].disable.$post(nameParam(user.name))}
+                />
+              )
             )}
             <ActionButton
               label="Remove"
-              warning={`Remove ${user.name}, with their tokens, secrets, sign-ins and nodes?`}
+              warning={
+                user.name === me.name
+                  ? "Remove yourself, with your tokens, secrets, sign-ins and nodes? You are signed out at once."
+                  : `Remove ${user.name}, with their tokens, secrets, sign-ins and nodes?`
+              }
               action={() => api.users[":name"].$delete(nameParam(user.name))}
             />
           </>
@@ -77,31 +87,16 @@ export function Users(): ReactNode {
   );
 }
 
-function UserForm({ user }: { user?: User }): ReactNode {
-  const held = [user?.profile ?? []].flat();
-  const [profile, setProfile] = useState(held);
-  function save({ name = "", role: chosen }: FormValues): Promise<unknown> {
-    const role = chosen === "admin" ? chosen : "member";
-    if (!user)
-      return api.users.$post({ json: { name, role, profile: profile.length > 0 ? profile : undefined } });
-    return api.users[":name"].$patch({ ...nameParam(user.name), json: { role, profile } });
-  }
+/** A member with no profile, and anyone with a profile that has been deleted, sees nothing. */
+function HeldProfiles({ user: { role, profile = [] } }: { user: User }): ReactNode {
+  const existing = useProfiles().data?.profiles;
+  const held = [profile].flat();
+  if (held.length === 0) return role === "admin" ? "none: sees everything" : "none: sees nothing";
+  const deleted = held.filter((name) => existing?.every((other) => other.name !== name));
+  if (deleted.length === 0) return held.join(", ");
   return (
-    <Form submit={save} submitLabel="Save">
-      {!user && <TextInput name="name" label="Name" required data-autofocus />}
-      <NativeSelect
-        name="role"
-        label="Role"
-        description="An admin can add servers, which is running code."
-        defaultValue={user?.role}
-        data={["member", "admin"]}
-      />
-      <ProfileChoice
-        held={held}
-        value={profile}
-        onChange={setProfile}
-        description={`What they allow adds up, and any denial wins.${user ? "" : ' With none, a member gets "default".'}`}
-      />
-    </Form>
+    <Warnings
+      texts={[`Sees nothing, as ${deleted.join(" and ")} ${deleted.length > 1 ? "were" : "was"} deleted`]}
+    />
   );
 }

@@ -1,11 +1,13 @@
 import type { ReactNode } from "react";
 import { api, atVersion, nameParam } from "../../api/client.ts";
-import { useProfiles } from "../../api/queries.ts";
+import { type Profile, useProfiles } from "../../api/queries.ts";
 import { ActionButton, DialogButton } from "../../components/buttons.tsx";
-import { QueryTable } from "../../components/data-table.tsx";
-import { Page } from "../../components/page.tsx";
+import { DataTable } from "../../components/data-table.tsx";
+import { Loaded, Page } from "../../components/page.tsx";
+import { SearchedList } from "../../components/searched-list.tsx";
 import { Muted } from "../../components/text.tsx";
 import { describeRule } from "./argument-rules.tsx";
+import { DeletionWarning } from "./deletion-warning.tsx";
 import { ProfileEditor } from "./editor.tsx";
 import { summarise } from "./summarise.ts";
 import { UnmatchedRules } from "./unmatched.tsx";
@@ -21,42 +23,57 @@ export function Profiles(): ReactNode {
         </DialogButton>
       }
     >
-      <QueryTable
-        from={useProfiles()}
-        items={({ profiles }) => profiles}
-        empty="There are no profiles yet, so members see nothing."
-        columns={{
-          Name: ({ name, description, unmatched }) => (
-            <div>
-              <b>{name}</b>
-              <Muted size="xs">{description}</Muted>
-              <UnmatchedRules rules={unmatched} />
-            </div>
-          ),
-          Allows: ({ allow }) => summarise(allow) || "nothing",
-          Denies: ({ deny }) => summarise(deny),
-          "Needs approval": ({ approval = {} }) => summarise(Object.keys(approval)),
-          Rules: ({ rules = [] }) => summarise(rules.map(describeRule), 2),
-        }}
-        actions={(profile) =>
-          profile.source === "settings" ? (
-            <Muted size="xs">In config.yaml</Muted>
-          ) : (
-            <>
-              <DialogButton isSmall size="xl" label="Edit" title={`Edit ${profile.name}`}>
-                <ProfileEditor profile={profile} />
-              </DialogButton>
-              <ActionButton
-                label="Delete"
-                warning={`Whoever is bound to "${profile.name}" will see nothing.`}
-                action={() =>
-                  api.profiles[":name"].$delete(nameParam(profile.name), atVersion(profile.version))
-                }
-              />
-            </>
-          )
-        }
-      />
+      <Loaded from={useProfiles()}>
+        {({ profiles }) => (
+          <SearchedList
+            label="Search by name or description"
+            items={profiles}
+            textsOf={({ name, description }) => [name, description]}
+          >
+            {(shown) => <ProfileTable profiles={shown} />}
+          </SearchedList>
+        )}
+      </Loaded>
     </Page>
+  );
+}
+
+function ProfileTable({ profiles }: { profiles: Profile[] }): ReactNode {
+  return (
+    <DataTable
+      items={profiles}
+      empty="There are no profiles yet, so members see nothing."
+      columns={{
+        Name: ({ name, description, unmatched }) => (
+          <div>
+            <b>{name}</b>
+            <Muted size="xs">{description}</Muted>
+            <UnmatchedRules rules={unmatched} />
+          </div>
+        ),
+        Allows: ({ allow }) => summarise(allow) || "nothing",
+        Denies: ({ deny }) => summarise(deny),
+        "Needs approval": ({ approval = {} }) => summarise(Object.keys(approval)),
+        Rules: ({ rules = [] }) => summarise(rules.map(describeRule), 2),
+      }}
+      actions={(profile) =>
+        profile.source === "settings" ? (
+          <Muted size="xs">In config.yaml</Muted>
+        ) : (
+          <>
+            <DialogButton isSmall size="xl" label="Edit" title={`Edit ${profile.name}`}>
+              <ProfileEditor profile={profile} />
+            </DialogButton>
+            <ActionButton
+              label="Delete"
+              warning={<DeletionWarning profile={profile.name} />}
+              action={() =>
+                api.profiles[":name"].$delete(nameParam(profile.name), atVersion(profile.version))
+              }
+            />
+          </>
+        )
+      }
+    />
   );
 }

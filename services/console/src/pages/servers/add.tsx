@@ -1,4 +1,4 @@
-import { SegmentedControl, Tabs, Textarea, TextInput } from "@mantine/core";
+import { SegmentedControl, Stack, Tabs, Textarea, TextInput } from "@mantine/core";
 import { type ReactNode, useState } from "react";
 import { Form, type FormValues } from "../../components/form.tsx";
 import { FromConfig } from "./from-config.tsx";
@@ -6,7 +6,7 @@ import { FromRegistry } from "./from-registry.tsx";
 import { pairsIn } from "./pasted.ts";
 import { addServer } from "./save.ts";
 
-const SECRETS = "Write a secret as ${NAME}, or as ${user:NAME} for each person's own.";
+const SECRETS = "Give the team's key as it is, or write ${user:NAME} for each person's own.";
 
 export function AddServer(): ReactNode {
   return (
@@ -31,26 +31,36 @@ export function AddServer(): ReactNode {
 
 function AddByForm(): ReactNode {
   const [kind, setKind] = useState("Remote");
+  const isRemote = kind === "Remote";
   async function add({ name = "", url, headers, command, args, env }: FormValues): Promise<unknown> {
-    if (url) return addServer(name, { url, headers: pairsIn(headers, ":") });
+    if (isRemote) return addServer(name, { url, headers: pairsIn(headers, ":") });
     const words = args?.split("\n").flatMap((line) => line.trim() || []);
     return addServer(name, { command, args: words, env: pairsIn(env, "=") });
   }
+  // The other kind's fields are only hidden, so that they keep what was typed.
   return (
     <Form submit={add} submitLabel="Add">
       <TextInput name="name" label="Name" description="It begins each tool's name." required data-autofocus />
       <SegmentedControl data={["Remote", "Local"]} value={kind} onChange={setKind} name="kind" />
-      {kind === "Remote" && (
-        <TextInput name="url" label="URL" placeholder="https://mcp.example.com/mcp" required />
-      )}
-      {kind === "Remote" && (
-        <Textarea name="headers" label="Headers" description={`One "Name: value" a line. ${SECRETS}`} />
-      )}
-      {kind === "Local" && <TextInput name="command" label="Command" placeholder="npx" required />}
-      {kind === "Local" && <Textarea name="args" label="Arguments" description="One a line." rows={3} />}
-      {kind === "Local" && (
-        <Textarea name="env" label="Variables" description={`One NAME=value a line. ${SECRETS}`} />
-      )}
+      <Stack display={isRemote ? undefined : "none"}>
+        <TextInput name="url" label="URL" placeholder="https://mcp.example.com/mcp" required={isRemote} />
+        <Textarea
+          name="headers"
+          label="Headers"
+          description={`One "Name: value" a line. ${SECRETS}`}
+          spellCheck={false}
+        />
+      </Stack>
+      <Stack display={isRemote ? "none" : undefined}>
+        <TextInput name="command" label="Command" placeholder="npx" required={!isRemote} />
+        <Textarea name="args" label="Arguments" description="One a line." rows={3} spellCheck={false} />
+        <Textarea
+          name="env"
+          label="Variables"
+          description={`One NAME=value a line. ${SECRETS}`}
+          spellCheck={false}
+        />
+      </Stack>
     </Form>
   );
 }

@@ -3,10 +3,9 @@ import { useDebouncedValue } from "@mantine/hooks";
 import { type ReactNode, useState } from "react";
 import { api, useApiQuery } from "../../api/client.ts";
 import { ErrorAlert } from "../../components/error-alert.tsx";
-import { Form } from "../../components/form.tsx";
 import { EmptyState, Loaded } from "../../components/page.tsx";
-import { EscapedJson, Muted } from "../../components/text.tsx";
-import { addServer } from "./save.ts";
+import { Muted } from "../../components/text.tsx";
+import { type RegistryEntry, RegistryEntryForm } from "./registry-entry.tsx";
 
 export function FromRegistry(): ReactNode {
   const [typed, setTyped] = useState("");
@@ -23,24 +22,8 @@ export function FromRegistry(): ReactNode {
     },
   );
   const isSearching = found.isPending && q !== "";
-  const [chosen, choose] = useState<NonNullable<typeof found.data>["entries"][number]>();
-  if (chosen) {
-    return (
-      <Form submit={({ name = "" }) => addServer(name, chosen.definition)} submitLabel="Add">
-        <Button variant="default" size="xs" w="fit-content" onClick={() => choose(undefined)}>
-          Back to the list
-        </Button>
-        <TextInput name="name" label="Name" defaultValue={chosen.name} required />
-        <Text size="sm">Toolyard will use this. Add it only if you trust {chosen.id}.</Text>
-        <EscapedJson whole value={chosen.definition} />
-        {chosen.variables.map(({ name, description }) => (
-          <Text key={name} size="sm">
-            Set <b>{name}</b> in Toolyard's environment. {description}
-          </Text>
-        ))}
-      </Form>
-    );
-  }
+  const [chosen, choose] = useState<RegistryEntry>();
+  if (chosen) return <RegistryEntryForm entry={chosen} onBack={() => choose(undefined)} />;
   return (
     <Stack gap="xs">
       <TextInput

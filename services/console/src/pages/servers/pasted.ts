@@ -1,16 +1,26 @@
-import { type ParseError, parse, printParseErrorCode } from "jsonc-parser";
-import { type JsonObject, objectOf } from "../../api/json.ts";
+import { type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
+import { type JsonObject, objectOf, parseJson } from "../../api/json.ts";
 
 /** JSON as a config file has it, with comments and trailing commas. Its outer braces may be left out. */
 export function parseConfig(text: string): JsonObject {
   const whole = text.trim().startsWith('"') ? `{${text}\n}` : text;
   const errors: ParseError[] = [];
-  const value = parse(whole, errors, { allowTrailingComma: true });
+  const root = parseTree(whole, errors, { allowTrailingComma: true });
   const [first] = errors;
-  if (!first) return objectOf(value);
-  throw new Error(
-    `That is not JSON: ${printParseErrorCode(first.error)} on line ${whole.slice(0, first.offset).split("\n").length}.`,
-  );
+  if (first) {
+    const line = whole.slice(0, first.offset).split("\n").length;
+    throw new Error(`That is not JSON: ${printParseErrorCode(first.error)} on line ${line}.`);
+  }
+  if (root?.type !== "object") throw new Error("An entry is one object, in { }.");
+  return objectOf(parseJson(plainJsonOf(root, whole)));
+}
+
+/** Leaves out the comments and the trailing commas, and keeps each value as it is spelt. */
+function plainJsonOf({ type, children, offset, length }: Node, text: string): string {
+  if (!children) return text.slice(offset, offset + length);
+  const parts = children.map((child) => plainJsonOf(child, text));
+  if (type === "property") return parts.join(":");
+  return type === "array" ? `[${parts.join()}]` : `{${parts.join()}}`;
 }
 
 /** Lines of a name, the separator and a value. */

@@ -1,12 +1,11 @@
-import { Textarea } from "@mantine/core";
 import type { ServerStatus } from "@toolyard/gateway";
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
 import { api, atVersion, nameParam } from "../../api/client.ts";
-import { type JsonObject, objectOf, prettyJson } from "../../api/json.ts";
+import { objectOf, prettyJson } from "../../api/json.ts";
 import { ActionButton, DialogButton } from "../../components/buttons.tsx";
-import { Form } from "../../components/form.tsx";
 import { Copy } from "../../components/text.tsx";
-import { parseConfig } from "./pasted.ts";
+import { saveServer } from "./save.ts";
+import { ServerEditor } from "./server-editor.tsx";
 
 const route = api.servers[":name"];
 
@@ -27,32 +26,9 @@ export function ServerActions({ server }: { server: ServerStatus }): ReactNode {
       />
       <ActionButton
         label="Delete"
-        warning={`Delete "${name}", with the secrets in its entry? Its tools go for everyone.`}
+        warning={`Delete "${name}", with the secrets in its entry and everyone's sign-ins to it? Its tools go for everyone.`}
         action={() => route.$delete(nameParam(name), atVersion(server.version))}
       />
     </>
   );
-}
-
-function ServerEditor({ server }: { server: ServerStatus }): ReactNode {
-  // The list is refreshed while the form is open, and the form must keep the version whose text it shows.
-  const [opened] = useState(server);
-  return (
-    <Form submit={async ({ json = "" }) => saveServer(opened, parseConfig(json))} submitLabel="Save">
-      <Textarea
-        name="json"
-        label="Its entry in mcp.json"
-        description="A value that is left as ******** stays as it is saved."
-        defaultValue={prettyJson(opened.definition)}
-        rows={14}
-        resize="vertical"
-        spellCheck={false}
-        styles={{ input: { fontFamily: "monospace" } }}
-      />
-    </Form>
-  );
-}
-
-function saveServer({ name, version }: ServerStatus, definition: JsonObject): Promise<unknown> {
-  return route.$put({ ...nameParam(name), json: { definition } }, atVersion(version));
 }

@@ -1,17 +1,16 @@
 import { Group, Paper, Stack, Text, Title } from "@mantine/core";
-import type { ServerStatus } from "@toolyard/gateway";
-import type { SignInStatus } from "@toolyard/gateway/features/server-sign-in/status.ts";
 import type { ReactNode } from "react";
-import { api, bodyOf, nameParam } from "../../api/client.ts";
 import { useHasScope } from "../../api/queries.ts";
-import { ActionButton, DialogButton } from "../../components/buttons.tsx";
+import { DialogButton } from "../../components/buttons.tsx";
 import { CodeBlock, count, Muted, Status, Warnings } from "../../components/text.tsx";
+import { CredentialActions, type ServerProps } from "./credentials.tsx";
 import { HeldTools } from "./held.tsx";
 import { ServerActions } from "./server-actions.tsx";
 
-const route = api.servers[":name"];
+/** An error ends with the command that does what the card has a button for. */
+const COMMAND = / Run: toolyard .*$/;
 
-export function ServerCard({ server, signIn }: { server: ServerStatus; signIn?: SignInStatus }): ReactNode {
+export function ServerCard({ server, signIn }: ServerProps): ReactNode {
   const { name, state, error, warnings, description, node, transport, isolation, sandbox, tools, held } =
     server;
   const isAdmin = useHasScope("admin");
@@ -22,10 +21,6 @@ export function ServerCard({ server, signIn }: { server: ServerStatus; signIn?: 
     tools !== undefined && count(tools, "tool"),
     signIn?.state === "signed in" && "signed in",
   ];
-  const maySignIn = signIn && (signIn.grant === "user" || isAdmin);
-  async function startSignIn(): Promise<void> {
-    location.assign((await bodyOf(route["sign-in"].$post({ ...nameParam(name), json: {} }))).url);
-  }
   return (
     <Paper component="article" p="md" aria-label={name}>
       <Stack gap="xs">
@@ -40,15 +35,7 @@ export function ServerCard({ server, signIn }: { server: ServerStatus; signIn?: 
             <Muted>{[...facts, description].filter(Boolean).join(" · ")}</Muted>
           </div>
           <Group gap="xs">
-            {maySignIn && !["signed in", "signed out"].includes(signIn.state) && (
-              <ActionButton label="Sign in" action={startSignIn} />
-            )}
-            {maySignIn && signIn.issuer && (
-              <ActionButton
-                label="Sign out"
-                action={() => route["sign-in"].$delete({ ...nameParam(name), query: {} })}
-              />
-            )}
+            <CredentialActions server={server} signIn={signIn} />
             {held && (
               <DialogButton
                 isSmall
@@ -62,7 +49,12 @@ export function ServerCard({ server, signIn }: { server: ServerStatus; signIn?: 
             {isAdmin && !node && <ServerActions server={server} />}
           </Group>
         </Group>
-        {error && state !== "sign-in needed" && <CodeBlock>{error}</CodeBlock>}
+        {error &&
+          (state.endsWith("needed") ? (
+            <Muted>{error.replace(COMMAND, "")}</Muted>
+          ) : (
+            <CodeBlock>{error}</CodeBlock>
+          ))}
         <Warnings texts={warnings.filter((text) => !text.includes("toolyard mcp held")).slice(0, 5)} />
       </Stack>
     </Paper>

@@ -1,10 +1,11 @@
 import { Stack } from "@mantine/core";
 import type { ReactNode } from "react";
-import { api, useApiQuery } from "../../api/client.ts";
 import { useHasScope, useServers } from "../../api/queries.ts";
 import { DialogButton } from "../../components/buttons.tsx";
 import { EmptyState, Loaded, Page } from "../../components/page.tsx";
+import { SearchedList } from "../../components/searched-list.tsx";
 import { AddServer } from "./add.tsx";
+import { useSignIns } from "./credentials.tsx";
 import { ServerCard } from "./server-card.tsx";
 
 const NONE_ADDED = "There are no servers yet. Add one, or paste your client's config.";
@@ -12,8 +13,7 @@ const NONE_ALLOWED = "Your profile allows no server. Ask an admin.";
 
 export function Servers(): ReactNode {
   const isAdmin = useHasScope("admin");
-  const signIns = useApiQuery(["servers", "sign-ins"], () => api["sign-ins"].$get({ query: {} })).data
-    ?.signIns;
+  const signIns = useSignIns();
   return (
     <Page
       title="Servers"
@@ -32,15 +32,19 @@ export function Servers(): ReactNode {
           const shown = servers.filter(({ node, held }) => !node || held);
           if (shown.length === 0) return <EmptyState>{isAdmin ? NONE_ADDED : NONE_ALLOWED}</EmptyState>;
           return (
-            <Stack gap="sm">
-              {shown.map((server) => (
-                <ServerCard
-                  key={server.name}
-                  server={server}
-                  signIn={signIns?.find((one) => one.server === server.name)}
-                />
-              ))}
-            </Stack>
+            <SearchedList
+              label="Search by name, description or state"
+              items={shown}
+              textsOf={({ name, description, state }) => [name, description, state]}
+            >
+              {(found) => (
+                <Stack gap="sm">
+                  {found.map((server) => (
+                    <ServerCard key={server.name} server={server} signIn={signIns.get(server.name)} />
+                  ))}
+                </Stack>
+              )}
+            </SearchedList>
           );
         }}
       </Loaded>

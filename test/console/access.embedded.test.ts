@@ -76,8 +76,8 @@ test("an admin invites a colleague, who allows a client for one profile, and the
 
   const editor = apiWithToken(running, (await flow.finish(page.url())).access_token);
   expect(await editor.toolNames()).toEqual(["plain__echo"]);
-  await page.goto(`${running.url}/#/people`);
-  await page.press("Revoke", page.getByRole("row", { name: "Editor connected client" }));
+  await page.goto(`${running.url}/#/account`);
+  await page.press("Revoke", page.getByRole("row", { name: "Editor" }));
   await page.press("Revoke", page.dialog);
   await expect.poll(async () => (await editor.api("GET", "/me")).status).toBe(401);
 });

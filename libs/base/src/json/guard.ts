@@ -11,10 +11,11 @@ import {
 export const MAX_JSON_DEPTH = 200;
 
 /**
- * The members that hold a tool's or a person's own data. There a number keeps its spelling too, because
- * `1.0` and `1` differ to many languages. Elsewhere, as in an id, Toolyard may have to read `1.0` as 1.
+ * The members that hold a tool's or a person's own data, or a server's entry. There a number keeps its spelling
+ * too, because `1.0` and `1` differ to many languages. Elsewhere, as in an id, Toolyard may have to read
+ * `1.0` as 1.
  */
-const PAYLOAD_KEYS = ['"arguments"', '"structuredContent"', '"content"', '"data"'];
+const PAYLOAD_KEYS = ['"arguments"', '"structuredContent"', '"content"', '"data"', '"definition"'];
 const NO_PAYLOAD = Number.POSITIVE_INFINITY;
 /** A double holds every number of this many digits. */
 const EXACT_DIGITS = 15;

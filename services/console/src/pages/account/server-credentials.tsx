@@ -10,7 +10,7 @@ import { CredentialActions, needsSignIn, useSignIns } from "../servers/credentia
 export function ServerCredentials(): ReactNode {
   const signIns = useSignIns();
   return (
-    <Section title="Servers that ask for you" about="These act as you, with your own sign-in or key.">
+    <Section title="What servers need from you" about="These servers use your own sign-in or key.">
       <Loaded from={useServers()}>
         {({ servers }) => {
           const waiting = servers.filter(

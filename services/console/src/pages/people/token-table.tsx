@@ -17,7 +17,7 @@ export function TokenTable(props: { tokens: Token[]; empty: ReactNode; showsOwne
       items={props.tokens}
       empty={props.empty}
       columns={{
-        Label: ({ label = "No label" }) => <b>{label}</b>,
+        Label: ({ id, label = id }) => <b>{label}</b>,
         ...(props.showsOwners && OWNER_COLUMNS),
         Scopes: ({ scopes }) => scopes.join(", "),
         Profile: ({ profile }) => profile,

@@ -26,8 +26,13 @@ export function needsSignIn(signIn: SignInStatus | undefined): boolean {
 }
 
 /** The buttons with which a person gives a server their sign-in or their secrets, or signs out. */
-export function CredentialActions({ server: { name, missingSecrets }, signIn }: ServerProps): ReactNode {
+export function CredentialActions({
+  server: { name, error, missingSecrets },
+  signIn,
+}: ServerProps): ReactNode {
   const maySignIn = useHasScope("admin") || signIn?.grant === "user";
+  // A server that refuses a key may take a sign-in without saying so.
+  const mayTrySignIn = maySignIn && signIn?.state === "signed out" && error?.includes("HTTP 401");
   async function startSignIn(): Promise<void> {
     location.assign((await bodyOf(route.$post({ ...nameParam(name), json: {} }))).url);
   }
@@ -49,6 +54,7 @@ export function CredentialActions({ server: { name, missingSecrets }, signIn }: 
         ) : (
           <Muted>An admin signs in to it for everyone.</Muted>
         ))}
+      {mayTrySignIn && <ActionButton label="Try a sign-in" action={startSignIn} />}
       {maySignIn && signIn?.issuer && (
         <ActionButton
           label="Sign out"

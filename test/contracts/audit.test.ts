@@ -9,6 +9,7 @@ import {
   openRedisStore,
   openSqliteStore,
   scopeOf,
+  usageScopeOf,
 } from "@toolyard/store";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { scratch } from "../fixtures/scratch.mjs";
@@ -16,12 +17,18 @@ import { HAS_POSTGRES, startPostgres } from "../support/postgres.mjs";
 import { HAS_REDIS, startRedis } from "../support/redis.mjs";
 
 const HOUR = 3_600_000;
+const DAY = 24 * HOUR;
 const START = Math.floor(Date.now() / HOUR - 3) * HOUR;
 
 function entry(number: number, fields: Partial<AuditEntry> = {}): AuditEntry {
   const time = START + number * 10;
   const user = number % 997 === 0 ? "rare" : `user${number % 7}`;
-  const who = { user, userId: `id-${user}`, credential: `token:${number % 11}` };
+  const who = {
+    user,
+    userId: `id-${user}`,
+    credential: `token:${number % 11}`,
+    client: `My Editor/${number % 9}`,
+  };
   const what = { server: `server${number % 3}`, subject: `tool${number % 5}`, ms: number % 100 };
   const outcome = number % 10 === 0 ? "timeout" : "ok";
   return { id: auditId(time, 1, number), time, ...who, action: "tools/call", ...what, outcome, ...fields };
@@ -69,6 +76,12 @@ function storageContract(open: () => Promise<AuditStorage[]>): void {
     const cases: Array<[AuditQuery, (entry: AuditEntry) => boolean]> = [
       [{}, () => true],
       [{ user: "nobody" }, () => false],
+      [
+        { user: ["RARE", "rare", "user1"], server: ["server1", "server2"] },
+        ({ user, server }) => ["rare", "user1"].includes(user) && server !== "server0",
+      ],
+      [{ client: "EDITOR/7" }, ({ client }) => client === "My Editor/7"],
+      [{ onlyFailures: true, user: "user2" }, ({ user, outcome }) => user === "user2" && outcome !== "ok"],
       [{ user: "rare", server: "server1" }, ({ user, server }) => user === "rare" && server === "server1"],
       [
         { subject: "tool0", outcome: "ok" },
@@ -94,6 +107,33 @@ function storageContract(open: () => Promise<AuditStorage[]>): void {
     }
     while (await storage.deleteCounters(HOUR, START + 1));
     expect(await statsOf(storage)).toEqual({ calls: 0, errors: 0, p95Ms: 0 });
+  });
+
+  test("usage is counted once, by the day, for each server, tool and user, but not for made-up names", async () => {
+    const [storage, other] = await open();
+    const odd = `a\0"\ud800${"é".repeat(400)}`;
+    const entries = [
+      ...many(30),
+      entry(30, { subject: odd }),
+      entry(31, { subject: "made up", outcome: "not_found" }),
+      entry(32, { server: "server0", subject: "hidden", asked: "server0__hidden", outcome: "not_found" }),
+      entry(33, { action: "server.set" }),
+    ];
+    await Promise.all([storage.add(entries), other.add(entries)]);
+    const start = START - (START % DAY);
+    const totals = async (prefix: string) => (await storage.readTotals({ prefix, width: DAY, start })).sort();
+
+    expect(await totals("server=")).toEqual([
+      ['server=["server0"]', 12, 3],
+      ['server=["server1"]', 10, 1],
+      ['server=["server2"]', 10, 1],
+    ]);
+    const tools = await totals("tool=");
+    expect(tools).toHaveLength(16);
+    expect(tools).toContainEqual([usageScopeOf("tool", "server0", odd), 1, 1]);
+    expect(await totals("user=")).toContainEqual(['user=["rare"]', 1, 1]);
+    while (await storage.deleteCounters(DAY, start + 1));
+    expect(await totals("tool=")).toEqual([]);
   });
 
   test("an owner neither sees nor finds what a refused name stood for", async () => {
@@ -209,7 +249,7 @@ describe.runIf(HAS_POSTGRES)("the audit log in PostgreSQL", () => {
     // In the first test, both connections create the tables at once here.
     await Promise.all(storages.map((storage) => storage.add([])));
     while (await storages[0].deleteEntries(Date.now()));
-    while (await storages[0].deleteCounters(HOUR, Date.now()));
+    for (const width of [HOUR, DAY]) while (await storages[0].deleteCounters(width, Date.now()));
     return storages;
   });
 });

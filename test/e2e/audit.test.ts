@@ -22,16 +22,24 @@ test("calls, refusals, jobs and changes are recorded, and a member reads only th
   const by = {
     user: "ada",
     credential: `token:${ada.id}`,
+    client: "node",
+    address: "127.0.0.1",
     ms: expect.any(Number),
     time: expect.stringMatching(/Z$/),
   };
-  const asked = { ...by, requestId: expect.any(String), client: "node", address: "127.0.0.1" };
+  const asked = { ...by, requestId: expect.any(String) };
   await expect.poll(async () => (await entriesOf(ada)).length).toBe(5);
   expect((await entriesOf(ada)).map(({ id: _id, ...entry }) => entry)).toEqual(
     expect.arrayContaining([
       { ...asked, action: "tools/call", server: "plain", subject: "echo", outcome: "ok" },
       { ...asked, action: "tools/call", server: "plain", subject: "fail", outcome: "tool_error" },
-      { ...asked, action: "tools/call", subject: "plain__nothing", outcome: "not_found" },
+      {
+        ...asked,
+        action: "tools/call",
+        subject: "plain__nothing",
+        outcome: "not_found",
+        reason: expect.stringContaining("Unknown tool"),
+      },
       { ...asked, action: "job.submit", server: "plain", subject: "pid", outcome: "ok", details: { job } },
       { ...by, action: "tools/call", server: "plain", subject: "pid", outcome: "ok", details: { job } },
     ]),

@@ -1,5 +1,6 @@
 export type { Dispatcher, DispatcherOptions, DurableCallOptions } from "./dispatcher.ts";
 export { CannotStart, jobTimeout, NotRun } from "./errors.ts";
+export { appendMessage, appendOutput, OUTPUT_GAP, OUTPUT_PARAM } from "./job-output.ts";
 export { createLocalDispatcher } from "./local-dispatcher.ts";
 export * from "./protocol/channels.ts";
 export { isStillSealing, joinKeyRoster } from "./protocol/key-roster.ts";

@@ -1,6 +1,7 @@
 export { type BinCount, BUCKETS, callStatsOf, scopeOf } from "./audit/counters.ts";
 export { type AuditEntry, type AuditOwner, type AuditQuery, auditId, newAuditWriter } from "./audit/entry.ts";
 export type { AuditBatch, AuditJournal, AuditStorage, StoreAudit } from "./audit/ports.ts";
+export { namesInUsageScope, USAGE_GROUPS, type UsageGroup, usageScopeOf } from "./audit/usage-scopes.ts";
 export { Collection, type Page, type PageOptions } from "./collections/collection.ts";
 export { BlobVault, storedSizeOf } from "./encryption/blob-vault.ts";
 export {

@@ -1,7 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Failure, type JsonObject, MIB, packError, sizeOf, unlessAborted } from "@toolyard/base";
 import {
+  appendMessage,
   jobTimeout,
+  OUTPUT_PARAM,
   outcomeKey,
   type StoredOutcome,
   type WorkerBus,
@@ -10,7 +12,7 @@ import {
 import type { CallerChannel, Notification } from "@toolyard/mcp";
 import { asDroppedResult, type RpcContext, requireRoom } from "@toolyard/store";
 
-/** Only the latest progress matters, so it is sent to followers at most this often. */
+/** The latest progress holds all the output, so it is sent to followers at most this often. */
 const PROGRESS_MS = 100;
 const RETRY_MS = 250;
 /** An outcome of this size is stored however full the store is, so that every job can end. */
@@ -41,10 +43,13 @@ export class DurableCalls {
   ): Promise<void> {
     const durable: DurableCall = { controller, done: Promise.resolve(), isWanted: true };
     const deadline = setTimeout(() => controller.abort(jobTimeout(timeoutMs)), timeoutMs);
+    let output = "";
     const outcome = call({
       signal: controller.signal,
-      notify(notification) {
-        if (notification.method === "notifications/progress") durable.progress = notification;
+      notify({ method, params }) {
+        if (method !== "notifications/progress") return;
+        output = appendMessage(output, params?.message);
+        durable.progress = { method, params: { ...params, [OUTPUT_PARAM]: output } };
       },
       ask: () => Promise.reject(new Failure("invalid", "A job cannot answer a server's questions.")),
     }).then(
@@ -98,8 +103,10 @@ export class DurableCalls {
       try {
         return await blobs.write(outcomeKey(address), stored, keepMs, checkRoom);
       } catch (error) {
-        if (error instanceof Failure) stored = { error: packError(asDroppedResult(error)) };
-        else await sleep(RETRY_MS);
+        if (!(error instanceof Failure)) await sleep(RETRY_MS);
+        // There may be room for the outcome without the output.
+        else if (stored.progress) stored = { ...stored, progress: undefined };
+        else stored = { error: packError(asDroppedResult(error)) };
       }
     }
   }

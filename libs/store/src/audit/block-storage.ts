@@ -31,9 +31,23 @@ export function createBlockStorage(store: BlockStore): StoreAudit["storage"] {
     await store.change({ id: old.key, old, ...repack(old, stored, kept), counters: [] });
   }
 
-  /** The next few blocks that have every term, and the key down to which the search has then come. */
-  async function findKeys(terms: string[], before: string): Promise<{ keys: string[]; reached?: string }> {
+  /** Like `keysBefore`, for any of the terms. It ends where the first of their lists does, so it skips no key. */
+  async function keysWithAny(terms: string[], before: string): Promise<string[]> {
     const lists = await Promise.all(terms.map((term) => store.keysBefore(term, before)));
+    const end =
+      lists
+        .flatMap((list) => list.slice(-1))
+        .sort()
+        .at(-1) ?? "";
+    return [...new Set(lists.flat())]
+      .filter((key) => key >= end)
+      .sort()
+      .reverse();
+  }
+
+  /** The next few blocks that may hold a match, and the key down to which the search has then come. */
+  async function findKeys(terms: string[][], before: string): Promise<{ keys: string[]; reached?: string }> {
+    const lists = await Promise.all(terms.map((anyOf) => keysWithAny(anyOf, before)));
     const [first = []] = lists;
     if (lists.some((list) => list.length === 0)) return { keys: [] };
     const keys = first.filter((key) => lists.every((list) => list.includes(key))).slice(0, BLOCKS_A_READ);
@@ -43,8 +57,11 @@ export function createBlockStorage(store: BlockStore): StoreAudit["storage"] {
 
   async function* read(query: AuditQuery): AsyncGenerator<{ entries: AuditEntry[]; cursor: string }> {
     const terms = termsOf(query);
-    const texts = conditionsOf(query).map(([, value]) => JSON.stringify(value));
-    const mayMatch = (line: string): boolean => texts.every((text) => line.includes(text));
+    const texts = conditionsOf(query).map(([, values]) => values.map((value) => JSON.stringify(value)));
+    const client = query.client && JSON.stringify(query.client.toLowerCase()).slice(1, -1);
+    const mayMatch = (line: string): boolean =>
+      texts.every((anyOf) => anyOf.some((text) => line.includes(text))) &&
+      (!client || line.toLowerCase().includes(client));
     let [low, high] = idRangeOf(query);
     const isInRange = ({ id }: AuditEntry): boolean => id > low && id < high;
     while (high > low) {
@@ -70,6 +87,7 @@ export function createBlockStorage(store: BlockStore): StoreAudit["storage"] {
   return {
     read,
     readCounters: store.readCounters,
+    readTotals: store.readTotals,
     deleteCounters: store.deleteCounters,
     async add(entries) {
       let rest = entries.toSorted(byId);

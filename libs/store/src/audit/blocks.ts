@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
 import { deflateRawSync, inflateRawSync } from "node:zlib";
 import type { CounterUpdate } from "./counters.ts";
-import { AUDIT_FILTERS, type AuditEntry, type AuditQuery } from "./entry.ts";
+import { AUDIT_FILTERS, type AuditEntry, type AuditQuery, filtersOf } from "./entry.ts";
 import type { AuditStorage } from "./ports.ts";
 
 const MAX_ENTRIES = 400;
@@ -35,7 +35,7 @@ export interface BlockChange {
 }
 
 /** What SQLite and Redis each provide to keep the audit log in blocks. */
-export interface BlockStore extends Pick<AuditStorage, "readCounters" | "deleteCounters"> {
+export interface BlockStore extends Pick<AuditStorage, "readCounters" | "readTotals" | "deleteCounters"> {
   /** The block with the greatest key that is not after the id. */
   blockFor(id: string): Promise<Block | undefined>;
   oldestBlock(): Promise<Block | undefined>;
@@ -79,16 +79,17 @@ export function repack(
   return { blocks, added, removed: old ? [...stale].map((value) => [termOf(value), old.key]) : [] };
 }
 
-/** The terms that a block must have to hold a match. */
-export function termsOf(query: AuditQuery): string[] {
-  const conditions = conditionsOf(query).map((condition) => condition.join("="));
-  return (conditions.length > 0 ? conditions : [EVERY_BLOCK]).map(termOf);
+/** To hold a match, a block must have a term from each of these lists. */
+export function termsOf(query: AuditQuery): string[][] {
+  const lists = conditionsOf(query).map(([field, values]) =>
+    values.map((value) => termOf(`${field}=${value}`)),
+  );
+  return lists.length > 0 ? lists : [[termOf(EVERY_BLOCK)]];
 }
 
-export function conditionsOf(query: AuditQuery): Array<[field: string, value: string]> {
-  const conditions: Array<[string, string]> = query.owner ? [query.owner] : [];
-  for (const field of AUDIT_FILTERS) if (query[field] !== undefined) conditions.push([field, query[field]]);
-  return conditions;
+export function conditionsOf(query: AuditQuery): Array<[field: string, values: string[]]> {
+  const { owner } = query;
+  return owner ? [[owner[0], [owner[1]]], ...filtersOf(query)] : filtersOf(query);
 }
 
 function valuesOf(entries: AuditEntry[]): Set<string> {

@@ -1,10 +1,15 @@
-import type { AuditEntry, AuditOwner } from "./entry.ts";
+import { type AuditEntry, type AuditOwner, hasFailed } from "./entry.ts";
+import { usageScopesOf } from "./usage-scopes.ts";
 
 const HOUR_MS = 3_600_000;
-/** Tool calls are counted in buckets of these widths, finest first. `keepMs` caps the log's retention. */
+/**
+ * Tool calls are counted in buckets of these widths, finest first. `keepMs` caps the log's retention. There may be
+ * thousands of tools, so usage is counted only by the day.
+ */
 export const BUCKETS = [
-  { width: HOUR_MS / 24, keepMs: 25 * HOUR_MS },
-  { width: HOUR_MS, keepMs: Number.POSITIVE_INFINITY },
+  { width: HOUR_MS / 24, keepMs: 25 * HOUR_MS, scopesOf: ownerScopesOf },
+  { width: HOUR_MS, keepMs: Number.POSITIVE_INFINITY, scopesOf: ownerScopesOf },
+  { width: 24 * HOUR_MS, keepMs: Number.POSITIVE_INFINITY, scopesOf: usageScopesOf },
 ] as const;
 /** Each step of the latency histogram is 19% longer than the one before. */
 const STEPS_PER_DOUBLING = 4;
@@ -23,6 +28,15 @@ export interface BucketRange {
   to: number;
 }
 
+/** The scopes of one bucket that begin with `prefix`, which is letters and an equals sign. */
+export interface ScopeRange {
+  prefix: string;
+  width: number;
+  start: number;
+}
+
+export type ScopeTotal = [scope: string, calls: number, errors: number];
+
 export interface CallStats {
   calls: number;
   errors: number;
@@ -34,17 +48,22 @@ export function scopeOf(owner?: AuditOwner): string {
   return owner ? `${owner[0]}=${owner[1]}` : "";
 }
 
+function ownerScopesOf({ userId, credential }: AuditEntry): string[] {
+  return [scopeOf(), scopeOf(["userId", userId]), scopeOf(["credential", credential])];
+}
+
 export function counterUpdatesOf(entries: AuditEntry[]): CounterUpdate[] {
   const calls = entries.filter(({ action }) => action === "tools/call");
-  return BUCKETS.flatMap(({ width, keepMs }) => {
+  return BUCKETS.flatMap(({ width, keepMs, scopesOf }) => {
     const oldest = Date.now() - keepMs;
     const buckets = new Map<number, Map<string, Map<number, number>>>();
-    for (const { time, userId, credential, outcome, ms = 0 } of calls) {
+    for (const call of calls) {
+      const { time, ms = 0 } = call;
       if (time < oldest) continue;
       const step = Math.ceil(Math.log2(Math.max(0, ms) + 1) * STEPS_PER_DOUBLING);
-      const bin = step * 2 + (outcome === "ok" || outcome === "cancelled" ? 0 : 1);
+      const bin = step * 2 + Number(hasFailed(call));
       const scopes = innerMap(buckets, time - (time % width));
-      for (const scope of [scopeOf(), scopeOf(["userId", userId]), scopeOf(["credential", credential])]) {
+      for (const scope of scopesOf(call)) {
         const bins = innerMap(scopes, scope);
         bins.set(bin, (bins.get(bin) ?? 0) + 1);
       }

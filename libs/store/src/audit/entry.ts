@@ -26,6 +26,8 @@ export interface AuditEntry {
   /** The name in a call that was refused before it was resolved. The caller sees this instead of `server` and `subject`. */
   asked?: string;
   outcome: string;
+  /** Why it failed. It never holds a result. */
+  reason?: string;
   ms?: number;
   arguments?: string;
   details?: Record<string, unknown>;
@@ -34,7 +36,12 @@ export interface AuditEntry {
 /** An account, or one of its credentials. */
 export type AuditOwner = [field: "userId" | "credential", value: string];
 
-export interface AuditQuery extends Partial<Record<(typeof AUDIT_FILTERS)[number], string>> {
+/** A field must have the value that is given for it, or one of the values. */
+export interface AuditQuery extends Partial<Record<(typeof AUDIT_FILTERS)[number], string | string[]>> {
+  /** Part of the client's name, in any letter case, or its whole address. No index covers it. */
+  client?: string;
+  /** Selects the entries of what failed. No index covers it. */
+  onlyFailures?: boolean;
   /** Selects this owner's entries, as the owner may see them. */
   owner?: AuditOwner;
   since?: number;
@@ -69,8 +76,28 @@ export function idRangeOf({ since = 0, until, before = AFTER_ALL_IDS }: AuditQue
 export function selectEntries(entries: AuditEntry[], query: AuditQuery): AuditEntry[] {
   const { owner } = query;
   const visible = owner ? entries.filter((entry) => entry[owner[0]] === owner[1]).map(asCallerSees) : entries;
-  const fields = AUDIT_FILTERS.filter((field) => query[field] !== undefined);
-  return visible.filter((entry) => fields.every((field) => entry[field] === query[field]));
+  const filters = filtersOf(query);
+  const client = query.client?.toLowerCase();
+  return visible.filter(
+    (entry) =>
+      filters.every(([field, values]) => values.some((value) => value === entry[field])) &&
+      (!client || entry.address === client || entry.client?.toLowerCase().includes(client)) &&
+      (!query.onlyFailures || hasFailed(entry)),
+  );
+}
+
+/** The indexed fields that a query names, each with the values that it may have. */
+export function filtersOf(
+  query: AuditQuery,
+): Array<[field: (typeof AUDIT_FILTERS)[number], values: string[]]> {
+  return AUDIT_FILTERS.flatMap((field) =>
+    query[field] === undefined ? [] : [[field, [query[field]].flat()]],
+  );
+}
+
+/** A review's outcome is the guardian's verdict on a call, which has an entry of its own. */
+export function hasFailed({ action, outcome }: AuditEntry): boolean {
+  return outcome !== "ok" && outcome !== "cancelled" && action !== "approval.review";
 }
 
 function asCallerSees(entry: AuditEntry): AuditEntry {

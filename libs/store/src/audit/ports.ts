@@ -1,4 +1,4 @@
-import type { BinCount, BucketRange } from "./counters.ts";
+import type { BinCount, BucketRange, ScopeRange, ScopeTotal } from "./counters.ts";
 import type { AuditEntry, AuditQuery } from "./entry.ts";
 
 /** Where the audit log is kept and searched: SQLite, Redis or PostgreSQL. */
@@ -11,6 +11,8 @@ export interface AuditStorage {
    */
   read(query: AuditQuery): AsyncIterable<{ entries: AuditEntry[]; cursor: string }>;
   readCounters(range: BucketRange): Promise<BinCount[]>;
+  /** Each scope comes once, in no order. */
+  readTotals(range: ScopeRange): Promise<ScopeTotal[]>;
   /** Deletes a batch of the entries that are older than `time`, and says whether there were any. */
   deleteEntries(time: number): Promise<boolean>;
   /** Deletes a batch of the buckets that start before `time`, and says whether there were any. */

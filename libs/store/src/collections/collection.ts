@@ -179,7 +179,12 @@ export class Collection<Item, Index extends string> {
   }
 
   cursorOf(item: Item): string {
-    return `${String(Math.floor(this.#spec.timeOf(item))).padStart(TIME_DIGITS, "0")}.${this.#spec.idOf(item)}`;
+    return this.cursorAt(this.#spec.timeOf(item)) + this.#spec.idOf(item);
+  }
+
+  /** A cursor that lies after the items of earlier times, and before all others. */
+  cursorAt(time: number): string {
+    return `${String(Math.floor(time)).padStart(TIME_DIGITS, "0")}.`;
   }
 
   #encode(item: Item): RecordWrite {

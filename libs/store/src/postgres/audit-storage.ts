@@ -1,10 +1,10 @@
 import { messageOf } from "@toolyard/base";
 import type { Pool, PoolClient } from "pg";
-import { type BinCount, counterUpdatesOf } from "../audit/counters.ts";
+import { type BinCount, counterUpdatesOf, type ScopeTotal } from "../audit/counters.ts";
 import {
-  AUDIT_FILTERS,
   type AuditEntry,
   type AuditQuery,
+  filtersOf,
   idPrefixAt,
   idRangeOf,
   selectEntries,
@@ -67,6 +67,10 @@ const COUNT = `
 const READ_COUNTERS = `
   SELECT bin, sum(calls)::float8 FROM toolyard_audit_counters
   WHERE scope = $1 AND width = $2 AND start >= $3 AND start < $4 GROUP BY bin
+`;
+const READ_TOTALS = `
+  SELECT scope, sum(calls)::float8, sum(calls * (bin % 2))::float8 FROM toolyard_audit_counters
+  WHERE width = $1 AND start = $2 AND left(scope, length($3)) = $3 GROUP BY scope
 `;
 const DELETE_ENTRIES = `
   DELETE FROM toolyard_audit WHERE id = ANY (ARRAY(SELECT id FROM toolyard_audit WHERE id < $1 ORDER BY id LIMIT 5000))
@@ -131,6 +135,7 @@ export async function openPostgresAudit(url: string): Promise<AuditStorage & { c
     },
     readCounters: ({ scope, width, from, to }) =>
       rowsOf<BinCount>(READ_COUNTERS, [scope, width, Math.ceil(from), Math.ceil(to)]),
+    readTotals: ({ prefix, width, start }) => rowsOf<ScopeTotal>(READ_TOTALS, [width, start, prefix]),
     deleteEntries: (time) => deletes(DELETE_ENTRIES, [idPrefixAt(time)]),
     deleteCounters: (width, time) => deletes(DELETE_COUNTERS, [width, Math.ceil(time)]),
     close: () => pool.end(),
@@ -162,11 +167,10 @@ function selectFor(query: AuditQuery, limit: number): [text: string, values: unk
   const parameter = (value: string): string => `$${values.push(columnValueOf(value))}`;
   const conditions = ["id > $1", "id < $2"];
   if (query.owner) conditions.push(`${COLUMNS[query.owner[0]]} = ${parameter(query.owner[1])}`);
-  for (const field of AUDIT_FILTERS) {
-    if (query[field] === undefined) continue;
-    const value = parameter(query[field]);
+  for (const [field, wanted] of filtersOf(query)) {
+    const anyOf = `IN (${wanted.map(parameter).join()})`;
     const mayBeAsked = field === "subject" && query.owner;
-    conditions.push(mayBeAsked ? `(subject = ${value} OR asked = ${value})` : `${COLUMNS[field]} = ${value}`);
+    conditions.push(mayBeAsked ? `(subject ${anyOf} OR asked ${anyOf})` : `${COLUMNS[field]} ${anyOf}`);
   }
   return [
     `SELECT entry FROM toolyard_audit WHERE ${conditions.join(" AND ")} ORDER BY id DESC LIMIT ${limit}`,

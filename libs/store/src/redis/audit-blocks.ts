@@ -1,10 +1,11 @@
 import type { Redis } from "ioredis";
 import { type Block, type BlockStore, TERM_LENGTH } from "../audit/blocks.ts";
-import type { BinCount } from "../audit/counters.ts";
+import type { BinCount, ScopeTotal } from "../audit/counters.ts";
 import { ID_LENGTH } from "../audit/entry.ts";
 import { askRedis } from "./connect.ts";
 
 const KEYS_A_PAGE = 32;
+const SCOPES_A_SCAN = 2000;
 
 // The keys are a hash of the blocks, a sorted set of their keys, the index, and the prefix of the counters.
 const READ_BLOCK = `
@@ -141,9 +142,41 @@ export function createAuditBlocks(client: Redis, prefix: string): BlockStore {
       }
       return [...sums] satisfies BinCount[];
     },
+    async readTotals({ prefix: scopePrefix, width, start }) {
+      // A scan may give a field twice.
+      const totals = new Map<string, ScopeTotal>();
+      let cursor = "0";
+      do {
+        const [next, fields] = await ask(() =>
+          client.hscan(
+            `${counters}${width}:${start}`,
+            cursor,
+            "MATCH",
+            `${scopePrefix}*`,
+            "COUNT",
+            SCOPES_A_SCAN,
+          ),
+        );
+        for (let at = 0; at < fields.length; at += 2) {
+          const [scope = "", bins = "{}"] = fields.slice(at, at + 2);
+          totals.set(scope, totalOf(scope, JSON.parse(bins)));
+        }
+        cursor = next;
+      } while (cursor !== "0");
+      return [...totals.values()];
+    },
     deleteCounters: async (width, time) =>
       (await ask(() => client.eval(DELETE_COUNTERS, 1, counters + width, time))) !== 0,
   };
+}
+
+function totalOf(scope: string, bins: Record<string, number>): ScopeTotal {
+  let [calls, errors] = [0, 0];
+  for (const [bin, count] of Object.entries(bins)) {
+    calls += count;
+    errors += count * (Number(bin) % 2);
+  }
+  return [scope, calls, errors];
 }
 
 function keysIn(page: string): string[] {

@@ -1,5 +1,5 @@
 import type { Block, BlockChange, BlockStore } from "../audit/blocks.ts";
-import type { BinCount } from "../audit/counters.ts";
+import type { BinCount, ScopeTotal } from "../audit/counters.ts";
 import type { Connection } from "./connection.ts";
 
 const BLOCK_FOR = "SELECT key, body FROM audit_blocks WHERE key <= :id ORDER BY key DESC LIMIT 1";
@@ -25,6 +25,10 @@ const COUNT = `
 const READ_COUNTERS = `
   SELECT bin, sum(calls) FROM audit_counters
   WHERE width = :width AND start IN (SELECT value FROM json_each(:starts)) AND scope = :scope GROUP BY bin
+`;
+const READ_TOTALS = `
+  SELECT scope, sum(calls), sum(calls * (bin % 2)) FROM audit_counters
+  WHERE width = :width AND start = :start AND scope > :prefix AND scope < :prefix || char(1114111) GROUP BY scope
 `;
 const OLD_COUNTERS =
   "SELECT width, start, scope, bin FROM audit_counters WHERE width = :width AND start < :time LIMIT 2000";
@@ -59,6 +63,8 @@ export function createAuditBlocks(connection: Connection): BlockStore {
       for (let start = Math.ceil(from / width) * width; start < to; start += width) starts.push(start);
       return connection.rows<BinCount>(READ_COUNTERS, { scope, width, starts: JSON.stringify(starts) });
     },
+    readTotals: async ({ prefix, width, start }) =>
+      connection.rows<ScopeTotal>(READ_TOTALS, { prefix, width, start }),
     async deleteCounters(width, time) {
       if (!connection.row(OLD_COUNTERS, { width, time })) return false;
       return connection.write(() => connection.run(DELETE_COUNTERS, { width, time })) > 0;

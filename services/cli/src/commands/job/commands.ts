@@ -4,7 +4,13 @@ import { apiCommand, lazy } from "../flags.ts";
 export function addJobCommands(program: Command): void {
   const job = program.command("job").description("follow, cancel and delete jobs");
   apiCommand(job, "list", "list jobs, newest first")
-    .option("--status <status>", "queued, running, succeeded, failed, cancelled or interrupted")
+    .option("--status <status>", "queued, running, succeeded, failed, cancelled, interrupted or finished")
+    .option("--user <name>", "only this owner's")
+    .option("--client <text>", "only from clients with this in their name, or from this address")
+    .option("--server <name>", "only on this server")
+    .option("--tool <name>", "only of this tool")
+    .option("--since <time>", "a date, a time with its zone, or an age such as 24h")
+    .option("--until <time>", "the same")
     .option("--limit <count>", "how many at most (default 100)")
     .option("--json", "print JSON")
     .action(lazy(() => import("./job.ts"), "list"));

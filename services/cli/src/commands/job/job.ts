@@ -1,17 +1,22 @@
 import type { ShownJob } from "@toolyard/gateway/features/jobs/routes.ts";
 import { bodyOf, type ClientFlags, withApi } from "../../client/api-client.ts";
+import { timeOf } from "../../options/time.ts";
 import { UsageError } from "../../output/exit.ts";
 import { pluralise, print, printJson, printStderr, table } from "../../output/print.ts";
 
 /** The gateway validates the status and the limit. */
-type ListFlags = ClientFlags & { status?: ShownJob["status"]; limit?: string };
+type ListFlags = ClientFlags & { status?: ShownJob["status"] } & Partial<
+    Record<"user" | "client" | "server" | "tool" | "since" | "until" | "limit", string>
+  >;
 type SelectionFlags = ClientFlags & { user?: string; all?: true };
 
 export async function list(flags: ListFlags): Promise<void> {
-  const query = { status: flags.status, limit: flags.limit };
+  const { status, user, client, server, tool, limit } = flags;
+  const [since, until] = [timeOf(flags.since, "--since"), timeOf(flags.until, "--until")];
+  const query = { status, user, client, server, tool, since, until, limit };
   const { jobs, more } = await withApi(flags, (api) => bodyOf(api.jobs.$get({ query })));
   if (flags.json) return printJson({ jobs, more });
-  if (jobs.length === 0) return print('No jobs. Start one with "toolyard mcp run --detach".');
+  if (jobs.length === 0 && !more) return print('No jobs. Start one with "toolyard mcp run --detach".');
   const rows = jobs.map((job) => [
     job.id,
     job.status,
@@ -19,7 +24,7 @@ export async function list(flags: ListFlags): Promise<void> {
     job.tool,
     job.owner,
     job.createdAt,
-    progressText(job),
+    job.waitingReason ?? progressText(job),
   ]);
   print(table([["ID", "STATUS", "SERVER", "TOOL", "OWNER", "CREATED", "PROGRESS"], ...rows]));
   if (more) printStderr("\nThere are older jobs. --limit shows more.");

@@ -17,7 +17,10 @@ export async function wait(id: string, flags: ClientFlags): Promise<void> {
   const job = await withApi(flags, (api, isLocal) => follow(api, isLocal, id));
   if (flags.json) printJson(job);
   else if (job.result) printResult(job.result);
-  else printStderr(`error: ${job.problem?.detail ?? `The job was ${job.status}.`}`);
+  else {
+    if (job.output) printStderr(job.output.trimEnd());
+    printStderr(`error: ${job.problem?.detail ?? `The job was ${job.status}.`}`);
+  }
   if (job.status !== "succeeded") process.exitCode = exitCodeFor(job.problem?.code);
 }
 

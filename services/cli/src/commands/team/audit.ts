@@ -1,19 +1,19 @@
 import { stringifyJson, truncate } from "@toolyard/base";
 import { bodyOf, type ClientFlags, withApi } from "../../client/api-client.ts";
-import { parseDuration } from "../../options/duration.ts";
+import { timeOf } from "../../options/time.ts";
 import { UsageError } from "../../output/exit.ts";
 import { print, printJson, printStderr, table } from "../../output/print.ts";
 
 const PAGE = 1000;
 
 type AuditFlags = ClientFlags & { jsonl?: boolean } & Partial<
-    Record<"user" | "server" | "tool" | "action" | "outcome" | "since" | "until" | "limit", string>
+    Record<"user" | "client" | "server" | "tool" | "action" | "outcome" | "since" | "until" | "limit", string>
   >;
 
 export async function audit(flags: AuditFlags): Promise<void> {
-  const { user, server, tool: subject, action, outcome, jsonl } = flags;
+  const { user, client, server, tool: subject, action, outcome, jsonl } = flags;
   const [since, until] = [timeOf(flags.since, "--since"), timeOf(flags.until, "--until")];
-  const filter = { user, server, subject, action, outcome, since, until };
+  const filter = { user, client, server, subject, action, outcome, since, until };
   if (flags.limit !== undefined && !/^[1-9]\d*$/.test(flags.limit))
     throw new UsageError("--limit takes a whole number above 0.");
   let remaining = Number(flags.limit ?? (jsonl ? Number.POSITIVE_INFINITY : 100));
@@ -43,17 +43,12 @@ export async function audit(flags: AuditFlags): Promise<void> {
     String(entry.ms ?? ""),
     labelled(entry.address ?? "", truncate(entry.client ?? "", 24)),
     labelled([...new Set([entry.server, entry.subject])].filter(Boolean).join("/"), entry.subjectLabel),
+    truncate(entry.reason ?? "", 80).replaceAll("\n", " "),
   ]);
-  print(table([["TIME", "USER", "ACTION", "OUTCOME", "MS", "FROM", "SUBJECT"], ...rows]));
+  print(table([["TIME", "USER", "ACTION", "OUTCOME", "MS", "FROM", "SUBJECT", "REASON"], ...rows]));
   if (after !== undefined) printStderr("\nThere may be older entries. --limit shows more.");
 }
 
 function labelled(text: string, label: string | undefined): string {
   return (label ? `${text} (${label})` : text).replaceAll("\n", "\\n");
-}
-
-/** Converts an age such as 24h to a time. A date or a time is passed on, for the gateway to validate. */
-function timeOf(text: string | undefined, flag: string): string | undefined {
-  if (text === undefined || /^\d{4}-/.test(text)) return text;
-  return new Date(Math.max(0, Date.now() - parseDuration(text, flag) * 1000)).toISOString();
 }

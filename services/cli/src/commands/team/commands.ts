@@ -17,15 +17,22 @@ export function addTeamCommands(program: Command): void {
   addSecretCommands(program.command("secret").description("manage your own values for ${user:NAME}"));
   jsonCommand(program, "audit", "show who did what, newest first")
     .option("--user <name>", "only this person's")
+    .option("--client <text>", "only from clients with this in their name, or from this address")
     .option("--server <name>", "only on this server")
     .option("--tool <name>", "only of this tool, by its own name")
     .option("--action <action>", "such as tools/call or user.add")
-    .option("--outcome <outcome>", "such as ok, tool_error or not_found")
+    .option("--outcome <outcome>", "such as ok, tool_error or not_found, or any_failure")
     .option("--since <time>", "a date, a time with its zone, or an age such as 24h")
     .option("--until <time>", "the same")
     .option("--limit <count>", "how many at most (default 100; with --jsonl, all)")
     .option("--jsonl", "export as JSON Lines")
     .action(lazy(() => import("./audit.ts"), "audit"));
+  jsonCommand(program, "usage", "count everyone's tool calls")
+    .option("--by <group>", "server, tool or user (default server)")
+    .option("--days <count>", "how many days in UTC, with today (default 7)")
+    .option("--limit <count>", "how many rows at most (default 20, up to 100)")
+    .option("--unused", "list the tools that nobody called instead")
+    .action(lazy(() => import("./usage.ts"), "usage"));
 }
 
 function addUserCommands(user: Command): void {

@@ -1,9 +1,9 @@
 import { settlesWithin } from "@toolyard/base";
 import type { ServerLoader } from "../../core/servers/loading/server-loader.ts";
-import type { Servers } from "../../core/servers/state/servers.ts";
 import type { Feature } from "../../inbound/feature.ts";
 import { type ArchiveDeps, AuditArchive } from "./archive.ts";
 import { createFileChanges, type FileChangesDeps } from "./file-changes.ts";
+import type { FilterDeps } from "./filter.ts";
 import { auditRoutes } from "./routes.ts";
 import { auditCalls, journalCall, journalSubscription } from "./stages.ts";
 import { AuditWriter } from "./writer.ts";
@@ -12,7 +12,8 @@ import { AuditWriter } from "./writer.ts";
 const EDITS_WAIT_MS = 1000;
 
 type AuditDeps = ArchiveDeps &
-  FileChangesDeps & { servers: Servers; loader: ServerLoader; isInsideNode?: boolean };
+  FileChangesDeps &
+  FilterDeps & { loader: ServerLoader; isInsideNode?: boolean };
 
 /** Records every call and change in the audit log, and serves the log on the API. */
 export function createAuditLog(deps: AuditDeps) {
@@ -32,7 +33,7 @@ export function createAuditLog(deps: AuditDeps) {
   if (watchesFiles) loader.fileListeners.push(files.onServersRead);
 
   return {
-    api: auditRoutes(archive, () => writer.flush()),
+    api: auditRoutes(archive, () => writer.flush(), deps),
     stages: { audit: auditCalls(audit, settings, servers), journalSubscription, journalCall },
     start: () => archive.start(),
     async onListen() {

@@ -5,28 +5,14 @@ import { actsAsPerson, isAdmin, type Principal } from "../../core/identity/princ
 import { problems } from "../../inbound/http/problems.ts";
 import { apiRoute, createRoutes, jsonReply } from "../../inbound/http/routes.ts";
 import type { AuditArchive } from "./archive.ts";
+import { Filter, type FilterDeps, fieldsFor } from "./filter.ts";
 import { CallSummary, summarise } from "./summary.ts";
+import { findUnusedTools, UnusedTools, UnusedToolsQuery } from "./unused-tools.ts";
+import { readUsage, Usage, UsageQuery } from "./usage.ts";
 
 /** A page that has taken this many steps of a search ends, however few entries matched. */
 const MAX_STEPS = 500;
 const MAX_HOURS = 24 * 366;
-
-const Time = z.union(
-  [z.iso.datetime({ offset: true }), z.iso.date()],
-  "must be a date or a time, such as 2026-01-31 or 2026-01-31T12:00:00Z",
-);
-
-const Filter = z.object({
-  user: z.string().optional(),
-  server: z.string().optional(),
-  subject: z.string().optional(),
-  action: z.string().optional(),
-  outcome: z.string().optional(),
-  since: Time.optional(),
-  until: Time.optional(),
-});
-
-type Filter = z.infer<typeof Filter>;
 
 const AuditEntrySchema = z
   .object({
@@ -48,11 +34,14 @@ const AuditEntrySchema = z
     subject: z.string().optional(),
     subjectLabel: z.string().optional().describe("If the subject is a token's id, that token's label."),
     outcome: z.string().describe("ok, tool_error, or a problem's code."),
+    reason: z.string().optional().describe("Why a call gave no result, with secrets masked."),
     ms: z.number().optional(),
     arguments: z.string().optional().describe("With audit.arguments: their JSON, masked and perhaps cut."),
     details: z.record(z.string(), z.unknown()).optional(),
   })
   .openapi("AuditEntry");
+
+export type ShownAuditEntry = z.infer<typeof AuditEntrySchema>;
 
 const listEntries = apiRoute("get", "/audit", {
   summary: "Read what you have done; for an admin, what everyone has",
@@ -85,11 +74,26 @@ const summariseCalls = apiRoute("get", "/audit/summary", {
   responses: jsonReply(200, CallSummary, "The figures"),
 });
 
+const showUsage = apiRoute("get", "/audit/usage", {
+  summary: "Count everyone's tool calls by server, tool or user",
+  scope: "admin",
+  request: { query: UsageQuery },
+  responses: jsonReply(200, Usage, "The figures"),
+});
+
+const listUnusedTools = apiRoute("get", "/audit/unused-tools", {
+  summary: "List the tools that nobody has called",
+  scope: "admin",
+  request: { query: UnusedToolsQuery },
+  responses: jsonReply(200, UnusedTools, "The tools, by server"),
+});
+
 /** `flush` makes this gateway's latest events readable. */
-export function auditRoutes(archive: AuditArchive, flush: () => Promise<void>) {
-  function queryOf({ since, until, ...fields }: Filter, reader: Principal, before?: string): AuditQuery {
+export function auditRoutes(archive: AuditArchive, flush: () => Promise<void>, deps: FilterDeps) {
+  async function queryOf(filter: Filter, reader: Principal, before?: string): Promise<AuditQuery> {
+    const { since, until } = filter;
     return {
-      ...fields,
+      ...(await fieldsFor(deps, reader, filter)),
       owner: ownerOf(reader),
       since: Math.max(archive.oldest, since ? Date.parse(since) : 0),
       until: until ? Date.parse(until) : undefined,
@@ -112,17 +116,25 @@ export function auditRoutes(archive: AuditArchive, flush: () => Promise<void>) {
     .openapi(listEntries, async (c) => {
       const { limit, after, ...filter } = c.req.valid("query");
       await flush();
-      const { found, next } = await readPage(queryOf(filter, c.var.principal, after), limit);
+      const { found, next } = await readPage(await queryOf(filter, c.var.principal, after), limit);
       return c.json({ entries: found.map(show), next }, 200);
     })
     .openapi(summariseCalls, async (c) => {
       await flush();
       return c.json(await summarise(archive, ownerOf(c.var.principal), c.req.valid("query").hours), 200);
     })
+    .openapi(showUsage, async (c) => {
+      await flush();
+      return c.json(await readUsage(archive, c.req.valid("query")), 200);
+    })
+    .openapi(listUnusedTools, async (c) => {
+      await flush();
+      return c.json(await findUnusedTools(archive, deps.servers, c.req.valid("query").days), 200);
+    })
     .openapi(exportEntries, async (c) => {
       await flush();
       const steps = archive.storage
-        .read(queryOf(c.req.valid("query"), c.var.principal))
+        .read(await queryOf(c.req.valid("query"), c.var.principal))
         [Symbol.asyncIterator]();
       // The first step comes before the status, so that an outage is an error and not an empty file.
       const first = await steps.next();
@@ -144,7 +156,7 @@ function ownerOf(reader: Principal): AuditOwner | undefined {
   return actsAsPerson(reader) ? ["userId", reader.id] : ["credential", reader.credential];
 }
 
-function show({ userId: _userId, asked: _asked, ...entry }: AuditEntry): z.infer<typeof AuditEntrySchema> {
+function show({ userId: _userId, asked: _asked, ...entry }: AuditEntry): ShownAuditEntry {
   const label = entry.action.startsWith("token.") ? entry.details?.label : undefined;
   const subjectLabel = typeof label === "string" ? label : undefined;
   return { ...entry, time: new Date(entry.time).toISOString(), subjectLabel };

@@ -1,5 +1,5 @@
-import { RawJson, unmarkJson } from "@toolyard/base";
-import { maskValue, type Settings } from "@toolyard/config";
+import type { Settings } from "@toolyard/config";
+import { argumentsText, failureReasonOf } from "../../core/calls/audit-texts.ts";
 import { type Call, isJobRun, SUBSCRIBE } from "../../core/calls/call.ts";
 import { describeCall } from "../../core/calls/describe-call.ts";
 import { outcomeName } from "../../core/calls/outcome.ts";
@@ -25,6 +25,7 @@ export function auditCalls(audit: Audit, settings: Settings, servers: Servers): 
       subject: meant?.subject ?? subject,
       asked: meant && subject,
       outcome: "",
+      reason: undefined,
       ms: undefined,
       arguments: hasArguments ? argumentsText(params.arguments, view.secrets) : undefined,
       details: undefined,
@@ -48,15 +49,12 @@ export function auditCalls(audit: Audit, settings: Settings, servers: Servers): 
     event.outcome = outcomeName(outcome);
     event.ms = Math.round(performance.now() - started);
     if (job && outcome.type === "result") event.details = { job: job.id };
+    if (outcome.type !== "result" && !call.isUnlogged)
+      event.reason = failureReasonOf(outcome, call.view.secrets, settings.audit.recordsArguments);
     if (!call.isUnlogged) audit.record(principal, event);
     endJournal?.();
     return outcome;
   };
-}
-
-function argumentsText(args: unknown, secrets: string[]): string {
-  if (args instanceof RawJson && !args.canExpand) return `(${args.bytes.length} bytes)`;
-  return unmarkJson(maskValue(args, secrets));
 }
 
 /** Lets a call go on to its server only once its start is in the store. */

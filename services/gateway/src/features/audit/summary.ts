@@ -6,7 +6,7 @@ import type { AuditArchive } from "./archive.ts";
 const PERIODS = 24;
 const HOUR_MS = 3_600_000;
 
-const CallStats = z.object({
+export const CallStats = z.object({
   calls: z.number(),
   errors: z.number(),
   p95Ms: z.number().describe("From a histogram, so up to a fifth too high."),

@@ -110,6 +110,7 @@ export class AuditWriter implements AuditSink {
       subject: event.subject,
       asked: event.asked,
       outcome,
+      reason: event.reason,
       ms: event.ms,
       arguments: event.arguments,
       details: event.details,

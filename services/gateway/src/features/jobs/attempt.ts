@@ -2,8 +2,9 @@ import { randomUUID } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { Failure, memoryBudget } from "@toolyard/base";
 import { jobTimeout, NotRun } from "@toolyard/dispatch";
-import type { Caller, Notification } from "@toolyard/mcp";
+import type { Caller } from "@toolyard/mcp";
 import { StoreError } from "@toolyard/store";
+import { failureReasonOf } from "../../core/calls/audit-texts.ts";
 import type { Call } from "../../core/calls/call.ts";
 import { Deadline } from "../../core/calls/deadline.ts";
 import { failed, type Outcome } from "../../core/calls/outcome.ts";
@@ -12,10 +13,8 @@ import { NO_ACCESS } from "../../core/identity/profiles.ts";
 import type { View } from "../../core/servers/views/view.ts";
 import { httpCaller } from "../../inbound/http/caller.ts";
 import type { JobContext } from "./context.ts";
-import { auditFieldsOf, type Job, type Progress, personOf, progressOf } from "./job.ts";
-
-/** How often progress is written to the store, at most. */
-const PROGRESS_MS = 250;
+import { auditFieldsOf, type Job, personOf } from "./job.ts";
+import { ProgressRecorder } from "./progress-recorder.ts";
 
 /** One attempt to finish a job, by starting it or by rejoining it on its worker. */
 export class JobAttempt {
@@ -23,18 +22,20 @@ export class JobAttempt {
   readonly id: string;
   /** Whether the job runs in this process, and so cannot be handed over. */
   runsInThisProcess = false;
-  progress: Progress | undefined;
+  readonly recorder: ProgressRecorder;
+  /** Why the attempt gave no result, in words that are safe to keep. */
+  reason: string | undefined;
+  #secrets: string[] = [];
   #endJournal: (() => void) | undefined;
   readonly #context: JobContext;
   readonly #job: Job;
   readonly #caller: Caller;
   #hasStarted: boolean;
   #queueTimer: NodeJS.Timeout | undefined;
-  #saveTimer: NodeJS.Timeout | undefined;
 
   constructor(context: JobContext, job: Job) {
     this.id = job.attempt ?? randomUUID();
-    this.progress = job.progress;
+    this.recorder = new ProgressRecorder(context.records, job);
     this.#context = context;
     this.#job = job;
     this.#hasStarted = job.status !== "queued";
@@ -42,7 +43,7 @@ export class JobAttempt {
       ...httpCaller(affinityOf(job.owner), job.id),
       // Jobs have a share of their own, so that their owner can still make the request that cancels them.
       memory: memoryBudget.allocate(`jobs of ${personOf(job)}`),
-      notify: (notification) => this.#onProgress(notification),
+      notify: (notification) => this.recorder.add(notification),
     };
   }
 
@@ -62,6 +63,13 @@ export class JobAttempt {
 
   /** It never rejects. `onStart` is called when the job leaves the queue. */
   async run(onStart: () => void): Promise<Outcome> {
+    const outcome = await this.#call(onStart);
+    this.reason = failureReasonOf(outcome, this.#secrets, this.#context.settings.audit.recordsArguments);
+    await this.recorder.stop(outcome.type === "result");
+    return outcome;
+  }
+
+  async #call(onStart: () => void): Promise<Outcome> {
     try {
       const call = this.#hasStarted ? this.#callToRejoin() : await this.#callToStart(onStart);
       const outcome = await this.#context.runCall(call);
@@ -70,7 +78,6 @@ export class JobAttempt {
       return this.#failed(error);
     } finally {
       clearTimeout(this.#queueTimer);
-      clearTimeout(this.#saveTimer);
     }
   }
 
@@ -172,23 +179,12 @@ export class JobAttempt {
     const { authenticator, views, settings } = this.#context;
     const principal = await authenticator.principalOf(this.#job.owner.credential);
     const view = await views.open(principal, { onlyServer, baseUrl: settings.serve.publicUrl });
+    this.#secrets = view.secrets;
     if (onlyServer === undefined || view.get(onlyServer).entry.node?.key === this.#job.node)
       return { principal, view };
     throw new Failure(
       "conflict",
       `The job was not run: "${onlyServer}" is no longer what it was submitted to.`,
     );
-  }
-
-  #onProgress({ method, params }: Notification): void {
-    if (method !== "notifications/progress") return;
-    this.progress = progressOf(params) ?? this.progress;
-    this.#saveTimer ??= setTimeout(async () => {
-      const { progress } = this;
-      // The next progress, or the job's end, makes up for a write that fails.
-      await this.#context.records.change(this.#job.id, () => ({ progress })).catch(() => {});
-      this.#saveTimer = undefined;
-      if (progress !== this.progress) this.#onProgress({ method });
-    }, PROGRESS_MS);
   }
 }

@@ -6,4 +6,5 @@ export async function cleanUpAfter(job: Job, { dispatcher, approvals, records }:
   if (job.place) await dispatcher.discard(job.place);
   if (job.approval) await approvals.withdraw(job.approval);
   await records.dropArguments(job);
+  await records.outputs.settle(job);
 }

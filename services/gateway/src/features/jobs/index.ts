@@ -1,7 +1,9 @@
 import { onAbort } from "@toolyard/base";
 import type { Sealer, StorageQuota, Store } from "@toolyard/store";
 import type { Metrics } from "@toolyard/telemetry";
+import type { LiveUpdates } from "../../core/identity/live-updates.ts";
 import type { Feature } from "../../inbound/feature.ts";
+import { createJobAnnouncer } from "./announcer.ts";
 import type { JobContext } from "./context.ts";
 import { moveJobsFromFormat1 } from "./format-1.ts";
 import { Jobs } from "./jobs.ts";
@@ -21,12 +23,14 @@ interface JobsDeps extends Omit<JobContext, "records" | "leases"> {
   stopping: AbortSignal;
   isInsideNode?: boolean;
   metrics: Metrics;
+  updates: LiveUpdates;
 }
 
 /** Calls that run in the background, and outlast their caller and the gateway that took them. */
 export function createJobs(deps: JobsDeps) {
   const { store, dispatcher, metrics } = deps;
   const records = new JobRecords(store, deps.sealer, deps.quota, deps.settings.jobRetentionSeconds * 1000);
+  records.onChange = createJobAnnouncer(deps.updates);
   const context = { ...deps, records, leases: new JobLeases(store, deps.serverSetId) };
   const jobs = new Jobs(context);
   // Jobs end before the user's connections do, or a running job would count as interrupted.

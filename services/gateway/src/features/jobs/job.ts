@@ -9,6 +9,8 @@ export const JOB_STATUSES = ["queued", "running", "succeeded", "failed", "cancel
 
 export type JobStatus = (typeof JOB_STATUSES)[number];
 
+export const FINISHED: JobStatus[] = ["succeeded", "failed", "cancelled", "interrupted"];
+
 export const Progress = z.object({
   progress: z.number(),
   total: z.number().optional(),
@@ -36,6 +38,12 @@ export interface Job {
   charges?: Charge[];
   /** What its arguments were charged, until they are dropped at its end. */
   argumentsCharge?: Charge;
+  /** The start of its arguments as JSON, with secrets masked. It outlasts the arguments. */
+  argumentsPreview?: string;
+  /** Whether `charges` covers its output. */
+  isOutputCharged?: boolean;
+  /** Why the last attempt could not start it. */
+  notRunReason?: string;
   timeoutSeconds: number;
   status: JobStatus;
   createdAt: number;
@@ -59,6 +67,10 @@ export type JobOutcome = { result: JsonObject } | { problem: Problem };
 
 export function personOf({ person, owner }: Job): string {
   return person ?? owner.id;
+}
+
+export function quotaAccountOf(job: Job): { person: string; pool: "jobs" } {
+  return { person: personOf(job), pool: "jobs" };
 }
 
 export function isFinished({ status }: Job): boolean {

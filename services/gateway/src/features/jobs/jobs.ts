@@ -12,6 +12,7 @@ import { SWEEP_MS } from "./leases.ts";
 import { checkBacklog, checkSubmissions } from "./limits.ts";
 import type { JobArguments } from "./records.ts";
 import { ServerQueues } from "./server-queues.ts";
+import { previewOf } from "./shown-job.ts";
 import { createJobSupervisor, type JobSupervisor } from "./supervisor.ts";
 
 /** How long a shutdown waits for the outcomes of the last jobs to be stored. */
@@ -116,12 +117,15 @@ export class Jobs {
           name: principal.name,
           credential: principal.credential,
           tokenLabel: principal.tokenLabel,
+          client: principal.client,
+          address: principal.address,
         },
         tool,
         server: server.name,
         originalName: subject,
         node: view.find(server.name)?.entry.node?.key,
         isUnqualified: submission.server !== undefined,
+        argumentsPreview: previewOf(args, view.secrets),
         timeoutSeconds: Math.max(settings.jobTimeoutSeconds, server.timeoutSeconds ?? 0),
         person: principal.person === principal.id ? undefined : principal.person,
         status: "queued",

@@ -13,7 +13,8 @@ import {
   UNCHANGED,
 } from "@toolyard/store";
 import { problemOf } from "../../inbound/http/problems.ts";
-import { isFinished, type Job, type JobOutcome, type JobStatus, personOf, statusAfter } from "./job.ts";
+import { isFinished, type Job, type JobOutcome, type JobStatus, quotaAccountOf, statusAfter } from "./job.ts";
+import { JobOutputs } from "./outputs.ts";
 
 /** What a job is charged for its record and its indexes. That covers arguments and an outcome of the small size. */
 const RECORD_BYTES = 2048;
@@ -36,6 +37,9 @@ export class JobRecords {
   readonly retentionMs: number;
   readonly jobs: Collection<Job, JobIndex>;
   readonly changes: ChangeFeed;
+  readonly outputs: JobOutputs;
+  /** Is told whose jobs have changed. */
+  onChange: ((ownerId: string) => void) | undefined;
   readonly #store: Store;
   readonly #vault: BlobVault;
   readonly #quota: StorageQuota;
@@ -60,13 +64,24 @@ export class JobRecords {
     this.changes = new ChangeFeed(store, "jobs");
     this.#store = store;
     this.#vault = new BlobVault(store, sealer);
+    this.outputs = new JobOutputs({ vault: this.#vault, quota, jobs: this.jobs, retentionMs });
+  }
+
+  /** Tells the job's followers, and open pages, that it has changed. */
+  async announce({ id, owner }: Job): Promise<void> {
+    this.onChange?.(owner.id);
+    await this.changes.announce(id).catch(() => false);
   }
 
   /** Charges a new job to its owner's quota, or refuses it. Resolves with the job to `create`. */
   async charge(job: Job, args: JobArguments): Promise<Job> {
     const size = sizeOf(args);
     const bytes = size > SMALL_BYTES ? storedSizeOf(size) : 0;
-    const [, lapsesAt] = await this.#quota.charge(accountOf(job), RECORD_BYTES + bytes, this.retentionMs);
+    const [, lapsesAt] = await this.#quota.charge(
+      quotaAccountOf(job),
+      RECORD_BYTES + bytes,
+      this.retentionMs,
+    );
     return {
       ...job,
       charges: [[RECORD_BYTES, lapsesAt]],
@@ -80,6 +95,7 @@ export class JobRecords {
     try {
       await this.#vault.write(argumentsKey(job), args, 2 * this.retentionMs);
       stored = await this.jobs.add(job);
+      this.onChange?.(job.owner.id);
       return stored;
     } finally {
       // Another submission with the same idempotency key was first. Its arguments stay, if they are these.
@@ -90,13 +106,13 @@ export class JobRecords {
   }
 
   refund({ charges = [], argumentsCharge, ...job }: Job): Promise<void> {
-    return this.#quota.refund(accountOf(job), argumentsCharge ? [...charges, argumentsCharge] : charges);
+    return this.#quota.refund(quotaAccountOf(job), argumentsCharge ? [...charges, argumentsCharge] : charges);
   }
 
   /** A job whose result could not be kept is not run. It waits for room in the store, but fails on its owner's quota. */
   async requireRoomToRun(job: Job): Promise<void> {
     await requireRoom(this.#store, "results");
-    await this.#quota.requireWithinQuota(accountOf(job)).catch((error) => {
+    await this.#quota.requireWithinQuota(quotaAccountOf(job)).catch((error) => {
       throw error instanceof Failure
         ? new Failure("rate_limited", `The job was not run. ${error.message}`)
         : error;
@@ -128,7 +144,7 @@ export class JobRecords {
       if (next && isFinished(next)) next.endedAt = Date.now();
       return next ?? UNCHANGED;
     });
-    if (next) await this.changes.announce(id).catch(() => false);
+    if (next) await this.announce(next);
     return job;
   }
 
@@ -162,7 +178,7 @@ export class JobRecords {
       if (!after?.hasResult && "result" in outcome) await this.#vault.delete(resultKey(job));
       return isEnded ? after : undefined;
     } finally {
-      if (!isEnded && charge) await this.#quota.refund(accountOf(job), [charge]);
+      if (!isEnded && charge) await this.#quota.refund(quotaAccountOf(job), [charge]);
     }
   }
 
@@ -174,17 +190,19 @@ export class JobRecords {
       charge = current?.argumentsCharge;
       return current && charge ? { ...current, argumentsCharge: undefined } : UNCHANGED;
     });
-    await this.#quota.refund(accountOf(job), charge && [charge]);
+    await this.#quota.refund(quotaAccountOf(job), charge && [charge]);
   }
 
   /** Deletes a finished job with its result. The result goes first, since that frees room even in a full store. */
   async delete(job: Job): Promise<void> {
     if (job.hasResult) await this.#vault.delete(resultKey(job));
+    else await this.outputs.delete(job);
     let deleted: Job | undefined;
     await this.jobs.change(job.id, (current) => {
       deleted = current;
       return current ? undefined : UNCHANGED;
     });
+    this.onChange?.(job.owner.id);
     if (deleted) await this.refund(deleted);
   }
 
@@ -200,7 +218,7 @@ export class JobRecords {
       return {
         outcome,
         bytes,
-        charge: await this.#quota.charge(accountOf(job), storedSizeOf(bytes), this.retentionMs, true),
+        charge: await this.#quota.charge(quotaAccountOf(job), storedSizeOf(bytes), this.retentionMs, true),
       };
     } catch (error) {
       if (!(error instanceof Failure)) throw error;
@@ -215,10 +233,6 @@ export class JobRecords {
 export function indexFor({ owner, status }: JobFilter): [JobIndex, string] {
   if (owner === undefined) return status ? ["status", status] : ["all", ""];
   return status ? ["ownerAndStatus", `${owner} ${status}`] : ["owner", owner];
-}
-
-function accountOf(job: Job): { person: string; pool: "jobs" } {
-  return { person: personOf(job), pool: "jobs" };
 }
 
 function resultKey({ id }: Job): string {

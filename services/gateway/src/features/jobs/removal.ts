@@ -3,12 +3,11 @@ import { isAdmin, type Principal } from "../../core/identity/principal.ts";
 import { maySee } from "./access.ts";
 import { cleanUpAfter } from "./clean-up.ts";
 import type { JobContext } from "./context.ts";
-import { auditFieldsOf, isFinished, type Job, type JobStatus } from "./job.ts";
+import { auditFieldsOf, FINISHED, isFinished, type Job, type JobStatus } from "./job.ts";
 import { indexFor } from "./records.ts";
 
 // Queued jobs go first, from the newest, or each job that is cancelled would let the next one start.
 const OPEN: JobStatus[] = ["queued", "running"];
-const FINISHED: JobStatus[] = ["succeeded", "failed", "cancelled", "interrupted"];
 
 /** A job that is over stays as it is. */
 export async function cancelJob({ records, audit }: JobContext, by: Principal, job: Job): Promise<Job> {

@@ -1,36 +1,19 @@
 import { z } from "@hono/zod-openapi";
-import type { JsonObject } from "@toolyard/base";
 import type { Context } from "hono";
 import type { AppEnv } from "../../inbound/http/context.ts";
-import { isoTime } from "../../inbound/http/iso-time.ts";
-import { AnyObject, relayJson, ToolArguments } from "../../inbound/http/json.ts";
-import { Problem, problems } from "../../inbound/http/problems.ts";
+import { relayJson, ToolArguments } from "../../inbound/http/json.ts";
+import { problems } from "../../inbound/http/problems.ts";
 import { apiRoute, createRoutes, jsonBody, jsonReply, noContent } from "../../inbound/http/routes.ts";
-import { getJob, listJobs } from "./access.ts";
+import { getJob } from "./access.ts";
 import type { JobContext } from "./context.ts";
-import { JOB_STATUSES, type Job, Progress } from "./job.ts";
+import type { Job } from "./job.ts";
 import type { Jobs } from "./jobs.ts";
+import { JobQuery, listJobs } from "./list.ts";
 import { cancelJob, cancelJobs, deleteJob, deleteJobs } from "./removal.ts";
+import { JobSchema, type ShownJob, showJob } from "./shown-job.ts";
 import type { JobStreams } from "./streams.ts";
 
-const JobSchema = z
-  .object({
-    id: z.string(),
-    status: z.enum(JOB_STATUSES),
-    tool: z.string(),
-    server: z.string(),
-    owner: z.string(),
-    createdAt: z.iso.datetime(),
-    startedAt: z.iso.datetime().optional(),
-    endedAt: z.iso.datetime().optional(),
-    progress: Progress.optional().describe("The last that the tool reported."),
-    approval: z.string().optional().describe("The approval that it waits for, or that ended it."),
-    result: AnyObject.optional().describe("The MCP result, if the tool gave one. Lists leave it out."),
-    problem: Problem.optional().describe("Why the job failed or was interrupted with no result."),
-  })
-  .openapi("Job");
-
-export type ShownJob = z.infer<typeof JobSchema>;
+export type { ShownJob };
 
 const oneJob = {
   scope: "call" as const,
@@ -65,16 +48,14 @@ const submit = apiRoute("post", "/jobs", {
 const list = apiRoute("get", "/jobs", {
   summary: "List your jobs; for an admin, everyone's",
   scope: "call",
-  request: {
-    query: z.object({
-      status: z.enum(JOB_STATUSES).optional(),
-      limit: z.coerce.number().int().min(1).max(1000).default(100),
-      before: z.string().optional().describe("The id of the last job on the previous page."),
-    }),
-  },
+  request: { query: JobQuery },
   responses: jsonReply(
     200,
-    z.object({ jobs: z.array(JobSchema), more: z.boolean() }),
+    z.object({
+      jobs: z.array(JobSchema),
+      more: z.boolean(),
+      next: z.string().optional().describe("The `before` of the next page. A search may end a page early."),
+    }),
     "The jobs, newest first",
   ),
 });
@@ -125,11 +106,14 @@ const follow = apiRoute("get", "/jobs/{id}/events", {
 export function jobRoutes(jobs: Jobs, context: JobContext, streams: JobStreams) {
   const jobOf = (c: Context<AppEnv>): Promise<Job> =>
     getJob(context, c.var.principal, c.req.param("id") ?? "");
+  const show = (job: Job): ShownJob => showJob(job, context.servers);
   const ownerIn = (body: { user: string } | { all: true }): string | undefined =>
     "user" in body ? body.user : undefined;
   async function showWithResult(c: Context<AppEnv>, job: Job): Promise<ShownJob> {
     c.var.memory.reserve(job.resultBytes ?? 0);
-    return show(job, await context.records.resultOf(job));
+    const { records } = context;
+    const output = job.hasResult || job.status === "queued" ? undefined : await records.outputs.read(job);
+    return { ...show(job), output, result: await records.resultOf(job) };
   }
   return createRoutes()
     .openapi(submit, async (c) => {
@@ -142,7 +126,7 @@ export function jobRoutes(jobs: Jobs, context: JobContext, streams: JobStreams) 
     })
     .openapi(list, async (c) => {
       const { items, next } = await listJobs(context, c.var.principal, c.req.valid("query"));
-      return c.json({ jobs: items.map((job) => show(job)), more: next !== undefined }, 200);
+      return c.json({ jobs: items.map(show), more: next !== undefined, next }, 200);
     })
     .openapi(get, async (c) => relayJson(c, await showWithResult(c, await jobOf(c))))
     .openapi(cancel, async (c) =>
@@ -159,22 +143,4 @@ export function jobRoutes(jobs: Jobs, context: JobContext, streams: JobStreams) 
       c.json({ jobs: await deleteJobs(context, c.var.principal, ownerIn(c.req.valid("json"))) }, 200),
     )
     .openapi(follow, async (c) => streams.open(c, (await jobOf(c)).id, (job) => showWithResult(c, job)));
-}
-
-function show(job: Job, result?: JsonObject): ShownJob {
-  const { id, status, tool, server, owner, createdAt, startedAt, endedAt, progress, approval, problem } = job;
-  return {
-    id,
-    status,
-    tool,
-    server,
-    owner: owner.name,
-    createdAt: isoTime(createdAt),
-    startedAt: isoTime(startedAt),
-    endedAt: isoTime(endedAt),
-    progress,
-    approval,
-    result,
-    problem,
-  };
 }

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Failure, settlesWithin, unlessAborted } from "@toolyard/base";
+import { maskText } from "@toolyard/config";
 import { StoreError, WrongKey } from "@toolyard/store";
 import { toProblem } from "../../inbound/http/problems.ts";
 import { JobAttempt } from "./attempt.ts";
@@ -109,9 +110,15 @@ export function createJobSupervisor(
     let place: string | undefined;
     const after = await retryInOutage(() =>
       records.change(jobId, (job) => {
-        if (job.attempt !== attempt.id) return approval && job.status === "queued" ? { approval } : undefined;
+        const notRunReason = attempt.reason;
+        if (job.attempt !== attempt.id) {
+          if (job.status !== "queued") return undefined;
+          if (approval) return { approval, notRunReason };
+          // A reason may hold figures that change at every try, so only the first is written.
+          return job.notRunReason === undefined ? { notRunReason } : undefined;
+        }
         place = job.place;
-        return { ...queued, approval };
+        return { ...queued, approval, notRunReason };
       }),
     );
     if (place) dispatcher.discard(place).catch(() => {});
@@ -119,7 +126,11 @@ export function createJobSupervisor(
     else if (!after || isFinished(after)) await retryInOutage(() => approvals.withdraw(approval));
   }
 
-  async function end(open: Job, { id, progress }: JobAttempt, outcome: JobOutcome): Promise<void> {
+  async function end(open: Job, attempt: JobAttempt, outcome: JobOutcome): Promise<void> {
+    const {
+      id,
+      recorder: { progress },
+    } = attempt;
     const isOurs = (job: Job): boolean => job.status === "queued" || job.attempt === id;
     const job = await retryInOutage(() => records.end(open, outcome, isOurs, { progress }));
     if (!job) return;
@@ -127,7 +138,9 @@ export function createJobSupervisor(
     const { startedAt, endedAt = 0 } = job;
     callMetrics.count(servers.find(job.server)?.entry.config, "tools/call", name);
     const ms = startedAt ? endedAt - startedAt : 0;
-    audit.record(job.owner, { ...auditFieldsOf(job), action: "tools/call", outcome: name, ms });
+    // With no reason from the attempt, the problem is the gateway's own, such as a denial or a dropped result.
+    const reason = job.problem && (attempt.reason ?? maskText(job.problem.detail, []));
+    audit.record(job.owner, { ...auditFieldsOf(job), action: "tools/call", outcome: name, reason, ms });
   }
 
   /** Retries for as long as the store is down, since only this process may know a job's outcome. */

@@ -1,96 +1,78 @@
-import { Group, Stack } from "@mantine/core";
-import type { ShownJob } from "@toolyard/gateway/features/jobs/routes.ts";
+import { Anchor, Group, NativeSelect } from "@mantine/core";
 import type { ReactNode } from "react";
-import { api, useApiQuery } from "../api/client.ts";
+import { Link } from "wouter";
+import { api } from "../api/client.ts";
 import { useHasScope } from "../api/queries.ts";
-import { ActionButton, DialogButton } from "../components/buttons.tsx";
-import { QueryTable } from "../components/data-table.tsx";
-import { ErrorAlert } from "../components/error-alert.tsx";
-import { Loaded, Page } from "../components/page.tsx";
-import { Muted, Status, Timestamp } from "../components/text.tsx";
-import { Result } from "../results/result.tsx";
+import { useUrlParams } from "../api/url-state.ts";
+import { ActionButton } from "../components/buttons.tsx";
+import { FilterBar, useFilters } from "../components/filters/filter-bar.tsx";
+import { EmptyState, Page } from "../components/page.tsx";
+import { JobDialog } from "./jobs/job-dialog.tsx";
+import { JobList, useJobPage } from "./jobs/job-list.tsx";
 
+const STATUSES = ["running", "queued", "succeeded", "failed", "cancelled", "interrupted"] as const;
+
+function statusNamed(text: string | undefined): (typeof STATUSES)[number] | undefined {
+  return STATUSES.find((status) => status === text?.toLowerCase());
+}
+
+/** Running, queued and finished jobs are paged apart, so that new jobs never push an unfinished one out of sight. */
 export function Jobs(): ReactNode {
-  const whose = useHasScope("admin") ? "everyone's" : "all your";
-  const json = { all: true } as const;
-  const action = (
-    <Group gap="xs">
-      <ActionButton
-        label="Cancel unfinished"
-        warning={`Cancel ${whose} unfinished jobs?`}
-        action={() => api.jobs.cancel.$post({ json })}
-      />
-      <ActionButton
-        label="Delete finished"
-        warning={`Delete ${whose} finished jobs, with their results?`}
-        action={() => api.jobs.delete.$post({ json })}
-      />
-    </Group>
-  );
+  const [params, change] = useUrlParams();
+  const { filters, isFiltered } = useFilters();
+  const only = statusNamed(filters.outcome);
+  const isUnfinished = only === "running" || only === "queued";
+  const lists = {
+    Running: useJobPage("running", !only || only === "running"),
+    Queued: useJobPage("queued", !only || only === "queued"),
+    Finished: useJobPage(only && !isUnfinished ? only : "finished", !isUnfinished),
+  };
+  const shown = Object.entries(lists).filter(([, { isEmpty }]) => !isEmpty);
   return (
-    <Page
-      title="Jobs"
-      about="The latest hundred calls that were left to run in the background."
-      action={action}
-    >
-      <QueryTable
-        from={useApiQuery(["jobs"], () => api.jobs.$get({ query: {} }))}
-        items={({ jobs }) => jobs}
-        empty="There are no jobs. Start one with: toolyard mcp run --detach"
-        columns={{
-          Created: ({ createdAt }) => <Timestamp at={createdAt} />,
-          Tool: ({ tool }) => tool,
-          Owner: ({ owner }) => owner,
-          Status: (job) => (
-            <div>
-              <Status of={job.status} />
-              <Muted size="xs" lineClamp={2}>
-                {progressTextOf(job)}
-              </Muted>
-            </div>
-          ),
-        }}
-        actions={({ id, tool, endedAt }) =>
-          endedAt ? (
-            <>
-              <DialogButton isSmall label="Result" title={tool}>
-                <Outcome id={id} />
-              </DialogButton>
-              <ActionButton
-                label="Delete"
-                warning="Delete this job and its result?"
-                action={() => api.jobs[":id"].$delete({ param: { id } })}
-              />
-            </>
-          ) : (
-            <ActionButton label="Cancel" action={() => api.jobs[":id"].cancel.$post({ param: { id } })} />
-          )
-        }
-      />
+    <Page title="Jobs" about="Calls that were left to run in the background." action={<BulkActions />}>
+      <FilterBar>
+        <NativeSelect
+          label="Status"
+          data={[{ value: "", label: "Any" }, ...STATUSES]}
+          value={statusNamed(params.outcome) ?? ""}
+          onChange={({ target }) => change({ outcome: target.value })}
+        />
+      </FilterBar>
+      {shown.map(([title, list]) => (
+        <JobList key={title} title={title} list={list} onOpen={(id) => change({ id })} />
+      ))}
+      {shown.length === 0 && <EmptyState>{isFiltered ? NO_MATCH : NO_JOBS}</EmptyState>}
+      {params.id && <JobDialog id={params.id} onClose={() => change({ id: undefined })} />}
     </Page>
   );
 }
 
-function progressTextOf(job: Pick<ShownJob, "endedAt" | "approval" | "progress">): string {
-  const { endedAt, approval, progress } = job;
-  if (endedAt) return "";
-  if (approval) return "Waiting for approval";
-  return progress?.message ?? (progress?.total ? `${progress.progress} of ${progress.total}` : "");
-}
+const NO_MATCH = "No job matches. Each filter but Client takes a whole name.";
+const NO_JOBS = (
+  <>
+    There are no jobs. To start one, choose a tool on the{" "}
+    <Anchor component={Link} href="/tools" inherit underline="always">
+      Tools page
+    </Anchor>{" "}
+    and press “Run as a job”.
+  </>
+);
 
-function Outcome({ id }: { id: string }): ReactNode {
+function BulkActions(): ReactNode {
+  const whose = useHasScope("admin") ? "everyone's" : "all your";
+  const json = { all: true } as const;
   return (
-    <Loaded from={useApiQuery(["jobs", id], () => api.jobs[":id"].$get({ param: { id } }))}>
-      {({ status, result, problem }) =>
-        result ? (
-          <Result result={result} />
-        ) : (
-          <Stack>
-            <Status of={status} />
-            <ErrorAlert error={problem?.detail} />
-          </Stack>
-        )
-      }
-    </Loaded>
+    <Group gap="xs">
+      <ActionButton
+        label="Cancel unfinished"
+        warning={`Cancel ${whose} unfinished jobs, whatever the filters show?`}
+        action={() => api.jobs.cancel.$post({ json })}
+      />
+      <ActionButton
+        label="Delete finished"
+        warning={`Delete ${whose} finished jobs with their results, whatever the filters show?`}
+        action={() => api.jobs.delete.$post({ json })}
+      />
+    </Group>
   );
 }

@@ -1,6 +1,7 @@
 import { Group, Paper, Text } from "@mantine/core";
 import type { ReactNode } from "react";
 import type { api, BodyOf } from "../../api/client.ts";
+import { Bars } from "../../components/bars.tsx";
 import { Muted } from "../../components/text.tsx";
 
 const HEIGHT = 60;
@@ -20,7 +21,7 @@ interface ChartProps {
 
 export function Chart({ title, metric, summary: { total, periods }, span }: ChartProps): ReactNode {
   const { unit, colour } = METRICS[metric];
-  const most = Math.max(0, ...periods.map((period) => period[metric]));
+  const values = periods.map((period) => period[metric]);
   const latency = total.calls ? `${total.p95Ms.toLocaleString()} ms` : "–";
   return (
     <Paper p="md">
@@ -28,30 +29,16 @@ export function Chart({ title, metric, summary: { total, periods }, span }: Char
       <Text fz="1.6rem" fw={650} mb="xs">
         {metric === "p95Ms" ? latency : total[metric].toLocaleString()}
       </Text>
-      <svg
-        viewBox={`0 0 ${periods.length * 10} ${HEIGHT}`}
-        preserveAspectRatio="none"
-        width="100%"
+      <Bars
+        values={values}
         height={HEIGHT}
-        role="img"
-        aria-label={`${title} over ${span}, at most ${most} ${unit}`}
-      >
-        {periods.map(({ time, [metric]: value }, index) => {
-          const height = value > 0 ? Math.max(3, (HEIGHT * value) / most) : 1;
-          return (
-            <rect
-              key={time}
-              x={index * 10 + 1}
-              y={HEIGHT - height}
-              width={8}
-              height={height}
-              fill={value > 0 ? colour : "var(--line)"}
-            >
-              <title>{`${new Date(time).toLocaleString()}: ${value.toLocaleString()} ${unit}`}</title>
-            </rect>
-          );
-        })}
-      </svg>
+        colour={colour}
+        label={`${title} over ${span}, at most ${Math.max(0, ...values)} ${unit}`}
+        titles={periods.map(
+          ({ time, [metric]: value }) =>
+            `${new Date(time).toLocaleString()}: ${value.toLocaleString()} ${unit}`,
+        )}
+      />
       <Group justify="space-between">
         <Muted size="xs">{span} ago</Muted>
         <Muted size="xs">now</Muted>

@@ -18,7 +18,7 @@ test("activity is filtered by what is displayed, names tokens and refused tools,
   await page.go("Activity");
   await page.sees("ada's token “old laptop”", rows.filter({ hasText: "token.revoke" }));
   await page.press("Details", rows.filter({ hasText: "plain/pid" }));
-  await page.sees('Unknown tool "plain__pid"', page.dialog);
+  await page.sees(/the caller may not use it.*Unknown tool "plain__pid"/, page.dialog);
   expect(await page.accessibilityViolations()).toEqual([]);
   await page.keyboard.press("Escape");
 
@@ -40,7 +40,7 @@ test("activity is filtered by what is displayed, names tokens and refused tools,
   await page.getByRole("tab", { name: "Usage" }).click();
   await field("Show").selectOption("Unused tools");
   await field("Period").selectOption("Last 90 days");
-  await page.sees("There are no figures for the 59 days before that");
+  await page.sees("There are no figures for the 59 days before");
   const unused = await page.locator("td[data-label=Tools]").innerText();
   expect([unused.includes("pid"), unused.includes("echo")]).toEqual([true, false]);
   await field("Show").selectOption("By tool");

@@ -115,6 +115,7 @@ test("an admin sees the server, tool and token of a refused call, and its caller
   ]);
   expect(await entriesOf(running, "action=token.create")).toMatchObject([{ subjectLabel: "laptop" }]);
   const [own] = await entriesOf(ada);
+  expect(own.reason).toMatch(/^Unknown tool "plain__pid"/);
   expect([own.server, own.subject, await entriesOf(ada, "server=plain")]).toEqual([
     undefined,
     "plain__pid",

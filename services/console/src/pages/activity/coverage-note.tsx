@@ -7,7 +7,7 @@ export function CoverageNote({ coverage }: { coverage: Usage["coverage"] }): Rea
   const { since, expiredDays, firstCallDay = since, uncountedCalls } = coverage;
   const gaps = [
     expiredDays > 0 &&
-      `There are no figures for the ${count(expiredDays, "day")} before that, since the log is not kept so long (audit.retention).`,
+      `There are no figures for the ${count(expiredDays, "day")} before ${dayText(since)}, since the log is not kept so long (audit.retention).`,
     uncountedCalls > 0 &&
       `The figures lack ${count(uncountedCalls, "call")} from before Toolyard counted usage, so a tool may look unused though it was called. The log has those calls.`,
   ];

@@ -19,11 +19,19 @@ interface UsageTableProps {
 /** Each name, and each count of errors, links to those entries in the log. */
 export function UsageTable({ by, rows, since, isSearched }: UsageTableProps): ReactNode {
   const most = Math.max(1, ...rows.map(({ calls }) => calls));
+  // With its server named, a tool is found even if that server has been removed.
+  const serverOf = (name: string): string | undefined => (by === "tool" ? name.split("/")[0] : undefined);
   const logLink = (name: string, text: string, outcome?: string): ReactNode => (
     <Anchor
       component={Link}
       inherit
-      href={pathWith("/activity", { [by]: name, action: "tools/call", outcome, since })}
+      href={pathWith("/activity", {
+        server: serverOf(name),
+        [by]: name,
+        action: "tools/call",
+        outcome,
+        since,
+      })}
     >
       {text}
     </Anchor>

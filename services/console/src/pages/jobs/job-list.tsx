@@ -1,4 +1,4 @@
-import { Button } from "@mantine/core";
+import { Button, Group } from "@mantine/core";
 import type { UseQueryResult } from "@tanstack/react-query";
 import type { ShownJob } from "@toolyard/gateway/features/jobs/routes.ts";
 import type { ReactNode } from "react";
@@ -50,7 +50,7 @@ const COLUMNS: Record<string, (job: ListedJob) => ReactNode> = {
   Tool: (job) => (
     <div style={{ minWidth: 0 }}>
       {job.server}/{job.originalName}
-      <Muted size="xs" ff="monospace" w="17rem" maw="100%" truncate>
+      <Muted size="xs" ff="monospace" w="14rem" maw="100%" truncate>
         {job.arguments}
       </Muted>
     </div>
@@ -59,7 +59,7 @@ const COLUMNS: Record<string, (job: ListedJob) => ReactNode> = {
   Status: (job) => (
     <div>
       <Status of={job.status} />
-      <Muted size="xs" w="14rem" maw="100%" lineClamp={2}>
+      <Muted size="xs" w="13rem" maw="100%" lineClamp={2}>
         <JobNote job={job} />
       </Muted>
     </div>
@@ -85,12 +85,12 @@ export function JobList({ title, list: { page, buttons }, onOpen }: JobListProps
             }
             columns={COLUMNS}
             actions={(job) => (
-              <>
+              <Group gap="xs" wrap="nowrap">
                 <Button variant="default" size="xs" onClick={() => onOpen(job.id)}>
                   Details
                 </Button>
                 <JobAction job={job} />
-              </>
+              </Group>
             )}
           />
         )}

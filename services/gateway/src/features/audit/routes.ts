@@ -13,6 +13,7 @@ import { readUsage, Usage, UsageQuery } from "./usage.ts";
 /** A page that has taken this many steps of a search ends, however few entries matched. */
 const MAX_STEPS = 500;
 const MAX_HOURS = 24 * 366;
+const HIDDEN_OR_MISSING = "Either the caller may not use it, or the server does not have it.";
 
 const AuditEntrySchema = z
   .object({
@@ -156,8 +157,12 @@ function ownerOf(reader: Principal): AuditOwner | undefined {
   return actsAsPerson(reader) ? ["userId", reader.id] : ["credential", reader.credential];
 }
 
-function show({ userId: _userId, asked: _asked, ...entry }: AuditEntry): ShownAuditEntry {
+function show({ userId: _userId, asked, ...entry }: AuditEntry): ShownAuditEntry {
   const label = entry.action.startsWith("token.") ? entry.details?.label : undefined;
   const subjectLabel = typeof label === "string" ? label : undefined;
-  return { ...entry, time: new Date(entry.time).toISOString(), subjectLabel };
+  // Only an admin's entry has both the name that was asked for and its server.
+  const mayBeHidden = asked !== undefined && entry.server !== undefined && entry.outcome === "not_found";
+  const reason =
+    mayBeHidden && entry.reason ? `${HIDDEN_OR_MISSING} They were told: ${entry.reason}` : entry.reason;
+  return { ...entry, time: new Date(entry.time).toISOString(), subjectLabel, reason };
 }

@@ -26,8 +26,9 @@ export class ProgressRecorder {
   }
 
   add({ method, params = {} }: Notification): void {
-    if (method !== "notifications/progress" || this.#isStopped) return;
-    this.progress = progressOf(params) ?? this.progress;
+    const progress = method === "notifications/progress" && progressOf(params);
+    if (!progress || this.#isStopped) return;
+    this.progress = progress;
     const { message, [OUTPUT_PARAM]: whole } = params;
     if (typeof whole === "string") this.#output = appendOutput("", whole);
     else if (this.#job.node === undefined || typeof message !== "string")

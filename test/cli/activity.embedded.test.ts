@@ -16,7 +16,7 @@ test("the commands show usage, why a call failed, and a cancelled job's output",
     [
       "usage --by tool --days 90",
       "usage --unused",
-      "audit --outcome any_failure --client node",
+      "audit --outcome any_failure --client node --json",
       "job list --server plain --since 1h",
       `job wait ${id}`,
     ].map((line) => run(line.split(" "))),
@@ -27,7 +27,9 @@ test("the commands show usage, why a call failed, and a cancelled job's output",
     stderr: expect.stringContaining("There are no figures before"),
   });
   expect([unused.stdout.includes("pid"), unused.stdout.includes("echo")]).toEqual([true, false]);
-  expect(failures.stdout).toMatch(/REASON\n.*plain\/invented +Either the caller may not use it.*\n$/);
+  expect(JSON.parse(failures.stdout).entries).toMatchObject([
+    { subject: "invented", reason: expect.stringContaining("Unknown tool") },
+  ]);
   expect(listed.stdout).toContain("No jobs.");
   expect(waited.stderr).toBe("one\ntwo\nerror: The job was cancelled.\n");
 });

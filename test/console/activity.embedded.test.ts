@@ -52,4 +52,9 @@ test("activity is filtered by what is displayed, names tokens and refused tools,
   await expect.poll(subjects).toEqual(["plain/fail"]);
   expect(await page.accessibilityViolations()).toEqual([]);
   expect(await page.evaluate("document.documentElement.scrollWidth")).toBe(390);
+
+  const own = await signedIn(running, ada.token);
+  await own.goto(`${running.url}/#/activity?view=usage&outcome=not+found`);
+  await own.sees("plain__pid", own.locator("td[data-label=Subject]"));
+  expect(await own.locator("main").innerText()).not.toMatch(/Usage|plain\/pid|may not use/);
 });

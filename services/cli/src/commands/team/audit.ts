@@ -43,9 +43,8 @@ export async function audit(flags: AuditFlags): Promise<void> {
     String(entry.ms ?? ""),
     labelled(entry.address ?? "", truncate(entry.client ?? "", 24)),
     labelled([...new Set([entry.server, entry.subject])].filter(Boolean).join("/"), entry.subjectLabel),
-    truncate(entry.reason ?? "", 80).replaceAll("\n", " "),
   ]);
-  print(table([["TIME", "USER", "ACTION", "OUTCOME", "MS", "FROM", "SUBJECT", "REASON"], ...rows]));
+  print(table([["TIME", "USER", "ACTION", "OUTCOME", "MS", "FROM", "SUBJECT"], ...rows]));
   if (after !== undefined) printStderr("\nThere may be older entries. --limit shows more.");
 }
 

@@ -74,6 +74,7 @@ const expectations = ({ job, token, approval }) => ({
   "GET /api/v1/diagnostics": [admins(200)],
   "GET /api/v1/me": [known(200)],
   "GET /api/v1/events": [known(200)],
+  "GET /api/v1/first-steps": [admins(200)],
   "GET /api/v1/chats": [known(200)],
   "GET /api/v1/chats/:id": [known(404), "none"],
   "DELETE /api/v1/chats/:id": [known(404), "none"],
@@ -103,6 +104,7 @@ const expectations = ({ job, token, approval }) => ({
   "GET /api/v1/nodes/:id": [OWNERS, "hers"],
   "PATCH /api/v1/nodes/:id": [OWNERS, "hers", { shared: false }],
   "POST /api/v1/nodes/:id/test": [OWNERS, "hers"],
+  "POST /api/v1/nodes/:id/command": [OWNERS, "hers", {}],
   "DELETE /api/v1/nodes/:id": [[401, 404, 204, 404], "hers"],
   "GET /api/v1/approvals": [known(200)],
   "GET /api/v1/approvals/:id": [OWNERS, approval],
@@ -147,6 +149,8 @@ const expectations = ({ job, token, approval }) => ({
   "GET /api/v1/audit": [known(200)],
   "GET /api/v1/audit/summary": [known(200)],
   "GET /api/v1/audit/export": [known(200)],
+  "GET /api/v1/audit/usage": [admins(200)],
+  "GET /api/v1/audit/unused-tools": [admins(200)],
 });
 
 /** The gateway's own table of routes, without its middleware. */

@@ -15,6 +15,8 @@ export const Meta = {
   logLevel: "io.modelcontextprotocol/logLevel",
   serverInfo: "io.modelcontextprotocol/serverInfo",
   subscription: "io.modelcontextprotocol/subscriptionId",
+  /** Marks progress that is the gateway's own. It holds the id of the approval that is awaited, if one is. */
+  waiting: "toolyard/waiting",
 } as const;
 
 const HOP_KEYS: string[] = Object.values(Meta);

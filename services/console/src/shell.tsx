@@ -6,6 +6,7 @@ import {
   Button,
   Group,
   NavLink,
+  Space,
   Text,
   useComputedColorScheme,
   useMantineColorScheme,
@@ -37,11 +38,11 @@ import type { Scope } from "./components/scope-needed.tsx";
 import { Muted } from "./components/text.tsx";
 import logo from "./logo.svg";
 import { Account } from "./pages/account/account.tsx";
-import { Activity } from "./pages/activity.tsx";
+import { Activity } from "./pages/activity/activity.tsx";
 import { Approvals } from "./pages/approvals/approvals.tsx";
 import { OneApproval } from "./pages/approvals/one-approval.tsx";
 import { Chat } from "./pages/chat/chat.tsx";
-import { Jobs } from "./pages/jobs.tsx";
+import { Jobs } from "./pages/jobs/jobs.tsx";
 import { Nodes } from "./pages/nodes/nodes.tsx";
 import { Overview } from "./pages/overview/overview.tsx";
 import { People } from "./pages/people/people.tsx";
@@ -94,7 +95,7 @@ export function Shell(): ReactNode {
       padding={{ base: "md", md: "xl" }}
     >
       <AppShell.Header>
-        <Group h="100%" px="md" gap="sm" wrap="nowrap">
+        <Group h="100%" px="md" gap="xs" wrap="nowrap">
           <Burger
             opened={isOpen}
             onClick={menu.toggle}
@@ -104,9 +105,10 @@ export function Shell(): ReactNode {
             aria-expanded={isOpen}
           />
           <img src={logo} alt="" width={26} />
-          <Text fw={650} mr="auto" truncate>
+          <Text fw={650} visibleFrom="xs">
             Toolyard
           </Text>
+          <Space mr="auto" />
           <RunningCalls />
           {waiting && (
             <Button component={Link} href="/approvals" size="xs" px="xs" flex="none">
@@ -124,7 +126,7 @@ export function Shell(): ReactNode {
           >
             <Half2Icon />
           </ActionIcon>
-          <Button variant="default" size="xs" onClick={() => signOut.mutate()}>
+          <Button variant="default" size="xs" px="xs" flex="none" onClick={() => signOut.mutate()}>
             Sign out
           </Button>
         </Group>

@@ -141,7 +141,7 @@ function watchUntilUsable() {
     );
     await frame();
     if (document.querySelector("main [role=alert]"))
-      throw new Error(document.querySelector("main").innerText);
+      throw new Error(document.querySelector("main").textContent);
     return performance.now();
   }
   window.usable = wait();

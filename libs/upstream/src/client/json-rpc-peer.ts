@@ -20,6 +20,7 @@ import {
   messageWithoutUnset,
   type Notification,
   type Response,
+  withoutHop,
 } from "@toolyard/mcp";
 import { type Transport, type TransportEvents, unreadableReply } from "../transport/transport.ts";
 import { type CallListener, OpenQuestions } from "./open-questions.ts";
@@ -222,7 +223,10 @@ export class JsonRpcPeer {
     } else if (method === "notifications/progress") {
       const pending = isId(params.progressToken) ? this.#pending.get(ownId(params.progressToken)) : undefined;
       if (pending?.progressToken === undefined) return;
-      pending.listener?.notify({ method, params: { ...params, progressToken: pending.progressToken } });
+      pending.listener?.notify({
+        method,
+        params: { ...withoutHop(params), progressToken: pending.progressToken },
+      });
     } else if (method === "notifications/cancelled") {
       this.questions.withdraw(params.requestId);
     } else {

@@ -69,8 +69,8 @@ async function readAgain(topic: string): Promise<void> {
   if (isReading) return;
   const filter = { queryKey: [topic] };
   while (reading.get(topic)) {
-    // That read may have started before the change, so another follows it.
-    reading.set(topic, queries.isFetching(filter) > 0);
+    // That read may have started before the change, so another follows it. Only active queries are waited for.
+    reading.set(topic, queries.isFetching({ ...filter, type: "active" }) > 0);
     await queries.invalidateQueries(filter, { cancelRefetch: false });
   }
   reading.delete(topic);

@@ -1,10 +1,8 @@
 import { objectOf } from "@toolyard/base";
+import { Meta } from "@toolyard/mcp";
 import type { Call } from "./call.ts";
 
 const INTERVAL_MS = 10_000;
-
-/** In the `_meta` of progress that is Toolyard's own. It holds the id of the approval that is awaited, if one is. */
-export const WAITING_META = "toolyard/waiting";
 
 /** Sends progress while a call waits, so that its client does not time out. Returns the function that stops. */
 export function keepAlive(call: Call, message: string, approval?: string): () => void {
@@ -19,7 +17,7 @@ export function sendWaiting({ params, caller, job }: Call, message: string, appr
   if (progressToken === undefined || job) return false;
   // Progress must rise with each notification, and the tool's own may follow, so ours stays far below 1.
   const progress = performance.now() / 1e15;
-  const _meta = { [WAITING_META]: { approval } };
+  const _meta = { [Meta.waiting]: { approval } };
   caller.notify({ method: "notifications/progress", params: { progressToken, progress, message, _meta } });
   return true;
 }

@@ -13,11 +13,10 @@ import {
   truncate,
 } from "@toolyard/base";
 import type { Settings } from "@toolyard/config";
-import { type Caller, failedResult, textResult, textsIn } from "@toolyard/mcp";
+import { type Caller, failedResult, Meta, textResult, textsIn } from "@toolyard/mcp";
 import type { CompletedCall, ToolCall } from "@toolyard/models";
 import type { Logger } from "@toolyard/telemetry";
 import type { Call } from "../../core/calls/call.ts";
-import { WAITING_META } from "../../core/calls/keep-alive.ts";
 import { resultOrThrow } from "../../core/calls/outcome.ts";
 import type { RunCall } from "../../core/calls/stage.ts";
 import type { Views } from "../../core/servers/views/views.ts";
@@ -107,7 +106,7 @@ async function callTool(
     notify({ method, params }) {
       const message = stringOf(params?.message);
       if (method !== "notifications/progress" || !message) return;
-      const ours = objectOf(params?._meta)[WAITING_META];
+      const ours = objectOf(params?._meta)[Meta.waiting];
       const waiting = isObject(ours) ? { approval: stringOf(ours.approval) || undefined } : undefined;
       awaitsApproval = waiting?.approval !== undefined;
       // A tool's progress is dropped while the client has not yet read the last one.

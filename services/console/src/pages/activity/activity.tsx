@@ -1,10 +1,10 @@
 import { Tabs } from "@mantine/core";
 import type { ReactNode } from "react";
-import { useHasScope } from "../api/queries.ts";
-import { useUrlParams } from "../api/url-state.ts";
-import { Page } from "../components/page.tsx";
-import { ExportButton, Log } from "./activity/log.tsx";
-import { Usage } from "./activity/usage.tsx";
+import { useHasScope } from "../../api/queries.ts";
+import { useUrlParams } from "../../api/url-state.ts";
+import { Page } from "../../components/page.tsx";
+import { ExportButton, Log } from "./log.tsx";
+import { Usage } from "./usage.tsx";
 
 export function Activity(): ReactNode {
   const [params, change] = useUrlParams();

@@ -1,14 +1,14 @@
 import { Anchor, Group, NativeSelect } from "@mantine/core";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
-import { api } from "../api/client.ts";
-import { useHasScope } from "../api/queries.ts";
-import { useUrlParams } from "../api/url-state.ts";
-import { ActionButton } from "../components/buttons.tsx";
-import { FilterBar, useFilters } from "../components/filters/filter-bar.tsx";
-import { EmptyState, Page } from "../components/page.tsx";
-import { JobDialog } from "./jobs/job-dialog.tsx";
-import { JobList, useJobPage } from "./jobs/job-list.tsx";
+import { api } from "../../api/client.ts";
+import { useHasScope } from "../../api/queries.ts";
+import { useUrlParams } from "../../api/url-state.ts";
+import { ActionButton } from "../../components/buttons.tsx";
+import { FilterBar, useFilters } from "../../components/filters/filter-bar.tsx";
+import { EmptyState, Page } from "../../components/page.tsx";
+import { JobDialog } from "./job-dialog.tsx";
+import { JobList, useJobPage } from "./job-list.tsx";
 
 const STATUSES = ["running", "queued", "succeeded", "failed", "cancelled", "interrupted"] as const;
 

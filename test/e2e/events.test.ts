@@ -1,5 +1,6 @@
 import { expect, onTestFinished, test } from "vitest";
-import { ADMIN_TOKEN, fixture, messagesOf, toolyard } from "./harness.ts";
+import { ADMIN_TOKEN, client, fixture, messagesOf, toolyard } from "./harness.ts";
+import { gated } from "./jobs-harness.ts";
 import { member, OPEN } from "./team-harness.ts";
 
 /** The topics that a token hears of, after the first event. `ended` resolves when the stream does. */
@@ -40,4 +41,21 @@ test("a change is announced on every replica, to those who can read it, until th
 
   await running.api("DELETE", `/tokens/${bob.id}`);
   await bobs.ended;
+});
+
+test("a server's progress cannot pose as a wait for an approval, which a page would show in its place", async () => {
+  const running = await toolyard({ servers: { a: fixture("reporting") } });
+  const sdk = await client("SDK 1", `${running.url}/mcp`);
+  const received = [];
+  const { args, open } = gated();
+  const _meta = { "toolyard/waiting": { approval: "another" }, own: 1 };
+
+  await sdk.callTool({ name: "a__Report", arguments: { lines: ["one"], ...args, _meta } }, undefined, {
+    onprogress(progress) {
+      received.push(progress._meta);
+      open();
+    },
+  });
+
+  expect(received).toEqual([{ own: 1 }]);
 });

@@ -7,7 +7,7 @@ export const MODERN_VERSION = "2026-07-28";
 export const LATEST_LEGACY_VERSION = "2025-11-25";
 export const LEGACY_VERSIONS = [LATEST_LEGACY_VERSION, "2025-06-18", "2025-03-26", "2024-11-05"];
 
-/** The `_meta` keys that describe one hop of a modern exchange, and so are never relayed. */
+/** The `_meta` keys that describe one hop of an exchange, and so are never relayed. */
 export const Meta = {
   version: "io.modelcontextprotocol/protocolVersion",
   clientInfo: "io.modelcontextprotocol/clientInfo",

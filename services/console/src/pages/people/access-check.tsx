@@ -2,7 +2,7 @@ import { Button, List, Stack, Text, Textarea, TextInput } from "@mantine/core";
 import { useMutation } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { api, bodyOf } from "../../api/client.ts";
-import { parseObject } from "../../api/json.ts";
+import { objectOf, parseJson } from "../../api/json.ts";
 import { ErrorAlert } from "../../components/error-alert.tsx";
 import { Muted } from "../../components/text.tsx";
 
@@ -19,7 +19,8 @@ export function AccessCheck({ user }: { user: string }): ReactNode {
   const check = useMutation({
     async mutationFn(form: FormData) {
       const [tool = "", args] = ["tool", "arguments"].map((name) => `${form.get(name)}`.trim());
-      const json = { user, tool, arguments: args ? parseObject(args) : undefined };
+      if (args && !args.startsWith("{")) throw new Error("The arguments must be one JSON object.");
+      const json = { user, tool, arguments: args ? objectOf(parseJson(args)) : undefined };
       return bodyOf(api.access.explain.$post({ json }));
     },
   });

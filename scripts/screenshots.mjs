@@ -76,7 +76,7 @@ async function takeScreenshots(browser, url) {
 
   await requestApproval(url);
   await open("Approvals");
-  await page.getByText("release-notes.md").waitFor();
+  await page.getByRole("button", { name: "Approve", disabled: false }).waitFor();
   await save("approvals");
 }
 

@@ -39,7 +39,7 @@ export async function openTab(url, options = {}) {
     dialog,
     go: (name) => page.getByRole("navigation").getByRole("link", { name }).click(),
     press: (name, within = page) => within.getByRole("button", { name, exact: true }).click(),
-    sees: (text, within = page) => within.getByText(text).first().waitFor(),
+    sees: (text, within = page) => within.getByText(text).filter({ visible: true }).first().waitFor(),
     async signIn(token = ADMIN_TOKEN) {
       await page.getByLabel("Token", { exact: true }).fill(token);
       await page.keyboard.press("Enter");

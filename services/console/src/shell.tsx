@@ -147,7 +147,7 @@ export function Shell(): ReactNode {
                 </Badge>
               )
             }
-            aria-current={here === path ? "page" : undefined}
+            aria-current={here === path || here.startsWith(`${path}/`) ? "page" : undefined}
             onClick={menu.close}
             bdrs="md"
           />

@@ -2,13 +2,13 @@ import { type JsonObject, numberOf, objectOf, stringOf } from "../api/json.ts";
 
 const MAX_REFERENCES = 20;
 
-export interface Choice {
+interface Choice {
   /** The value, as JSON text. */
   json: string;
   label: string;
 }
 
-export interface Property {
+interface Property {
   name: string;
   isRequired: boolean;
   /** A schema may refer to itself, so a field is made only when it is shown or filled in. */

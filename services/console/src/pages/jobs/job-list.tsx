@@ -50,7 +50,7 @@ const COLUMNS: Record<string, (job: ListedJob) => ReactNode> = {
   Tool: (job) => (
     <div style={{ minWidth: 0 }}>
       {job.server}/{job.originalName}
-      <Muted size="xs" ff="monospace" w="14rem" maw="100%" truncate>
+      <Muted size="xs" ff="monospace" w="12rem" maw="100%" truncate>
         {job.arguments}
       </Muted>
     </div>
@@ -59,7 +59,7 @@ const COLUMNS: Record<string, (job: ListedJob) => ReactNode> = {
   Status: (job) => (
     <div>
       <Status of={job.status} />
-      <Muted size="xs" w="13rem" maw="100%" lineClamp={2}>
+      <Muted size="xs" w="12rem" maw="100%" lineClamp={2}>
         <JobNote job={job} />
       </Muted>
     </div>

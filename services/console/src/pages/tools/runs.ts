@@ -8,7 +8,7 @@ const MAX_RUNNING = 3;
 /** Results can be large, so only this many tools keep theirs. */
 const MAX_KEPT = 20;
 
-export interface PendingQuestion {
+interface PendingQuestion {
   id: number;
   question: JsonObject;
   reply(json: string): void;

@@ -73,6 +73,14 @@ const expectations = ({ job, token, approval }) => ({
   "GET /api/v1/openapi.json": [known(200)],
   "GET /api/v1/diagnostics": [admins(200)],
   "GET /api/v1/me": [known(200)],
+  "GET /api/v1/events": [known(200)],
+  "GET /api/v1/first-steps": [admins(200)],
+  "GET /api/v1/chats": [known(200)],
+  "GET /api/v1/chats/:id": [known(404), "none"],
+  "DELETE /api/v1/chats/:id": [known(404), "none"],
+  "GET /api/v1/chats/:id/answer": [known(200), "none"],
+  "POST /api/v1/chats/:id/stop": [known(204), "none"],
+  "POST /api/v1/chats/:id/questions/:question": [known(404), "none", { action: "decline" }],
   "GET /api/v1/tools": [known(200)],
   "GET /api/v1/tools/search": [known(400)],
   "POST /api/v1/tools/:name/call": [OWNERS, "plain__echo"],
@@ -96,6 +104,7 @@ const expectations = ({ job, token, approval }) => ({
   "GET /api/v1/nodes/:id": [OWNERS, "hers"],
   "PATCH /api/v1/nodes/:id": [OWNERS, "hers", { shared: false }],
   "POST /api/v1/nodes/:id/test": [OWNERS, "hers"],
+  "POST /api/v1/nodes/:id/command": [OWNERS, "hers", {}],
   "DELETE /api/v1/nodes/:id": [[401, 404, 204, 404], "hers"],
   "GET /api/v1/approvals": [known(200)],
   "GET /api/v1/approvals/:id": [OWNERS, approval],
@@ -140,6 +149,8 @@ const expectations = ({ job, token, approval }) => ({
   "GET /api/v1/audit": [known(200)],
   "GET /api/v1/audit/summary": [known(200)],
   "GET /api/v1/audit/export": [known(200)],
+  "GET /api/v1/audit/usage": [admins(200)],
+  "GET /api/v1/audit/unused-tools": [admins(200)],
 });
 
 /** The gateway's own table of routes, without its middleware. */
@@ -182,13 +193,17 @@ test("every route answers nobody, a member, another member and an admin as it sh
         ...(body && { "content-type": "application/json" }),
       };
       const response = await fetch(running.url + path, { method, headers, body: JSON.stringify(body) });
-      return { status: response.status, text: await response.text() };
+      const isEndless = path.endsWith("/events") && response.ok;
+      return {
+        status: response.status,
+        text: (await (isEndless ? response.body.cancel() : response.text())) ?? "",
+      };
     }
     // A member who may use the same servers learns nothing of hers either.
     if (method === "GET" || /(jobs|tokens|nodes|approvals)\/:/.test(route)) {
       const { status, text } = await ask(cy.token);
       expect(text, route).not.toMatch(new RegExp(`"ada"|OF_ADA|${ada.id}|${job}`));
-      if (/:id/.test(route) && !/tunnel|scim/.test(route)) expect(status, route).toBe(404);
+      if (/:id/.test(route) && !/tunnel|scim|chats/.test(route)) expect(status, route).toBe(404);
     }
     const answered = [];
     for (const token of [undefined, bob.token, ada.token, ADMIN_TOKEN])

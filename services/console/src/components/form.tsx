@@ -1,7 +1,7 @@
 import { Button, Group, Stack } from "@mantine/core";
 import { type ReactNode, useContext } from "react";
 import { useApiMutation } from "../api/client.ts";
-import { CloseDialogContext } from "./buttons.tsx";
+import { DialogContext } from "./dialog.tsx";
 import { ErrorAlert } from "./error-alert.tsx";
 
 /** A form's fields by name. An empty field is absent. */
@@ -19,16 +19,16 @@ interface FormProps<Reply> {
 
 export function Form<Reply>(props: FormProps<Reply>): ReactNode {
   const { submit, submitLabel, showReply, summary, children } = props;
-  const closeDialog = useContext(CloseDialogContext);
-  const change = useApiMutation(submit, showReply ? undefined : closeDialog);
+  const dialog = useContext(DialogContext);
+  const change = useApiMutation(submit, showReply ? dialog.markSaved : dialog.close);
   const reply = change.data && showReply?.(change.data);
   if (reply) return reply;
   return (
     <form
       onSubmit={(event) => {
         event.preventDefault();
-        const entries = [...new FormData(event.currentTarget)].map(([key, text]) => [key, `${text}`.trim()]);
-        change.mutate(Object.fromEntries(entries.filter(([, text]) => text)));
+        if (change.isPending) return;
+        change.mutate(valuesOf(event.currentTarget));
       }}
     >
       <Stack>
@@ -45,4 +45,14 @@ export function Form<Reply>(props: FormProps<Reply>): ReactNode {
       </Stack>
     </form>
   );
+}
+
+/** Values are trimmed, except that a field with `data-verbatim` keeps a text of several lines as it is. */
+function valuesOf(form: HTMLFormElement): FormValues {
+  const verbatim = [...form.querySelectorAll("[data-verbatim]")].map((field) => field.getAttribute("name"));
+  const entries = [...new FormData(form)].map(([name, value]) => {
+    const trimmed = `${value}`.trim();
+    return [name, verbatim.includes(name) && trimmed.includes("\n") ? value : trimmed];
+  });
+  return Object.fromEntries(entries.filter(([, text]) => text));
 }

@@ -7,7 +7,7 @@ import { BUNDLING } from "./bundling.mjs";
 rmSync("dist", { recursive: true, force: true });
 await build({
   ...BUNDLING,
-  entryPoints: { toolyard: "services/cli/src/main.ts" },
+  entryPoints: { toolyard: "services/cli/src/main.ts", "openapi-worker": "libs/openapi/src/worker.ts" },
   outdir: "dist",
   chunkNames: "chunks/[name]-[hash]",
   // Each command loads only its own code, which keeps --help quick.

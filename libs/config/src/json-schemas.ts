@@ -16,7 +16,7 @@ const OPTIONS: Parameters<typeof z.toJSONSchema>[1] = {
 export function serversJsonSchema(): object {
   const server = serverSchema.meta({
     id: "server",
-    anyOf: ["command", ...URL_KEYS].map((key) => ({ required: [key] })),
+    anyOf: ["command", "openapi", ...URL_KEYS].map((key) => ({ required: [key] })),
   });
   const servers = z.record(z.string(), server).optional();
   const file = z.object({

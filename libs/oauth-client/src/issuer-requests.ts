@@ -52,7 +52,7 @@ export class IssuerError extends Failure {
 export async function requestTokens(
   server: ProtectedResource,
   context: ClientContext,
-  grantType: "authorization_code" | "refresh_token",
+  grantType: "authorization_code" | "refresh_token" | "client_credentials",
   form: Record<string, string>,
 ): Promise<{ tokens: Tokens; scopes?: string[] }> {
   const { issuer, client, resource } = context;

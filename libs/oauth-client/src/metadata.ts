@@ -80,7 +80,7 @@ export async function discover(
   return { issuer, isConfiguredIssuer, resource, scopes: document?.scopes_supported ?? [] };
 }
 
-async function issuerAt(name: string, guard: SsrfGuard): Promise<Issuer | undefined> {
+export async function issuerAt(name: string, guard: SsrfGuard): Promise<Issuer | undefined> {
   const base = new URL(name);
   const appended = `${base.origin}${base.pathname.replace(/\/$/, "")}/.well-known/openid-configuration`;
   const inserted = ["oauth-authorization-server", "openid-configuration"].map((id) => wellKnownUrl(base, id));

@@ -6,6 +6,7 @@ import type { Counter, Metrics } from "@toolyard/telemetry";
 import type { AuthChallenge, Authoriser } from "@toolyard/upstream";
 import { LRUCache } from "lru-cache";
 import { parseChallenge, saveChallenge } from "./challenges.ts";
+import { ClientCredentials } from "./client-credentials.ts";
 import { isRegisteredClient, markClientLost } from "./clients.ts";
 import type { Grant, Grants, Tokens } from "./grants.ts";
 import { requestTokens } from "./issuer-requests.ts";
@@ -32,11 +33,13 @@ export class Refresher implements Authoriser {
   readonly #tokens = new LRUCache<string, Tokens>({ max: 10_000 });
   readonly #renewals = new Map<string, Promise<Tokens>>();
   readonly #backoff = new RefreshBackoff();
+  readonly #clientCredentials: ClientCredentials;
 
   constructor(store: Store, grants: Grants, variables: Variables, metrics: Metrics) {
     this.#store = store;
     this.#grants = grants;
     this.#variables = variables;
+    this.#clientCredentials = new ClientCredentials(variables);
     this.#refreshes = metrics.counter("oauth_refreshes_total", "Requests to issuers for a new token.", [
       "outcome",
     ]);
@@ -44,6 +47,7 @@ export class Refresher implements Authoriser {
   }
 
   async tokenFor(server: HttpServer): Promise<string> {
+    if (server.clientCredentials) return this.#clientCredentials.tokenFor(server, server.clientCredentials);
     const cached = this.#tokens.get(server.credentials?.grant?.id ?? "");
     return (cached && isBefore(cached.renewAt) ? cached : await this.#renew(server)).access;
   }
@@ -52,6 +56,11 @@ export class Refresher implements Authoriser {
     server: HttpServer,
     { status, header, token }: AuthChallenge,
   ): Promise<string | undefined> {
+    if (server.clientCredentials) {
+      const next =
+        status === 401 && (await this.#clientCredentials.tokenFor(server, server.clientCredentials, token));
+      return next && next !== token ? next : undefined;
+    }
     const challenge = parseChallenge(header);
     const grant = server.credentials?.grant;
     try {

@@ -21,12 +21,12 @@ const RULES: readonly Rule[] = [
     message: `uses an editor's variable, such as \${file:…} or \${config:…}; ${USE_VARIABLE}`,
   },
   {
-    keys: ["command", "args", "cwd", "envFile", "sandbox", ...URL_KEYS],
+    keys: ["command", "args", "cwd", "envFile", "sandbox", "openapi", ...URL_KEYS],
     pattern: /\$\{user:(?!-)/,
-    message: 'uses ${user:…}, which works only in "env" and "headers"',
+    message: 'uses ${user:…}, which works only in "env", "headers" and "query"',
   },
   {
-    keys: ["headers", ...URL_KEYS],
+    keys: ["headers", "query", "openapi", ...URL_KEYS],
     pattern: /\$\{(?:env:)?TOOLYARD_USER_DIR\b/,
     message: 'uses ${TOOLYARD_USER_DIR}, which is only for a server that is run by "command"',
   },

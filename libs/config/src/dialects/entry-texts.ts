@@ -6,7 +6,18 @@ export type Entry = Record<string, unknown>;
 
 export type TextPath = [key: string, ...rest: Array<string | number>];
 
-const TEXT_KEYS = ["command", "args", "env", "envFile", "cwd", "sandbox", "headers", ...URL_KEYS];
+const TEXT_KEYS = [
+  "command",
+  "args",
+  "env",
+  "envFile",
+  "cwd",
+  "sandbox",
+  "headers",
+  "query",
+  "openapi",
+  ...URL_KEYS,
+];
 const SHELL = /(?:^|[/\\])(?:(?:ba|da|z|k|fi)?sh|pwsh|powershell)(?:\.exe)?$/i;
 
 /** Changes each text of an entry in which variables work. */

@@ -21,8 +21,15 @@ export function identityOf(entry: Entry): string {
       ]),
     );
   const url = textsIn(URL_KEYS.map((key) => entry[key]))[0];
-  if (url)
-    return canonicalJson([url.trim().replace(/\/$/, ""), texts(entry.headers, (key) => key.toLowerCase())]);
+  if (url || entry.openapi) {
+    const headers = texts(entry.headers, (key) => key.toLowerCase());
+    return canonicalJson([
+      url?.trim().replace(/\/$/, "") ?? "",
+      entry.openapi ?? "",
+      headers,
+      texts(entry.query),
+    ]);
+  }
   const line = [...textsIn([entry.command]).flatMap(splitCommand), ...[entry.args ?? []].flat()];
   const words = line.filter(
     (word, index) => !(index === 1 && line[0] === "npx" && (word === "-y" || word === "--yes")),

@@ -3,8 +3,8 @@ import { z } from "zod";
 import { intendedKey } from "../errors/key-spelling.ts";
 import { errorAt, type Finding, quotePath, warningAt } from "../errors/problem.ts";
 import { isSecretName } from "../secrets/secret-name.ts";
-import { jsonFlag, jsonText, wholeNumber } from "./fields.ts";
-import type { OAuthOptions } from "./server-config.ts";
+import { httpUrl, jsonFlag, jsonText, wholeNumber } from "./fields.ts";
+import type { HttpServer, OAuthOptions } from "./server-config.ts";
 
 const text = jsonText.trim().min(1);
 const port = wholeNumber(0, 65_535);
@@ -20,8 +20,16 @@ const options = z
     disabled: jsonFlag.describe("Never sign in to this server."),
     enabled: jsonFlag.describe("`false` is Gemini CLI's spelling of `disabled: true`."),
     grant: z
-      .enum(["user", "shared"], 'must be "user" or "shared"')
-      .describe("Whether each person signs in (user), or an admin once for everyone. Default: user."),
+      .enum(["user", "shared", "client_credentials"], 'must be "user", "shared" or "client_credentials"')
+      .describe(
+        "Whether each person signs in (user), an admin once for everyone (shared), or nobody (client_credentials). Default: user.",
+      ),
+    token_url: httpUrl.describe("For client_credentials, the issuer's token endpoint."),
+    client_auth: z
+      .enum(["basic", "post"], 'must be "basic" or "post"')
+      .describe(
+        "For client_credentials, whether the secret is sent in a header or in the form. Default: basic.",
+      ),
     client_id: text.describe("A client that you have registered with the server's issuer."),
     clientId: text.describe("Another spelling of `client_id`."),
     client_secret_env: z
@@ -73,11 +81,37 @@ export function checkOAuthKeys(oauth: unknown): Finding[] {
   });
 }
 
-/** Returns undefined if sign-in is switched off. */
-export function buildOAuth(oauth: z.infer<typeof options> = {}): OAuthOptions | undefined {
-  if (oauth.disabled || oauth.enabled === false) return undefined;
+type Written = z.infer<typeof options>;
+
+/** The secret goes only where the entry says, and never to an issuer that the server names. */
+export function checkGrant(oauth: Written = {}): Finding[] {
+  if (oauth.grant !== "client_credentials") {
+    const stray = (["token_url", "client_auth"] as const).filter((key) => oauth[key]);
+    return stray.map((key) =>
+      warningAt(["oauth", key], `"oauth.${key}" is only for "grant": "client_credentials"`),
+    );
+  }
+  if ((oauth.client_id ?? oauth.clientId) && oauth.client_secret_env && (oauth.token_url ?? oauth.issuer))
+    return [];
+  return [
+    errorAt(
+      ["oauth"],
+      '"client_credentials" needs "client_id", "client_secret_env", and "token_url" or "issuer"',
+    ),
+  ];
+}
+
+export function buildOAuth(oauth: Written = {}): Pick<HttpServer, "oauth" | "clientCredentials"> {
+  if (oauth.disabled || oauth.enabled === false) return {};
+  const built = optionsOf(oauth);
+  if (oauth.grant !== "client_credentials") return { oauth: built };
+  const { token_url: tokenUrl, client_auth: clientAuth } = oauth;
+  return { clientCredentials: { ...built, clientId: built.clientId ?? "", tokenUrl, clientAuth } };
+}
+
+function optionsOf(oauth: Written): OAuthOptions {
   return {
-    grant: oauth.grant ?? "user",
+    grant: (oauth.grant ?? "user") === "user" ? "user" : "shared",
     clientId: oauth.client_id ?? oauth.clientId,
     clientSecretEnv: oauth.client_secret_env,
     clientMetadataUrl: oauth.client_id_metadata_url,

@@ -25,13 +25,34 @@ interface SandboxRules {
 }
 
 export interface HttpServer extends ServerOptions {
-  transport: "http" | "sse";
+  transport: "http" | "sse" | "openapi";
   /** The entry states no transport, so the server may turn out to speak only legacy SSE. */
   detect?: boolean;
+  /** For a REST API whose entry has no `url`, this is the URL or file of its description. */
   url: string;
   headers: Record<string, string>;
+  query?: Record<string, string>;
   /** Absent where sign-in is switched off. */
   oauth?: OAuthOptions;
+  /** Present if Toolyard gets tokens as itself, and nobody signs in. */
+  clientCredentials?: ClientCredentialsOptions;
+  openapi?: OpenApiOptions;
+}
+
+export interface OpenApiOptions {
+  /** The description's URL or file. */
+  source: string;
+  /** Whether the entry's `url` replaces the description's servers. */
+  hasOwnUrl: boolean;
+  /** The entry's `includeTools` and `excludeTools`. They may name tags, which only the description knows. */
+  include?: string[];
+  exclude: string[];
+}
+
+export interface ClientCredentialsOptions extends OAuthOptions {
+  clientId: string;
+  tokenUrl?: string;
+  clientAuth?: "basic" | "post";
 }
 
 export interface OAuthOptions {
@@ -106,5 +127,8 @@ export interface StdioTarget extends TargetSecrets, Pick<StdioServer, "transport
 }
 
 export interface HttpTarget extends TargetSecrets, Pick<HttpServer, "transport" | "detect" | "headers"> {
+  /** A `file:` URL for a REST API that has only a description on disk. */
   url: URL;
+  /** Present for a REST API. Another server's `query` is part of its URL. */
+  openapi?: { source: URL; query: Record<string, string> };
 }

@@ -49,10 +49,14 @@ export const serverSchema = z
       .describe(
         "`false` lifts the sandbox, and an object narrows it. By default the program is kept from Toolyard's own files and from other processes.",
       ),
-    url: jsonText.describe("The address of an HTTP server."),
+    url: jsonText.describe(
+      "The address of an HTTP server. With `openapi`, it replaces the description's servers.",
+    ),
+    openapi: jsonText.describe("The URL or file of a REST API's OpenAPI or Swagger description."),
     serverUrl: jsonText.describe("Windsurf's spelling of `url`."),
     httpUrl: jsonText.describe("Gemini CLI's spelling of `url`, for Streamable HTTP."),
     headers: values('{ "Authorization": "Bearer ${TOKEN}" }').describe("Headers sent with every request."),
+    query: values('{ "api_key": "${KEY}" }').describe("Query parameters sent with every request."),
     oauth: oauthSchema,
 
     type: transportName.describe(
@@ -64,7 +68,9 @@ export const serverSchema = z
     description: jsonText.describe("What the server is for."),
     disabled: jsonFlag.describe("Keeps the entry without serving it."),
     enabled: jsonFlag.describe("`false` is another spelling of `disabled: true`."),
-    includeTools: toolNames.describe("When present, only these tools are served. * stands for any text."),
+    includeTools: toolNames.describe(
+      "When present, only these tools are served. * stands for any text, and tag:NAME for an OpenAPI tag.",
+    ),
     excludeTools: toolNames.describe(
       "Tools that are never served, even if `includeTools` lists them. * stands for any text.",
     ),

@@ -4,12 +4,27 @@ import { buildOAuth } from "../schema/oauth-schema.ts";
 import type { HttpServer, ServerConfig, ServerOptions, StdioServer } from "../schema/server-config.ts";
 import type { Definition } from "../schema/server-schema.ts";
 import { statedTransport, urlKeyOf } from "./check-transport.ts";
+import { isWebAddress } from "./http-rules.ts";
 
 /** Applies defaults to a checked entry, and reduces the hosts' spellings to one. */
 export function buildConfig(name: string, definition: Definition): ServerConfig {
   const urlKey = urlKeyOf(definition);
-  if (urlKey) return buildHttp(name, definition, definition[urlKey]?.trim() ?? "");
-  return buildStdio(name, definition);
+  const url = urlKey && definition[urlKey]?.trim();
+  const source = definition.openapi?.trim();
+  if (source) return buildOpenApi(name, definition, source, url);
+  return url ? buildHttp(name, definition, url) : buildStdio(name, definition);
+}
+
+function buildOpenApi(name: string, definition: Definition, source: string, url?: string): HttpServer {
+  const { detect, oauth, includeTools, excludeTools, ...server } = buildHttp(name, definition, url ?? source);
+  return {
+    ...server,
+    transport: "openapi",
+    excludeTools: [],
+    // A grant is for an address, which a file alone does not give.
+    ...(oauth && (url || isWebAddress(source)) && { oauth }),
+    openapi: { source, hasOwnUrl: url !== undefined, include: includeTools, exclude: excludeTools },
+  };
 }
 
 function buildStdio(name: string, definition: Definition): StdioServer {
@@ -32,7 +47,6 @@ function buildStdio(name: string, definition: Definition): StdioServer {
 function buildHttp(name: string, definition: Definition, url: string): HttpServer {
   const headers = asText(definition.headers);
   const hasOwnAuthorization = Object.keys(headers).some((header) => header.toLowerCase() === "authorization");
-  const oauth = hasOwnAuthorization ? undefined : buildOAuth(definition.oauth);
   const transport = statedTransport(definition);
   return {
     ...buildOptions(name, definition, false),
@@ -40,7 +54,8 @@ function buildHttp(name: string, definition: Definition, url: string): HttpServe
     ...(!transport && { detect: true }),
     url,
     headers,
-    ...(oauth && { oauth }),
+    ...(definition.query && { query: asText(definition.query) }),
+    ...(!hasOwnAuthorization && buildOAuth(definition.oauth)),
   };
 }
 

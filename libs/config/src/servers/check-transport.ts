@@ -1,9 +1,10 @@
 import { needsShell, splitCommand } from "../dialects/split-command.ts";
 import { withoutReferences } from "../environment/references.ts";
 import { errorAt, type Finding, quotePath, warningAt } from "../errors/problem.ts";
+import { checkGrant } from "../schema/oauth-schema.ts";
 import { type Definition, TYPE_KEYS, URL_KEYS } from "../schema/server-schema.ts";
 import { isSecretName } from "../secrets/secret-name.ts";
-import { headerFault, urlFault } from "./http-rules.ts";
+import { headerFault, isWebAddress, urlFault } from "./http-rules.ts";
 
 type UrlKey = (typeof URL_KEYS)[number];
 
@@ -21,10 +22,13 @@ export function statedTransport(definition: Definition): "http" | "sse" | undefi
 export function checkTransport(definition: Definition): Finding[] {
   const urlKey = urlKeyOf(definition);
   const command = definition.command?.trim();
-  if (command && urlKey) {
-    return [errorAt([urlKey], `has both "command" and "${urlKey}"; keep one, or make two entries`)];
+  const source = definition.openapi?.trim();
+  const remoteKey = source ? "openapi" : urlKey;
+  if (command && remoteKey) {
+    return [errorAt([remoteKey], `has both "command" and "${remoteKey}"; keep one, or make two entries`)];
   }
   if (command) return checkStdio(definition, command);
+  if (source) return checkOpenApi(definition, source, urlKey);
   if (urlKey) return checkHttp(definition, urlKey);
   return [errorAt([], 'needs a "command" to run or a "url" to connect to')];
 }
@@ -39,6 +43,7 @@ function checkStdio(definition: Definition, command: string): Finding[] {
     const message = '"headers" never reach a server that is run by "command"; pass credentials in "env"';
     findings.push(errorAt(["headers"], message));
   }
+  if (definition.query) findings.push(warningAt(["query"], '"query" is only for a server that has a URL'));
   if (definition.oauth) findings.push(warningAt(["oauth"], '"oauth" is only for a server that has a URL'));
   for (const name of Object.keys(definition.env ?? {})) {
     if (/^[^=\s\0]+$/.test(name)) continue;
@@ -56,10 +61,21 @@ function checkCommand(command: string): Finding[] {
   return [warningAt(["command"], `"command" is split at its spaces; ${fix}`)];
 }
 
-function checkHttp(definition: Definition, urlKey: UrlKey): Finding[] {
-  const url = definition[urlKey]?.trim() ?? "";
+function checkOpenApi(definition: Definition, source: string, urlKey: UrlKey | undefined): Finding[] {
+  const findings = checkHttp(definition, urlKey);
+  const fault = /^[a-z][a-z\d+.-]+:\/\//i.test(source) && !source.includes("${") && urlFault(source);
+  if (fault) findings.push(errorAt(["openapi"], `"openapi" ${fault}, or be the path of a file`));
+  const { oauth } = definition;
+  const signsIn = oauth && !oauth.disabled && oauth.enabled !== false && oauth.grant !== "client_credentials";
+  if (signsIn && !urlKey && !isWebAddress(source))
+    findings.push(errorAt(["oauth"], '"oauth" needs the API\'s address; add "url"'));
+  return findings;
+}
+
+function checkHttp(definition: Definition, urlKey: UrlKey | undefined): Finding[] {
   return [
-    ...checkUrl(definition, urlKey, url),
+    ...(urlKey ? checkUrl(definition, urlKey, definition[urlKey]?.trim() ?? "") : []),
+    ...checkGrant(definition.oauth),
     ...checkHttpType(definition),
     ...checkHeaders(definition),
     ...checkProcessKeys(definition),

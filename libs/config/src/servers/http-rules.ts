@@ -20,3 +20,7 @@ export function headerFault(name: string, value: string): string | undefined {
   }
   return undefined;
 }
+
+export function isWebAddress(text: string): boolean {
+  return /^https?:\/\//i.test(text);
+}

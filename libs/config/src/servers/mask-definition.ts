@@ -13,7 +13,7 @@ export function maskDefinition(definition: unknown): unknown {
 
 function maskMember(value: unknown, key: string): unknown {
   if (key === "env") return maskValues(value, "braced-or-bare");
-  if (key === "headers") return maskValues(value, "braced");
+  if (key === "headers" || key === "query") return maskValues(value, "braced");
   if (key === "oauth" && isObject(value))
     return mapValues(value, (option, name) =>
       isOAuthKey(name) && isFlat(option) ? option : maskAll(option),
@@ -24,7 +24,8 @@ function maskMember(value: unknown, key: string): unknown {
   if (!isKnownKey(key) && !UNUSED_HOST_KEYS.includes(key)) return maskAll(value);
   if (typeof value !== "string") return isFlat(value) ? value : maskAll(value);
 
-  if (URL_KEYS.some((urlKey) => urlKey === key)) return replaceInUrl(maskDefaults(value), maskBraced);
+  if (["openapi", ...URL_KEYS].some((urlKey) => urlKey === key))
+    return replaceInUrl(maskDefaults(value), maskBraced);
   if (key === "command") return replaceInText(maskDefaults(value), maskBraced);
   return maskDefaults(value);
 }

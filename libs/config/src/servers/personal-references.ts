@@ -4,7 +4,9 @@ import type { ServerConfig } from "../schema/server-config.ts";
 
 /** The server's `${user:NAME}` references. */
 export function personalSecretsOf(server: ServerConfig): Reference[] {
-  const texts = Object.values(server.transport === "stdio" ? server.env : server.headers);
+  const texts = (server.transport === "stdio" ? [server.env] : [server.headers, server.query ?? {}]).flatMap(
+    Object.values,
+  );
   return texts.flatMap((text) => referencesIn(text, "braced")).filter(({ isPersonal }) => isPersonal);
 }
 

@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import { unescape as percentDecode } from "node:querystring";
+import { pathToFileURL } from "node:url";
 import { mapValues } from "@toolyard/base";
 import { parse as parseEnv } from "dotenv";
 import { childEnv, inheritedProxies } from "../environment/child-env.ts";
@@ -19,7 +20,7 @@ import type {
 } from "../schema/server-config.ts";
 import { findCredentials } from "../secrets/credentials.ts";
 import { httpSecrets, stdioSecrets } from "../secrets/target-secrets.ts";
-import { headerFault, urlFault } from "./http-rules.ts";
+import { headerFault, isWebAddress, urlFault } from "./http-rules.ts";
 
 /** Fills in a server's variables. Call it in the process that connects, and keep the result there. */
 export function resolveTarget(server: ServerConfig, variables: Variables): Target {
@@ -28,7 +29,7 @@ export function resolveTarget(server: ServerConfig, variables: Variables): Targe
 
 /** An HTTP server's URL alone, with no user or password in it. */
 export function resolveUrl(server: HttpServer, variables: Variables): URL {
-  return resolveHttp({ ...server, headers: {} }, variables).url;
+  return resolveHttp({ ...server, headers: {}, query: {} }, variables).url;
 }
 
 /** The value of a variable that an entry names, under the rules of `${NAME}`. */
@@ -91,22 +92,61 @@ function readEnvFile(file: string): Env {
 
 function resolveHttp(server: HttpServer, variables: Variables): HttpTarget {
   const expansion = new Expansion(variables, server.credentials?.secrets);
-  const address = expansion.expand(server.url, "braced").trim();
-  const expanded = mapValues(server.headers, (text) => expansion.expand(text, "braced"));
+  const fill = (text: string): string => expansion.expand(text, "braced");
+  const address = fill(server.url).trim();
+  const source = server.openapi && fill(server.openapi.source).trim();
+  const expanded = mapValues(server.headers, fill);
+  // As with a header, `${KEY:-}` makes a parameter optional.
+  const query = Object.entries(mapValues(server.query ?? {}, (text) => fill(text).trim())).filter(
+    ([, value]) => value,
+  );
   expansion.finish();
 
-  const fault = urlFault(address);
-  if (fault) throw new ConfigError(`"url", with its variables filled in, ${fault}`);
-  const url = new URL(address);
+  const sourceUrl = source === undefined ? undefined : sourceUrlOf(source, variables);
+  const url = sourceUrl && !server.openapi?.hasOwnUrl ? new URL(sourceUrl) : checkedUrl(address, "url");
   const headers = sendableHeaders(expanded);
   moveCredentials(url, headers);
+  if (!sourceUrl) for (const [name, value] of query) url.searchParams.set(name, value);
+  const own = server.openapi?.hasOwnUrl ? [...url.searchParams] : [];
+  const openapi = sourceUrl && { source: sourceUrl, query: Object.fromEntries([...own, ...query]) };
+
   const { transport, detect } = server;
+  const addresses = [address, source ?? "", `http://query/?${new URLSearchParams(query)}`];
   const credentials = findCredentials(
-    { named: [["url", address], ...Object.entries(headers), ...expansion.shared] },
+    {
+      named: [
+        ...addresses.map((text) => ["url", text] as const),
+        ...Object.entries(headers),
+        ...query,
+        ...expansion.shared,
+      ],
+    },
     expansion.personal,
   );
-  const secrets = [...new Set([...httpSecrets(address, headers, expansion.used), ...credentials])];
-  return { transport, ...(detect && { detect }), url, headers, secrets, credentials };
+  const secrets = [
+    ...new Set([...addresses.flatMap((text) => httpSecrets(text, headers, expansion.used)), ...credentials]),
+  ];
+  return {
+    transport,
+    ...(detect && { detect }),
+    url,
+    headers,
+    ...(openapi && { openapi }),
+    secrets,
+    credentials,
+  };
+}
+
+function checkedUrl(address: string, key: string): URL {
+  const fault = urlFault(address);
+  if (fault) throw new ConfigError(`"${key}", with its variables filled in, ${fault}`);
+  return new URL(address);
+}
+
+function sourceUrlOf(source: string, { cwd, env }: Variables): URL {
+  return isWebAddress(source)
+    ? checkedUrl(source, "openapi")
+    : pathToFileURL(resolve(cwd, expandHome(source, env)));
 }
 
 /** Leaves out an empty header, so that `${KEY:-}` makes one optional. */

@@ -82,6 +82,7 @@ async function readLists(
       : others);
     late.abort(new Failure("timeout", "The list took too long."));
     const [prompts, resources, resourceTemplates] = await others;
+    warnings.push(...(connection.peer.transport.warnings ?? []));
     const manifest = { ...serverInfo, tools, prompts, resources, resourceTemplates, warnings };
     return retryAfter === undefined ? manifest : { ...manifest, retryAfter };
   } finally {

@@ -11,7 +11,7 @@ export interface AuthChallenge {
 
 /** Gives the access tokens for the servers that use OAuth. */
 export interface Authoriser {
-  /** The current access token of a server that has a grant. */
+  /** The current access token of a server that has a grant, or client credentials. */
   tokenFor(server: HttpServer): Promise<string>;
   /** Handles a refusal. Resolves with a new token if the request is worth one retry. */
   handleChallenge(server: HttpServer, challenge: AuthChallenge): Promise<string | undefined>;

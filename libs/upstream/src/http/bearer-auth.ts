@@ -11,11 +11,19 @@ export class BearerAuth {
   /** The most recent tokens, which are masked in the server's messages. */
   tokens: string[] = [];
   readonly isTeamGrant: boolean;
+  /** False if Toolyard gets its tokens as itself. */
+  readonly canSignIn: boolean;
   readonly #server: HttpServer;
   readonly #authoriser: Authoriser;
 
+  /** Undefined for a server that uses no OAuth. */
+  static of(server: HttpServer, authoriser: Authoriser | undefined): BearerAuth | undefined {
+    return (server.oauth ?? server.clientCredentials) && authoriser && new BearerAuth(server, authoriser);
+  }
+
   constructor(server: HttpServer, authoriser: Authoriser) {
-    this.isTeamGrant = server.oauth?.grant === "shared";
+    this.isTeamGrant = server.oauth?.grant !== "user";
+    this.canSignIn = server.oauth !== undefined;
     this.#server = server;
     this.#authoriser = authoriser;
   }
@@ -23,7 +31,8 @@ export class BearerAuth {
   /** A request that is refused for its token has not run, so it may be sent once more with a new one. */
   async send(send: (token?: string) => Promise<HttpReply>, signal: AbortSignal): Promise<HttpReply> {
     const server = this.#server;
-    let token = server.credentials?.grant && (await unlessAborted(this.#authoriser.tokenFor(server), signal));
+    const grant = server.credentials?.grant ?? server.clientCredentials;
+    let token = grant && (await unlessAborted(this.#authoriser.tokenFor(server), signal));
     for (let isRetry = false; ; isRetry = true) {
       if (token && !this.tokens.includes(token))
         this.tokens = [token, ...this.tokens].slice(0, REMEMBERED_TOKENS);

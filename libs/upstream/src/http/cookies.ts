@@ -10,6 +10,9 @@ export class Cookies {
   readonly #names = new Set<string>();
   #jar: CookieJar | undefined;
 
+  /** Keeps none. */
+  static readonly none = new Cookies({ isShared: true, use: "calls" });
+
   constructor(connection: ConnectionUse) {
     this.#connection = connection;
   }

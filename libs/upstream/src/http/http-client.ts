@@ -24,7 +24,7 @@ const DECODERS = new Map<string, () => Transform>([
 ]);
 
 export interface HttpRequest {
-  method: "GET" | "POST" | "DELETE";
+  method: string;
   url?: URL;
   headers: Record<string, string>;
   body?: string | Buffer;
@@ -121,7 +121,8 @@ export class HttpClient {
         `it is over the limit of ${MAX_REDIRECTS} redirects`,
       );
     }
-    const decoder = DECODERS.get(String(headers["content-encoding"]).toLowerCase());
+    const hasBody = request.method !== "HEAD" && statusCode !== 204 && statusCode !== 304;
+    const decoder = hasBody && DECODERS.get(String(headers["content-encoding"]).toLowerCase());
     return {
       status: statusCode,
       headers,
@@ -145,7 +146,15 @@ export class HttpClient {
   }
 
   /** The whole body, and the message in it if it is JSON. */
-  async readBody({ body }: HttpReply): Promise<{ bytes: Buffer; message: unknown }> {
+  readBody(reply: HttpReply): Promise<{ bytes: Buffer; message: unknown }> {
+    return this.readWhole(reply, async (bytes) => ({
+      bytes,
+      message: await parseMessage(bytes, this.#maxListValues),
+    }));
+  }
+
+  /** The body counts against the memory budget until `convert` has finished with it. */
+  async readWhole<Result>({ body }: HttpReply, convert: (bytes: Buffer) => Promise<Result>): Promise<Result> {
     const throttle = readThrottle.open(this.server);
     body.once("error", throttle.end);
     const chunks: Buffer[] = [];
@@ -157,8 +166,7 @@ export class HttpClient {
         chunks.push(chunk);
         await throttle.add(chunk.length);
       }
-      const bytes = Buffer.concat(chunks.splice(0));
-      return { bytes, message: await parseMessage(bytes, this.#maxListValues) };
+      return await convert(Buffer.concat(chunks.splice(0)));
     } finally {
       throttle.end();
     }
@@ -223,7 +231,7 @@ export class HttpClient {
     const [key] = Object.entries(this.#headers).find(([name, value]) => value && isSecretName(name)) ?? [];
     const isKeyRefused =
       key && !this.#auth?.tokens.length && !challenge?.header.includes("resource_metadata");
-    if (!this.#auth || !challenge || isKeyRefused)
+    if (!this.#auth?.canSignIn || !challenge || isKeyRefused)
       return new HttpStatusError(this.server, status, detail, retryAfterSeconds);
     const advice =
       key && !this.#auth.tokens.length ? ` If its ${key} header should be enough, check that key.` : "";

@@ -11,7 +11,7 @@ export function httpTransportFactory(
   server: HttpServer,
   { agent, limits, authoriser }: Omit<HttpClientOptions, "auth" | "cookies"> & { authoriser?: Authoriser },
 ): TransportFactory<HttpTarget> {
-  const auth = server.oauth && authoriser && new BearerAuth(server, authoriser);
+  const auth = BearerAuth.of(server, authoriser);
   return {
     auth,
     open: (target, events, connection) => {

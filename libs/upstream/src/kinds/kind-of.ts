@@ -1,6 +1,7 @@
 import type { ServerConfig } from "@toolyard/config";
 import type { ServerKind } from "../server-kind/server-kind.ts";
 import { directNode, reverseNode } from "./node/kind.ts";
+import { openapi } from "./openapi/kind.ts";
 import { sse } from "./sse/kind.ts";
 import { stdio } from "./stdio/kind.ts";
 import { streamableHttp } from "./streamable-http/kind.ts";
@@ -9,6 +10,7 @@ const KINDS = {
   stdio,
   http: streamableHttp,
   sse,
+  openapi,
   direct: directNode,
   reverse: reverseNode,
 };

@@ -1,6 +1,7 @@
 import type { ServerConfig, Target, Variables } from "@toolyard/config";
 import type { HttpAgent } from "@toolyard/http-client";
 import type { Era } from "@toolyard/mcp";
+import type { Store } from "@toolyard/store";
 import type { Logger } from "@toolyard/telemetry";
 import type { Authoriser } from "../http/authoriser.ts";
 import type { SandboxPolicy } from "../processes/sandbox-policy.ts";
@@ -39,5 +40,6 @@ export interface KindContext {
   /** Sends requests through the tunnels of reverse nodes. */
   tunnelAgent: HttpAgent;
   authoriser?: Authoriser;
+  store: Store;
   log: Logger;
 }

@@ -1,3 +1,4 @@
+import { stringOf } from "@toolyard/base";
 import type { Node } from "jsonc-parser";
 import { URL_KEYS } from "../../schema/server-schema.ts";
 import { type Member, memberOf, membersOf } from "../../syntax/json-tree.ts";
@@ -27,6 +28,8 @@ const PLACES: ReadonlyArray<[path: string[], client?: Origin["client"]]> = [
 export function looksLikeServer(node: Node): boolean {
   const command = memberOf(node, "command")?.value;
   if (command && (command.type === "array" || memberOf(command, "path"))) return true;
+  // A description has the key too, with its version as the value.
+  if (/[^\d.]/.test(stringOf(memberOf(node, "openapi")?.value.value))) return true;
   return ["command", ...URL_KEYS, ...OTHER_URL_KEYS].some(
     (key) => memberOf(node, key)?.value.type === "string",
   );

@@ -19,12 +19,16 @@ function addAddingCommands(mcp: Command): void {
     .description(
       "Add a server by its URL, its command, its npm package, or its name in the bundled list or the registry. The server is not contacted.",
     )
-    .usage("<url> | <name> <url> | <name> -- <command...> | <search> | <@scope/package>")
+    .usage(
+      "<url> | <name> <url> | <name> -- <command...> | <name> --openapi <url or file> | <search> | <@scope/package>",
+    )
     .argument("[words...]")
     .showHelpAfterError("(a command's own flags go after --; add --help for usage)")
     .option("--name <name>", "the name, instead of one derived from the URL or the entry")
     .option("--token <token>", "the server's bearer token; the gateway's comes from TOOLYARD_TOKEN")
     .option("-H, --header <name: value>", "a header for the server (repeatable)", collect)
+    .option("--query <NAME=value>", "a query parameter for the server (repeatable)", collect)
+    .option("--openapi <url or file>", "serve a REST API from its OpenAPI description")
     .option("-e, --env <NAME=value>", "a variable for the command (repeatable)", collect)
     .option("--isolation <mode>", "auto (the default), fresh, session or shared")
     .option("--force", "replace a server of the same name")

@@ -32,18 +32,45 @@ export function AddServer(): ReactNode {
 function AddByForm(): ReactNode {
   const [kind, setKind] = useState("Remote");
   const isRemote = kind === "Remote";
-  async function add({ name = "", url, headers, command, args, env }: FormValues): Promise<unknown> {
-    if (isRemote) return addServer(name, { url, headers: pairsIn(headers, ":") });
+  const [isApi, isLocal] = [kind === "REST API", kind === "Local"];
+  async function add({
+    name = "",
+    openapi,
+    url,
+    headers,
+    query,
+    command,
+    args,
+    env,
+  }: FormValues): Promise<unknown> {
+    const remote = () => ({ url: url || undefined, headers: pairsIn(headers, ":") });
+    if (isRemote) return addServer(name, remote());
+    if (isApi) return addServer(name, { openapi, ...remote(), query: pairsIn(query, "=") });
     const words = args?.split("\n").flatMap((line) => line.trim() || []);
     return addServer(name, { command, args: words, env: pairsIn(env, "=") });
   }
-  // The other kind's fields are only hidden, so that they keep what was typed.
+  // The other kinds' fields are only hidden, so that they keep what was typed.
   return (
     <Form submit={add} submitLabel="Add">
       <TextInput name="name" label="Name" description="It begins each tool's name." required data-autofocus />
-      <SegmentedControl data={["Remote", "Local"]} value={kind} onChange={setKind} name="kind" />
-      <Stack display={isRemote ? undefined : "none"}>
-        <TextInput name="url" label="URL" placeholder="https://mcp.example.com/mcp" required={isRemote} />
+      <SegmentedControl data={["Remote", "Local", "REST API"]} value={kind} onChange={setKind} name="kind" />
+      <Stack display={isApi ? undefined : "none"}>
+        <TextInput
+          name="openapi"
+          label="OpenAPI description"
+          description="Its address, or its path on the gateway."
+          placeholder="https://api.example.com/openapi.json"
+          required={isApi}
+        />
+      </Stack>
+      <Stack display={isLocal ? "none" : undefined}>
+        <TextInput
+          name="url"
+          label="URL"
+          description={isApi && "Leave it empty to call the server that the description names."}
+          placeholder={isApi ? undefined : "https://mcp.example.com/mcp"}
+          required={isRemote}
+        />
         <Textarea
           name="headers"
           label="Headers"
@@ -51,8 +78,16 @@ function AddByForm(): ReactNode {
           spellCheck={false}
         />
       </Stack>
-      <Stack display={isRemote ? "none" : undefined}>
-        <TextInput name="command" label="Command" placeholder="npx" required={!isRemote} />
+      <Stack display={isApi ? undefined : "none"}>
+        <Textarea
+          name="query"
+          label="Query parameters"
+          description="One NAME=value a line."
+          spellCheck={false}
+        />
+      </Stack>
+      <Stack display={isLocal ? undefined : "none"}>
+        <TextInput name="command" label="Command" placeholder="npx" required={isLocal} />
         <Textarea name="args" label="Arguments" description="One a line." rows={3} spellCheck={false} />
         <Textarea
           name="env"

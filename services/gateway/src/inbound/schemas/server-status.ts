@@ -16,7 +16,7 @@ export const ServerStatus = z
     warnings: z.array(z.string()),
     missingSecrets: z.array(z.string()).optional().describe("The secrets that you have yet to set for it."),
     description: z.string().optional(),
-    transport: z.enum(["stdio", "http", "sse"]).optional(),
+    transport: z.enum(["stdio", "http", "sse", "openapi"]).optional(),
     node: z.enum(["direct", "reverse"]).optional().describe("Present if it is a node."),
     isolation: z.enum(ISOLATIONS).optional(),
     sandbox: z.enum(["on", "off", "unavailable"]).optional().describe("Present for a stdio server."),

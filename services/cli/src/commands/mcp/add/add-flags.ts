@@ -4,6 +4,8 @@ import { UsageError } from "../../../output/exit.ts";
 
 export interface AddFlags extends ClientFlags {
   name?: string;
+  openapi?: string;
+  query?: string[];
   header?: string[];
   env?: string[];
   isolation?: string;
@@ -22,8 +24,13 @@ export function headersOf(flags: AddFlags): Record<string, string> | undefined {
   return hasHeaders ? { ...typed, ...bearer(flags.token) } : undefined;
 }
 
+export function queryOf({ query }: AddFlags): Record<string, string> | undefined {
+  return query && pairs(query, /^([^=]+)=(.*)$/s, "--query takes NAME=value.");
+}
+
 /** The environment variables that the flags give a stdio server. */
 export function envOf(flags: AddFlags): Record<string, string> | undefined {
+  if (flags.query) throw new UsageError("--query is for a remote server.");
   if (flags.header || flags.token) {
     throw new UsageError(
       "--header and --token are for a remote server. A command takes --env, and a gateway's token goes in TOOLYARD_TOKEN.",

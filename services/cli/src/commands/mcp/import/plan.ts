@@ -86,8 +86,8 @@ function summaryOf(entry: Record<string, unknown>): string[] {
   return lines.map(stringOf).filter(Boolean);
 }
 
-function wordsOf({ url, serverUrl, httpUrl, command, args }: Record<string, unknown>): string[] {
-  return [url || serverUrl || httpUrl || command, args ?? []].flat().map(String);
+function wordsOf({ openapi, url, serverUrl, httpUrl, command, args }: Record<string, unknown>): string[] {
+  return [openapi || url || serverUrl || httpUrl || command, args ?? []].flat().map(String);
 }
 
 function namesThisMachine({ definition }: ImportedServer): boolean {

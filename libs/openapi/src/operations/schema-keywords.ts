@@ -1,0 +1,74 @@
+import { type JsonObject, stringOf, truncate } from "@toolyard/base";
+
+const TYPES: unknown[] = ["string", "number", "integer", "boolean", "array", "object", "null"];
+const COUNTS = ["minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties"];
+const MAX_ENUM = 500;
+
+/** The keywords that hold no other schema, as JSON Schema 2020-12. One with a malformed value is left out. */
+export function plainKeywords(schema: JsonObject, descriptionLength: number): JsonObject {
+  const { format, pattern, multipleOf } = schema;
+  const types = [...new Set([schema.type].flat())].filter((type) => TYPES.includes(type));
+  const description = truncate(
+    stringOf(schema.description) || stringOf(schema.title),
+    descriptionLength,
+  ).trim();
+  const keywords: JsonObject = {
+    type: types.length > 1 ? types : types[0],
+    description: (descriptionLength > 0 && description) || undefined,
+    enum: enumOf(schema, types),
+    default: typeof schema.default === "object" ? undefined : schema.default,
+    format: stringOf(format) || undefined,
+    pattern: isPattern(pattern) ? pattern : undefined,
+    // A fraction, such as 0.01, has multiples that doubles cannot show to be so.
+    multipleOf: Number.isInteger(multipleOf) && Number(multipleOf) > 0 ? multipleOf : undefined,
+    contentMediaType: stringOf(schema.contentMediaType) || undefined,
+    contentEncoding: stringOf(schema.contentEncoding) || undefined,
+    ...boundOf(schema, "minimum", "exclusiveMinimum"),
+    ...boundOf(schema, "maximum", "exclusiveMaximum"),
+  };
+  for (const key of COUNTS)
+    if (Number.isSafeInteger(schema[key]) && Number(schema[key]) >= 0) keywords[key] = schema[key];
+  for (const key of ["uniqueItems", "readOnly", "deprecated"]) if (schema[key] === true) keywords[key] = true;
+  return Object.fromEntries(Object.entries(keywords).filter(([, value]) => value !== undefined));
+}
+
+/** OpenAPI 3.0's `nullable`. */
+export function allowingNull(schema: JsonObject): JsonObject {
+  const { type, enum: values, anyOf } = schema;
+  return {
+    ...schema,
+    ...(type !== undefined && { type: [...new Set([type, "null"].flat())] }),
+    ...(Array.isArray(values) && { enum: [...new Set([...values, null])] }),
+    ...(Array.isArray(anyOf) && { anyOf: [...anyOf, { type: "null" }] }),
+  };
+}
+
+function enumOf(schema: JsonObject, types: unknown[]): unknown[] | undefined {
+  const values = "const" in schema ? [schema.const] : schema.enum;
+  if (!Array.isArray(values) || values.length === 0 || values.length > MAX_ENUM) return undefined;
+  if (values.some((value) => typeof value === "object" && value !== null)) return undefined;
+  // Authors often put the items' values on the array itself, which no array could then match.
+  if (types.includes("array")) return undefined;
+  // In YAML, an unquoted 1 or true is not text.
+  const isText = types.length === 1 && types[0] === "string";
+  return [...new Set(values.map((value) => (isText && value !== null ? String(value) : value)))];
+}
+
+/** Before 3.1, an exclusive bound was a flag beside the inclusive one. */
+function boundOf(schema: JsonObject, inclusive: string, exclusive: string): JsonObject {
+  const numberAt = (key: string): unknown => (Number.isFinite(schema[key]) ? schema[key] : undefined);
+  if (schema[exclusive] === true) return { [exclusive]: numberAt(inclusive) };
+  return { [inclusive]: numberAt(inclusive), [exclusive]: numberAt(exclusive) };
+}
+
+/** Descriptions also have patterns of Java's and Python's, which clients' validators cannot compile. */
+function isPattern(pattern: unknown): boolean {
+  try {
+    // Slashes around it are JavaScript's, and were not meant to be matched.
+    return (
+      typeof pattern === "string" && !/^\/.*\/[a-z]*$/s.test(pattern) && Boolean(new RegExp(pattern, "u"))
+    );
+  } catch {
+    return false;
+  }
+}

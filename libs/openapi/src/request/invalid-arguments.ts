@@ -1,0 +1,2 @@
+/** A call's arguments cannot be made into a request. Nothing has been sent. */
+export class InvalidArguments extends Error {}

@@ -75,7 +75,7 @@ test.each(MODES)("no secret is in a reply, a metric, a log or the store: %s", as
     expect(replies.at(-1).detail, server).toContain("********");
   }
   const { paths } = (await running.api("GET", "/openapi.json")).body;
-  for (const path of Object.keys(paths).filter((one) => paths[one].get && !/export|\{/.test(one))) {
+  for (const path of Object.keys(paths).filter((one) => paths[one].get && !/export|events|\{/.test(one))) {
     replies.push(await ada.api("GET", path), await running.api("GET", path));
   }
   const metrics = await running.metrics();

@@ -3,6 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createSealer, openSqliteStore, StorageQuota } from "@toolyard/store";
 import { expect, onTestFinished, test } from "vitest";
+import { LiveUpdates } from "../../core/identity/live-updates.ts";
 import { createChatStore, EMPTY_CHAT } from "./chat-store.ts";
 
 const [ada, bob] = ["ada", "bob"].map((id) => ({ id, name: id, credential: id }));
@@ -12,12 +13,8 @@ function open() {
   onTestFinished(() => rmSync(dir, { recursive: true }));
   const store = openSqliteStore(join(dir, "state.db"), (error) => expect.unreachable(String(error)));
   onTestFinished(() => store.close());
-  const conversations = createChatStore(
-    store,
-    createSealer(Buffer.alloc(32)),
-    new StorageQuota(store, 1024),
-    600_000,
-  );
+  const [sealer, quota] = [createSealer(Buffer.alloc(32)), new StorageQuota(store, 1024)];
+  const conversations = createChatStore({ store, sealer, quota, updates: new LiveUpdates(store) }, 600_000);
   return {
     say: (account, id, text, startsOver = false) =>
       conversations.change(account, id, EMPTY_CHAT, (stored) => ({

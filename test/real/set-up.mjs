@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { installFromCondaForge, requireProgram } from "../support/programs.mjs";
 import { requireRedis } from "../support/set-up.mjs";
 import { BROWSER, CACHE, CONDA_PACKAGES, MANIFESTS } from "./cache.mjs";
+import { installDescriptions } from "./openapi/descriptions.mjs";
 
 /** The browser resolves no name, so it can reach only the tests' pages on 127.0.0.1. */
 const BROWSER_FLAGS = [
@@ -31,6 +32,7 @@ export function setup() {
   requireProgram("chromium");
   requireProgram("glewlwyd");
   requireProgram("squid");
+  installDescriptions();
   // The browser's script is written last, so it also shows that an install was finished.
   if (!existsSync(BROWSER)) install();
   writeFileSync(BROWSER, `#!/bin/sh\nexec chromium ${BROWSER_FLAGS.join(" ")} "$@"\n`, { mode: 0o755 });

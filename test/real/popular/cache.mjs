@@ -1,9 +1,7 @@
-import { execFileSync } from "node:child_process";
-import { createHash } from "node:crypto";
-import { cpSync, existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { installFromCondaForge } from "../../support/programs.mjs";
-import { CACHE as CI_CACHE } from "../cache.mjs";
+import { fillOnce, folderFor, installFromNpm } from "../cached-install.mjs";
 
 const MANIFESTS = join(dirname(new URL(import.meta.url).pathname), "packages");
 
@@ -21,32 +19,15 @@ const ENVIRONMENTS = {
   fetch: ["python=3.14.8", "mcp=1.28.1", "mcp-server-fetch=2025.4.7"],
 };
 
-function folderFor(pins) {
-  return join(dirname(CI_CACHE), `popular-${createHash("sha256").update(pins).digest("hex").slice(0, 12)}`);
-}
-
 /** `npx` finds the pinned packages when it runs in this folder. */
-export const NPM_FOLDER = folderFor(readFileSync(join(MANIFESTS, "package-lock.json"), "utf8"));
+export const NPM_FOLDER = folderFor("popular", readFileSync(join(MANIFESTS, "package-lock.json"), "utf8"));
 export const PATH = [
-  ...Object.values(ENVIRONMENTS).map((packages) => join(folderFor(packages.join()), "bin")),
+  ...Object.values(ENVIRONMENTS).map((packages) => join(folderFor("popular", packages.join()), "bin")),
   process.env.PATH,
 ].join(":");
 
-function fillOnce(folder, fill) {
-  const marker = join(folder, "installed");
-  if (existsSync(marker)) return;
-  console.error(`Installing servers into ${folder}`);
-  rmSync(folder, { recursive: true, force: true });
-  fill(folder);
-  writeFileSync(marker, "");
-}
-
 export function install() {
   for (const packages of Object.values(ENVIRONMENTS))
-    fillOnce(folderFor(packages.join()), (folder) => installFromCondaForge(folder, packages));
-  fillOnce(NPM_FOLDER, (folder) => {
-    cpSync(MANIFESTS, folder, { recursive: true });
-    const flags = ["--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"];
-    execFileSync("npm", ["ci", ...flags], { cwd: folder, stdio: ["ignore", 2, 2] });
-  });
+    fillOnce(folderFor("popular", packages.join()), (folder) => installFromCondaForge(folder, packages));
+  installFromNpm(MANIFESTS, NPM_FOLDER);
 }

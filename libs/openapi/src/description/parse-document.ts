@@ -1,6 +1,7 @@
 import { upgradeFromTwoToThree } from "@scalar/openapi-upgrader/2.0-to-3.0";
 import { isObject, type JsonObject, messageOf } from "@toolyard/base";
 import yaml from "js-yaml";
+import { objectsIn } from "./objects-in.ts";
 import { type Document, unreadable } from "./read-document.ts";
 
 /** YAML's core schema, in which a date stays text, with the `<<` keys that people use for shared parts. */
@@ -28,7 +29,18 @@ export function parseDescription(document: Document): JsonObject {
   if (isObject(root) && /^3(?:\.[0-2](?:\.|$)|$)/.test(String(root.openapi))) return root;
   if (!isObject(root) || !/^2(?:\.0)?$/.test(String(root.swagger)))
     throw unreadable('it has no "swagger": "2.0", and no "openapi" from 3.0 to 3.2');
+  for (const value of objectsIn(root)) keepCollectionFormat(value);
   // Swagger's default scheme is that by which the description was read.
   const schemes = root.schemes ?? [document.url.startsWith("http:") ? "http" : "https"];
   return upgradeFromTwoToThree({ ...root, swagger: "2.0", schemes });
+}
+
+const STYLES: Record<string, string> = { ssv: "spaceDelimited", pipes: "pipeDelimited", tsv: "tabDelimited" };
+
+/** OpenAPI 3 has no style for some of Swagger's lists, so the upgrade would lose their separators. */
+function keepCollectionFormat(parameter: JsonObject): void {
+  if (parameter.type !== "array" || typeof parameter.in !== "string") return;
+  parameter.collectionFormat ??= "csv";
+  const style = STYLES[String(parameter.collectionFormat)];
+  if (style && parameter.in !== "formData") Object.assign(parameter, { style, explode: false });
 }

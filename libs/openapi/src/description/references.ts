@@ -1,5 +1,6 @@
 import { unescape as percentDecode } from "node:querystring";
-import { isObject, type JsonObject, messageOf, objectOf } from "@toolyard/base";
+import { type JsonObject, messageOf, objectOf } from "@toolyard/base";
+import { objectsIn } from "./objects-in.ts";
 import { parseDocument } from "./parse-document.ts";
 import { type Document, fetchDocument, MAX_DESCRIPTION_BYTES, tooLarge } from "./read-document.ts";
 
@@ -68,11 +69,8 @@ export class References {
 /** Rewrites a document's references in place, and returns the other documents that they name. */
 function makeAbsolute(document: unknown, base: string, rootUrl: string): Set<string> {
   const others = new Set<string>();
-  // A set, since YAML's aliases can put one object in many places, or inside itself.
-  const values = new Set([document]);
-  for (const value of values) {
-    for (const inner of Object.values(value ?? {})) if (typeof inner === "object") values.add(inner);
-    if (!isObject(value) || typeof value.$ref !== "string") continue;
+  for (const value of objectsIn(document)) {
+    if (typeof value.$ref !== "string") continue;
     if (base === rootUrl && value.$ref.startsWith("#")) continue;
     const [address = "", pointer = ""] = (URL.parse(value.$ref, base)?.href ?? value.$ref).split("#");
     value.$ref = `${address === rootUrl ? "" : address}#${pointer}`;

@@ -1,6 +1,6 @@
 import { isObject, type JsonObject, mapValues, objectOf } from "@toolyard/base";
 import type { References } from "../description/references.ts";
-import { mergeSchemas, withoutReadOnly } from "./merge-schemas.ts";
+import { mergeSchemas, withoutReadOnly, withRequiredDeclared } from "./merge-schemas.ts";
 import { allowingNull, plainKeywords } from "./schema-keywords.ts";
 
 /** The size that a tool's schema should keep to, since a model reads all of it. */
@@ -57,7 +57,7 @@ class Converter {
   }
 
   convert(schema: unknown, depth: number): JsonObject {
-    const converted = withoutReadOnly(this.#join(schema, depth));
+    const converted = withRequiredDeclared(withoutReadOnly(this.#join(schema, depth)));
     // Providers refuse an array that does not say what its items are.
     return [converted.type].flat().includes("array") ? { items: {}, ...converted } : converted;
   }

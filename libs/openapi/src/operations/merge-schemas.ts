@@ -35,3 +35,11 @@ export function withoutReadOnly(schema: JsonObject): JsonObject {
     properties: Object.fromEntries(entries.filter(([name]) => !readOnly.has(name))),
   };
 }
+
+/** Gemini refuses a schema that requires a property which it does not declare. */
+export function withRequiredDeclared(schema: JsonObject): JsonObject {
+  const { properties, required } = schema;
+  if (!isObject(properties) || !Array.isArray(required)) return schema;
+  const missing = required.filter((name) => !Object.hasOwn(properties, name)).map((name) => [name, {}]);
+  return { ...schema, properties: { ...properties, ...Object.fromEntries(missing) } };
+}

@@ -64,9 +64,11 @@ function boundOf(schema: JsonObject, inclusive: string, exclusive: string): Json
 /** Descriptions also have patterns of Java's and Python's, which clients' validators cannot compile. */
 function isPattern(pattern: unknown): boolean {
   try {
-    // Slashes around it are JavaScript's, and were not meant to be matched.
+    // JavaScript's slashes and flags are often left in, and were not meant to be matched.
     return (
-      typeof pattern === "string" && !/^\/.*\/[a-z]*$/s.test(pattern) && Boolean(new RegExp(pattern, "u"))
+      typeof pattern === "string" &&
+      !/^\/.*\/[a-z]*$|\$\/[a-z]+$/s.test(pattern) &&
+      Boolean(new RegExp(pattern, "u"))
     );
   } catch {
     return false;

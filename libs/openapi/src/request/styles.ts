@@ -6,11 +6,7 @@ export type Encode = (text: string) => string;
 /** An encoded name and its encoded value. */
 export type Pair = [name: string, value: string];
 
-const DELIMITERS: Record<string, string> = {
-  spaceDelimited: "%20",
-  pipeDelimited: "%7C",
-  tabDelimited: "%09",
-};
+const DELIMITERS: Record<string, string> = { spaceDelimited: " ", pipeDelimited: "|", tabDelimited: "\t" };
 
 /** Percent-encodes all but RFC 3986's unreserved characters. */
 export const encode: Encode = (text) =>
@@ -43,7 +39,9 @@ export function joined(name: string, value: unknown, how: Serialization, escaped
       .map(([key, text]) => (text === "" ? `;${key}` : `;${key}=${text}`))
       .join("");
   const items = itemsOf(value, escaped, how.explode ? "=" : ",");
-  return how.style === "label" ? `.${items.join(how.explode ? "." : ",")}` : items.join(",");
+  return how.style === "label"
+    ? `.${items.join(how.explode ? "." : ",")}`
+    : items.join(delimiterOf(how.style, escaped));
 }
 
 /** The styles of a query, a cookie or a form. */
@@ -59,15 +57,19 @@ export function pairsOf(
     return Object.entries(value).flatMap(([key, inner]) =>
       [inner].flat().map((item): Pair => [escaped(key), escaped(textOf(item))]),
     );
-  const items = itemsOf(value, escaped, DELIMITERS[style] ?? ",");
+  const items = itemsOf(value, escaped, delimiterOf(style, escaped));
   if (explode || items.length === 0) return items.map((item) => [escaped(name), item]);
-  return [[escaped(name), items.join(DELIMITERS[style] ?? ",")]];
+  return [[escaped(name), items.join(delimiterOf(style, escaped))]];
 }
 
 /** The specification has one level. Deeper ones are written as PHP and Rails read them. */
 function deepPairsOf(name: string, value: unknown, escaped: Encode): Pair[] {
   if (typeof value !== "object" || value === null) return [[escaped(name), escaped(textOf(value))]];
   return Object.entries(value).flatMap(([key, inner]) => deepPairsOf(`${name}[${key}]`, inner, escaped));
+}
+
+function delimiterOf(style: string, escaped: Encode): string {
+  return escaped(DELIMITERS[style] ?? "") || ",";
 }
 
 function itemsOf(value: unknown, escaped: Encode, afterKey: string): string[] {

@@ -1,4 +1,4 @@
-import { pipeline, type Readable, type Transform } from "node:stream";
+import { pipeline, Readable, type Transform } from "node:stream";
 import { createBrotliDecompress, createUnzip } from "node:zlib";
 import { Failure, isExpected, readThrottle } from "@toolyard/base";
 import { type HttpTarget, isSecretName, maskSecrets } from "@toolyard/config";
@@ -122,7 +122,9 @@ export class HttpClient {
       );
     }
     const hasBody = request.method !== "HEAD" && statusCode !== 204 && statusCode !== 304;
-    const decoder = hasBody && DECODERS.get(String(headers["content-encoding"]).toLowerCase());
+    // Servers label such a reply with the length and the encoding of a body that it does not have.
+    if (!hasBody) body.resume();
+    const decoder = DECODERS.get(String(headers["content-encoding"]).toLowerCase());
     return {
       status: statusCode,
       headers,
@@ -131,7 +133,7 @@ export class HttpClient {
         ? parseRetryAfter(headers["retry-after"])
         : undefined,
       location: location ?? undefined,
-      body: decoder ? pipeline(body, decoder(), () => {}) : body,
+      body: hasBody ? decoded(body, decoder) : Readable.from([]),
     };
   }
 
@@ -252,4 +254,8 @@ export class HttpClient {
     }
     return unreadableReply(this.server, why);
   }
+}
+
+function decoded(body: Readable, decoder: (() => Transform) | undefined): Readable {
+  return decoder ? pipeline(body, decoder(), () => {}) : body;
 }

@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { fixture, home, textOf, toolyard } from "../e2e/harness.ts";
 import { guardedServer, member, OPEN } from "../e2e/team-harness.ts";
 import { listing, packaged, startSlowRegistry } from "../fixtures/registry.mjs";
+import { serveRestApi } from "../fixtures/rest-api.mjs";
 import { signedIn } from "./console-harness.ts";
 
 const savedIn = ({ serversFile }) => JSON.parse(readFileSync(serversFile, "utf8")).mcpServers;
@@ -147,4 +148,20 @@ test("200 servers are shown a page at a time, and are searched from the URL", as
   await expect
     .poll(() => page.getByRole("article").getByRole("heading").allInnerTexts())
     .toEqual(["server-42"]);
+});
+
+test("a REST API is added from its description", async () => {
+  const [running, api] = [await toolyard(), await serveRestApi()];
+  const page = await signedIn(running);
+  await page.go("Servers");
+  await page.press("Add a server");
+
+  await page.dialog.getByText("REST API").click();
+  await page.dialog.getByRole("textbox", { name: "Name" }).fill("billing");
+  await page.getByLabel("OpenAPI description").fill(api.openapi);
+  await page.getByLabel("Query parameters").fill("key=a=b");
+  await page.press("Add", page.dialog);
+
+  await page.sees("2 tools");
+  expect((await running.call("billing__echo")).structuredContent.url).toBe("/echo?key=a%3Db");
 });

@@ -2,7 +2,7 @@ export { appsOf, listedForViews, modelToolNames } from "./apps.ts";
 export { type Catalog, type CatalogTool, type Lists, mergeCatalog, singleCatalog } from "./catalog.ts";
 export { directoryOf } from "./directory.ts";
 export { linksIn, renameLinks } from "./links.ts";
-export { isServed, type Listing, type Named, type Tool, toListing } from "./listing.ts";
+export { isServed, type Listing, type Named, prepareListing, type Tool, toListing } from "./listing.ts";
 export type { CatalogEntry } from "./name-index.ts";
 export { mightOwn, type NameRules, namesOf, qualify, refusesServer } from "./names.ts";
 export { matchGranted, matchServer, type ServerNames } from "./patterns.ts";

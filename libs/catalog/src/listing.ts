@@ -1,5 +1,5 @@
 import { specTypeSchemas } from "@modelcontextprotocol/server";
-import { isObject, type JsonObject, objectOf, stringifyJson } from "@toolyard/base";
+import { idleTurn, isObject, type JsonObject, objectOf, stringifyJson } from "@toolyard/base";
 import { matchesAny } from "@toolyard/base/wildcard";
 import type { ServerConfig } from "@toolyard/config";
 import type { Era } from "@toolyard/mcp";
@@ -37,6 +37,21 @@ export interface RawLists {
 
 type ItemKind = "Tool" | "Prompt" | "Resource" | "ResourceTemplate";
 
+const TOOLS_A_STEP = 100;
+const repairedTools: Record<Era, WeakMap<JsonObject, JsonObject | undefined>> = {
+  legacy: new WeakMap(),
+  modern: new WeakMap(),
+};
+
+/** Validates a long list of tools in steps, so that `toListing` does not then hold up other calls. */
+export async function prepareListing({ tools, era }: RawLists): Promise<void> {
+  if (tools.length <= TOOLS_A_STEP) return;
+  for (const [index, tool] of tools.entries()) {
+    if (index % TOOLS_A_STEP === 0) await idleTurn();
+    if (isObject(tool)) repairTool(tool, era);
+  }
+}
+
 /**
  * Clients validate a list as a whole, so one malformed item would cost them every server's. What is
  * valid passes untouched; what is not is repaired as little as possible, or left out.
@@ -45,7 +60,7 @@ export function toListing(server: ServerConfig, raw: RawLists, note: (text: stri
   function accept<Item>(kind: ItemKind, key: string, items: unknown[] = []): Item[] {
     const accepted = new Map<unknown, JsonObject>();
     for (const item of items) {
-      const repaired = isObject(item) && repair(kind, kind === "Tool" ? withSchemas(item, raw.era) : item);
+      const repaired = isObject(item) && (kind === "Tool" ? repairTool(item, raw.era) : repair(kind, item));
       const label = `${kind.toLowerCase()} ${JSON.stringify(objectOf(item)[key] ?? null).slice(0, 200)}`;
       if (!repaired || repaired[key] === "") note(`${label} is malformed, and was left out`);
       else if (accepted.has(repaired[key])) note(`${label} is listed twice; the first is used`);
@@ -74,6 +89,12 @@ export function toListing(server: ServerConfig, raw: RawLists, note: (text: stri
 
 export function isServed({ includeTools, excludeTools }: ServerConfig, name: string): boolean {
   return name !== "" && matchesAny(includeTools ?? ["*"], name) && !matchesAny(excludeTools, name);
+}
+
+function repairTool(tool: JsonObject, era: Era): JsonObject | undefined {
+  const known = repairedTools[era];
+  if (!known.has(tool)) known.set(tool, repair("Tool", withSchemas(tool, era)));
+  return known.get(tool);
 }
 
 /** Drops the optional fields that are invalid. Returns undefined if the item is still invalid. */

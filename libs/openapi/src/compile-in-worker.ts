@@ -1,4 +1,3 @@
-import { hash } from "node:crypto";
 import { on } from "node:events";
 import { Worker } from "node:worker_threads";
 import { messageOf, objectOf } from "@toolyard/base";
@@ -14,10 +13,11 @@ const compiled = new Map<string, WeakRef<CompiledApi>>();
 let lastTurn: Promise<unknown> = Promise.resolve();
 
 /** Compiles one description at a time, within bounds of time and memory. */
-export function compileInWorker(document: Document): Promise<CompiledApi> {
-  const key = `${hash("sha256", document.bytes)} ${document.url}`;
+export async function compileInWorker(document: Document): Promise<CompiledApi> {
+  const digest = Buffer.from(await crypto.subtle.digest("SHA-256", document.bytes));
+  const key = `${digest.toString("hex")} ${document.url}`;
   const known = compiled.get(key)?.deref();
-  if (known) return Promise.resolve(known);
+  if (known) return known;
   const turn = lastTurn.then(async () => {
     const api = compiled.get(key)?.deref() ?? (await runWorker(document));
     for (const [other, reference] of compiled) if (!reference.deref()) compiled.delete(other);

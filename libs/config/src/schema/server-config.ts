@@ -39,7 +39,7 @@ export interface HttpServer extends ServerOptions {
   openapi?: OpenApiOptions;
 }
 
-export interface OpenApiOptions {
+interface OpenApiOptions {
   /** The description's URL or file. */
   source: string;
   /** Whether the entry's `url` replaces the description's servers. */
@@ -49,7 +49,7 @@ export interface OpenApiOptions {
   exclude: string[];
 }
 
-export interface ClientCredentialsOptions extends OAuthOptions {
+interface ClientCredentialsOptions extends OAuthOptions {
   clientId: string;
   tokenUrl?: string;
   clientAuth?: "basic" | "post";

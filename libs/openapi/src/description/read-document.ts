@@ -15,7 +15,7 @@ const anyAgent = new HttpAgent();
 export interface Document {
   /** Where it was found, after any redirects. */
   url: string;
-  bytes: Uint8Array;
+  bytes: Uint8Array<ArrayBuffer>;
 }
 
 /** The host of a description asked for credentials. */
@@ -63,7 +63,7 @@ async function agentFor(url: URL, trusted: string): Promise<HttpAgent> {
   throw unreadable(`it leads to ${url.origin}, which is a private address`);
 }
 
-export async function readBounded(stream: AsyncIterable<Buffer>): Promise<Uint8Array> {
+export async function readBounded(stream: AsyncIterable<Buffer>): Promise<Uint8Array<ArrayBuffer>> {
   const chunks: Buffer[] = [];
   let size = 0;
   for await (const chunk of stream) {

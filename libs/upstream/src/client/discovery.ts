@@ -82,8 +82,16 @@ async function readLists(
       : others);
     late.abort(new Failure("timeout", "The list took too long."));
     const [prompts, resources, resourceTemplates] = await others;
-    warnings.push(...(connection.peer.transport.warnings ?? []));
-    const manifest = { ...serverInfo, tools, prompts, resources, resourceTemplates, warnings };
+    const { notes } = connection.peer.transport;
+    const manifest = {
+      ...serverInfo,
+      tools,
+      prompts,
+      resources,
+      resourceTemplates,
+      warnings,
+      ...(notes && { notes }),
+    };
     return retryAfter === undefined ? manifest : { ...manifest, retryAfter };
   } finally {
     late.abort(new Failure("cancelled", "The tools could not be listed."));

@@ -10,6 +10,8 @@ export interface ServerManifest extends ServerInfo {
   resourceTemplates?: unknown[];
   /** Why a list is absent. */
   warnings: string[];
+  /** Warnings that reading the lists again would not remove, such as why a tool was left out. */
+  notes?: string[];
   /** Whether the server speaks the legacy era as well as the modern one that these lists are from. */
   hasBothEras?: boolean;
   /** The server's manifest in the legacy era, if that differs. */

@@ -22,7 +22,7 @@ export interface Transport {
   /** The memory of the server's processes at the last measurement. */
   readonly memoryBytes?: number;
   /** What an operator should know about the lists that were last read. */
-  readonly warnings?: string[];
+  readonly notes?: string[];
   /** The last lines that the server printed, with secrets masked. */
   stderr?(): string;
   close(): Promise<void>;

@@ -7,7 +7,7 @@ const TOOLS_A_PAGE = 100;
 
 /** Answers a client's requests in this process, as a legacy server would. */
 export class OpenApiTransport implements Transport {
-  warnings: string[] = [];
+  notes: string[] = [];
   readonly #api: Promise<RestApi>;
   readonly #events: TransportEvents;
   readonly #closed = new AbortController();
@@ -38,7 +38,7 @@ export class OpenApiTransport implements Transport {
     if (method !== "tools/list")
       throw new RpcError({ code: ErrorCode.methodNotFound, message: "Method not found" });
     if (params.cursor === undefined)
-      ({ tools: this.#tools, warnings: this.warnings } = await unlessAborted(api.list(), signal));
+      ({ tools: this.#tools, notes: this.notes } = await unlessAborted(api.list(), signal));
     // Other calls get their turn between pages.
     await idleTurn();
     const end = Number(params.cursor ?? 0) + TOOLS_A_PAGE;

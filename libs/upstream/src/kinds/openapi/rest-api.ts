@@ -25,7 +25,7 @@ import type { KindContext } from "../../server-kind/server-kind.ts";
 import { selectOperations } from "./select-operations.ts";
 import { trustedOrigins } from "./trusted-origins.ts";
 
-const MAX_WARNINGS = 100;
+const MAX_NOTES = 100;
 const FETCH_TIMEOUT_MS = 30_000;
 
 interface Loaded {
@@ -60,17 +60,17 @@ export class RestApi {
   }
 
   /** Reads the description again. If that fails, calls go on with the last one. */
-  async list(): Promise<{ tools: JsonObject[]; warnings: string[] }> {
+  async list(): Promise<{ tools: JsonObject[]; notes: string[] }> {
     const loaded = await this.#load();
     const operations = [...loaded.operations.values()];
     const refusals = new Set(operations.flatMap((operation) => this.#refusalOf(operation, loaded) ?? []));
     const { skipped } = loaded.api;
-    const rest = skipped.length - MAX_WARNINGS;
+    const rest = skipped.length - MAX_NOTES;
     return {
       tools: operations.map((operation) => toolOf(operation, this.#configured)),
-      warnings: [
-        ...[...refusals].slice(0, MAX_WARNINGS),
-        ...skipped.slice(0, MAX_WARNINGS),
+      notes: [
+        ...[...refusals].slice(0, MAX_NOTES),
+        ...skipped.slice(0, MAX_NOTES),
         ...(rest > 0 ? [`${rest} more operations were left out.`] : []),
       ],
     };

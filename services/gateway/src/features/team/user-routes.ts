@@ -24,7 +24,11 @@ import {
   PageQuery,
 } from "../../inbound/http/routes.ts";
 
-export const UserName = z.string().regex(USER_NAME, "must be up to 128 letters, digits, _, ., @, + or -");
+export const UserName = z
+  .string()
+  .regex(USER_NAME, "must be up to 128 letters, digits, _, ., @, + or -")
+  // The generator would put the expression's flags into the pattern.
+  .openapi({ pattern: USER_NAME.source });
 
 const Role = z.enum(ROLES);
 const ProfileNames = z

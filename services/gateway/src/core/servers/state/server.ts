@@ -120,7 +120,7 @@ export class Server {
     if (!manifest || !config) return undefined;
     if (this.#checked?.manifest !== manifest || this.#checked.accepted !== accepted) {
       const { tools, held, warnings } = withoutHeldTools(config, manifest.tools, accepted);
-      warnings.unshift(...manifest.warnings);
+      warnings.unshift(...manifest.warnings, ...(manifest.notes ?? []));
       const listing = toListing(config, { ...manifest, tools }, (text) => warnings.push(text));
       this.#checked = { manifest, accepted, listing, held, warnings };
     }

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { backoffMs, Failure, isFailure, messageOf, retryAfterOf } from "@toolyard/base";
+import { prepareListing } from "@toolyard/catalog";
 import type { ServerConfig } from "@toolyard/config";
 import { CannotStart, type Dispatcher, NotRun } from "@toolyard/dispatch";
 import type { Store } from "@toolyard/store";
@@ -86,6 +87,7 @@ export class ServerTracker {
   /** Loads the manifest that another process has stored. */
   async reloadStored(): Promise<void> {
     const stored = await loadManifest(this.#options.store, this.fingerprint);
+    if (stored && stored.readAt > this.readAt) await prepareListing(stored.offer);
     if (!stored || stored.readAt <= this.readAt || this.#stopped) return;
     if (!isDeepStrictEqual(stored.offer, this.manifest)) this.manifest = stored.offer;
     this.readAt = stored.readAt;
@@ -200,6 +202,7 @@ export class ServerTracker {
     } catch (err) {
       log.warn({ err, server: this.#server.name }, "its catalog could not be stored");
     }
+    if (hasChanged) await prepareListing(manifest);
     if (this.state === "down") log.info({ server: this.#server.name }, "is back");
     if (hasChanged) this.manifest = manifest;
     this.readAt = readAt;

@@ -6,12 +6,12 @@ test("all of a browser's tabs are kept current by one stream, which passes on wh
   const running = await toolyard();
   const first = await signedIn(running);
   const streams = [];
-  first.context().on("request", (request) => request.url().endsWith("/events") && streams.push(request));
   await first.go("Servers");
   const tabs = [];
   // A browser opens six connections to a site, so with a stream each these could not all load.
   while (tabs.length < 6) {
     tabs.push(await first.context().newPage());
+    tabs.at(-1).on("request", (request) => request.url().endsWith("/events") && streams.push(request));
     await tabs.at(-1).goto(`${running.url}/#/servers`);
     await tabs.at(-1).getByRole("heading", { name: "Servers" }).waitFor();
   }

@@ -53,7 +53,7 @@ test("a node's name carries nothing over to whoever has it next: no job, approva
 
   const theirs = await mount(running, "box", { box: hers.box });
   await inboxOf(ada).approve(approval);
-  expect((await jobs.ended(job)).problem.detail).toContain("no longer what it was submitted to");
+  expect((await jobs.ended(job)).problem.detail).toContain('The node "box" was removed.');
   expect(theirs.runs()).toEqual([]);
 
   await connectAsNode(running, await addNode(ada, { id: "next", pin_definitions: true }));

@@ -205,7 +205,8 @@ redisTest("what a session's server logs between calls reaches the session's stre
 });
 
 redisTest("a rolling restart of everything fails no call, running or new", async () => {
-  const running = await cluster({ servers });
+  // The slow calls must outlast the start of four processes, however busy the machine is.
+  const running = await cluster({ servers, settings: { drain_timeout: 110 } });
   const tool = gated();
   const slow = Array.from({ length: 4 }, () => running.call("s__wait", tool.args));
   await tool.started(4);

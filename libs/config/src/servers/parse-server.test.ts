@@ -226,8 +226,8 @@ test("other hosts' spellings under oauth are read, and a secret there is refused
 });
 
 test.each([
-  [{ command: "x", args: ["${user:KEY}"] }, 'only in "env" and "headers"'],
-  [{ url: "https://example.com/${user:KEY}" }, 'only in "env" and "headers"'],
+  [{ command: "x", args: ["${user:KEY}"] }, 'only in "env", "headers"'],
+  [{ url: "https://example.com/${user:KEY}" }, 'only in "env", "headers"'],
   [{ command: "x", env: { KEY: "${user:my-key}" } }, "names a secret wrongly"],
 ])("%j is refused", (entry, reason) => {
   expect(() => parseServer("a", entry)).toThrow(reason);

@@ -169,13 +169,14 @@ export class RestApi {
     const followsServers = !server.openapi?.hasOwnUrl;
     const hasCredentials =
       Object.keys({ ...headers, ...query }).length > 0 || server.credentials || server.clientCredentials;
+    // They are recorded even with no credentials, since someone may sign in after the description has changed.
+    const origins = followsServers
+      ? await trustedOrigins(this.#context.store, server, source, api.operations)
+      : undefined;
     this.#loaded = {
       api,
       operations: new Map(selectOperations(api.operations, server).map((one) => [one.tool.name, one])),
-      origins:
-        followsServers && hasCredentials
-          ? await trustedOrigins(this.#context.store, server, source, api.operations)
-          : undefined,
+      origins: hasCredentials ? origins : undefined,
       isPublic: followsServers && source.protocol !== "file:" && (await networkOf(source)) === "public",
     };
     return this.#loaded;

@@ -15,7 +15,7 @@ test("names and annotations follow the operation, whatever the order of the desc
   const paths = {
     "/a/{id}": {
       get: { parameters: [...ids, { name: "$top", in: "query" }] },
-      delete: { operationId: "a/remove" },
+      delete: { operationId: "a/ｒemove" },
     },
     "/b": {
       put: { operationId: "same" },
@@ -54,7 +54,8 @@ test("nullable, allOf, read-only fields, old bounds and cycles become plain JSON
     size: { type: "integer", minimum: 0, exclusiveMinimum: true, example: 1 },
     state: { type: "string", enum: ["on", 1], nullable: true, pattern: "(?P<x>a)" },
     children: { type: "array", items: ref("Node") },
-    tags: { type: "array", required: true },
+    tags: { type: "array", required: true, maxItems: "5" },
+    owner: { type: "integer", enum: [2 ** 60], default: 2 ** 60 },
   };
 
   expect(
@@ -70,7 +71,8 @@ test("nullable, allOf, read-only fields, old bounds and cycles become plain JSON
       size: { type: "integer", exclusiveMinimum: 0 },
       state: { type: ["string", "null"], enum: ["on", "1", null] },
       children: { type: "array", items: { type: "object" } },
-      tags: { type: "array", items: {} },
+      tags: { type: "array", items: {}, maxItems: 5 },
+      owner: { type: "integer" },
     },
   });
 });

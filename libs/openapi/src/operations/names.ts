@@ -27,5 +27,5 @@ export function argumentNameOf(name: string, location: Location, taken: Set<stri
 }
 
 function joinWords(text: string, separator: RegExp): string {
-  return text.split(separator).filter(Boolean).join("_");
+  return text.normalize("NFKC").split(separator).filter(Boolean).join("_");
 }

@@ -16,7 +16,7 @@ export function plainKeywords(schema: JsonObject, descriptionLength: number): Js
     type: types.length > 1 ? types : types[0],
     description: (descriptionLength > 0 && description) || undefined,
     enum: enumOf(schema, types),
-    default: typeof schema.default === "object" ? undefined : schema.default,
+    default: isExactScalar(schema.default) ? schema.default : undefined,
     format: stringOf(format) || undefined,
     pattern: isPattern(pattern) ? pattern : undefined,
     // A fraction, such as 0.01, has multiples that doubles cannot show to be so.
@@ -26,8 +26,10 @@ export function plainKeywords(schema: JsonObject, descriptionLength: number): Js
     ...boundOf(schema, "minimum", "exclusiveMinimum"),
     ...boundOf(schema, "maximum", "exclusiveMaximum"),
   };
-  for (const key of COUNTS)
-    if (Number.isSafeInteger(schema[key]) && Number(schema[key]) >= 0) keywords[key] = schema[key];
+  for (const key of COUNTS) {
+    const count = numberOf(schema[key]) ?? -1;
+    if (Number.isSafeInteger(count) && count >= 0) keywords[key] = count;
+  }
   for (const key of ["uniqueItems", "readOnly", "deprecated"]) if (schema[key] === true) keywords[key] = true;
   return Object.fromEntries(Object.entries(keywords).filter(([, value]) => value !== undefined));
 }
@@ -46,7 +48,7 @@ export function allowingNull(schema: JsonObject): JsonObject {
 function enumOf(schema: JsonObject, types: unknown[]): unknown[] | undefined {
   const values = "const" in schema ? [schema.const] : schema.enum;
   if (!Array.isArray(values) || values.length === 0 || values.length > MAX_ENUM) return undefined;
-  if (values.some((value) => typeof value === "object" && value !== null)) return undefined;
+  if (values.some((value) => value !== null && !isExactScalar(value))) return undefined;
   // Authors often put the items' values on the array itself, which no array could then match.
   if (types.includes("array")) return undefined;
   // In YAML, an unquoted 1 or true is not text.
@@ -54,9 +56,20 @@ function enumOf(schema: JsonObject, types: unknown[]): unknown[] | undefined {
   return [...new Set(values.map((value) => (isText && value !== null ? String(value) : value)))];
 }
 
+/** Authors sometimes put a number in quotes. */
+function numberOf(value: unknown): number | undefined {
+  const number = typeof value === "string" && value.trim() ? Number(value) : value;
+  return typeof number === "number" && Number.isFinite(number) ? number : undefined;
+}
+
+/** A very large integer was rounded when the description was parsed, and must not be offered to a model. */
+function isExactScalar(value: unknown): boolean {
+  return typeof value === "number" ? Math.abs(value) <= Number.MAX_SAFE_INTEGER : typeof value !== "object";
+}
+
 /** Before 3.1, an exclusive bound was a flag beside the inclusive one. */
 function boundOf(schema: JsonObject, inclusive: string, exclusive: string): JsonObject {
-  const numberAt = (key: string): unknown => (Number.isFinite(schema[key]) ? schema[key] : undefined);
+  const numberAt = (key: string): unknown => numberOf(schema[key]);
   if (schema[exclusive] === true) return { [exclusive]: numberAt(inclusive) };
   return { [inclusive]: numberAt(inclusive), [exclusive]: numberAt(exclusive) };
 }

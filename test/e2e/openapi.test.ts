@@ -43,6 +43,7 @@ test("replies keep their digits, their kind and their paging, and a request is s
     none: [204, { "content-length": "2", "content-encoding": "gzip" }],
     busy: [429, { "retry-after": "7" }, "Slow down"],
     away: [307, { location: "http://localhost:1/away" }],
+    made: [303, { location: "/made/" }],
     cut: "hang up",
   });
   const running = await toolyard({ servers: { a: { openapi: api.openapi } } });
@@ -62,9 +63,10 @@ test("replies keep their digits, their kind and their paging, and a request is s
     content: [{ text: "HTTP 429 Too Many Requests\nretry-after: 7\n\nSlow down" }],
   });
   expect(textOf(await running.call("a__away"))).toContain("location: http://localhost:1/away");
+  expect(textOf(await running.call("a__made"))).toBe("HTTP 303 See Other\nlocation: /made/");
   expect(await running.call("a__cut")).toMatchObject({ code: "outcome_unknown" });
   expect(textOf(await running.call("a__send"))).toMatch(/^Nothing was sent.*"key"/s);
-  expect(api.calls).toHaveLength(8);
+  expect(api.calls).toHaveLength(9);
 });
 
 test("each person's key and the team's reach the API, not the description's host or a member", async () => {

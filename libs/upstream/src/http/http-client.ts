@@ -46,6 +46,8 @@ export interface HttpClientOptions {
   agent: HttpAgent;
   cookies: Cookies;
   auth?: BearerAuth;
+  /** Replaces the rule for redirects within the origin. */
+  follows?: typeof isFollowed;
   /** Replaces the default bounds on a message from the server. */
   limits?: { bytes: number; listValues: number };
 }
@@ -71,10 +73,16 @@ export class HttpClient {
   readonly #agent: HttpAgent;
   readonly #cookies: Cookies;
   readonly #auth: BearerAuth | undefined;
+  readonly #follows: typeof isFollowed;
   readonly #maxBytes: number;
   readonly #maxListValues: number | undefined;
 
-  constructor(server: string, target: HttpTarget, { agent, cookies, auth, limits }: HttpClientOptions) {
+  constructor(
+    server: string,
+    target: HttpTarget,
+    { agent, cookies, auth, limits, follows }: HttpClientOptions,
+  ) {
+    this.#follows = follows ?? isFollowed;
     this.server = server;
     this.url = target.url;
     this.#maxBytes = limits?.bytes ?? MAX_MESSAGE_BYTES;
@@ -112,7 +120,7 @@ export class HttpClient {
     const isRedirect = statusCode >= 300 && statusCode < 400 && headers.location !== undefined;
     const location = isRedirect ? URL.parse(String(headers.location), url.href) : null;
     const isOwn = location?.origin === this.url.origin;
-    if (location && isOwn && isFollowed(statusCode, request.method, url, location)) {
+    if (location && isOwn && this.#follows(statusCode, request.method, url, location)) {
       void body.dump();
       if (redirects < MAX_REDIRECTS) return this.#send({ ...request, url: location }, redirects + 1);
       throw new HttpStatusError(

@@ -11,6 +11,13 @@ export function isFollowed(status: number, method: string, from: URL, to: URL): 
   return (status === 302 || status === 303) && (method === "GET" || movesSlash);
 }
 
+/** A REST API often redirects after it has acted, so a change is sent again only when it asks for just that. */
+export function isFollowedForApi(status: number, method: string): boolean {
+  return (
+    status === 307 || status === 308 || (["GET", "HEAD"].includes(method) && [301, 302, 303].includes(status))
+  );
+}
+
 /** An address for a message. Its query is left out, since it may hold a key. */
 export function shown({ origin, pathname }: URL): string {
   return origin + pathname;

@@ -21,6 +21,7 @@ import {
 import { type BearerAuth, challengeIn } from "../../http/bearer-auth.ts";
 import { Cookies } from "../../http/cookies.ts";
 import { HttpClient, type HttpReply } from "../../http/http-client.ts";
+import { isFollowedForApi } from "../../http/redirects.ts";
 import type { KindContext } from "../../server-kind/server-kind.ts";
 import { selectOperations } from "./select-operations.ts";
 import { trustedOrigins } from "./trusted-origins.ts";
@@ -145,7 +146,7 @@ export class RestApi {
   }
 
   #clientFor(url: URL, headers: Record<string, string>, agent: HttpAgent): HttpClient {
-    const options = { agent, auth: this.#auth, cookies: Cookies.none };
+    const options = { agent, auth: this.#auth, cookies: Cookies.none, follows: isFollowedForApi };
     return new HttpClient(this.#server.name, { ...this.#target, url, headers }, options);
   }
 

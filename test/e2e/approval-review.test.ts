@@ -111,7 +111,8 @@ test("a Slack-style webhook gets a message with the link, and nothing of the arg
     response.end("ok");
   });
   const approvals = { webhook: { url: hook.url, format: "slack" } };
-  const running = await toolyard({ ...MARKED, settings: { ...MARKED.settings, approvals } });
+  const args = ["--public-url", "https://yard.example"];
+  const running = await toolyard({ ...MARKED, args, settings: { ...MARKED.settings, approvals } });
   const calling = (await member(running, "ada")).call("plain__echo", { key: "secret" });
   const approval = await inboxOf(running).next();
   await inboxOf(running).deny(approval, "it holds the secret");

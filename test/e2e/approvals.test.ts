@@ -143,7 +143,10 @@ test("an approval expires as a denial, and a signed webhook reports it, without 
     .poll(() => events.map(({ type }) => type).sort())
     .toEqual(["approval.expired", "approval.pending"]);
   expect(events[0].data).toMatchObject({ id: approval.id, user: "admin", server: "box", tool: "shell" });
-  expect(events[0].data.url).toBe(`${running.url}/#/approvals/${approval.id}`);
+  // With no public URL, the link has the address of the gateway that sent it.
+  expect(running.gateways.map(({ url }) => `${url}/#/approvals/${approval.id}`)).toContain(
+    events[0].data.url,
+  );
   expect(JSON.stringify(events)).not.toContain("late");
   expect(await auditOf(running, "action=approval.expire")).toHaveLength(1);
   expect(node.runs()).toEqual([]);

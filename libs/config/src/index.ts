@@ -51,6 +51,14 @@ export {
 } from "./settings/provider-settings.ts";
 export { readSettings, type Settings } from "./settings/read-settings.ts";
 export {
+  MAX_SCRIPT_LENGTH,
+  type SavedScript,
+  SCRIPT_NAME,
+  SCRIPT_NAME_RULE,
+  type ScriptLimits,
+  savedScriptSchema,
+} from "./settings/script-schema.ts";
+export {
   type ApprovalMode,
   type Approvers,
   type ArgumentRule,

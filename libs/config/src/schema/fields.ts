@@ -48,3 +48,6 @@ export const DISCOVERY_MODES = ["auto", "eager", "deferred"] as const;
 export type DiscoveryMode = (typeof DISCOVERY_MODES)[number];
 
 export const discoveryMode = z.enum(DISCOVERY_MODES, "must be auto, eager or deferred");
+
+/** Below the least, a result's summary would not fit. */
+export const resultTokens = wholeNumber(500, 1_000_000);

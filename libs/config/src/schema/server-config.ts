@@ -83,6 +83,7 @@ export interface ServerOptions {
   disabled: boolean;
   /** Absent means the default: `MCP_TIMEOUT`, else 60 s. */
   timeoutSeconds?: number;
+  maxResultTokens?: number;
   isolation: Isolation;
   spares: number;
   alwaysLoad: string[];

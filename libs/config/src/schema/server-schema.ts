@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { jsonFlag, jsonText, seconds, wholeNumber } from "./fields.ts";
+import { jsonFlag, jsonText, resultTokens, seconds, wholeNumber } from "./fields.ts";
 import { oauthSchema } from "./oauth-schema.ts";
 import { ISOLATIONS } from "./server-config.ts";
 
@@ -87,6 +87,9 @@ export const serverSchema = z
 
     timeout: seconds.describe(
       "Seconds that a call may take. Default: MCP_TIMEOUT, else 60 since its last progress.",
+    ),
+    max_result_tokens: resultTokens.describe(
+      "A larger result is kept, and the model is given its beginning and a handle. Default: no budget.",
     ),
     isolation: z
       .enum(ISOLATIONS, 'must be "auto", "fresh", "session" or "shared"')

@@ -71,6 +71,7 @@ function buildOptions(name: string, definition: Definition, isProcess: boolean):
     ...(description && { description }),
     disabled: definition.disabled === true || definition.enabled === false,
     ...(timeout && { timeoutSeconds: capSeconds(timeout) }),
+    ...(definition.max_result_tokens && { maxResultTokens: definition.max_result_tokens }),
     isolation,
     spares: definition.spares ?? (opensFreshConnections ? 1 : 0),
     alwaysLoad: definition.always_load ?? [],

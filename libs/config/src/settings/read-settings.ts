@@ -16,6 +16,7 @@ import { capSeconds, checkDurations, millisecondsWarning, secondsOf } from "../s
 import { parseYaml } from "../syntax/parse-yaml.ts";
 import type { NodeSettings, WebhookSettings } from "./hub-schema.ts";
 import { type ProviderSettings, providerSettingsOf } from "./provider-settings.ts";
+import type { SavedScript, ScriptLimits } from "./script-schema.ts";
 import { REGISTRY_URL_RULE, registryUrl, settingsSchema } from "./settings-schema.ts";
 import type { OidcSettings, ProfileRules } from "./team-schema.ts";
 
@@ -23,6 +24,8 @@ export interface Settings extends ProviderSettings {
   toolNames: { separator: string; maxLength: number; onInvalid: "rename" | "skip" };
   toolDiscovery: Omit<FileSettings["tool_discovery"], "max_active_tools"> & { maxActiveTools: number };
   profiles: Map<string, ProfileRules>;
+  scripts: Map<string, SavedScript>;
+  scriptLimits: ScriptLimits;
   oidc?: OidcSettings;
   authorizationServer: FileSettings["auth"]["authorization_server"];
   takesMetadataDocuments: boolean;
@@ -71,6 +74,8 @@ export async function readSettings(
     toolNames: { separator: names.separator, maxLength: names.max_length, onInvalid: names.on_invalid },
     toolDiscovery: { ...discovery, maxActiveTools },
     profiles: new Map(Object.entries(values.profiles)),
+    scripts: new Map(Object.entries(values.scripts)),
+    scriptLimits: { ...values.script_limits, timeout: capSeconds(values.script_limits.timeout) },
     ...(values.auth.oidc && { oidc: values.auth.oidc }),
     authorizationServer: values.auth.authorization_server,
     takesMetadataDocuments: values.auth.client_metadata_documents,

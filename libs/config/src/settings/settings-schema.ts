@@ -10,6 +10,7 @@ import {
 } from "../schema/fields.ts";
 import { hubSections } from "./hub-schema.ts";
 import { providerSections } from "./provider-schema.ts";
+import { scriptSections } from "./script-schema.ts";
 import { teamSections } from "./team-schema.ts";
 
 const mebibytes = z.preprocess(
@@ -148,6 +149,7 @@ export const settingsSchema = z.object(
     serve: serve.prefault({}).describe("Where the gateway listens. Flags and variables override these."),
     registry: registry.prefault({}).describe("The MCP Registry that is searched for servers to add."),
     ...teamSections,
+    ...scriptSections,
     ...hubSections,
     ...providerSections,
   },

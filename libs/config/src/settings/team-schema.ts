@@ -1,5 +1,13 @@
 import { z } from "zod";
-import { discoveryMode, positiveInteger, SECTION, seconds, yamlFlag, yamlText } from "../schema/fields.ts";
+import {
+  discoveryMode,
+  positiveInteger,
+  resultTokens,
+  SECTION,
+  seconds,
+  yamlFlag,
+  yamlText,
+} from "../schema/fields.ts";
 
 export const PROFILE_NAME = /^\w[\w.-]{0,63}$/;
 
@@ -71,6 +79,10 @@ export const profileSchema = z.strictObject(
       .optional()
       .describe("Patterns of the provider/model that may be chatted with. The default is none."),
     discovery: discoveryMode.optional().describe("Replaces tool_discovery.mode."),
+    scripts: yamlFlag.optional().describe("Whether callers may send scripts of their own. Default: true."),
+    max_result_tokens: resultTokens
+      .optional()
+      .describe("A larger result is kept, and the model is given its beginning and a handle."),
     rate_limit: z
       .strictObject(
         {
@@ -85,7 +97,7 @@ export const profileSchema = z.strictObject(
   {
     error: (issue) =>
       issue.code === "unrecognized_keys"
-        ? `has no key "${issue.keys[0]}"; the keys are description, allow, deny, pins, approval, rules, approvers, models, discovery and rate_limit`
+        ? `has no key "${issue.keys[0]}"; the keys are description, allow, deny, pins, approval, rules, approvers, models, discovery, scripts, max_result_tokens and rate_limit`
         : SECTION,
   },
 );

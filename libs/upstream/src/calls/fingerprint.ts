@@ -7,7 +7,8 @@ const cache = new WeakMap<ServerConfig, string>();
 export function fingerprint(server: ServerConfig): string {
   const cached = cache.get(server);
   if (cached) return cached;
-  const { description, alwaysLoad, prefix, includeTools, excludeTools, ...connection } = server;
+  const { description, alwaysLoad, prefix, includeTools, excludeTools, maxResultTokens, ...connection } =
+    server;
   // A fingerprint is stored in the clear, so the revision stands for the secrets.
   if (connection.credentials) connection.credentials = { ...connection.credentials, secrets: {} };
   const digest = hash("sha256", JSON.stringify(connection), "base64url");

@@ -9,6 +9,7 @@ import { createChat } from "../features/chat/index.ts";
 import { createConsole } from "../features/console/index.ts";
 import { createDiagnostics } from "../features/diagnostics/index.ts";
 import { createEvents } from "../features/events/index.ts";
+import { createFilters } from "../features/filters/index.ts";
 import { createJobs } from "../features/jobs/index.ts";
 import { createMcpApps } from "../features/mcp-apps/index.ts";
 import { createNodes } from "../features/nodes/index.ts";
@@ -39,6 +40,7 @@ export function createFeatures(core: Core & { runCall: RunCall; serveMcp: ServeM
     createServerSignIn(core),
     createNodes({ ...core, onNodeRemoved: (id, by) => approvals.inbox.withdrawForNode(id, by) }),
     approvals,
+    createFilters({ ...core, approvals }),
     createJobs({ ...core, approvals: approvals.inbox }),
     createChat({ ...core, toolSearch }),
     createTeam(core),

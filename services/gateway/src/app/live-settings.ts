@@ -3,7 +3,14 @@ import type { Settings } from "@toolyard/config";
 import type { Core } from "./core.ts";
 
 /** The settings that are read at each use. The others are read once, at start-up. */
-const LIVE_SETTINGS = ["profiles", "nodes", "toolDiscovery", "jobTimeoutSeconds"] as const;
+const LIVE_SETTINGS = [
+  "profiles",
+  "nodes",
+  "toolDiscovery",
+  "jobTimeoutSeconds",
+  "scripts",
+  "scriptLimits",
+] as const;
 
 /** Puts a new reading of the settings in force, as far as that needs no restart. */
 export async function applySettings(
@@ -16,7 +23,7 @@ export async function applySettings(
   if (isDeepStrictEqual(settings, fresh)) log.info("config.yaml has changed, and is in force");
   else
     log.warn(
-      "config.yaml has changed. Only profiles, nodes, tool_discovery and job_timeout apply before a restart.",
+      "config.yaml has changed. Only profiles, nodes, tool_discovery, job_timeout, scripts and script_limits apply before a restart.",
     );
   // During an outage of the store, the regular polls and rechecks make up for these.
   await Promise.allSettled([loader.catchUp(), accessCache.invalidate()]);

@@ -13,6 +13,7 @@ import { rateLimit } from "../core/calls/stages/rate-limit.ts";
 import { recheckAccess } from "../core/calls/stages/recheck-access.ts";
 import { resolve } from "../core/calls/stages/resolve.ts";
 import { rewriteLinks } from "../core/calls/stages/rewrite-links.ts";
+import { runLocalTool } from "../core/calls/stages/run-local-tool.ts";
 import { subscribe } from "../core/calls/stages/subscribe.ts";
 import { trackRunning } from "../core/calls/stages/track-running.ts";
 import type { Feature } from "../inbound/feature.ts";
@@ -34,6 +35,7 @@ function listStages(core: Core): Array<Stage | string> {
     "addInstructions",
     answerPlaceholder,
     holdResult,
+    "budgetResult",
     rewriteLinks(core.links),
     "rejoinJob",
     // These admit the call.
@@ -53,6 +55,7 @@ function listStages(core: Core): Array<Stage | string> {
     applyRestrictions,
     enforceDeadline(core.settings),
     "journalCall",
+    runLocalTool,
     "followReferrals",
     dispatch(core),
   ];

@@ -20,6 +20,8 @@ export interface Call {
   /** Refuses a tool that is not annotated as read-only. */
   readOnly?: boolean;
   job?: JobStep;
+  /** The id of the script's run that makes this call. */
+  script?: string;
   /** Keys of the approvals already granted for this call. */
   approvalKeys?: string[];
   /** Set by the `resolve` stage. */

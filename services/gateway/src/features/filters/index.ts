@@ -1,0 +1,5 @@
+import type { Feature } from "../../inbound/feature.ts";
+
+export function createFilters(_deps: object) {
+  return {} satisfies Feature;
+}

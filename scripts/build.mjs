@@ -1,4 +1,4 @@
-import { chmodSync, rmSync } from "node:fs";
+import { chmodSync, copyFileSync, rmSync } from "node:fs";
 import { resolve } from "node:path";
 import { build } from "esbuild";
 import { buildConsole } from "../services/console/build.mjs";
@@ -7,7 +7,12 @@ import { BUNDLING } from "./bundling.mjs";
 rmSync("dist", { recursive: true, force: true });
 await build({
   ...BUNDLING,
-  entryPoints: { toolyard: "services/cli/src/main.ts", "openapi-worker": "libs/openapi/src/worker.ts" },
+  entryPoints: {
+    toolyard: "services/cli/src/main.ts",
+    "openapi-worker": "libs/openapi/src/worker.ts",
+    "script-worker": "libs/scripts/src/thread/worker.ts",
+    "result-worker": "services/gateway/src/features/result-budgets/thread/worker.ts",
+  },
   outdir: "dist",
   chunkNames: "chunks/[name]-[hash]",
   // Each command loads only its own code, which keeps --help quick.
@@ -25,5 +30,9 @@ await build({
   format: "cjs",
   banner: {},
 });
+copyFileSync(
+  new URL(import.meta.resolve("@jitl/quickjs-ng-wasmfile-release-sync/wasm")),
+  "dist/quickjs.wasm",
+);
 chmodSync("dist/toolyard.js", 0o755);
 await buildConsole(resolve("dist/console"));

@@ -1,6 +1,7 @@
 export { Counts } from "./counts.ts";
 export { Failure, isFailure, messageOf, RateLimited } from "./errors.ts";
 export { InFlight } from "./in-flight.ts";
+export { parseWithExactIntegers } from "./json/exact-integers.ts";
 export { guardJson } from "./json/guard.ts";
 export * from "./json/json.ts";
 export {
@@ -11,7 +12,15 @@ export {
   sumOf,
   unpackJson,
 } from "./json/large.ts";
-export { isUnsafeInteger, literalOf, rounded, scalarText, unmarkJson } from "./json/marks.ts";
+export {
+  isUnsafeInteger,
+  literalOf,
+  NUMBER_MARK,
+  rounded,
+  STRING_MARK,
+  scalarText,
+  unmarkJson,
+} from "./json/marks.ts";
 export { expand, RawJson, rawValuesIn, sizeOf, textBetween } from "./json/raw.ts";
 export type { JsonShape } from "./json/scan.ts";
 export { canonicalJson, storedJson } from "./json/stored.ts";

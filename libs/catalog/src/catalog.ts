@@ -54,10 +54,17 @@ function build(listings: Listing[], description: ServiceDescription, rules?: Nam
   const prompts = indexNames(listings, (listing) => listing.prompts, rules, note);
   const uris = new UriIndex(listings, rules !== undefined);
   const schemas = new OutputSchemas();
+  const budgeted = new Set(
+    listings.flatMap(({ server, hasResultBudget }) => (hasResultBudget ? server : [])),
+  );
   const tools = new Map<string, CatalogTool>();
   const byServer = new Map<string, Map<string, CatalogTool>>();
   for (const { name, server, definition } of named.values()) {
-    const checked = schemas.checkIds(definition, (text) => note(server.name, text));
+    // A client refuses a summary from a tool that has an output schema.
+    const { outputSchema: _, ...withoutSchema } = definition;
+    const checked = budgeted.has(server)
+      ? withoutSchema
+      : schemas.checkIds(definition, (text) => note(server.name, text));
     const listed = renameUiLinks({ ...checked, name }, (uri) => uris.present(server.name, uri));
     const tool = { name, server, definition, listed };
     tools.set(name, tool);

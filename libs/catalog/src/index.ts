@@ -19,6 +19,7 @@ export {
   toolsMatching,
 } from "./selection.ts";
 export { fullNameOf, mightBeShortName, shortNameOf } from "./short-names.ts";
+export { signatureOf } from "./signature.ts";
 export { suggest } from "./suggest.ts";
 export { qualifyUri, type ResourceLocation } from "./uri-index.ts";
 export { type WorkingSet, withCall, withFound, withSent } from "./working-set.ts";

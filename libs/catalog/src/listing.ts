@@ -20,6 +20,8 @@ export interface Listing {
   capabilities: JsonObject;
   instructions?: string;
   tools: Tool[];
+  /** Whether a large result may be replaced by a summary, which no output schema describes. */
+  hasResultBudget?: boolean;
   prompts: Named[];
   resources: Array<Named & { uri: string }>;
   resourceTemplates: Array<Named & { uriTemplate: string }>;
@@ -81,6 +83,7 @@ export function toListing(server: ServerConfig, raw: RawLists, note: (text: stri
     capabilities: raw.capabilities,
     instructions: raw.instructions,
     tools: tools.map((tool) => schemas.check(tool, note)),
+    ...(server.maxResultTokens && { hasResultBudget: true }),
     prompts: accept("Prompt", "name", raw.prompts),
     resources: accept("Resource", "uri", raw.resources),
     resourceTemplates: accept("ResourceTemplate", "uriTemplate", raw.resourceTemplates),

@@ -3,7 +3,7 @@ import type { Catalog, CatalogTool } from "./catalog.ts";
 import type { Listing } from "./listing.ts";
 import { matchGranted, matchServer, type ServerNames } from "./patterns.ts";
 
-type Rules = Pick<ProfileRules, "allow" | "deny" | "rules">;
+type Rules = Pick<ProfileRules, "allow" | "deny" | "rules" | "max_result_tokens">;
 
 const patternsByMode = new WeakMap<object, Map<ApprovalMode, string[]>>();
 const patternOfRule = new WeakMap<ArgumentRule, string[]>();
@@ -70,6 +70,7 @@ export function select(listing: Listing, rules: Rules, server: ServerNames): Lis
   const named = {
     tools: listing.tools.filter(({ name }) => allows(name)),
     prompts: listing.prompts.filter(({ name }) => allows(name)),
+    ...(rules.max_result_tokens && { hasResultBudget: true }),
   };
   // A resource has no arguments to check, and could give what a rule about the whole server denies.
   const isRuledOut = rules.rules?.some(

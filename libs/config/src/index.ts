@@ -20,6 +20,7 @@ export { POOL_NAME } from "./schema/server-schema.ts";
 export { MASK, maskForms, maskSecrets, printedFormsOf } from "./secrets/mask-secrets.ts";
 export { maskText, maskValue } from "./secrets/mask-value.ts";
 export { isSecretName } from "./secrets/secret-name.ts";
+export { localServer } from "./servers/build-config.ts";
 export { defaultServers } from "./servers/default-servers.ts";
 export { removeServer, setServer } from "./servers/edit-servers.ts";
 export { keepsFiles } from "./servers/keeps-files.ts";

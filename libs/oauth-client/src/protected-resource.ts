@@ -11,7 +11,7 @@ import {
 export type OAuthServer = HttpServer & { oauth: OAuthOptions };
 
 export function usesOAuth(server: ServerConfig | undefined): server is OAuthServer {
-  return server !== undefined && server.transport !== "stdio" && server.oauth !== undefined;
+  return server !== undefined && "oauth" in server && server.oauth !== undefined;
 }
 
 /** A server that can be signed in to, with its variables filled in. */

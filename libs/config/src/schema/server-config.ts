@@ -2,7 +2,12 @@ export const ISOLATIONS = ["auto", "fresh", "session", "shared"] as const;
 type Isolation = (typeof ISOLATIONS)[number];
 
 /** One entry of `mcp.json`, with defaults applied. Plain JSON, with every `${VAR}` still unresolved. */
-export type ServerConfig = StdioServer | HttpServer;
+export type ServerConfig = StdioServer | HttpServer | LocalServer;
+
+/** A server whose tools the gateway runs itself, such as the saved scripts. It has no entry, and nothing connects to it. */
+export interface LocalServer extends ServerOptions {
+  transport: "local";
+}
 
 export interface StdioServer extends ServerOptions {
   transport: "stdio";

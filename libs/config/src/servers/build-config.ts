@@ -1,7 +1,13 @@
 import { splitCommand } from "../dialects/split-command.ts";
 import { capSeconds } from "../schema/durations.ts";
 import { buildOAuth } from "../schema/oauth-schema.ts";
-import type { HttpServer, ServerConfig, ServerOptions, StdioServer } from "../schema/server-config.ts";
+import type {
+  HttpServer,
+  LocalServer,
+  ServerConfig,
+  ServerOptions,
+  StdioServer,
+} from "../schema/server-config.ts";
 import type { Definition } from "../schema/server-schema.ts";
 import { statedTransport, urlKeyOf } from "./check-transport.ts";
 import { isWebAddress } from "./http-rules.ts";
@@ -57,6 +63,10 @@ function buildHttp(name: string, definition: Definition, url: string): HttpServe
     ...(definition.query && { query: asText(definition.query) }),
     ...(!hasOwnAuthorization && buildOAuth(definition.oauth)),
   };
+}
+
+export function localServer(name: string, description?: string): LocalServer {
+  return { ...buildOptions(name, { description }, false), transport: "local" };
 }
 
 function buildOptions(name: string, definition: Definition, isProcess: boolean): ServerOptions {

@@ -4,6 +4,7 @@ import type { ServerConfig } from "../schema/server-config.ts";
 
 /** The server's `${user:NAME}` references. */
 export function personalSecretsOf(server: ServerConfig): Reference[] {
+  if (server.transport === "local") return [];
   const texts = (server.transport === "stdio" ? [server.env] : [server.headers, server.query ?? {}]).flatMap(
     Object.values,
   );

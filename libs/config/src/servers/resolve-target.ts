@@ -24,6 +24,7 @@ import { headerFault, isWebAddress, urlFault } from "./http-rules.ts";
 
 /** Fills in a server's variables. Call it in the process that connects, and keep the result there. */
 export function resolveTarget(server: ServerConfig, variables: Variables): Target {
+  if (server.transport === "local") throw new Error(`"${server.name}" has no process or URL.`);
   return server.transport === "stdio" ? resolveStdio(server, variables) : resolveHttp(server, variables);
 }
 

@@ -21,6 +21,7 @@ const POOLS = {
   jobs: { part: 1, kind: "newWork", remedy: 'Delete finished ones with "toolyard job delete --all".' },
   approvals: { part: 1 / 4, kind: "newWork", remedy: "Each is kept for a day." },
   links: { part: 1 / 4, kind: "newWork", remedy: "Each is kept for a day." },
+  results: { part: 1 / 2, kind: "newWork", remedy: "Each is kept for an hour." },
   sessions: { part: 1 / 2, kind: "calls", remedy: "End the sessions that are no longer used." },
   "sign-ins": { part: 1 / 4, kind: "calls", remedy: "Each refresh of a client's token counts for 90 days." },
 } satisfies Record<string, Pool>;

@@ -24,5 +24,6 @@ export function kindsOf(server: ServerConfig): [ServerKind, ...ServerKind[]] {
 
 /** The one place that asks which kind a server is. */
 export function kindOf(server: ServerConfig): ServerKind {
+  if (server.transport === "local") throw new Error(`"${server.name}" is run by the gateway itself.`);
   return KINDS[server.node ?? server.transport];
 }

@@ -13,7 +13,7 @@ import { createPipeline } from "./pipeline.ts";
  */
 export function assemble(core: Core) {
   function serviceFor(context: McpContext): McpService {
-    const plain = createService(pipeline, core.views, context);
+    const plain = createService(pipeline, core, context);
     return features.reduce((service, { extendMcp }) => extendMcp?.(service, context) ?? service, plain);
   }
   const serveMcp = createServeMcp(core.endpoint, core.views, serviceFor);

@@ -7,6 +7,7 @@ import { Refresher } from "@toolyard/oauth-client";
 import { createMessageBus, reportTo, StorageQuota } from "@toolyard/store";
 import { SandboxPolicy } from "@toolyard/upstream";
 import { createCallMetrics } from "../core/calls/call-metrics.ts";
+import { LocalTools } from "../core/calls/local-tools.ts";
 import { RateLimiter } from "../core/calls/rate-limiter.ts";
 import { RefusalLimiter } from "../core/calls/refusal-limiter.ts";
 import { ResourceLinks } from "../core/calls/resource-links.ts";
@@ -115,6 +116,7 @@ export async function openCore(
     updates,
     running,
     links: new ResourceLinks(store, quota),
+    localTools: new LocalTools(),
     rateLimiter,
     refusals: new RefusalLimiter(identity.audit),
     storeGuard: new StoreGuard(store, rateLimiter),

@@ -13,7 +13,9 @@ import { createFilters } from "../features/filters/index.ts";
 import { createJobs } from "../features/jobs/index.ts";
 import { createMcpApps } from "../features/mcp-apps/index.ts";
 import { createNodes } from "../features/nodes/index.ts";
+import { createResultBudgets } from "../features/result-budgets/index.ts";
 import { createScim } from "../features/scim/index.ts";
+import { createScripts } from "../features/scripts/index.ts";
 import { createServerAdmin } from "../features/server-admin/index.ts";
 import { createServerSignIn } from "../features/server-sign-in/index.ts";
 import { createTeam } from "../features/team/index.ts";
@@ -36,6 +38,8 @@ export function createFeatures(core: Core & { runCall: RunCall; serveMcp: ServeM
     // These two come after the search, so that they also adapt a deferred list.
     createMcpApps(core),
     aiClients,
+    createScripts(core),
+    createResultBudgets(core),
     createServerAdmin(core),
     createServerSignIn(core),
     createNodes({ ...core, onNodeRemoved: (id, by) => approvals.inbox.withdrawForNode(id, by) }),

@@ -39,7 +39,7 @@ function listStages(core: Core): Array<Stage | string> {
     rewriteLinks(core.links),
     "rejoinJob",
     // These admit the call.
-    resolve(core.links),
+    resolve(core.links, core.localTools),
     authorise,
     rateLimit(core.rateLimiter),
     protectStore(core.storeGuard),

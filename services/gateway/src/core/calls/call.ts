@@ -1,5 +1,5 @@
 import { type JsonObject, RawJson } from "@toolyard/base";
-import type { Tool } from "@toolyard/catalog";
+import type { CatalogEntry, Tool } from "@toolyard/catalog";
 import type { ServerConfig } from "@toolyard/config";
 import type { DurableCallOptions } from "@toolyard/dispatch";
 import type { Caller } from "@toolyard/mcp";
@@ -22,6 +22,8 @@ export interface Call {
   job?: JobStep;
   /** The id of the script's run that makes this call. */
   script?: string;
+  /** Narrows the caller's catalog, as a chat's selection does. A tool that it refuses is unknown. */
+  isCallable?(tool: CatalogEntry<Tool>): boolean;
   /** Keys of the approvals already granted for this call. */
   approvalKeys?: string[];
   /** Set by the `resolve` stage. */
@@ -32,6 +34,8 @@ export interface Call {
   deadline?: Deadline;
   /** Set by the `limitRefusals` stage, for a refusal that is counted but not logged. */
   isUnlogged?: boolean;
+  /** What stages add to the call's entry in the audit log. */
+  auditDetails?: JsonObject;
   /** Set by the `audit` stage. Stores that the call has started, before its server can see it. */
   journal?(): Promise<void>;
 }
@@ -44,6 +48,10 @@ export interface Target {
   /** The server's own name for the tool or prompt, or the resource's URI. */
   subject: string;
   tool?: Tool;
+  /** Present if the gateway runs the tool itself. */
+  run?(call: Call): Promise<JsonObject>;
+  /** Whether the tool is one of the gateway's own, which are in no catalog. */
+  isBuiltIn?: boolean;
 }
 
 /** A job takes the pipeline when it is submitted, at each attempt to start it, and when it is rejoined. */

@@ -32,6 +32,7 @@ function addInstructions(instructions: ServerInstructions): Stage {
       outcome.type !== "result" ||
       method !== "tools/call" ||
       !target ||
+      call.script ||
       !view.route.era ||
       !caller.clientName
     )

@@ -28,7 +28,7 @@ export function auditCalls(audit: Audit, settings: Settings, servers: Servers): 
       reason: undefined,
       ms: undefined,
       arguments: hasArguments ? argumentsText(params.arguments, view.secrets) : undefined,
-      details: undefined,
+      details: call.auditDetails,
     };
   }
 
@@ -48,7 +48,8 @@ export function auditCalls(audit: Audit, settings: Settings, servers: Servers): 
     event ??= eventOf(call);
     event.outcome = outcomeName(outcome);
     event.ms = Math.round(performance.now() - started);
-    if (job && outcome.type === "result") event.details = { job: job.id };
+    event.details =
+      job && outcome.type === "result" ? { ...call.auditDetails, job: job.id } : call.auditDetails;
     if (outcome.type !== "result" && !call.isUnlogged)
       event.reason = failureReasonOf(outcome, call.view.secrets, settings.audit.recordsArguments);
     if (!call.isUnlogged) audit.record(principal, event);

@@ -12,6 +12,7 @@ import {
 } from "@toolyard/catalog";
 import { isVisibleTo } from "@toolyard/mcp";
 import type { ModelTool, ToolSet } from "@toolyard/models";
+import type { LocalTools } from "../../core/calls/local-tools.ts";
 import type { View } from "../../core/servers/views/view.ts";
 import type { ToolSelection } from "./chat-store.ts";
 
@@ -20,6 +21,7 @@ const MAX_FUNCTIONS = 128;
 
 /** What a chat needs of tool search. */
 export interface ChatToolSearch {
+  localTools: Pick<LocalTools, "offeredIn">;
   search: {
     maxActiveTools: number;
     defers(view: View, count: number): boolean;
@@ -43,6 +45,7 @@ export class ChatTools {
   #selected = new Map<string, CatalogTool>();
   #selectedFrom: Catalog | undefined;
   #alwaysListed = new Set<string>();
+  #builtInCount = 0;
 
   constructor(
     toolSearch: ChatToolSearch,
@@ -60,8 +63,12 @@ export class ChatTools {
   /** The tools for the model's next step. The catalog and the caller's rights can change between steps. */
   async toolSet(): Promise<ToolSet> {
     const view = this.#view;
-    const { search, modelTool } = this.#toolSearch;
+    const { search, modelTool, localTools } = this.#toolSearch;
     const all = this.#select();
+    const builtIn = (all.length > 0 ? localTools.offeredIn(view) : []).map(({ definition }) =>
+      toModelTool({ name: definition.name, server: { name: "toolyard" }, definition }),
+    );
+    this.#builtInCount = builtIn.length;
     const describeServer = (name: string): string => {
       const server = view.find(name);
       return (
@@ -70,8 +77,11 @@ export class ChatTools {
         `The tools of ${name}.`
       );
     };
-    if (all.length === 0 || (all.length <= MAX_FUNCTIONS && !search.defers(view, all.length))) {
-      return { alwaysLoaded: all.map(toModelTool), loaded: [], describeServer };
+    if (
+      all.length === 0 ||
+      (all.length + builtIn.length <= MAX_FUNCTIONS && !search.defers(view, all.length))
+    ) {
+      return { alwaysLoaded: [...all.map(toModelTool), ...builtIn], loaded: [], describeServer };
     }
 
     const pinned = [...(await search.alwaysListed(view))].filter((name) => name !== modelTool.name);
@@ -85,7 +95,7 @@ export class ChatTools {
     const description = `Finds tools, and loads them for you to call. Search before you conclude that there is no tool for a task. Servers: ${servers}.`;
     const { name, inputSchema } = modelTool;
     return {
-      alwaysLoaded: alwaysLoaded.map(toModelTool),
+      alwaysLoaded: [...alwaysLoaded.map(toModelTool), ...builtIn],
       loaded: loaded.map(toModelTool),
       search: { name, description, inputSchema, isNative: this.#isNative },
       describeServer,
@@ -101,6 +111,10 @@ export class ChatTools {
     return found.filter(
       (name) => this.#alwaysListed.has(name) || this.workingSet.some((one) => one.name === name),
     );
+  }
+
+  isSelected(name: string): boolean {
+    return this.#selected.has(name);
   }
 
   markCalled(name: string): void {
@@ -128,7 +142,9 @@ export class ChatTools {
   }
 
   #load(found: string[]): void {
-    const room = this.#isNative ? Number.POSITIVE_INFINITY : MAX_FUNCTIONS - 1 - this.#alwaysListed.size;
+    const room = this.#isNative
+      ? Number.POSITIVE_INFINITY
+      : MAX_FUNCTIONS - 1 - this.#builtInCount - this.#alwaysListed.size;
     this.workingSet = withFound(this.workingSet, found, {
       limit: Math.max(1, Math.min(room, this.#toolSearch.search.maxActiveTools)),
       isAlwaysLoaded: (name) => this.#alwaysListed.has(name),
@@ -137,7 +153,11 @@ export class ChatTools {
   }
 }
 
-function toModelTool({ name, server, definition }: CatalogTool): ModelTool {
+function toModelTool({
+  name,
+  server,
+  definition,
+}: Pick<CatalogTool, "name" | "definition"> & { server: { name: string } }): ModelTool {
   const portable = withPortableSchema(definition);
   // The model's client takes plain JSON.
   const inputSchema = JSON.parse(stringifyJson(portable.inputSchema));

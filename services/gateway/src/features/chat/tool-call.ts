@@ -118,9 +118,21 @@ async function callTool(
     },
   };
   const params = { name: call.name, arguments: call.arguments, _meta: { progressToken: call.id } };
-  const outcome = await runCall({ principal, view, method: "tools/call", params, caller });
+  const request: Call = {
+    principal,
+    view,
+    method: "tools/call",
+    params,
+    caller,
+    isCallable: ({ name }) => tools.isSelected(name),
+  };
+  const outcome = await runCall(request);
   if (outcome.type !== "failed" || !isFailure(outcome.error, "cancelled")) return resultOrThrow(outcome);
-  const effect = awaitsApproval ? "It had not been approved, and was not run." : "It may have had an effect.";
+  // A script may have made other calls before the one that waits.
+  const effect =
+    awaitsApproval && !request.target?.run
+      ? "It had not been approved, and was not run."
+      : "It may have had an effect.";
   throw new Failure("cancelled", `The call was stopped. ${effect}`);
 }
 

@@ -52,7 +52,7 @@ export function createNodes(deps: NodesDeps) {
   const proxy = new NodeProxy(deps, dial, checkOwner);
   users.removalListeners.push((user, by) => admin.removeAllOf(by, user.id));
   if (!deps.isInsideNode) {
-    loader.nodes = { entries: nodes.entries, watch: nodes.watch, dial };
+    loader.nodes = { entries: nodes.entries, channel: nodes.channel, dial };
     observeNodes(deps.metrics, servers, tunnels);
   }
 

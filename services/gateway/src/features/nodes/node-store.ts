@@ -3,8 +3,6 @@ import { type Env, keyOf, type NodeSettings, type Settings } from "@toolyard/con
 import { Collection, type Sealer, type Store, UNCHANGED } from "@toolyard/store";
 import { OPERATOR } from "../../core/identity/authenticator.ts";
 import type { Users } from "../../core/identity/users.ts";
-import type { NodeSource } from "../../core/servers/loading/server-loader.ts";
-import { watchChannel } from "../../core/servers/loading/watch-channel.ts";
 import type { Node } from "../../core/servers/state/node.ts";
 import type { ServerOrNodeEntry } from "../../core/servers/state/server.ts";
 import { addressAndTokenOf, digestOf, entryOf } from "./node.ts";
@@ -90,8 +88,7 @@ export function createNodeStore({ store, sealer, settings, users, env }: NodeSto
   }
 
   const ownedBy = (person: string): Promise<Node[]> => nodes.all("owner", person);
-  const watch: NodeSource["watch"] = (onChange, onPoll) => watchChannel(store, CHANNEL, onChange, onPoll);
-  return { entries, ownedBy, watch, add, change, remove };
+  return { entries, ownedBy, channel: CHANNEL, add, change, remove };
 }
 
 function checkStored({ id, source }: Node): void {

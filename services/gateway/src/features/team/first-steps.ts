@@ -69,7 +69,7 @@ export function createFirstSteps(deps: FirstStepsDeps, isInvited: (user: User) =
 
   const api = createRoutes().openapi(showFirstSteps, async (c) => {
     const { items, next } = await users.page({ limit: MANY_USERS });
-    const server = !loader.servesDefault && servers.all().some(({ entry }) => !entry.node);
+    const server = !loader.servesDefault && servers.all().some(({ entry }) => !entry.node && !entry.manifest);
     const client = (await store.get(CLIENT_KEY)) !== undefined;
     const teammate = next !== undefined || (await Promise.all(items.map(canSignIn))).includes(true);
     return c.json({ server, client, teammate }, 200);

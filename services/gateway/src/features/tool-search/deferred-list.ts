@@ -11,6 +11,7 @@ import { appsOf, type WorkingSet, withCall, withFound, withSent } from "@toolyar
 import { traitsOf } from "@toolyard/clients";
 import { type Caller, type CallerSession, failedResult, type McpService } from "@toolyard/mcp";
 import type { Logger } from "@toolyard/telemetry";
+import type { LocalTools } from "../../core/calls/local-tools.ts";
 import type { RunCall } from "../../core/calls/stage.ts";
 import type { View } from "../../core/servers/views/view.ts";
 import { paginate } from "../../inbound/mcp/paginate.ts";
@@ -34,14 +35,15 @@ interface DeferredListDeps {
   search: ToolSearch;
   pins: PinnedTools;
   runCall: RunCall;
+  localTools: LocalTools;
   log: Logger;
 }
 
-/** Gives an MCP client with many tools a short list, and the three tools with which it reaches the rest. */
+/** Gives an MCP client with many tools a short list, and the tools with which it reaches the rest. */
 export function withDeferredList(
   service: McpService,
   { principal, view, discoveryMode }: McpContext,
-  { search, pins, runCall, instructions, log }: DeferredListDeps,
+  { search, pins, runCall, localTools, instructions, log }: DeferredListDeps,
 ): McpService {
   const defers = (caller?: Caller): boolean =>
     search.defers(
@@ -57,13 +59,14 @@ export function withDeferredList(
     const alwaysListed = await search.alwaysListed(view);
     // A search is likely to follow.
     search.indexOf(view).catch((err) => log.error({ err }, "indexing failed"));
+    const own = [...metaTools(catalog), ...localTools.offeredIn(view).map(({ definition }) => definition)];
     let page: JsonObject = {};
     function send(set: WorkingSet): WorkingSet {
       const names = new Set([...alwaysListed, ...set.map(({ name }) => name)]);
       const tools = [...names].flatMap(
         (name) => (!META_TOOL_NAMES.has(name) && catalog.tools.get(name)) || [],
       );
-      page = paginate("tools", [...metaTools(catalog), ...tools.map(({ listed }) => listed)], cursor);
+      page = paginate("tools", [...own, ...tools.map(({ listed }) => listed)], cursor);
       return withSent(set, new Set([page.tools].flat().map((tool) => objectOf(tool).name)));
     }
     if (session) await changeSet(session, send);
@@ -73,10 +76,12 @@ export function withDeferredList(
 
   async function searchAndLoad(params: JsonObject, caller: Caller): Promise<JsonObject> {
     const { session } = caller;
-    const { tools, notes } = await runToolSearch(search, view, params);
+    const answer = await runToolSearch(search, view, params);
+    const { tools } = answer;
     const servers = tools.map(({ server }) => server.name);
-    const result = searchResult({ tools, notes }, await instructions.take(view, caller, servers));
-    if (!session || !defers(caller) || tools.length === 0) return result;
+    const result = searchResult(answer, await instructions.take(view, caller, servers));
+    // Tools that were found for a script need no place in the list.
+    if (!session || !defers(caller) || tools.length === 0 || answer.asSignatures) return result;
     const { catalog } = view;
     const alwaysListed = await search.alwaysListed(view);
     const rules = {

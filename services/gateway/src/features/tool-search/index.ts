@@ -5,6 +5,7 @@ import type { Settings } from "@toolyard/config";
 import { parseArguments, schemaOf } from "@toolyard/mcp";
 import type { Store } from "@toolyard/store";
 import type { Logger } from "@toolyard/telemetry";
+import type { LocalTools } from "../../core/calls/local-tools.ts";
 import type { RunCall } from "../../core/calls/stage.ts";
 import type { Audit } from "../../core/identity/audit.ts";
 import type { View } from "../../core/servers/views/view.ts";
@@ -36,12 +37,13 @@ const searchTools = apiRoute("get", "/tools/search", {
   responses: jsonReply(200, ToolList, "The tools, best first"),
 });
 
-const ModelSearchArguments = SearchArguments.omit({ names: true });
+const ModelSearchArguments = SearchArguments.omit({ names: true, signatures: true });
 
 interface ToolSearchDeps {
   store: Store;
   settings: Settings;
   runCall: RunCall;
+  localTools: LocalTools;
   views: Views;
   instructions: PendingInstructions;
   audit: Audit;
@@ -51,10 +53,10 @@ interface ToolSearchDeps {
 
 /** Keeps long lists of tools out of a model's context, and lets it search for them instead. */
 export function createToolSearch(deps: ToolSearchDeps) {
-  const { store, settings, runCall, views, instructions, audit, longLived, log } = deps;
+  const { store, settings, runCall, localTools, views, instructions, audit, longLived, log } = deps;
   const pins = new PinnedTools(store);
   const search = new ToolSearch(settings, pins);
-  const listDeps = { search, pins, runCall, instructions, log };
+  const listDeps = { search, pins, runCall, localTools, instructions, log };
   const feature = {
     api: createRoutes()
       .openapi(searchTools, async (c) => {
@@ -79,5 +81,5 @@ export function createToolSearch(deps: ToolSearchDeps) {
       return (await search.indexOf(view)).search({ text: query, server: server || undefined, limit, among });
     },
   };
-  return { ...feature, search, modelTool };
+  return { ...feature, search, modelTool, localTools };
 }

@@ -20,6 +20,7 @@ export const SearchArguments = z.strictObject({
     .max(MAX_RESULTS)
     .optional()
     .describe("Exact names of tools to return, in place of a query."),
+  signatures: z.boolean().optional().describe("Gives TypeScript signatures, for use in a script."),
 });
 
 export const CallArguments = z.strictObject({

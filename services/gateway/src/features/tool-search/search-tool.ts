@@ -1,5 +1,5 @@
 import { expand, Failure, type JsonObject, objectOf, stringifyJson } from "@toolyard/base";
-import { type CatalogTool, modelToolNames, suggest } from "@toolyard/catalog";
+import { type CatalogTool, modelToolNames, signatureOf, suggest } from "@toolyard/catalog";
 import { isVisibleTo, parseArguments, textResult } from "@toolyard/mcp";
 import type { View } from "../../core/servers/views/view.ts";
 import { listedNameOf } from "./listed-name.ts";
@@ -14,6 +14,7 @@ const USAGE = `To call one of these, pass its name and arguments to ${TOOL_CALL}
 export interface SearchResult {
   tools: CatalogTool[];
   notes: string[];
+  asSignatures?: boolean;
 }
 
 /** Answers a call of `tool_search`. */
@@ -23,13 +24,19 @@ export async function runToolSearch(
   params: JsonObject,
 ): Promise<SearchResult> {
   const args = objectOf(expand(params.arguments));
-  const { query = "", server, limit, names = [] } = parseArguments(SearchArguments, args);
+  const {
+    query = "",
+    server,
+    limit,
+    names = [],
+    signatures: asSignatures,
+  } = parseArguments(SearchArguments, args);
   const [text, within] = [query.trim(), server || undefined];
   if (names.length === 0) {
     if (!text && !within) throw new Failure("invalid", "Give a query, a server or names.");
     const tools = await search.search(view, { text, server: within, limit });
     const advice = "No tool matches. Try other words, or a server with no query.";
-    return { tools, notes: tools.length > 0 ? [] : [advice] };
+    return { tools, notes: tools.length > 0 ? [] : [advice], asSignatures };
   }
 
   const catalog = await view.currentCatalog();
@@ -44,11 +51,16 @@ export async function runToolSearch(
       notes.push(`Unknown tool "${name.slice(0, 200)}".${hint}`);
     }
   }
-  return { tools: [...tools], notes };
+  return { tools: [...tools], notes, asSignatures };
 }
 
 /** Some clients show their model only the text and others only `structuredContent`, so both say everything. */
-export function searchResult({ tools, notes }: SearchResult, instructions: string | undefined): JsonObject {
+export function searchResult(
+  { tools, notes, asSignatures }: SearchResult,
+  instructions: string | undefined,
+): JsonObject {
+  if (asSignatures)
+    return textResult([...tools.map(signatureOf), ...notes, instructions ?? ""].join("\n\n").trim());
   const structuredContent = {
     tools: tools.map(({ listed }) => listed),
     ...(tools.length > 0 && { usage: USAGE }),

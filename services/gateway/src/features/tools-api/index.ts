@@ -7,7 +7,7 @@ import { resultOrThrow } from "../../core/calls/outcome.ts";
 import type { RunCall } from "../../core/calls/stage.ts";
 import { affinityOf } from "../../core/identity/principal.ts";
 import type { Conversations } from "../../core/servers/views/conversations.ts";
-import { apiOrigin, SESSION_HEADER } from "../../core/servers/views/origin.ts";
+import { apiOrigin } from "../../core/servers/views/origin.ts";
 import type { Views } from "../../core/servers/views/views.ts";
 import type { Feature } from "../../inbound/feature.ts";
 import { httpCaller } from "../../inbound/http/caller.ts";
@@ -22,20 +22,12 @@ import {
   jsonReply,
   noContent,
 } from "../../inbound/http/routes.ts";
+import { SessionHeader } from "../../inbound/schemas/session-header.ts";
 import { showTool, type Tool, ToolList } from "../../inbound/schemas/tool.ts";
 
 const MAX_CALLS_IN_A_RUN = 100;
 
 const Name = z.object({ name: z.string() });
-
-const SessionHeader = z.object({
-  [SESSION_HEADER]: z
-    .string()
-    .optional()
-    .describe(
-      "Requests of one token that carry the same name are one conversation, and share its connections.",
-    ),
-});
 
 const listTools = apiRoute("get", "/tools", {
   summary: "List every tool",

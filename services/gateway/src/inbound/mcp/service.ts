@@ -3,6 +3,7 @@ import type { Lists } from "@toolyard/catalog";
 import type { DiscoveryMode } from "@toolyard/config";
 import type { Caller, McpService } from "@toolyard/mcp";
 import { SUBSCRIBE } from "../../core/calls/call.ts";
+import type { LocalTools } from "../../core/calls/local-tools.ts";
 import { resultOrThrow } from "../../core/calls/outcome.ts";
 import type { RunCall } from "../../core/calls/stage.ts";
 import { affinityOf, type Principal } from "../../core/identity/principal.ts";
@@ -33,7 +34,7 @@ export type McpExtension = (service: McpService, context: McpContext) => McpServ
 /** Answers lists from the caller's catalog, and sends every other method through the pipeline. */
 export function createService(
   runCall: RunCall,
-  views: Views,
+  { views, localTools }: { views: Views; localTools: LocalTools },
   { principal, view, requestId, memory }: McpContext,
 ): McpService {
   async function call(method: string, params: JsonObject, caller: Caller): Promise<JsonObject> {
@@ -53,7 +54,9 @@ export function createService(
       const listed = await call(method, params, caller);
       if ("resources" in listed) return listed;
     }
-    return paginate(list.field, lists[list.field], params.cursor);
+    const builtIn = list.field === "tools" ? localTools.offeredIn(view) : [];
+    const own = builtIn.flatMap(({ isInEveryList, definition }) => (isInEveryList ? definition : []));
+    return paginate(list.field, [...own, ...lists[list.field]], params.cursor);
   }
 
   return {

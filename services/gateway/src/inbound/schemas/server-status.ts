@@ -16,7 +16,10 @@ export const ServerStatus = z
     warnings: z.array(z.string()),
     missingSecrets: z.array(z.string()).optional().describe("The secrets that you have yet to set for it."),
     description: z.string().optional(),
-    transport: z.enum(["stdio", "http", "sse", "openapi"]).optional(),
+    transport: z
+      .enum(["stdio", "http", "sse", "openapi", "local"])
+      .optional()
+      .describe("It is local for the saved scripts."),
     node: z.enum(["direct", "reverse"]).optional().describe("Present if it is a node."),
     isolation: z.enum(ISOLATIONS).optional(),
     sandbox: z.enum(["on", "off", "unavailable"]).optional().describe("Present for a stdio server."),

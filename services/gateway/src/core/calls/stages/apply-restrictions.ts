@@ -18,9 +18,9 @@ function withRestrictions(
   call: Call,
   decide: (found: Restriction[]) => ReturnType<Stage>,
 ): ReturnType<Stage> {
-  const { server, subject, tool } = targetOf(call);
+  const { server, subject, tool, isBuiltIn } = targetOf(call);
   const { principal, profiles } = call.view;
-  const isNamed = tool !== undefined || call.method === "prompts/get";
+  const isNamed = (tool !== undefined && !isBuiltIn) || call.method === "prompts/get";
   if (!isNamed || !profiles.some(({ approval, rules }) => approval || rules)) return decide([]);
   const use = {
     principal,

@@ -11,6 +11,8 @@ const NODE_TIMEOUT_SECONDS = 600;
 export function enforceDeadline(settings: Settings): Stage {
   return async (call, next) => {
     const { job } = call;
+    // A local tool keeps its own time, since a script's waits for approval do not count.
+    if (!job && targetOf(call).run) return next(call);
     const deadline = job?.step === "attempt" ? job.deadline : deadlineOf(call, settings);
     // A job starts its own deadline, when its turn has come.
     if (!job) deadline.start();

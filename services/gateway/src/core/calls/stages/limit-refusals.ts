@@ -24,8 +24,9 @@ export function limitRefusals(refusals: RefusalLimiter, limiter: RateLimiter): S
 }
 
 /** An outage is not the caller's doing, and a call that its server saw is always logged. */
-function isRefusal({ deadline }: Call, error: unknown): boolean {
-  if (isFailure(error, "unavailable")) return false;
+function isRefusal({ deadline, target }: Call, error: unknown): boolean {
+  if (isFailure(error, "unavailable") || (target?.run && isFailure(error, "cancelled", "interrupted")))
+    return false;
   // A call gets its deadline when it has been admitted, and is about to be sent.
   return !deadline || isFailure(error, "overloaded");
 }

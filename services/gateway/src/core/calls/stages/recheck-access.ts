@@ -13,6 +13,7 @@ export function recheckAccess(authenticator: Authenticator, views: Views): Stage
     const { principal, view, params, caller } = call;
     const target = targetOf(call);
     await views.update(view, await authenticator.principalOf(principal.credential));
+    if (target.isBuiltIn) return next(call);
     const { server, definition } = await findTool(view, params.name, caller.signal);
     if (fingerprint(server) === fingerprint(target.server) && definition.name === target.subject)
       return next(call);

@@ -3,28 +3,34 @@ import { Failure, holdsObject, methodNotFound, objectOf } from "@toolyard/base";
 import { requireScope } from "../../identity/principal.ts";
 import { type Call, SUBSCRIBE, type Target } from "../call.ts";
 import { findPrompt, findTool } from "../find-named.ts";
+import type { LocalTools } from "../local-tools.ts";
 import type { ResourceLinks } from "../resource-links.ts";
 import type { Stage } from "../stage.ts";
 
 /** Finds the call's target in the caller's catalog. What is not in that catalog does not exist for the caller. */
-export function resolve(links: ResourceLinks): Stage {
+export function resolve(links: ResourceLinks, localTools: LocalTools): Stage {
   return async (call, next) => {
     // The scope comes first, so that a token which may not call learns no names from the error.
     requireScope(call.principal, "call");
-    call.target = await findTarget(call, links);
+    call.target = await findTarget(call, links, localTools);
     return next(call);
   };
 }
 
-async function findTarget(call: Call, links: ResourceLinks): Promise<Target> {
+async function findTarget(call: Call, links: ResourceLinks, localTools: LocalTools): Promise<Target> {
   const { method, params, view, caller } = call;
   switch (method) {
     case "tools/call": {
       if (params.arguments != null && !holdsObject(params.arguments)) {
         throw new Failure("invalid", "A tool's arguments must be a JSON object.");
       }
-      const { server, definition: tool } = await findTool(view, params.name, caller.signal);
-      return { server, params: { ...params, name: tool.name }, subject: tool.name, tool };
+      const builtIn = localTools.builtInTargetOf(call);
+      if (builtIn) return builtIn;
+      const found = await findTool(view, params.name, caller.signal);
+      if (call.isCallable?.(found) === false) throw new Failure("not_found", `Unknown tool "${found.name}".`);
+      const { server, definition: tool } = found;
+      const run = server.transport === "local" ? localTools.servers.get(server.name) : undefined;
+      return { server, params: { ...params, name: tool.name }, subject: tool.name, tool, run };
     }
     case "prompts/get":
       return promptTarget(call, params);

@@ -1,3 +1,15 @@
+import type { JsonObject } from "@toolyard/base";
+import { type Call, targetOf } from "../call.ts";
+import type { Outcome } from "../outcome.ts";
 import type { Stage } from "../stage.ts";
 
-export const runLocalTool: Stage = (call, next) => next(call);
+/** Ends a call whose tool the gateway runs itself. */
+export const runLocalTool: Stage = (call, next) => {
+  const { run } = targetOf(call);
+  return run ? runHere(call, run) : next(call);
+};
+
+async function runHere(call: Call, run: (call: Call) => Promise<JsonObject>): Promise<Outcome> {
+  if (call.job?.step === "attempt") await call.job.durable.onStart();
+  return { type: "result", result: await run(call) };
+}

@@ -101,6 +101,11 @@ export function createServerEditor(loader: ServerLoader, options: ServerLoaderOp
       if (!current && (await loader.nodes?.entries())?.some(isNamed)) {
         throw new Failure("conflict", `"${name}" is a node, and servers and nodes share their names.`);
       }
+      if (servers.find(name)?.entry.manifest)
+        throw new Failure(
+          "conflict",
+          `"${name}" holds the saved scripts. Change them with "toolyard script".`,
+        );
       const outcome = await edit(current);
       for (const listener of stored ? [] : fileEditListeners) await listener(name, await readFile());
       await (stored ? loader.catchUp() : loader.load());

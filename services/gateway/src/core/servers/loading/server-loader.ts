@@ -16,6 +16,9 @@ import type { ServerOrNodeEntry } from "../state/server.ts";
 import type { Servers } from "../state/servers.ts";
 import type { StoredServers } from "./stored-servers.ts";
 
+/** Changes are announced. This bounds how long an announcement that was lost in an outage can matter. */
+const POLL_MS = 5000;
+
 export interface ServerLoaderOptions {
   path: string;
   /** With Redis, the API's edits go here and the file is read-only. */
@@ -25,10 +28,14 @@ export interface ServerLoaderOptions {
   log: Logger;
 }
 
-/** Gives the loader the mounted nodes, which are served beside the servers. */
-export interface NodeSource {
+/** Gives the loader entries that are served beside those of `mcp.json`. */
+export interface EntrySource {
   entries(): Promise<ServerOrNodeEntry[]>;
-  watch: StoredServers["watch"];
+  /** The store's channel on which changes are announced. */
+  channel: string;
+}
+
+export interface NodeSource extends EntrySource {
   /** Opens a stream to a reverse node. */
   dial: Dial;
 }
@@ -40,6 +47,7 @@ export class ServerLoader {
   /** Set while another replica's edit is applied. Requests wait for it, so that a client sees its own edit. */
   catchingUp: Promise<void> | undefined;
   nodes: NodeSource | undefined;
+  savedScripts: EntrySource | undefined;
   /** Features add listeners here, which are called after each good reading of the file. */
   readonly fileListeners: Array<(entries: ServerEntry[]) => void> = [];
   readonly #options: ServerLoaderOptions;
@@ -64,7 +72,7 @@ export class ServerLoader {
   }
 
   async watch(): Promise<() => void> {
-    const { path, stored, log } = this.#options;
+    const { path, stored, store, log } = this.#options;
     const stopFile = watchFile(path, () => {
       this.load().catch((error) =>
         log.error(`${messageOf(error)} The last good configuration stays in use.`),
@@ -78,7 +86,12 @@ export class ServerLoader {
       });
       this.catchingUp = applying;
     };
-    return stopAll(stopFile, await stored?.watch(onEdit, apply), await this.nodes?.watch(onEdit, apply));
+    const sources = [stored, this.nodes, this.savedScripts];
+    const stops = await Promise.all(
+      sources.map((source) => source && store.subscribe(source.channel, onEdit)),
+    );
+    const poll = setInterval(apply, POLL_MS).unref();
+    return stopAll(stopFile, ...stops, () => clearInterval(poll));
   }
 
   /** Applies what is in the store now. Callers who ask during one reading share the next. */
@@ -139,24 +152,26 @@ export class ServerLoader {
     );
     this.servesDefault = !this.#inFile && added.length === 0;
     const own = this.servesDefault ? defaultServers(filesystemServerScript()).entries : [...inFile, ...added];
-    const entries = [...own, ...(await this.#nodesWithFreeNames(own))];
+    const others = await Promise.all([this.nodes?.entries() ?? [], this.savedScripts?.entries() ?? []]);
+    const entries = this.#withFreeNames(own, others.flat());
     if (isDeepStrictEqual(entries, this.#applied)) return;
     await servers.apply(entries);
     this.#applied = entries;
   }
 
-  /** An admin can give a server in the file the name of a node. The server then wins. */
-  async #nodesWithFreeNames(own: ServerEntry[]): Promise<ServerOrNodeEntry[]> {
-    const { log } = this.#options;
-    const taken = new Set(own.map(({ name }) => name));
-    const all = (await this.nodes?.entries()) ?? [];
-    const clashes = new Set(all.map(({ name }) => name).filter((name) => taken.has(name)));
-    for (const name of clashes) {
-      if (!this.#clashes.has(name))
-        log.error(`Node "${name}" is not mounted, because a server has its name.`);
+  /** An admin can give a server in the file the name of a node, or that of the saved scripts. The server then wins. */
+  #withFreeNames(own: ServerEntry[], others: ServerOrNodeEntry[]): ServerOrNodeEntry[] {
+    const byName = new Map<string, ServerOrNodeEntry>(own.map((entry) => [entry.name, entry]));
+    const clashes = new Set<string>();
+    for (const entry of others) {
+      const { name, node } = entry;
+      if (!byName.has(name)) byName.set(name, entry);
+      else if (node) clashes.add(`Node "${name}" is not mounted, because a server has its name.`);
+      else clashes.add(`The saved scripts are not served, because a server or node is named "${name}".`);
     }
+    for (const clash of clashes) if (!this.#clashes.has(clash)) this.#options.log.error(clash);
     this.#clashes = clashes;
-    return all.filter(({ name }) => !taken.has(name));
+    return [...byName.values()];
   }
 }
 

@@ -2,7 +2,6 @@ import { messageOf } from "@toolyard/base";
 import { parseServer, type ServerEntry } from "@toolyard/config";
 import type { Sealer, Store } from "@toolyard/store";
 import { Vault } from "@toolyard/store";
-import { watchChannel } from "./watch-channel.ts";
 
 /** The key of the sealed list, and the channel on which its changes are announced. */
 const SERVERS = "servers";
@@ -36,9 +35,5 @@ export function createStoredServers(store: Store, sealer: Sealer) {
     await store.publish(SERVERS, "");
   }
 
-  function watch(onChange: () => void, onPoll: () => void): Promise<() => void> {
-    return watchChannel(store, SERVERS, onChange, onPoll);
-  }
-
-  return { read, write, watch };
+  return { read, write, channel: SERVERS };
 }

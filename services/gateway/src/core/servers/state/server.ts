@@ -27,7 +27,8 @@ export const PLACEHOLDERS: Record<CredentialNeed, { name: string; step: string }
   "secret needed": { name: "set_up", step: "set their secret for it" },
 };
 
-export type ServerOrNodeEntry = ServerEntry & { node?: Node };
+/** A local server's entry has its lists in `manifest`, since there is nothing to ask for them. */
+export type ServerOrNodeEntry = ServerEntry & { node?: Node; manifest?: ServerManifest };
 
 /** Why an entry is not served. */
 export interface UnavailableReason {
@@ -35,6 +36,8 @@ export interface UnavailableReason {
   error?: string;
   missingSecrets?: string[];
 }
+
+type Status = ServerTracker | UnavailableReason | { state: "ready"; error?: undefined };
 
 interface CheckedListing {
   manifest: ServerManifest;
@@ -48,7 +51,7 @@ interface CheckedListing {
 export class Server {
   readonly entry: ServerOrNodeEntry;
   readonly tracker: ServerTracker | undefined;
-  readonly #status: ServerTracker | UnavailableReason;
+  readonly #status: Status;
   readonly #manifest: ServerManifest | undefined;
   readonly #byManifest = new WeakMap<ServerManifest, Server>();
   #checked: CheckedListing | undefined;
@@ -56,8 +59,8 @@ export class Server {
 
   constructor(
     entry: ServerOrNodeEntry,
-    status: ServerTracker | UnavailableReason,
-    manifest?: ServerManifest,
+    status: Status,
+    manifest: ServerManifest | undefined = entry.manifest,
   ) {
     this.entry = entry;
     this.#manifest = manifest;

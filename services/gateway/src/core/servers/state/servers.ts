@@ -35,6 +35,8 @@ export class Servers {
   generation = 0;
   /** Whether any server could use a caller's grant or secret. */
   usesCredentials = false;
+  /** Whether any entry has `max_result_tokens`. */
+  hasResultBudgets = false;
   nodeOwners: ReadonlySet<string> = new Set();
   readonly #options: ServersOptions;
   readonly #events = new EventEmitter().setMaxListeners(0);
@@ -114,6 +116,7 @@ export class Servers {
     this.usesCredentials = entries.some(
       ({ config }) => config && (usesOAuth(config) || personalSecretsOf(config).length > 0),
     );
+    this.hasResultBudgets = entries.some(({ config }) => config?.maxResultTokens);
     this.personal.dropChanged((name) => this.find(name));
     this.#rebuild();
     for (const tracker of this.#options.longLived ? inUse : []) {
@@ -161,6 +164,7 @@ export class Servers {
   async #serverFor(entry: ServerOrNodeEntry): Promise<Server> {
     const current = this.find(entry.name);
     if (!entry.config) return new Server(entry, { state: "invalid", error: entry.error });
+    if (entry.manifest) return current?.entry === entry ? current : new Server(entry, { state: "ready" });
     const reason = unavailableReasonOf(entry.config, this.names, this.#options.dispatcher);
     if (reason) return new Server(entry, reason);
     if (current?.tracker?.fingerprint === fingerprint(entry.config)) {

@@ -24,7 +24,7 @@ export async function loadFormerManifest(
   store: Store,
   server: ServerConfig,
 ): Promise<StoredManifest | undefined> {
-  if (server.transport === "stdio" || !server.detect) return loadFormat1Manifest(store, server);
+  if (!("detect" in server && server.detect)) return loadFormat1Manifest(store, server);
   for (const transport of ["http", "sse"] as const) {
     const former = { ...server, transport, detect: undefined };
     const stored =

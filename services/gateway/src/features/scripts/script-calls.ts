@@ -1,0 +1,192 @@
+import { setMaxListeners } from "node:events";
+import {
+  type Allocation,
+  Failure,
+  idleTurn,
+  isObject,
+  jsonBytes,
+  memoryBudget,
+  objectOf,
+  parseJsonBytes,
+  settlesWithin,
+  stringOf,
+} from "@toolyard/base";
+import { type CatalogEntry, qualify, type Tool } from "@toolyard/catalog";
+import type { Settings } from "@toolyard/config";
+import { type Caller, isVisibleTo, Meta } from "@toolyard/mcp";
+import type { ToolReply, ToolRequest } from "@toolyard/scripts";
+import type { Logger } from "@toolyard/telemetry";
+import pLimit from "p-limit";
+import type { Call } from "../../core/calls/call.ts";
+import { sendWaiting } from "../../core/calls/keep-alive.ts";
+import { type Outcome, resultOrThrow } from "../../core/calls/outcome.ts";
+import type { RunCall } from "../../core/calls/stage.ts";
+import type { Authenticator } from "../../core/identity/authenticator.ts";
+import type { Conversations } from "../../core/servers/views/conversations.ts";
+import type { View } from "../../core/servers/views/view.ts";
+import type { Views } from "../../core/servers/views/views.ts";
+import { toProblem } from "../../inbound/http/problems.ts";
+import type { ScriptClock } from "./script-clock.ts";
+import type { CallRecord } from "./script-result.ts";
+
+/** After an error, the calls that are with their servers get this long to finish, so that their outcomes are known. */
+const LAST_CALLS_MS = 2000;
+
+export interface ScriptCallsDeps {
+  runCall: RunCall;
+  views: Views;
+  authenticator: Authenticator;
+  conversations: Conversations;
+  settings: Settings;
+  log: Logger;
+}
+
+interface ScriptContext {
+  id: string;
+  /** The call that started the script. */
+  outer: Call;
+  clock: ScriptClock;
+  readOnly?: boolean;
+  /** Shared with the saved scripts that this one calls. */
+  callsLeft: { count: number };
+}
+
+/** Sends one script's calls through the pipeline, as its caller's own. */
+export class ScriptCalls {
+  readonly records: CallRecord[] = [];
+  readonly #deps: ScriptCallsDeps;
+  readonly #script: ScriptContext;
+  /** A script of a lone call is a conversation, so that its calls share their servers' state. */
+  readonly #ownConversation: string | undefined;
+  /** A client is asked one batch of questions at a time. */
+  readonly #asking = pLimit(1);
+  readonly #open = new Map<Call, Promise<unknown>>();
+  #view: Promise<View> | undefined;
+  #isOver = false;
+
+  constructor(deps: ScriptCallsDeps, script: ScriptContext) {
+    this.#deps = deps;
+    this.#script = script;
+    this.#ownConversation = script.outer.view.route.conversation ? undefined : `script:${script.id}`;
+  }
+
+  /** It never rejects. */
+  async make(request: ToolRequest): Promise<ToolReply> {
+    const { principal, caller } = this.#script.outer;
+    const { server, name, line } = request;
+    const record: CallRecord = { name: server ? `${server}/${name}` : name, line, state: "was not run" };
+    this.records.push(record);
+    const memory = memoryBudget.allocate(caller.memory?.owner ?? principal.person);
+    try {
+      const call = await this.#prepare(request, memory);
+      if (this.#isOver) throw new Failure("cancelled", "The script has ended.");
+      record.state = "may have had an effect";
+      const running = this.#run(call, record);
+      this.#open.set(call, running);
+      return { result: jsonBytes(resultOrThrow(await running)) };
+    } catch (error) {
+      const { detail, code } = toProblem(error, this.#deps.log, caller.requestId);
+      return { message: detail, code };
+    } finally {
+      memory.release();
+    }
+  }
+
+  /** Ends the calls that are still open. One that has not reached its server, as when it awaits approval, never will. */
+  async close(): Promise<void> {
+    this.#isOver = true;
+    const ended = new Failure("cancelled", "The script has ended.");
+    if (this.#open.size > 0) {
+      for (const call of this.#open.keys()) if (!isWithServer(call)) call.caller.abort(ended);
+      await settlesWithin(Promise.all(this.#open.values()), LAST_CALLS_MS);
+      for (const call of this.#open.keys()) call.caller.abort(ended);
+    }
+    if (this.#view && this.#ownConversation) void this.#deps.conversations.tryToEnd(this.#ownConversation);
+  }
+
+  async #run(call: Call, record: CallRecord): Promise<Outcome> {
+    const outcome = await this.#deps.runCall(call);
+    this.#open.delete(call);
+    this.#script.clock.setWaiting(call.caller, false);
+    if (outcome.type === "result") record.state = outcome.result.isError ? "reported an error" : "succeeded";
+    else if (outcome.type !== "failed" || !isWithServer(call)) record.state = "was not run";
+    return outcome;
+  }
+
+  async #prepare({ server, name, json }: ToolRequest, memory: Allocation): Promise<Call> {
+    const { id, outer, readOnly, callsLeft } = this.#script;
+    const { scriptLimits, toolNames } = this.#deps.settings;
+    if (--callsLeft.count < 0)
+      throw new Failure(
+        "too_large",
+        `The scripts make more calls than the limit of ${scriptLimits.calls} (script_limits.calls).`,
+      );
+    memory.reserve(json.length);
+    // Other callers' requests get their turns between a script's calls.
+    await idleTurn();
+    const [view, args] = await Promise.all([this.#currentView(), parseJsonBytes(Buffer.from(json), "raw")]);
+    const config = server === undefined ? undefined : view.find(server)?.entry.config;
+    const qualified = config ? qualify(config, name, toolNames).name : server + toolNames.separator + name;
+    const listed = server === undefined ? name : (view.catalog.toolOf(server, name)?.name ?? qualified);
+    const isCallable = (tool: CatalogEntry<Tool>): boolean =>
+      (server === undefined || tool.server.name === server) &&
+      isVisibleTo("model", tool.definition) &&
+      // An admin chose what a saved script calls, so a chat's selection does not narrow it.
+      (!outer.target?.isBuiltIn || outer.isCallable?.(tool) !== false);
+    return {
+      principal: outer.principal,
+      view,
+      method: "tools/call",
+      // With a progress token, a call that waits for approval says so.
+      params: { name: listed, arguments: args, _meta: { progressToken: id } },
+      caller: this.#callerWith(memory),
+      readOnly,
+      isCallable,
+      script: id,
+      auditDetails: { script: id },
+    };
+  }
+
+  /** A script may run for minutes, so each call is made with the rights that its caller has by then. */
+  async #currentView(): Promise<View> {
+    const { views, authenticator } = this.#deps;
+    const { principal, view: outerView } = this.#script.outer;
+    const { route } = outerView;
+    const conversation = route.conversation ?? this.#ownConversation;
+    this.#view ??= views.open(principal, { ...route, onlyServer: undefined, conversation });
+    const view = await this.#view;
+    await views.update(view, await authenticator.principalOf(principal.credential));
+    return view;
+  }
+
+  #callerWith(memory: Allocation): Caller {
+    const { outer, clock } = this.#script;
+    // One call's timeout must not end the script.
+    const own = new AbortController();
+    setMaxListeners(0, outer.caller.signal);
+    const caller: Caller = {
+      ...outer.caller,
+      memory,
+      paramHeaders: undefined,
+      // The client's retry would run the whole script again, so the call waits for its answers.
+      canRetryWithInput: false,
+      signal: AbortSignal.any([outer.caller.signal, own.signal]),
+      abort: (reason) => own.abort(reason),
+      ask: (round, signal) => this.#asking(() => outer.caller.ask(round, signal)),
+      notify(notification) {
+        const { method, params } = notification;
+        if (method !== "notifications/progress") return outer.caller.notify(notification);
+        const waiting = objectOf(params?._meta)[Meta.waiting];
+        const approval = stringOf(objectOf(waiting).approval) || undefined;
+        clock.setWaiting(caller, approval !== undefined);
+        if (isObject(waiting)) sendWaiting(outer, stringOf(params?.message), approval);
+      },
+    };
+    return caller;
+  }
+}
+
+/** A call has a deadline from the moment at which it has been admitted and approved. */
+function isWithServer({ deadline, target }: Call): boolean {
+  return deadline !== undefined || target?.run !== undefined;
+}

@@ -30,9 +30,6 @@ await build({
   format: "cjs",
   banner: {},
 });
-copyFileSync(
-  new URL(import.meta.resolve("@jitl/quickjs-ng-wasmfile-release-sync/wasm")),
-  "dist/quickjs.wasm",
-);
+copyFileSync(new URL(import.meta.resolve("@jitl/quickjs-wasmfile-release-sync/wasm")), "dist/quickjs.wasm");
 chmodSync("dist/toolyard.js", 0o755);
 await buildConsole(resolve("dist/console"));

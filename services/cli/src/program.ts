@@ -6,6 +6,7 @@ import { addHubCommands } from "./commands/hub/commands.ts";
 import { addJobCommands } from "./commands/job/commands.ts";
 import { addMcpCommands } from "./commands/mcp/commands.ts";
 import { addPersonCommands } from "./commands/person/commands.ts";
+import { addScriptCommands } from "./commands/script/commands.ts";
 import { addServiceCommands } from "./commands/services/commands.ts";
 import { addTeamCommands } from "./commands/team/commands.ts";
 import { IDENTITY } from "./options/identity.ts";
@@ -23,6 +24,7 @@ export function createProgram(): Command {
   addServiceCommands(program);
   addPersonCommands(program);
   addMcpCommands(program);
+  addScriptCommands(program);
   addJobCommands(program);
   addChatCommands(program);
   addTeamCommands(program);

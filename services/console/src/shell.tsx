@@ -17,6 +17,7 @@ import {
   AvatarIcon,
   ChatBubbleIcon,
   CheckCircledIcon,
+  CodeIcon,
   DashboardIcon,
   Half2Icon,
   IdCardIcon,
@@ -47,6 +48,7 @@ import { Nodes } from "./pages/nodes/nodes.tsx";
 import { Overview } from "./pages/overview/overview.tsx";
 import { People } from "./pages/people/people.tsx";
 import { Profiles } from "./pages/profiles/profiles.tsx";
+import { Scripts } from "./pages/scripts/scripts.tsx";
 import { Servers } from "./pages/servers/servers.tsx";
 import { RunningCalls } from "./pages/tools/running-calls.tsx";
 import { Tools } from "./pages/tools/tools.tsx";
@@ -64,6 +66,7 @@ const PAGES: PageEntry[] = [
   { path: "/", label: "Overview", Icon: DashboardIcon, Page: Overview, needs: "call" },
   { path: "/servers", label: "Servers", Icon: LayersIcon, Page: Servers, needs: "call" },
   { path: "/tools", label: "Tools", Icon: LightningBoltIcon, Page: Tools, needs: "call" },
+  { path: "/scripts", label: "Scripts", Icon: CodeIcon, Page: Scripts, needs: "call" },
   { path: "/chat", label: "Chat", Icon: ChatBubbleIcon, Page: Chat, needs: "call" },
   { path: "/profiles", label: "Profiles", Icon: IdCardIcon, Page: Profiles, needs: "admin" },
   { path: "/nodes", label: "Nodes", Icon: LaptopIcon, Page: Nodes },

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import variant from "@jitl/quickjs-ng-wasmfile-release-sync";
+import variant from "@jitl/quickjs-wasmfile-release-sync";
 import { MIB } from "@toolyard/base";
 import {
   newQuickJSWASMModuleFromVariant,
@@ -12,7 +12,9 @@ import { GLOBALS } from "./globals.ts";
 const PAGES_A_MIB = 16;
 /** The least memory with which the engine was built to start. */
 const INITIAL_MIB = 16;
-/** This allows about 6,000 nested calls. */
+/** Emscripten asks for more memory this many times, for less each time, before an allocation fails. */
+const TRIES_TO_GROW = 3;
+/** This allows a few thousand nested calls. */
 const STACK_BYTES = MIB;
 
 // The build copies this file beside dist/script-worker.js.
@@ -24,7 +26,7 @@ export interface Engine {
   /** The function that `GLOBALS` evaluates to. */
   defineGlobals: QuickJSHandle;
   memoryMebibytes: number;
-  isOutOfMemory: boolean;
+  onOutOfMemory?(): void;
   /** The memory never shrinks, so a thread whose engine has grown is not kept. */
   hasGrown: boolean;
 }
@@ -36,15 +38,20 @@ export async function openEngine(memoryMebibytes: number): Promise<Engine> {
   const context = quickjs.newContext();
   context.runtime.setMaxStackSize(STACK_BYTES);
   const defineGlobals = context.unwrapResult(context.evalCode(GLOBALS, "globals"));
-  const engine = { context, defineGlobals, memoryMebibytes, isOutOfMemory: false, hasGrown: false };
+  const engine: Engine = { context, defineGlobals, memoryMebibytes, hasGrown: false };
   // With no memory left, QuickJS cannot even make the error that would say so.
   const grow = wasmMemory.grow.bind(wasmMemory);
+  let failures = 0;
   wasmMemory.grow = (delta) => {
     engine.hasGrown = true;
-    engine.isOutOfMemory = true;
-    const before = grow(delta);
-    engine.isOutOfMemory = false;
-    return before;
+    try {
+      const before = grow(delta);
+      failures = 0;
+      return before;
+    } catch (error) {
+      if (++failures === TRIES_TO_GROW) engine.onOutOfMemory?.();
+      throw error;
+    }
   };
   return engine;
 }

@@ -64,6 +64,11 @@ export class Execution {
   start(): void {
     const { context, defineGlobals } = this.#engine;
     context.runtime.setInterruptHandler(() => this.#mustStop());
+    // The script may catch the error and go on, so the gateway is told at once, and ends the thread.
+    this.#engine.onOutOfMemory = () => {
+      this.#fail(limitMessage("memoryMebibytes", this.#task.limits));
+      this.#end();
+    };
     this.#step(() => {
       const script = context.unwrapResult(context.evalCode(compile(this.#task.code), FILE_NAME));
       if (this.#task.isCheck) {
@@ -108,9 +113,7 @@ export class Execution {
   }
 
   #mustStop(): boolean {
-    const { limits } = this.#task;
-    if (this.#engine.isOutOfMemory) this.#fail(limitMessage("memoryMebibytes", limits));
-    else if (performance.now() > this.#stepEndsAt) this.#fail(limitMessage("cpuSeconds", limits));
+    if (performance.now() > this.#stepEndsAt) this.#fail(limitMessage("cpuSeconds", this.#task.limits));
     return this.#error !== undefined;
   }
 
@@ -122,6 +125,7 @@ export class Execution {
   }
 
   #end(): void {
+    if (this.isOver) return;
     if (!this.#returned) this.#fail("It waits for a promise that nothing will settle.");
     this.isOver = true;
     const ending = this.#error ? { error: this.#error } : this.#returned;

@@ -67,6 +67,16 @@ export function nameParam(name: string): { param: { name: string } } {
   return { param: { name: encodeURIComponent(name) } };
 }
 
+/** For `catch`, where something that does not exist yet is no error. */
+export function unlessNotFound(error: unknown): undefined {
+  if (!(error instanceof ApiError && error.code === "not_found")) throw error;
+}
+
+/** Makes a change only if nobody else has made one since it was read, or has added it if there was none. */
+export function atVersion(version: string | undefined): { headers: Record<string, string> } {
+  return { headers: version ? { "if-match": `"${version}"` } : { "if-none-match": "*" } };
+}
+
 export function idParam(id: string): { param: { id: string } } {
   return { param: { id: nameParam(id).param.name } };
 }

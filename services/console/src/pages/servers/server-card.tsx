@@ -46,7 +46,7 @@ export function ServerCard({ server, signIn }: ServerProps): ReactNode {
                 <HeldTools server={name} />
               </DialogButton>
             )}
-            {isAdmin && !node && <ServerActions server={server} />}
+            {isAdmin && !node && transport !== "local" && <ServerActions server={server} />}
           </Group>
         </Group>
         {error &&

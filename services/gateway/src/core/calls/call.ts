@@ -32,6 +32,8 @@ export interface Call {
   headers?: Record<string, string>;
   /** Set by the `enforceDeadline` stage. */
   deadline?: Deadline;
+  /** Set by the `runLocalTool` stage. */
+  isRunningHere?: boolean;
   /** Set by the `limitRefusals` stage, for a refusal that is counted but not logged. */
   isUnlogged?: boolean;
   /** What stages add to the call's entry in the audit log. */

@@ -130,7 +130,7 @@ async function callTool(
   if (outcome.type !== "failed" || !isFailure(outcome.error, "cancelled")) return resultOrThrow(outcome);
   // A script may have made other calls before the one that waits.
   const effect =
-    awaitsApproval && !request.target?.run
+    awaitsApproval && !request.isRunningHere
       ? "It had not been approved, and was not run."
       : "It may have had an effect.";
   throw new Failure("cancelled", `The call was stopped. ${effect}`);

@@ -187,6 +187,6 @@ export class ScriptCalls {
 }
 
 /** A call has a deadline from the moment at which it has been admitted and approved. */
-function isWithServer({ deadline, target }: Call): boolean {
-  return deadline !== undefined || target?.run !== undefined;
+function isWithServer({ deadline, isRunningHere = false }: Call): boolean {
+  return deadline !== undefined || isRunningHere;
 }

@@ -19,7 +19,7 @@ export function scriptResult(
   { output, error, logs }: ScriptEnd,
   calls: CallRecord[],
 ): JsonObject {
-  const returned = output ?? (logs.length > 0 ? undefined : "The script returned nothing.");
+  const returned = output ?? "The script returned nothing.";
   const texts = [
     error ? `${describeError(code, error)}\n\n${describeCalls(calls)}` : returned,
     logs.length > 0 ? `Logs:\n${logs.join("\n")}` : undefined,

@@ -62,7 +62,7 @@ export function serverStatusOf(
     description: entry.config?.description,
     transport: entry.config?.transport,
     node: entry.config?.node,
-    isolation: entry.config?.isolation,
+    isolation: entry.manifest ? undefined : entry.config?.isolation,
     sandbox: entry.config?.transport === "stdio" ? dispatcher.sandboxOf(entry.config) : undefined,
     era: server.tracker?.manifest?.era,
     tools: listing?.tools.length,

@@ -1,12 +1,14 @@
+import { isDeepStrictEqual } from "node:util";
 import type { JsonObject } from "@toolyard/base";
 import { suggest } from "@toolyard/catalog";
 import { type ApiClient, bodyOf, type ClientFlags, nameParam, withApi } from "../../../client/api-client.ts";
+import { reportPendingApprovals } from "../../../client/pending-approvals.ts";
+import { sessionHeader } from "../../../client/session-header.ts";
 import { exitCodeFor, UsageError } from "../../../output/exit.ts";
 import { print, printJson, printStderr } from "../../../output/print.ts";
 import { printResult } from "../../../output/print-result.ts";
 import { NEEDS_GATEWAY_HINT } from "../../job/wait.ts";
 import { argumentsOf, type Invocation, readInvocations } from "./invocations.ts";
-import { reportPendingApprovals } from "./pending-approvals.ts";
 import { parametersOf } from "./typed-values.ts";
 
 type RunFlags = ClientFlags & { detach?: boolean; session?: string };
@@ -16,18 +18,16 @@ export async function run(name: string, words: string[], flags: RunFlags): Promi
   if (flags.detach && flags.session)
     throw new UsageError("A job has a connection of its own, so it takes no --session.");
   if (flags.detach) return detach(name, invocations, flags);
-  if (flags.session !== undefined && !/^[!-~]{1,200}$/.test(flags.session))
-    throw new UsageError("A session's name is 1 to 200 ASCII characters, with no spaces.");
-  const header = flags.session === undefined ? {} : { "toolyard-session": flags.session };
   const { results, problem } = await withApi(flags, async (api, isLocal) => {
-    if (isLocal && flags.session) {
-      throw new UsageError(
-        "--session needs a running gateway to keep the connection. Set TOOLYARD_URL and TOOLYARD_TOKEN.",
-      );
-    }
+    const header = sessionHeader(flags.session, isLocal);
     const calls = await callsOf(api, isLocal, name, invocations, header);
     const running = bodyOf(api.servers[":name"].run.$post({ ...nameParam(name), header, json: { calls } }));
-    void reportPendingApprovals(api, name, calls, running);
+    void reportPendingApprovals(
+      api,
+      ({ server, tool, arguments: args }) =>
+        server === name && calls.some((call) => isDeepStrictEqual(call, { tool, arguments: args })),
+      running,
+    );
     return running;
   });
 

@@ -11,5 +11,6 @@ export const runLocalTool: Stage = (call, next) => {
 
 async function runHere(call: Call, run: (call: Call) => Promise<JsonObject>): Promise<Outcome> {
   if (call.job?.step === "attempt") await call.job.durable.onStart();
+  call.isRunningHere = true;
   return { type: "result", result: await run(call) };
 }

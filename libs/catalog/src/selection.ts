@@ -49,7 +49,7 @@ export function allowsWhole(rules: ProfileRules, server: ServerNames): boolean {
     ...(rules.rules ?? []).map(patternsOf),
   ];
   const isConditional = conditions.some((patterns) => matchServer(patterns, server).applies);
-  return coversServer(rules, server) && !isConditional && !rules.rate_limit;
+  return coversServer(rules, server) && !isConditional && !rules.rate_limit && !rules.filters;
 }
 
 export function toolsMatching(

@@ -30,6 +30,7 @@ export { personalSecretsOf, usesUserDir } from "./servers/personal-references.ts
 export { resolveTarget, resolveUrl, resolveVariable } from "./servers/resolve-target.ts";
 export { unmaskDefinition } from "./servers/unmask-definition.ts";
 export { type ServerDefinition, WELL_KNOWN_SERVERS } from "./servers/well-known-servers.ts";
+export type { FilterAction, Filters, FilterWebhookSettings } from "./settings/filter-schema.ts";
 export {
   checkConnection,
   NODE_ID,

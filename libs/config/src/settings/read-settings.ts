@@ -14,6 +14,7 @@ import {
 import { readText, refuseIfBlank } from "../files/read-text.ts";
 import { capSeconds, checkDurations, millisecondsWarning, secondsOf } from "../schema/durations.ts";
 import { parseYaml } from "../syntax/parse-yaml.ts";
+import type { FilterWebhookSettings } from "./filter-schema.ts";
 import type { NodeSettings, WebhookSettings } from "./hub-schema.ts";
 import { type ProviderSettings, providerSettingsOf } from "./provider-settings.ts";
 import type { SavedScript, ScriptLimits } from "./script-schema.ts";
@@ -31,6 +32,7 @@ export interface Settings extends ProviderSettings {
   takesMetadataDocuments: boolean;
   nodes: Map<string, NodeSettings>;
   approvals: { timeoutSeconds: number; webhook?: WebhookSettings };
+  filterWebhooks: Map<string, FilterWebhookSettings>;
   audit: { retentionSeconds: number; recordsArguments: boolean };
   timeoutSeconds: number;
   /** Whether `MCP_TIMEOUT` is set. Progress does not extend a timeout that someone has set. */
@@ -81,6 +83,7 @@ export async function readSettings(
     takesMetadataDocuments: values.auth.client_metadata_documents,
     nodes: new Map(Object.entries(values.nodes)),
     approvals: { timeoutSeconds: capSeconds(values.approvals.timeout), webhook: values.approvals.webhook },
+    filterWebhooks: new Map(Object.entries(values.filter_webhooks)),
     audit: { retentionSeconds: values.audit.retention, recordsArguments: values.audit.arguments },
     timeoutSeconds: capSeconds(timeout),
     isTimeoutSet: Boolean(env.MCP_TIMEOUT?.trim()),

@@ -8,6 +8,7 @@ import {
   unquoted,
   wholeNumber,
 } from "../schema/fields.ts";
+import { filterSections } from "./filter-schema.ts";
 import { hubSections } from "./hub-schema.ts";
 import { providerSections } from "./provider-schema.ts";
 import { scriptSections } from "./script-schema.ts";
@@ -150,6 +151,7 @@ export const settingsSchema = z.object(
     registry: registry.prefault({}).describe("The MCP Registry that is searched for servers to add."),
     ...teamSections,
     ...scriptSections,
+    ...filterSections,
     ...hubSections,
     ...providerSections,
   },

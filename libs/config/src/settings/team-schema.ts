@@ -8,6 +8,7 @@ import {
   yamlFlag,
   yamlText,
 } from "../schema/fields.ts";
+import { filtersSchema } from "./filter-schema.ts";
 
 export const PROFILE_NAME = /^\w[\w.-]{0,63}$/;
 
@@ -75,6 +76,9 @@ export const profileSchema = z.strictObject(
     approvers: approversSchema
       .optional()
       .describe("Who decides this profile's approvals, besides the admins."),
+    filters: filtersSchema
+      .optional()
+      .describe("Masks, holds or refuses calls and results, by what is in them."),
     models: patterns
       .optional()
       .describe("Patterns of the provider/model that may be chatted with. The default is none."),
@@ -97,7 +101,7 @@ export const profileSchema = z.strictObject(
   {
     error: (issue) =>
       issue.code === "unrecognized_keys"
-        ? `has no key "${issue.keys[0]}"; the keys are description, allow, deny, pins, approval, rules, approvers, models, discovery, scripts, max_result_tokens and rate_limit`
+        ? `has no key "${issue.keys[0]}"; the keys are description, allow, deny, pins, approval, rules, approvers, filters, models, discovery, scripts, max_result_tokens and rate_limit`
         : SECTION,
   },
 );

@@ -1,9 +1,9 @@
-import { createHmac } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { backoffMs, messageOf, objectOf, settlesWithin } from "@toolyard/base";
-import { baseUrlOf, ConfigError, type Env, keyOf, maskSecrets, type WebhookSettings } from "@toolyard/config";
-import { httpFetch, networkReasonOf, parseRetryAfter } from "@toolyard/http-client";
+import type { Env, WebhookSettings } from "@toolyard/config";
+import { parseRetryAfter } from "@toolyard/http-client";
 import type { Logger } from "@toolyard/telemetry";
+import { postSigned, unreachableReason, type WebhookTarget, webhookTarget } from "../../core/webhooks.ts";
 import { type Approval, linkTo, summaryOf } from "./approval.ts";
 import { slackMessage } from "./slack-message.ts";
 
@@ -13,7 +13,6 @@ const TRY_MS = 10_000;
 const MAX_RETRY_AFTER_SECONDS = 300;
 const MAX_UNDELIVERED = 500;
 const FINAL_DELIVERIES_MS = 2000;
-const KEY_PREFIX = "whsec_";
 
 export type Webhook = ReturnType<typeof createWebhook>;
 
@@ -27,17 +26,7 @@ export function createWebhook(
   const undelivered = new Set<Promise<void>>();
 
   /** Throws a `ConfigError` if a variable is missing. */
-  function target(): { url: string; key?: Buffer } {
-    const url = keyOf(settings.url, "approvals.webhook.url", env) ?? "";
-    baseUrlOf(url, "approvals.webhook.url");
-    if (settings.secret === undefined) return { url };
-    const secret = keyOf(settings.secret, "approvals.webhook.secret", env) ?? "";
-    const key = secret.startsWith(KEY_PREFIX)
-      ? Buffer.from(secret.slice(KEY_PREFIX.length), "base64")
-      : Buffer.from(secret);
-    if (key.length === 0) throw new ConfigError("approvals.webhook.secret is empty");
-    return { url, key };
-  }
+  const target = (): WebhookTarget => webhookTarget(settings, "approvals.webhook", env);
 
   function send(approval: Approval): void {
     const delivery = deliver(approval)
@@ -52,12 +41,12 @@ export function createWebhook(
 
   async function deliver(approval: Approval): Promise<void> {
     if (undelivered.size >= MAX_UNDELIVERED) throw new Error(`${MAX_UNDELIVERED} events are waiting`);
-    const { url, key } = target();
+    const to = target();
     const id = `${approval.id}_${approval.status}`;
     const link = linkTo(approval, baseUrl?.());
     const event = settings.format === "slack" ? slackMessage(approval, link) : eventOf(approval, link);
     for (let tries = 1; ; tries++) {
-      const problem = await post(url, key, id, JSON.stringify(event));
+      const problem = await post(to, id, JSON.stringify(event));
       if (!problem) return;
       if (tries === TRIES) throw new Error(`${problem.reason}, at the last of ${TRIES} tries`);
       await sleep(backoffMs(tries, Math.min(problem.retryAfter ?? 0, MAX_RETRY_AFTER_SECONDS)), undefined, {
@@ -74,38 +63,20 @@ function eventOf(approval: Approval, url: string | undefined): object {
   return { type: `approval.${approval.status}`, timestamp: new Date().toISOString(), data };
 }
 
-/** Resolves with what went wrong, in words that leave out the URL, which may be a secret. */
+/** Resolves with what went wrong, if anything did. */
 async function post(
-  url: string,
-  key: Buffer | undefined,
+  target: WebhookTarget,
   id: string,
   body: string,
 ): Promise<{ reason: string; retryAfter?: number } | undefined> {
-  const seconds = Math.floor(Date.now() / 1000);
-  const headers = {
-    "content-type": "application/json",
-    "webhook-id": id,
-    "webhook-timestamp": String(seconds),
-    ...(key && {
-      "webhook-signature": `v1,${createHmac("sha256", key).update(`${id}.${seconds}.${body}`).digest("base64")}`,
-    }),
-  };
   try {
-    const reply = await httpFetch(url, {
-      method: "POST",
-      headers,
-      body,
-      redirect: "manual",
-      signal: AbortSignal.timeout(TRY_MS),
-    });
+    const reply = await postSigned(target, id, Buffer.from(body), AbortSignal.timeout(TRY_MS));
     await reply.body?.cancel();
     const retryAfter = parseRetryAfter(reply.headers.get("retry-after"));
     return reply.ok ? undefined : { reason: `it answered HTTP ${reply.status}`, retryAfter };
   } catch (error) {
     if (objectOf(error).name === "TimeoutError")
       return { reason: `it did not answer within ${TRY_MS / 1000} s` };
-    return {
-      reason: `it did not answer (${maskSecrets(networkReasonOf(error), [url, new URL(url).hostname])})`,
-    };
+    return { reason: unreachableReason(target, error) };
   }
 }

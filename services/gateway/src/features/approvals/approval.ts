@@ -29,6 +29,8 @@ export interface Approval {
   action?: JsonObject;
   /** What a node would do to a file. Only those who may decide are shown it. */
   change?: FileChange;
+  /** The masked start of a result that waits to be released. With this, the call has already run. */
+  heldResult?: string;
   /** The approval key that the call gains. The field's name is part of the stored format. */
   leave: string;
   /** The owner of the node, if the server is one. */
@@ -82,7 +84,10 @@ export function linkTo({ id }: Approval, baseUrl: string | undefined): string | 
 export function requireApproved(approval: Approval): void {
   const { status, decider, reason, why } = approval;
   if (status === "approved") return;
-  const opening = `This needs approval, because ${why}. Nothing was run:`;
+  const hasRun = approval.heldResult !== undefined;
+  const opening = hasRun
+    ? `It needs approval, because ${why}, and`
+    : `This needs approval, because ${why}. Nothing was run:`;
   if (status === "denied")
     throw new Failure("forbidden", `${opening} ${decider} denied it${reason ? `: ${reason}` : "."}`);
   if (status === "expired")
@@ -90,7 +95,8 @@ export function requireApproved(approval: Approval): void {
       "forbidden",
       `${opening} nobody decided before the request expired. It can be decided by ${decidersOf(approval)}.`,
     );
-  const ending = reason ? `: ${reason}` : ". You may try again.";
+  const advice = hasRun ? "." : ". You may try again.";
+  const ending = reason ? `: ${reason}` : advice;
   throw new Failure("unavailable", `${opening} the request was withdrawn${ending}`);
 }
 
@@ -104,6 +110,7 @@ export function summaryOf(approval: Approval) {
     server,
     tool,
     job,
+    holdsResult: approval.heldResult === undefined ? undefined : true,
     deciders: decidersOf(approval),
     createdAt: isoTime(createdAt),
     expiresAt: isoTime(expiresAt),

@@ -5,7 +5,7 @@ import { type Call, targetOf } from "../../core/calls/call.ts";
 import { keepAlive, sendWaiting } from "../../core/calls/keep-alive.ts";
 import type { NeedsApproval } from "../../core/calls/outcome.ts";
 import { accountOf } from "../../core/identity/principal.ts";
-import { decidersOf, linkTo, requireApproved } from "./approval.ts";
+import { type Approval, decidersOf, linkTo, requireApproved } from "./approval.ts";
 import type { ApprovalInbox, NewApproval } from "./inbox.ts";
 import type { StandingApprovals } from "./standing-approvals.ts";
 
@@ -21,10 +21,11 @@ export interface AskPersonDeps {
  * approved, and rejects if it is not. For a job it resolves at once, with the approval that the job must wait for.
  */
 export async function askPerson(
-  { inbox, standing, settings, stopping }: AskPersonDeps,
+  deps: AskPersonDeps,
   call: Call,
   need: NeedsApproval,
 ): Promise<NeedsApproval | undefined> {
+  const { inbox, standing, settings } = deps;
   const { principal, view, caller } = call;
   const { server, subject, params } = targetOf(call);
   const job = call.job?.step === "attempt" ? call.job : undefined;
@@ -50,17 +51,27 @@ export async function askPerson(
   if (await standing.use(wanted)) return undefined;
   const approval = await inbox.create(wanted);
   if (job) return { ...need, approvalId: approval.id };
+  const stopped = "Toolyard stopped while the call waited for approval. Nothing was run.";
+  await waitForPerson(deps, call, approval, new Failure("unavailable", stopped));
+  return undefined;
+}
 
+/** Keeps the caller waiting until the approval is granted. With `onStop`, a shutdown aborts the call with it. */
+export async function waitForPerson(
+  { inbox, stopping }: AskPersonDeps,
+  call: Call,
+  approval: Approval,
+  onStop: Failure | undefined,
+): Promise<void> {
+  const { view, caller } = call;
   const link = linkTo(approval, view.route.baseUrl);
   const where = link ? `, at ${link}` : ".";
   const waiting = `Waiting for approval ${approval.id}. It can be decided by ${decidersOf(approval)}${where}`;
   const stopKeepingAlive = keepAlive(call, waiting, approval.id);
-  const stopped = "Toolyard stopped while the call waited for approval. Nothing was run.";
-  const forget = onAbort(stopping, () => caller.abort(new Failure("unavailable", stopped)));
+  const forget = onAbort(stopping, () => onStop && caller.abort(onStop));
   try {
     requireApproved(await inbox.waitForDecision(approval, caller.signal));
     sendWaiting(call, "Approved.");
-    return undefined;
   } catch (error) {
     // If this fails, the approval's lease runs out.
     await inbox.withdraw(approval.id).catch(() => {});

@@ -31,6 +31,8 @@ export async function decide(
   if (!mayDecide(by, pending))
     throw new Failure("forbidden", `This can be decided only by ${decidersOf(pending)}.`);
   if (await hasLostItsNode(deps, pending)) await inbox.withdrawForNode(pending.server);
+  if (terms && pending.heldResult !== undefined)
+    throw new Failure("invalid", "A held result is released once. It cannot have a standing approval.");
   if (terms) await standing.requireRoom(pending);
   const { approval, isDecisive } = await inbox.end(pending, { status, reason, by });
   if (!isDecisive) throw tooLate(approval);

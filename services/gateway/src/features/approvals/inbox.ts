@@ -165,7 +165,7 @@ export class ApprovalInbox {
     checkPendingLimits(draft, { all, own });
     const bytes = INDEX_BYTES * viewersOf(draft).length + storedSizeOf(JSON.stringify(draft).length);
     await this.#quota.charge({ person: draft.caller.id, pool: "approvals" }, bytes, DAY_MS);
-    checkDailyLimit(await this.#store.increment(`approvals-filed:${caller.id}`, DAY_MS));
+    checkDailyLimit(draft, await this.#store.increment(`approvals-filed:${caller.id}`, DAY_MS));
     await this.#waits.put({
       id,
       caller: caller.id,

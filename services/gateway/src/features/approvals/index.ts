@@ -10,6 +10,7 @@ import type { Servers } from "../../core/servers/state/servers.ts";
 import type { Feature } from "../../inbound/feature.ts";
 import { moveApprovalsFromFormat1 } from "./format-1.ts";
 import { createGuardianReviews } from "./guardian-reviews.ts";
+import { holdResult } from "./hold-result.ts";
 import { ApprovalInbox } from "./inbox.ts";
 import { createApprovalListener } from "./listener.ts";
 import { approvalRoutes } from "./routes.ts";
@@ -59,9 +60,10 @@ export function createApprovals(deps: ApprovalsDeps) {
       inbox.countPending(),
     );
 
+  const asking = { inbox, standing, reviews, audit, settings, stopping };
   const feature = {
     api: approvalRoutes({ inbox, standing, servers, loader }).route("/", standingRoutes(standing)),
-    stages: { obtainApproval: obtainApproval({ inbox, standing, reviews, audit, settings, stopping }) },
+    stages: { obtainApproval: obtainApproval(asking) },
     async start() {
       await moveApprovalsFromFormat1(deps.store, deps.sealer);
       await inbox.changes.listen();
@@ -72,5 +74,5 @@ export function createApprovals(deps: ApprovalsDeps) {
     },
     stop: async () => webhook?.close(),
   } satisfies Feature;
-  return { ...feature, inbox };
+  return { ...feature, inbox, holdResult: holdResult.bind(undefined, asking) };
 }

@@ -10,29 +10,28 @@ const MAX_PENDING = 2000;
 const MAX_PENDING_EACH = 100;
 const MAX_A_DAY_EACH = 2000;
 
+type Draft = Pick<Approval, "arguments" | "action" | "why" | "heldResult">;
+
 /** `all` and `own` count the approvals that are already pending, in total and for this caller. */
-export function checkPendingLimits(
-  { arguments: args, action, why }: Pick<Approval, "arguments" | "action" | "why">,
-  { all, own }: { all: number; own: number },
-): void {
+export function checkPendingLimits(draft: Draft, { all, own }: { all: number; own: number }): void {
+  const { arguments: args, action, why } = draft;
   if (JSON.stringify([args, action, why]).length > MAX_LENGTH) {
     throw new Failure(
       "too_large",
       `This needs approval, but at over ${MAX_LENGTH} characters it is too long to review.`,
     );
   }
-  if (own >= MAX_PENDING_EACH) throw limitReached(`${MAX_PENDING_EACH} pending approvals for each caller`);
-  if (all >= MAX_PENDING) throw limitReached(`${MAX_PENDING} pending approvals`);
+  if (own >= MAX_PENDING_EACH)
+    throw limitReached(draft, `${MAX_PENDING_EACH} pending approvals for each caller`);
+  if (all >= MAX_PENDING) throw limitReached(draft, `${MAX_PENDING} pending approvals`);
 }
 
 /** `filed` is the caller's count for the day, with this one. */
-export function checkDailyLimit(filed: number): void {
-  if (filed > MAX_A_DAY_EACH) throw limitReached(`${MAX_A_DAY_EACH} approvals a day for each caller`);
+export function checkDailyLimit(draft: Draft, filed: number): void {
+  if (filed > MAX_A_DAY_EACH) throw limitReached(draft, `${MAX_A_DAY_EACH} approvals a day for each caller`);
 }
 
-function limitReached(limit: string): Failure {
-  return new Failure(
-    "rate_limited",
-    `This needs approval, but the limit of ${limit} is reached. Nothing was run.`,
-  );
+function limitReached({ heldResult }: Draft, limit: string): Failure {
+  const effect = heldResult === undefined ? " Nothing was run." : "";
+  return new Failure("rate_limited", `This needs approval, but the limit of ${limit} is reached.${effect}`);
 }

@@ -41,6 +41,11 @@ const ApprovalSchema = z
       })
       .optional()
       .describe("What the node would do to the file. Only those who may decide are given it."),
+    holdsResult: z.boolean().optional().describe("Whether the call has run, and its result is what waits."),
+    heldResult: z
+      .string()
+      .optional()
+      .describe("That result's masked start. Only those who may decide are given it."),
     job: z.string().optional(),
     createdAt: z.iso.datetime(),
     expiresAt: z.iso.datetime(),
@@ -153,6 +158,7 @@ function show(
     why,
     action,
     change: isDecider ? change : undefined,
+    heldResult: isDecider ? approval.heldResult : undefined,
     url: linkTo(approval, baseUrl),
     canDecide: status === "pending" && isDecider,
   };

@@ -17,13 +17,15 @@ export function slackMessage(
 function sentenceOf(approval: Approval): string {
   const { status, caller, server, tool, decider, createdAt, expiresAt } = approval;
   const [who, what] = [code(caller.name), code(`${server}/${tool}`)];
+  const isResult = approval.heldResult !== undefined;
+  const subject = isResult ? `result of ${what} for ${who}` : `call of ${what} by ${who}`;
   if (status === "pending") {
     const deciders = escapeMarkup(decidersOf(approval));
-    return `*Approval needed:* ${who} wants to call ${what}.\nIt can be decided by ${deciders}, within ${spanOf(expiresAt - createdAt)}.`;
+    return `*Approval needed:* ${who} ${isResult ? "waits for a result of" : "wants to call"} ${what}.\nIt can be decided by ${deciders}, within ${spanOf(expiresAt - createdAt)}.`;
   }
-  if (status === "expired") return `Nobody decided in time on the call of ${what} by ${who}.`;
-  if (status === "withdrawn" || !decider) return `The call of ${what} by ${who} was ${status}.`;
-  return `${code(decider)} ${status} the call of ${what} by ${who}.`;
+  if (status === "expired") return `Nobody decided in time on the ${subject}.`;
+  if (status === "withdrawn" || !decider) return `The ${subject} was ${status}.`;
+  return `${code(decider)} ${status} the ${subject}.`;
 }
 
 function spanOf(ms: number): string {

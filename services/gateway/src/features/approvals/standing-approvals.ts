@@ -124,6 +124,7 @@ export function createStandingApprovals({ store, sealer, authenticator, audit }:
 /** Whether a standing approval that is given for `approved` also covers `other`. */
 export function alsoCovers(approved: Approval, { anyArguments }: StandingTerms, other: Approval): boolean {
   return (
+    other.heldResult === undefined &&
     toolKeyOf(approved) === toolKeyOf(other) &&
     digestOf(approved, anyArguments) === digestOf(other, anyArguments)
   );

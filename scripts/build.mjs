@@ -7,7 +7,11 @@ import { BUNDLING } from "./bundling.mjs";
 rmSync("dist", { recursive: true, force: true });
 await build({
   ...BUNDLING,
-  entryPoints: { toolyard: "services/cli/src/main.ts", "openapi-worker": "libs/openapi/src/worker.ts" },
+  entryPoints: {
+    toolyard: "services/cli/src/main.ts",
+    "openapi-worker": "libs/openapi/src/worker.ts",
+    "filters-worker": "services/gateway/src/features/filters/scanner/worker.ts",
+  },
   outdir: "dist",
   chunkNames: "chunks/[name]-[hash]",
   // Each command loads only its own code, which keeps --help quick.

@@ -36,6 +36,7 @@ function listStages(core: Core): Array<Stage | string> {
     answerPlaceholder,
     holdResult,
     "budgetResult",
+    "filterResult",
     rewriteLinks(core.links),
     "rejoinJob",
     // These admit the call.
@@ -43,6 +44,8 @@ function listStages(core: Core): Array<Stage | string> {
     authorise,
     rateLimit(core.rateLimiter),
     protectStore(core.storeGuard),
+    // Rules and approvers see the arguments as the filters leave them.
+    "filterArguments",
     refuseDeniedJob,
     // A job's submission ends here, and so does a subscription.
     "queueJob",
@@ -53,6 +56,8 @@ function listStages(core: Core): Array<Stage | string> {
     "obtainApproval",
     recheckAccess(core.authenticator, core.views),
     applyRestrictions,
+    "holdArguments",
+    "filterMessages",
     enforceDeadline(core.settings),
     "journalCall",
     runLocalTool,

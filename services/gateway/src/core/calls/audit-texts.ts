@@ -1,7 +1,15 @@
 import { Failure, RawJson, RpcError, unmarkJson } from "@toolyard/base";
 import { maskText, maskValue } from "@toolyard/config";
 import { withStoreFailure } from "@toolyard/store";
+import { hasFilters } from "../identity/profiles.ts";
+import type { Call } from "./call.ts";
 import type { Outcome } from "./outcome.ts";
+
+/** The arguments that may be recorded. Under a profile with filters, only those that the filters have read. */
+export function recordableArguments({ view, params, redactedArguments }: Call): unknown {
+  if (redactedArguments !== undefined) return redactedArguments;
+  return view.profiles.some(hasFilters) ? "(not filtered, so not recorded)" : params.arguments;
+}
 
 /** A call's arguments as bounded JSON, with the caller's secrets and whatever looks like one masked. */
 export function argumentsText(args: unknown, secrets: string[]): string {

@@ -30,10 +30,14 @@ export interface Call {
   headers?: Record<string, string>;
   /** Set by the `enforceDeadline` stage. */
   deadline?: Deadline;
+  /** Set by the `filterArguments` stage: the arguments with everything that the filters found masked. */
+  redactedArguments?: unknown;
   /** Set by the `limitRefusals` stage, for a refusal that is counted but not logged. */
   isUnlogged?: boolean;
   /** Set by the `audit` stage. Stores that the call has started, before its server can see it. */
   journal?(): Promise<void>;
+  /** Stages add to this what the call's audit event should have in its details. */
+  auditDetails?: JsonObject;
 }
 
 /** Where a call goes. */

@@ -20,6 +20,10 @@ export interface Profile extends ProfileRules {
 /** The profile of a member who has none, or whose profile was removed. */
 export const NO_ACCESS: Profile = { name: "", source: "settings", allow: [], deny: [], pins: [] };
 
+export function hasFilters({ filters }: ProfileRules): boolean {
+  return filters !== undefined;
+}
+
 /** Adds a narrowing profile to a caller's profiles, unless they are narrowed by it already. */
 export function narrowed(profiles: readonly Profile[], by: Profile): readonly Profile[] {
   return profiles.some(({ name, isCombined }) => name === by.name && !isCombined)

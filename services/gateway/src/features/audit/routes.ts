@@ -1,6 +1,7 @@
 import { Readable } from "node:stream";
 import { z } from "@hono/zod-openapi";
 import type { AuditEntry, AuditOwner, AuditQuery } from "@toolyard/store";
+import { findingsIn, findingText } from "../../core/calls/audited-findings.ts";
 import { actsAsPerson, isAdmin, type Principal } from "../../core/identity/principal.ts";
 import { problems } from "../../inbound/http/problems.ts";
 import { apiRoute, createRoutes, jsonReply } from "../../inbound/http/routes.ts";
@@ -38,6 +39,10 @@ const AuditEntrySchema = z
     reason: z.string().optional().describe("Why a call gave no result, with secrets masked."),
     ms: z.number().optional(),
     arguments: z.string().optional().describe("With audit.arguments: their JSON, masked and perhaps cut."),
+    findings: z
+      .array(z.string())
+      .optional()
+      .describe("What filters did, in words. details.filters has the same as data."),
     details: z.record(z.string(), z.unknown()).optional(),
   })
   .openapi("AuditEntry");
@@ -164,5 +169,6 @@ function show({ userId: _userId, asked, ...entry }: AuditEntry): ShownAuditEntry
   const mayBeHidden = asked !== undefined && entry.server !== undefined && entry.outcome === "not_found";
   const reason =
     mayBeHidden && entry.reason ? `${HIDDEN_OR_MISSING} They were told: ${entry.reason}` : entry.reason;
-  return { ...entry, time: new Date(entry.time).toISOString(), subjectLabel, reason };
+  const findings = findingsIn(entry.details)?.map(findingText);
+  return { ...entry, time: new Date(entry.time).toISOString(), subjectLabel, reason, findings };
 }

@@ -1,5 +1,5 @@
 import type { Settings } from "@toolyard/config";
-import { argumentsText, failureReasonOf } from "../../core/calls/audit-texts.ts";
+import { argumentsText, failureReasonOf, recordableArguments } from "../../core/calls/audit-texts.ts";
 import { type Call, isJobRun, SUBSCRIBE } from "../../core/calls/call.ts";
 import { describeCall } from "../../core/calls/describe-call.ts";
 import { outcomeName } from "../../core/calls/outcome.ts";
@@ -27,7 +27,7 @@ export function auditCalls(audit: Audit, settings: Settings, servers: Servers): 
       outcome: "",
       reason: undefined,
       ms: undefined,
-      arguments: hasArguments ? argumentsText(params.arguments, view.secrets) : undefined,
+      arguments: hasArguments ? argumentsText(recordableArguments(call), view.secrets) : undefined,
       details: undefined,
     };
   }
@@ -49,6 +49,7 @@ export function auditCalls(audit: Audit, settings: Settings, servers: Servers): 
     event.outcome = outcomeName(outcome);
     event.ms = Math.round(performance.now() - started);
     if (job && outcome.type === "result") event.details = { job: job.id };
+    if (call.auditDetails) event.details = { ...event.details, ...call.auditDetails };
     if (outcome.type !== "result" && !call.isUnlogged)
       event.reason = failureReasonOf(outcome, call.view.secrets, settings.audit.recordsArguments);
     if (!call.isUnlogged) audit.record(principal, event);

@@ -9,7 +9,7 @@ import type { Call } from "../../core/calls/call.ts";
 import { Deadline } from "../../core/calls/deadline.ts";
 import { failed, type Outcome } from "../../core/calls/outcome.ts";
 import { affinityOf, type Principal } from "../../core/identity/principal.ts";
-import { NO_ACCESS } from "../../core/identity/profiles.ts";
+import { hasFilters, NO_ACCESS } from "../../core/identity/profiles.ts";
 import type { View } from "../../core/servers/views/view.ts";
 import { httpCaller } from "../../inbound/http/caller.ts";
 import type { JobContext } from "./context.ts";
@@ -25,6 +25,8 @@ export class JobAttempt {
   readonly recorder: ProgressRecorder;
   /** Why the attempt gave no result, in words that are safe to keep. */
   reason: string | undefined;
+  /** What the pipeline's stages have to add to the job's audit event. */
+  auditDetails: Call["auditDetails"];
   #secrets: string[] = [];
   #endJournal: (() => void) | undefined;
   readonly #context: JobContext;
@@ -73,6 +75,7 @@ export class JobAttempt {
     try {
       const call = this.#hasStarted ? this.#callToRejoin() : await this.#callToStart(onStart);
       const outcome = await this.#context.runCall(call);
+      this.auditDetails = call.auditDetails;
       return outcome.type === "failed" ? this.#failed(outcome.error) : outcome;
     } catch (error) {
       return this.#failed(error);
@@ -120,7 +123,13 @@ export class JobAttempt {
       await this.#context.records.requireRoomToRun(this.#job);
       const event = { ...auditFieldsOf(this.#job), action: "job.start" };
       this.#endJournal ??= await this.#context.audit.begin(this.#job.owner, event);
-      const running = { status: "running", attempt: this.id, place, startedAt: Date.now() } as const;
+      const running = {
+        status: "running",
+        attempt: this.id,
+        place,
+        startedAt: Date.now(),
+        filters: filtersIn(view),
+      } as const;
       const job = await this.#context.records.start(id, running);
       if (job?.status !== "running" || job.attempt !== this.id)
         throw new NotRun("The job is no longer queued.");
@@ -146,7 +155,7 @@ export class JobAttempt {
 
   /** The job has run, so its result is collected even if its owner has since lost access. That takes no rights. */
   #callToRejoin(): Call {
-    const { id, owner, originalName, place: workerAddress } = this.#job;
+    const { id, owner, originalName, place: workerAddress, filters = [] } = this.#job;
     const message = "The gateway that ran it was lost. Its outcome is unknown, and it was not run again.";
     if (workerAddress === undefined) throw new Failure("interrupted", message);
     const principal: Principal = {
@@ -154,7 +163,7 @@ export class JobAttempt {
       person: owner.id,
       role: "member",
       scopes: [],
-      profiles: [NO_ACCESS],
+      profiles: [NO_ACCESS, ...filters.map((kept) => ({ ...NO_ACCESS, ...kept }))],
     };
     const server = this.#context.servers.find(this.#job.server)?.entry.config;
     return {
@@ -187,4 +196,11 @@ export class JobAttempt {
       `The job was not run: "${onlyServer}" is no longer what it was submitted to.`,
     );
   }
+}
+
+function filtersIn({ profiles }: View): Job["filters"] {
+  const kept = profiles
+    .filter(hasFilters)
+    .map(({ name, filters, approvers }) => ({ name, filters, approvers }));
+  return kept.length > 0 ? kept : undefined;
 }

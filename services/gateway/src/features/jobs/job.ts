@@ -3,6 +3,7 @@ import { type JsonObject, rounded } from "@toolyard/base";
 import type { Charge } from "@toolyard/store";
 import type { AuditEvent } from "../../core/identity/audit.ts";
 import type { Account } from "../../core/identity/principal.ts";
+import type { Profile } from "../../core/identity/profiles.ts";
 import type { Problem } from "../../inbound/http/problems.ts";
 
 export const JOB_STATUSES = ["queued", "running", "succeeded", "failed", "cancelled", "interrupted"] as const;
@@ -57,6 +58,8 @@ export interface Job {
   approval?: string;
   /** Keys of the approvals already granted for this job. */
   approved?: string[];
+  /** The filters of its owner's profiles when it started, for a gateway that rejoins it. */
+  filters?: Array<Pick<Profile, "name" | "filters" | "approvers">>;
   progress?: Progress;
   hasResult?: boolean;
   resultBytes?: number;

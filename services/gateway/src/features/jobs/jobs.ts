@@ -1,7 +1,16 @@
 import { hash, randomBytes } from "node:crypto";
 import { setMaxListeners } from "node:events";
-import { Counts, canonicalJson, deferred, Failure, RawJson, settlesWithin } from "@toolyard/base";
-import type { Target } from "../../core/calls/call.ts";
+import {
+  Counts,
+  canonicalJson,
+  deferred,
+  Failure,
+  holdsObject,
+  RawJson,
+  settlesWithin,
+} from "@toolyard/base";
+import { recordableArguments } from "../../core/calls/audit-texts.ts";
+import type { Call, Target } from "../../core/calls/call.ts";
 import { resultOrThrow } from "../../core/calls/outcome.ts";
 import type { Principal } from "../../core/identity/principal.ts";
 import { httpCaller } from "../../inbound/http/caller.ts";
@@ -109,7 +118,7 @@ export class Jobs {
     const { tool, arguments: args } = submission;
     const view = await views.open(principal, { onlyServer: submission.server, baseUrl });
     const stored = deferred<Job>();
-    const enqueue = async ({ server, subject }: Target): Promise<void> => {
+    const enqueue = async ({ server, subject, params }: Target): Promise<void> => {
       const job: Job = {
         ...identity,
         owner: {
@@ -125,23 +134,24 @@ export class Jobs {
         originalName: subject,
         node: view.find(server.name)?.entry.node?.key,
         isUnqualified: submission.server !== undefined,
-        argumentsPreview: previewOf(args, view.secrets),
+        argumentsPreview: previewOf(recordableArguments(call), view.secrets),
         timeoutSeconds: Math.max(settings.jobTimeoutSeconds, server.timeoutSeconds ?? 0),
         person: principal.person === principal.id ? undefined : principal.person,
         status: "queued",
         createdAt: Date.now(),
       };
-      stored.resolve(await this.#enqueue(job, args));
+      // A filter may have changed the arguments.
+      stored.resolve(await this.#enqueue(job, holdsObject(params.arguments) ? params.arguments : args));
     };
-    const outcome = await runCall({
+    const call: Call = {
       principal,
       view,
       method: "tools/call",
       params: { name: tool, arguments: args },
       caller: httpCaller("", requestId, signal),
       job: { step: "submit", id: identity.id, enqueue },
-    });
-    resultOrThrow(outcome);
+    };
+    resultOrThrow(await runCall(call));
     return stored.promise;
   }
 

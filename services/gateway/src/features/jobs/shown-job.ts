@@ -6,7 +6,6 @@ import { isoTime } from "../../inbound/http/iso-time.ts";
 import { AnyObject } from "../../inbound/http/json.ts";
 import { Problem } from "../../inbound/http/problems.ts";
 import { JOB_STATUSES, type Job, Progress } from "./job.ts";
-import type { JobArguments } from "./records.ts";
 
 const MAX_PREVIEW_LENGTH = 1000;
 /** Larger arguments would take too long to mask. */
@@ -40,7 +39,7 @@ export const JobSchema = z
 
 export type ShownJob = z.infer<typeof JobSchema>;
 
-export function previewOf(args: JobArguments, secrets: string[]): string {
+export function previewOf(args: unknown, secrets: string[]): string {
   const bytes = sizeOf(args);
   return bytes > MAX_PREVIEWED_BYTES
     ? `(${bytes} bytes)`

@@ -140,7 +140,9 @@ export function createJobSupervisor(
     const ms = startedAt ? endedAt - startedAt : 0;
     // With no reason from the attempt, the problem is the gateway's own, such as a denial or a dropped result.
     const reason = job.problem && (attempt.reason ?? maskText(job.problem.detail, []));
-    audit.record(job.owner, { ...auditFieldsOf(job), action: "tools/call", outcome: name, reason, ms });
+    const fields = auditFieldsOf(job);
+    const details = { ...fields.details, ...attempt.auditDetails };
+    audit.record(job.owner, { ...fields, details, action: "tools/call", outcome: name, reason, ms });
   }
 
   /** Retries for as long as the store is down, since only this process may know a job's outcome. */

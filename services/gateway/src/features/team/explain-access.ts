@@ -9,8 +9,12 @@ import {
 } from "../../core/calls/restrictions.ts";
 import { NO_ACCESS, type Profile } from "../../core/identity/profiles.ts";
 
+const EFFECTS = ["allow", "deny", "prompt", "auto"] as const;
+
 const Reason = z.object({
-  effect: z.enum(["allow", "deny", "prompt", "auto"]),
+  effect: z
+    .enum([...EFFECTS, "filter"])
+    .describe("A filter is only named. It is not run, and does not change the verdict."),
   profile: z.string().optional(),
   pattern: z.string().optional(),
   when: z.string().optional().describe("The condition, if this is a rule on arguments."),
@@ -22,7 +26,7 @@ type Reason = z.infer<typeof Reason>;
 export const Explanation = z
   .object({
     verdict: z
-      .enum([...Reason.shape.effect.options, "depends"])
+      .enum([...EFFECTS, "depends"])
       .describe("It is depends if no arguments were given, and a rule on them could change it."),
     reasons: z.array(Reason),
     note: z.string().optional().describe("Says so if the server has no such tool."),
@@ -61,7 +65,11 @@ export async function explainAccess(use: ToolUse, isOwnNode: boolean, args: unkn
   ];
   const verdict = STRICTEST_FIRST.find((effect) => certain.some((one) => one.effect === effect)) ?? "deny";
   const possible = args === undefined && verdict !== "deny" ? applicableRules(use).map(ruleReason) : [];
-  return { verdict: possible.length > 0 ? "depends" : verdict, reasons: [...certain, ...possible] };
+  const filters = verdict === "deny" ? [] : use.profiles.flatMap(filterReason);
+  return {
+    verdict: possible.length > 0 ? "depends" : verdict,
+    reasons: [...certain, ...possible, ...filters],
+  };
 }
 
 function grants(use: ToolUse, isOwnNode: boolean): Reason[] {
@@ -80,7 +88,7 @@ function grants(use: ToolUse, isOwnNode: boolean): Reason[] {
 function matching(
   { server, tool }: ToolUse,
   { name }: Profile,
-  effect: Reason["effect"],
+  effect: keyof typeof VERBS,
   patterns: string[],
 ): Reason[] {
   const match = effect === "allow" ? matchGranted : matchServer;
@@ -96,4 +104,15 @@ function ruleReason({ profile: { name }, effect, rule, error }: Restriction): Re
       ? `Profile "${name}" ${VERBS[effect]} ${pattern} when ${when}`
       : `Profile "${name}" denies it, because the rule ${when} cannot be evaluated: ${error}`;
   return { effect, profile: name, pattern, when, text };
+}
+
+function filterReason({ name, filters }: Profile): Reason[] {
+  const { secrets, patterns = [], webhooks = [] } = filters ?? {};
+  const parts = [
+    ...(secrets ? [`credentials (${secrets})`] : []),
+    ...patterns.map((pattern) => `the pattern "${pattern.name}" (${pattern.then})`),
+    ...webhooks.map((webhook) => `the webhook "${webhook}"`),
+  ];
+  const text = `Profile "${name}" has filters on calls and results: ${parts.join(", ")}`;
+  return parts.length > 0 ? [{ effect: "filter", profile: name, text }] : [];
 }

@@ -48,7 +48,12 @@ export function createViews(
   /** A view with no servers in it. Unlike `open`, this works during an outage of the store. */
   function empty(principal: Principal): View {
     const options = { era: "modern", manifests: {} } as const;
-    const selection = new ServerSelection(servers, [NO_ACCESS], EMPTY_KEYRING, options);
+    const selection = new ServerSelection(
+      servers,
+      [NO_ACCESS, ...principal.profiles],
+      EMPTY_KEYRING,
+      options,
+    );
     return new View(servers, principal, selection, {});
   }
 

@@ -101,3 +101,25 @@ test("a pasted config is imported, and stays to be corrected while an entry is r
   await page.sees('Added "two".', page.dialog);
   expect((await running.api("GET", "/servers")).body.servers.map(({ name }) => name)).toEqual(["one", "two"]);
 });
+
+test("the editor keeps and changes filters, scripts and the result budget, and says which filter is lost", async () => {
+  const [name, regex, then] = ["staff", "EMP-\\d+", "deny"];
+  const kept = {
+    filters: { secrets: "mask", patterns: [{ name, regex, then }] },
+    scripts: false,
+    max_result_tokens: 900,
+  };
+  const { page, save, box, changes } = await editing(kept);
+  expect(await page.accessibilityViolations()).toEqual([]);
+  expect(await save()).toMatchObject(kept);
+
+  await page.press("Edit");
+  await page.dialog.getByLabel("Credentials").selectOption("prompt");
+  await page.press("Remove pattern 1");
+  await box("Callers may send scripts of their own").check();
+  await page.dialog.getByLabel("Result budget").fill("2000");
+
+  expect(await changes.innerText()).toContain(`deny text that matches ${regex}`);
+  const { filters, scripts, max_result_tokens } = await save();
+  expect([filters, scripts, max_result_tokens]).toEqual([{ secrets: "prompt" }, undefined, 2000]);
+});

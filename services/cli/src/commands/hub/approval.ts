@@ -84,9 +84,16 @@ function describe(approval: ShownApproval): string {
   const { id, status, user, server, tool, why, action, change, job, expiresAt, decider, reason } = approval;
   const state =
     status === "pending" ? `pending until ${expiresAt}` : `${status}${decider ? ` by ${decider}` : ""}`;
-  const fields = Object.entries({ because: why, job, reason, action, arguments: approval.arguments });
+  const fields = Object.entries({
+    because: why,
+    job,
+    reason,
+    action,
+    arguments: approval.arguments,
+    result: approval.heldResult,
+  });
   return [
-    `${id}  ${user} calls ${server}/${tool}  (${state})`,
+    `${id}  ${user} ${approval.holdsResult ? "waits for a result of" : "calls"} ${server}/${tool}  (${state})`,
     ...fields.flatMap(([name, value]) => (value === undefined ? [] : `  ${name}: ${stringifyJson(value)}`)),
     ...(change ? describeChange(change) : []),
   ]

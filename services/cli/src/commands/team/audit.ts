@@ -35,6 +35,7 @@ export async function audit(flags: AuditFlags): Promise<void> {
   if (jsonl) return;
   if (flags.json) return printJson({ entries, more: after !== undefined });
   if (entries.length === 0) return print("No entries.");
+  const hasFindings = entries.some(({ findings }) => findings);
   const rows = entries.map((entry) => [
     entry.time,
     labelled(entry.user, entry.tokenLabel),
@@ -43,8 +44,10 @@ export async function audit(flags: AuditFlags): Promise<void> {
     String(entry.ms ?? ""),
     labelled(entry.address ?? "", truncate(entry.client ?? "", 24)),
     labelled([...new Set([entry.server, entry.subject])].filter(Boolean).join("/"), entry.subjectLabel),
+    ...(hasFindings ? [entry.findings?.join("; ") ?? ""] : []),
   ]);
-  print(table([["TIME", "USER", "ACTION", "OUTCOME", "MS", "FROM", "SUBJECT"], ...rows]));
+  const heading = ["TIME", "USER", "ACTION", "OUTCOME", "MS", "FROM", "SUBJECT"];
+  print(table([hasFindings ? [...heading, "FILTERS"] : heading, ...rows]));
   if (after !== undefined) printStderr("\nThere may be older entries. --limit shows more.");
 }
 

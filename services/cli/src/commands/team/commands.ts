@@ -104,6 +104,13 @@ function addProfileCommands(profile: Command): void {
       'models to chat with, such as "work" or "*" (repeatable; default none)',
       collect,
     )
+    .option(
+      "--filter <filter>",
+      `"mask secrets", "deny NAME matching REGEX" or "webhook NAME"; prompt holds for approval (repeatable)`,
+      collect,
+    )
+    .option("--scripts <boolean>", "whether callers may send scripts of their own (default true)")
+    .option("--max-result-tokens <tokens>", "a larger result is kept, and the model is given its beginning")
     .option("--discovery <mode>", "auto, eager or deferred")
     .option("--rate-limit <calls>", "calls a minute for each person, or calls/duration such as 1000/1h")
     .option("--description <text>", "what it is for")

@@ -1,4 +1,4 @@
-import type { ApprovalMode, Approvers, ArgumentRule } from "@toolyard/config";
+import type { ApprovalMode, Approvers, ArgumentRule, Filters } from "@toolyard/config";
 import { parseDuration } from "../../options/duration.ts";
 import { UsageError } from "../../output/exit.ts";
 
@@ -43,4 +43,39 @@ export function parseApprovers(names: string[]): Approvers {
 
 export function formatApprovers({ users, profiles, self }: Approvers): string[] {
   return [...users, ...profiles.map((name) => PROFILE_PREFIX + name), ...(self ? ["self"] : [])];
+}
+
+export function parseFilters(texts: string[]): Filters {
+  const filters: Filters = {};
+  for (const text of texts) {
+    const [, then, name, regex] = /^\s*(\w+)\s+(\S+)(?:\s+matching (.+)|\s*)$/s.exec(text) ?? [];
+    const isAction = then === "mask" || then === "prompt" || then === "deny";
+    if (isAction && name && regex) filters.patterns = [...(filters.patterns ?? []), { name, regex, then }];
+    else if (isAction && name === "secrets") filters.secrets = then;
+    else if (then === "webhook" && name && !regex) filters.webhooks = [...(filters.webhooks ?? []), name];
+    else
+      throw new UsageError(
+        '--filter takes mask, prompt or deny and then "secrets" or "NAME matching REGEX", or else "webhook NAME".',
+      );
+  }
+  return filters;
+}
+
+export function formatFilters({ secrets, patterns = [], webhooks = [] }: Filters = {}): string[] {
+  return [
+    ...(secrets ? [`${secrets} secrets`] : []),
+    ...patterns.map(({ name, regex, then }) => `${then} ${name} matching ${regex}`),
+    ...webhooks.map((name) => `webhook ${name}`),
+  ];
+}
+
+export function parseScripts(text: string): boolean {
+  if (text === "true" || text === "false") return text === "true";
+  throw new UsageError("--scripts takes true or false.");
+}
+
+/** The gateway checks the range. */
+export function parseResultTokens(text: string): number {
+  if (/^\d+$/.test(text)) return Number(text);
+  throw new UsageError("--max-result-tokens takes a whole number, such as 20000.");
 }

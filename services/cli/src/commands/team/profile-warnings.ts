@@ -1,6 +1,6 @@
 import { suggest } from "@toolyard/catalog";
-import { type ArgumentRule, shellWord } from "@toolyard/config";
-import { formatRule } from "./profile-flags.ts";
+import { type ArgumentRule, type Filters, shellWord } from "@toolyard/config";
+import { formatFilters, formatRule } from "./profile-flags.ts";
 
 interface Profile {
   name: string;
@@ -8,6 +8,9 @@ interface Profile {
   deny: string[];
   approval?: Record<string, string>;
   rules?: ArgumentRule[];
+  filters?: Filters;
+  scripts?: boolean;
+  max_result_tokens?: number;
   rate_limit?: object;
   unmatched: Array<{ list: string; pattern: string }>;
 }
@@ -38,12 +41,16 @@ function liftedLimits(before: Profile, after: Profile): string[] {
   return lifted.length > 0 ? [`"${after.name}" no longer has ${lifted.join(", ")}.`] : [];
 }
 
-function limitsOf({ allow, deny, approval = {}, rules = [], rate_limit }: Profile): string[] {
+function limitsOf(profile: Profile): string[] {
+  const { allow, deny, approval = {}, rules = [], filters, scripts, max_result_tokens, rate_limit } = profile;
   return [
     ...(allow.includes("*") ? [] : ["a limit on what is allowed"]),
     ...deny.map((pattern) => `--deny ${shellWord(pattern)}`),
     ...Object.entries(approval).map((rule) => `--approval ${shellWord(rule.join("="))}`),
     ...rules.map((rule) => `--rule ${shellWord(formatRule(rule))}`),
+    ...formatFilters(filters).map((filter) => `--filter ${shellWord(filter)}`),
+    ...(scripts === false ? ["--scripts false"] : []),
+    ...(max_result_tokens ? ["a result budget"] : []),
     ...(rate_limit ? ["a rate limit"] : []),
   ];
 }

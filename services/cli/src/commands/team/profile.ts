@@ -4,11 +4,15 @@ import { readAllPages } from "../../client/pages.ts";
 import { print, printJson, rowsWith, table, warn } from "../../output/print.ts";
 import {
   formatApprovers,
+  formatFilters,
   formatRule,
   parseApprovalRule,
   parseApprovers,
+  parseFilters,
   parseRateLimit,
+  parseResultTokens,
   parseRule,
+  parseScripts,
 } from "./profile-flags.ts";
 import { profileWarnings } from "./profile-warnings.ts";
 
@@ -19,6 +23,9 @@ interface SetFlags extends ClientFlags {
   approval?: string[];
   rule?: string[];
   approver?: string[];
+  filter?: string[];
+  scripts?: string;
+  maxResultTokens?: string;
   /** The gateway validates the mode. */
   discovery?: DiscoveryMode;
   rateLimit?: string;
@@ -35,6 +42,10 @@ export async function set(name: string, flags: SetFlags): Promise<void> {
     approval,
     rules: flags.rule?.map(parseRule),
     approvers: flags.approver && parseApprovers(flags.approver),
+    filters: flags.filter && parseFilters(flags.filter),
+    scripts: flags.scripts === undefined ? undefined : parseScripts(flags.scripts),
+    max_result_tokens:
+      flags.maxResultTokens === undefined ? undefined : parseResultTokens(flags.maxResultTokens),
   };
   const given = Object.entries({
     allow,
@@ -87,6 +98,9 @@ export async function list(flags: ClientFlags): Promise<void> {
       approval = {},
       rules = [],
       approvers,
+      filters,
+      scripts,
+      max_result_tokens: resultTokens,
       models = [],
       unmatched,
     }) =>
@@ -98,6 +112,9 @@ export async function list(flags: ClientFlags): Promise<void> {
           ...Object.entries(approval).map(([pattern, mode]) => `${mode} ${pattern}`),
           ...rules.map(formatRule),
           ...(approvers ? [`approvers ${formatApprovers(approvers).join(" ") || "admins"}`] : []),
+          ...formatFilters(filters).map((filter) => `filter ${filter}`),
+          ...(scripts === false ? ["no scripts"] : []),
+          ...(resultTokens ? [`results up to ${resultTokens} tokens`] : []),
           ...(models.length > 0 ? [`models ${models.join(" ")}`] : []),
           ...unmatched.map(({ list, pattern }) => `${pattern} in ${list} matches nothing`),
         ],

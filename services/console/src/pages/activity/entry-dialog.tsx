@@ -12,7 +12,7 @@ import { CodeBlock, EscapedJson, Status } from "../../components/text.tsx";
 import { actorOf, explanationOf, subjectOf } from "./entry-text.ts";
 
 export function EntryDialog({ entry, onClose }: { entry: ShownAuditEntry; onClose(): void }): ReactNode {
-  const { job, ...details } = entry.details ?? {};
+  const { job, filters: _filters, ...details } = entry.details ?? {};
   const jobId = stringOf(job);
   return (
     <Dialog title={entry.action} onClose={onClose}>
@@ -22,6 +22,7 @@ export function EntryDialog({ entry, onClose }: { entry: ShownAuditEntry; onClos
             Subject: subjectOf(entry),
             Outcome: <Status of={entry.outcome} />,
             Reason: explanationOf(entry),
+            Filters: entry.findings?.join("; "),
             When: new Date(entry.time).toLocaleString([], { dateStyle: "medium", timeStyle: "long" }),
             Took: entry.ms !== undefined && durationText(entry.ms),
             Person: actorOf(entry),

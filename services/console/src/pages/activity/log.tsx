@@ -50,9 +50,10 @@ const COLUMNS: Record<string, (entry: ShownAuditEntry) => ReactNode> = {
   ),
   Action: ({ action }) => action,
   Subject: subjectOf,
-  Outcome: ({ outcome, reason }) => (
+  Outcome: ({ outcome, reason, findings }) => (
     <div>
       <Status of={outcome} />
+      {findings && <Muted size="xs">Filters: {findings.join("; ")}</Muted>}
       <Muted size="xs" maw="16rem" lineClamp={2}>
         {reason}
       </Muted>

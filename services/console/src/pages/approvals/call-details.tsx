@@ -12,7 +12,7 @@ const MAX_FIELDS = 30;
 
 /** What a call would do: a command, a file change, and every argument that those do not already show. */
 export function CallDetails({ approval }: { approval: ShownApproval }): ReactNode {
-  const { arguments: args, action = {} } = approval;
+  const { arguments: args, action = {}, holdsResult, heldResult } = approval;
   const command = stringOf(args.command);
   const directory = stringOf(action.directory);
   const ofChange = changeArgumentsOf(approval);
@@ -37,12 +37,22 @@ export function CallDetails({ approval }: { approval: ShownApproval }): ReactNod
       {added.length > 0 && <Muted>The node adds:</Muted>}
       <Fields entries={added} />
       {Object.keys(args).length === 0 ? (
-        <Muted>The call has no arguments.</Muted>
+        !holdsResult && <Muted>The call has no arguments.</Muted>
       ) : (
         <details className="exact-arguments">
           <summary>Exact arguments</summary>
           <EscapedJson value={args} />
         </details>
+      )}
+      {holdsResult && (
+        <Text size="sm">
+          <b>The call has run.</b> Approving gives the caller its result, with what the filter found.
+        </Text>
+      )}
+      {heldResult && (
+        <CodeBlock>
+          <VisibleText text={heldResult} />
+        </CodeBlock>
       )}
     </>
   );

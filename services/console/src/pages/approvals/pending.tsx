@@ -82,13 +82,15 @@ function DecisionForm({ approval, place = 0 }: PendingApprovalProps): ReactNode 
           value={reason}
           onChange={({ target }) => setReason(target.value)}
         />
-        <NativeSelect
-          flex="1 1 14rem"
-          aria-label="What to allow"
-          data={["Just this once", ...STANDING_TERMS.keys()]}
-          value={terms}
-          onChange={({ target }) => setTerms(target.value)}
-        />
+        {!approval.holdsResult && (
+          <NativeSelect
+            flex="1 1 14rem"
+            aria-label="What to allow"
+            data={["Just this once", ...STANDING_TERMS.keys()]}
+            value={terms}
+            onChange={({ target }) => setTerms(target.value)}
+          />
+        )}
         <VerdictButtons
           isPaused={decide.isPending || decide.isSuccess || settledAt !== place}
           onDecide={(verb) => decide.mutate({ approvals: [approval], verb, reason, standing })}

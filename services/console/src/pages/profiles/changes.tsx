@@ -3,6 +3,7 @@ import { type ReactNode, useMemo } from "react";
 import { useTools } from "../../api/queries.ts";
 import { type Approvers, describeApprovers } from "./approvers.tsx";
 import { type ArgumentRule, describeRule } from "./argument-rules.tsx";
+import { describeFilters, type Filters } from "./filters.tsx";
 import { type Rules, type Tool, ToolRules, without } from "./rules.ts";
 import { summarise } from "./summarise.ts";
 
@@ -14,6 +15,8 @@ export interface PatternLists extends Rules {
   auto: string[];
   rules?: ArgumentRule[];
   approvers?: Approvers;
+  filters?: Filters;
+  scripts?: boolean;
 }
 
 /** Says what saving would let a profile's people do, and what it would take from them. */
@@ -31,6 +34,8 @@ export function AccessChanges({ before, after }: Record<"before" | "after", Patt
       (before.rules ?? []).map(describeRule),
       (after.rules ?? []).map(describeRule),
     ),
+    "No longer has the filter": without(describeFilters(before.filters), describeFilters(after.filters)),
+    "Newly allows": before.scripts === false && after.scripts !== false ? ["scripts"] : [],
     "New approvers": without(describeApprovers(after.approvers), describeApprovers(before.approvers)),
   }).filter(([, items]) => items.length > 0);
   return (

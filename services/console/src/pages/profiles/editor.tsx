@@ -1,4 +1,4 @@
-import { NativeSelect, SimpleGrid, TagsInput, TextInput } from "@mantine/core";
+import { Checkbox, NativeSelect, SimpleGrid, TagsInput, TextInput } from "@mantine/core";
 import { type ReactNode, useState } from "react";
 import { api, atVersion, nameParam } from "../../api/client.ts";
 import type { Profile } from "../../api/queries.ts";
@@ -6,6 +6,7 @@ import { Form, type FormValues } from "../../components/form.tsx";
 import { ApproverChoice } from "./approvers.tsx";
 import { ArgumentRules } from "./argument-rules.tsx";
 import { AccessChanges } from "./changes.tsx";
+import { FilterChoice, withoutEmptyParts } from "./filters.tsx";
 import { ToolSelector } from "./selector.tsx";
 import { UnmatchedRules } from "./unmatched.tsx";
 
@@ -30,6 +31,8 @@ export function ProfileEditor(props: { profile?: Profile }): ReactNode {
   const [lists, setLists] = useState({ allow, deny, pins, models, prompt, auto });
   const [rules, setRules] = useState(profile?.rules ?? []);
   const [approvers, setApprovers] = useState(profile?.approvers);
+  const [filters, setFilters] = useState(profile?.filters ?? {});
+  const [scripts, setScripts] = useState(profile?.scripts);
   const patternsIn = {
     ...lists,
     approval: [...lists.prompt, ...lists.auto],
@@ -39,7 +42,7 @@ export function ProfileEditor(props: { profile?: Profile }): ReactNode {
   const before = { ...profile, allow: profile?.allow ?? [], deny, prompt, auto };
   const seconds = rate?.seconds ?? 60;
 
-  async function save({ name = "", description, discovery, calls }: FormValues): Promise<unknown> {
+  async function save({ name = "", description, discovery, calls, tokens }: FormValues): Promise<unknown> {
     const { prompt, auto, ...patterns } = lists;
     const approvalRules = [...auto.map((one) => [one, "auto"]), ...prompt.map((one) => [one, "prompt"])];
     const json = {
@@ -48,6 +51,9 @@ export function ProfileEditor(props: { profile?: Profile }): ReactNode {
       approval: approvalRules.length > 0 ? Object.fromEntries(approvalRules) : undefined,
       rules: rules.length > 0 ? rules : undefined,
       approvers,
+      filters: withoutEmptyParts(filters),
+      scripts,
+      max_result_tokens: tokens ? Number(tokens) : undefined,
       discovery: DISCOVERY.find((mode) => mode === discovery),
       rate_limit: calls ? { calls: Number(calls), seconds } : undefined,
     };
@@ -58,7 +64,7 @@ export function ProfileEditor(props: { profile?: Profile }): ReactNode {
     <Form
       submit={save}
       submitLabel="Save"
-      summary={<AccessChanges before={before} after={{ ...lists, rules, approvers }} />}
+      summary={<AccessChanges before={before} after={{ ...lists, rules, approvers, filters, scripts }} />}
     >
       <SimpleGrid cols={{ base: 1, sm: 2 }}>
         <TextInput
@@ -97,8 +103,23 @@ export function ProfileEditor(props: { profile?: Profile }): ReactNode {
           description={`Calls for each person in ${seconds} s.`}
           defaultValue={rate?.calls}
         />
+        <TextInput
+          name="tokens"
+          type="number"
+          min={500}
+          max={1_000_000}
+          label="Result budget, in tokens"
+          description="A larger result is kept, and the model is given its beginning and a handle."
+          defaultValue={profile?.max_result_tokens}
+        />
       </SimpleGrid>
+      <Checkbox
+        label="Callers may send scripts of their own"
+        checked={scripts ?? true}
+        onChange={({ target }) => setScripts(target.checked ? undefined : false)}
+      />
       <ArgumentRules rules={rules} onChange={setRules} />
+      <FilterChoice filters={filters} onChange={setFilters} />
       <ApproverChoice approvers={approvers} onChange={setApprovers} />
       <UnmatchedRules rules={unmatched ?? []} />
     </Form>

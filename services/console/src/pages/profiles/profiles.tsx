@@ -9,6 +9,7 @@ import { Muted } from "../../components/text.tsx";
 import { describeRule } from "./argument-rules.tsx";
 import { DeletionWarning } from "./deletion-warning.tsx";
 import { ProfileEditor } from "./editor.tsx";
+import { describeFilters } from "./filters.tsx";
 import { summarise } from "./summarise.ts";
 import { UnmatchedRules } from "./unmatched.tsx";
 
@@ -54,7 +55,8 @@ function ProfileTable({ profiles }: { profiles: Profile[] }): ReactNode {
         Allows: ({ allow }) => summarise(allow) || "nothing",
         Denies: ({ deny }) => summarise(deny),
         "Needs approval": ({ approval = {} }) => summarise(Object.keys(approval)),
-        Rules: ({ rules = [] }) => summarise(rules.map(describeRule), 2),
+        Rules: ({ rules = [], filters }) =>
+          summarise([...rules.map(describeRule), ...describeFilters(filters)], 2),
       }}
       actions={(profile) =>
         profile.source === "settings" ? (

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { listingOf, RULES, SEEDED, serverOf, toolsNamed } from "./listings.fixture.ts";
 import { namesOf, qualify } from "./names.ts";
-import { allowsTool, approvalFor, select, showsServer } from "./selection.ts";
+import { allowsTool, allowsWhole, approvalFor, select, showsServer } from "./selection.ts";
 
 test.each([
   ["github", "github", "any", true],
@@ -90,4 +90,10 @@ test("a pattern that could name servers does not also allow another server's too
 
   expect(allowsTool({ allow: ["github-*"], deny: [] }, hyphenated)("push")).toBe(false);
   expect(allowsTool({ allow: ["git*"], deny: [] }, bare)("git_push")).toBe(false);
+});
+
+test("a profile with filters does not allow a server without conditions", () => {
+  const open = { allow: ["*"], deny: [], pins: [] };
+  expect(allowsWhole(open, { name: "box" })).toBe(true);
+  expect(allowsWhole({ ...open, filters: { secrets: "mask" } }, { name: "box" })).toBe(false);
 });

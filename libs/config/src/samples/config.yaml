@@ -15,6 +15,9 @@ profiles:
     approval:
       github/merge_*: prompt
     rate_limit: { calls: 100 }
+    filters: { secrets: mask, webhooks: [dlp] }
+filter_webhooks:
+  dlp: { url: https://dlp.example.com, secret: "${DLP_SECRET}", timeout: 2, inspects: [results] }
 auth:
   authorization_server: provider
   client_metadata_documents: false

@@ -10,7 +10,7 @@ await build({
   entryPoints: {
     toolyard: "services/cli/src/main.ts",
     "openapi-worker": "libs/openapi/src/worker.ts",
-    "filters-worker": "services/gateway/src/features/filters/scanner/worker.ts",
+    "filters-worker": "services/gateway/src/features/filters/thread/worker.ts",
   },
   outdir: "dist",
   chunkNames: "chunks/[name]-[hash]",

@@ -57,10 +57,10 @@ function listStages(core: Core): Array<Stage | string> {
     recheckAccess(core.authenticator, core.views),
     applyRestrictions,
     "holdArguments",
-    "filterMessages",
     enforceDeadline(core.settings),
     "journalCall",
     runLocalTool,
+    "filterMessages",
     "followReferrals",
     dispatch(core),
   ];

@@ -4,7 +4,7 @@ import type { Call } from "../../core/calls/call.ts";
 import { type Finding, recordFindings } from "./findings.ts";
 import { MessageTexts } from "./message-texts.ts";
 import type { Policy } from "./policy.ts";
-import type { Scanner } from "./scanner/scanner.ts";
+import type { Scanner } from "./scanner.ts";
 import type { FilterWebhooks } from "./webhooks.ts";
 
 /** What filtering one call takes. */

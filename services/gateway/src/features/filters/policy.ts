@@ -1,6 +1,6 @@
 import type { Approvers, FilterAction } from "@toolyard/config";
 import type { Profile } from "../../core/identity/profiles.ts";
-import type { Detector } from "./scanner/scan-request.ts";
+import type { Detector } from "./thread/scan-request.ts";
 
 /** What one profile does with a detector's matches. */
 interface Demand {

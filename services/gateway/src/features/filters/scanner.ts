@@ -1,8 +1,8 @@
 import { once } from "node:events";
 import { Worker } from "node:worker_threads";
 import { Counts, type Deferred, deferred, MIB, mebibytes, objectOf, sumOf } from "@toolyard/base";
-import { FilterError } from "../filter-error.ts";
-import type { ScanReport, ScanRequest } from "./scan-request.ts";
+import { FilterError } from "./filter-error.ts";
+import type { ScanReport, ScanRequest } from "./thread/scan-request.ts";
 
 const MAX_LENGTH = 16 * MIB;
 const TIMEOUT_SECONDS = 10;

@@ -7,7 +7,7 @@ import { filterOutcome, type ResultApprovals } from "./filter-outcome.ts";
 import type { Hold } from "./findings.ts";
 import type { Filtering } from "./inspect.ts";
 import { policyOf } from "./policy.ts";
-import { Scanner } from "./scanner/scanner.ts";
+import { Scanner } from "./scanner.ts";
 import { FilterWebhooks } from "./webhooks.ts";
 
 export interface StageDeps {

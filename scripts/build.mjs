@@ -12,6 +12,7 @@ await build({
     "openapi-worker": "libs/openapi/src/worker.ts",
     "script-worker": "libs/scripts/src/thread/worker.ts",
     "result-worker": "services/gateway/src/features/result-budgets/thread/worker.ts",
+    "filters-worker": "services/gateway/src/features/filters/thread/worker.ts",
   },
   outdir: "dist",
   chunkNames: "chunks/[name]-[hash]",

@@ -34,6 +34,8 @@ export interface Call {
   deadline?: Deadline;
   /** Set by the `runLocalTool` stage. */
   isRunningHere?: boolean;
+  /** Set by the `filterArguments` stage: the arguments with everything that the filters found masked. */
+  redactedArguments?: unknown;
   /** Set by the `limitRefusals` stage, for a refusal that is counted but not logged. */
   isUnlogged?: boolean;
   /** What stages add to the call's entry in the audit log. */

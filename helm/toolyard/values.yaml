@@ -9,7 +9,8 @@ image:
 # The entries of mcp.json, by name. Changes apply with no restart. Write secrets as ${VAR}.
 servers: {}
 
-# config.yaml. Changes to profiles, nodes, tool_discovery and job_timeout apply with no restart.
+# config.yaml. Changes to profiles, nodes, tool_discovery, job_timeout, scripts and script_limits apply
+# with no restart.
 settings:
   # A server's first start downloads it.
   discovery_timeout: 120

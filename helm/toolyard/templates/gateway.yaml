@@ -40,7 +40,7 @@
   "args" (list "serve")
   "env" (include "toolyard.gatewayEnv" .)
   "files" (dict "mcp.json" (toPrettyJson (dict "mcpServers" .Values.servers)) "config.yaml" (toYaml $settings))
-  "fixed" (omit $settings "profiles" "nodes" "tool_discovery" "job_timeout")
+  "fixed" (omit $settings "profiles" "nodes" "tool_discovery" "job_timeout" "scripts" "script_limits")
   "lasting" "/var/lib/toolyard"
 ) }}
 ---

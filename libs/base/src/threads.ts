@@ -1,5 +1,5 @@
 import { setPriority } from "node:os";
-import { type ResourceLimits, Worker } from "node:worker_threads";
+import { Worker, type WorkerOptions } from "node:worker_threads";
 
 const MAX_IDLE = 2;
 const IDLE_MS = 60_000;
@@ -8,12 +8,12 @@ const LOW_PRIORITY = 10;
 /** Keeps a few threads of one program warm between tasks. Whoever uses it bounds how many are taken at once. */
 export class ThreadPool {
   readonly #program: URL;
-  readonly #resourceLimits: ResourceLimits;
+  readonly #options: WorkerOptions;
   readonly #idle = new Map<Worker, NodeJS.Timeout>();
 
-  constructor(program: URL, resourceLimits: ResourceLimits) {
+  constructor(program: URL, options: WorkerOptions) {
     this.#program = program;
-    this.#resourceLimits = resourceLimits;
+    this.#options = options;
   }
 
   /** The thread is the caller's alone, until they give it back or terminate it. */
@@ -36,7 +36,7 @@ export class ThreadPool {
   }
 
   #start(): Worker {
-    const thread = new Worker(this.#program, { resourceLimits: this.#resourceLimits, env: {} });
+    const thread = new Worker(this.#program, { ...this.#options, env: {} });
     // A task listens for errors itself. One that comes between tasks must not end the process.
     return thread.on("error", () => this.#forget(thread));
   }

@@ -1,3 +1,4 @@
+import { readFile } from "node:fs/promises";
 import { deferred, messageOf, onAbort } from "@toolyard/base";
 import { isOutOfMemory, ThreadPool } from "@toolyard/base/threads";
 import {
@@ -14,11 +15,15 @@ const WATCH_INTERVAL_MS = 250;
 /** The engine stops a script by itself, but not inside every built-in function. The thread is ended this much later. */
 const OVERRUN_MS = 500;
 
-// This module is in dist/chunks once it is built. The engine's recursion needs far more stack than a thread usually has.
+// The types of Node 20 lack this global, and the gateway is checked without those of a browser.
+declare const WebAssembly: { compile(bytes: Uint8Array): Promise<unknown> };
+
+// This module is in dist/chunks once it is built.
 const threads = new ThreadPool(new URL("../script-worker.js", import.meta.url), {
-  stackSizeMb: 32,
-  maxYoungGenerationSizeMb: 8,
-  maxOldGenerationSizeMb: 256,
+  // QuickJS is compiled once, so that a thread which replaces an ended one need not optimise it again.
+  workerData: await WebAssembly.compile(await readFile(new URL("../quickjs.wasm", import.meta.url))),
+  // The engine's recursion needs far more stack than a thread usually has.
+  resourceLimits: { stackSizeMb: 32, maxYoungGenerationSizeMb: 8, maxOldGenerationSizeMb: 256 },
 });
 
 export interface ScriptEnd {

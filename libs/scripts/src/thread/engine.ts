@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { workerData } from "node:worker_threads";
 import variant from "@jitl/quickjs-wasmfile-release-sync";
 import { MIB } from "@toolyard/base";
 import {
@@ -17,30 +17,40 @@ const TRIES_TO_GROW = 3;
 /** This allows a few thousand nested calls. */
 const STACK_BYTES = MIB;
 
-// The build copies this file beside dist/script-worker.js.
-const wasmModule = new WebAssembly.Module(readFileSync(new URL("./quickjs.wasm", import.meta.url)));
+const wasmModule: WebAssembly.Module = workerData;
 
 /** One instance of QuickJS, with a WebAssembly memory of its own. It is dropped as a whole, so its handles need not be freed. */
 export interface Engine {
   context: QuickJSContext;
   /** The function that `GLOBALS` evaluates to. */
   defineGlobals: QuickJSHandle;
+  wasmMemory: WebAssembly.Memory;
   memoryMebibytes: number;
   onOutOfMemory?(): void;
   /** The memory never shrinks, so a thread whose engine has grown is not kept. */
   hasGrown: boolean;
 }
 
-export async function openEngine(memoryMebibytes: number): Promise<Engine> {
+/** Makes an engine in new memory. */
+export function openEngine(memoryMebibytes: number): Promise<Engine> {
   const pages = { initial: INITIAL_MIB * PAGES_A_MIB, maximum: memoryMebibytes * PAGES_A_MIB };
-  const wasmMemory = new WebAssembly.Memory(pages);
+  return startIn(new WebAssembly.Memory(pages), memoryMebibytes);
+}
+
+/** Wipes a used engine's memory and starts a new one in it, which costs far less than having the memory collected. */
+export function replaceEngine({ wasmMemory, memoryMebibytes }: Engine): Promise<Engine> {
+  new Uint8Array(wasmMemory.buffer).fill(0);
+  return startIn(wasmMemory, memoryMebibytes);
+}
+
+async function startIn(wasmMemory: WebAssembly.Memory, memoryMebibytes: number): Promise<Engine> {
   const quickjs = await newQuickJSWASMModuleFromVariant(newVariant(variant, { wasmModule, wasmMemory }));
   const context = quickjs.newContext();
   context.runtime.setMaxStackSize(STACK_BYTES);
   const defineGlobals = context.unwrapResult(context.evalCode(GLOBALS, "globals"));
-  const engine: Engine = { context, defineGlobals, memoryMebibytes, hasGrown: false };
+  const engine: Engine = { context, defineGlobals, wasmMemory, memoryMebibytes, hasGrown: false };
   // With no memory left, QuickJS cannot even make the error that would say so.
-  const grow = wasmMemory.grow.bind(wasmMemory);
+  const grow = WebAssembly.Memory.prototype.grow.bind(wasmMemory);
   let failures = 0;
   wasmMemory.grow = (delta) => {
     engine.hasGrown = true;

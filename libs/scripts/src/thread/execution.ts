@@ -57,10 +57,6 @@ export class Execution {
     this.#msLeft = task.limits.cpuSeconds * 1000;
   }
 
-  get memoryMebibytes(): number {
-    return this.#engine.memoryMebibytes;
-  }
-
   start(): void {
     const { context, defineGlobals } = this.#engine;
     context.runtime.setInterruptHandler(() => this.#mustStop());

@@ -3,30 +3,29 @@ import { on } from "node:events";
 import { parentPort } from "node:worker_threads";
 import { lowerThreadPriority } from "@toolyard/base/threads";
 import type { FromThread, ToThread } from "../messages.ts";
-import { type Engine, openEngine } from "./engine.ts";
+import { type Engine, openEngine, replaceEngine } from "./engine.ts";
 import { Execution } from "./execution.ts";
 
-/** The next script's engine is made ahead of time. No engine runs two scripts, so nothing passes between them. */
-let spare: Engine | undefined;
+/** No engine runs two scripts, so nothing passes between them. The next one's is made ahead of time. */
+let engine: Engine | undefined;
 let execution: Execution | undefined;
 
 async function start({ task, busyUntil }: Extract<ToThread, { type: "start" }>): Promise<void> {
   const { memoryMebibytes } = task.limits;
-  const engine = spare?.memoryMebibytes === memoryMebibytes ? spare : await openEngine(memoryMebibytes);
-  spare = undefined;
-  lowerThreadPriority();
+  if (engine?.memoryMebibytes !== memoryMebibytes) engine = await openEngine(memoryMebibytes);
   execution = new Execution(engine, task, busyUntil, (message: FromThread) =>
     parentPort?.postMessage(message),
   );
   execution.start();
 }
 
+lowerThreadPriority();
 for await (const [received] of parentPort ? on(parentPort, "message") : []) {
   const message: ToThread = received;
   if (message.type === "start") await start(message);
   else execution?.reply(message.id, message.reply);
-  if (execution?.isOver) {
-    spare = await openEngine(execution.memoryMebibytes);
+  if (execution?.isOver && engine && !engine.hasGrown) {
     execution = undefined;
+    engine = await replaceEngine(engine);
   }
 }

@@ -12,8 +12,7 @@ const MAX_AT_ONCE = 2;
 
 // This module is in dist/chunks once it is built.
 const threads = new ThreadPool(new URL("../result-worker.js", import.meta.url), {
-  maxOldGenerationSizeMb: MAX_HEAP_MIB,
-  maxYoungGenerationSizeMb: 8,
+  resourceLimits: { maxOldGenerationSizeMb: MAX_HEAP_MIB, maxYoungGenerationSizeMb: 8 },
 });
 const everyone = pLimit(MAX_AT_ONCE);
 /** One person's readings take turns, so that they never hold every thread. Their share of memory bounds the queue. */

@@ -29,7 +29,7 @@ test("a conversation has its own tools, which a new one keeps, and a model witho
   await send("Echo", [call("plain__echo", { text: "hi" })], "Done.");
   await page.sees('{"text":"hi"}', page.getByRole("article", { name: "plain/echo" }).getByRole("region"));
   await page.sees("Done.");
-  expect(models.asked[0].tools).toEqual(["plain__echo"]);
+  expect(models.asked[0].tools).toEqual(["plain__echo", "tool_script"]);
 
   await page.press("All");
   await send("Wait", [call("showy__slow")]);

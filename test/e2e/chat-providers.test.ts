@@ -92,7 +92,7 @@ test("a tool with alternatives at the top of its schema, or with a long name, ca
   const { say } = await chatting({ shapes: fixture("alternatives") }, { tool_names: { max_length: 128 } });
   for (const model of ["claude", "older", "local"]) {
     const { asked } = await say({ model }, [[call("shapes__oneOf", { id: 7 })], "Done."]);
-    expect([asked[0].tools.length, asked[1].outputs]).toEqual([4, ['{"id":7}']]);
+    expect([asked[0].tools.length, asked[1].outputs]).toEqual([5, ['{"id":7}']]);
     const [first] = asked[0].body.tools;
     const { description, parameters, input_schema = parameters } = first.function ?? first;
     expect(input_schema.properties).toEqual({ id: { type: "integer" }, path: { type: "string" } });

@@ -44,9 +44,9 @@ test("each provider's client searches, loads, calls and answers, in portable and
       result: { content: [{ text: SUM }] },
     });
     expect(answer.asked.map(({ tools }) => tools.join())).toEqual([
-      "tool_search",
-      "tool_search,all__get-sum",
-      "tool_search,all__get-sum",
+      "tool_search,tool_script",
+      "tool_search,tool_script,all__get-sum",
+      "tool_search,tool_script,all__get-sum",
     ]);
     expect(answer.asked[2].outputs).toEqual(["Loaded: all__get-sum.", SUM]);
     ({ conversation } = answer);
@@ -64,7 +64,7 @@ test("each provider's client searches, loads, calls and answers, in portable and
     [...wrong, call("get-sum", sum, "all")],
     "It is 42.",
   ]);
-  expect(native.asked[0].tools).toEqual(["<tool_search>"]);
+  expect(native.asked[0].tools).toEqual(["<tool_search>", "tool_script"]);
   expect(native.asked[2].body.tools).toEqual(native.asked[0].body.tools);
   expect(native.asked[2].body.input.slice(0, 3)).toEqual(native.asked[1].body.input);
   const [[loaded], ...outputs] = native.asked[2].outputs;
@@ -100,7 +100,10 @@ test("each provider's client searches, loads, calls and answers, in portable and
   expect(aliased.asked[1].outputs.at(-1)).toBe('{"hi":1}');
 
   const [back] = (await say({ conversation, model: "claude" }, ["Hello."])).asked;
-  expect([back.tools, back.outputs.length]).toEqual([["tool_search", "web__echo", "web__pid"], 6]);
+  expect([back.tools, back.outputs.length]).toEqual([
+    ["tool_search", "tool_script", "web__echo", "web__pid"],
+    6,
+  ]);
   for (const [model, reason] of [
     ["local", "Overloaded"],
     ["claude", "Overloaded"],
@@ -168,7 +171,7 @@ test("a member has their profile's models and tools, with its approvals, and the
   await running.api("POST", `/approvals/${(await pending())[0].id}/deny`, { reason: "Not today" });
   const { asked, conversation } = await answering;
 
-  expect(asked[0].tools).toHaveLength(7);
+  expect(asked[0].tools).toHaveLength(8);
   expect(asked[1].outputs).toEqual([
     ...["Nothing was run", "Nothing was run", "Not today"].map((text) => expect.stringContaining(text)),
     "null",
@@ -230,7 +233,7 @@ test("steps and results are bounded, errors reach the model, and disconnecting c
   const { value } = await response.body.pipeThrough(new TextDecoderStream()).getReader().read();
   const { conversation } = JSON.parse(/^data: (.*)/.exec(value)[1]);
   const [meanwhile] = (await say({ conversation }, ["Still waiting."])).asked;
-  expect([meanwhile.body.model, meanwhile.tools]).toEqual(["gpt-5.4", ["slow__wait"]]);
+  expect([meanwhile.body.model, meanwhile.tools]).toEqual(["gpt-5.4", ["slow__wait", "tool_script"]]);
   leaving.abort();
   await expect.poll(() => isAlive(Number(readFileSync(started, "utf8")))).toBe(false);
   await expect

@@ -2,13 +2,13 @@ import { onTestFinished } from "vitest";
 import { serveManyServers } from "../fixtures/many-servers.mjs";
 import { toolyard } from "./harness.ts";
 
-export const DISCOVERY_TOOLS = ["tool_search", "tool_call", "tool_call_readonly"];
+export const DISCOVERY_TOOLS = ["tool_search", "tool_call", "tool_call_readonly", "tool_script"];
 export const LIST_CHANGED = "notifications/tools/list_changed";
 
 export const numbered = (count) => Array.from({ length: count }, (_, at) => ({ name: `t${at}` }));
 export const namesOf = (tools) => tools.map(({ name }) => name);
 
-/** The names in a deferred list, apart from the three discovery tools. */
+/** The names in a deferred list, apart from the gateway's own tools. */
 export const listedBy = async (wire) =>
   namesOf(await wire.tools()).filter((name) => !DISCOVERY_TOOLS.includes(name));
 

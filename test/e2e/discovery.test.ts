@@ -25,6 +25,7 @@ test("tools are deferred above the threshold, unless the URL says otherwise or n
     { readOnlyHint: true },
     { readOnlyHint: false, destructiveHint: true },
     { readOnlyHint: true },
+    { readOnlyHint: false, destructiveHint: true },
   ]);
   expect(await countAt(`${mcp}?discovery=eager`)).toBe(25);
   expect(await countAt(`${mcp}/servers/bulk`)).toBe(23);

@@ -115,8 +115,13 @@ test("a handle is useless to another person, to another token, and once the tool
       textOf((await other.api("POST", "/scripts", { code: `return readResult("${handle}")` })).body),
     ).toContain(UNKNOWN);
   }
+  // What a script makes of a result has the same budget, and is lost with the same tool.
+  const code = `console.log("a note"); return readResult("${handle}")`;
+  const copy = (await ada.api("POST", "/scripts", { code })).body;
+  expect(copy.content[1].text).toBe("Logs:\na note");
   await running.api("PUT", "/profiles/default", { deny: ["files/read_text_file"] });
-  expect(textOf(await ada.call("tool_result", { handle }))).toContain(UNKNOWN);
+  for (const kept of [handle, handleIn(copy)])
+    expect(textOf(await ada.call("tool_result", { handle: kept }))).toContain(UNKNOWN);
 });
 
 test("a result that cannot be kept still gives its beginning, and says that the call ran", async () => {

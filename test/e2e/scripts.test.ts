@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { call } from "../fixtures/chat-models/serve.mjs";
 import { linesOf, scratch } from "../fixtures/scratch.mjs";
 import { chatting } from "./chat-harness.ts";
-import { CLIENT_KINDS, client, fixture, reference, textOf, toolyard, until } from "./harness.ts";
+import { CLIENT_KINDS, client, fixture, ONE_PROCESS, reference, textOf, toolyard, until } from "./harness.ts";
 import { auditOf, inboxOf } from "./hub-harness.ts";
 import { gated, jobsAt } from "./jobs-harness.ts";
 import { member } from "./team-harness.ts";
@@ -122,8 +122,15 @@ recorded`);
   expect(await error("await tools.plain.crash()")).toContain("may have had an effect");
   expect(await error("return { a: tools.plain.get() }")).toContain("Await it first");
   expect(await error("await new Promise(() => {})")).toContain("nothing will settle");
-  expect(await error("[1].forEach(async () => { await tools.plain.fail() }); return 1")).toContain(
-    "did not await failed",
+  for (const unawaited of [
+    "[1].forEach(async () => { (await tools.plain.get()).a.b }); return 1",
+    "[1].map(async () => { await tools.plain.fail() }); return 1",
+    "async function main() { await tools.plain.fail() }\nmain().then(console.log)",
+    "if (true) tools.plain.fail(); return 1",
+  ])
+    expect(await error(unawaited)).toMatch(/^The script failed at line 1. (Tool|Type)Error/);
+  expect(await error("1;\nexport default 1")).toContain(
+    "line 2. SyntaxError: A script is the body of a function",
   );
   expect(await value("try { await tools.plain.fail() } catch (error) { return error.code }")).toBe(
     "tool_error",
@@ -131,6 +138,48 @@ recorded`);
   // A call that is not awaited still runs to its end.
   expect(await value('tools.ledger.record({ id: "c", ms: 100 }); return "sent"')).toBe("sent");
   expect(runs()).toEqual(["a", "b", "c"]);
+});
+
+test("code in the forms that models write gives its value", async () => {
+  const running = await toolyard({ servers: { plain: { ...plain, isolation: "shared" } } });
+  const forms = [
+    "async () => { return await tools.plain.echo({ a: 1 }) }",
+    "(async () => tools.plain.echo({ a: 1 }))()",
+    "async function main(): Promise<object> { try { await tools.plain.fail() } catch {}\nreturn { a: 1 } }\nawait main(); // run",
+    "return Promise.any([tools.plain.echo({ a: 1 }), tools.plain.fail()])",
+    "const [b, c] = [1, 2]\nconsole.table([b < c, c > (b)])\nreturn JSON.stringify({ a: 1n })",
+  ];
+  for (const code of forms) expect(await scriptsOf(running).value(code), code).toBe('{"a":1}');
+  expect(await scriptsOf(running).value("async function main() {}")).toContain("and made no calls");
+});
+
+test("filters leave a script's code alone, and ask a person once for what it reads and returns", async () => {
+  const patterns = [
+    { name: "pin", regex: "pin\\S*|\\d{4}", then: "mask" },
+    { name: "project", regex: "bluebird", then: "prompt" },
+    { name: "word", regex: "forbidden", then: "deny" },
+  ];
+  const profiles = { default: { filters: { patterns }, max_result_tokens: 500 } };
+  const running = await toolyard({
+    servers: { plain: { ...plain, isolation: "shared" } },
+    settings: { profiles },
+    ...ONE_PROCESS,
+  });
+  const ada = await member(running, "ada");
+  const { value } = scriptsOf(ada);
+
+  expect(await value('return [await tools.plain.echo({ a: "1234" }), 2000 > 1000, "forbidden"]')).toBe(
+    '[{"a":"[masked: pin]"},true,"[masked: word]"]',
+  );
+  await running.call("plain__set", { value: Array(400).fill("bluebird") });
+  const returning = value('console.log("read"); return tools.plain.get()');
+  await inboxOf(running).approve(await inboxOf(running).next());
+  const [handle] = /r_[0-9a-f]{16}/.exec(await returning);
+  expect(textOf(await ada.call("tool_result", { handle, offset: 1101 }))).toMatch(
+    /^"bluebird".*Go on with offset \d{4}/s,
+  );
+  expect(textOf(await ada.call("tool_result", { handle, select: "length(@)" }))).toBe("400");
+  expect(await inboxOf(running).list("all")).toHaveLength(1);
 });
 
 test("each limit ends a script with an error that names it, and the next script runs", async () => {

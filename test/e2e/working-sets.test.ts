@@ -15,7 +15,7 @@ test("a found tool joins its own legacy session's list, alone, and the client is
   await wire.call("tool_search", { query: "weather" });
 
   await expect.poll(() => received).toMatchObject([{ method: LIST_CHANGED }]);
-  expect((await wire.tools()).slice(3)).toEqual([{ ...sampleTools().sky[0], name: "sky__forecast" }]);
+  expect((await wire.tools()).slice(4)).toEqual([{ ...sampleTools().sky[0], name: "sky__forecast" }]);
   expect(await listedBy(other)).toEqual([]);
 
   const notified = [];

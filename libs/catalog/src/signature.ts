@@ -19,7 +19,7 @@ function typeOf(root: JsonObject): string {
   let partsLeft = MAX_PARTS;
 
   function write(given: unknown, ancestors: unknown[]): string {
-    if (!isObject(given) || ancestors.includes(given) || ancestors.length > MAX_DEPTH || --partsLeft < 0)
+    if (--partsLeft < 0 || !isObject(given) || ancestors.includes(given) || ancestors.length > MAX_DEPTH)
       return "unknown";
     const inner = (schema: unknown): string => write(schema, [...ancestors, given]);
     const join = (types: string[], operator: string): string =>

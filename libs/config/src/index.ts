@@ -57,7 +57,6 @@ export {
   type SavedScript,
   SCRIPT_NAME,
   SCRIPT_NAME_RULE,
-  type ScriptLimits,
   savedScriptSchema,
 } from "./settings/script-schema.ts";
 export {

@@ -86,8 +86,7 @@ export class Execution {
       const settlement = settlementOf(reply, call.isWhole);
       const handle = this.#engine.context.newNumber(id);
       if ("value" in settlement) this.#control("resolve", handle, settlement.value);
-      else if (!this.#returned) this.#control("reject", handle, settlement.error);
-      else this.#fail(`A call that it did not await failed: ${settlement.error.message}`, call.request.line);
+      else this.#control("reject", handle, settlement.error);
     });
   }
 
@@ -98,6 +97,8 @@ export class Execution {
     try {
       enter();
       context.unwrapResult(context.runtime.executePendingJobs());
+      if (this.#controls && this.#sent.size + this.#queued.length === 0)
+        this.#control("end", context.undefined, null);
     } catch (error) {
       this.#failWith(error);
     }
@@ -137,11 +138,9 @@ export class Execution {
   /** For an error that the engine or the compiler has thrown out here. */
   #failWith(thrown: unknown): void {
     this.#mustStop();
-    const { cause, loc } = objectOf(thrown);
+    const { cause = { message: messageOf(thrown), stack: objectOf(thrown).stack } } = objectOf(thrown);
     const { name, message = messageOf(thrown), stack } = objectOf(cause);
-    // The compiler's column counts the text that is put before the code.
-    if (loc) this.#fail(`SyntaxError: ${message}`.replace(/ \(\d+:\d+\)$/, ""), Number(objectOf(loc).line));
-    else this.#fail(name ? `${name}: ${message}` : String(message), lineIn(stack));
+    this.#fail(name ? `${name}: ${message}` : String(message), lineIn(stack));
   }
 
   #control(method: string, first: QuickJSHandle, value: unknown): void {

@@ -25,13 +25,47 @@ export const GLOBALS = String.raw`(host) => {
   const decode = (json) => (json.includes("\\udead") ? parse(json, revive) : parse(json));
   const encode = (value) => stringify(value, replace) ?? "";
 
+  // QuickJS reports no unhandled rejection. Both await and then read a promise's constructor, which shows that it is handled.
+  const unhandled = new Map();
+  function watch(promise) {
+    if (!(promise instanceof Promise) || Object.hasOwn(promise, "constructor")) return promise;
+    let isHandled = false;
+    promise.catch((error) => isHandled || unhandled.set(promise, error));
+    return Object.defineProperty(promise, "constructor", {
+      get() {
+        isHandled = true;
+        unhandled.delete(promise);
+        return Promise;
+      },
+    });
+  }
+  const AsyncFunction = (async () => {}).constructor;
+  for (const name of ["forEach", "map"]) {
+    const native = Array.prototype[name];
+    Array.prototype[name] = function (each, self) {
+      return native.call(this, each instanceof AsyncFunction ? (...given) => watch(each.apply(self, given)) : each, self);
+    };
+  }
+
+  // Results hold long integers as BigInt, which the standard function refuses.
+  JSON.stringify = (value, replacer, space) => {
+    try {
+      return stringify(value, replacer, space);
+    } catch (error) {
+      if (!/BigInt/i.test(error?.message) || replacer) throw error;
+      const marked = stringify(value, (_key, inner) => (typeof inner === "bigint" ? NUMBER_MARK + inner : inner), space);
+      const [first, ...rest] = marked.split(stringify(NUMBER_MARK).slice(0, -1));
+      return first + rest.map((part) => part.replace('"', "")).join("");
+    }
+  };
+
   function send(server, name, args, isWhole) {
     // The error is made now, so that its stack has the line of the call.
     const error = new Error();
-    return new Promise((resolve, reject) => {
+    return watch(new Promise((resolve, reject) => {
       const id = host.call(stringify([server, String(name), isWhole]), encode(args ?? {}), error.stack);
       pending.set(id, { resolve, reject, error });
-    });
+    }));
   }
   // Awaiting or printing an object looks up these names, which must not become calls.
   const isName = (key) => typeof key === "string" && key !== "then" && key !== "toJSON";
@@ -51,14 +85,16 @@ export const GLOBALS = String.raw`(host) => {
   globalThis.tools = byName({}, serverOrTool);
   globalThis.call = (name, args) => send(null, name, args, true);
   globalThis.readResult = (handle) => send(null, "tool_result", { handle }, false);
-  globalThis.console = { log, info: log, warn: log, error: log, debug: log };
+  globalThis.console = { log, info: log, warn: log, error: log, debug: log, dir: log, table: log };
+  const fail = (error) => host.fail(stringify(show(error)), String(error?.stack));
 
   return {
     start(script, args) {
       globalThis.args = decode(args);
-      script()
-        .then((value) => host.finish(encode(value)))
-        .catch((error) => host.fail(stringify(show(error)), String(error?.stack)));
+      script(watch).then((value) => host.finish(encode(value))).catch(fail);
+    },
+    end() {
+      for (const error of unhandled.values()) fail(error);
     },
     resolve(id, json) {
       pending.get(id).resolve(decode(json));

@@ -24,8 +24,22 @@ export function settlementOf(reply: ToolReply, isWhole: boolean): Settlement {
   }
   if (result.structuredContent !== undefined) return { value: result.structuredContent };
   const text = textOf(result);
+  if (
+    !text &&
+    [result.content]
+      .flat()
+      .some((block) => objectOf(block).data !== undefined || objectOf(block).uri !== undefined)
+  )
+    return {
+      error: {
+        message: "The call ran, and its result has no text. Use call() to get all of it.",
+        code: "not_text",
+      },
+    };
   try {
-    return { value: parseWithExactIntegers(text) };
+    const value = parseWithExactIntegers(text);
+    // Text such as the version 1.10 would lose a digit as a number.
+    return { value: typeof value === "number" && String(value) !== text.trim() ? text : value };
   } catch {
     return { value: text };
   }

@@ -24,6 +24,12 @@ export interface Call {
   script?: string;
   /** Narrows the caller's catalog, as a chat's selection does. A tool that it refuses is unknown. */
   isCallable?(tool: CatalogEntry<Tool>): boolean;
+  /** The tools from whose results a local tool has made its own. Their budgets bind it. */
+  sources?: Array<Pick<Target, "server" | "subject">>;
+  /** Keys of the approvals by which a script's calls have had results released. The script's own result needs none of them again. */
+  releasedKeys?: Set<string>;
+  /** Is told when the call starts and stops waiting for a person. */
+  onApprovalWait?(wait: ApprovalWait | undefined): void;
   /** Keys of the approvals already granted for this call. */
   approvalKeys?: string[];
   /** Set by the `resolve` stage. */
@@ -44,6 +50,12 @@ export interface Call {
   journal?(): Promise<void>;
 }
 
+export interface ApprovalWait {
+  approval: string;
+  /** Says who can decide, and where. */
+  message: string;
+}
+
 /** Where a call goes. */
 export interface Target {
   server: ServerConfig;
@@ -56,6 +68,8 @@ export interface Target {
   run?(call: Call): Promise<JsonObject>;
   /** Whether the tool is one of the gateway's own, which are in no catalog. */
   isBuiltIn?: boolean;
+  /** Whether the tool only gives back results that the filters have read already. */
+  skipsFilters?: boolean;
 }
 
 /** A job takes the pipeline when it is submitted, at each attempt to start it, and when it is rejoined. */

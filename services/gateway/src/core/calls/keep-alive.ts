@@ -1,6 +1,6 @@
-import { objectOf } from "@toolyard/base";
+import { objectOf, stopAll } from "@toolyard/base";
 import { Meta } from "@toolyard/mcp";
-import type { Call } from "./call.ts";
+import type { ApprovalWait, Call } from "./call.ts";
 
 const INTERVAL_MS = 10_000;
 
@@ -9,6 +9,12 @@ export function keepAlive(call: Call, message: string, approval?: string): () =>
   if (!sendWaiting(call, message, approval)) return () => {};
   const timer = setInterval(() => sendWaiting(call, message, approval), INTERVAL_MS);
   return () => clearInterval(timer);
+}
+
+/** Like `keepAlive`, and also tells whoever made the call. */
+export function reportApprovalWait(call: Call, wait: ApprovalWait): () => void {
+  call.onApprovalWait?.(wait);
+  return stopAll(keepAlive(call, wait.message, wait.approval), () => call.onApprovalWait?.(undefined));
 }
 
 /** Tells the caller once what the call is doing. Returns false if they have not asked for progress. */

@@ -8,7 +8,7 @@ import type { Call, Target } from "./call.ts";
 const GATEWAY = localServer("(toolyard)");
 
 /** A tool of the gateway's own, such as `tool_script`. It is in no catalog, so no profile's patterns apply to it. */
-export interface BuiltInTool {
+export interface BuiltInTool extends Pick<Target, "skipsFilters"> {
   definition: Tool;
   /** Whether a list that is not deferred has it too. */
   isInEveryList?: boolean;
@@ -38,7 +38,15 @@ export class LocalTools {
   builtInTargetOf({ params, view, job }: Call): Target | undefined {
     const found = this.#builtIn.get(params.name);
     if (!found || job || view.catalog.tools.has(found.definition.name)) return undefined;
-    const { definition: tool, run } = found;
-    return { server: GATEWAY, params: { ...params }, subject: tool.name, tool, run, isBuiltIn: true };
+    const { definition: tool, run, skipsFilters } = found;
+    return {
+      server: GATEWAY,
+      params: { ...params },
+      subject: tool.name,
+      tool,
+      run,
+      isBuiltIn: true,
+      skipsFilters,
+    };
   }
 }

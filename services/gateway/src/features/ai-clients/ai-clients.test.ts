@@ -125,11 +125,11 @@ test("a client that would cut long names gets distinct ones of 50 characters, wh
 
 test.each([
   ["claude-code", 1000, "", 1000],
-  ["claude-code", 1001, "", 3],
-  ["claude-code", 30, "?discovery=deferred", 3],
+  ["claude-code", 1001, "", 4],
+  ["claude-code", 30, "?discovery=deferred", 4],
   ["Visual Studio Code - Insiders", 500, "", 500],
-  ["Visual Studio Code - Insiders", 501, "", 3],
-  ["gemini-cli-mcp-client", 25, "", 3],
+  ["Visual Studio Code - Insiders", 501, "", 4],
+  ["gemini-cli-mcp-client", 25, "", 4],
   ["gemini-cli-mcp-client", 2001, "?discovery=eager", 2001],
 ])("%s, with %d tools at /mcp%s, is sent a first page of %d", async (name, tools, query, sent) => {
   const { listen: open } = await gatewayWith({ tools });

@@ -2,7 +2,7 @@ import { hash, randomBytes } from "node:crypto";
 import { Failure, objectOf, onAbort } from "@toolyard/base";
 import type { Settings } from "@toolyard/config";
 import { type Call, targetOf } from "../../core/calls/call.ts";
-import { keepAlive, sendWaiting } from "../../core/calls/keep-alive.ts";
+import { reportApprovalWait, sendWaiting } from "../../core/calls/keep-alive.ts";
 import type { NeedsApproval } from "../../core/calls/outcome.ts";
 import { accountOf } from "../../core/identity/principal.ts";
 import { type Approval, decidersOf, linkTo, requireApproved } from "./approval.ts";
@@ -67,7 +67,7 @@ export async function waitForPerson(
   const link = linkTo(approval, view.route.baseUrl);
   const where = link ? `, at ${link}` : ".";
   const waiting = `Waiting for approval ${approval.id}. It can be decided by ${decidersOf(approval)}${where}`;
-  const stopKeepingAlive = keepAlive(call, waiting, approval.id);
+  const stopKeepingAlive = reportApprovalWait(call, { approval: approval.id, message: waiting });
   const forget = onAbort(stopping, () => onStop && caller.abort(onStop));
   try {
     requireApproved(await inbox.waitForDecision(approval, caller.signal));

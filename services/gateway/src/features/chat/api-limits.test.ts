@@ -97,17 +97,17 @@ describe("a model is offered", () => {
   }
 
   test("128 functions, and must search among more", async () => {
-    expect(await offered({ tools: 128 })).toEqual(listed(128).sort());
-    expect(await offered({ tools: 129 })).toEqual(["tool_search"]);
+    expect(await offered({ tools: 127 })).toEqual([...listed(127).sort(), "tool_script"]);
+    expect(await offered({ tools: 128 })).toEqual(["tool_script", "tool_search"]);
   });
 
   test("64 pinned ones, and 128 with those that it finds", async () => {
     const search = (limit) => [call("tool_search", { query: "further", limit })];
     const crowded = { tools: 129, pinned: 65 };
 
-    expect(await offered(crowded)).toEqual([...listed(64).sort(), "tool_search"]);
+    expect(await offered(crowded)).toEqual([...listed(64).sort(), "tool_script", "tool_search"]);
+    expect(await offered(crowded, search(62))).toHaveLength(128);
     expect(await offered(crowded, search(63))).toHaveLength(128);
-    expect(await offered(crowded, search(64))).toHaveLength(128);
   });
 });
 

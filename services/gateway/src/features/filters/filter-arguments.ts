@@ -15,6 +15,7 @@ export async function filterArguments(filtering: Filtering): Promise<Hold[]> {
   const target = targetOf(call);
   dropParamHeaders(call);
   try {
+    if (target.run) return await reviewLocalCall(filtering);
     let { masked: params, findings } = await inspectParams(filtering, target.params);
     // A job may be attempted many times, and be approved between two. So it keeps the arguments from its submission.
     const rewritten = isJobRun(call) ? params : await consultWebhooks(filtering, "arguments", params);
@@ -27,6 +28,24 @@ export async function filterArguments(filtering: Filtering): Promise<Hold[]> {
     if (webhooks.select(policy.webhooks, "calls").length > 0) call.redactedArguments = undefined;
     throw notRun(error);
   }
+}
+
+/** A mask would change what a script's code means, and no server sees it. Each of the script's calls is filtered instead. */
+async function reviewLocalCall(filtering: Filtering): Promise<Hold[]> {
+  const { call } = filtering;
+  const target = targetOf(call);
+  const { arguments: given } = target.params;
+  const { redacted } = await inspect(
+    { ...filtering, call: { ...call, auditDetails: undefined } },
+    "arguments",
+    { arguments: given },
+  );
+  call.redactedArguments = redacted.arguments;
+  if (target.skipsFilters || isJobRun(call)) return [];
+  const shown = { ...target.params, ...redacted };
+  const rewritten = await consultWebhooks(filtering, "arguments", shown);
+  if (rewritten !== shown) target.params = rewritten;
+  return [];
 }
 
 async function inspectParams(filtering: Filtering, params: JsonObject): Promise<Inspection> {

@@ -53,10 +53,15 @@ async function filterResult(
   const rewritten = await consultWebhooks(filtering, "result", first.masked);
   const { findings, masked, redacted } = rewritten === first.masked ? first : await inspectResult(rewritten);
   if (NEVER_HELD.includes(call.method)) return redacted;
-  const holds = holdsFor(findings, "result");
+  const holds = holdsFor(findings, "result").filter(
+    ({ approvalKey }) => !(call.isRunningHere && call.releasedKeys?.has(approvalKey)),
+  );
   // The result stays in memory for as long as the approvers take.
   if (holds.length > 0) call.caller.memory?.keepResult(sizeOf(masked));
-  for (const hold of holds) await approvals.holdResult(call, hold, redacted);
+  for (const hold of holds) {
+    await approvals.holdResult(call, hold, redacted);
+    call.releasedKeys?.add(hold.approvalKey);
+  }
   return masked;
 }
 

@@ -15,9 +15,10 @@ export interface Policy {
   webhooks: Set<string>;
 }
 
-export function policyOf(profiles: readonly Profile[]): Policy {
+export function policyOf(profiles: readonly Profile[], inPlaceOfDeny: FilterAction = "deny"): Policy {
   const detectors = new Map<string, Policy["detectors"][number]>();
-  function add(pattern: Detector["pattern"], demand: Demand): void {
+  function add(pattern: Detector["pattern"], given: Demand): void {
+    const demand = given.action === "deny" ? { ...given, action: inPlaceOfDeny } : given;
     const key = pattern ? `${pattern.name} ${pattern.regex}` : "";
     const detector = detectors.get(key) ?? { pattern, masks: false, demands: [] };
     detector.masks ||= demand.action === "mask";

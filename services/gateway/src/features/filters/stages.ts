@@ -39,7 +39,10 @@ export function createFilterStages({ settings, env, approvals }: StageDeps): Fil
       const outcome = await (call.job?.step === "rejoin" ? filterMessages(filtering, next) : next(call));
       if ("error" in outcome) await redactUri(filtering);
       const isEmpty = outcome.type === "result" && (call.job?.step === "submit" || call.method === SUBSCRIBE);
-      return isEmpty ? outcome : filterOutcome(filtering, approvals, outcome);
+      if (isEmpty || call.target?.skipsFilters) return outcome;
+      // To withhold a script's result would hide which of its calls have run, so there `deny` masks.
+      const policy = call.isRunningHere ? policyOf(call.view.profiles, "mask") : filtering.policy;
+      return filterOutcome({ ...filtering, policy }, approvals, outcome);
     },
     async filterArguments(call, next) {
       holds.set(call, await filterArguments(filteringOf(call)));

@@ -1,14 +1,23 @@
 import { type JsonObject, objectOf, RawJson, stringifyJson, sumOf } from "@toolyard/base";
 import type { ServerConfig } from "@toolyard/config";
+import { type Call, targetOf } from "../../core/calls/call.ts";
 import type { View } from "../../core/servers/views/view.ts";
 
 /** Each model counts tokens in its own way. This is the usual figure for English. */
 export const BYTES_A_TOKEN = 4;
 
-/** The smallest budget among the caller's profiles and the server's entry. It is infinite if there is none. */
-export function budgetOf({ profiles }: View, server?: ServerConfig): number {
-  const budgets = [server?.maxResultTokens, ...profiles.map((profile) => profile.max_result_tokens)];
+/** The smallest budget among the caller's profiles and the servers' entries. It is infinite if there is none. */
+export function budgetOf({ profiles }: View, servers: ServerConfig[] = []): number {
+  const budgets = [
+    ...new Set(servers.map((server) => server.maxResultTokens)),
+    ...profiles.map((profile) => profile.max_result_tokens),
+  ];
   return Math.min(...budgets.map((tokens) => tokens ?? Number.POSITIVE_INFINITY));
+}
+
+/** The tools that a call's result came from. */
+export function sourcesOf(call: Call): NonNullable<Call["sources"]> {
+  return call.sources ?? [targetOf(call)];
 }
 
 /** A block's text, which may be raw. An image, a sound or a link has none. */

@@ -7,7 +7,7 @@ import type { RunCall, Stage } from "../../core/calls/stage.ts";
 import type { Servers } from "../../core/servers/state/servers.ts";
 import type { View } from "../../core/servers/views/view.ts";
 import type { Feature } from "../../inbound/feature.ts";
-import { budgetOf, tokensOf } from "./budget.ts";
+import { budgetOf, sourcesOf, tokensOf } from "./budget.ts";
 import { KeptResults } from "./kept-results.ts";
 import { resultTool } from "./result-tool.ts";
 
@@ -34,6 +34,7 @@ export function createResultBudgets(deps: ResultBudgetsDeps): Pick<Feature, "sta
   localTools.add({
     definition: resultTool,
     isInEveryList: true,
+    skipsFilters: true,
     isOffered: (view) =>
       hasProfileBudget(view) ||
       (servers.hasResultBudgets && view.servers.some(({ entry }) => entry.config?.maxResultTokens)),
@@ -44,7 +45,10 @@ export function createResultBudgets(deps: ResultBudgetsDeps): Pick<Feature, "sta
     const outcome = await next(call);
     const { view, target } = call;
     if (outcome.type !== "result" || !target?.tool || isExempt(view, target)) return outcome;
-    const budget = budgetOf(view, target.server);
+    const budget = budgetOf(
+      view,
+      sourcesOf(call).map(({ server }) => server),
+    );
     if (budget === Number.POSITIVE_INFINITY || tokensOf(outcome.result) <= budget) return outcome;
     return {
       type: "result",

@@ -1,7 +1,8 @@
 import { hash, randomBytes } from "node:crypto";
 import { Failure, type JsonObject, sizeOf } from "@toolyard/base";
 import { BlobVault, type Sealer, type StorageQuota, type Store, storedSizeOf } from "@toolyard/store";
-import { type Call, targetOf } from "../../core/calls/call.ts";
+import type { Call } from "../../core/calls/call.ts";
+import { sourcesOf } from "./budget.ts";
 
 const KEEP_MS = 3_600_000;
 
@@ -9,8 +10,8 @@ export interface KeptResult {
   result: JsonObject;
   /** The budget that it was over, which is also the size of its pages. */
   budget: number;
-  /** Absent for the result of a script. */
-  from?: { server: string; tool: string };
+  /** The tools that it came from. */
+  from: Array<[server: string, tool: string]>;
 }
 
 /** Keeps results that were over a budget for an hour, sealed, for the token that made the call. */
@@ -25,12 +26,10 @@ export class KeptResults {
 
   /** Resolves with the handle. */
   async keep(call: Call, result: JsonObject, budget: number): Promise<string> {
-    const { server, subject, isBuiltIn } = targetOf(call);
-    const kept: KeptResult = {
-      result,
-      budget,
-      ...(!isBuiltIn && { from: { server: server.name, tool: subject } }),
-    };
+    const names = new Set(
+      sourcesOf(call).map(({ server, subject }) => JSON.stringify([server.name, subject])),
+    );
+    const kept: KeptResult = { result, budget, from: [...names].map((pair) => JSON.parse(pair)) };
     const handle = `r_${randomBytes(8).toString("hex")}`;
     const account = { person: call.principal.person, pool: "results" } as const;
     const charge = await this.#quota.charge(account, storedSizeOf(sizeOf(kept)), KEEP_MS);
@@ -46,7 +45,13 @@ export class KeptResults {
   /** Someone who has since lost the tool has lost its results too. */
   async read(call: Call, handle: string): Promise<KeptResult> {
     const kept = await this.#vault.read<KeptResult>(keyOf(call, handle.trim()));
-    if (kept && (!kept.from || call.view.allows(kept.from.server, kept.from.tool))) return kept;
+    if (kept?.from.every(([server, tool]) => call.view.allows(server, tool))) {
+      call.sources = kept.from.flatMap(([name, subject]) => {
+        const server = call.view.find(name)?.entry.config;
+        return server ? { server, subject } : [];
+      });
+      return kept;
+    }
     throw new Failure("not_found", "You have no result with this handle. A result is kept for an hour.");
   }
 }

@@ -1,4 +1,4 @@
-import { Failure, isFailure, type JsonObject, messageOf, sizeOf } from "@toolyard/base";
+import { bounded, Failure, isFailure, type JsonObject, messageOf, sizeOf, stringOf } from "@toolyard/base";
 import { failedResult, parseArguments, textResult } from "@toolyard/mcp";
 import { type Call, targetOf } from "../../core/calls/call.ts";
 import { blocksOf, budgetOf, textOf, tokensOf } from "./budget.ts";
@@ -16,7 +16,12 @@ export async function summariseResult(
   call.caller.memory?.keepResult(sizeOf(whole));
   const { structuredContent, ...rest } = whole;
   const blocks = blocksOf(whole);
-  const content = blocks.filter((block) => textOf(block) !== undefined);
+  const texts = blocks.filter((block) => textOf(block) !== undefined);
+  // A script's value and its logs are two documents. The longer is kept, and the other is cut.
+  const lengthOf = (block: unknown): number => stringOf(textOf(block)).length;
+  const content = call.isRunningHere
+    ? texts.toSorted((a, b) => lengthOf(b) - lengthOf(a)).slice(0, 1)
+    : texts;
   const { text, repeatsText } = await readInThread(call, { content, structuredContent }, budget);
   // The call has run, so a store that is full or failing must not turn it into a failure.
   const where = await kept
@@ -27,10 +32,12 @@ export async function summariseResult(
       (error) => `The call ran, but the rest could not be kept. ${messageOf(error)}`,
     );
   const summary = `The result has about ${tokensOf(whole)} tokens, which is over the budget of ${budget}. ${where}\n${text}`;
-  return {
-    ...rest,
-    content: [{ type: "text", text: summary }, ...blocks.filter((block) => textOf(block) === undefined)],
-  };
+  const shown = blocks.flatMap((block) => {
+    if (block === content[0]) return { type: "text", text: summary };
+    if (textOf(block) === undefined) return [block];
+    return content.includes(block) ? [] : { type: "text", text: bounded(stringOf(textOf(block)), budget) };
+  });
+  return { ...rest, content: content.length > 0 ? shown : [{ type: "text", text: summary }, ...shown] };
 }
 
 /** Answers a call of `tool_result`. A script that gives only the handle gets the whole result. */

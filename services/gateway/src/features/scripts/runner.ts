@@ -80,6 +80,8 @@ export class ScriptRunner {
     signal.throwIfAborted();
     const id = randomBytes(8).toString("hex");
     outer.auditDetails = { ...outer.auditDetails, run: id };
+    outer.sources = outer.target?.isBuiltIn || !outer.target ? [] : [outer.target];
+    outer.releasedKeys ??= new Set();
     const { timeout } = this.#deps.settings.scriptLimits;
     const expiry = new AbortController();
     const clock = new ScriptClock(timeout * 1000, () =>

@@ -3,22 +3,20 @@ import {
   type Allocation,
   Failure,
   idleTurn,
-  isObject,
   jsonBytes,
   memoryBudget,
-  objectOf,
+  messageOf,
   parseJsonBytes,
   settlesWithin,
-  stringOf,
 } from "@toolyard/base";
 import { type CatalogEntry, qualify, type Tool } from "@toolyard/catalog";
 import type { Settings } from "@toolyard/config";
-import { type Caller, isVisibleTo, Meta } from "@toolyard/mcp";
+import { type Caller, isVisibleTo } from "@toolyard/mcp";
 import type { ToolReply, ToolRequest } from "@toolyard/scripts";
 import type { Logger } from "@toolyard/telemetry";
 import pLimit from "p-limit";
 import type { Call } from "../../core/calls/call.ts";
-import { sendWaiting } from "../../core/calls/keep-alive.ts";
+import { reportApprovalWait, sendWaiting } from "../../core/calls/keep-alive.ts";
 import { type Outcome, resultOrThrow } from "../../core/calls/outcome.ts";
 import type { RunCall } from "../../core/calls/stage.ts";
 import type { Authenticator } from "../../core/identity/authenticator.ts";
@@ -107,8 +105,16 @@ export class ScriptCalls {
   async #run(call: Call, record: CallRecord): Promise<Outcome> {
     const outcome = await this.#deps.runCall(call);
     this.#open.delete(call);
-    this.#script.clock.setWaiting(call.caller, false);
+    const { target, sources = target && !target.isBuiltIn ? [target] : [] } = call;
+    if (outcome.type === "result")
+      this.#script.outer.sources?.push(...sources.map(({ server, subject }) => ({ server, subject })));
     if (outcome.type === "result") record.state = outcome.result.isError ? "reported an error" : "succeeded";
+    else if (
+      outcome.type === "failed" &&
+      isWithServer(call) &&
+      /^The call ran/.test(messageOf(outcome.error))
+    )
+      record.state = "ran, but gave no result";
     else if (outcome.type !== "failed" || !isWithServer(call)) record.state = "was not run";
     return outcome;
   }
@@ -137,12 +143,13 @@ export class ScriptCalls {
       principal: outer.principal,
       view,
       method: "tools/call",
-      // With a progress token, a call that waits for approval says so.
-      params: { name: listed, arguments: args, _meta: { progressToken: id } },
+      params: { name: listed, arguments: args },
       caller: this.#callerWith(memory),
       readOnly,
       isCallable,
       script: id,
+      releasedKeys: outer.releasedKeys,
+      onApprovalWait: this.#approvalListener(),
       auditDetails: { script: id },
     };
   }
@@ -160,11 +167,11 @@ export class ScriptCalls {
   }
 
   #callerWith(memory: Allocation): Caller {
-    const { outer, clock } = this.#script;
+    const { outer } = this.#script;
     // One call's timeout must not end the script.
     const own = new AbortController();
     setMaxListeners(0, outer.caller.signal);
-    const caller: Caller = {
+    return {
       ...outer.caller,
       memory,
       paramHeaders: undefined,
@@ -173,16 +180,22 @@ export class ScriptCalls {
       signal: AbortSignal.any([outer.caller.signal, own.signal]),
       abort: (reason) => own.abort(reason),
       ask: (round, signal) => this.#asking(() => outer.caller.ask(round, signal)),
-      notify(notification) {
-        const { method, params } = notification;
-        if (method !== "notifications/progress") return outer.caller.notify(notification);
-        const waiting = objectOf(params?._meta)[Meta.waiting];
-        const approval = stringOf(objectOf(waiting).approval) || undefined;
-        clock.setWaiting(caller, approval !== undefined);
-        if (isObject(waiting)) sendWaiting(outer, stringOf(params?.message), approval);
-      },
+      // The progress of many calls would not add up to the script's.
+      notify: (notification) =>
+        notification.method === "notifications/progress" || outer.caller.notify(notification),
     };
-    return caller;
+  }
+
+  /** Stops the script's clock while one call waits for a person, and tells the script's caller. */
+  #approvalListener(): Call["onApprovalWait"] {
+    const { outer, clock } = this.#script;
+    let stopReporting: (() => void) | undefined;
+    return (wait) => {
+      clock.countWaiting(wait ? 1 : -1);
+      stopReporting?.();
+      stopReporting = wait && reportApprovalWait(outer, wait);
+      if (!wait) sendWaiting(outer, "The script goes on.");
+    };
   }
 }
 

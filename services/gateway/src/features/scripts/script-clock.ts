@@ -1,7 +1,7 @@
 /** The timer of one script. It stands still while any of the script's calls waits for an approval. */
 export class ScriptClock {
   readonly #expire: () => void;
-  readonly #waiting = new Set<unknown>();
+  #waiting = 0;
   #msLeft: number;
   #startedAt = 0;
   #timer: NodeJS.Timeout | undefined;
@@ -13,11 +13,10 @@ export class ScriptClock {
     this.#run();
   }
 
-  setWaiting(call: unknown, isWaiting: boolean): void {
-    const wasPaused = this.#waiting.size > 0;
-    if (isWaiting) this.#waiting.add(call);
-    else this.#waiting.delete(call);
-    if (this.#isStopped || wasPaused === this.#waiting.size > 0) return;
+  countWaiting(change: 1 | -1): void {
+    const wasPaused = this.#waiting > 0;
+    this.#waiting += change;
+    if (this.#isStopped || wasPaused === this.#waiting > 0) return;
     if (wasPaused) this.#run();
     else this.#pause();
   }

@@ -10,7 +10,12 @@ const ABSENT_GLOBAL =
 export interface CallRecord {
   name: string;
   line?: number;
-  state: "succeeded" | "reported an error" | "was not run" | "may have had an effect";
+  state:
+    | "succeeded"
+    | "reported an error"
+    | "ran, but gave no result"
+    | "was not run"
+    | "may have had an effect";
 }
 
 /** What the script returned and logged. After an error, the model must also know what not to do again. */
@@ -19,7 +24,9 @@ export function scriptResult(
   { output, error, logs }: ScriptEnd,
   calls: CallRecord[],
 ): JsonObject {
-  const returned = output ?? "The script returned nothing.";
+  const returned =
+    output ??
+    `The script returned nothing${calls.length > 0 ? "" : ", and made no calls"}. To give a value, end it with return.`;
   const texts = [
     error ? `${describeError(code, error)}\n\n${describeCalls(calls)}` : returned,
     logs.length > 0 ? `Logs:\n${logs.join("\n")}` : undefined,

@@ -24,11 +24,14 @@ export async function scan({ texts, detectors }: ScanRequest): Promise<ScanRepor
 
 function patternMatches(leaves: Segment[], { name, regex }: NonNullable<Detector["pattern"]>): LeafMatch[] {
   const expression = compiled.memo(regex);
+  const ownMask = maskFor(name);
   const matches: LeafMatch[] = [];
   for (const leaf of leaves) {
     // This is much quicker than a search for the ranges.
     if (!expression.test(leaf.text)) continue;
-    for (const matcher = expression.matcher(leaf.text); matcher.find(); ) {
+    // A script's result may hold masks already, and a pattern can match its own name in one.
+    const text = leaf.text.replaceAll(ownMask, " ".repeat(ownMask.length));
+    for (const matcher = expression.matcher(text); matcher.find(); ) {
       const [start, end] = [matcher.start(), matcher.end()];
       if (end > start) matches.push({ leaf, start, end, rule: name });
     }
@@ -85,8 +88,12 @@ function maskedTexts(roots: Segment[], matches: LeafMatch[]): Map<number, string
 function mask(text: string, matches: Match[]): string {
   let [masked, copied] = ["", 0];
   for (const { start, end, rule } of matches.sort((a, b) => a.start - b.start)) {
-    if (start >= copied) masked += `${text.slice(copied, start)}[masked: ${rule}]`;
+    if (start >= copied) masked += text.slice(copied, start) + maskFor(rule);
     copied = Math.max(copied, end);
   }
   return masked + text.slice(copied);
+}
+
+function maskFor(rule: string): string {
+  return `[masked: ${rule}]`;
 }

@@ -1,4 +1,5 @@
 export * from "./apps.ts";
+export { ClientTimeout } from "./client-timeout.ts";
 export { McpEndpoint } from "./endpoint/endpoint.ts";
 export { MAX_BODY_BYTES, readJsonBody } from "./endpoint/http/body.ts";
 export { endWithJson } from "./endpoint/http/reply.ts";
@@ -12,6 +13,7 @@ export * from "./messages.ts";
 export { checkParamHeaders, mirrorsArguments, paramHeaders, standardHeaders } from "./mirrored-headers.ts";
 export { missingCapabilities, type Question } from "./questions.ts";
 export type { Caller, CallerChannel, CallerSession, McpService, ServiceDescription } from "./service.ts";
+export * from "./tasks.ts";
 export { parseArguments, schemaOf } from "./tool-arguments.ts";
 export { failedResult, textResult, textsIn } from "./tool-results.ts";
 export { messageWithoutUnset, resultWithoutUnset } from "./unset-fields.ts";

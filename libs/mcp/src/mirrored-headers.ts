@@ -19,6 +19,9 @@ const NAME_FIELD = new Map([
   ["tools/call", "name"],
   ["prompts/get", "name"],
   ["resources/read", "uri"],
+  ["tasks/get", "taskId"],
+  ["tasks/update", "taskId"],
+  ["tasks/cancel", "taskId"],
 ]);
 const HEADER_TOKEN = /^[!#$%&'*+.^_`|~\w-]+$/;
 const PLAIN_VALUE = /^(?! )[\x20-\x7e]*(?<! )$/;

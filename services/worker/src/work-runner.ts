@@ -97,6 +97,7 @@ export class WorkRunner {
         if (keepsConnection(work.call)) this.#gateways.set(work.call.affinity, work.gateway);
         return this.#call(work.call, this.#callers.channelTo(work.line, signal));
       case "detach":
+        if (keepsConnection(work.call)) this.#gateways.set(work.call.affinity, work.gateway);
         return this.#durableCalls.start(address, work, controller, (caller) => this.#call(work.call, caller));
     }
   }

@@ -19,7 +19,7 @@ export type WorkRequest =
   | { type: "discover"; server: ServerConfig; listWaitMs?: number }
   | { type: "call"; call: Call; line: string; gateway: string }
   | { type: "subscribe"; subscription: Subscription; line: string }
-  | { type: "detach"; call: Call; timeoutMs: number; keepMs: number };
+  | { type: "detach"; call: Call; gateway: string; timeoutMs: number; keepMs: number };
 
 /** What a gateway asks of one worker. */
 export type WorkerCommand =

@@ -132,7 +132,13 @@ export class WorkerClient {
   ): Promise<JsonObject> {
     const { timeoutMs, keepMs } = durable;
     await durable.onStart(handleOf(reservation));
-    const work: WorkRequest = { type: "detach", call, timeoutMs, keepMs };
+    const work: WorkRequest = {
+      type: "detach",
+      call: { ...call, placementId: reservation.placementId },
+      gateway: this.#options.eventAddress,
+      timeoutMs,
+      keepMs,
+    };
     await this.#send(reservation, work, caller.signal).catch((error) => {
       if (!(error instanceof EndpointGone)) throw error;
       if (!error.mayHaveArrived) throw new NotRun("The worker never got the call.");

@@ -36,6 +36,8 @@ export interface Call extends CallContext {
   requestId?: string;
   /** Jobs give way to calls, whose callers are waiting. */
   isJob?: boolean;
+  /** Whether the tool is listed as one that can be called only as a task. */
+  needsTask?: boolean;
   /** Whether the call is known to leave no state in the server. */
   isReadOnly?: boolean;
   /** Keeps even a `fresh` server's connection for the affinity's next call, until it is released. */

@@ -26,6 +26,9 @@ import type { Core } from "./core.ts";
  */
 function listStages(core: Core): Array<Stage | string> {
   return [
+    // These let an MCP client's call outlast its request.
+    "startTask",
+    "detachWaitingCall",
     // These see every call, and how it ends.
     trackRunning(core.running),
     observe(core.log, core.callMetrics),

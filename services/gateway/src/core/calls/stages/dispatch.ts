@@ -1,7 +1,7 @@
 import { isFailure, type JsonObject, messageOf, objectOf, retryAfterOf } from "@toolyard/base";
 import type { Settings } from "@toolyard/config";
 import type { Dispatcher } from "@toolyard/dispatch";
-import type { CallerChannel } from "@toolyard/mcp";
+import { type CallerChannel, requiresTask } from "@toolyard/mcp";
 import { signInNeeded } from "../../servers/state/sign-in-needed.ts";
 import type { Conversations } from "../../servers/views/conversations.ts";
 import { targetOf } from "../call.ts";
@@ -35,6 +35,7 @@ export function dispatch({ dispatcher, conversations, callMetrics, settings }: D
       params,
       requestId: caller.requestId,
       isJob: job !== undefined,
+      needsTask: requiresTask(tool) || undefined,
       isReadOnly: !tool || objectOf(tool.annotations).readOnlyHint === true,
       // Workers of earlier releases read the field under this name.
       pinned: call.keepsConnection,

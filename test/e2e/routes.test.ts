@@ -123,6 +123,7 @@ const expectations = ({ job, token, approval }) => ({
   "POST /api/v1/jobs": [[401, 404, 202, 202], "", { tool: "plain__echo" }],
   "GET /api/v1/jobs/:id": [OWNERS, job],
   "GET /api/v1/jobs/:id/events": [OWNERS, job],
+  "POST /api/v1/jobs/:id/questions/:question": [[401, 404, 404, 403], job, { action: "decline" }],
   "POST /api/v1/jobs/:id/cancel": [OWNERS, job],
   "DELETE /api/v1/jobs/:id": [[401, 404, 204, 404], job],
   "POST /api/v1/jobs/cancel": [[401, 403, 200, 200], "", { user: "ada" }],

@@ -22,8 +22,8 @@ export interface Dispatcher {
   discover(server: ServerConfig, signal: AbortSignal, listWaitMs?: number): Promise<ServerManifest>;
   /** Runs the call at most once. */
   call(call: Call, caller: CallerChannel, durable?: DurableCallOptions): Promise<JsonObject>;
-  /** Waits in any process for a durable call's outcome, with its progress. An abort leaves it running. */
-  rejoin(handle: string, follower: Subscriber): Promise<JsonObject>;
+  /** Waits in any process for a durable call's outcome, with its progress and questions. An abort leaves it running. */
+  rejoin(handle: string, follower: CallerChannel): Promise<JsonObject>;
   /** Stops a durable call if it is still running, and deletes its outcome. */
   discard(handle: string): Promise<void>;
   /** Notifies `SUBSCRIBED`, then updates. It only ever rejects: on abort, or when the server is lost. */

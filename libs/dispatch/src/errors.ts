@@ -33,3 +33,13 @@ export function lostDuringCall(role: "worker" | "gateway", server: string): Fail
     `The ${role} that was calling server "${server}" was lost. The outcome of the call is unknown, and it was not sent again.`,
   );
 }
+
+/** A job's open questions are part of its record. */
+export const MAX_QUESTIONS_BYTES = 256 * 1024;
+
+export function questionsTooLarge(): Failure {
+  return new Failure(
+    "too_large",
+    `A job's open questions and their answers are over the limit of ${MAX_QUESTIONS_BYTES / 1024} KiB.`,
+  );
+}

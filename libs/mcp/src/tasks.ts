@@ -1,4 +1,5 @@
-import { type JsonObject, objectOf } from "@toolyard/base";
+import { type JsonObject, objectOf, RpcError } from "@toolyard/base";
+import { ErrorCode } from "./error-codes.ts";
 
 // A task is a call whose result is collected later. 2025-11-25 has tasks in its core, and 2026-07-28 as an extension.
 
@@ -16,4 +17,13 @@ export function declaresTasks(capabilities: JsonObject): boolean {
 /** Whether a 2025-11-25 tool can be called only as a task. */
 export function requiresTask(tool: unknown): boolean {
   return objectOf(objectOf(tool).execution).taskSupport === "required";
+}
+
+/** The error for a modern client that uses a part of the extension without declaring it. */
+export function tasksNotDeclared(): RpcError {
+  return new RpcError({
+    code: ErrorCode.missingCapability,
+    message: `The request must declare the extension ${TASKS_EXTENSION}.`,
+    data: { requiredCapabilities: { extensions: { [TASKS_EXTENSION]: {} } } },
+  });
 }

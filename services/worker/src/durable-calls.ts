@@ -1,15 +1,30 @@
+import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import { Failure, type JsonObject, MIB, packError, sizeOf, unlessAborted } from "@toolyard/base";
+import {
+  type Deferred,
+  deferred,
+  Failure,
+  type JsonObject,
+  MIB,
+  packError,
+  sizeOf,
+  unlessAborted,
+  unpackError,
+} from "@toolyard/base";
 import {
   appendMessage,
   jobTimeout,
+  MAX_QUESTIONS_BYTES,
   OUTPUT_PARAM,
   outcomeKey,
+  questionsTooLarge,
+  ROUNDS_PARAM,
+  type RoundReply,
   type StoredOutcome,
   type WorkerBus,
   type WorkRequest,
 } from "@toolyard/dispatch";
-import type { CallerChannel, Notification } from "@toolyard/mcp";
+import { type CallerChannel, type Notification, type QuestionBatch, SERVER_TASK_PARAM } from "@toolyard/mcp";
 import { asDroppedResult, type RpcContext, requireRoom } from "@toolyard/store";
 
 /** The latest progress holds all the output, so it is sent to followers at most this often. */
@@ -21,7 +36,9 @@ const SMALL_OUTCOME_BYTES = 4096;
 interface DurableCall {
   controller: AbortController;
   done: Promise<void>;
+  /** The latest progress, with all the output and the open questions. */
   progress?: Notification;
+  rounds: Map<string, { round: QuestionBatch; answers: Deferred<JsonObject> }>;
   isWanted: boolean;
 }
 
@@ -41,17 +58,19 @@ export class DurableCalls {
     controller: AbortController,
     call: (caller: CallerChannel) => Promise<JsonObject>,
   ): Promise<void> {
-    const durable: DurableCall = { controller, done: Promise.resolve(), isWanted: true };
+    const durable: DurableCall = { controller, done: Promise.resolve(), rounds: new Map(), isWanted: true };
     const deadline = setTimeout(() => controller.abort(jobTimeout(timeoutMs)), timeoutMs);
     let output = "";
+    let isServerTask = false;
     const outcome = call({
       signal: controller.signal,
       notify({ method, params }) {
         if (method !== "notifications/progress") return;
         output = appendMessage(output, params?.message);
-        durable.progress = { method, params: { ...params, [OUTPUT_PARAM]: output } };
+        isServerTask ||= params?.[SERVER_TASK_PARAM] === true;
+        report(durable, { ...params, [OUTPUT_PARAM]: output, [SERVER_TASK_PARAM]: isServerTask });
       },
-      ask: () => Promise.reject(new Failure("invalid", "A job cannot answer a server's questions.")),
+      ask: (round, withdrawn) => ask(durable, round, withdrawn),
     }).then(
       (result) => ({ result }),
       (error) => ({ error: packError(error) }),
@@ -76,6 +95,12 @@ export class DurableCalls {
       sent = durable.progress;
     }, PROGRESS_MS);
     await unlessAborted(durable.done, signal).finally(() => clearInterval(timer));
+  }
+
+  answer(address: string, round: string, reply: RoundReply): void {
+    const { answers } = this.#calls.get(address)?.rounds.get(round) ?? {};
+    if ("error" in reply) answers?.reject(unpackError(reply.error));
+    else answers?.resolve(reply.answers);
   }
 
   async cancel(address: string): Promise<void> {
@@ -110,4 +135,24 @@ export class DurableCalls {
       }
     }
   }
+}
+
+/** The question waits here, so whichever gateway follows the call can ask it. */
+async function ask(durable: DurableCall, round: QuestionBatch, withdrawn: AbortSignal): Promise<JsonObject> {
+  if (sizeOf([round, durable.progress?.params?.[ROUNDS_PARAM]]) > MAX_QUESTIONS_BYTES)
+    throw questionsTooLarge();
+  const [id, answers] = [randomUUID(), deferred<JsonObject>()];
+  durable.rounds.set(id, { round, answers });
+  report(durable);
+  try {
+    return await unlessAborted(answers.promise, withdrawn);
+  } finally {
+    durable.rounds.delete(id);
+    report(durable);
+  }
+}
+
+function report(durable: DurableCall, params = durable.progress?.params): void {
+  const rounds = Object.fromEntries([...durable.rounds].map(([id, { round }]) => [id, round]));
+  durable.progress = { method: "notifications/progress", params: { ...params, [ROUNDS_PARAM]: rounds } };
 }

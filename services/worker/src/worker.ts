@@ -91,6 +91,7 @@ export async function openWorker(options: WorkerOptions): Promise<Worker> {
   async function handleCommand(command: WorkerCommand, context: RpcContext): Promise<unknown> {
     if (command.type === "ticket")
       return (await reservations.reserve(command.ticket, command.lane, context.signal)).released;
+    if (command.type === "answer") return durableCalls.answer(command.desk, command.round, command.reply);
     const { type, desk: address } = command;
     if (reservations.cancelIfUnused(address)) return "not_started";
     await (type === "halt" ? durableCalls.cancel(address) : durableCalls.follow(address, context));

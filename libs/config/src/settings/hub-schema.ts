@@ -93,6 +93,11 @@ export const hubSections = {
         timeout: seconds
           .default(600)
           .describe("Seconds that a call waits for a decision. A job waits longer."),
+        reply_after: seconds
+          .default(45)
+          .describe(
+            "Seconds after which an MCP client is told that its call still waits, and how to collect it.",
+          ),
         webhook: webhook.optional(),
       },
       SECTION,

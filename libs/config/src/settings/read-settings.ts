@@ -31,7 +31,7 @@ export interface Settings extends ProviderSettings {
   authorizationServer: FileSettings["auth"]["authorization_server"];
   takesMetadataDocuments: boolean;
   nodes: Map<string, NodeSettings>;
-  approvals: { timeoutSeconds: number; webhook?: WebhookSettings };
+  approvals: { timeoutSeconds: number; replyAfterSeconds: number; webhook?: WebhookSettings };
   filterWebhooks: Map<string, FilterWebhookSettings>;
   audit: { retentionSeconds: number; recordsArguments: boolean };
   timeoutSeconds: number;
@@ -82,7 +82,11 @@ export async function readSettings(
     authorizationServer: values.auth.authorization_server,
     takesMetadataDocuments: values.auth.client_metadata_documents,
     nodes: new Map(Object.entries(values.nodes)),
-    approvals: { timeoutSeconds: capSeconds(values.approvals.timeout), webhook: values.approvals.webhook },
+    approvals: {
+      timeoutSeconds: capSeconds(values.approvals.timeout),
+      replyAfterSeconds: capSeconds(values.approvals.reply_after),
+      webhook: values.approvals.webhook,
+    },
     filterWebhooks: new Map(Object.entries(values.filter_webhooks)),
     audit: { retentionSeconds: values.audit.retention, recordsArguments: values.audit.arguments },
     timeoutSeconds: capSeconds(timeout),
@@ -124,6 +128,9 @@ function parseSettings(text: string, file: string): { values: FileSettings; prob
     discovery_timeout: written.discovery_timeout,
     drain_timeout: written.drain_timeout,
     "approvals.timeout": objectOf(written.approvals).timeout,
+    "approvals.reply_after": objectOf(written.approvals).reply_after,
+    "script_limits.timeout": objectOf(written.script_limits).timeout,
+    "script_limits.cpu_time": objectOf(written.script_limits).cpu_time,
     "guardian.timeout_seconds": objectOf(written.guardian).timeout_seconds,
   });
   const findings = [...unknownKeys(value, settingsSchema, []), ...suspectDurations];

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { SECTION, seconds, wholeNumber, yamlFlag, yamlText } from "../schema/fields.ts";
+import { SECTION, seconds, wholeNumber, yamlFlag } from "../schema/fields.ts";
 
 export const MAX_SCRIPT_LENGTH = 100_000;
 export const SCRIPT_NAME = /^[A-Za-z][\w-]{0,47}$/;
@@ -7,7 +7,8 @@ export const SCRIPT_NAME_RULE = "must start with a letter, and have at most 48 l
 
 export const savedScriptSchema = z.strictObject(
   {
-    description: yamlText
+    description: z
+      .string("must be text that says what the script does")
       .trim()
       .min(1, "must say what the script does")
       .max(2000, "must have at most 2000 characters")
@@ -19,7 +20,8 @@ export const savedScriptSchema = z.strictObject(
       )
       .prefault({})
       .describe("The JSON Schema of the tool's arguments, which the code reads from args."),
-    code: yamlText
+    code: z
+      .string("must be the script, as text")
       .min(1, "must not be empty")
       .max(MAX_SCRIPT_LENGTH, `must have at most ${MAX_SCRIPT_LENGTH} characters`)
       .describe("The body of an async JavaScript function."),

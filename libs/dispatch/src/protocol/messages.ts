@@ -23,7 +23,14 @@ export type WorkRequest =
 
 /** What a gateway asks of one worker. */
 export type WorkerCommand =
-  { type: "ticket"; ticket: Ticket; lane: WorkQueue } | { type: "follow" | "halt"; desk: string };
+  | { type: "ticket"; ticket: Ticket; lane: WorkQueue }
+  | { type: "follow" | "halt"; desk: string }
+  | { type: "answer"; desk: string; round: string; reply: RoundReply };
+
+export type RoundReply = { answers: JsonObject } | { error: PackedError };
+
+/** In the progress that a worker sends to a durable call's followers, this param has its open questions, by round. */
+export const ROUNDS_PARAM = "toolyard/rounds";
 
 /** What a gateway tells every worker. */
 export type Broadcast =
@@ -61,13 +68,13 @@ export const WorkerEvent = z.discriminatedUnion("type", [
 ]);
 export type WorkerEvent = z.infer<typeof WorkerEvent>;
 
+const Round = z.looseObject({ inputRequests: z.record(z.string(), AnyNotification) });
+export const Rounds = z.record(z.string(), Round).default({});
+
 /** What a worker sends to a caller. */
 export const CallerMessage = z.discriminatedUnion("type", [
   z.object({ type: z.literal("notify"), notification: AnyNotification }),
-  z.object({
-    type: z.literal("ask"),
-    round: z.looseObject({ inputRequests: z.record(z.string(), AnyNotification) }),
-  }),
+  z.object({ type: z.literal("ask"), round: Round }),
 ]);
 
 const List = z.array(z.unknown());

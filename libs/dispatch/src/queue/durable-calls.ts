@@ -1,12 +1,21 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Failure, type JsonObject, onAbort, unlessAborted, unpackError } from "@toolyard/base";
+import type { CallerChannel, Notification } from "@toolyard/mcp";
 import { EndpointGone, StoreError, WrongKey } from "@toolyard/store";
 import type { Subscriber } from "@toolyard/upstream";
 import { NotRun } from "../errors.ts";
 import { outcomeKey } from "../protocol/channels.ts";
-import { AnyNotification, AnyObject, type StoredOutcome, type WorkerCommand } from "../protocol/messages.ts";
+import {
+  AnyNotification,
+  AnyObject,
+  ROUNDS_PARAM,
+  Rounds,
+  type StoredOutcome,
+  type WorkerCommand,
+} from "../protocol/messages.ts";
 import type { WorkerBus } from "../protocol/worker-bus.ts";
 import type { Reservation } from "../scheduling/reservation.ts";
+import { DurableQuestions } from "./durable-questions.ts";
 
 /** A worker that cannot be reached for this long, while Redis can, is gone. */
 const WORKER_TIMEOUT_MS = 5000;
@@ -19,9 +28,26 @@ export function handleOf({ worker, desk }: Reservation): string {
 }
 
 /** Follows a durable call through outages, until its worker has stored the outcome or is gone. */
-export async function rejoin(bus: WorkerBus, handle: string, follower: Subscriber): Promise<JsonObject> {
-  const { signal, notify } = follower;
-  const [worker = "", reservation = ""] = handle.split(" ");
+export function rejoin(bus: WorkerBus, handle: string, follower: CallerChannel): Promise<JsonObject> {
+  const [worker = "", desk = ""] = handle.split(" ");
+  const questions = new DurableQuestions(follower, (round, reply) =>
+    bus.rpc.request(worker, { type: "answer", desk, round, reply } satisfies WorkerCommand),
+  );
+  function notify({ method, params: { [ROUNDS_PARAM]: rounds, ...params } = {} }: Notification): void {
+    follower.notify({ method, params });
+    questions.update(Rounds.parse(rounds));
+  }
+  return awaitOutcome(bus, worker, desk, { signal: follower.signal, notify }).finally(() =>
+    questions.update({}),
+  );
+}
+
+async function awaitOutcome(
+  bus: WorkerBus,
+  worker: string,
+  reservation: string,
+  { signal, notify }: Subscriber,
+): Promise<JsonObject> {
   /** Since when the worker has been silent while Redis was not. */
   let silentSince: number | undefined;
   function onProgress(progress: unknown): void {

@@ -45,7 +45,7 @@ export function createFeatures(core: Core & { runCall: RunCall; serveMcp: ServeM
     createNodes({ ...core, onNodeRemoved: (id, by) => approvals.inbox.withdrawForNode(id, by) }),
     approvals,
     createFilters({ ...core, approvals }),
-    createJobs({ ...core, approvals: approvals.inbox }),
+    createJobs({ ...core, approvals: approvals.inbox, searchTool: toolSearch.modelTool.name }),
     createChat({ ...core, toolSearch }),
     createTeam(core),
     createAuthServer(core),

@@ -68,7 +68,9 @@ export function createHttpApp(deps: HttpAppDeps, features: readonly Feature[]): 
   app.all("/mcp/servers/:name", (c) => serveMcp(c, { onlyServer: c.req.param("name") }));
   app.all("/mcp/profiles/:name", (c) => serveMcp(c, { profile: c.req.param("name") }));
   // The console speaks MCP here, because /mcp does not take its cookie.
-  app.post("/api/v1/servers/:name/mcp", (c) => serveMcp(c, { onlyServer: c.req.param("name") }));
+  app.post("/api/v1/servers/:name/mcp", (c) =>
+    serveMcp(c, { onlyServer: c.req.param("name"), isConsole: c.var.hasCookie }),
+  );
   for (const { routes } of features) if (routes) app.route("/", routes);
   app.route("/api/v1", createApi(features, deps.version));
   return app.notFound(() => {

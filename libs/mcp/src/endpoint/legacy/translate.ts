@@ -8,7 +8,8 @@ export function resultForLegacy(method: string, result: JsonObject): JsonObject 
     return { ...result, tools: result.tools.map(toolForLegacy) };
   }
   const { structuredContent } = result;
-  if (method === "tools/call" && structuredContent !== undefined && !holdsObject(structuredContent)) {
+  const isToolResult = method === "tools/call" || method === "tasks/result";
+  if (isToolResult && structuredContent !== undefined && !holdsObject(structuredContent)) {
     return {
       ...result,
       structuredContent: structuredContent === null ? undefined : { result: structuredContent },

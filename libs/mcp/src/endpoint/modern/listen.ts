@@ -3,6 +3,7 @@ import { deferred, Failure, type JsonObject, objectOf, stringOf, unlessAborted }
 import { z } from "zod";
 import { LIST_KINDS, Meta } from "../../eras.ts";
 import type { Notification, Request } from "../../messages.ts";
+import { declaresTasks, tasksNotDeclared } from "../../tasks.ts";
 import type { HttpExchange } from "../state/context.ts";
 import { MAX_SUBSCRIPTIONS, tooManySubscriptions } from "../state/open-streams.ts";
 
@@ -11,6 +12,7 @@ const ListenFilter = z.object({
   promptsListChanged: z.boolean().optional(),
   resourcesListChanged: z.boolean().optional(),
   resourceSubscriptions: z.array(z.string()).optional(),
+  taskIds: z.array(z.string()).optional(),
 });
 
 /** Serves `subscriptions/listen`. Resolves with the closing result when Toolyard ends the stream. */
@@ -21,6 +23,9 @@ export async function listen(
   const { data: filter } = ListenFilter.safeParse(request.params?.notifications);
   if (!filter) throw new Failure("invalid", "params.notifications must say which notifications to send.");
   if (!reply.canStream) throw new Failure("invalid", "The Accept header must allow text/event-stream.");
+  const capabilities = objectOf(objectOf(request.params?._meta)[Meta.capabilities]);
+  // Notifications of tasks are optional, so the acknowledgement leaves their ids out.
+  if (filter.taskIds && !declaresTasks(capabilities)) throw tasksNotDeclared();
   const uris = [...new Set(filter.resourceSubscriptions)];
   if (uris.length > MAX_SUBSCRIPTIONS) throw tooManySubscriptions();
 

@@ -28,7 +28,7 @@ export function roundForModern(round: QuestionBatch): QuestionBatch {
   return { ...round, inputRequests: mapValues(round.inputRequests, questionForModern) };
 }
 
-function questionForModern({ method, params }: Question): Question {
+export function questionForModern({ method, params }: Question): Question {
   if (params?.elicitationId === undefined) return { method, params };
   const { elicitationId: _elicitationId, ...rest } = params;
   return { method, params: rest };

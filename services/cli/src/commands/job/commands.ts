@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { apiCommand, lazy } from "../flags.ts";
 
 export function addJobCommands(program: Command): void {
-  const job = program.command("job").description("follow, cancel and delete jobs");
+  const job = program.command("job").description("follow, answer, cancel and delete jobs");
   apiCommand(job, "list", "list jobs, newest first")
     .option("--status <status>", "queued, running, succeeded, failed, cancelled, interrupted or finished")
     .option("--user <name>", "only this owner's")
@@ -17,6 +17,14 @@ export function addJobCommands(program: Command): void {
   apiCommand(job, "wait <id>", "wait for a job to end, and print its result")
     .option("--json", "print the job")
     .action(lazy(() => import("./wait.ts"), "wait"));
+  apiCommand(
+    job,
+    "answer <id> [values...]",
+    "answer the question that a job's server has asked, as key=value or JSON",
+  )
+    .option("--question <id>", "which question, if there are several")
+    .option("--decline", "decline to answer")
+    .action(lazy(() => import("./answer.ts"), "answer"));
   apiCommand(job, "cancel [id]", "cancel a job, or many")
     .option("--user <name>", "every unfinished job of this owner")
     .option("--all", "every unfinished job that you can list, which for an admin is everyone's")

@@ -4,6 +4,7 @@ import { type ApiClient, ApiError, bodyOf, type ClientFlags, withApi } from "../
 import { exitCodeFor } from "../../output/exit.ts";
 import { printJson, printStderr } from "../../output/print.ts";
 import { printResult } from "../../output/print-result.ts";
+import { questionText } from "./answer.ts";
 import { jobIdParam, progressText } from "./job.ts";
 
 export const NEEDS_GATEWAY_HINT =
@@ -30,10 +31,15 @@ async function follow(api: ApiClient, isLocal: boolean, id: string): Promise<Sho
   if (isLocal && job.status === "queued") printStderr(`It is queued. ${NEEDS_GATEWAY_HINT}`);
   let readAt = Date.now();
   let shown = "";
+  const asked = new Set<string>();
   for (let pause = 50; job.endedAt === undefined; pause = Math.min(2 * pause, MAX_POLL_MS)) {
     const progress = progressText(job);
     if (progress !== shown && process.stderr.isTTY) printStderr(progress);
     shown = progress;
+    for (const question of job.questions ?? []) {
+      if (!asked.has(question.id)) printStderr(questionText(job.id, question));
+      asked.add(question.id);
+    }
     await sleep(pause);
     try {
       job = await read();

@@ -1,11 +1,13 @@
 import { Group, Stack } from "@mantine/core";
 import { type ReactNode, useLayoutEffect, useRef } from "react";
-import { api, queries, useApiQuery } from "../../api/client.ts";
+import { api, postJsonText, queries, useApiMutation, useApiQuery } from "../../api/client.ts";
 import { Dialog } from "../../components/dialog.tsx";
+import { ErrorAlert } from "../../components/error-alert.tsx";
 import { Facts } from "../../components/facts.tsx";
 import { Loaded, Section } from "../../components/page.tsx";
 import { CodeBlock, Status, Timestamp } from "../../components/text.tsx";
 import { Result } from "../../results/result.tsx";
+import { Question } from "../../schema-form/question.tsx";
 import { JobAction } from "./job-action.tsx";
 import { JobDuration } from "./job-duration.tsx";
 import { JobNote, type ListedJob } from "./job-note.tsx";
@@ -29,7 +31,10 @@ function hasResult(id: string): boolean {
 }
 
 function JobDetails({ job }: { job: ListedJob }): ReactNode {
-  const noteLabel = job.status === "running" ? "Progress" : "Reason";
+  const reply = useApiMutation(([id, json]: [string, string]) =>
+    postJsonText(`/jobs/${job.id}/questions/${id}`, json),
+  );
+  const noteLabel = job.status === "running" && !job.waitingReason ? "Progress" : "Reason";
   const hasNote = job.endedAt ? job.problem : (job.waitingReason ?? job.progress);
   return (
     <Stack>
@@ -45,6 +50,13 @@ function JobDetails({ job }: { job: ListedJob }): ReactNode {
           Duration: job.startedAt && <JobDuration job={job} />,
         }}
       />
+      {job.questions?.map(
+        ({ id, method, params = {} }) =>
+          method === "elicitation/create" && (
+            <Question key={id} question={params} onReply={(json) => reply.mutate([id, json])} />
+          ),
+      )}
+      <ErrorAlert error={reply.error} />
       {job.arguments && (
         <Section title="Arguments">
           <CodeBlock>{job.arguments}</CodeBlock>

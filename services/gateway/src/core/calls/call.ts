@@ -75,6 +75,8 @@ export interface Target {
 /** A job takes the pipeline when it is submitted, at each attempt to start it, and when it is rejoined. */
 type JobStep = {
   id: string;
+  /** Whether the job is an MCP task, whose result goes to a model. */
+  isTask?: boolean;
   /** The view in which the result's links must work. With none, they stay as the server wrote them. */
   resultView?(): Promise<View | undefined>;
 } & (

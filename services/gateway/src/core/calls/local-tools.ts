@@ -34,10 +34,10 @@ export class LocalTools {
     );
   }
 
-  /** The target of a call that names a built-in tool. A job is always for a server's tool. */
-  builtInTargetOf({ params, view, job }: Call): Target | undefined {
+  /** The target of a call that names a built-in tool. */
+  builtInTargetOf({ params, view }: Call): Target | undefined {
     const found = this.#builtIn.get(params.name);
-    if (!found || job || view.catalog.tools.has(found.definition.name)) return undefined;
+    if (!found || view.catalog.tools.has(found.definition.name)) return undefined;
     const { definition: tool, run, skipsFilters } = found;
     return {
       server: GATEWAY,

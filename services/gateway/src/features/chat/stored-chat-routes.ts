@@ -1,8 +1,9 @@
 import { z } from "@hono/zod-openapi";
 import { Failure } from "@toolyard/base";
 import type { Principal } from "../../core/identity/principal.ts";
-import { AnyObject, relayJson } from "../../inbound/http/json.ts";
+import { relayJson } from "../../inbound/http/json.ts";
 import { apiRoute, createRoutes, jsonBody, jsonReply, noContent } from "../../inbound/http/routes.ts";
+import { ElicitationReply } from "../../inbound/schemas/elicitation-reply.ts";
 import { type ChatStore, chatKeyOf, type Ending } from "./chat-store.ts";
 import type { RunningAnswer, RunningAnswers } from "./running-answers.ts";
 import { ShownMessage, shownMessagesOf } from "./shown-messages.ts";
@@ -81,9 +82,7 @@ const replyToQuestion = apiRoute("post", "/chats/{id}/questions/{question}", {
   scope: "call",
   request: {
     params: params.extend({ question: z.string() }),
-    body: jsonBody(
-      z.strictObject({ action: z.enum(["accept", "decline", "cancel"]), content: AnyObject.optional() }),
-    ),
+    body: jsonBody(ElicitationReply),
   },
   responses: noContent("The server is being sent it"),
 });

@@ -1,6 +1,6 @@
 import { Failure } from "@toolyard/base";
 import { allowsTool } from "@toolyard/catalog";
-import { isAdmin, type Principal } from "../../core/identity/principal.ts";
+import { isAdmin, owns, type Principal } from "../../core/identity/principal.ts";
 import { profilesForServer } from "../../core/servers/views/profiles-for-server.ts";
 import type { JobContext } from "./context.ts";
 import type { Job } from "./job.ts";
@@ -9,9 +9,11 @@ import type { Job } from "./job.ts";
 export function maySee(
   { servers }: JobContext,
   principal: Principal,
-  { owner, server, originalName }: Job,
+  { owner, server, originalName, isBuiltIn }: Job,
 ): boolean {
   if (isAdmin(principal)) return true;
+  // A script may have used any of the rights of its own token.
+  if (isBuiltIn) return owns(principal, owner);
   const entry = servers.find(server)?.entry;
   const profiles = (entry && profilesForServer(entry, principal, principal.profiles)) ?? principal.profiles;
   return (
@@ -24,5 +26,9 @@ export function maySee(
 export async function getJob(context: JobContext, principal: Principal, id: string): Promise<Job> {
   const job = await context.records.find(id);
   if (job && maySee(context, principal, job)) return job;
-  throw new Failure("not_found", "There is no such job. It may have expired (job_retention).");
+  throw noSuchJob();
+}
+
+export function noSuchJob(): Failure {
+  return new Failure("not_found", "There is no such job. It may have expired (job_retention).");
 }

@@ -12,16 +12,17 @@ import { affinityOf, type Principal } from "../../core/identity/principal.ts";
 import { hasFilters, NO_ACCESS } from "../../core/identity/profiles.ts";
 import type { View } from "../../core/servers/views/view.ts";
 import { httpCaller } from "../../inbound/http/caller.ts";
-import type { JobContext } from "./context.ts";
+import type { AdoptedCall, JobContext } from "./context.ts";
 import { auditFieldsOf, type Job, personOf } from "./job.ts";
 import { ProgressRecorder } from "./progress-recorder.ts";
+import { capabilitiesOf, JobQuestions } from "./questions.ts";
 
 /** One attempt to finish a job, by starting it or by rejoining it on its worker. */
 export class JobAttempt {
   /** The job's record holds this id while this attempt has the right to end the job. */
   readonly id: string;
   /** Whether the job runs in this process, and so cannot be handed over. */
-  runsInThisProcess = false;
+  runsInThisProcess: boolean;
   readonly recorder: ProgressRecorder;
   /** Why the attempt gave no result, in words that are safe to keep. */
   reason: string | undefined;
@@ -32,6 +33,7 @@ export class JobAttempt {
   readonly #context: JobContext;
   readonly #job: Job;
   readonly #caller: Caller;
+  readonly #adopted: AdoptedCall | undefined;
   #hasStarted: boolean;
   #queueTimer: NodeJS.Timeout | undefined;
 
@@ -41,8 +43,14 @@ export class JobAttempt {
     this.#context = context;
     this.#job = job;
     this.#hasStarted = job.status !== "queued";
+    this.#adopted = context.adopted.get(job.id);
+    this.runsInThisProcess = this.#adopted !== undefined;
+    const questions = new JobQuestions(context, job);
     this.#caller = {
-      ...httpCaller(affinityOf(job.owner), job.id),
+      ...httpCaller(job.task?.affinity ?? affinityOf(job.owner), job.id),
+      capabilities: capabilitiesOf(job),
+      ask: (round, signal) =>
+        questions.ask(round, signal, this.signal, { isServerTask: this.recorder.isServerTask }),
       // Jobs have a share of their own, so that their owner can still make the request that cancels them.
       memory: memoryBudget.allocate(`jobs of ${personOf(job)}`),
       notify: (notification) => this.recorder.add(notification),
@@ -72,6 +80,11 @@ export class JobAttempt {
   }
 
   async #call(onStart: () => void): Promise<Outcome> {
+    if (this.#adopted) {
+      const outcome = await this.#adopted.attach(this.#caller);
+      // It is never attempted again, whatever stopped it.
+      return outcome.type === "not_run" ? { ...outcome, type: "failed" } : outcome;
+    }
     try {
       const call = this.#hasStarted ? this.#callToRejoin() : await this.#callToStart(onStart);
       const outcome = await this.#context.runCall(call);
@@ -90,7 +103,8 @@ export class JobAttempt {
   }
 
   async #callToStart(onStart: () => void): Promise<Call> {
-    const { id, server, originalName, createdAt, timeoutSeconds, approved = [] } = this.#job;
+    const { id, server, originalName, createdAt, timeoutSeconds, approved = [], isBuiltIn, task } = this.#job;
+    const onlyServer = isBuiltIn ? undefined : server;
     const { retentionMs } = this.#context.records;
     const expired = new Failure(
       "timeout",
@@ -103,7 +117,7 @@ export class JobAttempt {
     if (!args || waitMs <= 0) throw expired;
     this.#queueTimer = setTimeout(() => this.abort(expired), waitMs);
 
-    const asOwner = await this.#asOwner(server);
+    const asOwner = await this.#asOwner(onlyServer);
     const accessIn = (view: View): unknown => [
       view.find(server)?.entry.config?.credentials,
       view.principal.role,
@@ -114,8 +128,8 @@ export class JobAttempt {
     const deadline = new Deadline(timeoutMs, () => this.abort(jobTimeout(timeoutMs)));
     const claim = async (place?: string): Promise<void> => {
       // The job may have waited in the queue for hours, so its owner's access is checked again.
-      const { view } = await this.#asOwner(server);
-      if (!view.allows(server, originalName)) {
+      const { view } = await this.#asOwner(onlyServer);
+      if (!isBuiltIn && !view.allows(server, originalName)) {
         throw new Failure("not_found", `Unknown tool "${originalName}".`);
       }
       if (!isDeepStrictEqual(accessIn(view), admittedWith))
@@ -146,10 +160,19 @@ export class JobAttempt {
     return {
       ...asOwner,
       method: "tools/call",
-      params: { name: originalName, arguments: args, _meta: { progressToken: id } },
+      params: { name: originalName, arguments: args, _meta: { ...task?.meta, progressToken: id } },
       caller: this.#caller,
+      readOnly: task?.readOnly,
       approvalKeys: approved,
-      job: { step: "attempt", id, durable, deadline, expiresAt: createdAt + retentionMs, resultView },
+      job: {
+        step: "attempt",
+        id,
+        isTask: task !== undefined,
+        durable,
+        deadline,
+        expiresAt: createdAt + retentionMs,
+        resultView,
+      },
     };
   }
 
@@ -173,7 +196,13 @@ export class JobAttempt {
       params: { name: originalName },
       caller: this.#caller,
       target: server && { server, params: {}, subject: originalName },
-      job: { step: "rejoin", id, workerAddress, resultView: () => this.#resultView() },
+      job: {
+        step: "rejoin",
+        id,
+        isTask: this.#job.task !== undefined,
+        workerAddress,
+        resultView: () => this.#resultView(),
+      },
     };
   }
 
@@ -187,7 +216,11 @@ export class JobAttempt {
   async #asOwner(onlyServer?: string): Promise<Pick<Call, "principal" | "view">> {
     const { authenticator, views, settings } = this.#context;
     const principal = await authenticator.principalOf(this.#job.owner.credential);
-    const view = await views.open(principal, { onlyServer, baseUrl: settings.serve.publicUrl });
+    const view = await views.open(principal, {
+      baseUrl: settings.serve.publicUrl,
+      ...this.#job.task?.route,
+      onlyServer,
+    });
     this.#secrets = view.secrets;
     if (onlyServer === undefined || view.get(onlyServer).entry.node?.key === this.#job.node)
       return { principal, view };
@@ -200,7 +233,12 @@ export class JobAttempt {
 
 function filtersIn({ profiles }: View): Job["filters"] {
   const kept = profiles
-    .filter(hasFilters)
-    .map(({ name, filters, approvers }) => ({ name, filters, approvers }));
+    .filter((profile) => hasFilters(profile) || profile.max_result_tokens)
+    .map(({ name, filters, approvers, max_result_tokens }) => ({
+      name,
+      filters,
+      approvers,
+      max_result_tokens,
+    }));
   return kept.length > 0 ? kept : undefined;
 }

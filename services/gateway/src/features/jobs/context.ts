@@ -1,7 +1,9 @@
 import type { Settings } from "@toolyard/config";
 import type { Dispatcher } from "@toolyard/dispatch";
+import type { CallerChannel } from "@toolyard/mcp";
 import type { Logger } from "@toolyard/telemetry";
 import type { CallMetrics } from "../../core/calls/call-metrics.ts";
+import type { Outcome } from "../../core/calls/outcome.ts";
 import type { RunCall } from "../../core/calls/stage.ts";
 import type { Audit } from "../../core/identity/audit.ts";
 import type { Authenticator } from "../../core/identity/authenticator.ts";
@@ -18,10 +20,18 @@ interface JobApprovals {
   withdraw(id: string): Promise<void>;
 }
 
+/** A call that is already in the pipeline, and that a job has taken over from its request. */
+export interface AdoptedCall {
+  /** From now on the call's progress and questions go to this channel. Resolves with its outcome. */
+  attach(channel: CallerChannel): Promise<Outcome>;
+}
+
 /** What it takes to run a job. */
 export interface JobContext {
   records: JobRecords;
   leases: JobLeases;
+  /** By job id. */
+  adopted: Map<string, AdoptedCall>;
   approvals: JobApprovals;
   runCall: RunCall;
   dispatcher: Dispatcher;

@@ -1,10 +1,12 @@
 import { onAbort } from "@toolyard/base";
 import type { Sealer, StorageQuota, Store } from "@toolyard/store";
 import type { Metrics } from "@toolyard/telemetry";
+import type { LocalTools } from "../../core/calls/local-tools.ts";
 import type { LiveUpdates } from "../../core/identity/live-updates.ts";
 import type { Feature } from "../../inbound/feature.ts";
 import { createJobAnnouncer } from "./announcer.ts";
 import type { JobContext } from "./context.ts";
+import { detachWaitingCall } from "./detached/stage.ts";
 import { moveJobsFromFormat1 } from "./format-1.ts";
 import { Jobs } from "./jobs.ts";
 import { JobLeases } from "./leases.ts";
@@ -13,8 +15,10 @@ import { cancelJobs } from "./removal.ts";
 import { jobRoutes } from "./routes.ts";
 import { queueJob, rejoinJob } from "./stages.ts";
 import { createJobStreams } from "./streams.ts";
+import { withTasks } from "./tasks/service.ts";
+import { startTask } from "./tasks/start-task.ts";
 
-interface JobsDeps extends Omit<JobContext, "records" | "leases"> {
+interface JobsDeps extends Omit<JobContext, "records" | "leases" | "adopted"> {
   store: Store;
   sealer: Sealer;
   quota: StorageQuota;
@@ -24,6 +28,9 @@ interface JobsDeps extends Omit<JobContext, "records" | "leases"> {
   isInsideNode?: boolean;
   metrics: Metrics;
   updates: LiveUpdates;
+  localTools: LocalTools;
+  /** The name of the tool that searches for others. */
+  searchTool: string;
 }
 
 /** Calls that run in the background, and outlast their caller and the gateway that took them. */
@@ -31,7 +38,7 @@ export function createJobs(deps: JobsDeps) {
   const { store, dispatcher, metrics } = deps;
   const records = new JobRecords(store, deps.sealer, deps.quota, deps.settings.jobRetentionSeconds * 1000);
   records.onChange = createJobAnnouncer(deps.updates);
-  const context = { ...deps, records, leases: new JobLeases(store, deps.serverSetId) };
+  const context = { ...deps, records, leases: new JobLeases(store, deps.serverSetId), adopted: new Map() };
   const jobs = new Jobs(context);
   // Jobs end before the user's connections do, or a running job would count as interrupted.
   deps.users.disableListeners.unshift(({ name }, by) => cancelJobs(context, by, name));
@@ -45,7 +52,13 @@ export function createJobs(deps: JobsDeps) {
     );
   return {
     api: jobRoutes(jobs, context, streams),
-    stages: { rejoinJob: rejoinJob(dispatcher), queueJob },
+    stages: {
+      rejoinJob: rejoinJob(dispatcher),
+      queueJob,
+      startTask: startTask(jobs, context, deps.localTools),
+      detachWaitingCall: detachWaitingCall(jobs, context, store),
+    },
+    extendMcp: withTasks(jobs, context, deps.searchTool),
     async start() {
       await moveJobsFromFormat1(store, deps.sealer, records);
       await records.changes.listen();

@@ -1,9 +1,12 @@
 import { z } from "@hono/zod-openapi";
-import { type JsonObject, rounded } from "@toolyard/base";
+import { type JsonObject, type PackedError, rounded } from "@toolyard/base";
+import type { Question } from "@toolyard/mcp";
 import type { Charge } from "@toolyard/store";
+import type { ApprovalWait } from "../../core/calls/call.ts";
 import type { AuditEvent } from "../../core/identity/audit.ts";
 import type { Account } from "../../core/identity/principal.ts";
 import type { Profile } from "../../core/identity/profiles.ts";
+import type { RouteOptions } from "../../core/servers/views/view.ts";
 import type { Problem } from "../../inbound/http/problems.ts";
 
 export const JOB_STATUSES = ["queued", "running", "succeeded", "failed", "cancelled", "interrupted"] as const;
@@ -58,12 +61,43 @@ export interface Job {
   approval?: string;
   /** Keys of the approvals already granted for this job. */
   approved?: string[];
-  /** The filters of its owner's profiles when it started, for a gateway that rejoins it. */
-  filters?: Array<Pick<Profile, "name" | "filters" | "approvers">>;
+  /** What its owner's profiles did to results when it started, for a gateway that rejoins it. */
+  filters?: Array<Pick<Profile, "name" | "filters" | "approvers" | "max_result_tokens">>;
+  /** Whether its tool is one of the gateway's own, such as `tool_script`. */
+  isBuiltIn?: boolean;
+  /** Present if an MCP client has it as a task. */
+  task?: TaskOrigin;
+  /** Whether its server has made a task of the call. */
+  isServerTask?: boolean;
+  /** Present if it is a call that outlasted its request, with the approval that the call now waits for. */
+  detached?: { wait?: ApprovalWait };
+  questions?: JobQuestion[];
+  updatedAt?: number;
   progress?: Progress;
   hasResult?: boolean;
   resultBytes?: number;
   problem?: Problem;
+}
+
+/** What a task keeps of the request that made it. */
+export interface TaskOrigin {
+  route: RouteOptions;
+  affinity: string;
+  capabilities: JsonObject;
+  /** The request's `_meta`. */
+  meta: JsonObject;
+  readOnly?: boolean;
+  /** How long the job is kept after its end, if that is less than `job_retention`. */
+  keepMs: number;
+}
+
+/** A question of the job's server. It is kept, with its reply, until the attempt has passed that on. */
+export interface JobQuestion {
+  id: string;
+  /** The server's own key for it, which need not be unique within the job. */
+  key: string;
+  question: Question;
+  reply?: { answer: JsonObject } | { error: PackedError };
 }
 
 export type JobOutcome = { result: JsonObject } | { problem: Problem };
@@ -78,6 +112,10 @@ export function quotaAccountOf(job: Job): { person: string; pool: "jobs" } {
 
 export function isFinished({ status }: Job): boolean {
   return status !== "queued" && status !== "running";
+}
+
+export function openQuestionsOf({ questions = [] }: Job): JobQuestion[] {
+  return questions.filter(({ reply }) => !reply);
 }
 
 export function statusAfter(outcome: JobOutcome): JobStatus {

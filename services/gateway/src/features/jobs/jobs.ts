@@ -1,4 +1,4 @@
-import { hash, randomBytes } from "node:crypto";
+import { hash, randomBytes, randomUUID } from "node:crypto";
 import { setMaxListeners } from "node:events";
 import {
   Counts,
@@ -9,19 +9,18 @@ import {
   RawJson,
   settlesWithin,
 } from "@toolyard/base";
-import { recordableArguments } from "../../core/calls/audit-texts.ts";
-import type { Call, Target } from "../../core/calls/call.ts";
+import type { ApprovalWait, Call, Target } from "../../core/calls/call.ts";
 import { resultOrThrow } from "../../core/calls/outcome.ts";
 import type { Principal } from "../../core/identity/principal.ts";
 import { httpCaller } from "../../inbound/http/caller.ts";
 import { maySee } from "./access.ts";
-import type { JobContext } from "./context.ts";
-import { isFinished, type Job, personOf } from "./job.ts";
+import type { AdoptedCall, JobContext } from "./context.ts";
+import { isFinished, type Job, personOf, type TaskOrigin } from "./job.ts";
 import { SWEEP_MS } from "./leases.ts";
 import { checkBacklog, checkSubmissions } from "./limits.ts";
+import { newJob } from "./new-job.ts";
 import type { JobArguments } from "./records.ts";
 import { ServerQueues } from "./server-queues.ts";
-import { previewOf } from "./shown-job.ts";
 import { createJobSupervisor, type JobSupervisor } from "./supervisor.ts";
 
 /** How long a shutdown waits for the outcomes of the last jobs to be stored. */
@@ -59,6 +58,11 @@ export class Jobs {
     this.#context = context;
   }
 
+  /** Whether this process runs jobs, or did until it began to stop. A single command and a node never do. */
+  get hasStarted(): boolean {
+    return this.#renewal !== undefined;
+  }
+
   get openCount(): number {
     return this.#backlog.total;
   }
@@ -76,10 +80,7 @@ export class Jobs {
 
   async submit(principal: Principal, submission: Submission, options: SubmitOptions): Promise<Job> {
     const { tool, server, arguments: args, idempotencyKey } = submission;
-    const id =
-      idempotencyKey === undefined
-        ? randomBytes(12).toString("hex")
-        : digestOf([principal.id, idempotencyKey]);
+    const id = idempotencyKey === undefined ? newJobId() : digestOf([principal.id, idempotencyKey]);
     const digest = digestOf([tool, server, args instanceof RawJson ? hash("sha256", args.bytes) : args]);
     const earlier = idempotencyKey === undefined ? undefined : await this.#context.records.find(id);
     const job = earlier ?? (await this.#create({ id, digest }, principal, submission, options));
@@ -93,6 +94,26 @@ export class Jobs {
       (await this.#context.leases.acquire(id, personOf(job)));
     if (hadNoLease) this.#supervise(id, Promise.resolve(true));
     return job;
+  }
+
+  submitTask(call: Call, origin: TaskOrigin): Promise<Job> {
+    return this.#admit({ id: newJobId(), digest: "" }, call, origin);
+  }
+
+  /** Makes a running job of a call that is in this process's pipeline. */
+  adopt(id: string, call: Call, adopted: AdoptedCall, wait: ApprovalWait | undefined): Promise<Job> {
+    const { settings, adopted: byId } = this.#context;
+    const running = {
+      status: "running",
+      attempt: randomUUID(),
+      startedAt: Date.now(),
+      detached: { wait },
+    } as const;
+    byId.set(id, adopted);
+    return this.#enqueue({ ...newJob({ id, digest: "" }, call, settings), ...running }, {}).catch((error) => {
+      byId.delete(id);
+      throw error;
+    });
   }
 
   /** Hands over every job but those that run in this process. */
@@ -111,47 +132,30 @@ export class Jobs {
   async #create(
     identity: Pick<Job, "id" | "digest">,
     principal: Principal,
-    submission: Submission,
+    { tool, server, arguments: args }: Submission,
     { signal, baseUrl, requestId }: SubmitOptions,
   ): Promise<Job> {
-    const { runCall, views, settings } = this.#context;
-    const { tool, arguments: args } = submission;
-    const view = await views.open(principal, { onlyServer: submission.server, baseUrl });
-    const stored = deferred<Job>();
-    const enqueue = async ({ server, subject, params }: Target): Promise<void> => {
-      const job: Job = {
-        ...identity,
-        owner: {
-          id: principal.id,
-          name: principal.name,
-          credential: principal.credential,
-          tokenLabel: principal.tokenLabel,
-          client: principal.client,
-          address: principal.address,
-        },
-        tool,
-        server: server.name,
-        originalName: subject,
-        node: view.find(server.name)?.entry.node?.key,
-        isUnqualified: submission.server !== undefined,
-        argumentsPreview: previewOf(recordableArguments(call), view.secrets),
-        timeoutSeconds: Math.max(settings.jobTimeoutSeconds, server.timeoutSeconds ?? 0),
-        person: principal.person === principal.id ? undefined : principal.person,
-        status: "queued",
-        createdAt: Date.now(),
-      };
-      // A filter may have changed the arguments.
-      stored.resolve(await this.#enqueue(job, holdsObject(params.arguments) ? params.arguments : args));
-    };
-    const call: Call = {
+    const view = await this.#context.views.open(principal, { onlyServer: server, baseUrl });
+    const caller = httpCaller("", requestId, signal);
+    return this.#admit(identity, {
       principal,
       view,
       method: "tools/call",
       params: { name: tool, arguments: args },
-      caller: httpCaller("", requestId, signal),
-      job: { step: "submit", id: identity.id, enqueue },
+      caller,
+    });
+  }
+
+  /** Sends the call through the stages that admit it, and stores it as a job. */
+  async #admit(identity: Pick<Job, "id" | "digest">, given: Call, task?: TaskOrigin): Promise<Job> {
+    const stored = deferred<Job>();
+    const enqueue = async ({ params }: Target): Promise<void> => {
+      const job = { ...newJob(identity, call, this.#context.settings), task };
+      // A filter may have changed the arguments.
+      stored.resolve(await this.#enqueue(job, holdsObject(params.arguments) ? params.arguments : {}));
     };
-    resultOrThrow(await runCall(call));
+    const call: Call = { ...given, job: { step: "submit", id: identity.id, enqueue } };
+    resultOrThrow(await this.#context.runCall(call));
     return stored.promise;
   }
 
@@ -206,13 +210,17 @@ export class Jobs {
     const entry: { supervisor?: JobSupervisor; done: Promise<unknown> } = {
       done: supervise()
         .catch((err) => this.#closing.signal.aborted || log.warn({ err, job: id }, "a job was set aside"))
-        .then(() => this.#supervised.delete(id)),
+        .then(() => [this.#supervised.delete(id), this.#context.adopted.delete(id)]),
     };
     this.#supervised.set(id, entry);
   }
 }
 
+export function newJobId(): string {
+  return randomBytes(12).toString("hex");
+}
+
 /** The digest ignores the order of keys, which a client may change between retries, except in raw arguments. */
-function digestOf(value: unknown): string {
+export function digestOf(value: unknown): string {
   return hash("sha256", canonicalJson(value), "hex").slice(0, 24);
 }

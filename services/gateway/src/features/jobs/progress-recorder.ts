@@ -1,5 +1,5 @@
 import { appendMessage, appendOutput, OUTPUT_GAP, OUTPUT_PARAM } from "@toolyard/dispatch";
-import type { Notification } from "@toolyard/mcp";
+import { type Notification, SERVER_TASK_PARAM } from "@toolyard/mcp";
 import { type Job, type Progress, progressOf } from "./job.ts";
 import type { JobRecords } from "./records.ts";
 
@@ -11,6 +11,7 @@ const FULL_PIECE_LENGTH = 1999;
 /** Keeps a running job's latest progress, and its progress messages as its output. */
 export class ProgressRecorder {
   progress: Progress | undefined;
+  isServerTask: boolean | undefined;
   readonly #records: JobRecords;
   readonly #job: Job;
   #output = "";
@@ -21,6 +22,7 @@ export class ProgressRecorder {
 
   constructor(records: JobRecords, job: Job) {
     this.progress = job.progress;
+    this.isServerTask = job.isServerTask;
     this.#records = records;
     this.#job = job;
   }
@@ -29,6 +31,7 @@ export class ProgressRecorder {
     const progress = method === "notifications/progress" && progressOf(params);
     if (!progress || this.#isStopped) return;
     this.progress = progress;
+    if (params[SERVER_TASK_PARAM] === true) this.isServerTask = true;
     const { message, [OUTPUT_PARAM]: whole } = params;
     if (typeof whole === "string") this.#output = appendOutput("", whole);
     else if (this.#job.node === undefined || typeof message !== "string")
@@ -60,10 +63,10 @@ export class ProgressRecorder {
   }
 
   async #save(): Promise<void> {
-    const { progress } = this;
+    const { progress, isServerTask } = this;
     // The next progress, or the job's end, makes up for a write that fails.
     await this.#saveOutput().catch(() => {});
-    await this.#records.change(this.#job.id, () => ({ progress })).catch(() => {});
+    await this.#records.change(this.#job.id, () => ({ progress, isServerTask })).catch(() => {});
     this.#timer = undefined;
     if (progress !== this.progress && !this.#isStopped) this.#saveSoon();
   }

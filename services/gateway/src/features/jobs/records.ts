@@ -1,4 +1,15 @@
-import { bounded, Failure, type JsonObject, type RawJson, sizeOf, storedJson } from "@toolyard/base";
+import {
+  bounded,
+  deferred,
+  Failure,
+  type JsonObject,
+  onAbort,
+  type RawJson,
+  settlesWithin,
+  sizeOf,
+  stopAll,
+  storedJson,
+} from "@toolyard/base";
 import {
   asDroppedResult,
   BlobVault,
@@ -9,8 +20,10 @@ import {
   type Sealer,
   type StorageQuota,
   type Store,
+  StoreError,
   storedSizeOf,
   UNCHANGED,
+  WrongKey,
 } from "@toolyard/store";
 import { problemOf } from "../../inbound/http/problems.ts";
 import { isFinished, type Job, type JobOutcome, type JobStatus, quotaAccountOf, statusAfter } from "./job.ts";
@@ -20,6 +33,8 @@ import { JobOutputs } from "./outputs.ts";
 const RECORD_BYTES = 2048;
 const SMALL_BYTES = 1024;
 const MAX_PROBLEM_TEXT = 4000;
+/** An announcement can be lost in an outage. */
+const POLL_MS = 2000;
 
 export type JobArguments = JsonObject | RawJson;
 
@@ -59,12 +74,48 @@ export class JobRecords {
         owner: ({ owner }) => owner.id,
         ownerAndStatus: ({ owner, status }) => `${owner.id} ${status}`,
       },
-      expiresAt: ({ endedAt }) => endedAt && endedAt + retentionMs,
+      expiresAt: (job) => job.endedAt && job.endedAt + this.keepMsOf(job),
     });
     this.changes = new ChangeFeed(store, "jobs");
     this.#store = store;
     this.#vault = new BlobVault(store, sealer);
     this.outputs = new JobOutputs({ vault: this.#vault, quota, jobs: this.jobs, retentionMs });
+  }
+
+  /** How long the job is kept after its end. */
+  keepMsOf({ task }: Job): number {
+    return Math.min(this.retentionMs, task?.keepMs ?? Number.POSITIVE_INFINITY);
+  }
+
+  /**
+   * Reads the job now and after each change, through outages of the store, until `isDone` holds or the job is over.
+   * `isDone` is also tried when `wakeAt` has passed. It resolves with nothing if there is no such job.
+   */
+  async waitFor(
+    id: string,
+    isDone: (job: Job) => boolean,
+    signal: AbortSignal,
+    wakeAt = (): number => Number.POSITIVE_INFINITY,
+  ): Promise<Job | undefined> {
+    let changed = deferred();
+    const wake = (): void => changed.resolve();
+    const stop = stopAll(this.changes.watch(id, wake), onAbort(signal, wake));
+    try {
+      for (;;) {
+        signal.throwIfAborted();
+        changed = deferred();
+        try {
+          const job = await this.find(id);
+          if (!job || isFinished(job) || isDone(job)) return job;
+        } catch (error) {
+          if (!(error instanceof StoreError) || error instanceof WrongKey) throw error;
+        }
+        const untilWake = wakeAt() - Date.now();
+        await settlesWithin(changed.promise, untilWake > 0 ? Math.min(POLL_MS, untilWake) : POLL_MS);
+      }
+    } finally {
+      stop();
+    }
   }
 
   /** Tells the job's followers, and open pages, that it has changed. */
@@ -80,7 +131,7 @@ export class JobRecords {
     const [, lapsesAt] = await this.#quota.charge(
       quotaAccountOf(job),
       RECORD_BYTES + bytes,
-      this.retentionMs,
+      this.keepMsOf(job),
     );
     return {
       ...job,
@@ -140,8 +191,8 @@ export class JobRecords {
     let next: Job | undefined;
     const job = await this.jobs.change(id, (current) => {
       const changes = current && !isFinished(current) && change(current);
-      next = current && changes ? { ...current, ...changes } : undefined;
-      if (next && isFinished(next)) next.endedAt = Date.now();
+      next = current && changes ? { ...current, ...changes, updatedAt: Date.now() } : undefined;
+      if (next && isFinished(next)) Object.assign(next, { endedAt: next.updatedAt, questions: undefined });
       return next ?? UNCHANGED;
     });
     if (next) await this.announce(next);
@@ -167,7 +218,7 @@ export class JobRecords {
     try {
       // The result is written before the record, so it lasts a little longer and is never found missing.
       if ("result" in outcome)
-        await this.#vault.write(resultKey(job), outcome.result, this.retentionMs + 60_000);
+        await this.#vault.write(resultKey(job), outcome.result, this.keepMsOf(job) + 60_000);
       const fields = "result" in outcome ? { hasResult: true, resultBytes: bytes } : outcome;
       const after = await this.change(job.id, (current) => {
         if (!isStill(current)) return undefined;
@@ -218,7 +269,7 @@ export class JobRecords {
       return {
         outcome,
         bytes,
-        charge: await this.#quota.charge(quotaAccountOf(job), storedSizeOf(bytes), this.retentionMs, true),
+        charge: await this.#quota.charge(quotaAccountOf(job), storedSizeOf(bytes), this.keepMsOf(job), true),
       };
     } catch (error) {
       if (!(error instanceof Failure)) throw error;

@@ -17,7 +17,7 @@ export async function cancelJob({ records, audit }: JobContext, by: Principal, j
 
 export async function deleteJob(context: JobContext, by: Principal, job: Job): Promise<void> {
   if (!isFinished(job)) throw new Failure("conflict", "The job is not over. Cancel it first.");
-  await remove(context, job);
+  await removeJob(context, job);
   context.audit.record(by, { ...auditFieldsOf(job), action: "job.delete", outcome: "ok" });
 }
 
@@ -31,11 +31,11 @@ export function cancelJobs(context: JobContext, by: Principal, owner?: string): 
 /** The same, to delete finished jobs. */
 export function deleteJobs(context: JobContext, by: Principal, owner?: string): Promise<number> {
   return forEachJob(context, { by, owner, statuses: FINISHED, action: "job.delete" }, (job) =>
-    remove(context, job),
+    removeJob(context, job),
   );
 }
 
-async function remove(context: JobContext, job: Job): Promise<void> {
+export async function removeJob(context: JobContext, job: Job): Promise<void> {
   // A job that has only just ended has not been cleaned up after, and with no record it never would be.
   if (await context.leases.has(job.id)) await cleanUpAfter(job, context);
   await context.records.delete(job);

@@ -1,14 +1,18 @@
 import { z } from "@hono/zod-openapi";
+import { Failure } from "@toolyard/base";
 import type { Context } from "hono";
+import { owns } from "../../core/identity/principal.ts";
 import type { AppEnv } from "../../inbound/http/context.ts";
 import { relayJson, ToolArguments } from "../../inbound/http/json.ts";
 import { problems } from "../../inbound/http/problems.ts";
 import { apiRoute, createRoutes, jsonBody, jsonReply, noContent } from "../../inbound/http/routes.ts";
+import { ElicitationReply } from "../../inbound/schemas/elicitation-reply.ts";
 import { getJob } from "./access.ts";
 import type { JobContext } from "./context.ts";
 import type { Job } from "./job.ts";
 import type { Jobs } from "./jobs.ts";
 import { JobQuery, listJobs } from "./list.ts";
+import { replyToQuestions } from "./questions.ts";
 import { cancelJob, cancelJobs, deleteJob, deleteJobs } from "./removal.ts";
 import { JobSchema, type ShownJob, showJob } from "./shown-job.ts";
 import type { JobStreams } from "./streams.ts";
@@ -73,6 +77,13 @@ const remove = apiRoute("delete", "/jobs/{id}", {
   responses: noContent("It is deleted"),
 });
 
+const answer = apiRoute("post", "/jobs/{id}/questions/{question}", {
+  summary: "Answer a question that a job's server has asked",
+  scope: "call",
+  request: { params: z.object({ id: z.string(), question: z.string() }), body: jsonBody(ElicitationReply) },
+  responses: noContent("The server is being sent it"),
+});
+
 const manyJobs = {
   scope: "call" as const,
   request: {
@@ -134,6 +145,18 @@ export function jobRoutes(jobs: Jobs, context: JobContext, streams: JobStreams) 
     )
     .openapi(remove, async (c) => {
       await deleteJob(context, c.var.principal, await jobOf(c));
+      return c.body(null, 204);
+    })
+    .openapi(answer, async (c) => {
+      const job = await jobOf(c);
+      if (!owns(c.var.principal, job.owner))
+        throw new Failure(
+          "forbidden",
+          "Only a job's owner can answer its questions, in person or with the token that started it.",
+        );
+      const replies = new Map([[c.req.valid("param").question, { answer: c.req.valid("json") }]]);
+      if ((await replyToQuestions(context.records, job.id, replies)) === 0)
+        throw new Failure("not_found", "That question is no longer waiting for an answer.");
       return c.body(null, 204);
     })
     .openapi(cancelMany, async (c) =>

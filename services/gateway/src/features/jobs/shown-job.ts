@@ -5,7 +5,7 @@ import type { Servers } from "../../core/servers/state/servers.ts";
 import { isoTime } from "../../inbound/http/iso-time.ts";
 import { AnyObject } from "../../inbound/http/json.ts";
 import { Problem } from "../../inbound/http/problems.ts";
-import { JOB_STATUSES, type Job, Progress } from "./job.ts";
+import { isFinished, JOB_STATUSES, type Job, openQuestionsOf, Progress } from "./job.ts";
 
 const MAX_PREVIEW_LENGTH = 1000;
 /** Larger arguments would take too long to mask. */
@@ -22,7 +22,10 @@ export const JobSchema = z
     client: z.string().optional().describe("The User-Agent that submitted it."),
     address: z.string().optional().describe("The IP address that it was submitted from."),
     arguments: z.string().optional().describe("Their JSON, masked and perhaps cut."),
-    waitingReason: z.string().optional().describe("Why a queued job has not started."),
+    waitingReason: z
+      .string()
+      .optional()
+      .describe("Why a queued job has not started, or what a running one waits for."),
     output: z
       .string()
       .optional()
@@ -31,6 +34,10 @@ export const JobSchema = z
     startedAt: z.iso.datetime().optional(),
     endedAt: z.iso.datetime().optional(),
     progress: Progress.optional().describe("The last that the tool reported."),
+    questions: z
+      .array(z.object({ id: z.string(), method: z.string(), params: AnyObject.optional() }))
+      .optional()
+      .describe("What its server has asked, and waits for its owner to answer."),
     approval: z.string().optional().describe("The approval that it waits for, or that ended it."),
     result: AnyObject.optional().describe("The MCP result, if the tool gave one. Lists leave it out."),
     problem: Problem.optional().describe("Why the job failed or was interrupted with no result."),
@@ -49,6 +56,11 @@ export function previewOf(args: unknown, secrets: string[]): string {
 /** A job as lists show it, with no result and no output. */
 export function showJob(job: Job, servers: Servers): ShownJob {
   const { id, status, tool, server, originalName, owner, progress, approval, problem } = job;
+  const questions = openQuestionsOf(job).map(({ id, question: { method, params } }) => ({
+    id,
+    method,
+    params,
+  }));
   return {
     id,
     status,
@@ -59,18 +71,23 @@ export function showJob(job: Job, servers: Servers): ShownJob {
     client: owner.client,
     address: owner.address,
     arguments: job.argumentsPreview,
-    waitingReason: status === "queued" ? waitingReasonOf(job, servers) : undefined,
+    waitingReason: waitingReasonOf(job, servers),
     createdAt: isoTime(job.createdAt),
     startedAt: isoTime(job.startedAt),
     endedAt: isoTime(job.endedAt),
     progress,
-    approval,
+    questions: questions.length > 0 ? questions : undefined,
+    approval: approval ?? (isFinished(job) ? undefined : job.detached?.wait?.approval),
     problem,
   };
 }
 
-function waitingReasonOf({ approval, server, node, notRunReason }: Job, servers: Servers): string {
-  if (approval) return "It waits for approval.";
+export function waitingReasonOf(job: Job, servers: Servers): string | undefined {
+  const { status, approval, detached, server, node, notRunReason } = job;
+  if (isFinished(job)) return undefined;
+  if (approval || detached?.wait) return "It waits for approval.";
+  if (status === "running")
+    return openQuestionsOf(job).length > 0 ? "It waits for an answer to its server's question." : undefined;
   if (notRunReason) return `It could not start, and is tried again. ${notRunReason}`;
   if (servers.find(server)?.state === "down")
     return node ? `Node "${server}" is offline.` : `Server "${server}" is down.`;

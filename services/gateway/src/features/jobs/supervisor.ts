@@ -11,6 +11,7 @@ import { SWEEP_MS } from "./leases.ts";
 import type { ServerQueues } from "./server-queues.ts";
 
 const RETRY_MS = 500;
+const TASK_RETRIES_MS = 30_000;
 
 export type JobSupervisor = ReturnType<typeof createJobSupervisor>;
 
@@ -68,7 +69,7 @@ export function createJobSupervisor(
       while (!(await settlesWithin(running, SWEEP_MS))) void stopIfFinished(attempt);
       const outcome = await running;
       if (outcome.type === "needs_approval") await requeue(attempt, outcome.approvalId);
-      else if (outcome.type === "not_run") await requeue(attempt);
+      else if (outcome.type === "not_run" && !hasTriedLongEnough(job)) await requeue(attempt);
       else if (outcome.type === "result") await end(job, attempt, { result: outcome.result });
       else if (attempt.signal.reason !== RELEASED)
         await end(job, attempt, { problem: toProblem(outcome.error, log) });
@@ -129,11 +130,12 @@ export function createJobSupervisor(
   async function end(open: Job, attempt: JobAttempt, outcome: JobOutcome): Promise<void> {
     const {
       id,
-      recorder: { progress },
+      recorder: { progress, isServerTask },
     } = attempt;
     const isOurs = (job: Job): boolean => job.status === "queued" || job.attempt === id;
-    const job = await retryInOutage(() => records.end(open, outcome, isOurs, { progress }));
-    if (!job) return;
+    const job = await retryInOutage(() => records.end(open, outcome, isOurs, { progress, isServerTask }));
+    // A detached call is counted and audited by the pipeline that it is still in.
+    if (!job || job.detached) return;
     const name = job.problem?.code ?? (job.status === "succeeded" ? "ok" : "tool_error");
     const { startedAt, endedAt = 0 } = job;
     callMetrics.count(servers.find(job.server)?.entry.config, "tools/call", name);
@@ -158,6 +160,11 @@ export function createJobSupervisor(
   }
 
   return { run, drain };
+}
+
+/** A model waits for a task, so one whose server stays out of reach fails where a job would go on trying. */
+function hasTriedLongEnough({ task, notRunReason, updatedAt = 0 }: Job): boolean {
+  return task !== undefined && notRunReason !== undefined && Date.now() - updatedAt > TASK_RETRIES_MS;
 }
 
 const RELEASED = new Failure("cancelled", "The job was cancelled, or handed over.");

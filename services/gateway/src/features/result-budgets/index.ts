@@ -44,7 +44,8 @@ export function createResultBudgets(deps: ResultBudgetsDeps): Pick<Feature, "sta
   async function applyBudget(call: Call, next: RunCall): Promise<Outcome> {
     const outcome = await next(call);
     const { view, target } = call;
-    if (outcome.type !== "result" || !target?.tool || isExempt(view, target)) return outcome;
+    if (outcome.type !== "result" || !target || call.method !== "tools/call" || isExempt(view, target))
+      return outcome;
     const budget = budgetOf(
       view,
       sourcesOf(call).map(({ server }) => server),
@@ -56,9 +57,11 @@ export function createResultBudgets(deps: ResultBudgetsDeps): Pick<Feature, "sta
     };
   }
 
-  /** A job's result and a script's calls reach no model. */
+  /** A script's calls reach no model, and nor does a job's result unless the job is a task. */
   const budgetResult: Stage = (call, next) =>
-    (servers.hasResultBudgets || hasProfileBudget(call.view)) && !call.job && !call.script
+    (servers.hasResultBudgets || hasProfileBudget(call.view)) &&
+    (!call.job || call.job.isTask) &&
+    !call.script
       ? applyBudget(call, next)
       : next(call);
   return { stages: { budgetResult } };

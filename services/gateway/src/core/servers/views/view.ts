@@ -29,6 +29,8 @@ export interface RouteOptions extends CallOrigin {
   baseUrl?: string;
   /** Whether the client can show MCP Apps. */
   hasUi?: boolean;
+  /** Whether the client is the console, where a person waits for as long as an approval takes. */
+  isConsole?: boolean;
 }
 
 /** The servers as one caller sees them on one route. Anything else does not exist for that caller. */

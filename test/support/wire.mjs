@@ -39,7 +39,7 @@ export async function openWire(era, url, { token = CLIENT_TOKEN, capabilities = 
       };
       sent.params = { ...message.params, _meta };
       Object.assign(mirrored, { "mcp-protocol-version": "2026-07-28", "mcp-method": message.method });
-      const subject = message.params?.name ?? message.params?.uri;
+      const subject = message.params?.name ?? message.params?.uri ?? message.params?.taskId;
       if (subject !== undefined)
         mirrored["mcp-name"] = `=?base64?${Buffer.from(subject).toString("base64")}?=`;
     }

@@ -24,6 +24,7 @@ import {
 } from "@toolyard/mcp";
 import { type Transport, type TransportEvents, unreadableReply } from "../transport/transport.ts";
 import { type CallListener, OpenQuestions } from "./open-questions.ts";
+import { isTaskStatus, relatedTaskOf, type TaskRoute, TaskRoutes } from "./task-routes.ts";
 
 /** How long a cancelled call is assumed to be still running, unless the server responds to it. */
 const CANCELLED_CALL_MS = 60_000;
@@ -35,6 +36,8 @@ export interface RequestOptions {
   listener?: CallListener;
   /** For a `subscriptions/listen` request. */
   onNotification?(notification: Notification): void;
+  /** Says whether the result is a task. It runs before the next message is read, which may be the task's. */
+  routeTask?(result: JsonObject): TaskRoute | undefined;
   /** In modern HTTP, closing the request is its cancellation. */
   cancelsByClosing?: boolean;
 }
@@ -66,6 +69,7 @@ export class JsonRpcPeer {
   readonly #options: PeerOptions;
   readonly #pending = new InFlight<PendingRequest, Id>();
   readonly #cancelledCalls = new Map<Id, NodeJS.Timeout>();
+  readonly #tasks = new TaskRoutes((id) => this.#rememberCancelled(id));
   readonly #ended = deferred<string>();
   /** Resolves with the reason, which continues the sentence `Server "x" …`. */
   readonly ended = this.#ended.promise;
@@ -177,12 +181,15 @@ export class JsonRpcPeer {
         method: "notifications/cancelled",
         params: { requestId: id, reason: messageOf(reason) },
       });
-      if (pending.listener && this.#options.shared) {
-        const expiry = setTimeout(() => this.#cancelledCalls.delete(id), CANCELLED_CALL_MS).unref();
-        this.#cancelledCalls.set(id, expiry);
-      }
+      if (pending.listener) this.#rememberCancelled(id);
     }
     pending.reject(reason);
+  }
+
+  #rememberCancelled(id: Id): void {
+    if (!this.#options.shared) return;
+    const expiry = setTimeout(() => this.#cancelledCalls.delete(id), CANCELLED_CALL_MS).unref();
+    this.#cancelledCalls.set(id, expiry);
   }
 
   #sendBestEffort(message: Message): void {
@@ -201,7 +208,7 @@ export class JsonRpcPeer {
       return false;
     }
     if (isResponse(value)) this.#settle(value, stream);
-    else if (isRequest(value)) this.questions.receive(value, this.#listenerOf(stream, value.method));
+    else if (isRequest(value)) this.questions.receive(value, this.#listenerOf(value, stream));
     else this.#routeNotification({ method: value.method, params: value.params }, stream);
     return true;
   }
@@ -211,8 +218,19 @@ export class JsonRpcPeer {
     clearTimeout(this.#cancelledCalls.get(id));
     this.#cancelledCalls.delete(id);
     const error = errorOf(response);
-    if (error) this.#pending.get(id)?.reject(new RpcError(error));
-    else if ("result" in response) this.#pending.get(id)?.resolve(response.result);
+    const pending = this.#pending.get(id);
+    if (error) pending?.reject(new RpcError(error));
+    else if (pending && "result" in response) this.#resolve(id, pending, response.result);
+  }
+
+  #resolve(requestId: Id, pending: PendingRequest, result: JsonObject): void {
+    try {
+      const route = pending.routeTask?.(result);
+      if (route) this.#tasks.add({ ...route, requestId, progressToken: pending.progressToken });
+      pending.resolve(result);
+    } catch (error) {
+      pending.reject(error);
+    }
   }
 
   #routeNotification(notification: Notification, stream: Id | undefined): void {
@@ -221,7 +239,9 @@ export class JsonRpcPeer {
     if (isId(subscription)) {
       this.#pending.get(ownId(subscription))?.onNotification?.(notification);
     } else if (method === "notifications/progress") {
-      const pending = isId(params.progressToken) ? this.#pending.get(ownId(params.progressToken)) : undefined;
+      if (!isId(params.progressToken)) return;
+      const id = ownId(params.progressToken);
+      const pending = this.#pending.get(id) ?? this.#tasks.byRequest(id);
       if (pending?.progressToken === undefined) return;
       pending.listener?.notify({
         method,
@@ -229,21 +249,31 @@ export class JsonRpcPeer {
       });
     } else if (method === "notifications/cancelled") {
       this.questions.withdraw(params.requestId);
+    } else if (isTaskStatus(method)) {
+      this.#tasks.byTask(params.taskId)?.onStatus(params);
     } else {
       const isAboutServer = method.endsWith("/list_changed") || method === "notifications/resources/updated";
       // A log message that names no call may be about another person's call that has just ended.
-      const isAmbiguous = stream === undefined && this.#options.shared && this.#people.size > 1;
-      const listener = isAboutServer || isAmbiguous ? undefined : this.#listenerOf(stream);
+      const namesCall = stream !== undefined || relatedTaskOf(params) !== undefined;
+      const isAmbiguous = !namesCall && this.#options.shared && this.#people.size > 1;
+      const listener = isAboutServer || isAmbiguous ? undefined : this.#listenerOf(notification, stream);
       if (listener) listener.notify(notification);
       else this.#options.onUnattributed(notification);
     }
   }
 
   /** The listener of the call that a message belongs to. Among several callers' calls it is never guessed. */
-  #listenerOf(stream: Id | undefined, method?: string): CallListener | undefined {
+  #listenerOf({ method, params }: Notification, stream: Id | undefined): CallListener | undefined {
+    const taskId = relatedTaskOf(params);
+    if (taskId !== undefined) {
+      // A server may send a task's messages on any stream, even that of another person's call.
+      const route = this.#tasks.byTask(taskId);
+      if (route || this.#options.shared) return route?.listener;
+    }
     if (method === "roots/list" && this.rootsListener) return this.rootsListener;
     if (stream !== undefined) return this.#pending.get(stream)?.listener;
-    const listeners = [...this.#pending].flatMap((pending) => pending.listener ?? []);
+    const waiting = [...this.#pending].flatMap((pending) => pending.listener ?? []);
+    const listeners = [...new Set([...this.#tasks.listeners, ...waiting])];
     if (!this.#options.shared) return listeners.at(-1);
     return listeners.length === 1 && this.#cancelledCalls.size === 0 ? listeners[0] : undefined;
   }

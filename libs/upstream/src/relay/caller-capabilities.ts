@@ -1,16 +1,15 @@
-import { isObject, type JsonObject } from "@toolyard/base";
+import { isObject, type JsonObject, objectOf, RpcError, stringOf } from "@toolyard/base";
 import type { ServerConfig } from "@toolyard/config";
 import {
   type CallerChannel,
+  ErrorCode,
   isAtLeast,
   missingCapabilities,
   type Notification,
   type Question,
+  TASKS_EXTENSION,
 } from "@toolyard/mcp";
 import type { Call } from "../calls/call.ts";
-
-/** The methods of this extension are not relayed, so a server must not be told that the caller supports it. */
-const TASKS_EXTENSION = "io.modelcontextprotocol/tasks";
 
 export interface Refusal {
   message: string;
@@ -29,7 +28,21 @@ export function refusalOf(question: Question, { server, capabilities }: Call): R
   return { message, data: { requiredCapabilities } };
 }
 
-/** The caller's capabilities, less those that this server is not allowed to use. */
+/** A modern server cannot be sent a refusal, so a question that may not be asked ends the call. */
+export function questionsOf(inputRequests: unknown, call: Call): Record<string, Question> {
+  const questions = Object.entries(objectOf(inputRequests)).map(([key, value]) => {
+    const question = { ...objectOf(value), method: stringOf(objectOf(value).method) };
+    const refusal = refusalOf(question, call);
+    if (refusal) throw new RpcError({ code: ErrorCode.missingCapability, ...refusal });
+    return [key, question];
+  });
+  return Object.fromEntries(questions);
+}
+
+/**
+ * The caller's capabilities, less those that this server is not allowed to use. Tasks are left out too,
+ * because Toolyard follows a server's task itself, whatever the caller supports.
+ */
 export function capabilitiesFor(server: ServerConfig, declared: JsonObject): JsonObject {
   const { sampling, roots, extensions, tasks: _tasks, ...capabilities } = declared;
   if (server.sampling && sampling) capabilities.sampling = sampling;

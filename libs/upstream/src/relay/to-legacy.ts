@@ -13,6 +13,8 @@ import type { Call } from "../calls/call.ts";
 import type { Connection } from "../client/connection.ts";
 import type { CallListener } from "../client/open-questions.ts";
 import { forwardNotification, type Refusal, refusalOf } from "./caller-capabilities.ts";
+import { callAsLegacyTask, needsLegacyTask } from "./legacy-task.ts";
+import { ServerTask } from "./server-task.ts";
 
 /** The wait for a request that only prepares a call, and that a server may not answer. */
 const SETUP_TIMEOUT_MS = 1000;
@@ -47,6 +49,10 @@ export async function relayToLegacy(
   try {
     if (isLogLevel(call.logLevel)) await lowerLogLevel(connection, call.logLevel, caller.signal);
     if (call.server.roots && call.capabilities.roots) await refreshRoots(connection, listener, caller.signal);
+    if (needsLegacyTask(connection, call)) {
+      const task = new ServerTask(connection, call, caller, listener);
+      return await callAsLegacyTask(connection, call, params, task, caller.signal);
+    }
     return await connection.request(call.method, params, { signal: caller.signal, listener });
   } catch (error) {
     // A server may fail with our own refusal, which a modern client would take for an unknown method.

@@ -50,9 +50,12 @@ export class TaskProgress {
   #send(params: JsonObject): void {
     const last = this.#progress;
     const given = typeof params.progress === "number" ? params.progress : 0;
-    // A fixed step would be lost in the rounding of a very large figure.
-    this.#progress =
-      last === undefined || given > last ? given : last + Math.max(STEP, Math.abs(last) * Number.EPSILON);
+    this.#progress = last === undefined || given > last ? given : stepAbove(last);
     this.#caller.notify({ method: METHOD, params: { ...params, progress: this.#progress } });
   }
+}
+
+/** Fifteen digits hide the noise of adding fractions. The step grows with the figure, to survive that rounding. */
+function stepAbove(progress: number): number {
+  return Number((progress + Math.max(STEP, Math.abs(progress) * 1e-12)).toPrecision(15));
 }

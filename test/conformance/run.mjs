@@ -4,6 +4,7 @@ import { checkAuthServer } from "./auth-server.mjs";
 import { checkDirectly, checkThroughToolyard, PAIRINGS } from "./pairings.mjs";
 import { scorePairing } from "./score.mjs";
 import { forEachConcurrently, REVISIONS } from "./suite.mjs";
+import { checkTasks } from "./tasks.mjs";
 
 // Usage: npm run conformance -- [words], where each word must be in the name of a run.
 
@@ -20,9 +21,12 @@ const authRuns = Object.values(REVISIONS)
 const serverRuns = ["embedded", "redis"]
   .map((mode) => ({ name: `${mode}, authorisation server`, mode }))
   .filter(isChosen);
-if (pairings.length + authRuns.length + serverRuns.length === 0)
+const taskRuns = ["embedded", "redis"]
+  .map((mode) => ({ name: `${mode}, tasks extension`, mode }))
+  .filter(isChosen);
+if (pairings.length + authRuns.length + serverRuns.length + taskRuns.length === 0)
   throw new Error("No run has those words in its name.");
-if ([...pairings, ...serverRuns].some(({ mode }) => mode === "redis")) requireRedis();
+if ([...pairings, ...serverRuns, ...taskRuns].some(({ mode }) => mode === "redis")) requireRedis();
 
 /** By the client's era, a promise of the checks without Toolyard. */
 const directChecks = {};
@@ -61,6 +65,9 @@ for (const pairing of toRetry) {
   // The checks without Toolyard have the same time limits, so they are made again too.
   do delete directChecks[pairing.clientEra];
   while (await runPairing(pairing, ++retries < MAX_RETRIES));
+}
+for (const { name, mode } of taskRuns) {
+  if (!(await checkTasks(name, mode))) process.exitCode = 1;
 }
 for (const { name, revision } of authRuns) {
   if (!(await checkAuth(name, revision))) process.exitCode = 1;

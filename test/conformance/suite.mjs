@@ -77,3 +77,9 @@ export function startAuthorizationScenarios(flags) {
     ...flags,
   ]);
 }
+
+/** Runs one scenario against the server at the URL. */
+export function runServerScenario(url, scenario) {
+  const args = ["server", "--url", url, "--scenario", scenario];
+  return run(process.execPath, ["--import", PRELOAD, join(SUITE, "dist/index.js"), ...args]);
+}

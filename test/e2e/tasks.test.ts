@@ -4,10 +4,12 @@ import { cluster, redisTest } from "./cluster-harness.ts";
 import {
   ADMIN_TOKEN,
   CLIENT_KINDS,
+  client,
   fixture,
   home,
   isAlive,
   openWire,
+  reference,
   textOf,
   toolyard,
   until,
@@ -39,6 +41,36 @@ test.each(ERAS)(
     await Promise.all(CLIENT_KINDS.map(use));
   },
 );
+
+test("every client runs the tasks of a server of each era, as tasks of its own or as plain calls", async () => {
+  const running = await toolyard({
+    servers: { all: reference("everything"), modern: fixture("task-server") },
+  });
+  const url = `${running.url}/mcp?discovery=eager`;
+  const answer = ({ requestedSchema: { properties } }) => ({
+    action: "accept",
+    content: properties.interpretation ? { interpretation: "snake" } : { confirm: true },
+  });
+
+  async function asTasks(kind) {
+    const run = await taskClient(kind, url, answer);
+    const ran = await Promise.all([
+      run("all__simulate-research-query", { topic: "python", ambiguous: true }),
+      run("modern__confirm_delete", { filename: "a.txt" }),
+    ]);
+    expect(ran.map(({ isTask, result }) => [isTask, textOf(result)])).toEqual([
+      [true, expect.stringContaining("python (snake)")],
+      [true, expect.stringContaining("a.txt")],
+    ]);
+  }
+  async function asPlainCall(kind) {
+    const sdk = await client(kind, url);
+    await sdk.listTools();
+    const result = await sdk.callTool({ name: "all__simulate-research-query", arguments: { topic: kind } });
+    expect(textOf(result)).toContain(`Research Report: ${kind}`);
+  }
+  await Promise.all([...CLIENT_KINDS.map(asTasks), ...CLIENT_KINDS.map(asPlainCall)]);
+});
 
 describe.each(ERAS)("a %s task", (era) => {
   test("keeps its conversation's connection, is its token's alone, and can be cancelled", async () => {
@@ -141,18 +173,18 @@ test("2025-11-25: tools are offered as tasks to a client that knows them, and a 
   });
   expect(await wire.get(failing)).toMatchObject({ status: "failed", ttl: expect.any(Number) });
   expect((await wire.request("tasks/cancel", { taskId: failing })).error.code).toBe(-32602);
-  const crashing = await wire.start("plain__crash");
-  expect((await wire.resultOf(crashing))._meta["toolyard/failure"]).toBe("outcome_unknown");
   const script = await wire.start("tool_script", { code: "return (await tools.plain.echo({ a: 1 })).a" });
   expect(textOf(await wire.resultOf(script))).toBe("1");
+  const crashing = await wire.start("plain__crash");
+  expect((await wire.resultOf(crashing))._meta["toolyard/failure"]).toBe("outcome_unknown");
   expect((await wire.request("tools/call", { name: "plain__none", task: {} })).error.message).toContain(
     "Unknown tool",
   );
 
   await jobsAt(running).submit("plain__echo");
   expect((await wire.result("tasks/list")).tasks.map(({ taskId }) => taskId)).toEqual([
-    script,
     crashing,
+    script,
     failing,
   ]);
   expect((await wire.request("tasks/list", { cursor: "made up" })).error.code).toBe(-32602);

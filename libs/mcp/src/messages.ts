@@ -59,6 +59,8 @@ export const RESPONSE_SHAPE: JsonShape = {
   result: {
     structuredContent: "raw",
     content: BLOCK,
+    // A task of 2026-07-28 has its tool's result inside its own.
+    result: { structuredContent: "raw", content: BLOCK },
     contents: BLOCK,
     messages: { content: BLOCK },
     tools: "list",

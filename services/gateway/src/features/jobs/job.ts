@@ -97,6 +97,8 @@ export interface JobQuestion {
   /** The server's own key for it, which need not be unique within the job. */
   key: string;
   question: Question;
+  /** Whether an MCP client has been told that there is a question, or been sent it. */
+  delivery?: "reported" | "sent";
   reply?: { answer: JsonObject } | { error: PackedError };
 }
 

@@ -2,6 +2,7 @@ import { expand, Failure, isObject, type JsonObject, objectOf, RpcError, stringO
 import { type Caller, type Era, failedOutcome, questionForModern, RELATED_TASK } from "@toolyard/mcp";
 import { owns, type Principal } from "../../../core/identity/principal.ts";
 import { maySee } from "../access.ts";
+import { askCaller, markDelivery, withMeta } from "../ask-caller.ts";
 import type { JobContext } from "../context.ts";
 import { errorOf, followJob, resultOfJob } from "../follow.ts";
 import { isFinished, type Job, openQuestionsOf } from "../job.ts";
@@ -23,7 +24,7 @@ type TaskMethod = (request: TaskRequest) => Promise<JsonObject>;
 
 export const TASK_METHODS: Record<Era, ReadonlyMap<string, TaskMethod>> = {
   legacy: new Map<string, TaskMethod>([
-    ["tasks/get", async (request) => legacyTaskOf(await findTask(request), request.context)],
+    ["tasks/get", getLegacyTask],
     ["tasks/result", awaitResult],
     ["tasks/list", listTasks],
     ["tasks/cancel", cancelOpenTask],
@@ -59,6 +60,22 @@ async function responseOf(
   return { result: await resultOfJob(context.records, job, caller) };
 }
 
+/**
+ * A client should ask for the result when it learns of a question, which is then sent on that stream. Some only
+ * poll again, and they are sent it ahead of that poll's answer.
+ */
+async function getLegacyTask(request: TaskRequest): Promise<JsonObject> {
+  const { context, caller } = request;
+  const { records } = context;
+  const job = await findTask(request);
+  if (openQuestionsOf(job).some(({ delivery }) => delivery !== "sent")) {
+    const due = await markDelivery(records, job.id, ({ delivery }) => (delivery ? "sent" : "reported"));
+    if (due.length > 0)
+      void askCaller({ records, jobId: job.id, caller, meta: { [RELATED_TASK]: { taskId: job.id } } }, due);
+  }
+  return legacyTaskOf(job, context);
+}
+
 async function awaitResult(request: TaskRequest): Promise<JsonObject> {
   const { id, task } = await findTask(request);
   const meta = { [RELATED_TASK]: { taskId: id } };
@@ -68,7 +85,7 @@ async function awaitResult(request: TaskRequest): Promise<JsonObject> {
   });
   const response = await responseOf(request, job);
   if ("error" in response) throw new RpcError(response.error);
-  return { ...response.result, _meta: { ...objectOf(response.result._meta), ...meta } };
+  return withMeta(response.result, meta);
 }
 
 async function listTasks(request: TaskRequest): Promise<JsonObject> {

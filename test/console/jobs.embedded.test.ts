@@ -59,3 +59,17 @@ test("a shell job links to its approval and keeps its output when cancelled; a w
   expect(page.url()).toContain("#/jobs?server=BOX&outcome=queued");
   await running.api("POST", "/jobs/cancel", { all: true });
 });
+
+test("a job's question is a form, and the answer reaches its server", async () => {
+  const running = await toolyard({ servers: { tasks: fixture("task-server") } });
+  const jobs = jobsAt(running, ADMIN_TOKEN);
+  const id = await jobs.submit("tasks__confirm_delete", { filename: "a.txt" });
+  const page = await signedIn(running);
+
+  await page.goto(`${running.url}/#/jobs?id=${id}`);
+  await page.sees("The server asks:", page.dialog);
+  expect(await page.accessibilityViolations()).toEqual([]);
+  await page.press("Decline", page.dialog);
+
+  await page.sees("succeeded", page.dialog);
+});

@@ -78,7 +78,7 @@ describe.each(ERAS)("a %s task", (era) => {
     const ada = await member(running, "ada");
     const url = `${running.url}/mcp`;
     const wire = await taskWire(era, url, { token: ada.token });
-    const pid = Number(textOf(await wire.call("plain__pid")));
+    const pid = Number(textOf(await quickly(wire, "plain__pid")));
     const gate = gated();
 
     const taskId = await wire.start("plain__wait", gate.args);
@@ -143,6 +143,11 @@ describe.each(ERAS)("a %s task", (era) => {
   );
 });
 
+/** On a busy machine, a modern client's call can take long enough to become a task. */
+function quickly(wire, name, args) {
+  return until(() => wire.call(name, args).then((result) => result.content && result), "a quick call");
+}
+
 async function restarted(running) {
   if (!running.gateways?.[1]) {
     await running.stop();
@@ -190,15 +195,12 @@ test("2025-11-25: tools are offered as tasks to a client that knows them, and a 
   expect((await wire.request("tasks/list", { cursor: "made up" })).error.code).toBe(-32602);
 });
 
-test("2026-07-28: a quick call is no task and leaves no job, and one whose client leaves first is stopped", async () => {
+test("2026-07-28: a quick call is no task, and one whose client leaves first is stopped", async () => {
   const running = await toolyard({ servers: { plain: { ...plain, isolation: "fresh" } } });
   const wire = await taskWire("modern", `${running.url}/mcp`);
   const jobs = jobsAt(running);
 
-  const quick = await until(
-    () => wire.call("plain__echo", { a: 1 }).then((result) => result.content && result),
-    "a quick call",
-  );
+  const quick = await quickly(wire, "plain__echo", { a: 1 });
   expect([quick.resultType, textOf(quick)]).toEqual(["complete", '{"a":1}']);
   const gate = gated();
   const leaving = new AbortController();

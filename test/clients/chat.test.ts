@@ -34,7 +34,7 @@ describe.each(Object.keys(CLIENTS))("%s", (id) => {
   test.each(["HTTP", "toolyard stdio"])(
     "over %s, it lists, searches, calls, shows an error and an image, waits for an approval and outlasts a restart",
     async (transport) => {
-      const approvals = { timeout: APPROVAL_SECONDS + 60 };
+      const approvals = { timeout: APPROVAL_SECONDS + 60, reply_after: Math.min(45, APPROVAL_SECONDS / 2) };
       const ours = await team({ settings: { session_timeout: SESSION_SECONDS, approvals } });
       const client = await installed(id);
       await connect(client, transport, ours);
@@ -58,7 +58,11 @@ describe.each(Object.keys(CLIENTS))("%s", (id) => {
         new RegExp(`"(data|image_url|url)":"(data:image/png;base64,)?${PNG}`),
       );
 
-      const waiting = call("plain__pid");
+      const collect = async () => {
+        const said = await call("plain__pid");
+        return said.includes("make the same call again") ? collect() : said;
+      };
+      const waiting = collect();
       const approval = await inboxOf(ours.gateway).next();
       await sleep(APPROVAL_SECONDS * 1000);
       expect((await inboxOf(ours.gateway).approve(approval)).status).toBe(200);

@@ -11,7 +11,7 @@ export async function* messagesOf(response) {
   const events = response.body
     .pipeThrough(new TextDecoderStream())
     .pipeThrough(new EventSourceParserStream());
-  for await (const { data } of events) yield JSON.parse(data);
+  for await (const { data } of events) if (data) yield JSON.parse(data);
 }
 
 /**

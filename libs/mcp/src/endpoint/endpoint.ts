@@ -1,5 +1,5 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
-import { Failure, isFailure, objectOf, toErrorObject } from "@toolyard/base";
+import { Failure, isFailure, objectOf, pollWithin, toErrorObject } from "@toolyard/base";
 import { RpcBus, withStoreFailure } from "@toolyard/store";
 import { ErrorCode } from "../error-codes.ts";
 import { isAtLeast } from "../log-levels.ts";
@@ -10,12 +10,17 @@ import { classify } from "./classify.ts";
 import { readJsonBody } from "./http/body.ts";
 import { Reply } from "./http/reply.ts";
 import { admitRequest } from "./http/request-memory.ts";
+import { resumeStream } from "./legacy/resumption/resume-stream.ts";
 import { findSession, serveLegacy } from "./legacy/serve.ts";
 import { openStream, sendToStream } from "./legacy/stream.ts";
 import { serveModern } from "./modern/serve.ts";
 import type { EndpointContext, EndpointOptions, HttpExchange } from "./state/context.ts";
 import { OpenStreams } from "./state/open-streams.ts";
+import { ReplayBuffers } from "./state/replay-buffers.ts";
 import { type ActiveSession, Sessions, sessionAffinityOf, sessionIdOf } from "./state/sessions.ts";
+
+/** Time for a client whose stream has just broken to reconnect to another replica, and fetch its result. */
+const LAST_RESUMPTIONS_MS = 3000;
 
 /** MCP over Streamable HTTP, for clients of both eras. Its callers have already authenticated. */
 export class McpEndpoint {
@@ -28,7 +33,13 @@ export class McpEndpoint {
   static async open({ store, bus, quota, sessionIdleMs, ...options }: EndpointOptions): Promise<McpEndpoint> {
     const rpc = await RpcBus.open(bus, "endpoint:");
     const sessions = await Sessions.open(store, bus, quota, sessionIdleMs);
-    return new McpEndpoint({ ...options, rpc, sessions, streams: new OpenStreams() });
+    return new McpEndpoint({
+      ...options,
+      rpc,
+      sessions,
+      streams: new OpenStreams(),
+      replayBuffers: new ReplayBuffers(),
+    });
   }
 
   async serve(incoming: IncomingMessage, outgoing: ServerResponse, service: McpService): Promise<void> {
@@ -60,7 +71,12 @@ export class McpEndpoint {
     this.#context.streams.close();
   }
 
-  close(): void {
+  /** Results that have not been delivered are lost with this process, so it waits a little for their clients. */
+  async close(): Promise<void> {
+    const { replayBuffers } = this.#context;
+    if (replayBuffers.hasUndelivered)
+      await pollWithin(() => !replayBuffers.hasUndelivered, LAST_RESUMPTIONS_MS);
+    replayBuffers.close();
     this.#context.sessions.close();
     this.#context.rpc.close();
   }
@@ -101,7 +117,8 @@ async function serveGetOrDelete(exchange: HttpExchange, { method }: IncomingMess
   }
   if (method === "DELETE") return endSession(exchange, active);
   if (!reply.canStream) throw new Failure("invalid", "The Accept header must allow text/event-stream.");
-  return openStream(exchange, active.id);
+  const lastEventId = headers["last-event-id"];
+  return lastEventId ? resumeStream(exchange, active, String(lastEventId)) : openStream(exchange, active.id);
 }
 
 async function endSession({ context, reply }: HttpExchange, { id, session }: ActiveSession): Promise<void> {

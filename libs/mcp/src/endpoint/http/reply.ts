@@ -5,10 +5,23 @@ import { SMALL_REPLY_BYTES } from "./request-memory.ts";
 
 /** This is below the idle timeouts of common proxies and clients, which start at 30 s. */
 const KEEP_ALIVE_MS = 15_000;
+/** A call that takes this long is worth a stream that can be resumed. */
+const SLOW_MS = 1000;
+/** How long a client waits before it resumes a broken stream. */
+const RETRY_MS = 1000;
 /** A reader that falls this far behind is dropped. */
 const MAX_UNREAD_BYTES = 8 * 1024 * 1024;
 
 type Pieces = Array<string | Buffer>;
+
+/** An event of a stream that can be resumed. A priming event has no message. */
+export interface StreamEvent {
+  id: string;
+  message?: Message;
+}
+
+/** Where the messages and responses of a POST's requests go. */
+export type CallReply = Pick<Reply, "onDisconnect" | "send" | "finish" | "close">;
 
 /**
  * The HTTP response to one request. It is plain JSON, which is cheapest, unless something must be
@@ -16,7 +29,11 @@ type Pieces = Array<string | Buffer>;
  */
 export class Reply {
   readonly #outgoing: ServerResponse;
-  readonly #keepAlive: NodeJS.Timeout | undefined;
+  /** One timer first marks the reply as slow and then keeps it alive, so a quick call sets no other. */
+  #timer: NodeJS.Timeout | undefined;
+  #isSlow = false;
+  #onSlow: (() => void) | undefined;
+  #hasEventIds = false;
   /** Whether the client accepts an event stream. */
   readonly canStream: boolean;
   /** A batch adds a listener for each call, which is more than an EventEmitter takes without a warning. */
@@ -30,23 +47,44 @@ export class Reply {
     this.#owner = owner;
     this.#outgoing = outgoing;
     this.canStream = /text\/event-stream|\*\/\*/.test(outgoing.req.headers.accept ?? "");
-    if (this.canStream) this.#keepAlive = setInterval(() => this.#write([": keep-alive\n\n"]), KEEP_ALIVE_MS);
+    if (this.canStream) this.#awaitSlow();
     outgoing.on("close", () => {
-      clearInterval(this.#keepAlive);
+      clearInterval(this.#timer);
       this.#unread?.release();
       if (!outgoing.writableEnded) for (const listener of this.#onDisconnect) listener();
     });
-    if (outgoing.destroyed) clearInterval(this.#keepAlive);
   }
 
   get closed(): boolean {
     return this.#outgoing.writableEnded || this.#outgoing.destroyed;
   }
 
+  get hasEnded(): boolean {
+    return this.#outgoing.writableEnded;
+  }
+
   /** Calls the listener if the client disconnects, or is dropped, before the reply has ended. */
   onDisconnect(listener: () => void): void {
     if (this.#outgoing.destroyed) listener();
     else this.#onDisconnect.push(listener);
+  }
+
+  /**
+   * Calls the listener when the response is over. `isBroken` says that the connection failed or the client closed
+   * it. Otherwise Toolyard has sent the whole reply, or has dropped the client, as it does when access is revoked.
+   */
+  onClose(listener: (isBroken: boolean) => void): void {
+    const { socket } = this.#outgoing.req;
+    const report = (): void => listener(socket.readableEnded || Boolean(socket.errored));
+    if (this.#outgoing.destroyed) report();
+    else this.#outgoing.on("close", report);
+  }
+
+  /** Calls the listener if the reply is still open after a second. */
+  onSlow(listener: () => void): void {
+    this.#onSlow = listener;
+    // The request was slow to arrive, which says nothing about its call.
+    if (this.#isSlow) this.#awaitSlow();
   }
 
   header(name: string, value: string): void {
@@ -75,14 +113,25 @@ export class Reply {
     if (this.canStream) this.#write(toEvent(message));
   }
 
+  sendEvent(event: StreamEvent): void {
+    this.#write(this.#encode(event));
+  }
+
+  /** Ends the reply as an event stream, with these last events. */
+  endStream(events: StreamEvent[]): void {
+    if (this.closed) return;
+    this.#writeStreamHead();
+    this.#end(events.flatMap((event) => this.#encode(event)));
+  }
+
   finish(response: Response | Response[], status = this.#status): void {
     if (this.closed) return;
     if (this.#outgoing.headersSent) {
-      this.#end([response].flat().flatMap(toEvent));
+      this.#end([response].flat().flatMap((message) => toEvent(message)));
       return;
     }
     const json = Array.isArray(response) ? response.map(withJsonRpcVersion) : withJsonRpcVersion(response);
-    clearInterval(this.#keepAlive);
+    clearInterval(this.#timer);
     endWithJson(this.#outgoing, status, encodeJson(json));
   }
 
@@ -93,19 +142,43 @@ export class Reply {
     this.#end([]);
   }
 
+  #awaitSlow(): void {
+    clearInterval(this.#timer);
+    if (this.closed) return;
+    this.#timer = setTimeout(() => {
+      this.#isSlow = true;
+      this.#timer = setInterval(() => this.#keepAlive(), KEEP_ALIVE_MS);
+      this.#onSlow?.();
+    }, SLOW_MS);
+  }
+
+  #keepAlive(): void {
+    // Once it has seen an id, Python's httpx-sse takes any blank line for an event with no data.
+    this.#write([this.#hasEventIds ? ": keep-alive\n" : ": keep-alive\n\n"]);
+  }
+
+  #encode({ id, message }: StreamEvent): Pieces {
+    const fields = this.#hasEventIds ? `id: ${id}\n` : `id: ${id}\nretry: ${RETRY_MS}\n`;
+    this.#hasEventIds = true;
+    return message ? toEvent(message, fields) : [`${fields}data: \n\n`];
+  }
+
+  #writeStreamHead(): void {
+    if (this.#outgoing.headersSent) return;
+    this.#outgoing.writeHead(200, {
+      "content-type": "text/event-stream",
+      "cache-control": "no-cache, no-transform",
+      "x-accel-buffering": "no",
+    });
+  }
+
   #write(pieces: Pieces): void {
     if (this.closed) return;
     if (!this.#keepsUnread()) {
       this.#outgoing.destroy();
       return;
     }
-    if (!this.#outgoing.headersSent) {
-      this.#outgoing.writeHead(200, {
-        "content-type": "text/event-stream",
-        "cache-control": "no-cache, no-transform",
-        "x-accel-buffering": "no",
-      });
-    }
+    this.#writeStreamHead();
     for (const piece of pieces) this.#outgoing.write(piece);
   }
 
@@ -124,7 +197,7 @@ export class Reply {
   }
 
   #end(pieces: Pieces): void {
-    clearInterval(this.#keepAlive);
+    clearInterval(this.#timer);
     endWith(this.#outgoing, pieces);
   }
 }
@@ -144,9 +217,9 @@ function withJsonRpcVersion(message: Message): object {
   return { jsonrpc: "2.0", ...message };
 }
 
-function toEvent(message: Message): Pieces {
+function toEvent(message: Message, fields = ""): Pieces {
   const json = encodeJson(withJsonRpcVersion(message));
   return json.length === 1
-    ? [`event: message\ndata: ${json[0]}\n\n`]
-    : ["event: message\ndata: ", ...json, "\n\n"];
+    ? [`${fields}event: message\ndata: ${json[0]}\n\n`]
+    : [`${fields}event: message\ndata: `, ...json, "\n\n"];
 }

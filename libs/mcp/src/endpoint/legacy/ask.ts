@@ -2,7 +2,7 @@ import { deferred, Failure, type JsonObject, objectOf, RpcError, unlessAborted }
 import { EndpointGone, type RpcBus } from "@toolyard/store";
 import { errorOf, type Response } from "../../messages.ts";
 import type { Question, QuestionBatch } from "../../questions.ts";
-import type { Reply } from "../http/reply.ts";
+import type { CallReply } from "../http/reply.ts";
 import { questionForLegacy } from "./translate.ts";
 
 interface Answer {
@@ -17,7 +17,7 @@ interface Answer {
 export async function askClient(
   rpc: RpcBus,
   session: string,
-  reply: Reply,
+  reply: CallReply,
   round: QuestionBatch,
   signal: AbortSignal,
 ): Promise<JsonObject> {

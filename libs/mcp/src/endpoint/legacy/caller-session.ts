@@ -1,5 +1,6 @@
 import { settlesWithin } from "@toolyard/base";
 import type { CallerSession } from "../../service.ts";
+import type { CallReply } from "../http/reply.ts";
 import type { HttpExchange } from "../state/context.ts";
 import type { ActiveSession } from "../state/sessions.ts";
 import { sendToStream } from "./stream.ts";
@@ -9,7 +10,8 @@ const STREAM_TIMEOUT_MS = 1000;
 
 /** Gives a service access to the session of the request that it is handling. */
 export function callerSession(
-  { context, reply }: HttpExchange,
+  { context }: HttpExchange,
+  reply: CallReply,
   { id, session }: ActiveSession,
 ): CallerSession {
   let latest = session;

@@ -1,17 +1,21 @@
-import { Failure, isFailure, type JsonObject } from "@toolyard/base";
+import { Failure, isFailure, type JsonObject, stringOf } from "@toolyard/base";
 import { LEGACY_VERSIONS } from "../../eras.ts";
 import { isId, isRequest, isResponse, type Message, type Request, type Response } from "../../messages.ts";
 import type { Caller } from "../../service.ts";
 import { failedOutcome } from "../http/failed-outcome.ts";
+import type { CallReply } from "../http/reply.ts";
 import type { HttpExchange } from "../state/context.ts";
 import { handshakeIn, sessionIdIn } from "../state/session-header.ts";
 import { type ActiveSession, type Session, sessionAffinityOf, sessionNotFound } from "../state/sessions.ts";
 import { askClient, deliverAnswer } from "./ask.ts";
 import { callerSession } from "./caller-session.ts";
+import { callReplyOf } from "./resumption/resumable-reply.ts";
 import { initialize, newSession, SESSION_METHODS } from "./session-methods.ts";
 import { resultForLegacy } from "./translate.ts";
 
 const MAX_BATCH = 100;
+/** The TypeScript and Python SDKs give a reason with "timed out" in it, and the Rust SDK "request timeout". */
+const TIMEOUT_REASON = /timed? ?out/i;
 
 /**
  * Finds the session that a request names. Another owner's session is reported as not found.
@@ -39,17 +43,22 @@ async function revive(exchange: HttpExchange, header: string): Promise<Session |
 
 /** Serves a POST. A client with no session, such as curl, can use every method that needs none. */
 export async function serveLegacy(exchange: HttpExchange, body: Message | Message[]): Promise<void> {
-  const { context, reply } = exchange;
+  const { context } = exchange;
   const isInitialize = "method" in body && body.method === "initialize";
   const active = isInitialize ? undefined : await findSession(exchange);
+  const messages = Array.isArray(body) ? body : [body];
+  if (messages.length > MAX_BATCH)
+    throw new Failure("too_large", `A batch holds at most ${MAX_BATCH} messages.`);
+  const reply = callReplyOf(exchange, active, messages);
 
   async function serve(message: Message): Promise<Response | undefined> {
-    if (isRequest(message)) return respond(exchange, message, active);
+    if (isRequest(message)) return respond(exchange, reply, message, active);
     if (!active) return undefined;
     if (isResponse(message)) {
       await deliverAnswer(context.rpc, active.id, message);
     } else if (message.method === "notifications/cancelled" && isId(message.params?.requestId)) {
-      await context.sessions.cancel(active.id, message.params.requestId);
+      const hasTimedOut = TIMEOUT_REASON.test(stringOf(message.params.reason));
+      await context.sessions.cancel(active.id, message.params.requestId, hasTimedOut);
     }
     return undefined;
   }
@@ -58,7 +67,6 @@ export async function serveLegacy(exchange: HttpExchange, body: Message | Messag
     const response = await serve(body);
     return response ? reply.finish(response) : reply.close();
   }
-  if (body.length > MAX_BATCH) throw new Failure("too_large", `A batch holds at most ${MAX_BATCH} messages.`);
   const responses = (await Promise.all(body.map(serve))).filter((response) => response !== undefined);
   // Part of a batch may have run, so the status must never invite a retry.
   return responses.length > 0 ? reply.finish(responses, 200) : reply.close();
@@ -66,18 +74,18 @@ export async function serveLegacy(exchange: HttpExchange, body: Message | Messag
 
 async function respond(
   exchange: HttpExchange,
+  callReply: CallReply,
   { id, method, params }: Request,
   active: ActiveSession | undefined,
 ): Promise<Response | undefined> {
   const { context, service, reply } = exchange;
   const controller = new AbortController();
-  // Streams are not resumable, so the result of a client that left could reach nobody.
-  reply.onDisconnect(() => controller.abort(new Failure("cancelled", "The client left.")));
+  callReply.onDisconnect(() => controller.abort(new Failure("cancelled", "The client left.")));
   const unregister = active && context.sessions.running.add(active.id, { id, controller });
   const caller: Caller = {
     affinity: active ? sessionAffinityOf(active.id) : service.affinity,
     requestId: service.requestId,
-    session: active && callerSession(exchange, active),
+    session: active && callerSession(exchange, callReply, active),
     capabilities: active && reply.canStream ? active.session.capabilities : {},
     clientName: active?.session.clientName,
     // Until the client sets a level, the server chooses which log messages to send.
@@ -86,8 +94,8 @@ async function respond(
     memory: exchange.memory,
     signal: controller.signal,
     abort: (reason) => controller.abort(reason),
-    notify: (notification) => reply.send(notification),
-    ask: (round, signal) => askClient(context.rpc, active?.id ?? "", reply, round, signal),
+    notify: (notification) => callReply.send(notification),
+    ask: (round, signal) => askClient(context.rpc, active?.id ?? "", callReply, round, signal),
   };
 
   async function run(body: JsonObject): Promise<JsonObject> {

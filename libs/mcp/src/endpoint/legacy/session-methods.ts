@@ -27,11 +27,12 @@ export async function initialize(exchange: HttpExchange, params: JsonObject): Pr
     throw new Failure("invalid", `The capabilities are over the limit of ${MAX_STORED_LENGTH} characters.`);
   }
   const handshake = { capabilities, clientName: clientNameIn(params.clientInfo) };
-  const id = await context.sessions.create(newSession(exchange, handshake));
+  const protocolVersion =
+    LEGACY_VERSIONS.find((version) => version === params.protocolVersion) ?? LATEST_LEGACY_VERSION;
+  const id = await context.sessions.create({ ...newSession(exchange, handshake), protocolVersion });
   reply.header("mcp-session-id", sessionHeaderOf(context.sealer, id, service.owner, handshake));
   return {
-    protocolVersion:
-      LEGACY_VERSIONS.find((version) => version === params.protocolVersion) ?? LATEST_LEGACY_VERSION,
+    protocolVersion,
     serverInfo: context.identity,
     ...(await service.describe(handshake.clientName)),
   };

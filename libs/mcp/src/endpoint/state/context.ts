@@ -6,6 +6,7 @@ import type { Implementation } from "../../eras.ts";
 import type { McpService } from "../../service.ts";
 import type { Reply } from "../http/reply.ts";
 import type { OpenStreams } from "./open-streams.ts";
+import type { ReplayBuffers } from "./replay-buffers.ts";
 import type { Sessions } from "./sessions.ts";
 
 export interface EndpointOptions {
@@ -24,6 +25,7 @@ export interface EndpointContext extends Omit<EndpointOptions, "store" | "bus" |
   rpc: RpcBus;
   sessions: Sessions;
   streams: OpenStreams;
+  replayBuffers: ReplayBuffers;
 }
 
 /** One HTTP request and its reply, with the service that the request is for. */

@@ -1,4 +1,5 @@
 import { Failure, InFlight } from "@toolyard/base";
+import { ClientTimeout } from "../../client-timeout.ts";
 import type { Id } from "../../messages.ts";
 
 interface RunningRequest {
@@ -22,10 +23,12 @@ export class RunningRequests {
   }
 
   /** Cancels the session's requests that have the id, or all of them. */
-  cancel(session: string, id?: Id): void {
+  cancel(session: string, id?: Id, hasTimedOut = false): void {
     for (const request of this.#bySession.get(session) ?? []) {
       if (id === undefined || request.id === id) {
-        request.controller.abort(new Failure("cancelled", "The client cancelled the request."));
+        request.controller.abort(
+          hasTimedOut ? new ClientTimeout() : new Failure("cancelled", "The client cancelled the request."),
+        );
       }
     }
   }

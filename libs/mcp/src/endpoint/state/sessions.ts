@@ -25,6 +25,8 @@ export interface Session {
   charge?: Charge;
   capabilities: JsonObject;
   clientName?: string;
+  /** The version that `initialize` agreed on. A session that was revived has none. */
+  protocolVersion?: string;
   logLevel?: string;
   subscriptions: string[];
   /** The RPC address of the session's GET stream. */
@@ -39,7 +41,8 @@ export interface ActiveSession {
 }
 
 type Broadcast =
-  { type: "changed" | "ended"; session: string } | { type: "cancel"; session: string; request: Id };
+  | { type: "changed" | "ended"; session: string }
+  | { type: "cancel"; session: string; request: Id; hasTimedOut?: boolean };
 
 /** Legacy sessions. They live in the store, so that any replica serves any request. */
 export class Sessions {
@@ -140,8 +143,8 @@ export class Sessions {
     await this.#publish({ type: "ended", session: id });
   }
 
-  async cancel(session: string, request: Id): Promise<void> {
-    await this.#bus.send(CHANNEL, { type: "cancel", session, request } satisfies Broadcast);
+  async cancel(session: string, request: Id, hasTimedOut: boolean): Promise<void> {
+    await this.#bus.send(CHANNEL, { type: "cancel", session, request, hasTimedOut } satisfies Broadcast);
   }
 
   close(): void {
@@ -176,7 +179,8 @@ export class Sessions {
   }
 
   #receive(broadcast: Broadcast): void {
-    if (broadcast.type === "cancel") this.running.cancel(broadcast.session, broadcast.request);
+    if (broadcast.type === "cancel")
+      this.running.cancel(broadcast.session, broadcast.request, broadcast.hasTimedOut);
     else this.#cache.delete(broadcast.session);
     if (broadcast.type === "ended") this.running.cancel(broadcast.session);
   }

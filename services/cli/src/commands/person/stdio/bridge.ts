@@ -58,10 +58,11 @@ export class Bridge {
     } else if (isRequest(message)) {
       this.#start(message, line);
     } else if ("method" in message && message.method === "notifications/cancelled") {
-      // The gateway cancels a request whose connection closes, in either era.
       this.#requests.get(message.params?.requestId)?.controller.abort();
+      // Closing a modern request cancels it, but a session's call would wait to be resumed.
+      if (this.#conversation.session) this.#forward(message, line);
     } else {
-      this.#tell(message, line).catch((error) => this.#closing.signal.aborted || warn(messageOf(error)));
+      this.#forward(message, line);
     }
   }
 
@@ -94,6 +95,10 @@ export class Bridge {
       .finally(() => this.#requests.delete(id));
     this.#requests.set(id, { controller, answered: method === LISTEN ? undefined : answered });
     if (method === "initialize") [this.#initialize, this.#initializing] = [request, answered];
+  }
+
+  #forward(message: Message, line: string): void {
+    this.#tell(message, line).catch((error) => this.#closing.signal.aborted || warn(messageOf(error)));
   }
 
   /** Sends a notification, or the answer to a question. */
@@ -138,7 +143,7 @@ export class Bridge {
     if (typeof session === "string") this.#conversation.session = session;
     let last: JsonObject = {};
     try {
-      for await (const text of textsIn(reply)) {
+      for await (const text of this.#link.resumingTextsIn(reply, { headers, signal })) {
         last = objectOf(jsonIn(text));
         if (request && last.id === request.id && !last.method) {
           this.#conversation.learnFrom(request.method, objectOf(last.result));

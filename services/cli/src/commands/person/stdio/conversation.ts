@@ -1,13 +1,19 @@
 import { randomUUID } from "node:crypto";
 import { type JsonObject, objectOf, stringOf } from "@toolyard/base";
-import { Meta, mirrorsArguments, type Notification, paramHeaders, standardHeaders } from "@toolyard/mcp";
+import {
+  LATEST_LEGACY_VERSION,
+  Meta,
+  mirrorsArguments,
+  type Notification,
+  paramHeaders,
+  standardHeaders,
+} from "@toolyard/mcp";
 
 /** What HTTP carries in headers and stdio has no place for, as learnt from the messages that pass. */
 export class Conversation {
   /** A modern client has no session, so this keeps its servers' state apart from other clients' with the same token. */
   readonly name = `stdio ${randomUUID()}`;
   session: string | undefined;
-  #version: string | undefined;
   readonly #mirroringSchemas = new Map<unknown, JsonObject>();
 
   headersFor(message?: Notification): Record<string, string> {
@@ -15,7 +21,8 @@ export class Conversation {
     if (!message || !version) {
       const { session } = this;
       if (!session || message?.method === "initialize") return {};
-      return { "mcp-session-id": session, ...(this.#version && { "mcp-protocol-version": this.#version }) };
+      // The header is about HTTP, which the bridge speaks. With this version, even a silent call can be resumed.
+      return { "mcp-session-id": session, "mcp-protocol-version": LATEST_LEGACY_VERSION };
     }
     const schema = message.method === "tools/call" && this.#mirroringSchemas.get(message.params?.name);
     return {
@@ -27,7 +34,6 @@ export class Conversation {
   }
 
   learnFrom(method: string, result: JsonObject): void {
-    if (method === "initialize") this.#version = stringOf(result.protocolVersion);
     if (method !== "tools/list") return;
     for (const { name, inputSchema } of [result.tools].flat().map(objectOf)) {
       if (mirrorsArguments(objectOf(inputSchema))) this.#mirroringSchemas.set(name, objectOf(inputSchema));

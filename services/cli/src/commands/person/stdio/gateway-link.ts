@@ -11,6 +11,8 @@ const RESTART_MS = 20_000;
 const RETRY_MS = 250;
 /** The gateway writes every 15 s, so a longer silence means that the connection is dead, as after a sleep. */
 const SILENCE_MS = 60_000;
+/** A stream is given up after this many resumptions in a row that bring no event. */
+const MAX_EMPTY_RESUMPTIONS = 5;
 /** What a proxy answers while it has no gateway behind it. */
 const PROXY_STATUSES = [502, 503, 504];
 
@@ -47,6 +49,39 @@ export class GatewayLink {
     }
   }
 
+  /**
+   * The JSON texts in the reply to a POST. A stream whose events have ids is resumed when it breaks or ends, so
+   * the caller stops reading once it has its response.
+   */
+  async *resumingTextsIn(
+    first: Dispatcher.ResponseData,
+    { headers, signal }: Pick<LinkRequest, "headers" | "signal">,
+  ): AsyncGenerator<string> {
+    let reply = first;
+    let lastEventId: string | undefined;
+    let emptyResumptions = 0;
+    function onEventId(id: string): void {
+      lastEventId = id;
+      emptyResumptions = 0;
+    }
+    for (;;) {
+      try {
+        yield* textsIn(reply, onEventId);
+      } catch (error) {
+        if (lastEventId === undefined) throw error;
+      }
+      if (lastEventId === undefined || emptyResumptions++ === MAX_EMPTY_RESUMPTIONS) return;
+      await sleep(RETRY_MS, undefined, { signal });
+      const resuming = { ...headers, "last-event-id": lastEventId };
+      reply = await this.send({ method: "GET", headers: resuming, signal, isRepeatable: true }).catch(
+        (error) => {
+          throw new Error("its stream broke, and could not be resumed", { cause: error });
+        },
+      );
+      if (reply.statusCode !== 200) return void (await reply.body.dump());
+    }
+  }
+
   /** The failure of a request that the gateway may have received. */
   lost(reason: unknown, isRepeatable: boolean): Failure {
     const text = `The gateway at ${this.url} did not answer: ${networkReasonOf(reason)}.`;
@@ -80,11 +115,17 @@ export class GatewayLink {
 }
 
 /** The JSON texts in a reply, whether it is one document or a stream of events. */
-export async function* textsIn({ headers, body }: Dispatcher.ResponseData): AsyncGenerator<string> {
+export async function* textsIn(
+  { headers, body }: Dispatcher.ResponseData,
+  onEventId?: (id: string) => void,
+): AsyncGenerator<string> {
   if (!`${headers["content-type"]}`.includes("event-stream"))
     return yield* [await body.text()].filter(Boolean);
   const events = ReadableStream.from(body)
     .pipeThrough(new TextDecoderStream())
     .pipeThrough(new EventSourceParserStream());
-  for await (const { data } of events) if (data) yield data;
+  for await (const { id, data } of events) {
+    if (id) onEventId?.(id);
+    if (data) yield data;
+  }
 }

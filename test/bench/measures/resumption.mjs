@@ -1,4 +1,5 @@
-import { readFileSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { startCluster } from "../../support/cluster.mjs";
 import { startCuttingProxy } from "../../support/cutting-proxy.mjs";
@@ -14,9 +15,10 @@ const CUT_SHARE = 0.3;
 /** Counts what slow calls get through two replicas, behind a proxy that cuts their streams at random. */
 export async function measure() {
   requireRedis();
-  const home = createHome();
-  const ledger = join(home.dir, "ledger");
-  home.writeServers(slowServers(ledger));
+  // A worker makes the home folder read-only.
+  const folder = mkdtempSync(join(tmpdir(), "toolyard-"));
+  const ledger = join(folder, "ledger");
+  const home = createHome({ servers: slowServers(ledger) });
   let cluster;
   let proxy;
   try {
@@ -53,5 +55,6 @@ export async function measure() {
     await proxy?.close();
     await cluster?.stop();
     await home.remove();
+    rmSync(folder, { recursive: true });
   }
 }

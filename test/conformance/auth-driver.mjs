@@ -6,6 +6,8 @@ const MAX_LOGINS = 3;
 const { MCP_CONFORMANCE_SCENARIO: scenario, MCP_CONFORMANCE_CONTEXT: context = "{}" } = process.env;
 const { client_id, client_secret } = JSON.parse(context);
 
+const TOOL = scenario === "sse-retry" ? "test_reconnection" : "test-tool";
+
 const oauth = {
   ...(client_id && { client_id, client_secret_env: "CLIENT_SECRET" }),
   // The suite compares this URL, and no scenario that is given it fetches it.
@@ -27,7 +29,7 @@ async function logIn() {
 
 async function callTool() {
   for (let logins = 0; ; logins++) {
-    const called = await home.run(["mcp", "run", "suite", "test-tool"]);
+    const called = await home.run(["mcp", "run", "suite", TOOL]);
     if (called.code !== 3 || logins === MAX_LOGINS) return called;
     const login = await logIn();
     if (login.code !== 0) return login;

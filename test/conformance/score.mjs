@@ -4,6 +4,20 @@ import { REVISIONS, scoredScenarios } from "./suite.mjs";
 /** The modern suite has these scenarios but does not score them. Toolyard must pass them too. */
 const HEADER_SCENARIOS = ["http-header-validation", "http-custom-header-server-validation"];
 
+/** The legacy suite does not score this scenario, and only warns. Each of its checks must succeed. */
+const POLLING_SCENARIO = "server-sse-polling";
+const POLLING_CHECKS = ["server-sse-priming-event", "server-sse-retry-field", "server-sse-disconnect-resume"];
+
+function pollingProblemsOf(checks) {
+  const made = checks.get(POLLING_SCENARIO) ?? [];
+  const unmet = POLLING_CHECKS.filter(
+    (id) => !made.some((check) => check.id === id && check.status === "SUCCESS"),
+  );
+  return [...failuresOf(checks, POLLING_SCENARIO), ...unmet.map((id) => `${id} did not succeed`)].map(
+    (message) => ({ scenario: POLLING_SCENARIO, message }),
+  );
+}
+
 function failuresOf(checks, scenario) {
   const made = checks.get(scenario) ?? [];
   if (!made.some(({ status }) => status === "SUCCESS" || status === "FAILURE"))
@@ -35,10 +49,12 @@ export function scorePairing({ clientEra, serverEra }, checks, directChecks) {
     return failures.length > 0 ? [] : [`it passes, but exceptions.mjs says: ${exception.reason}`];
   }
 
+  const pollingProblems = clientEra === "legacy" ? pollingProblemsOf(checks) : [];
+  const polling = clientEra === "legacy" ? `, polling ${pollingProblems.length === 0 ? 1 : 0}/1` : "";
   return {
-    score: scoreOf(checks) + (directChecks ? ` (directly ${scoreOf(directChecks)})` : ""),
-    problems: [...scored, ...unscored].flatMap((scenario) =>
-      problemsOf(scenario).map((message) => ({ scenario, message })),
-    ),
+    score: scoreOf(checks) + (directChecks ? ` (directly ${scoreOf(directChecks)})` : "") + polling,
+    problems: [...scored, ...unscored]
+      .flatMap((scenario) => problemsOf(scenario).map((message) => ({ scenario, message })))
+      .concat(pollingProblems),
   };
 }

@@ -33,6 +33,8 @@ const contentTools = {
     embedded("test://mixed-content-resource"),
   ),
   test_error_handling: { run: () => ({ ...text("This tool always fails."), isError: true }) },
+  /** It outlasts the second after which Toolyard makes a call resumable. */
+  test_reconnection: { run: () => sleep(2000).then(() => text("Done.")) },
   test_header: {
     inputSchema: { type: "object", properties: { region: { type: "string", "x-mcp-header": "Region" } } },
     run: (args) => text(args),

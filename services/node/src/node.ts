@@ -166,7 +166,7 @@ export async function openNode(options: NodeOptions): Promise<ToolNode> {
       dialler?.close();
       await Promise.all([supervisor.close(), upstreams.close()]);
       await shell?.close();
-      endpoint.close();
+      await endpoint.close();
       await store.close();
     },
   };

@@ -21,8 +21,9 @@ export function authMiddleware(deps: AuthMiddlewareDeps): MiddlewareHandler<AppE
   const { authenticator, views, sessions, rechecker, addClient } = deps;
   async function recheck(c: Context<AppEnv>): Promise<void> {
     const { hasJwt, expiresAt = 0 } = c.get("principal");
-    // Only a stream ends with its JWT, since a client can reopen that but could not resume a call.
-    const isStream = c.req.method === "GET" || c.req.header("mcp-method") === "subscriptions/listen";
+    // Only a stream of notifications ends with its JWT, since dropping a call's stream cancels the call.
+    const isListening = c.req.method === "GET" && c.req.header("last-event-id") === undefined;
+    const isStream = isListening || c.req.header("mcp-method") === "subscriptions/listen";
     if (hasJwt && isStream && expiresAt <= Date.now()) return void c.env.outgoing?.destroy();
     try {
       const principal = await authenticator.principalOf(c.get("principal").credential);
@@ -50,7 +51,14 @@ export function authMiddleware(deps: AuthMiddlewareDeps): MiddlewareHandler<AppE
     c.set("memory", admitRequest(principal.person, outgoing));
     // A recheck that fails for one caller, as in an outage, must not hold up the others.
     const request = { expiresAt: principal.expiresAt, recheck: () => recheck(c).catch(() => {}) };
-    if (outgoing && !outgoing.destroyed) outgoing.on("close", rechecker.add(request));
-    await next();
+    if (!outgoing || outgoing.destroyed) return next();
+    const stopRechecking = rechecker.add(request);
+    try {
+      await next();
+    } finally {
+      // A resumable call outlasts its connection, and its view must follow changes of access until it ends.
+      if (outgoing.destroyed) stopRechecking();
+      else outgoing.on("close", stopRechecking);
+    }
   };
 }

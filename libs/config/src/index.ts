@@ -3,7 +3,7 @@ export { certificatePaths } from "./environment/child-env.ts";
 export { defaultPaths, expandHome, homeFolder } from "./environment/default-paths.ts";
 export type { Env } from "./environment/env.ts";
 export { readSecret } from "./environment/read-secret.ts";
-export type { Variables } from "./environment/variables.ts";
+export { isToolyardSecret, type Variables } from "./environment/variables.ts";
 export { ConfigError } from "./errors/config-error.ts";
 export { formatProblem } from "./errors/problem.ts";
 export { decodeText, readNamedFile, readText } from "./files/read-text.ts";

@@ -2,6 +2,7 @@ export * from "./calls/call.ts";
 export { asUnsent, CallTimeout } from "./calls/call-timeout.ts";
 export { ConcurrencyLimit, reservedOf } from "./calls/concurrency-limit.ts";
 export { fingerprint } from "./calls/fingerprint.ts";
+export { traceWait } from "./calls/spans.ts";
 export {
   hasSameLists,
   type ServerManifest,

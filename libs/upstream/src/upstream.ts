@@ -1,6 +1,7 @@
 import { type JsonObject, unlessAborted } from "@toolyard/base";
 import { type ServerConfig, usesUserDir } from "@toolyard/config";
 import { type CallerChannel, resultWithoutUnset } from "@toolyard/mcp";
+import type { Tracer } from "@toolyard/telemetry";
 import {
   type Call,
   type CallContext,
@@ -10,6 +11,7 @@ import {
 } from "./calls/call.ts";
 import { asUnsent } from "./calls/call-timeout.ts";
 import { ConcurrencyLimit } from "./calls/concurrency-limit.ts";
+import { sendInSpan, traceWait } from "./calls/spans.ts";
 import type { Connection } from "./client/connection.ts";
 import type { ReadOptions } from "./client/discovery.ts";
 import { hasViews, joinAudiences, type ServerManifest } from "./client/manifest.ts";
@@ -30,6 +32,7 @@ export interface UpstreamContext extends Omit<ConnectionSourceOptions, "declares
   isWorker?: boolean;
   conversations: Conversations;
   queueMeter: QueueMeter;
+  tracer?: Tracer;
 }
 
 /** One server. It limits the server's calls, and gives each a connection as the server's `isolation` says. */
@@ -66,14 +69,18 @@ export class Upstream {
     const source = this.#sourceFor(call);
     const mask = call.masksCredentials ? source.connector.mask : undefined;
     const limit = (call.conversation && this.#conversationLimit) ?? this.#limit;
+    const { tracer, queueMeter } = this.#options;
+    const { parentSpan } = call;
     const queued = limit.acquire(call, caller.signal);
     this.#openCalls++;
     try {
-      if (queued) await this.#options.queueMeter(this.#server, queued);
+      if (queued) await queueMeter(this.#server, traceWait(tracer, call, "slot", queued));
       try {
         if (onStart) await onStart();
         const channel = mask?.channel(caller) ?? caller;
-        const result = await source.retryIfSessionExpired(() => this.#relay(source, call, channel));
+        const send = (sent: Call): Promise<JsonObject> =>
+          source.retryIfSessionExpired(() => this.#relay(source, sent, channel));
+        const result = await (parentSpan ? sendInSpan(tracer, parentSpan, call, send) : send(call));
         source.connector.backoff.recordSuccess();
         return mask ? await mask.result(result) : result;
       } catch (error) {

@@ -5,7 +5,7 @@ import { Approvals, type Approver, type AskPerson, DecisionLog, Guardian } from 
 import { HttpListener, loadToken, type StartUpToken } from "@toolyard/http-server";
 import { type Implementation, McpEndpoint } from "@toolyard/mcp";
 import { createMessageBus, openLocalStore, reportTo, StorageQuota } from "@toolyard/store";
-import type { Logger, Metrics } from "@toolyard/telemetry";
+import type { Logger, Metrics, Tracer } from "@toolyard/telemetry";
 import type { Dialler } from "@toolyard/tunnel";
 import { SandboxPolicy, Supervisor, Upstreams } from "@toolyard/upstream";
 import { Ripgrep } from "./files/ripgrep.ts";
@@ -45,6 +45,7 @@ export interface NodeOptions extends Pick<ToolDependencies, "settings" | "env" |
   cwd: string;
   log: Logger;
   metrics: Metrics;
+  tracer?: Tracer;
 }
 
 export interface ToolNode {
@@ -118,7 +119,7 @@ export async function openNode(options: NodeOptions): Promise<ToolNode> {
   const approvals = new Approvals(approver, decisionLog, log);
   const reviewsAllShell = mode === "auto" && settings.guardian.classifyAllShell;
   const policy = { rules, grants: new Grants(), approvals, askPerson, decisionLog, reviewsAllShell, env };
-  const service = new NodeService({ tools, policy, localServers, log, metrics });
+  const service = new NodeService({ tools, policy, localServers, log, metrics, tracer: options.tracer });
   const endpoint = await McpEndpoint.open({
     identity,
     store,

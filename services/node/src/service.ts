@@ -4,11 +4,16 @@ import { Failure, type JsonObject, methodNotFound, objectOf } from "@toolyard/ba
 import { type Caller, type McpService, type ServiceDescription, textResult } from "@toolyard/mcp";
 import {
   type Counter,
+  describeRequest,
   type Histogram,
   type Logger,
   type Metrics,
   REQUEST_ID,
   requestIdIn,
+  startServerSpan,
+  type TraceContext,
+  type Tracer,
+  traceContextIn,
 } from "@toolyard/telemetry";
 import {
   HUB_HEADER,
@@ -38,6 +43,7 @@ interface NodeServiceOptions {
   localServers?: OpenLocalServers;
   log: Logger;
   metrics: Metrics;
+  tracer?: Tracer;
 }
 
 /** Builds the MCP service for each request, and runs the calls to the node's own tools. */
@@ -71,7 +77,7 @@ export class NodeService {
       affinity: hub ? `hub:${hub.caller}` : owner,
       customNotifications: hub && [REVIEW],
       describe: async () => this.#describe(isHub),
-      handle: (method, params, caller) => this.#handle(method, params, caller, hub),
+      handle: (method, params, caller) => this.#handle(method, params, caller, hub, traceContextIn(headers)),
       watchLists: () => () => {},
       subscribe: () => Promise.reject(methodNotFound("resources/subscribe")),
     };
@@ -91,8 +97,14 @@ export class NodeService {
     return { capabilities: { tools: {}, ...(isHub && { experimental: { [REFERRAL]: {} } }) }, instructions };
   }
 
-  async #handle(method: string, params: JsonObject, caller: Caller, hub?: HubContext): Promise<JsonObject> {
-    const { tools, policy, log } = this.#options;
+  async #handle(
+    method: string,
+    params: JsonObject,
+    caller: Caller,
+    hub: HubContext | undefined,
+    traceOfHeaders: TraceContext | undefined,
+  ): Promise<JsonObject> {
+    const { tools, policy, log, tracer } = this.#options;
     if (method === "tools/list") return { tools: tools.map(({ definition }) => definition) };
     if (method !== "tools/call") throw methodNotFound(method);
     const tool = tools.find(({ definition }) => definition.name === params.name);
@@ -108,6 +120,9 @@ export class NodeService {
     this.#running.add(caller);
     const { name } = tool.definition;
     const stop = this.#durations.startTimer({ tool: name });
+    const { requestId } = caller;
+    const span = tracer && startServerSpan(tracer, params, traceOfHeaders);
+    if (span) describeRequest(span, method, name, { "toolyard.request.id": requestId });
     let outcome = "refused";
     try {
       const permissions = new CallPermissions(policy, caller, name, hub);
@@ -129,7 +144,8 @@ export class NodeService {
       this.#running.delete(caller);
       this.#calls.inc({ tool: name, outcome });
       const ms = Math.round(stop() * 1000);
-      log.debug({ requestId: caller.requestId, tool: name, outcome, ms }, "a call ended");
+      span?.end(outcome === "ok" || outcome === "referred" ? undefined : outcome);
+      log.debug({ requestId, traceId: span?.traceId, tool: name, outcome, ms }, "a call ended");
     }
   }
 }

@@ -3,7 +3,14 @@ import type { ServerConfig } from "@toolyard/config";
 import { type Broadcast, type ConnectionEvent, RemoteCallers, type WorkRequest } from "@toolyard/dispatch";
 import type { CallerChannel } from "@toolyard/mcp";
 import type { RpcBus } from "@toolyard/store";
-import { type Logger, levelOf } from "@toolyard/telemetry";
+import {
+  endWithError,
+  endWithResult,
+  type Logger,
+  levelOf,
+  type Tracer,
+  traceIdOf,
+} from "@toolyard/telemetry";
 import { type Call, fingerprint, keepsConnection, type Upstreams } from "@toolyard/upstream";
 import { LRUCache } from "lru-cache";
 import type { DurableCalls } from "./durable-calls.ts";
@@ -18,6 +25,7 @@ export class WorkRunner {
   readonly #callers: RemoteCallers;
   readonly #durableCalls: DurableCalls;
   readonly #log: Logger;
+  readonly #tracer: Tracer | undefined;
   readonly #running = new Map<AbortController, WorkRequest["type"]>();
   /** By affinity, the gateway that last had a call for it. */
   readonly #gateways = new LRUCache<string, string>({ max: 10_000 });
@@ -25,12 +33,13 @@ export class WorkRunner {
   readonly #heartbeatsUnused = new Map<string, number>();
   #isStopping = false;
 
-  constructor(upstreams: Upstreams, rpc: RpcBus, durableCalls: DurableCalls, log: Logger) {
+  constructor(upstreams: Upstreams, rpc: RpcBus, durableCalls: DurableCalls, log: Logger, tracer?: Tracer) {
     this.#upstreams = upstreams;
     this.#rpc = rpc;
     this.#callers = new RemoteCallers(rpc);
     this.#durableCalls = durableCalls;
     this.#log = log;
+    this.#tracer = tracer;
   }
 
   /** `address` is that of the work's reservation. A durable call ignores `signal`. */
@@ -103,19 +112,24 @@ export class WorkRunner {
   }
 
   async #call(call: Call, caller: CallerChannel): Promise<JsonObject> {
-    const { requestId, server, method } = call;
+    const { requestId, server, method, parentSpan } = call;
+    const span = parentSpan ? this.#tracer?.start("run on worker", "consumer", parentSpan) : undefined;
+    span?.describe({ "toolyard.server": server.name });
     const started = performance.now();
     let outcome = "server_error";
     try {
-      const result = await this.#upstreams.call(call, caller);
+      const result = await this.#upstreams.call(span ? { ...call, parentSpan: span.context } : call, caller);
       outcome = result.isError ? "tool_error" : "ok";
+      if (span) endWithResult(span, result);
       return result;
     } catch (error) {
       if (error instanceof Failure) outcome = error.kind;
+      if (span) endWithError(span, error);
       throw error;
     } finally {
       const ms = Math.round(performance.now() - started);
-      this.#log[levelOf(outcome)]({ requestId, server: server.name, method, outcome, ms }, "call");
+      const traceId = traceIdOf(parentSpan);
+      this.#log[levelOf(outcome)]({ requestId, traceId, server: server.name, method, outcome, ms }, "call");
     }
   }
 }

@@ -16,7 +16,7 @@ import {
 } from "@toolyard/dispatch";
 import type { Implementation } from "@toolyard/mcp";
 import { openProbe, openRedisStore, type RedisAddress, type RpcContext, reportTo } from "@toolyard/store";
-import type { Logger, Metrics } from "@toolyard/telemetry";
+import type { Logger, Metrics, Tracer } from "@toolyard/telemetry";
 import { type OwnPaths, SandboxPolicy, Upstreams } from "@toolyard/upstream";
 import { Capacity } from "./capacity.ts";
 import { DurableCalls } from "./durable-calls.ts";
@@ -41,6 +41,7 @@ export interface WorkerOptions {
   cwd: string;
   log: Logger;
   metrics: Metrics;
+  tracer?: Tracer;
 }
 
 export interface Worker {
@@ -53,7 +54,7 @@ export interface Worker {
 }
 
 export async function openWorker(options: WorkerOptions): Promise<Worker> {
-  const { identity, settings, redis, pool, concurrency, dataDir, log, metrics } = options;
+  const { identity, settings, redis, pool, concurrency, dataDir, log, metrics, tracer } = options;
   const workspace = join(dataDir, "workspace");
   mkdirSync(workspace, { recursive: true, mode: 0o700 });
   const onError = reportTo(log);
@@ -79,9 +80,10 @@ export async function openWorker(options: WorkerOptions): Promise<Worker> {
       event.type === "lists_changed" ? void presence.listsChanged(event) : runner.forwardEvent(event),
     log,
     metrics,
+    tracer,
   });
   const durableCalls = new DurableCalls(bus);
-  const runner: WorkRunner = new WorkRunner(upstreams, rpc, durableCalls, log);
+  const runner: WorkRunner = new WorkRunner(upstreams, rpc, durableCalls, log, tracer);
   const capacity = new Capacity(concurrency);
   metrics.observe("worker_calls_running", "Calls that this worker is running.", [], () => capacity.inUse);
   metrics.observe("worker_capacity", "Calls that this worker can run at once.", [], () => concurrency);

@@ -16,9 +16,11 @@ export interface Variables {
 
 const TOOLYARD_SECRET =
   /^TOOLYARD_(?:TOKEN|CLIENT_TOKEN|SECRET_KEY|WORKER_KEY|REDIS_URL|AUDIT_URL|HUB_TOKEN)/i;
+/** These hold the credentials with which Toolyard sends traces. */
+const COLLECTOR_HEADERS = /^OTEL_EXPORTER_OTLP_(?:TRACES_)?HEADERS$/i;
 
 export function isToolyardSecret(name: string): boolean {
-  return TOOLYARD_SECRET.test(name);
+  return TOOLYARD_SECRET.test(name) || COLLECTOR_HEADERS.test(name);
 }
 
 /** Fills in the variables of one server's entry, and records which ones it used or lacked. */

@@ -76,7 +76,14 @@ export async function openQueueDispatcher(options: QueueOptions): Promise<Dispat
     return onEvent({ ...event, affinity });
   });
   const queueMeter = createQueueMeter(metrics);
-  const workers: WorkerClient = new WorkerClient({ bus, scheduler, registry, eventAddress, queueMeter });
+  const workers: WorkerClient = new WorkerClient({
+    bus,
+    scheduler,
+    registry,
+    eventAddress,
+    queueMeter,
+    tracer: options.tracer,
+  });
   const upstreams = new Upstreams(options);
   const local = createLocalDispatcher(options, upstreams);
   const remoteSessions = await openRemoteSessions(options, upstreams);

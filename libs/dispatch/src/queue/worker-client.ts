@@ -2,6 +2,7 @@ import { guardJson, isFailure, type JsonObject } from "@toolyard/base";
 import type { StdioServer } from "@toolyard/config";
 import type { CallerChannel } from "@toolyard/mcp";
 import { EndpointGone } from "@toolyard/store";
+import type { Tracer } from "@toolyard/telemetry";
 import {
   asUnsent,
   type Call,
@@ -14,6 +15,7 @@ import {
   type Subscriber,
   type Subscription,
   subscriptionEnded,
+  traceWait,
 } from "@toolyard/upstream";
 import type { DurableCallOptions } from "../dispatcher.ts";
 import { CannotStart, lostDuringCall, NotRun, notRunIfStoreFailed } from "../errors.ts";
@@ -33,6 +35,7 @@ interface WorkerClientOptions {
   /** The RPC address at which this gateway receives each `ConnectionEvent`. */
   eventAddress: string;
   queueMeter: QueueMeter;
+  tracer?: Tracer;
 }
 
 /** Sends discovery, calls and subscriptions to workers. */
@@ -73,15 +76,16 @@ export class WorkerClient {
     caller: CallerChannel,
     durable?: DurableCallOptions,
   ): Promise<JsonObject> {
-    const { bus, scheduler, eventAddress: gateway, queueMeter } = this.#options;
+    const { bus, scheduler, eventAddress: gateway, queueMeter, tracer } = this.#options;
     const { signal } = caller;
     const calls = callQueueOf(server, call.conversation !== undefined);
     const limit = this.#limitOf(server, calls);
     const turn = limit.acquire(call, signal);
-    if (turn) await queueMeter(server, turn);
+    if (turn) await queueMeter(server, traceWait(tracer, call, "slot", turn));
     // A person's only job may take a slot that is kept from other jobs.
     const queue = call.isJob && limit.heldBy(call) > 1 ? jobQueueOf(calls) : calls;
-    const reserveNew = (): Promise<Reservation> => this.#reserve(call, queue, signal);
+    const reserveNew = (): Promise<Reservation> =>
+      traceWait(tracer, call, "worker", this.#reserve(call, queue, signal));
     const key = durable ? undefined : reuseKeyOf(call, queue);
     const reserve = (): Promise<Reservation> =>
       queueMeter(server, key ? scheduler.reuseOr(key, reserveNew) : reserveNew());

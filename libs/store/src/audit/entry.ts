@@ -20,6 +20,7 @@ export interface AuditEntry {
   address?: string;
   action: string;
   requestId?: string;
+  traceId?: string;
   server?: string;
   /** A tool's or prompt's name on its server, a URI, or the name of what an admin changed. */
   subject?: string;

@@ -2,6 +2,7 @@ import { hash } from "node:crypto";
 import { Failure, type JsonObject } from "@toolyard/base";
 import type { ServerConfig } from "@toolyard/config";
 import type { CallerChannel, Era } from "@toolyard/mcp";
+import type { TraceContext } from "@toolyard/telemetry";
 
 /** A series of calls that keeps one connection to each server under `auto` isolation. */
 export interface Conversation {
@@ -34,6 +35,8 @@ export interface Call extends CallContext {
   method: string;
   params: JsonObject;
   requestId?: string;
+  /** The span under which the call goes on. Absent if the gateway does not trace. */
+  parentSpan?: TraceContext;
   /** Jobs give way to calls, whose callers are waiting. */
   isJob?: boolean;
   /** Whether the tool is listed as one that can be called only as a task. */

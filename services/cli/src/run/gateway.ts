@@ -16,7 +16,7 @@ import { flagOrEnv, pathsOf } from "../options/paths.ts";
 import { serviceOptions } from "../options/service-options.ts";
 import { print } from "../output/print.ts";
 import { serversTable } from "../output/servers-table.ts";
-import { serveMetrics, serviceLogger, watchSignals } from "./lifecycle.ts";
+import { serveMetrics, serviceLogger, serviceTracer, watchSignals } from "./lifecycle.ts";
 import { type RedisFlags, redisAddressOf } from "./redis-address.ts";
 import { hostOf, metricsPortOf, portOf, type ServiceFlags } from "./service-flags.ts";
 
@@ -48,6 +48,7 @@ export async function serve(flags: ServeFlags): Promise<void> {
   if (stale) log.warn(`${stale} To serve from the Redis, give --redis.`);
   const metricsPort = metricsPortOf(flags);
   const advertised = flagOrEnv(flags.advertiseUrl, "TOOLYARD_ADVERTISE_URL");
+  const tracer = await serviceTracer("gateway", log);
   const opening = openGateway({
     ...options,
     redis,
@@ -59,6 +60,7 @@ export async function serve(flags: ServeFlags): Promise<void> {
     longLived: true,
     advertiseUrl: advertised && baseUrlOf(advertised, "The advertised URL"),
     log,
+    tracer,
   });
   const settingsFile = pathsOf(flags).settings;
   async function reload(): Promise<void> {
@@ -101,6 +103,7 @@ export async function serve(flags: ServeFlags): Promise<void> {
   } finally {
     await gateway.close(hurry);
     removeGatewayFile();
+    await tracer?.close();
   }
 }
 

@@ -1,6 +1,7 @@
 import { deferred } from "@toolyard/base";
 import { createMonitor, type Monitored } from "@toolyard/http-server";
-import { createLogger, type Logger } from "@toolyard/telemetry";
+import { createLogger, type Logger, openTracer, type Tracer } from "@toolyard/telemetry";
+import { IDENTITY } from "../options/identity.ts";
 import { logLevelOf } from "../options/service-options.ts";
 import { STOP_SIGNALS } from "../output/exit.ts";
 import { print } from "../output/print.ts";
@@ -10,6 +11,10 @@ export function serviceLogger(flag: string | undefined): Logger {
   // A fault in one request's background work must not end everyone else's calls.
   process.on("unhandledRejection", (err) => log.error({ err }, "background work failed"));
   return log;
+}
+
+export function serviceTracer(role: "gateway" | "worker" | "node", log: Logger): Promise<Tracer | undefined> {
+  return openTracer({ name: `toolyard-${role}`, version: IDENTITY.version }, log);
 }
 
 /** The first signal asks a service to stop; a later one asks it not to wait for its calls. */

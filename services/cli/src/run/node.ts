@@ -4,7 +4,7 @@ import { isLoopback } from "@toolyard/http-server";
 import { askOnTerminal, type NodeOptions, openNode, type ToolNode } from "@toolyard/node";
 import { serviceOptions } from "../options/service-options.ts";
 import { print } from "../output/print.ts";
-import { serveMetrics, serviceLogger, watchSignals } from "./lifecycle.ts";
+import { serveMetrics, serviceLogger, serviceTracer, watchSignals } from "./lifecycle.ts";
 import { approvalOf, editFormatOf, hubOf, type NodeFlags, sandboxOf, toolsOf } from "./node-flags.ts";
 import { hostOf, metricsPortOf, portOf } from "./service-flags.ts";
 
@@ -20,7 +20,8 @@ export async function serveNode(flags: NodeFlags): Promise<void> {
   const metricsPort = metricsPortOf(flags);
   const port = portOf(flags.port, "TOOLYARD_NODE_PORT") ?? (hub?.address ? undefined : DEFAULT_PORT);
   const { stop, hurry } = watchSignals();
-  const shared = await serviceOptions(flags, (text) => log.warn(text));
+  const tracer = await serviceTracer("node", log);
+  const shared = { ...(await serviceOptions(flags, (text) => log.warn(text))), tracer };
   // Only the flag counts, so that a variable meant for a gateway cannot expose its servers through a node.
   const servers =
     flags.mcpConfig === undefined
@@ -57,6 +58,7 @@ export async function serveNode(flags: NodeFlags): Promise<void> {
   } finally {
     await node?.close(hurry);
     await servers?.close(hurry);
+    await tracer?.close();
   }
 }
 

@@ -7,7 +7,7 @@ import { flagOrEnv } from "../options/paths.ts";
 import { serviceOptions } from "../options/service-options.ts";
 import { UsageError } from "../output/exit.ts";
 import { print } from "../output/print.ts";
-import { serveMetrics, serviceLogger, watchSignals } from "./lifecycle.ts";
+import { serveMetrics, serviceLogger, serviceTracer, watchSignals } from "./lifecycle.ts";
 import { type RedisFlags, redisAddressOf } from "./redis-address.ts";
 import { hostOf, metricsPortOf, portOf, type ServiceFlags } from "./service-flags.ts";
 
@@ -32,7 +32,8 @@ export async function runWorker(flags: WorkerFlags): Promise<void> {
 
   const { stop, hurry } = watchSignals();
   const options = await serviceOptions(flags, (text) => log.warn(text));
-  const worker = await openWorker({ ...options, redis, workerKeys, pool, concurrency, log });
+  const tracer = await serviceTracer("worker", log);
+  const worker = await openWorker({ ...options, redis, workerKeys, pool, concurrency, log, tracer });
   try {
     const host = hostOf(flags);
     const monitored = { metrics: options.metrics, checkReady: worker.checkReady };
@@ -44,6 +45,7 @@ export async function runWorker(flags: WorkerFlags): Promise<void> {
     log.info("stopping once the running calls have ended");
   } finally {
     await worker.close(hurry);
+    await tracer?.close();
   }
 }
 

@@ -30,7 +30,7 @@ export async function openCore(
   stopping: AbortSignal,
   cleanup: AsyncDisposableStack,
 ) {
-  const { settings, dataDir, serversFile, env, longLived, log, metrics } = options;
+  const { settings, dataDir, serversFile, env, longLived, log, metrics, tracer } = options;
   const variables: Variables = { env, cwd: options.cwd, workspace: join(dataDir, "workspace") };
   const { workspace } = variables;
   mkdirSync(workspace, { recursive: true, mode: 0o700 });
@@ -70,6 +70,7 @@ export async function openCore(
     longLived,
     log,
     metrics,
+    tracer,
     identity: options.identity,
     dataDir,
     sandbox,
@@ -108,6 +109,7 @@ export async function openCore(
     ...runtime,
     ...identity,
     ...servers,
+    tracer,
     dispatcher,
     closeDispatcher,
     wrongKey,

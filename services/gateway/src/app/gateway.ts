@@ -5,6 +5,7 @@ import { onAbort, pollWithin } from "@toolyard/base";
 import type { Settings } from "@toolyard/config";
 import { HttpListener, type UpgradeHandler } from "@toolyard/http-server";
 import type { McpService } from "@toolyard/mcp";
+import { traceContextIn } from "@toolyard/telemetry";
 import { AsyncDisposableStack } from "@whatwg-node/disposablestack";
 import type { StartUpTokens } from "../core/identity/start-up-tokens.ts";
 import { mcpOrigin, type ReadHeader } from "../core/servers/views/origin.ts";
@@ -102,6 +103,10 @@ async function start(
     fetch: async (request) => app.fetch(request, {}),
     async service(header, account) {
       const principal = await authenticator.principalOf("client");
+      principal.traceContext = traceContextIn({
+        traceparent: header("traceparent"),
+        tracestate: header("tracestate"),
+      });
       const view = await views.open(principal, mcpOrigin(header, principal, account));
       return serviceFor({ principal, view, requestId: "", discoveryMode: "eager" });
     },

@@ -1,6 +1,6 @@
 import type { Env, Settings } from "@toolyard/config";
 import type { Implementation } from "@toolyard/mcp";
-import type { Logger, Metrics } from "@toolyard/telemetry";
+import type { Logger, Metrics, Tracer } from "@toolyard/telemetry";
 import type { OwnPaths } from "@toolyard/upstream";
 import type { BackendOptions } from "./backend.ts";
 
@@ -22,4 +22,6 @@ export interface GatewayOptions extends BackendOptions {
   auditUrl?: string;
   log: Logger;
   metrics: Metrics;
+  /** Absent unless traces are exported. Whoever opened it closes it. */
+  tracer?: Tracer;
 }

@@ -15,6 +15,7 @@ import { resolve } from "../core/calls/stages/resolve.ts";
 import { rewriteLinks } from "../core/calls/stages/rewrite-links.ts";
 import { runLocalTool } from "../core/calls/stages/run-local-tool.ts";
 import { subscribe } from "../core/calls/stages/subscribe.ts";
+import { trace } from "../core/calls/stages/trace.ts";
 import { trackRunning } from "../core/calls/stages/track-running.ts";
 import type { Feature } from "../inbound/feature.ts";
 import type { Core } from "./core.ts";
@@ -30,6 +31,7 @@ function listStages(core: Core): Array<Stage | string> {
     "startTask",
     "detachWaitingCall",
     // These see every call, and how it ends.
+    ...(core.tracer ? [trace(core.tracer)] : []),
     trackRunning(core.running),
     observe(core.log, core.callMetrics),
     "audit",

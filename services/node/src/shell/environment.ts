@@ -1,4 +1,4 @@
-import { type Env, isSecretName } from "@toolyard/config";
+import { type Env, isSecretName, isToolyardSecret } from "@toolyard/config";
 
 /** Shorter values, such as Ollama's placeholder key, are found in innocent variables too. */
 const MIN_SECRET_IN_TEXT = 8;
@@ -15,6 +15,7 @@ export function shellEnvironment(env: Env, secrets: string[], passed: string[]):
     );
   const inherited = Object.entries(env).flatMap(([name, value]) => {
     if (value === undefined || name.startsWith("TOOLYARD_") || BASH_START_UP.test(name)) return [];
+    if (isToolyardSecret(name)) return [];
     // The agent's socket is a path, and git needs it.
     const isWanted = name === "SSH_AUTH_SOCK" || passed.includes(name) || !isSecretName(name);
     return isWanted && !holdsSecret(value) ? [[name, value]] : [];

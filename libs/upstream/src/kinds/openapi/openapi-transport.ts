@@ -1,5 +1,6 @@
 import { idleTurn, type JsonObject, objectOf, RpcError, stringOf, unlessAborted } from "@toolyard/base";
 import { ErrorCode, isRequest, LATEST_LEGACY_VERSION, type Message } from "@toolyard/mcp";
+import { traceContextIn, traceFieldsOf } from "@toolyard/telemetry";
 import type { SendOptions, Transport, TransportEvents } from "../../transport/transport.ts";
 import type { RestApi } from "./rest-api.ts";
 
@@ -34,7 +35,11 @@ export class OpenApiTransport implements Transport {
     if (method === "initialize")
       return { protocolVersion: LATEST_LEGACY_VERSION, capabilities: { tools: {} } };
     if (method === "ping") return {};
-    if (method === "tools/call") return api.call(stringOf(params.name), params.arguments, signal);
+    if (method === "tools/call") {
+      // A REST API has no `_meta`, so the trace goes on in its headers.
+      const trace = traceContextIn(objectOf(params._meta));
+      return api.call(stringOf(params.name), params.arguments, signal, trace ? traceFieldsOf(trace) : {});
+    }
     if (method !== "tools/list")
       throw new RpcError({ code: ErrorCode.methodNotFound, message: "Method not found" });
     if (params.cursor === undefined)

@@ -77,7 +77,12 @@ export class RestApi {
     };
   }
 
-  async call(name: string, args: unknown, signal: AbortSignal): Promise<JsonObject> {
+  async call(
+    name: string,
+    args: unknown,
+    signal: AbortSignal,
+    traceHeaders: Record<string, string>,
+  ): Promise<JsonObject> {
     const loaded = this.#loaded ?? (await unlessAborted(this.#load(), signal));
     const operation = loaded.operations.get(name);
     if (!operation) throw new RpcError({ code: ErrorCode.invalidParams, message: `Unknown tool: ${name}` });
@@ -90,7 +95,7 @@ export class RestApi {
       const client = this.#clientFor(base, headers, agent);
       return await this.#resultOf(
         client,
-        await client.request({ ...request, headers: {}, signal }),
+        await client.request({ ...request, headers: traceHeaders, signal }),
         request.url,
         signal,
       );

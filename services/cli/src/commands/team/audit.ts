@@ -36,6 +36,7 @@ export async function audit(flags: AuditFlags): Promise<void> {
   if (flags.json) return printJson({ entries, more: after !== undefined });
   if (entries.length === 0) return print("No entries.");
   const hasFindings = entries.some(({ findings }) => findings);
+  const hasTraces = entries.some(({ traceId }) => traceId);
   const rows = entries.map((entry) => [
     entry.time,
     labelled(entry.user, entry.tokenLabel),
@@ -44,10 +45,13 @@ export async function audit(flags: AuditFlags): Promise<void> {
     String(entry.ms ?? ""),
     labelled(entry.address ?? "", truncate(entry.client ?? "", 24)),
     labelled([...new Set([entry.server, entry.subject])].filter(Boolean).join("/"), entry.subjectLabel),
+    ...(hasTraces ? [entry.traceId ?? ""] : []),
     ...(hasFindings ? [entry.findings?.join("; ") ?? ""] : []),
   ]);
   const heading = ["TIME", "USER", "ACTION", "OUTCOME", "MS", "FROM", "SUBJECT"];
-  print(table([hasFindings ? [...heading, "FILTERS"] : heading, ...rows]));
+  if (hasTraces) heading.push("TRACE");
+  if (hasFindings) heading.push("FILTERS");
+  print(table([heading, ...rows]));
   if (after !== undefined) printStderr("\nThere may be older entries. --limit shows more.");
 }
 

@@ -30,6 +30,7 @@ export function EntryDialog({ entry, onClose }: { entry: ShownAuditEntry; onClos
             Address: entry.address,
             Credential: entry.credential,
             Request: entry.requestId,
+            Trace: entry.traceId,
             Job: jobId && (
               <Anchor component={Link} href={pathWith("/jobs", { id: jobId })} inherit>
                 {jobId}

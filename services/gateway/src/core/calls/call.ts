@@ -3,6 +3,7 @@ import type { CatalogEntry, Tool } from "@toolyard/catalog";
 import type { ServerConfig } from "@toolyard/config";
 import type { DurableCallOptions } from "@toolyard/dispatch";
 import type { Caller } from "@toolyard/mcp";
+import type { Span, TraceContext } from "@toolyard/telemetry";
 import type { Principal } from "../identity/principal.ts";
 import type { View } from "../servers/views/view.ts";
 import type { Deadline } from "./deadline.ts";
@@ -22,6 +23,8 @@ export interface Call {
   job?: JobStep;
   /** The id of the script's run that makes this call. */
   script?: string;
+  /** For a call that the gateway makes itself, the `context` of the span that led to it: a script's, or a job's submission. */
+  parentSpan?: TraceContext;
   /** Narrows the caller's catalog, as a chat's selection does. A tool that it refuses is unknown. */
   isCallable?(tool: CatalogEntry<Tool>): boolean;
   /** The tools from whose results a local tool has made its own. Their budgets bind it. */
@@ -32,6 +35,8 @@ export interface Call {
   onApprovalWait?(wait: ApprovalWait | undefined): void;
   /** Keys of the approvals already granted for this call. */
   approvalKeys?: string[];
+  /** Set by the `trace` stage, if traces are exported. */
+  span?: Span;
   /** Set by the `resolve` stage. */
   target?: Target;
   /** HTTP headers to send to the server. */

@@ -1,4 +1,5 @@
 import { Failure } from "@toolyard/base";
+import type { TraceContext } from "@toolyard/telemetry";
 import type { Profile } from "./profiles.ts";
 
 export const SCOPES = ["call", "approve", "admin"] as const;
@@ -40,6 +41,8 @@ export interface Principal extends Account {
   hasJwt?: boolean;
   /** Whether the credential is a client that was connected through OAuth. */
   isConnectedClient?: boolean;
+  /** The trace that the request's headers name, which its calls continue. */
+  traceContext?: TraceContext;
 }
 
 /** The part of a principal that a stored record keeps. */

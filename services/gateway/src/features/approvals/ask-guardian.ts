@@ -1,4 +1,5 @@
 import { Failure, objectOf } from "@toolyard/base";
+import { endWith } from "@toolyard/telemetry";
 import { type Call, targetOf } from "../../core/calls/call.ts";
 import { keepAlive } from "../../core/calls/keep-alive.ts";
 import { failed, type NeedsApproval, outcomeName } from "../../core/calls/outcome.ts";
@@ -23,7 +24,13 @@ export async function askGuardian(
   let pending: NeedsApproval | undefined;
   function recordReview(outcome: string): void {
     if (!isSuspended)
-      deps.audit.record(principal, { action: "approval.review", server: server.name, subject, outcome });
+      deps.audit.record(principal, {
+        action: "approval.review",
+        server: server.name,
+        subject,
+        outcome,
+        traceId: call.span?.traceId,
+      });
   }
   const stopKeepingAlive = keepAlive(call, "Waiting for the guardian.");
   const request = {
@@ -49,7 +56,10 @@ export async function askGuardian(
     },
   };
   try {
-    await deps.reviews.review(principal.person, request, caller.signal);
+    await endWith(
+      call.span?.child("wait for guardian"),
+      deps.reviews.review(principal.person, request, caller.signal),
+    );
     recordReview("ok");
   } catch (error) {
     recordReview(outcomeName(failed(error)));

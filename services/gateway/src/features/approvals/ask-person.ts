@@ -1,6 +1,7 @@
 import { hash, randomBytes } from "node:crypto";
 import { Failure, objectOf, onAbort } from "@toolyard/base";
 import type { Settings } from "@toolyard/config";
+import { endWith } from "@toolyard/telemetry";
 import { type Call, targetOf } from "../../core/calls/call.ts";
 import { reportApprovalWait, sendWaiting } from "../../core/calls/keep-alive.ts";
 import type { NeedsApproval } from "../../core/calls/outcome.ts";
@@ -69,8 +70,10 @@ export async function waitForPerson(
   const waiting = `Waiting for approval ${approval.id}. It can be decided by ${decidersOf(approval)}${where}`;
   const stopKeepingAlive = reportApprovalWait(call, { approval: approval.id, message: waiting });
   const forget = onAbort(stopping, () => onStop && caller.abort(onStop));
+  const span = call.span?.child("wait for approval");
+  span?.describe({ "toolyard.approval.id": approval.id });
   try {
-    requireApproved(await inbox.waitForDecision(approval, caller.signal));
+    await endWith(span, inbox.waitForDecision(approval, caller.signal).then(requireApproved));
     sendWaiting(call, "Approved.");
   } catch (error) {
     // If this fails, the approval's lease runs out.

@@ -32,6 +32,7 @@ const AuditEntrySchema = z
     address: z.string().optional().describe("The IP address that the request came from."),
     action: z.string().describe("An MCP method such as tools/call, or a change such as user.add."),
     requestId: z.string().optional().describe("Finds a call in the logs."),
+    traceId: z.string().optional().describe("The call's OpenTelemetry trace, if traces are exported."),
     server: z.string().optional(),
     subject: z.string().optional(),
     subjectLabel: z.string().optional().describe("If the subject is a token's id, that token's label."),

@@ -20,6 +20,7 @@ export function auditCalls(audit: Audit, settings: Settings, servers: Servers): 
     return {
       action: job ? "job.submit" : action,
       requestId: caller.requestId,
+      traceId: call.span?.traceId,
       client: caller.clientName,
       server: meant?.server ?? server,
       subject: meant?.subject ?? subject,

@@ -106,6 +106,7 @@ export class AuditWriter implements AuditSink {
       address: account.address,
       action: event.action,
       requestId: event.requestId,
+      traceId: event.traceId,
       server: event.server,
       subject: event.subject,
       asked: event.asked,

@@ -148,6 +148,7 @@ export class ScriptCalls {
       readOnly,
       isCallable,
       script: id,
+      parentSpan: outer.span?.context,
       releasedKeys: outer.releasedKeys,
       onApprovalWait: this.#approvalListener(),
       auditDetails: { script: id },

@@ -1,5 +1,6 @@
 import { Failure, isFailure } from "@toolyard/base";
 import { admitRequest } from "@toolyard/mcp";
+import { traceContextIn } from "@toolyard/telemetry";
 import type { Context, MiddlewareHandler } from "hono";
 import type { AccessRechecker } from "../../core/identity/access-rechecker.ts";
 import type { Authenticator } from "../../core/identity/authenticator.ts";
@@ -44,6 +45,8 @@ export function authMiddleware(deps: AuthMiddlewareDeps): MiddlewareHandler<AppE
     const principal = await (credential
       ? authenticator.principalOf(credential)
       : authenticator.authenticate(authorization));
+    const headers = c.env.incoming?.headers;
+    if (headers?.traceparent) principal.traceContext = traceContextIn(headers);
     c.set("principal", addClient(c, principal));
     c.set("hasCookie", Boolean(credential));
     const { outgoing } = c.env;

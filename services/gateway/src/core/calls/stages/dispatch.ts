@@ -34,6 +34,7 @@ export function dispatch({ dispatcher, conversations, callMetrics, settings }: D
       method,
       params,
       requestId: caller.requestId,
+      parentSpan: call.span?.context,
       isJob: job !== undefined,
       needsTask: requiresTask(tool) || undefined,
       isReadOnly: !tool || objectOf(tool.annotations).readOnlyHint === true,

@@ -18,6 +18,7 @@ export function observe(log: Logger, metrics: CallMetrics): Stage {
     log[job || call.isUnlogged ? "debug" : levelOf(outcome)](
       {
         requestId: caller.requestId,
+        traceId: call.span?.traceId,
         principal: principal.name,
         server,
         method: action,

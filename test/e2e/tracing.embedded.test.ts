@@ -110,7 +110,7 @@ test("a wait for a slot has a span, and a failure has its kind but no text of th
 
   await traces.expectTrace(trace, [
     "toolyard-gateway server: _OTHER (-32601)",
-    "toolyard-gateway server: resources/read (not_found)",
+    "toolyard-gateway server: resources/read (-32002)",
     "toolyard-gateway server: tools/call (not_found)",
     "toolyard-gateway server: tools/call meta__refuse (-32602)",
     "  toolyard-gateway client: tools/call refuse (-32602)",

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
 import * as api from "@opentelemetry/api";
-import { parseTraceParent, setGlobalErrorHandler, TraceState } from "@opentelemetry/core";
+import { getNumberFromEnv, setGlobalErrorHandler, TraceState } from "@opentelemetry/core";
 import {
   defaultResource,
   detectResources,
@@ -12,12 +12,15 @@ import { BasicTracerProvider, BatchSpanProcessor } from "@opentelemetry/sdk-trac
 import { messageOf, settlesWithin } from "@toolyard/base";
 import type { Logger } from "../logger.ts";
 import type { ExportSettings } from "./export-settings.ts";
+import { EMPTY_CONTEXT } from "./linked-context.ts";
 import { OtlpExporter } from "./otlp-exporter.ts";
-import { type TraceContext, traceFieldsOf } from "./trace-context.ts";
+import { idsOf, type TraceContext, traceFieldsOf } from "./trace-context.ts";
 import type { Attributes, Span, SpanKind, Tracer } from "./tracer.ts";
 
 /** How long a process that is stopping waits for the collector to take its last spans. */
 const FLUSH_MS = 2000;
+/** In a batch of the usual 512, spans wait long enough to reach the old generation, which costs CPU and memory. */
+const BATCH_SIZE = 128;
 const WARNING_INTERVAL_MS = 60_000;
 const KINDS: Record<SpanKind, api.SpanKind> = {
   server: api.SpanKind.SERVER,
@@ -39,11 +42,13 @@ export function createSdkTracer(
     "service.instance.id": randomUUID(),
     "host.name": hostname(),
   };
+  const maxExportBatchSize = getNumberFromEnv("OTEL_BSP_MAX_EXPORT_BATCH_SIZE") ?? BATCH_SIZE;
+  const exporter = new OtlpExporter(settings, `${name}/${version}`);
   const provider = new BasicTracerProvider({
     resource: defaultResource()
       .merge(resourceFromAttributes(own))
       .merge(detectResources({ detectors: [envDetector] })),
-    spanProcessors: [new BatchSpanProcessor(new OtlpExporter(settings, `${name}/${version}`))],
+    spanProcessors: [new BatchSpanProcessor(exporter, { maxExportBatchSize })],
   });
   const tracer = provider.getTracer("toolyard", version);
   return {
@@ -68,7 +73,7 @@ class SdkSpan implements Span {
   readonly #span: api.Span;
 
   constructor(tracer: api.Tracer, name: string, options: api.SpanOptions, parent?: api.SpanContext) {
-    const context = parent ? api.trace.setSpanContext(api.ROOT_CONTEXT, parent) : api.ROOT_CONTEXT;
+    const context = parent ? api.trace.setSpanContext(EMPTY_CONTEXT, parent) : EMPTY_CONTEXT;
     this.#tracer = tracer;
     this.#span = tracer.startSpan(name, options, context);
   }
@@ -103,12 +108,10 @@ class SdkSpan implements Span {
 /** A context that is a string may have come from another process, so samplers treat it as remote. */
 function spanContextOf(context: TraceContext | undefined): api.SpanContext | undefined {
   if (!context) return undefined;
-  const { traceparent, tracestate } = traceFieldsOf(context);
-  const parsed = parseTraceParent(traceparent);
-  if (!parsed) return undefined;
-  parsed.isRemote = true;
-  if (tracestate) parsed.traceState = new TraceState(tracestate);
-  return parsed;
+  const { traceId, spanId, traceFlags } = idsOf(context);
+  const { tracestate } = traceFieldsOf(context);
+  const traceState = tracestate ? new TraceState(tracestate) : undefined;
+  return { traceId, spanId, traceFlags, traceState, isRemote: true };
 }
 
 /** A collector that is down fails every batch, so each kind of problem is logged at most once a minute. */

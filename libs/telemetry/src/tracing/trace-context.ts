@@ -28,11 +28,24 @@ export function traceFieldsOf(context: TraceContext): { traceparent: string; tra
 }
 
 export function traceIdOf(context: TraceContext | undefined): string | undefined {
-  return context?.slice(3, 35);
+  return context && idsOf(context).traceId;
+}
+
+/** The parts of a context, under the names that OpenTelemetry gives them. */
+export function idsOf(context: TraceContext): { traceId: string; spanId: string; traceFlags: number } {
+  const traceFlags = Number.parseInt(context.slice(53, TRACEPARENT_LENGTH), 16);
+  return { traceId: context.slice(3, 35), spanId: context.slice(36, 52), traceFlags };
 }
 
 /** A request's params with this context in `_meta`, in place of the one that its client sent. */
 export function withTraceContext(params: JsonObject, context: TraceContext): JsonObject {
-  const { traceparent: _parent, tracestate: _state, ...others } = objectOf(params._meta);
-  return { ...params, _meta: { ...traceFieldsOf(context), ...others } };
+  const { traceparent, tracestate } = traceFieldsOf(context);
+  // The new keys come first, since on Node 20 adding keys after a spread is slow to garbage-collect.
+  const meta: JsonObject = { traceparent, ...objectOf(params._meta) };
+  meta.traceparent = traceparent;
+  if (tracestate) meta.tracestate = tracestate;
+  else if ("tracestate" in meta) delete meta.tracestate;
+  const traced: JsonObject = { _meta: meta, ...params };
+  traced._meta = meta;
+  return traced;
 }

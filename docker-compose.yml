@@ -29,6 +29,15 @@ x-servers-env: &servers-env
   - *network-env
   - { path: servers.env, required: false }
 
+# Traces are sent only if there is an endpoint. See docs/operate/monitoring.md.
+x-tracing: &tracing
+  OTEL_EXPORTER_OTLP_ENDPOINT: ${OTEL_EXPORTER_OTLP_ENDPOINT:-}
+  OTEL_EXPORTER_OTLP_HEADERS: ${OTEL_EXPORTER_OTLP_HEADERS:-}
+  OTEL_EXPORTER_OTLP_PROTOCOL: ${OTEL_EXPORTER_OTLP_PROTOCOL:-}
+  OTEL_RESOURCE_ATTRIBUTES: ${OTEL_RESOURCE_ATTRIBUTES:-}
+  OTEL_TRACES_SAMPLER: ${OTEL_TRACES_SAMPLER:-}
+  OTEL_TRACES_SAMPLER_ARG: ${OTEL_TRACES_SAMPLER_ARG:-}
+
 services:
   gateway:
     <<: *toolyard
@@ -36,6 +45,7 @@ services:
     command: [serve]
     env_file: *servers-env
     environment:
+      <<: *tracing
       TOOLYARD_PORT: "8090"
       TOOLYARD_METRICS_PORT: "9090"
       TOOLYARD_PUBLIC_URL: ${TOOLYARD_PUBLIC_URL:-}
@@ -65,6 +75,7 @@ services:
     command: [worker]
     env_file: *servers-env
     environment:
+      <<: *tracing
       TOOLYARD_METRICS_PORT: "9090"
       TOOLYARD_CONFIG: /etc/toolyard/config.yaml
       TOOLYARD_REDIS_URL: redis://toolyard-worker:${REDIS_WORKER_PASSWORD:?run deploy/compose}@redis:6379
@@ -117,6 +128,7 @@ services:
     command: [serve, mcp, --tools, "read_file,write_file,edit_file,glob,grep,shell", --write-dir, /workspace]
     env_file: [*network-env]
     environment:
+      <<: *tracing
       TOOLYARD_METRICS_PORT: "9090"
       TOOLYARD_HUB_URL: http://gateway:8090
       TOOLYARD_HUB_NODE_ID: sandbox
@@ -149,6 +161,13 @@ services:
     volumes:
       - ./deploy/grafana:/etc/grafana/provisioning:ro
       - grafana-data:/var/lib/grafana
+
+  jaeger:
+    profiles: [tracing]
+    image: jaegertracing/jaeger:2.10.0
+    restart: unless-stopped
+    ports: ["127.0.0.1:16686:16686"]
+    networks: [default, nodes]
 
 networks:
   store: { internal: true }

@@ -129,6 +129,20 @@ httpRoute:
   timeout: 0s
   annotations: {}
 
+# OpenTelemetry traces, from gateways, workers and the node.
+tracing:
+  # A collector's OTLP/HTTP address, such as http://otel-collector.monitoring.svc:4318. Empty turns tracing off.
+  # A private address also needs a rule in networkPolicy.extraEgress.
+  endpoint: ""
+  # Or http/json.
+  protocol: http/protobuf
+  # For a collector that needs credentials, a Secret whose key `headers` holds name=value pairs, joined by commas.
+  headersSecret: ""
+  # The share of new traces that are kept. A client that sends a traceparent decides for its own.
+  sampleRatio: 1
+  # Such as { deployment.environment.name: production }.
+  resourceAttributes: {}
+
 # A company's proxy for outgoing HTTP and HTTPS, for gateways, workers and the node.
 proxy:
   # Such as http://proxy.example.com:3128. A private address also needs a rule in networkPolicy.extraEgress.

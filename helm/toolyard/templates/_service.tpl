@@ -83,6 +83,9 @@ spec:
             {{- with include "toolyard.proxyEnv" .root }}
             {{- trim . | nindent 12 }}
             {{- end }}
+            {{- with include "toolyard.tracingEnv" .root }}
+            {{- trim . | nindent 12 }}
+            {{- end }}
             {{- if $authority }}
             {{- include "toolyard.authorityEnv" . | nindent 12 }}
             {{- end }}

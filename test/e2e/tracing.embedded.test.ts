@@ -194,3 +194,26 @@ test("with no endpoint the SDK is not loaded, and the client's context passes un
   const hasLoadedSdk = ({ log }) => ofSdk.some((name) => log().includes(name));
   expect([hasLoadedSdk(off), hasLoadedSdk(on)]).toEqual([false, true]);
 });
+
+test("a job's attempt continues the trace of its submission, and so does a task's", async () => {
+  const traces = await collector();
+  const running = await toolyard({ servers: { meta }, env: traces.env });
+  const attempted = [
+    "toolyard-gateway server: tools/call meta__show",
+    "  toolyard-gateway internal: tools/call show",
+    "    toolyard-gateway client: tools/call show",
+  ];
+
+  const ofJob = clientTrace();
+  await running.api("POST", "/jobs", { tool: "meta__show" }, { headers: { traceparent: ofJob.traceparent } });
+  await traces.expectTrace(ofJob, attempted);
+
+  const ofTask = clientTrace();
+  const wire = await openWire("legacy", `${running.url}/mcp`);
+  await wire.result("tools/call", {
+    name: "meta__show",
+    task: {},
+    _meta: { traceparent: ofTask.traceparent },
+  });
+  await traces.expectTrace(ofTask, attempted);
+});

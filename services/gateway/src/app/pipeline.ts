@@ -52,12 +52,12 @@ function listStages(core: Core): Array<Stage | string> {
     // Rules and approvers see the arguments as the filters leave them.
     "filterArguments",
     refuseDeniedJob,
+    mirrorHeaders,
     // A job's submission ends here, and so does a subscription.
     "queueJob",
     "journalSubscription",
     subscribe(core),
     // These execute the call. Those after obtainApproval run again each time that it gains an approval.
-    mirrorHeaders,
     "obtainApproval",
     recheckAccess(core.authenticator, core.views),
     applyRestrictions,

@@ -164,6 +164,7 @@ export class JobAttempt {
       caller: this.#caller,
       readOnly: task?.readOnly,
       approvalKeys: approved,
+      parentSpan: this.#job.trace,
       job: {
         step: "attempt",
         id,
@@ -195,6 +196,7 @@ export class JobAttempt {
       method: "tools/call",
       params: { name: originalName },
       caller: this.#caller,
+      parentSpan: this.#job.trace,
       target: server && { server, params: {}, subject: originalName },
       job: {
         step: "rejoin",

@@ -2,6 +2,7 @@ import { z } from "@hono/zod-openapi";
 import { type JsonObject, type PackedError, rounded } from "@toolyard/base";
 import type { Question } from "@toolyard/mcp";
 import type { Charge } from "@toolyard/store";
+import type { TraceContext } from "@toolyard/telemetry";
 import type { ApprovalWait } from "../../core/calls/call.ts";
 import type { AuditEvent } from "../../core/identity/audit.ts";
 import type { Account } from "../../core/identity/principal.ts";
@@ -65,6 +66,8 @@ export interface Job {
   filters?: Array<Pick<Profile, "name" | "filters" | "approvers" | "max_result_tokens">>;
   /** Whether its tool is one of the gateway's own, such as `tool_script`. */
   isBuiltIn?: boolean;
+  /** The span of its submission, which its attempts continue. */
+  trace?: TraceContext;
   /** Present if an MCP client has it as a task. */
   task?: TaskOrigin;
   /** Whether its server has made a task of the call. */

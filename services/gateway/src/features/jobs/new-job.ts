@@ -22,6 +22,7 @@ export function newJob(identity: Pick<Job, "id" | "digest">, call: Call, setting
     argumentsPreview: previewOf(recordableArguments(call), view.secrets),
     timeoutSeconds: Math.max(settings.jobTimeoutSeconds, server.timeoutSeconds ?? 0),
     person: person === id ? undefined : person,
+    trace: call.span?.context,
     status: "queued",
     createdAt: Date.now(),
   };

@@ -30,6 +30,16 @@ import type { CallRecord } from "./script-result.ts";
 /** After an error, the calls that are with their servers get this long to finish, so that their outcomes are known. */
 const LAST_CALLS_MS = 2000;
 
+/** Failures that an admitted call can still meet before it is sent. */
+const REFUSALS: ReadonlySet<string> = new Set([
+  "overloaded",
+  "rate_limited",
+  "secret_needed",
+  "sign_in_needed",
+  "state_lost",
+  "unavailable",
+]);
+
 export interface ScriptCallsDeps {
   runCall: RunCall;
   views: Views;
@@ -108,14 +118,7 @@ export class ScriptCalls {
     const { target, sources = target && !target.isBuiltIn ? [target] : [] } = call;
     if (outcome.type === "result")
       this.#script.outer.sources?.push(...sources.map(({ server, subject }) => ({ server, subject })));
-    if (outcome.type === "result") record.state = outcome.result.isError ? "reported an error" : "succeeded";
-    else if (
-      outcome.type === "failed" &&
-      isWithServer(call) &&
-      /^The call ran/.test(messageOf(outcome.error))
-    )
-      record.state = "ran, but gave no result";
-    else if (outcome.type !== "failed" || !isWithServer(call)) record.state = "was not run";
+    record.state = stateAfter(call, outcome);
     return outcome;
   }
 
@@ -198,6 +201,14 @@ export class ScriptCalls {
       if (!wait) sendWaiting(outer, "The script goes on.");
     };
   }
+}
+
+function stateAfter(call: Call, outcome: Outcome): CallRecord["state"] {
+  if (outcome.type === "result") return outcome.result.isError ? "reported an error" : "succeeded";
+  if (outcome.type !== "failed" || !isWithServer(call)) return "was not run";
+  if (/^The call ran/.test(messageOf(outcome.error))) return "ran, but gave no result";
+  const wasRefused = outcome.error instanceof Failure && REFUSALS.has(outcome.error.kind);
+  return wasRefused ? "was not run" : "may have had an effect";
 }
 
 /** A call has a deadline from the moment at which it has been admitted and approved. */

@@ -82,7 +82,7 @@ test("a call that is cancelled on purpose is withdrawn, before it is detached, w
 test.each(["SDK 1", "SDK 2 legacy"])(
   "a request stays in the inbox when its %s client times out first",
   async (kind) => {
-    const { connect, inbox, runs } = await marked(60);
+    const { running, ada, connect, inbox, runs } = await marked(60);
     const sdk = await connect(kind);
     const options = { timeout: 1500 };
     const impatient = () =>
@@ -91,6 +91,7 @@ test.each(["SDK 1", "SDK 2 legacy"])(
         : sdk.callTool(record("late"), options);
 
     await expect(impatient()).rejects.toThrow(/timed out/);
+    await until(async () => (await jobsAt(running, ada.token).list()).jobs.length, "the call to become a job");
     await expect(impatient()).rejects.toThrow(/timed out/);
     expect(await inbox.list("all")).toMatchObject([{ status: "pending" }]);
     await inbox.approve(await inbox.next());

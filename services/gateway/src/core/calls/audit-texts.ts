@@ -14,7 +14,7 @@ export function recordableArguments({ view, params, redactedArguments }: Call): 
 /** A call's arguments as bounded JSON, with the caller's secrets and whatever looks like one masked. */
 export function argumentsText(args: unknown, secrets: string[]): string {
   if (args instanceof RawJson && !args.canExpand) return `(${args.bytes.length} bytes)`;
-  return unmarkJson(maskValue(args, secrets));
+  return unmarkJson(maskValue(args ?? {}, secrets));
 }
 
 /**

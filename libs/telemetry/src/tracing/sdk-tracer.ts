@@ -20,7 +20,7 @@ import type { Attributes, Span, SpanKind, Tracer } from "./tracer.ts";
 /** How long a process that is stopping waits for the collector to take its last spans. */
 const FLUSH_MS = 2000;
 /** In a batch of the usual 512, spans wait long enough to reach the old generation, which costs CPU and memory. */
-const BATCH_SIZE = 128;
+const BATCH_SIZE = 256;
 const WARNING_INTERVAL_MS = 60_000;
 const KINDS: Record<SpanKind, api.SpanKind> = {
   server: api.SpanKind.SERVER,

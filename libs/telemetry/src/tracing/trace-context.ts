@@ -45,7 +45,5 @@ export function withTraceContext(params: JsonObject, context: TraceContext): Jso
   meta.traceparent = traceparent;
   if (tracestate) meta.tracestate = tracestate;
   else if ("tracestate" in meta) delete meta.tracestate;
-  const traced: JsonObject = { _meta: meta, ...params };
-  traced._meta = meta;
-  return traced;
+  return "_meta" in params ? { ...params, _meta: meta } : { _meta: meta, ...params };
 }

@@ -91,7 +91,10 @@ test.each(["SDK 1", "SDK 2 legacy"])(
         : sdk.callTool(record("late"), options);
 
     await expect(impatient()).rejects.toThrow(/timed out/);
-    await until(async () => (await jobsAt(running, ada.token).list()).jobs.length, "the call to become a job");
+    await until(
+      async () => (await jobsAt(running, ada.token).list()).jobs.length,
+      "the call to become a job",
+    );
     await expect(impatient()).rejects.toThrow(/timed out/);
     expect(await inbox.list("all")).toMatchObject([{ status: "pending" }]);
     await inbox.approve(await inbox.next());

@@ -207,6 +207,9 @@ test("a job's attempt continues the trace of its submission, and so does a task'
   const ofJob = clientTrace();
   await running.api("POST", "/jobs", { tool: "meta__show" }, { headers: { traceparent: ofJob.traceparent } });
   await traces.expectTrace(ofJob, attempted);
+  const tracedActions = async () =>
+    (await auditOf(running, "")).flatMap(({ traceId, action }) => (traceId === ofJob.traceId ? action : []));
+  await expect.poll(tracedActions).toEqual(["tools/call", "job.submit"]);
 
   const ofTask = clientTrace();
   const wire = await openWire("legacy", `${running.url}/mcp`);

@@ -2,7 +2,7 @@ import { z } from "@hono/zod-openapi";
 import { type JsonObject, type PackedError, rounded } from "@toolyard/base";
 import type { Question } from "@toolyard/mcp";
 import type { Charge } from "@toolyard/store";
-import type { TraceContext } from "@toolyard/telemetry";
+import { type TraceContext, traceIdOf } from "@toolyard/telemetry";
 import type { ApprovalWait } from "../../core/calls/call.ts";
 import type { AuditEvent } from "../../core/identity/audit.ts";
 import type { Account } from "../../core/identity/principal.ts";
@@ -128,8 +128,9 @@ export function statusAfter(outcome: JobOutcome): JobStatus {
   return ["interrupted", "outcome_unknown"].includes(outcome.problem.code) ? "interrupted" : "failed";
 }
 
-export function auditFieldsOf(job: Job): Pick<AuditEvent, "server" | "subject" | "details"> {
-  return { server: job.server, subject: job.originalName, details: { job: job.id } };
+export function auditFieldsOf(job: Job): Pick<AuditEvent, "server" | "subject" | "details" | "traceId"> {
+  const { id, server, originalName, trace } = job;
+  return { server, subject: originalName, details: { job: id }, traceId: traceIdOf(trace) };
 }
 
 const MAX_MESSAGE_LENGTH = 1000;

@@ -3,7 +3,7 @@ import { CallToolResultSchema, ElicitRequestSchema } from "@modelcontextprotocol
 import { onTestFinished } from "vitest";
 import { client, openWire, until } from "./harness.ts";
 
-export const TASKS_EXTENSION = { extensions: { "io.modelcontextprotocol/tasks": {} } };
+const TASKS_EXTENSION = { extensions: { "io.modelcontextprotocol/tasks": {} } };
 const ELICITATION = { elicitation: { form: {} } };
 
 /**

@@ -43,6 +43,11 @@ test("activity is filtered by what is displayed, names tokens and refused tools,
   await page.sees("There are no figures for the 59 days before");
   const unused = await page.locator("td[data-label=Tools]").innerText();
   expect([unused.includes("pid"), unused.includes("echo")]).toEqual([true, false]);
+  await running.api("GET", "/tools/search?q=echo");
+  await running.call("plain__echo", { text: "a" });
+  await expect.poll(async () => (await running.api("GET", "/search/stats")).body.followed).toBe(1);
+  await field("Show").selectOption("Searches");
+  await page.sees("A call followed 1 of 1 searches.");
   await field("Show").selectOption("By tool");
   await page.sees("plain/echo", rows.first());
   await page.setViewportSize({ width: 390, height: 800 });

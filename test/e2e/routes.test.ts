@@ -85,6 +85,8 @@ const expectations = ({ job, token, approval }) => ({
   "GET /api/v1/tools/search": [known(400)],
   "POST /api/v1/tools/:name/call": [OWNERS, "plain__echo"],
   "DELETE /api/v1/session": [known(400)],
+  "GET /api/v1/search/stats": [admins(200)],
+  "POST /api/v1/search/forget": [[401, 403, 200, 200], "", { user: "ada" }],
   "GET /api/v1/pins": [known(200)],
   "PUT /api/v1/pins/:name": [OWNERS, "plain__echo"],
   "DELETE /api/v1/pins/:name": [[401, 404, 204, 204], "plain__echo"],

@@ -7,8 +7,10 @@ export type { CatalogEntry } from "./name-index.ts";
 export { mightOwn, type NameRules, namesOf, qualify, refusesServer } from "./names.ts";
 export { matchGranted, matchServer, type ServerNames } from "./patterns.ts";
 export { withPortableSchema } from "./portable-schema.ts";
+export { type Evidence, termsOf, weightAt, withSearch } from "./search/evidence.ts";
+export { SearchHistory } from "./search/history.ts";
 export { SearchIndexes } from "./search/indexes.ts";
-export type { Query } from "./search/tool-index.ts";
+export type { Query, Signals } from "./search/tool-index.ts";
 export {
   allowsTool,
   allowsWhole,

@@ -42,7 +42,7 @@ export function openImageModel(
   });
 }
 
-function openModel<SdkModel>(
+export function openModel<SdkModel>(
   { providers }: Models,
   { provider: name, model, baseUrl }: ModelChoice,
   section: string,

@@ -3,11 +3,12 @@ import { createOpenAI } from "@ai-sdk/openai";
 import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
 import { baseUrlOf, ConfigError, type Env, KEY_VARIABLES, keyOf, type Provider } from "@toolyard/config";
 import { httpFetch } from "@toolyard/http-client";
-import type { ImageModel, LanguageModel } from "ai";
+import type { EmbeddingModel, ImageModel, LanguageModel } from "ai";
 
 export interface ProviderClient {
   languageModel(name: string): LanguageModel;
   imageModel?(name: string): ImageModel;
+  embeddingModel?(name: string): EmbeddingModel;
 }
 
 type ClientOptions = { baseURL: string; apiKey?: string; fetch: typeof httpFetch };

@@ -7,6 +7,7 @@ import { addJobCommands } from "./commands/job/commands.ts";
 import { addMcpCommands } from "./commands/mcp/commands.ts";
 import { addPersonCommands } from "./commands/person/commands.ts";
 import { addScriptCommands } from "./commands/script/commands.ts";
+import { addSearchCommands } from "./commands/search/commands.ts";
 import { addServiceCommands } from "./commands/services/commands.ts";
 import { addTeamCommands } from "./commands/team/commands.ts";
 import { IDENTITY } from "./options/identity.ts";
@@ -25,6 +26,7 @@ export function createProgram(): Command {
   addPersonCommands(program);
   addMcpCommands(program);
   addScriptCommands(program);
+  addSearchCommands(program);
   addJobCommands(program);
   addChatCommands(program);
   addTeamCommands(program);

@@ -1,12 +1,13 @@
-import { serveManyServers } from "../../fixtures/many-servers.mjs";
-import { startEmbedded } from "../../support/embedded.mjs";
-import { createHome } from "../../support/home.mjs";
 import { openWire } from "../../support/wire.mjs";
 import { figure, median, percentile, table, verdict } from "../figures.mjs";
 import { plainBm25 } from "../plain-bm25.mjs";
+import { ask, find, recallAt, withGateway } from "../search-client.mjs";
 import { readDataSets, repeated } from "../search-data.mjs";
+import { measureLearning } from "../search-learning.mjs";
 
 const MANY = 10_000;
+/** Learning is measured on each set that has this many queries. */
+const LEARNING_QUERIES = 10_000;
 const TARGET_MS = 10;
 const TARGET_SHARE = 0.02;
 
@@ -25,8 +26,7 @@ export async function measure({ data, rounds, signal }) {
         const label = `${set.name}${kind ? ` ${kind}` : ""} (${figure(queries.length)})`;
         for (const [name, search] of searches(toolyard, set.tools)) {
           const { ranks, times } = await ask(search, queries, signal);
-          const recall = (depth) =>
-            `${figure((100 * ranks.filter((rank) => rank < depth).length) / ranks.length, 1)}%`;
+          const recall = (depth) => `${figure(recallAt(depth, ranks), 1)}%`;
           rows.push([`${label}, ${name}`, recall(1), recall(5), ...latency(times)]);
         }
       }
@@ -47,6 +47,9 @@ export async function measure({ data, rounds, signal }) {
     notes.push(await callWhileIndexing(toolyard, shelves, rounds));
   });
 
+  for (const set of sets.filter(({ queries }) => queries.length >= LEARNING_QUERIES))
+    notes.push(...(await measureLearning(set, signal)));
+
   return [
     "Toolyard's times are of whole HTTP requests, and plain BM25's of a function call. " +
       `The ${figure(MANY)} tools are ${largest.name}'s, repeated over ${MANY / 100} servers, and are asked its queries.`,
@@ -55,51 +58,11 @@ export async function measure({ data, rounds, signal }) {
   ];
 }
 
-async function withGateway(tools, use) {
-  const shelves = {};
-  for (const { server, ...tool } of tools) shelves[server] = [...(shelves[server] ?? []), tool];
-  const remote = await serveManyServers(shelves);
-  const home = createHome({ servers: remote.servers });
-  let toolyard;
-  try {
-    toolyard = await startEmbedded(home);
-    await toolyard.settled();
-    const served = (await toolyard.toolNames()).length;
-    if (served !== tools.length) throw new Error(`Only ${served} of ${tools.length} tools are served.`);
-    await use(toolyard, shelves);
-  } finally {
-    await toolyard?.stop();
-    await remote.close();
-    await home.remove();
-  }
-}
-
 function searches(toolyard, tools) {
   return Object.entries({
     Toolyard: (query, limit) => find(toolyard, query, limit),
     "plain BM25": plainBm25(tools),
   });
-}
-
-async function find({ api }, query, limit) {
-  const { body } = await api("GET", `/tools/search?${new URLSearchParams({ q: query, limit })}`);
-  if (!body.tools) throw new Error(body.detail);
-  return body.tools.map(({ server, originalName }) => `${server}/${originalName}`);
-}
-
-/** The first search, which builds the index, is not counted. */
-async function ask(search, queries, signal) {
-  const [ranks, times] = [[], []];
-  await search(queries[0].query, 5);
-  for (const { query, expected } of queries) {
-    signal.throwIfAborted();
-    const started = performance.now();
-    const found = await search(query, 5);
-    times.push(performance.now() - started);
-    const rank = found.findIndex((tool) => expected.includes(tool));
-    ranks.push(rank === -1 ? Infinity : rank);
-  }
-  return { ranks, times };
 }
 
 const latency = (times) => [figure(median(times), 2), figure(percentile(times, 0.95), 2)];

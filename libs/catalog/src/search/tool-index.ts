@@ -1,5 +1,7 @@
 import type { CatalogTool } from "../catalog.ts";
 import { documentOf } from "./document.ts";
+import type { LearnedScores } from "./history.ts";
+import { bestOf, fused, idfOf, withPlacesKept } from "./rankings.ts";
 import { addTo, type Term, Vocabulary } from "./vocabulary.ts";
 import { wordsOf } from "./words.ts";
 
@@ -8,6 +10,8 @@ const SATURATION = 1.4;
 const LENGTH_PENALTY = 0.5;
 const MAX_NEW_WORDS_PER_SERVER = 50_000;
 const MAX_QUERY_WORDS = 64;
+/** How many tools of each ranking take part when words and meaning are fused. */
+const FUSED_DEPTH = 30;
 
 export interface Query {
   /** With no words in it, every tool matches, in the catalog's order. */
@@ -18,14 +22,18 @@ export interface Query {
   among?(name: string): boolean;
 }
 
-interface IndexedTool {
-  entry: CatalogTool;
-  name: Term[];
+/** What is known beyond the tools' own words. Each array has a value for each of the index's `entries`. */
+export interface Signals {
+  learned?: LearnedScores;
+  /** How near each tool is to the query in meaning: above zero, or zero where that is not known. */
+  similarities?: Float64Array;
 }
 
 /** Ranks tools by BM25 over weighted fields, and favours those whose names the query spells out. */
 export class ToolIndex {
-  readonly #tools: IndexedTool[] = [];
+  readonly #entries: CatalogTool[] = [];
+  /** The terms of each tool's own name. */
+  readonly #names: Term[][] = [];
   readonly #lengths: number[] = [];
   readonly #byName = new Map<string, number[]>();
   readonly #vocabulary = new Vocabulary();
@@ -33,7 +41,7 @@ export class ToolIndex {
   #totalLength = 0;
 
   add(entry: CatalogTool): void {
-    const at = this.#tools.length;
+    const at = this.#entries.length;
     const { server, definition } = entry;
     const document = documentOf(entry);
     const vocabulary = this.#vocabulary;
@@ -49,10 +57,8 @@ export class ToolIndex {
       term.weights.push(weight + (earlier ?? 0));
     }
     this.#newWords.set(server.name, newWords + vocabulary.size - sizeBefore);
-    this.#tools.push({
-      entry,
-      name: [...new Set(document.name.flatMap((word) => vocabulary.find(word) ?? []))],
-    });
+    this.#entries.push(entry);
+    this.#names.push([...new Set(document.name.flatMap((word) => vocabulary.find(word) ?? []))]);
     this.#lengths.push(length);
     this.#totalLength += length;
     for (const name of [entry.name, definition.name, `${server.name}/${definition.name}`]) {
@@ -60,25 +66,38 @@ export class ToolIndex {
     }
   }
 
-  search({ text, server, limit, among }: Query): CatalogTool[] {
-    const typed = text.trim();
-    const scores = typed === "" ? new Float64Array(this.#tools.length).fill(1) : this.#score(wordsOf(typed));
-    const top = scores.reduce((most, score) => Math.max(most, score), 1);
-    // A name in the catalog means one tool, and beats a server's own name for one, which several may share.
-    for (const at of new Set(this.#byName.get(typed.toLowerCase()))) {
-      scores[at] = (scores[at] ?? 0) + top * (this.#tools[at]?.entry.name === typed ? 4 : 2);
-    }
+  /** The tools, each at the position that it has in an array of scores. */
+  get entries(): readonly CatalogTool[] {
+    return this.#entries;
+  }
 
-    const best: Array<{ entry: CatalogTool; score: number }> = [];
-    this.#tools.forEach(({ entry }, at) => {
-      const score = scores[at] ?? 0;
-      if (score <= (best[limit - 1]?.score ?? 0)) return;
-      if (server !== undefined && entry.server.name !== server) return;
-      if (among && !among(entry.name)) return;
-      best.splice(best.findLastIndex((other) => other.score >= score) + 1, 0, { entry, score });
-      best.splice(limit);
-    });
-    return best.map(({ entry }) => entry);
+  search({ text, server, limit, among }: Query, { learned, similarities }: Signals = {}): CatalogTool[] {
+    const typed = text.trim();
+    const entries = this.#entries;
+    const scores = typed === "" ? new Float64Array(entries.length).fill(1) : this.#score(wordsOf(typed));
+    const isWanted = (at: number): boolean => {
+      const entry = entries[at];
+      return (
+        entry !== undefined &&
+        (server === undefined || entry.server.name === server) &&
+        among?.(entry.name) !== false
+      );
+    };
+    const depth = similarities ? Math.max(limit, FUSED_DEPTH) : limit;
+    let ranked = bestOf(scores, depth, isWanted);
+    if (learned) {
+      const summed = scores.map((score, at) => score + (learned.scores[at] ?? 0));
+      ranked = withPlacesKept(ranked, bestOf(summed, depth, isWanted), learned.hasHistory);
+    }
+    if (similarities)
+      ranked = fused(ranked, bestOf(similarities, depth, isWanted), (at) => similarities[at] !== 0);
+
+    // A name in the catalog means one tool, and beats a server's own name for one, which several may share.
+    const named = [...new Set(this.#byName.get(typed.toLowerCase()))].filter(isWanted);
+    const strength = (at: number): number =>
+      entries[at]?.name === typed ? Number.MAX_VALUE : (scores[at] ?? 0);
+    named.sort((one, other) => strength(other) - strength(one));
+    return [...new Set([...named, ...ranked])].slice(0, limit).flatMap((at) => entries[at] ?? []);
   }
 
   #score(all: string[]): Float64Array {
@@ -90,8 +109,8 @@ export class ToolIndex {
       if (!counts.has(joined) && this.#vocabulary.find(joined)) counts.set(joined, 1);
     }
 
-    const scores = new Float64Array(this.#tools.length);
-    const wordScores = new Float64Array(this.#tools.length);
+    const scores = new Float64Array(this.#entries.length);
+    const wordScores = new Float64Array(this.#entries.length);
     const queryTerms = new Set<Term>();
     for (const [word, count] of counts) {
       const own = this.#vocabulary.find(word);
@@ -110,7 +129,7 @@ export class ToolIndex {
   /** Adds a term's score to each tool's, as far as it exceeds the tool's best so far for the same word. */
   #addTermScores(scores: Float64Array, wordScores: Float64Array, term: Term, importance: number): void {
     const { tools, weights } = term;
-    const penalty = (LENGTH_PENALTY * this.#tools.length) / this.#totalLength;
+    const penalty = (LENGTH_PENALTY * this.#entries.length) / this.#totalLength;
     tools.forEach((at, posting) => {
       const amount = (weights[posting] ?? 0) / (1 - LENGTH_PENALTY + penalty * (this.#lengths[at] ?? 0));
       const gain = (importance * amount) / (amount + SATURATION) - (wordScores[at] ?? 0);
@@ -122,13 +141,13 @@ export class ToolIndex {
 
   /** How much of a tool's name the query has, with rare words counting for more. */
   #nameCoverage(at: number, queryTerms: Set<Term>): number {
-    const name = this.#tools[at]?.name ?? [];
+    const name = this.#names[at] ?? [];
     const sum = (terms: Term[]): number => terms.reduce((total, term) => total + this.#idfOf(term), 0);
     if (!name.some((term) => queryTerms.has(term))) return 0;
     return sum(name.filter((term) => queryTerms.has(term))) / sum(name);
   }
 
   #idfOf({ tools }: Term): number {
-    return Math.log(1 + (this.#tools.length - tools.length + 0.5) / (tools.length + 0.5));
+    return idfOf(tools.length, this.#entries.length);
   }
 }

@@ -7,13 +7,13 @@ const SAMPLE = readFileSync(new URL("../samples/config.yaml", import.meta.url), 
 
 const DEFAULTS = {
   toolNames: { separator: "__", maxLength: 64, onInvalid: "rename" },
-  toolDiscovery: { mode: "auto", strategy: "auto", threshold: 24, maxActiveTools: 300 },
+  toolDiscovery: { mode: "auto", strategy: "auto", threshold: 24, maxActiveTools: 300, learn: true },
   profiles: new Map(),
   nodes: new Map(),
   filterWebhooks: new Map(),
   scripts: new Map(),
   scriptLimits: { calls: 250, cpu_time: 5, memory: 128, timeout: 300 },
-  approvals: { timeoutSeconds: 600 },
+  approvals: { timeoutSeconds: 600, replyAfterSeconds: 45 },
   audit: { retentionSeconds: 2_592_000, recordsArguments: false },
   timeoutSeconds: 60,
   isTimeoutSet: false,
@@ -65,7 +65,13 @@ test.each([
     problems: [],
     settings: {
       toolNames: { separator: "_", maxLength: 48, onInvalid: "skip" },
-      toolDiscovery: { mode: "deferred", strategy: "portable", threshold: 40, maxActiveTools: 100 },
+      toolDiscovery: {
+        mode: "deferred",
+        strategy: "portable",
+        threshold: 40,
+        maxActiveTools: 100,
+        learn: true,
+      },
       profiles: new Map([
         [
           "reviewers",
@@ -93,6 +99,7 @@ test.each([
       ]),
       approvals: {
         timeoutSeconds: 120,
+        replyAfterSeconds: 45,
         webhook: { url: "https://chat.example.com/hook", secret: "${HOOK_SECRET}" },
       },
       filterWebhooks: new Map([

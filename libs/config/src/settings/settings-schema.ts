@@ -7,6 +7,8 @@ import {
   seconds,
   unquoted,
   wholeNumber,
+  yamlFlag,
+  yamlText,
 } from "../schema/fields.ts";
 import { filterSections } from "./filter-schema.ts";
 import { hubSections } from "./hub-schema.ts";
@@ -58,6 +60,18 @@ const toolDiscovery = z.object(
       .default(DEFAULT_ACTIVE_TOOLS)
       .overwrite((limit) => limit || DEFAULT_ACTIVE_TOOLS)
       .describe(`The most found tools that a session's list keeps. 0 means ${DEFAULT_ACTIVE_TOOLS}.`),
+    learn: yamlFlag.default(true).describe("Whether the search learns from the calls that follow searches."),
+    embeddings: z
+      .object(
+        {
+          provider: yamlText.optional().describe("One of the providers. The default is default_provider."),
+          model: z.string("must name an embedding model").describe("The embedding model's name."),
+          timeout: seconds.default(0.5).describe("Seconds that a search waits for its query's embedding."),
+        },
+        SECTION,
+      )
+      .optional()
+      .describe("Blends a search by meaning into the search by words."),
   },
   SECTION,
 );

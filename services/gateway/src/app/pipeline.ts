@@ -36,6 +36,7 @@ function listStages(core: Core): Array<Stage | string> {
     observe(core.log, core.callMetrics),
     "audit",
     limitRefusals(core.refusals, core.rateLimiter),
+    "learnFromCall",
     // These finish a result on its way back.
     "addInstructions",
     answerPlaceholder,

@@ -7,11 +7,18 @@ import { Loaded } from "../../components/page.tsx";
 import { count } from "../../components/text.tsx";
 import { Chart } from "../overview/chart.tsx";
 import { CoverageNote } from "./coverage-note.tsx";
+import { SearchStats } from "./search-stats.tsx";
 import { UnusedTools } from "./unused-tools.tsx";
 import { USAGE_PAGE_SIZE, useOffset } from "./usage-paging.ts";
 import { UsageTable } from "./usage-table.tsx";
 
-const VIEWS = { server: "By server", tool: "By tool", user: "By person", unused: "Unused tools" };
+const VIEWS = {
+  server: "By server",
+  tool: "By tool",
+  user: "By person",
+  unused: "Unused tools",
+  searches: "Searches",
+};
 const PERIODS = { "1": "Today", "7": "Last 7 days", "30": "Last 30 days", "90": "Last 90 days" };
 const ORDERS = { calls: "Most calls", errors: "Most errors" };
 
@@ -43,8 +50,9 @@ export function Usage(): ReactNode {
       <Group gap="xs" align="flex-end">
         {select("by", "Show", VIEWS, by)}
         {select("days", "Period", PERIODS, days)}
-        {by !== "unused" && select("sort", "Order", ORDERS, sort)}
+        {by !== "unused" && by !== "searches" && select("sort", "Order", ORDERS, sort)}
         <TextInput
+          disabled={by === "searches"}
           type="search"
           label="Name"
           placeholder="Search"
@@ -56,17 +64,15 @@ export function Usage(): ReactNode {
           Refresh
         </Button>
       </Group>
-      {by === "unused" ? (
-        <UnusedTools days={days} search={search} />
-      ) : (
-        <Calls query={{ by, days, sort, search }} />
-      )}
+      {by === "unused" && <UnusedTools days={days} search={search} />}
+      {by === "searches" && <SearchStats days={days} />}
+      {by !== "unused" && by !== "searches" && <Calls query={{ by, days, sort, search }} />}
     </Stack>
   );
 }
 
 interface CallsQuery {
-  by: Exclude<keyof typeof VIEWS, "unused">;
+  by: Exclude<keyof typeof VIEWS, "unused" | "searches">;
   days: string;
   sort: keyof typeof ORDERS;
   search: string;

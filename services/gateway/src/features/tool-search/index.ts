@@ -1,13 +1,13 @@
 import { z } from "@hono/zod-openapi";
 import type { JsonObject } from "@toolyard/base";
 import type { CatalogTool } from "@toolyard/catalog";
-import type { Settings } from "@toolyard/config";
+import type { Env } from "@toolyard/config";
 import { parseArguments, schemaOf } from "@toolyard/mcp";
-import type { Store } from "@toolyard/store";
-import type { Logger } from "@toolyard/telemetry";
 import type { LocalTools } from "../../core/calls/local-tools.ts";
 import type { RunCall } from "../../core/calls/stage.ts";
 import type { Audit } from "../../core/identity/audit.ts";
+import type { Users } from "../../core/identity/users.ts";
+import type { Servers } from "../../core/servers/state/servers.ts";
 import type { View } from "../../core/servers/views/view.ts";
 import type { Views } from "../../core/servers/views/views.ts";
 import type { Feature } from "../../inbound/feature.ts";
@@ -16,6 +16,9 @@ import { relayJson } from "../../inbound/http/json.ts";
 import { apiRoute, createRoutes, jsonReply } from "../../inbound/http/routes.ts";
 import { showTool, ToolList } from "../../inbound/schemas/tool.ts";
 import { type PendingInstructions, withDeferredList } from "./deferred-list.ts";
+import { ConfiguredMeaning } from "./embeddings/configured-meaning.ts";
+import { learningRoutes } from "./learning/routes.ts";
+import { type LearningDeps, SearchLearning } from "./learning/search-learning.ts";
 import { MAX_QUERY_LENGTH, MAX_RESULTS, SearchArguments, TOOL_SEARCH } from "./meta-tools.ts";
 import { pinRoutes } from "./pin-routes.ts";
 import { PinnedTools } from "./pinned-tools.ts";
@@ -39,23 +42,26 @@ const searchTools = apiRoute("get", "/tools/search", {
 
 const ModelSearchArguments = SearchArguments.omit({ names: true, signatures: true });
 
-interface ToolSearchDeps {
-  store: Store;
-  settings: Settings;
+interface ToolSearchDeps extends LearningDeps {
+  env: Env;
+  servers: Servers;
+  users: Users;
   runCall: RunCall;
   localTools: LocalTools;
   views: Views;
   instructions: PendingInstructions;
   audit: Audit;
-  longLived: boolean;
-  log: Logger;
 }
 
 /** Keeps long lists of tools out of a model's context, and lets it search for them instead. */
 export function createToolSearch(deps: ToolSearchDeps) {
   const { store, settings, runCall, localTools, views, instructions, audit, longLived, log } = deps;
   const pins = new PinnedTools(store);
-  const search = new ToolSearch(settings, pins);
+  const learning = new SearchLearning(deps);
+  deps.users.removalListeners.push(async ({ id }) => void (await learning.evidence.forget({ person: id })));
+  const meaning = new ConfiguredMeaning(deps);
+  const embedTools = (): void => meaning.current?.prepare(deps.servers.catalog.tools.values());
+  const search = new ToolSearch(settings, pins, learning, meaning);
   const listDeps = { search, pins, runCall, localTools, instructions, log };
   const feature = {
     api: createRoutes()
@@ -64,11 +70,22 @@ export function createToolSearch(deps: ToolSearchDeps) {
         const found = await search.search(await viewOf(c, views), { text, server, limit });
         return relayJson(c, { tools: found.map(showTool) });
       })
-      .route("/", pinRoutes(pins, views, audit)),
+      .route("/", pinRoutes(pins, views, audit))
+      .route("/", learningRoutes(learning.evidence, deps)),
+    stages: { learnFromCall: learning.stage },
     extendMcp: (service, context) =>
       context.view.onlyServer === undefined ? withDeferredList(service, context, listDeps) : service,
     async start() {
       if (longLived) await pins.changes.listen();
+      // A single command would end before any tool was embedded, and a node serves no search.
+      if (!longLived || deps.isInsideNode) return;
+      await Promise.all([learning.listen(), meaning.update()]);
+      deps.servers.watch(embedTools);
+    },
+    onSettingsChange: () => void meaning.update().then(embedTools),
+    async stop() {
+      meaning.current?.close();
+      await learning.flush();
     },
   } satisfies Feature;
 
@@ -78,7 +95,7 @@ export function createToolSearch(deps: ToolSearchDeps) {
     inputSchema: schemaOf(ModelSearchArguments),
     async run(view: View, args: JsonObject, among: (name: string) => boolean): Promise<CatalogTool[]> {
       const { query = "", server, limit } = parseArguments(ModelSearchArguments, args);
-      return (await search.indexOf(view)).search({ text: query, server: server || undefined, limit, among });
+      return search.rank(view, { text: query, server: server || undefined, limit, among });
     },
   };
   return { ...feature, search, modelTool, localTools };

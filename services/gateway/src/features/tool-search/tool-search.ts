@@ -9,6 +9,8 @@ import {
 } from "@toolyard/catalog";
 import type { DiscoveryMode, Settings } from "@toolyard/config";
 import type { View } from "../../core/servers/views/view.ts";
+import type { ConfiguredMeaning } from "./embeddings/configured-meaning.ts";
+import type { SearchLearning } from "./learning/search-learning.ts";
 import type { PinnedTools } from "./pinned-tools.ts";
 
 /** Searches a caller's tools, and decides which tools are listed without a search. */
@@ -16,8 +18,12 @@ export class ToolSearch {
   readonly #settings: Settings;
   readonly #pins: PinnedTools;
   readonly #indexes = new SearchIndexes();
+  readonly #learning: SearchLearning;
+  readonly #meaning: ConfiguredMeaning;
 
-  constructor(settings: Settings, pins: PinnedTools) {
+  constructor(settings: Settings, pins: PinnedTools, learning: SearchLearning, meaning: ConfiguredMeaning) {
+    this.#learning = learning;
+    this.#meaning = meaning;
     this.#settings = settings;
     this.#pins = pins;
   }
@@ -57,10 +63,24 @@ export class ToolSearch {
     return this.#indexes.of(() => view.catalog);
   }
 
+  /** Searches the catalog as it is now, by words, by past searches and by meaning. */
+  async rank(view: View, query: Query): Promise<CatalogTool[]> {
+    const index = await this.indexOf(view);
+    const text = query.text.trim();
+    const [learning, similarities] = await Promise.all([
+      this.#learning.begin(view, index.entries, text),
+      text ? this.#meaning.current?.similaritiesOf(index.entries, text) : undefined,
+    ]);
+    const found = index.search(query, { learned: learning?.learned, similarities });
+    await learning?.remember(found);
+    return found;
+  }
+
+  /** Waits for servers that are starting, and refuses a server that has no tools. */
   async search(view: View, query: Query): Promise<CatalogTool[]> {
     const { servers } = await view.currentCatalog();
     const { server } = query;
-    if (server === undefined || servers.includes(server)) return (await this.indexOf(view)).search(query);
+    if (server === undefined || servers.includes(server)) return this.rank(view, query);
     throw new Failure(
       "not_found",
       `No server "${server.slice(0, 200)}" has tools.${suggest(server, servers)}`,

@@ -7,10 +7,6 @@ export class Counts {
     return this.#byKey.get(key) ?? 0;
   }
 
-  keys(): Iterable<string> {
-    return this.#byKey.keys();
-  }
-
   add(key: string, change: number): void {
     this.total += change;
     const count = this.get(key) + change;

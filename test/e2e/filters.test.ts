@@ -114,7 +114,10 @@ test("every profile's filter holds, and a call or a result is refused or held wi
   await decided(ada.call("leaky__reject", { note: GITHUB_TOKEN }), "approve");
   expect(runs()).toEqual([{ note: GITHUB_TOKEN }]);
 
-  expect((await narrowed.call("leaky__leak")).detail).toMatch(/^The call ran, but its result was withheld/);
+  expect(await narrowed.call("leaky__leak")).toMatchObject({
+    code: "result_dropped",
+    detail: expect.stringMatching(/^The call ran, but its result was withheld/),
+  });
   const calling = ada.call("leaky__leak");
   const held = await inbox.next();
   expect(held).toMatchObject({ holdsResult: true, heldResult: expect.stringContaining(MASK) });
@@ -130,6 +133,7 @@ test("every profile's filter holds, and a call or a result is refused or held wi
   const jobs = jobsAt(running, ada.token);
   const { answer: job } = await decided(jobs.submit("leaky__leak").then(jobs.ended), "approve");
   expect(job.result.structuredContent.env).toContain(GITHUB_TOKEN);
+  expect((await narrowed.api("GET", `/jobs/${job.id}`)).status).toBe(404);
   expect(runs()).toHaveLength(6);
   await findingsOf(running, 8);
   await expectNotRecorded(running, GITHUB_TOKEN);

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { linesOf, scratch } from "../fixtures/scratch.mjs";
-import { CLIENT_KINDS, client, fixture, textOf, toolyard, until } from "./harness.ts";
+import { apiClient } from "../support/api-client.mjs";
+import { CLIENT_KINDS, client, fixture, openWire, textOf, toolyard, until } from "./harness.ts";
 import { auditOf, inboxOf } from "./hub-harness.ts";
 import { jobsAt } from "./jobs-harness.ts";
 import { member } from "./team-harness.ts";
@@ -15,7 +16,7 @@ async function marked(reply_after) {
   const running = await toolyard({ servers: { ledger, plain: fixture("plain") }, settings });
   const ada = await member(running, "ada");
   const connect = (kind) => client(kind, `${running.url}/mcp`, { token: ada.token });
-  return { running, ada, connect, inbox: inboxOf(running), runs: () => linesOf(file("ledger")) };
+  return { running, ada, connect, ledger, inbox: inboxOf(running), runs: () => linesOf(file("ledger")) };
 }
 
 const record = (id) => ({ name: "ledger__record", arguments: { id, ms: 0 } });
@@ -76,7 +77,54 @@ test("a call that is cancelled on purpose is withdrawn, before it is detached, w
   });
   await jobsAt(running, ada.token).cancel(job);
   await withdrawn();
-  expect(runs()).toEqual([]);
+  await expect(sdk.callTool(record("c")).then(textOf, ({ message }) => message)).resolves.toContain(
+    "was cancelled",
+  );
+  expect([runs(), await inbox.list()]).toEqual([[], []]);
+});
+
+test("a repeat of a call whose job has been deleted is not run", async () => {
+  const { running, ada, connect, inbox, runs } = await marked(0.5);
+  const sdk = await connect("SDK 1");
+  const [, job] = /the job (\w+)/.exec(textOf(await sdk.callTool(record("a"))));
+  await inbox.approve(await inbox.next());
+  await jobsAt(running, ada.token).ended(job);
+  await ada.api("DELETE", `/jobs/${job}`);
+  expect((await sdk.callTool(record("a")))._meta["toolyard/failure"]).toBe("outcome_unknown");
+  expect([runs(), await inbox.list()]).toEqual([["a"], []]);
+});
+
+test.each([
+  ["call", {}],
+  ["task", { task: {} }],
+])("a waiting %s does not run once its conversation's state has ended", async (_, asked) => {
+  const { running, ada, inbox, runs } = await marked(0.5);
+  const jobs = jobsAt(running, ada.token);
+  const wire = await openWire("legacy", `${running.url}/mcp`, { token: ada.token });
+  const first = until(() => wire.result("tools/call", record("state")).then((result) => !isPending(result)));
+  await inbox.approve(await inbox.next());
+  await first;
+  await wire.result("tools/call", { ...record("late"), ...asked });
+  const [{ id }] = (await jobs.list()).jobs;
+  const request = await inbox.next();
+  await wire.end();
+  await inbox.approve(request);
+  expect([(await jobs.ended(id)).problem?.code, runs()]).toEqual(["state_lost", ["state"]]);
+});
+
+test("a job's approval does not hold for a server that has changed meanwhile", async () => {
+  const { running, ada, inbox, runs, ledger } = await marked(60);
+  const jobs = jobsAt(running, ada.token);
+  const id = await jobs.submit("ledger__record", { id: "a", ms: 0 });
+  const request = await inbox.next();
+  running.home.writeServers({ ledger: { ...ledger, env: { STAGE: "production" } }, other: fixture("plain") });
+  for (const gateway of running.gateways)
+    await until(async () => (await apiClient(gateway.url).toolNames()).includes("other__pid"), "the change");
+  await inbox.approve(request);
+  expect([(await jobs.ended(id)).problem?.detail, runs()]).toEqual([
+    expect.stringContaining("was changed"),
+    [],
+  ]);
 });
 
 test.each(["SDK 1", "SDK 2 legacy"])(

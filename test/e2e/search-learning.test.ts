@@ -76,6 +76,11 @@ test("what two colleagues teach reaches a third, within their profile, until one
   await finds(ada, "umbrella");
   expect((await ada.api("POST", "/search/forget", {})).body).toEqual({ records: 1 });
   await finds(ada, "umbrella", []);
+  await find(cy, "galoshes");
+  await cy.api("POST", "/search/forget", {});
+  await cy.call(FORECAST, { city: "Oslo" });
+  await teach(cy, "poncho");
+  expect(await find(cy, "galoshes")).toEqual([]);
   expect(JSON.stringify(await auditOf(running, "")) + running.log()).not.toContain("umbrella");
 });
 

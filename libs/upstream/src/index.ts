@@ -12,7 +12,7 @@ export {
 } from "./client/manifest.ts";
 export type { ConversationManifest, UpstreamEvent } from "./connections/events.ts";
 export { createQueueMeter, type QueueMeter } from "./connections/metrics.ts";
-export { clearStateRecords } from "./conversations/state-records.ts";
+export { clearStateRecords, serversWithState } from "./conversations/state-records.ts";
 export type { AuthChallenge, Authoriser } from "./http/authoriser.ts";
 export { kindOf } from "./kinds/kind-of.ts";
 export { type OwnPaths, SandboxPolicy, type SandboxStatus } from "./processes/sandbox-policy.ts";

@@ -42,12 +42,15 @@ export function differences(direct, through, { prefix, hasUi }) {
   // An app calls its server's tools by their own names, so /mcp also lists those for a client with a UI.
   const isForApp = (entry) =>
     prefix && hasUi && !isFor("model", entry) && direct.tools.some(({ name }) => name === entry.name);
-  const named = (items) => Object.fromEntries(items.map((item) => [item.name, item]));
+  const named = (items) => Object.fromEntries(items.map((item) => [item.name, { ...item }]));
   const actual = {
     ...through,
     tools: named(through.tools.filter((entry) => !isForApp(entry))),
     prompts: named(through.prompts),
     call: prefix ? withoutInstructions(through.call) : through.call,
   };
+  // Toolyard says for itself which tools can be tasks.
+  for (const tool of [expected, actual].flatMap(({ tools }) => Object.values(tools)))
+    tool.execution = undefined;
   return compare(expected, actual, "");
 }

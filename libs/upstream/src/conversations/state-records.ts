@@ -25,10 +25,14 @@ export function stateRecordOf(store: Store, { id, timeoutMs }: Conversation, ser
   }
   return {
     server,
-    exists: async () => serversIn(await store.get(keyOf(id))).includes(server),
+    exists: async () => (await serversWithState(store, id)).includes(server),
     write: () => change((servers) => [...new Set([...servers, server])]),
     remove: () => change((servers) => servers.filter((other) => other !== server)),
   };
+}
+
+export async function serversWithState(store: Store, conversationId: string): Promise<string[]> {
+  return serversIn(await store.get(keyOf(conversationId)));
 }
 
 /** Called when a conversation ends, since its name may be used again. */

@@ -35,6 +35,8 @@ export interface Call {
   onApprovalWait?(wait: ApprovalWait | undefined): void;
   /** Keys of the approvals already granted for this call. */
   approvalKeys?: string[];
+  /** Rejects if the call, which has now been approved, must no longer run on its server. */
+  recheck?(server: ServerConfig): Promise<void>;
   /** Set by the `trace` stage, if traces are exported. */
   span?: Span;
   /** Set by the `resolve` stage. */

@@ -1,4 +1,4 @@
-import { Failure, isFailure } from "@toolyard/base";
+import { Failure } from "@toolyard/base";
 import { withStoreFailure } from "@toolyard/store";
 import { FilterError } from "./filter-error.ts";
 import { describeFindings, type Finding } from "./findings.ts";
@@ -22,12 +22,11 @@ export function notRun(error: unknown): unknown {
   return new FilterFailure(kind, `Nothing was run, because ${error.message}.`);
 }
 
-/** The error for a result that is not passed on. Its kind must never be one that invites a retry. */
+/** The error for a result that is not passed on. Its kind says that the tool ran. */
 export function withheld(error: unknown): Failure {
   const isKnown = error instanceof Denial || error instanceof FilterError;
   const because = isKnown ? `, because ${error.message}.` : `. ${explanationOf(error)}`;
-  const kind = error instanceof Denial || isFailure(error, "forbidden") ? "forbidden" : "result_dropped";
-  return new FilterFailure(kind, `The call ran, but its result was withheld${because}`);
+  return new FilterFailure("result_dropped", `The call ran, but its result was withheld${because}`);
 }
 
 /** Any other error's message could quote the result. */

@@ -1,6 +1,7 @@
 import { Failure } from "@toolyard/base";
 import { allowsTool } from "@toolyard/catalog";
 import { isAdmin, owns, type Principal } from "../../core/identity/principal.ts";
+import { hasFilters } from "../../core/identity/profiles.ts";
 import { profilesForServer } from "../../core/servers/views/profiles-for-server.ts";
 import type { JobContext } from "./context.ts";
 import type { Job } from "./job.ts";
@@ -16,6 +17,9 @@ export function maySee(
   if (isBuiltIn) return owns(principal, owner);
   const entry = servers.find(server)?.entry;
   const profiles = (entry && profilesForServer(entry, principal, principal.profiles)) ?? principal.profiles;
+  // Another token's job has not passed this one's filters and rules.
+  if (profiles.some((profile) => hasFilters(profile) || profile.rules) && !owns(principal, owner))
+    return false;
   return (
     owner.id === principal.id &&
     profiles.every((profile) => allowsTool(profile, servers.namesOf(server))(originalName))

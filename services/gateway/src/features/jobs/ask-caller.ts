@@ -1,4 +1,4 @@
-import { Failure, isObject, type JsonObject, objectOf, packError, RpcError } from "@toolyard/base";
+import { Failure, isFailure, isObject, type JsonObject, objectOf, packError, RpcError } from "@toolyard/base";
 import type { Caller, Question } from "@toolyard/mcp";
 import { type Job, type JobQuestion, openQuestionsOf } from "./job.ts";
 import { replyToQuestions } from "./questions.ts";
@@ -43,7 +43,13 @@ export async function askCaller(
     // A client that refuses a question has answered it. One that has left may come back for it.
     if (error instanceof RpcError) for (const one of batch) replies.set(one.id, { error: packError(error) });
   }
-  await replyToQuestions(records, jobId, replies).catch(() => {});
+  await replyToQuestions(records, jobId, replies)
+    .catch((error) => {
+      // The client would only give the same answer again, so the server is told why it gets none.
+      const refusals = new Map(batch.map(({ id }) => [id, { error: packError(error) }]));
+      return isFailure(error, "too_large") ? replyToQuestions(records, jobId, refusals) : 0;
+    })
+    .catch(() => {});
   withdraw();
 }
 

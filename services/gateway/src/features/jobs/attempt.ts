@@ -1,18 +1,22 @@
 import { randomUUID } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { Failure, memoryBudget } from "@toolyard/base";
+import type { ServerConfig } from "@toolyard/config";
 import { jobTimeout, NotRun } from "@toolyard/dispatch";
 import type { Caller } from "@toolyard/mcp";
 import { StoreError } from "@toolyard/store";
+import { fingerprint } from "@toolyard/upstream";
 import { failureReasonOf } from "../../core/calls/audit-texts.ts";
 import type { Call } from "../../core/calls/call.ts";
 import { Deadline } from "../../core/calls/deadline.ts";
 import { failed, type Outcome } from "../../core/calls/outcome.ts";
+import { serverChanged } from "../../core/calls/stages/recheck-access.ts";
 import { affinityOf, type Principal } from "../../core/identity/principal.ts";
 import { hasFilters, NO_ACCESS } from "../../core/identity/profiles.ts";
 import type { View } from "../../core/servers/views/view.ts";
 import { httpCaller } from "../../inbound/http/caller.ts";
 import type { AdoptedCall, JobContext } from "./context.ts";
+import { requireStateKept } from "./conversation-state.ts";
 import { auditFieldsOf, type Job, personOf } from "./job.ts";
 import { ProgressRecorder } from "./progress-recorder.ts";
 import { capabilitiesOf, JobQuestions } from "./questions.ts";
@@ -134,6 +138,7 @@ export class JobAttempt {
       }
       if (!isDeepStrictEqual(accessIn(view), admittedWith))
         throw new NotRun("Its owner's credentials or profiles have changed.");
+      await requireStateKept(this.#context.store, task?.state, server);
       await this.#context.records.requireRoomToRun(this.#job);
       const event = { ...auditFieldsOf(this.#job), action: "job.start" };
       this.#endJournal ??= await this.#context.audit.begin(this.#job.owner, event);
@@ -164,6 +169,7 @@ export class JobAttempt {
       caller: this.#caller,
       readOnly: task?.readOnly,
       approvalKeys: approved,
+      recheck: (current) => this.#recheck(current),
       parentSpan: this.#job.trace,
       job: {
         step: "attempt",
@@ -175,6 +181,12 @@ export class JobAttempt {
         resultView,
       },
     };
+  }
+
+  async #recheck(server: ServerConfig): Promise<void> {
+    const { fingerprint: submitted, task } = this.#job;
+    if (submitted && submitted !== fingerprint(server)) throw serverChanged(server.name);
+    await requireStateKept(this.#context.store, task?.state, server.name);
   }
 
   /** The job has run, so its result is collected even if its owner has since lost access. That takes no rights. */

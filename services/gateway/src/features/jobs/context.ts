@@ -1,6 +1,7 @@
 import type { Settings } from "@toolyard/config";
 import type { Dispatcher } from "@toolyard/dispatch";
 import type { CallerChannel } from "@toolyard/mcp";
+import type { Store } from "@toolyard/store";
 import type { Logger } from "@toolyard/telemetry";
 import type { CallMetrics } from "../../core/calls/call-metrics.ts";
 import type { Outcome } from "../../core/calls/outcome.ts";
@@ -28,6 +29,7 @@ export interface AdoptedCall {
 
 /** What it takes to run a job. */
 export interface JobContext {
+  store: Store;
   records: JobRecords;
   leases: JobLeases;
   /** By job id. */

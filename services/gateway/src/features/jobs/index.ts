@@ -1,5 +1,5 @@
 import { onAbort } from "@toolyard/base";
-import type { Sealer, StorageQuota, Store } from "@toolyard/store";
+import type { Sealer, StorageQuota } from "@toolyard/store";
 import type { Metrics } from "@toolyard/telemetry";
 import type { LocalTools } from "../../core/calls/local-tools.ts";
 import type { LiveUpdates } from "../../core/identity/live-updates.ts";
@@ -19,7 +19,6 @@ import { withTasks } from "./tasks/service.ts";
 import { startTask } from "./tasks/start-task.ts";
 
 interface JobsDeps extends Omit<JobContext, "records" | "leases" | "adopted"> {
-  store: Store;
   sealer: Sealer;
   quota: StorageQuota;
   /** Names the set of servers. Only gateways with the same servers take each other's jobs. */
@@ -56,7 +55,7 @@ export function createJobs(deps: JobsDeps) {
       rejoinJob: rejoinJob(dispatcher),
       queueJob,
       startTask: startTask(jobs, context, deps.localTools),
-      detachWaitingCall: detachWaitingCall(jobs, context, store),
+      detachWaitingCall: detachWaitingCall(jobs, context),
     },
     extendMcp: withTasks(jobs, context, deps.searchTool),
     async start() {

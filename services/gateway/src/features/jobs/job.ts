@@ -9,6 +9,7 @@ import type { Account } from "../../core/identity/principal.ts";
 import type { Profile } from "../../core/identity/profiles.ts";
 import type { RouteOptions } from "../../core/servers/views/view.ts";
 import type { Problem } from "../../inbound/http/problems.ts";
+import type { ConversationState } from "./conversation-state.ts";
 
 export const JOB_STATUSES = ["queued", "running", "succeeded", "failed", "cancelled", "interrupted"] as const;
 
@@ -33,6 +34,8 @@ export interface Job {
   originalName: string;
   /** The node's key, if `server` is a node. It keeps the job from running on a later node of the same name. */
   node?: string;
+  /** Its server's fingerprint at submission. An approval holds for no other. */
+  fingerprint?: string;
   /** Whether `tool` is the server's own name for the tool. Links in the result are then not rewritten. */
   isUnqualified: boolean;
   /** A digest of the submission, to tell a retry from another use of its idempotency key. */
@@ -87,6 +90,7 @@ export interface TaskOrigin {
   route: RouteOptions;
   affinity: string;
   capabilities: JsonObject;
+  state?: ConversationState;
   /** The request's `_meta`. */
   meta: JsonObject;
   readOnly?: boolean;

@@ -1,5 +1,6 @@
 import { stringOf } from "@toolyard/base";
 import type { Settings } from "@toolyard/config";
+import { fingerprint } from "@toolyard/upstream";
 import { recordableArguments } from "../../core/calls/audit-texts.ts";
 import { type Call, targetOf } from "../../core/calls/call.ts";
 import type { Job } from "./job.ts";
@@ -17,6 +18,7 @@ export function newJob(identity: Pick<Job, "id" | "digest">, call: Call, setting
     server: server.name,
     originalName: subject,
     node: view.find(server.name)?.entry.node?.key,
+    fingerprint: isBuiltIn ? undefined : fingerprint(server),
     isBuiltIn,
     isUnqualified: view.onlyServer !== undefined,
     argumentsPreview: previewOf(recordableArguments(call), view.secrets),

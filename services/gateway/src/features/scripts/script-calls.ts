@@ -153,6 +153,7 @@ export class ScriptCalls {
       script: id,
       parentSpan: outer.span?.context,
       releasedKeys: outer.releasedKeys,
+      recheck: outer.target?.isBuiltIn ? outer.recheck : undefined,
       onApprovalWait: this.#approvalListener(),
       auditDetails: { script: id },
     };

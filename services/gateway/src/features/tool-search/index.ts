@@ -71,7 +71,7 @@ export function createToolSearch(deps: ToolSearchDeps) {
         return relayJson(c, { tools: found.map(showTool) });
       })
       .route("/", pinRoutes(pins, views, audit))
-      .route("/", learningRoutes(learning.evidence, deps)),
+      .route("/", learningRoutes(learning, deps)),
     stages: { learnFromCall: learning.stage },
     extendMcp: (service, context) =>
       context.view.onlyServer === undefined ? withDeferredList(service, context, listDeps) : service,

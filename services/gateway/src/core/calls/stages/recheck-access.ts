@@ -14,11 +14,15 @@ export function recheckAccess(authenticator: Authenticator, views: Views): Stage
     const target = targetOf(call);
     await views.update(view, await authenticator.principalOf(principal.credential));
     if (target.isBuiltIn) return next(call);
+    await call.recheck?.(target.server);
     const { server, definition } = await findTool(view, params.name, caller.signal);
     if (fingerprint(server) === fingerprint(target.server) && definition.name === target.subject)
       return next(call);
-    const message = `Server "${target.server.name}" was changed while the call waited. Nothing was run.`;
-    return failed(new Failure("conflict", message));
+    return failed(serverChanged(target.server.name));
   }
   return (call, next) => (call.approvalKeys?.length ? recheck(call, next) : next(call));
+}
+
+export function serverChanged(name: string): Failure {
+  return new Failure("conflict", `Server "${name}" was changed while the call waited. Nothing was run.`);
 }

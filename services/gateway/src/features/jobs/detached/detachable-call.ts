@@ -13,6 +13,8 @@ export class DetachableCall implements AdoptedCall {
   readonly isDue: Promise<void>;
   /** Is called, once the call is detached, when what it waits for has changed. */
   onWaitChange: (() => void) | undefined;
+  /** Checks, once the call is detached, that it may still run after an approval. */
+  recheck: Call["recheck"];
   readonly #controller = new AbortController();
   /** A script can wait for several approvals at once. */
   readonly #waits: ApprovalWait[] = [];
@@ -50,6 +52,7 @@ export class DetachableCall implements AdoptedCall {
         ask: async (round, signal) =>
           (this.#isDetached ? await unlessAborted(this.#job.promise, signal) : caller).ask(round, signal),
       },
+      recheck: async (server) => this.recheck?.(server),
       onApprovalWait: (wait) => {
         if (wait) this.#waits.push(wait);
         else this.#waits.shift();

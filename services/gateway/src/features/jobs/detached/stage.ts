@@ -2,13 +2,13 @@ import { hash } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Failure, type JsonObject, objectOf, onAbort, RawJson } from "@toolyard/base";
 import { ClientTimeout, failedResult } from "@toolyard/mcp";
-import type { Store } from "@toolyard/store";
 import type { Call } from "../../../core/calls/call.ts";
 import type { Outcome } from "../../../core/calls/outcome.ts";
 import type { RunCall, Stage } from "../../../core/calls/stage.ts";
 import { isoTime } from "../../../inbound/http/iso-time.ts";
 import { maySee } from "../access.ts";
 import type { JobContext } from "../context.ts";
+import { requireStateKept, stateOf } from "../conversation-state.ts";
 import { followJob, resultOfJob } from "../follow.ts";
 import { isFinished, type Job } from "../job.ts";
 import { digestOf, type Jobs, newJobId } from "../jobs.ts";
@@ -27,8 +27,8 @@ const JOB_WRITE_MS = 500;
  * Answers an MCP client before it times out on a call that waits for a person. The call goes on as a job, and
  * the client collects its outcome by making the same call again, which any model can do with the tools that it has.
  */
-export function detachWaitingCall(jobs: Jobs, context: JobContext, store: Store): Stage {
-  const { records, settings } = context;
+export function detachWaitingCall(jobs: Jobs, context: JobContext): Stage {
+  const { records, settings, store } = context;
   const replyAfterMs = settings.approvals.replyAfterSeconds * 1000;
   const keyLifetimeMs = settings.approvals.timeoutSeconds * 1000 + COLLECT_MS;
 
@@ -50,16 +50,25 @@ export function detachWaitingCall(jobs: Jobs, context: JobContext, store: Store)
     const id = await store.get(key);
     if (id === undefined) return undefined;
     const job = (await records.find(id)) ?? (await sleep(JOB_WRITE_MS).then(() => records.find(id)));
-    if (job && job.status !== "cancelled" && maySee(context, principal, job)) return job;
+    if (job && maySee(context, principal, job)) return job;
     await store.compareAndSet(key, id, undefined);
-    return undefined;
+    // The client was told that a repeat would not run the call twice.
+    throw new Failure(
+      "outcome_unknown",
+      "This call was not run. It repeats an earlier one, whose outcome is no longer known. To run it anew, make it once more.",
+    );
   }
 
   async function detach(running: DetachableCall, key: string): Promise<Job | undefined> {
     const id = newJobId();
+    const state = await stateOf(store, running.call.view);
+    running.recheck = ({ name }) => requireStateKept(store, state, name);
     // The same call may be waiting twice at once. Only one of them can be collected.
     if (!(await store.compareAndSet(key, undefined, id, keyLifetimeMs))) return undefined;
-    const job = await jobs.adopt(id, running.call, running, running.wait);
+    const job = await jobs.adopt(id, running.call, running, running.wait).catch(async (error) => {
+      await store.compareAndSet(key, id, undefined);
+      throw error;
+    });
     running.detach();
     running.onWaitChange = () => {
       records.change(id, () => ({ detached: { wait: running.wait } })).catch(() => {});
@@ -85,8 +94,10 @@ export function detachWaitingCall(jobs: Jobs, context: JobContext, store: Store)
     const options = { ms: replyAfterMs, progressToken: objectOf(params._meta).progressToken };
     await store.touch(key, keyLifetimeMs);
     const job = await followJob(records, earlier.id, caller, options).catch(async (error) => {
-      if (caller.signal.aborted && !(caller.signal.reason instanceof ClientTimeout))
+      if (caller.signal.aborted && !(caller.signal.reason instanceof ClientTimeout)) {
         await cancelJob(context, principal, earlier);
+        await store.compareAndSet(key, earlier.id, undefined);
+      }
       throw error;
     });
     if (!isFinished(job)) return notYet(job);

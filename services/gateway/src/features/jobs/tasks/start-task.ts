@@ -5,6 +5,7 @@ import type { LocalTools } from "../../../core/calls/local-tools.ts";
 import type { Outcome } from "../../../core/calls/outcome.ts";
 import type { Stage } from "../../../core/calls/stage.ts";
 import type { JobContext } from "../context.ts";
+import { stateOf } from "../conversation-state.ts";
 import { followJob, resultOfJob } from "../follow.ts";
 import { isFinished, type Job, type TaskOrigin } from "../job.ts";
 import type { Jobs } from "../jobs.ts";
@@ -30,7 +31,10 @@ export function startTask(jobs: Jobs, context: JobContext, localTools: LocalTool
   }
 
   async function start(call: Call): Promise<Outcome> {
-    const job = await jobs.submitTask(call, originOf(call));
+    const job = await jobs.submitTask(call, {
+      ...originOf(call),
+      state: await stateOf(context.store, call.view),
+    });
     const isLegacy = call.view.route.era === "legacy";
     return {
       type: "result",
@@ -42,20 +46,27 @@ export function startTask(jobs: Jobs, context: JobContext, localTools: LocalTool
     const isLong = ({ isServerTask, approval }: Job): boolean =>
       isServerTask === true || approval !== undefined;
     const options = { ms: QUICK_MS, isDone: isLong, progressToken: objectOf(params._meta).progressToken };
+    // A task is created as working, and its client then reads how it stands.
+    const asTask = (job: Job): JsonObject => ({
+      resultType: "task",
+      ...taskOf({ ...job, status: "running", questions: [], endedAt: undefined }, context),
+    });
     const job = await followJob(context.records, submitted.id, caller, options).catch(async (error) => {
+      if (!caller.signal.aborted) return submitted;
       // The client has no id with which to cancel the task, or to collect it.
       await cancelJob(context, principal, submitted);
       throw error;
     });
-    // A task is created as working, and its client then reads how it stands.
-    if (!isFinished(job) || job.isServerTask)
-      return {
-        resultType: "task",
-        ...taskOf({ ...job, status: "running", questions: [], endedAt: undefined }, context),
-      };
-    return resultOfJob(context.records, job, caller).finally(
-      () => void removeJob(context, job).catch(() => {}),
+    if (!isFinished(job) || job.isServerTask) return asTask(job);
+    const reading = resultOfJob(context.records, job, caller);
+    // The tool has run, so a result that cannot be read now, as for lack of memory, stays to be collected.
+    const isRead = await reading.then(
+      () => true,
+      () => false,
     );
+    if (!isRead && job.hasResult) return asTask(job);
+    removeJob(context, job).catch(() => {});
+    return reading;
   }
 
   return (call, next) => (wantsTask(call) ? start(call) : next(call));

@@ -52,18 +52,21 @@ export class ToolVectors {
 
   async #work(): Promise<void> {
     const { signal, log } = this.#deps;
+    let size = BATCH;
     for (let failures = 0; !signal.aborted; ) {
       await idleTurn();
       const batch: Array<[string, string]> = [];
-      for (const entry of this.#wanted) if (batch.push(entry) === BATCH) break;
+      for (const entry of this.#wanted) if (batch.push(entry) >= size) break;
       if (batch.length === 0) break;
       try {
         await this.#fetch(batch);
         failures = 0;
+        size = Math.min(BATCH, size * 2);
       } catch (error) {
         if (failures++ === 0 && !signal.aborted)
           log.warn(`Tools could not be embedded, and are tried again: ${messageOf(error)}`);
-        // A text that the provider refuses must not hold up the others.
+        // A text that the provider refuses must not hold up the others, in its batch or behind it.
+        size = Math.ceil(batch.length / 2);
         for (const [key, text] of batch) if (this.#wanted.delete(key)) this.#wanted.set(key, text);
         await sleep(backoffMs(failures), undefined, { signal, ref: false }).catch(() => {});
       }

@@ -9,6 +9,8 @@ const WEAK = 0.5;
 
 export interface RecentSearch {
   at: number;
+  /** The name of whoever searched. */
+  name: string;
   conversation?: string;
   /** The keyed hashes of its terms. */
   terms: number[];

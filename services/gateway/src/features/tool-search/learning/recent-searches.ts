@@ -18,8 +18,10 @@ export class RecentSearches {
 
   async listen(): Promise<void> {
     await this.#store.subscribe(CHANNEL, (message) => {
-      const [sender, credential, searches] = JSON.parse(message);
-      if (sender !== this.#sender) this.#keep(credential, searches);
+      const { sender, credential, searches, name } = JSON.parse(message);
+      if (sender === this.#sender) return;
+      if (searches) this.#keep(credential, searches);
+      else this.#drop(name);
     });
   }
 
@@ -30,7 +32,20 @@ export class RecentSearches {
   /** It never rejects. If the other replicas are not told, a call there only teaches nothing. */
   async set(credential: string, searches: RecentSearch[]): Promise<void> {
     this.#keep(credential, searches);
-    await this.#store.publish(CHANNEL, JSON.stringify([this.#sender, credential, searches])).catch(() => {});
+    await this.#store
+      .publish(CHANNEL, JSON.stringify({ sender: this.#sender, credential, searches }))
+      .catch(() => {});
+  }
+
+  /** Forgets the searches of whoever has this name, or of everyone. */
+  async forget(name: string | undefined): Promise<void> {
+    this.#drop(name);
+    await this.#store.publish(CHANNEL, JSON.stringify({ sender: this.#sender, name }));
+  }
+
+  #drop(name: string | undefined): void {
+    for (const [credential, [first]] of [...(this.#byToken ?? [])])
+      if (name === undefined || first?.name === name) this.#byToken?.delete(credential);
   }
 
   #keep(credential: string, searches: RecentSearch[]): void {

@@ -5,7 +5,7 @@ import type { Audit } from "../../../core/identity/audit.ts";
 import { requireScope } from "../../../core/identity/principal.ts";
 import type { Users } from "../../../core/identity/users.ts";
 import { apiRoute, createRoutes, jsonBody, jsonReply } from "../../../inbound/http/routes.ts";
-import type { EvidenceStore } from "./evidence-store.ts";
+import type { SearchLearning } from "./search-learning.ts";
 import { MAX_DAYS, readSearchStats, SearchStats } from "./search-stats.ts";
 
 const stats = apiRoute("get", "/search/stats", {
@@ -37,7 +37,7 @@ const forget = apiRoute("post", "/search/forget", {
 });
 
 export function learningRoutes(
-  evidence: EvidenceStore,
+  { evidence, recent }: SearchLearning,
   { store, users, audit }: { store: Store; users: Users; audit: Audit },
 ) {
   return createRoutes()
@@ -48,6 +48,7 @@ export function learningRoutes(
       const isOwn = name === principal.name;
       if (!isOwn) requireScope(principal, "admin");
       const person = isOwn ? principal.person : name && (await users.findByName(name))?.id;
+      await recent.forget(name);
       const records = await evidence.forget(person ? { person } : { name });
       if (name !== undefined && !person && records === 0)
         throw new Failure("not_found", `Nobody named "${name}" has searched.`);

@@ -40,17 +40,17 @@ interface LearningSearch {
 export class SearchLearning {
   readonly evidence: EvidenceStore;
   readonly #deps: LearningDeps;
-  readonly #recent: RecentSearches;
+  readonly recent: RecentSearches;
   readonly #writes = new Set<Promise<unknown>>();
 
   constructor(deps: LearningDeps) {
     this.#deps = deps;
     this.evidence = new EvidenceStore(deps.store, deps.sealer);
-    this.#recent = new RecentSearches(deps.store);
+    this.recent = new RecentSearches(deps.store);
   }
 
   async listen(): Promise<void> {
-    await Promise.all([this.evidence.listen(), this.#recent.listen()]);
+    await Promise.all([this.evidence.listen(), this.recent.listen()]);
   }
 
   async flush(): Promise<void> {
@@ -73,27 +73,27 @@ export class SearchLearning {
     const reading = Promise.allSettled([hashing, this.evidence.sync()]);
     await (longLived ? settlesWithin(reading, STORE_WAIT_MS) : reading);
     if (!terms) return undefined;
-    const search = { conversation: conversationId, terms, credited: [] };
+    const search = { name: principal.name, conversation: conversationId, terms, credited: [] };
     return {
       learned: this.evidence.history.scoresFor(tools, principal.person, terms, Date.now()),
       remember: async (found) => {
         const shown = found
           .slice(0, MAX_SHOWN)
           .map(({ server, definition }) => digestOf(server.name, definition.name));
-        const searches = withNewSearch(this.#recent.of(principal.credential) ?? [], {
+        const searches = withNewSearch(this.recent.of(principal.credential) ?? [], {
           ...search,
           shown,
           at: Date.now(),
         });
         this.#write(() => countSearch(store));
-        await settlesWithin(this.#recent.set(principal.credential, searches), STORE_WAIT_MS);
+        await settlesWithin(this.recent.set(principal.credential, searches), STORE_WAIT_MS);
       },
     };
   }
 
   /** Credits a caller's recent searches with the tool of a call that succeeds. */
   readonly stage: Stage = (call, next) =>
-    call.method === "tools/call" && call.job?.step !== "submit" && this.#recent.of(call.principal.credential)
+    call.method === "tools/call" && call.job?.step !== "submit" && this.recent.of(call.principal.credential)
       ? this.#observe(call, next)
       : next(call);
 
@@ -113,13 +113,13 @@ export class SearchLearning {
       return outcome;
     const { server, subject } = target;
     const found = attribute(
-      this.#recent.of(principal.credential) ?? [],
+      this.recent.of(principal.credential) ?? [],
       digestOf(server.name, subject),
       view.conversationId,
       startedAt,
     );
     if (!found) return outcome;
-    void this.#recent.set(principal.credential, found.searches);
+    void this.recent.set(principal.credential, found.searches);
     this.#write(() => this.evidence.add(principal, server.name, subject, found.credits));
     if (found.rank !== undefined) this.#write(() => countSearch(this.#deps.store, found.rank));
     return outcome;

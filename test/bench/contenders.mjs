@@ -13,9 +13,9 @@ const ROLES = ["toolyard", "peer", "floor"];
  * - `start(server, isolation)`: takes an mcp.json entry and resolves with `{ url, pids, stop }`, and
  *   with any `token` and `prefix` of tool names. `pids` leaves out the server's processes.
  */
-export async function withContenders({ workload, isolation, signal }, use) {
+export async function withContenders({ workload, isolation, roles = ROLES, signal }, use) {
   const modules = [...(await loadFolder("contenders")).values()]
-    .filter(({ names }) => isolation in names)
+    .filter(({ names, role }) => isolation in names && roles.includes(role))
     .sort((a, b) => ROLES.indexOf(a.role) - ROLES.indexOf(b.role));
   const stops = [];
   try {

@@ -1,4 +1,4 @@
-import { median } from "./figures.mjs";
+import { figure, median, range } from "./figures.mjs";
 import { cpuMicroseconds, residentMebibytes } from "./usage.mjs";
 
 export const IN_FLIGHT = 32;
@@ -42,6 +42,22 @@ export async function underLoad({ call, pids }, seconds) {
   const calls = await load(call, IN_FLIGHT, during(seconds));
   const rate = calls / ((performance.now() - started) / 1000);
   return { rate, cpu: (cpuMicroseconds(pids) - cpuBefore) / calls, rss: residentMebibytes(pids) };
+}
+
+export const LOAD_HEADINGS = ["", "calls/s", "CPU µs a call", "its range", "RSS MiB"];
+
+/** The medians of a contender's turns under load, and its row in a table. */
+export function summariseLoad({ name, role, results }) {
+  const all = (key) => results.map((result) => result[key]);
+  const [rate, cpu, rss] = ["rate", "cpu", "rss"].map((key) => median(all(key)));
+  return {
+    name,
+    role,
+    rate,
+    cpu,
+    rss,
+    cells: [name, figure(rate), figure(cpu), range(all("cpu")), figure(rss)],
+  };
 }
 
 function during(seconds) {

@@ -5,7 +5,7 @@ import { reference } from "../support/servers.mjs";
 
 const ECHO_SERVER = fileURLToPath(new URL("programs/echo-server.mjs", import.meta.url));
 
-function echoOf(resultBytes) {
+export function echoOf(resultBytes) {
   return {
     server: { command: process.execPath, args: [ECHO_SERVER, String(resultBytes)] },
     answerTo: (message) => message.padEnd(resultBytes, "."),

@@ -6,6 +6,7 @@ import { createSdk1Server } from "../fixtures/sdk-servers.mjs";
 import { listenOnLoopback } from "../support/loopback.mjs";
 import { startForMember } from "../support/member.mjs";
 import { START } from "../support/modes.mjs";
+import { discardTraces } from "../support/otlp-receiver.mjs";
 import { requireRedis } from "../support/set-up.mjs";
 import { levelsOf, readGauges } from "./gauges.mjs";
 import { activitiesAt, SETTINGS, serversAround } from "./traffic.mjs";
@@ -36,7 +37,11 @@ async function repeat(act, pauseMs) {
 }
 
 async function soak(mode, remoteUrl) {
-  const toolyard = await startForMember(serversAround(remoteUrl), { start: START[mode], settings: SETTINGS });
+  function start(home) {
+    home.env.OTEL_EXPORTER_OTLP_ENDPOINT = collector.url;
+    return START[mode](home);
+  }
+  const toolyard = await startForMember(serversAround(remoteUrl), { start, settings: SETTINGS });
   try {
     const samples = [];
     const rows = (await activitiesAt(toolyard)).map((activity) => ({ ...activity, times: 0, wrong: 0 }));
@@ -73,8 +78,9 @@ function report(mode, rows, levels) {
 }
 
 const remote = await listenOnLoopback(sdk1Http(createSdk1Server).handle);
+const collector = await discardTraces();
 console.log(`Soaking both modes for ${minutes} minutes, on Node ${process.versions.node}.`);
 const passed = await Promise.all(Object.keys(START).map((mode) => soak(mode, remote.url)));
 clearTimeout(timer);
-await remote.close();
+await Promise.all([remote.close(), collector.close()]);
 process.exitCode = passed.every(Boolean) && !isCutShort ? 0 : 1;

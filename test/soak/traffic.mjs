@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
 import { textOf } from "../support/api-client.mjs";
 import { until } from "../support/processes.mjs";
+import { openResumableWire } from "../support/resumable-wire.mjs";
 import { fixture } from "../support/servers.mjs";
 import { openWire } from "../support/wire.mjs";
 
@@ -16,6 +17,7 @@ export const serversAround = (remoteUrl) => ({
   slow: fixture("slow", { isolation: "shared" }),
   hasty: fixture("slow", { isolation: "shared", timeout: 1 }),
   many: fixture("many", { args: ["500"], isolation: "shared" }),
+  stepping: fixture("stepping", { args: ["/dev/null"], isolation: "shared" }),
   remote: { url: remoteUrl },
 });
 
@@ -26,6 +28,7 @@ export async function activitiesAt(toolyard) {
   const api = (method, path, body) => toolyard.api(method, path, body, { token });
   const call = (tool, args, options) => toolyard.call(tool, args, { token, ...options });
   const [modern, legacy] = await Promise.all([open("modern"), open("legacy")]);
+  const resumable = await openResumableWire(`${toolyard.url}/mcp`, { token });
   let serial = 0;
 
   async function echo(send, server, length = 1000) {
@@ -85,6 +88,42 @@ export async function activitiesAt(toolyard) {
         const { id } = (await api("POST", "/jobs", { tool: "slow__sleep", arguments: { ms: 100 } })).body;
         const ended = await until(() => api("GET", `/jobs/${id}`).then(({ body }) => body.endedAt && body));
         assert.equal(ended.status, "succeeded");
+      },
+    ],
+    tasks: [
+      500,
+      async () => {
+        const params = { name: "shared__echo", arguments: { serial: serial++ }, task: {} };
+        const { task } = await legacy.result("tools/call", params);
+        const result = await legacy.result("tasks/result", { taskId: task.taskId });
+        assert.equal(textOf(result), JSON.stringify(params.arguments));
+      },
+    ],
+    scripts: [
+      500,
+      async () => {
+        const code = `return (await tools.shared.echo({ answer: 21 })).answer * 2`;
+        assert.equal(textOf((await api("POST", "/scripts", { code })).body), "42");
+      },
+    ],
+    "streams cut and resumed": [
+      500,
+      async () => {
+        const id = `work ${serial++}`;
+        const work = { name: "stepping__work", arguments: { id, steps: 3, stepMs: 100 } };
+        const params = { ...work, _meta: { progressToken: id } };
+        const stream = await resumable.stream({ id, method: "tools/call", params });
+        const first = await stream.next();
+        stream.cut();
+        const messages = await (await resumable.resume(first.id)).messages();
+        assert.equal(textOf(messages.at(-1).result), id);
+      },
+    ],
+    "searches that teach": [
+      200,
+      async () => {
+        assert.equal((await api("GET", `/tools/search?q=echo+word${serial++}`)).status, 200);
+        await echo(call, "shared");
       },
     ],
     "servers added and removed": [

@@ -49,3 +49,10 @@ function spansIn({ resourceSpans }) {
       })),
   );
 }
+
+/** A collector that accepts every batch unread. */
+export function discardTraces() {
+  return listenOnLoopback((request, response) => request.resume().on("end", () => response.end()), {
+    path: "",
+  });
+}

@@ -7,7 +7,7 @@ import { IN_FLIGHT, millisecondsOf, oneByOne, underLoad, warmUp } from "../load.
 import { withVariants } from "../variants.mjs";
 import { kibibyteEcho as workload } from "../workloads.mjs";
 
-const TARGET_MS = 2;
+const TARGET_MS = 1.5;
 /** Longer than a gateway keeps a claim, so that the call after it goes through the queue. */
 const PAUSE_MS = 1100;
 const LONE_CALLS = 4;
@@ -58,9 +58,9 @@ function report(entries, rounds, seconds) {
       ]),
     ),
     verdict(
-      added(rows[1], "ms") <= TARGET_MS,
-      `the queue adds at most ${TARGET_MS} ms without fsync`,
-      `${figure(added(rows[1], "ms"), 2)} ms, and ${figure(added(rows[1], "lone"), 2)} ms to a lone call`,
+      added(rows[1], "lone") <= TARGET_MS,
+      `the queue adds at most ${TARGET_MS} ms to a lone call, without fsync`,
+      `${figure(added(rows[1], "lone"), 2)} ms`,
     ),
   ];
 }

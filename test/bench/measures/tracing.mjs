@@ -1,8 +1,8 @@
 import { startEmbedded } from "../../support/embedded.mjs";
-import { listenOnLoopback } from "../../support/loopback.mjs";
+import { discardTraces } from "../../support/otlp-receiver.mjs";
 import { takeTurns } from "../contenders.mjs";
-import { figure, median, range, table, verdict } from "../figures.mjs";
-import { IN_FLIGHT, underLoad, WARM_UP_CALLS, warmUp } from "../load.mjs";
+import { figure, table, verdict } from "../figures.mjs";
+import { IN_FLIGHT, LOAD_HEADINGS, summariseLoad, underLoad, WARM_UP_CALLS, warmUp } from "../load.mjs";
 import { withVariants } from "../variants.mjs";
 import { kibibyteEcho as workload } from "../workloads.mjs";
 
@@ -14,10 +14,7 @@ const GATEWAYS = 3;
 /** Measures the CPU that tracing every call adds, when the server costs next to nothing. */
 export async function measure({ rounds, seconds, signal }) {
   // Decoding the spans here would take time from the callers, which share this process.
-  const collector = await listenOnLoopback(
-    (request, response) => request.resume().on("end", () => response.end()),
-    { path: "" },
-  );
+  const collector = await discardTraces();
   function startTraced(home) {
     home.env.OTEL_EXPORTER_OTLP_ENDPOINT = collector.url;
     return startEmbedded(home);
@@ -38,9 +35,7 @@ export async function measure({ rounds, seconds, signal }) {
 
   const rows = Object.keys(kinds).map((name) => {
     const results = entries.flatMap((entry) => (entry.name.startsWith(name) ? entry.results : []));
-    const all = (key) => results.map((result) => result[key]);
-    const [rate, cpu, rss] = ["rate", "cpu", "rss"].map((key) => median(all(key)));
-    return { cpu, cells: [name, figure(rate), figure(cpu), range(all("cpu")), figure(rss)] };
+    return summariseLoad({ name, results });
   });
   const percent = (rows[1].cpu / rows[0].cpu - 1) * 100;
   return [
@@ -48,7 +43,7 @@ export async function measure({ rounds, seconds, signal }) {
       `Medians of ${rounds} × ${seconds} s on each of ${GATEWAYS} gateways, after ${figure(WARM_UPS * WARM_UP_CALLS)} calls of warm-up. ` +
       "CPU and RSS are the gateway's alone.",
     table(
-      ["", "calls/s", "CPU µs a call", "its range", "RSS MiB"],
+      LOAD_HEADINGS,
       rows.map(({ cells }) => cells),
     ),
     verdict(percent < TARGET_PERCENT, `under ${TARGET_PERCENT}% more CPU a call`, `${figure(percent)}%`),

@@ -14,9 +14,9 @@ import {
 } from "@toolyard/store";
 import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { parse } from "yaml";
-import type { Job } from "../../services/gateway/src/features/jobs/job.ts";
-import { JobLeases } from "../../services/gateway/src/features/jobs/leases.ts";
-import { JobRecords } from "../../services/gateway/src/features/jobs/records.ts";
+import type { Job } from "../../services/gateway/src/features/jobs/lifecycle/job.ts";
+import { JobLeases } from "../../services/gateway/src/features/jobs/lifecycle/leases.ts";
+import { JobRecords } from "../../services/gateway/src/features/jobs/lifecycle/records.ts";
 import { scratch } from "../fixtures/scratch.mjs";
 import { DATA_FILES, RELEASES } from "../releases/release.ts";
 import { HAS_REDIS, startRedis } from "../support/redis.mjs";

@@ -4,7 +4,7 @@ import { openLocalStore, openRedisStore, StorageQuota, sealerOf } from "@toolyar
 import { tokensIn } from "../../../services/gateway/src/core/identity/tokens.ts";
 import { usersIn } from "../../../services/gateway/src/core/identity/users.ts";
 import { approvalsIn } from "../../../services/gateway/src/features/approvals/collections.ts";
-import { JobRecords } from "../../../services/gateway/src/features/jobs/records.ts";
+import { JobRecords } from "../../../services/gateway/src/features/jobs/lifecycle/records.ts";
 
 const { dataDir, redisUrl, secretKey, counts, memberSecret } = JSON.parse(process.env.FILL_CONFIG);
 const { store, sealer } = redisUrl

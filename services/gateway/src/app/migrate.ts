@@ -14,8 +14,8 @@ import {
   sealerOf,
   sealingContextOf,
 } from "@toolyard/store";
-import { HANDOVER_CHANNEL, JOB_LEASES } from "../features/jobs/leases.ts";
-import { JOBS } from "../features/jobs/records.ts";
+import { HANDOVER_CHANNEL, JOB_LEASES } from "../features/jobs/lifecycle/leases.ts";
+import { JOBS } from "../features/jobs/lifecycle/records.ts";
 import type { BackendOptions } from "./backend.ts";
 
 export interface MigrateOptions extends BackendOptions {

@@ -2,13 +2,11 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { ShownJob } from "@toolyard/gateway/features/jobs/routes.ts";
 import { type ApiClient, ApiError, bodyOf, type ClientFlags, withApi } from "../../client/api-client.ts";
 import { exitCodeFor } from "../../output/exit.ts";
+import { NEEDS_GATEWAY_HINT } from "../../output/hints.ts";
 import { printJson, printStderr } from "../../output/print.ts";
 import { printResult } from "../../output/print-result.ts";
 import { questionText } from "./answer.ts";
 import { jobIdParam, progressText } from "./job.ts";
-
-export const NEEDS_GATEWAY_HINT =
-  'Jobs run while "toolyard serve" does, with the same mcp.json and data directory.';
 
 const MAX_POLL_MS = 1000;
 /** How long the gateway may be unreachable. A job survives a restart of its gateway, so the wait should too. */

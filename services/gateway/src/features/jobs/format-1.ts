@@ -1,7 +1,7 @@
 import { storedJson } from "@toolyard/base";
 import { type ExpiringEntry, moveFormat1, type Sealer, type Store } from "@toolyard/store";
-import { jobLeasesIn } from "./leases.ts";
-import type { JobRecords } from "./records.ts";
+import { jobLeasesIn } from "./lifecycle/leases.ts";
+import type { JobRecords } from "./lifecycle/records.ts";
 
 /** Format 1 kept each job, and the lease on each unfinished one, under a key of its own. */
 export function moveJobsFromFormat1(store: Store, sealer: Sealer, { jobs }: JobRecords): Promise<void> {

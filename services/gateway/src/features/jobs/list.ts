@@ -3,10 +3,10 @@ import { Failure } from "@toolyard/base";
 import type { Page } from "@toolyard/store";
 import { isAdmin, type Principal } from "../../core/identity/principal.ts";
 import { TimeFilter } from "../../inbound/http/time-filter.ts";
-import { maySee } from "./access.ts";
-import type { JobContext } from "./context.ts";
-import { FINISHED, JOB_STATUSES, type Job } from "./job.ts";
-import { indexFor } from "./records.ts";
+import { maySee } from "./lifecycle/access.ts";
+import type { JobContext } from "./lifecycle/context.ts";
+import { FINISHED, JOB_STATUSES, type Job } from "./lifecycle/job.ts";
+import { indexFor } from "./lifecycle/records.ts";
 
 /** A page ends once a search has passed over this many jobs, however few matched. */
 const MAX_SKIPPED = 5000;

@@ -3,9 +3,9 @@ import { StoreError } from "@toolyard/store";
 import type { Context } from "hono";
 import { type SSEStreamingApi, streamSSE } from "hono/streaming";
 import { writeEvent } from "../../inbound/http/json.ts";
-import { isFinished, type Job } from "./job.ts";
-import { checkStreams } from "./limits.ts";
-import type { JobRecords } from "./records.ts";
+import { isFinished, type Job } from "./lifecycle/job.ts";
+import { checkStreams } from "./lifecycle/limits.ts";
+import type { JobRecords } from "./lifecycle/records.ts";
 
 /** After this long with no change, the job is read again and the client is sent a keep-alive. */
 const QUIET_MS = 5000;

@@ -5,9 +5,9 @@ import { type ApiClient, bodyOf, type ClientFlags, nameParam, withApi } from "..
 import { reportPendingApprovals } from "../../../client/pending-approvals.ts";
 import { sessionHeader } from "../../../client/session-header.ts";
 import { exitCodeFor, UsageError } from "../../../output/exit.ts";
+import { NEEDS_GATEWAY_HINT } from "../../../output/hints.ts";
 import { print, printJson, printStderr } from "../../../output/print.ts";
 import { printResult } from "../../../output/print-result.ts";
-import { NEEDS_GATEWAY_HINT } from "../../job/wait.ts";
 import { argumentsOf, type Invocation, readInvocations } from "./invocations.ts";
 import { parametersOf } from "./typed-values.ts";
 

@@ -3,7 +3,7 @@ import { type CallerChannel, ClientTimeout, Meta } from "@toolyard/mcp";
 import type { ApprovalWait, Call } from "../../../core/calls/call.ts";
 import type { Outcome } from "../../../core/calls/outcome.ts";
 import type { RunCall } from "../../../core/calls/stage.ts";
-import type { AdoptedCall } from "../context.ts";
+import type { AdoptedCall } from "../lifecycle/context.ts";
 
 /** A call in the pipeline that can be cut loose from its request, and then reports to a job. */
 export class DetachableCall implements AdoptedCall {

@@ -1,14 +1,14 @@
 import { expand, Failure, isObject, type JsonObject, objectOf, RpcError, stringOf } from "@toolyard/base";
 import { type Caller, type Era, failedOutcome, questionForModern, RELATED_TASK } from "@toolyard/mcp";
 import { owns, type Principal } from "../../../core/identity/principal.ts";
-import { maySee } from "../access.ts";
-import { askCaller, markDelivery, withMeta } from "../ask-caller.ts";
-import type { JobContext } from "../context.ts";
-import { errorOf, followJob, resultOfJob } from "../follow.ts";
-import { isFinished, type Job, openQuestionsOf } from "../job.ts";
-import { replyToQuestions } from "../questions.ts";
-import { indexFor } from "../records.ts";
-import { cancelJob } from "../removal.ts";
+import { maySee } from "../lifecycle/access.ts";
+import { askCaller, markDelivery, withMeta } from "../lifecycle/ask-caller.ts";
+import type { JobContext } from "../lifecycle/context.ts";
+import { errorOf, followJob, resultOfJob } from "../lifecycle/follow.ts";
+import { isFinished, type Job, openQuestionsOf } from "../lifecycle/job.ts";
+import { replyToQuestions } from "../lifecycle/questions.ts";
+import { indexFor } from "../lifecycle/records.ts";
+import { cancelJob } from "../lifecycle/removal.ts";
 import { legacyTaskOf, taskOf } from "./shown-task.ts";
 
 const PAGE_SIZE = 100;

@@ -17,8 +17,8 @@ import {
   textsIn,
 } from "@toolyard/mcp";
 import type { McpExtension } from "../../../inbound/mcp/service.ts";
-import type { JobContext } from "../context.ts";
-import type { Jobs } from "../jobs.ts";
+import type { JobContext } from "../lifecycle/context.ts";
+import type { Jobs } from "../lifecycle/jobs.ts";
 import { TASK_METHODS } from "./methods.ts";
 
 const LEGACY_CAPABILITY = { list: {}, cancel: {}, requests: { tools: { call: {} } } };

@@ -1,9 +1,9 @@
 import type { JsonObject } from "@toolyard/base";
 import type { Servers } from "../../../core/servers/state/servers.ts";
 import { isoTime } from "../../../inbound/http/iso-time.ts";
-import { isFinished, type Job, openQuestionsOf } from "../job.ts";
-import type { JobRecords } from "../records.ts";
-import { waitingReasonOf } from "../shown-job.ts";
+import { isFinished, type Job, openQuestionsOf } from "../lifecycle/job.ts";
+import type { JobRecords } from "../lifecycle/records.ts";
+import { waitingReasonOf } from "../lifecycle/shown-job.ts";
 
 const [MIN_POLL_MS, MAX_POLL_MS] = [100, 5000];
 

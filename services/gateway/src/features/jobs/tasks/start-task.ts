@@ -4,12 +4,12 @@ import type { Call } from "../../../core/calls/call.ts";
 import type { LocalTools } from "../../../core/calls/local-tools.ts";
 import type { Outcome } from "../../../core/calls/outcome.ts";
 import type { Stage } from "../../../core/calls/stage.ts";
-import type { JobContext } from "../context.ts";
-import { stateOf } from "../conversation-state.ts";
-import { followJob, resultOfJob } from "../follow.ts";
-import { isFinished, type Job, type TaskOrigin } from "../job.ts";
-import type { Jobs } from "../jobs.ts";
-import { cancelJob, removeJob } from "../removal.ts";
+import type { JobContext } from "../lifecycle/context.ts";
+import { stateOf } from "../lifecycle/conversation-state.ts";
+import { followJob, resultOfJob } from "../lifecycle/follow.ts";
+import { isFinished, type Job, type TaskOrigin } from "../lifecycle/job.ts";
+import type { Jobs } from "../lifecycle/jobs.ts";
+import { cancelJob, removeJob } from "../lifecycle/removal.ts";
 import { legacyTaskOf, taskOf } from "./shown-task.ts";
 
 /** A modern client's call that ends within this time is answered with its result, and not with a task. */

@@ -25,7 +25,7 @@ import {
   UNCHANGED,
   WrongKey,
 } from "@toolyard/store";
-import { problemOf } from "../../inbound/http/problems.ts";
+import { problemOf } from "../../../inbound/http/problems.ts";
 import { isFinished, type Job, type JobOutcome, type JobStatus, quotaAccountOf, statusAfter } from "./job.ts";
 import { JobOutputs } from "./outputs.ts";
 

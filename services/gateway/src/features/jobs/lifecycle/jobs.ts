@@ -9,10 +9,10 @@ import {
   RawJson,
   settlesWithin,
 } from "@toolyard/base";
-import type { ApprovalWait, Call, Target } from "../../core/calls/call.ts";
-import { resultOrThrow } from "../../core/calls/outcome.ts";
-import type { Principal } from "../../core/identity/principal.ts";
-import { httpCaller } from "../../inbound/http/caller.ts";
+import type { ApprovalWait, Call, Target } from "../../../core/calls/call.ts";
+import { resultOrThrow } from "../../../core/calls/outcome.ts";
+import type { Principal } from "../../../core/identity/principal.ts";
+import { httpCaller } from "../../../inbound/http/caller.ts";
 import { maySee } from "./access.ts";
 import type { AdoptedCall, JobContext } from "./context.ts";
 import { isFinished, type Job, personOf, type TaskOrigin } from "./job.ts";

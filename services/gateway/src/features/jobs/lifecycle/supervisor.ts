@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Failure, settlesWithin, unlessAborted } from "@toolyard/base";
 import { maskText } from "@toolyard/config";
 import { StoreError, WrongKey } from "@toolyard/store";
-import { toProblem } from "../../inbound/http/problems.ts";
+import { toProblem } from "../../../inbound/http/problems.ts";
 import { JobAttempt } from "./attempt.ts";
 import { cleanUpAfter } from "./clean-up.ts";
 import type { JobContext } from "./context.ts";

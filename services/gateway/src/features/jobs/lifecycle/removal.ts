@@ -1,5 +1,5 @@
 import { Failure, idleTurn } from "@toolyard/base";
-import { isAdmin, type Principal } from "../../core/identity/principal.ts";
+import { isAdmin, type Principal } from "../../../core/identity/principal.ts";
 import { maySee } from "./access.ts";
 import { cleanUpAfter } from "./clean-up.ts";
 import type { JobContext } from "./context.ts";

@@ -1,8 +1,8 @@
 import { stringOf } from "@toolyard/base";
 import type { Settings } from "@toolyard/config";
 import { fingerprint } from "@toolyard/upstream";
-import { recordableArguments } from "../../core/calls/audit-texts.ts";
-import { type Call, targetOf } from "../../core/calls/call.ts";
+import { recordableArguments } from "../../../core/calls/audit-texts.ts";
+import { type Call, targetOf } from "../../../core/calls/call.ts";
 import type { Job } from "./job.ts";
 import { previewOf } from "./shown-job.ts";
 

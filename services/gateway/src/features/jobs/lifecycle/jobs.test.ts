@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { scratchStore } from "../../../../../libs/store/src/scratch.fixture.ts";
+import { scratchStore } from "../../../../../../libs/store/src/scratch.fixture.ts";
 import { Jobs } from "./jobs.ts";
 import { HANDOVER_CHANNEL, JobLeases } from "./leases.ts";
 

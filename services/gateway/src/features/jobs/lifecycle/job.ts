@@ -3,12 +3,12 @@ import { type JsonObject, type PackedError, rounded } from "@toolyard/base";
 import type { Question } from "@toolyard/mcp";
 import type { Charge } from "@toolyard/store";
 import { type TraceContext, traceIdOf } from "@toolyard/telemetry";
-import type { ApprovalWait } from "../../core/calls/call.ts";
-import type { AuditEvent } from "../../core/identity/audit.ts";
-import type { Account } from "../../core/identity/principal.ts";
-import type { Profile } from "../../core/identity/profiles.ts";
-import type { RouteOptions } from "../../core/servers/views/view.ts";
-import type { Problem } from "../../inbound/http/problems.ts";
+import type { ApprovalWait } from "../../../core/calls/call.ts";
+import type { AuditEvent } from "../../../core/identity/audit.ts";
+import type { Account } from "../../../core/identity/principal.ts";
+import type { Profile } from "../../../core/identity/profiles.ts";
+import type { RouteOptions } from "../../../core/servers/views/view.ts";
+import type { Problem } from "../../../inbound/http/problems.ts";
 import type { ConversationState } from "./conversation-state.ts";
 
 export const JOB_STATUSES = ["queued", "running", "succeeded", "failed", "cancelled", "interrupted"] as const;

@@ -1,7 +1,7 @@
 import { Failure } from "@toolyard/base";
 import type { Store } from "@toolyard/store";
 import { serversWithState } from "@toolyard/upstream";
-import type { View } from "../../core/servers/views/view.ts";
+import type { View } from "../../../core/servers/views/view.ts";
 
 /** The servers on which a conversation had state when one of its calls became a job. */
 export interface ConversationState {

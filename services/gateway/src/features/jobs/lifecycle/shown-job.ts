@@ -1,10 +1,10 @@
 import { z } from "@hono/zod-openapi";
 import { bounded, sizeOf } from "@toolyard/base";
-import { argumentsText } from "../../core/calls/audit-texts.ts";
-import type { Servers } from "../../core/servers/state/servers.ts";
-import { isoTime } from "../../inbound/http/iso-time.ts";
-import { AnyObject } from "../../inbound/http/json.ts";
-import { Problem } from "../../inbound/http/problems.ts";
+import { argumentsText } from "../../../core/calls/audit-texts.ts";
+import type { Servers } from "../../../core/servers/state/servers.ts";
+import { isoTime } from "../../../inbound/http/iso-time.ts";
+import { AnyObject } from "../../../inbound/http/json.ts";
+import { Problem } from "../../../inbound/http/problems.ts";
 import { isFinished, JOB_STATUSES, type Job, openQuestionsOf, Progress } from "./job.ts";
 
 const MAX_PREVIEW_LENGTH = 1000;

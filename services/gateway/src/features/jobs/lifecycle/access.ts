@@ -1,8 +1,8 @@
 import { Failure } from "@toolyard/base";
 import { allowsTool } from "@toolyard/catalog";
-import { isAdmin, owns, type Principal } from "../../core/identity/principal.ts";
-import { hasFilters } from "../../core/identity/profiles.ts";
-import { profilesForServer } from "../../core/servers/views/profiles-for-server.ts";
+import { isAdmin, owns, type Principal } from "../../../core/identity/principal.ts";
+import { hasFilters } from "../../../core/identity/profiles.ts";
+import { profilesForServer } from "../../../core/servers/views/profiles-for-server.ts";
 import type { JobContext } from "./context.ts";
 import type { Job } from "./job.ts";
 

@@ -77,6 +77,15 @@ describe.each(MODES)("%s", (mode) => {
     expect([await notesOf(laterAda), await notesOf(laterBob)]).toEqual([["adas-note"], ["bobs-note"]]);
   });
 
+  test("memory keeps every change that two conversations make at once", async () => {
+    const { startConversation } = await team(mode, { home: await homeWith("memory") });
+    const chats = [await startConversation("ada", "SDK 1"), await startConversation("ada", "SDK 2 legacy")];
+    const names = Array.from({ length: 10 }, (_, at) => `n${at}-note`);
+    await Promise.all(names.map((name, at) => chats[at % 2]("memory__create_entities", note(name))));
+    const kept = await chats[0]("memory__search_nodes", { query: "note" });
+    expect(kept.match(/\w+-note/g).sort()).toEqual(names);
+  });
+
   test("filesystem shares the workspace, and cannot read a colleague's memory even if given the home folder", async () => {
     const user = await homeWith("memory", "filesystem");
     const { mcpServers } = JSON.parse(readFileSync(user.serversFile, "utf8"));

@@ -11,6 +11,7 @@ import type {
 import type { Definition } from "../schema/server-schema.ts";
 import { statedTransport, urlKeyOf } from "./check-transport.ts";
 import { isWebAddress } from "./http-rules.ts";
+import { needsCallsInTurn } from "./keeps-files.ts";
 
 /** Applies defaults to a checked entry, and reduces the hosts' spellings to one. */
 export function buildConfig(name: string, definition: Definition): ServerConfig {
@@ -37,8 +38,9 @@ function buildStdio(name: string, definition: Definition): StdioServer {
   const [command = "", ...leadingArgs] = splitCommand(definition.command?.trim() ?? "");
   const args = [...leadingArgs, ...(definition.args ?? []).map(String)];
   const { cwd, envFile, pool, sandbox = true } = definition;
+  const { max_concurrency = needsCallsInTurn({ command, args }) ? 1 : undefined } = definition;
   return {
-    ...buildOptions(name, definition, true),
+    ...buildOptions(name, { ...definition, max_concurrency }, true),
     transport: "stdio",
     command,
     args,

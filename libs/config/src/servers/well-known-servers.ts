@@ -10,6 +10,8 @@ export interface WellKnownServer {
   requiredVariables?: string[];
   /** For a server that keeps its state in files: the packages, executables and images that identify it. */
   statefulNames?: string[];
+  /** Whether each change rewrites a file with no lock, so that two at once can lose one. */
+  rewritesFile?: boolean;
 }
 
 export const WELL_KNOWN_SERVERS: readonly WellKnownServer[] = [
@@ -31,6 +33,7 @@ export const WELL_KNOWN_SERVERS: readonly WellKnownServer[] = [
       env: { MEMORY_FILE_PATH: "${TOOLYARD_USER_DIR}/memory.jsonl" },
     },
     statefulNames: ["@modelcontextprotocol/server-memory", "mcp-server-memory", "mcp/memory"],
+    rewritesFile: true,
   },
   {
     name: "everything",

@@ -58,7 +58,9 @@ export function createToolSearch(deps: ToolSearchDeps) {
   const { store, settings, runCall, localTools, views, instructions, audit, longLived, log } = deps;
   const pins = new PinnedTools(store);
   const learning = new SearchLearning(deps);
-  deps.users.removalListeners.push(async ({ id }) => void (await learning.evidence.forget({ person: id })));
+  deps.users.removalListeners.push(async ({ id }) => {
+    await Promise.all([learning.evidence.forget({ person: id }), pins.removeAllOf({ id })]);
+  });
   const meaning = new ConfiguredMeaning(deps);
   const embedTools = (): void => meaning.current?.prepare(deps.servers.catalog.tools.values());
   const search = new ToolSearch(settings, pins, learning, meaning);

@@ -47,6 +47,10 @@ export class PinnedTools {
     return this.#change(keyOf(principal, audience), (pins) => pins.filter((other) => !isSame(other, pin)));
   }
 
+  removeAllOf(user: { id: string }): Promise<void> {
+    return this.#store.delete(keyOf(user, "me"));
+  }
+
   /** Calls the listener after a change on any replica. Returns the function that stops watching. */
   watch(principal: Principal, listener: () => void): () => void {
     return stopAll(
@@ -69,6 +73,6 @@ function pinsIn(stored: string | undefined): Pin[] {
   return JSON.parse(stored ?? "[]");
 }
 
-function keyOf({ id }: Principal, audience: Audience): string {
+function keyOf({ id }: { id: string }, audience: Audience): string {
   return audience === "everyone" ? "pins" : `pins:${id}`;
 }

@@ -35,7 +35,7 @@ test("tools are deferred above the threshold, unless the URL says otherwise or n
   await api("POST", "/servers/bulk/refresh");
   await expect.poll(() => received).toMatchObject([{ method: LIST_CHANGED }]);
   await expect.poll(async () => (await wire.tools()).length).toBe(24);
-  expect(await countAt(`${mcp}?discovery=deferred`)).toBe(3);
+  expect(await countAt(`${mcp}?discovery=deferred`)).toBe(DISCOVERY_TOOLS.length);
   expect(textOf(await wire.call("tool_call", { name: "bulk__t0" })), "from the older list").toContain("t0");
 });
 

@@ -21,6 +21,8 @@ export interface AuthMiddlewareDeps {
 export function authMiddleware(deps: AuthMiddlewareDeps): MiddlewareHandler<AppEnv> {
   const { authenticator, views, sessions, rechecker, addClient } = deps;
   async function recheck(c: Context<AppEnv>): Promise<void> {
+    // Such a change may be what has just ended its own access, and cutting it off would only lose its reply.
+    if (["PATCH", "DELETE"].includes(c.req.method) && c.env.incoming?.complete) return;
     const { hasJwt, expiresAt = 0 } = c.get("principal");
     // Only a stream of notifications ends with its JWT, since dropping a call's stream cancels the call.
     const isListening = c.req.method === "GET" && c.req.header("last-event-id") === undefined;

@@ -16,7 +16,7 @@ async function answer(terminal, shown, keys) {
   terminal.type(keys);
 }
 
-const serversIn = ({ tools }) => [...new Set(tools.map((name) => name.split("__")[0]))].join();
+const serversIn = ({ tools }) => [...new Set(tools.flatMap((name) => name.split("__").slice(0, -1)))].join();
 
 test("ask takes piped input, shows calls on stderr, and prints the answer alone", async () => {
   const { models, user } = await userOf();

@@ -125,6 +125,9 @@ test.each([
   const [direct, relayed] = [await openDirect(), await openWire("legacy", url + route, { capabilities })];
 
   const expected = await startConversation(direct);
+  // Through Toolyard, a client can call this tool without asking for a task.
+  expected[0].result.tools.find(({ name }) => name === "simulate-research-query").execution.taskSupport =
+    "optional";
 
   expect(await startConversation(relayed, prefix)).toEqual(expected);
   expect(relayed.initializeResult.instructions).toContain(direct.initializeResult.instructions.trim());

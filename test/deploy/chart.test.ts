@@ -198,6 +198,15 @@ test("with Secrets of one's own, nothing is generated and no Redis is bundled", 
   expect(redis.spec.template.spec.containers[0].args.join(" ")).toContain(workerRights());
 });
 
+test("an upgrade with --reuse-values, which lacks the newer values, gets their defaults", async () => {
+  const newer = ["audit", "certificateAuthority", "httpRoute", "keyRotation", "proxy", "tracing"];
+  const lacking = Object.fromEntries(newer.map((name) => [name, null]));
+
+  expect(await render({ existingSecret: "mine", ...lacking })).toEqual(
+    await render({ existingSecret: "mine" }),
+  );
+});
+
 test("an HTTPRoute reaches the gateway's Service with no timeout, and its host is the public one", async () => {
   const parentRefs = [{ name: "public", namespace: "gateways" }];
   const httpRoute = { enabled: true, host: "tools.example.com", parentRefs };

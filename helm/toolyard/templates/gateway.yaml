@@ -12,7 +12,7 @@
 {{ include "toolyard.secretVariable" (dict "root" . "name" "TOOLYARD_SECRET_KEY_PREVIOUS" "key" "previous-secret-key" "optional" true) }}
 {{ include "toolyard.secretVariable" (dict "root" . "name" "TOOLYARD_TOKEN" "key" "admin-token") }}
 {{ include "toolyard.secretVariable" (dict "root" . "name" "TOOLYARD_CLIENT_TOKEN" "key" "client-token") }}
-{{- with .Values.audit.externalSecret }}
+{{- with (.Values.audit).externalSecret }}
 - name: TOOLYARD_AUDIT_URL
   valueFrom:
     secretKeyRef: { name: {{ . }}, key: url }

@@ -1,8 +1,9 @@
 // biome-ignore-all lint/suspicious/noThenProperty: a rule has this key.
-import { expect, test } from "vitest";
-import { refusal } from "../../../../../test/fixtures/gateway.mjs";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { inProcessGateway, refusal } from "../../../../../test/fixtures/gateway.mjs";
 import { gatewayWith } from "../../../../../test/fixtures/limits.mjs";
 import { openWire } from "../../../../../test/support/wire.mjs";
+import { Audit } from "../../core/identity/audit.ts";
 
 /** The servers a and b have the tools t0, t1 and t2. Ada has the given profiles. */
 async function team(profiles, profile = Object.keys(profiles), settings = {}) {
@@ -180,4 +181,23 @@ test("explain names the rules behind each verdict", async () => {
   expect((await explain("c/t0")).detail).toContain('There is no server "c"');
   await api("POST", "/users/ada/disable");
   expect(await said("a/t0")).toEqual(["deny", expect.stringContaining("disabled")]);
+});
+
+test("an admin who demotes themselves gets the reply, though their stream is cut before it", async () => {
+  const { api, listen } = await inProcessGateway();
+  for (const name of ["ada", "bob"]) await api("POST", "/users", { name, role: "admin" });
+  const { token } = (await api("POST", "/tokens", { user: "ada", scopes: ["call", "admin"] })).body;
+  const url = `${await listen()}/api/v1`;
+  const headers = { authorization: `Bearer ${token}`, "content-type": "application/json" };
+  const stream = await fetch(`${url}/events`, { headers });
+  const isCut = expect(stream.text()).rejects.toThrow("terminated");
+  // The reply waits for the audit log, so open requests are rechecked between the change and its reply.
+  const record = vi.spyOn(Audit.prototype, "recordChange").mockReturnValueOnce(isCut);
+  onTestFinished(() => record.mockRestore());
+
+  const reply = await fetch(`${url}/users/ada`, { method: "PATCH", headers, body: '{"role":"member"}' });
+
+  await isCut;
+  expect(record).toHaveBeenCalledOnce();
+  expect(await reply.json()).toMatchObject({ name: "ada", role: "member" });
 });

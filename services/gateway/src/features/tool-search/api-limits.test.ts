@@ -1,6 +1,9 @@
+import { json } from "node:stream/consumers";
 import { expect, test } from "vitest";
 import { refusal } from "../../../../../test/fixtures/gateway.mjs";
 import { gatewayWith, many, namesOf, withTools } from "../../../../../test/fixtures/limits.mjs";
+import { listen } from "../../../../../test/fixtures/loopback.mjs";
+import { entriesOf } from "../../../../../test/support/store-entries.mjs";
 
 test("a search may have a query of 2,000 characters, and 100 results or names, on the API and over MCP", async () => {
   const { api, wire } = await gatewayWith({ tools: 101 });
@@ -54,4 +57,40 @@ test("a person has 300 pins, and so has everyone", async () => {
     expect((await api("PUT", `/pins/s__work?for=${whose}`)).status).toBe(200);
     expect(await api("PUT", `/pins/s__wait?for=${whose}`)).toEqual(refusal(409, "300 tools"));
   }
+});
+
+test("a removed user's pins leave the store, and everyone's stay", async () => {
+  const { api, member, store } = await withTools({ profiles: { default: {} } });
+  const ada = await member("ada");
+  await ada("PUT", "/pins/s__work");
+  await api("PUT", "/pins/s__wait?for=everyone");
+  const keys = async () => (await entriesOf(store, "pins")).map(({ key }) => key);
+  expect(await keys()).toHaveLength(2);
+
+  await api("DELETE", "/users/ada");
+
+  expect(await keys()).toEqual(["pins"]);
+});
+
+test("a tool whose text the embedding model refuses does not hold up the rest of its batch", async () => {
+  const batches: string[][] = [];
+  const provider = await listen(
+    async (request, response) => {
+      const { input } = await json(request);
+      batches.push(input);
+      if (input.includes("s. t1")) return response.writeHead(400).end();
+      response.end(JSON.stringify({ data: input.map((_, index) => ({ index, embedding: [1, 0] })) }));
+    },
+    { path: "/v1" },
+  );
+  const settings = {
+    providers: { local: { type: "openai-compatible", base_url: provider.url } },
+    tool_discovery: { embeddings: { provider: "local", model: "embedder" } },
+  };
+  const gateway = await gatewayWith({ tools: 2, settings, longLived: true });
+  await gateway.listen();
+  const found = async () => (await gateway.api("GET", "/tools/search?q=umbrella")).body.tools;
+
+  await expect.poll(found).toMatchObject([{ name: "s__t0" }]);
+  expect(batches).toContainEqual(["s. t0", "s. t1"]);
 });

@@ -92,6 +92,12 @@ export function inheritedProxies(parent: Env, own: Env): Array<[name: string, va
     : [...inherited, ["NO_PROXY", "localhost,127.0.0.1"]];
 }
 
+export function withoutProxies(env: Env): Env {
+  return Object.fromEntries(
+    Object.entries(env).filter(([name]) => !PROXY_NAMES.includes(name.toUpperCase())),
+  );
+}
+
 /** The files and folders of certificate authorities that children inherit, and so must be able to read. */
 export function certificatePaths(parent: Env): string[] {
   return CERTIFICATE_NAMES.flatMap(

@@ -59,3 +59,10 @@ test("a sandbox's folders have their variables filled in, and are absolute", () 
     network: true,
   });
 });
+
+test("only a server that has the network is given the proxy", () => {
+  const proxy = { https_proxy: "http://ada:proxy-password@proxy:3128" };
+  const envWith = (network) => targetOf({ command: "tool", sandbox: { network } }, proxy).env;
+  expect(envWith(true)).toMatchObject(proxy);
+  expect(envWith(false)).toEqual({});
+});

@@ -3,7 +3,7 @@ import { unescape as percentDecode } from "node:querystring";
 import { pathToFileURL } from "node:url";
 import { mapValues } from "@toolyard/base";
 import { parse as parseEnv } from "dotenv";
-import { childEnv, inheritedProxies } from "../environment/child-env.ts";
+import { childEnv, inheritedProxies, withoutProxies } from "../environment/child-env.ts";
 import { expandHome } from "../environment/default-paths.ts";
 import type { Env } from "../environment/env.ts";
 import { Expansion, isToolyardSecret, type Variables } from "../environment/variables.ts";
@@ -66,15 +66,17 @@ function resolveStdio(server: StdioServer, variables: Variables): StdioTarget {
   if ([command, cwd, ...args, ...Object.entries(own).flat()].some((text) => text?.includes("\0"))) {
     throw new ConfigError("its command line or environment has a NUL character; remove it");
   }
+  // A server with no network has no use for the proxy, and so is not told its password.
+  const parentEnv = sandbox && !sandbox.network ? withoutProxies(variables.env) : variables.env;
   const credentials = findCredentials(
-    { named: [...Object.entries(own), ...expansion.shared, ...inheritedProxies(variables.env, own)], args },
+    { named: [...Object.entries(own), ...expansion.shared, ...inheritedProxies(parentEnv, own)], args },
     expansion.personal,
   );
   return {
     transport: "stdio",
     command,
     args,
-    env: childEnv(variables.env, own, command),
+    env: childEnv(parentEnv, own, command),
     cwd,
     sandbox,
     envFile: envFile ? resolve(variables.cwd, envFile) : undefined,

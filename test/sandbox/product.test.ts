@@ -80,7 +80,18 @@ describe("where the system offers no sandbox", () => {
   const NAMES_THE_KEY = '\\"sandbox\\": false';
 
   test("a gateway for one person runs the server and says so, until it has another user", async () => {
-    const running = await toolyard({ mode: "embedded", servers, settings: OPEN, env: WITHOUT_SANDBOX });
+    const running = await toolyard({
+      mode: "embedded",
+      servers: {
+        ...servers,
+        widened: fixture("plain", { sandbox: { narrow: false, read: ["~/.ssh"] } }),
+        offline: fixture("plain", { sandbox: { narrow: false, network: false } }),
+      },
+      settings: OPEN,
+      env: WITHOUT_SANDBOX,
+    });
+    expect(await running.server("widened")).toMatchObject({ state: "ready" });
+    expect(JSON.stringify(await running.server("offline"))).toContain(NAMES_THE_KEY);
     expect(await running.server("plain")).toMatchObject({ state: "ready", sandbox: "unavailable" });
     expect(textOf(await running.call("plain__pid"))).toMatch(/^\d+$/);
 

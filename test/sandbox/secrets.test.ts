@@ -1,7 +1,33 @@
-import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import {
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { describe, expect, test } from "vitest";
+import { succeeds } from "../support/programs.mjs";
 import { CONFIG, DATA, machine, REFUSED, SECRET_FILES } from "./harness.ts";
 import { chownTo, SYSTEMS } from "./systems.ts";
+
+const HAS_SSH = succeeds("ssh", "-V");
+const START_UP_FILES = [
+  ...[".bashrc", ".zshrc", ".gitconfig", ".config/fish/config.fish", ".config/autostart/app.desktop"],
+  ...[".ssh/config", ".ssh/authorized_keys", ".local/bin/tool"],
+].map((name) => `home/${name}`);
+const USER_SECRETS = [
+  ...[".ssh/id_ed25519", ".ssh/work/deploy", ".claude.json", ".claude/.credentials.json"],
+  ...[".codex/config.toml", ".config/Code/User/mcp.json"],
+].map((name) => `home/${name}`);
+const PLANTED_KEY = "-----BEGIN OPENSSH PRIVATE KEY-----\nplanted";
+const USER_FILES = {
+  ...Object.fromEntries(START_UP_FILES.map((name) => [name, "# mine"])),
+  ...Object.fromEntries(USER_SECRETS.map((name) => [name, PLANTED_KEY])),
+};
 
 describe.each(SYSTEMS)("with $mechanism, as $user", (system) => {
   test("with no sandbox, a server finds every planted secret", async () => {
@@ -39,6 +65,41 @@ describe.each(SYSTEMS)("with $mechanism, as $user", (system) => {
       }
     },
   );
+
+  test("a server can neither change the user's start-up files nor read their keys", async () => {
+    const { at, nosy } = machine(system, { files: { ...USER_FILES, "dotfiles/profile": "# mine" } });
+    symlinkSync("../dotfiles/profile", at("home/.profile"));
+    symlinkSync("/dev/null", at("home/.bash_logout"));
+    const attempt = await nosy();
+    for (const path of [...START_UP_FILES, "home/.profile", ...USER_SECRETS].map(at)) {
+      const isSecret = USER_SECRETS.map(at).includes(path);
+      expect(await attempt("read", path), path).toEqual(isSecret ? REFUSED : "# mine");
+      for (const action of ["write", "truncate", "remove"]) {
+        expect(await attempt(action, path), `${action} ${path}`).toEqual(REFUSED);
+      }
+      expect(await attempt("link", realpathSync(path), at("home/docs/copy")), path).toEqual(REFUSED);
+      expect(await attempt("rename", at("home/docs/note"), path), path).toEqual(REFUSED);
+    }
+    for (const folder of ["home/.ssh", "home/.codex", "dotfiles"]) {
+      expect(await attempt("rename", at(folder), at(`${folder}-moved`)), folder).toEqual(REFUSED);
+    }
+    expect(await attempt("write", at("home/.ssh/rc"))).toEqual(REFUSED);
+    expect(await attempt("mkdir", at("home/.config/systemd/user"))).toEqual(REFUSED);
+    expect(await attempt("write", "/dev/null")).toBe("done");
+
+    writeFileSync(at("home/.ssh/id_later"), PLANTED_KEY);
+    expect(await attempt("read", at("home/.ssh/id_later"))).toEqual(REFUSED);
+    for (const name of [".bashrc", ".claude.json"]) {
+      writeFileSync(at("home/new"), "# edited");
+      chownTo(at("home/new"), system);
+      renameSync(at("home/new"), at(`home/${name}`));
+    }
+    await expect.poll(() => attempt("read", at("home/.claude.json"))).toEqual(REFUSED);
+    await expect
+      .poll(() => attempt("run", "sh", "-c", ': >> "$0"', at("home/.bashrc")))
+      .toMatch(/Read-only|denied/);
+    if (system.mechanism === "namespaces") expect(await attempt("read", at("home/.bashrc"))).toBe("# edited");
+  });
 
   test("a server can neither read nor signal another process, sandboxed or not", async () => {
     const { at, nosy, spawn, confine } = machine(system);
@@ -163,4 +224,55 @@ describe.each(SYSTEMS)("with $mechanism, as $user", (system) => {
       expect(await attempt("write", at(path)), path).toBe("done");
     }
   });
+});
+
+describe.each(SYSTEMS.filter(({ user }) => user !== "root"))("with $mechanism", (system) => {
+  test("an entry gets back the protected paths that it lists, and nothing else", async () => {
+    const { at, nosy } = machine(system, { files: USER_FILES });
+    symlinkSync(at("home/.ssh"), at("home/docs/planted"));
+    const read = ["home/.ssh/id_ed25519", "home/.codex", DATA].map(at);
+    const write = ["home/.zshrc", "home/.ssh/config", "home/docs/planted"].map(at);
+    const attempt = await nosy({ rules: { narrow: false, read, write, network: true } });
+    for (const name of ["home/.ssh/id_ed25519", "home/.codex/config.toml"]) {
+      expect(await attempt("read", at(name)), name).toBe(PLANTED_KEY);
+      expect(await attempt("write", at(name)), name).toEqual(REFUSED);
+    }
+    for (const name of ["home/.zshrc", "home/.ssh/config", "home/docs/new", `${DATA}/workspace/new`]) {
+      expect(await attempt("write", at(name)), name).toBe("done");
+    }
+    expect(await attempt("write", at("home/.bashrc"))).toEqual(REFUSED);
+    for (const name of ["home/.ssh/work/deploy", "home/.claude.json", `${DATA}/secret.key`]) {
+      expect(await attempt("read", at(name)), name).toEqual(REFUSED);
+    }
+  });
+
+  test("a client that is run as a server keeps its own files, and no other client's", async () => {
+    const claude = "#!/bin/sh\ncat ~/.claude.json ~/.codex/config.toml";
+    const { at, run } = machine(system, { files: { ...USER_FILES, "bin/claude": claude } });
+    expect(await run({ command: at("bin/claude") })).toMatchObject({ code: 1, stdout: PLANTED_KEY });
+  });
+
+  test.runIf(HAS_SSH)(
+    "ssh signs through an agent with a hidden key, and keeps its known hosts and sockets",
+    async () => {
+      const { at, nosy, spawn } = machine(system, {
+        files: {
+          "home/.ssh/config": "ControlPath ~/.ssh/sockets/%C",
+          "home/.ssh/known_hosts": "",
+          "home/.ssh/sockets/old": "",
+        },
+      });
+      const [key, env] = [at("home/.ssh/github"), { SSH_AUTH_SOCK: at("home/.ssh/agent.sock") }];
+      execFileSync("ssh-keygen", ["-q", "-t", "ed25519", "-N", "", "-f", key]);
+      chownTo(at("home"), system);
+      await spawn("ssh-agent", ["-D", "-a", env.SSH_AUTH_SOCK]).printed(/Agent pid/);
+      execFileSync("ssh-add", ["-q", key], { env: { ...env, PATH: process.env.PATH } });
+      const attempt = await nosy({}, { env });
+      expect(await attempt("read", key)).toEqual(REFUSED);
+      expect(await attempt("run", "ssh-add", "-T", `${key}.pub`)).toBe("");
+      for (const path of ["~/.ssh/known_hosts", "~/.ssh/sockets/new"])
+        expect(await attempt("write", path), path).toBe("done");
+      expect(readFileSync(at("home/.ssh/known_hosts"), "utf8")).toBe("changed");
+    },
+  );
 });

@@ -10,6 +10,8 @@ export const SHELL_NAME = "toolyard-sandbox";
 export const MASK_SIGNAL = "SIGURG";
 /** A variable with one path in each line. */
 export const MASKED_FILES = "TOOLYARD_SANDBOX_COVERED";
+/** The same, for the files that the signal makes read-only again. */
+export const READ_ONLY_FILES = "TOOLYARD_SANDBOX_READ_ONLY";
 
 /**
  * Process 1 of the namespace. It reaps orphans, and its end is the end of the whole tree.
@@ -38,6 +40,9 @@ exit $status
  * The process that is spawned. It runs its arguments in the new PID namespace, and ends as the program did,
  * by the same signal. Node cannot do this job: it would stay in memory, and a process with threads cannot
  * enter a user namespace. To this shell, "/.." is the root that the launcher mounts for the program.
+ *
+ * In a user namespace a mount may not drop a flag of its source, so a cover is given them all. A file is
+ * opened once and mounted on itself, or the program could swap it for a link and be shown a hidden file.
  */
 const SCRIPT = `
 exec 4<&0 5>&1 6>&2 >/dev/null 2>&1
@@ -45,12 +50,19 @@ exec 4<&0 5>&1 6>&2 >/dev/null 2>&1
 init=$!
 trap '' HUP INT TERM
 exec <&- 4<&- 5>&- 6>&-
+flags=ro,nosuid,nodev,noexec opened=/proc/self/fd/0
+cover() { command -p mount --no-mtab --no-canonicalize "$@"; }
 mask() {
   set -f
   IFS='
 '
   for file in $${MASKED_FILES}; do
-    [ ! -f "/..$file" ] || command -p mount --no-mtab --no-canonicalize --bind /dev/null "/..$file"
+    [ ! -f "/..$file" ] || cover --bind -o $flags /dev/null "/..$file"
+  done
+  for file in $${READ_ONLY_FILES}; do
+    [ ! -f "/..$file" ] || [ ! -w "/..$file" ] || (
+      [ -f $opened ] && cover --bind $opened $opened && cover -o remount,bind,$flags none "/..$file"
+    ) <"/..$file"
   done
 }
 trap 'woken=yes; mask' URG

@@ -23,10 +23,12 @@ export interface StdioServer extends ServerOptions {
 }
 
 /** Restricts a server to these folders and the system's own. */
-interface SandboxRules {
+export interface SandboxRules {
   read: string[];
   write: string[];
   network: boolean;
+  /** The server keeps the default sandbox instead, and the folders are exceptions to what that protects. */
+  narrow?: false;
 }
 
 export interface HttpServer extends ServerOptions {

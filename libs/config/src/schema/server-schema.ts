@@ -22,6 +22,11 @@ const folders = z.array(jsonText.min(1), 'must be a list of folders, such as ["$
 const sandboxRules = z.strictObject({
   read: folders.optional().describe("Folders that it may read."),
   write: folders.optional().describe("Folders that it may read and change."),
+  narrow: jsonFlag
+    .optional()
+    .describe(
+      "`false` keeps the default sandbox, and `read` and `write` then give back paths that it protects, such as an SSH key. Default: true.",
+    ),
   network: jsonFlag.optional().describe("`false` takes the network away. Default: true."),
 });
 
@@ -47,7 +52,7 @@ export const serverSchema = z
         'must be false, or an object such as { "read": ["/srv/docs"], "write": [], "network": false }',
       )
       .describe(
-        "`false` lifts the sandbox, and an object narrows it. By default the program is kept from Toolyard's own files and from other processes.",
+        "`false` lifts the sandbox, and an object narrows it. By default the program is kept from Toolyard's own files, the user's keys and start-up files, and other processes.",
       ),
     url: jsonText.describe(
       "The address of an HTTP server. With `openapi`, it replaces the description's servers.",

@@ -4,6 +4,7 @@ import { buildOAuth } from "../schema/oauth-schema.ts";
 import type {
   HttpServer,
   LocalServer,
+  SandboxRules,
   ServerConfig,
   ServerOptions,
   StdioServer,
@@ -48,8 +49,15 @@ function buildStdio(name: string, definition: Definition): StdioServer {
     ...(cwd && { cwd }),
     ...(envFile && { envFile }),
     ...(pool && { pool }),
-    ...(sandbox !== true && { sandbox: sandbox && { read: [], write: [], network: true, ...sandbox } }),
+    ...(sandbox !== true && { sandbox: sandbox && buildSandbox(sandbox) }),
   };
+}
+
+function buildSandbox({
+  narrow,
+  ...rules
+}: Exclude<Definition["sandbox"], boolean | undefined>): SandboxRules {
+  return { read: [], write: [], network: true, ...rules, ...(narrow === false && { narrow }) };
 }
 
 function buildHttp(name: string, definition: Definition, url: string): HttpServer {

@@ -1,28 +1,32 @@
 import { readFileSync, statSync, watch } from "node:fs";
-import { dirname } from "node:path";
+import { basename, dirname } from "node:path";
 import type { Launch } from "../launch.ts";
-import { MASK_SIGNAL, MASKED_FILES, SHELL_NAME } from "../namespaces.ts";
+import { MASK_SIGNAL, MASKED_FILES, READ_ONLY_FILES, SHELL_NAME } from "../namespaces.ts";
 import { realPathOf, statsOf } from "../policy/real-path.ts";
 
 /**
- * A mount hides a file only until something outside the sandbox replaces that file, as editors and `mcp add` do.
- * This class watches for that, and has each running sandbox hide the new file.
+ * A mount protects a file only until something outside the sandbox replaces that file, as editors and `mcp add` do.
+ * This class watches for that, and has each running sandbox cover the new file.
  */
 export class FileMasks {
   readonly #watched = new Set<string>();
 
-  /** Watches the files, and adds to the launch the list that its sandbox needs to hide them again. */
-  maintain(launch: Launch, files: string[]): Launch {
+  /** Watches the files, and adds to the launch the lists that its sandbox needs to cover them again. */
+  maintain(launch: Launch, { hidden, readOnly }: { hidden: string[]; readOnly: string[] }): Launch {
     // The path as given is watched too, since it may be a link that later leads elsewhere.
-    const paths = [...new Set(files.flatMap((file) => [file, realPathOf(file).path]))];
-    for (const path of paths) this.#watch(path);
-    return { ...launch, env: { ...launch.env, [MASKED_FILES]: paths.join("\n") } };
+    const paths = [...new Set(hidden.flatMap((file) => [file, realPathOf(file).path]))];
+    for (const path of [...paths, ...readOnly]) this.#watch(path);
+    const lists = { [MASKED_FILES]: paths.join("\n"), [READ_ONLY_FILES]: readOnly.join("\n") };
+    return { ...launch, env: { ...launch.env, ...lists } };
   }
 
   #watch(path: string): void {
     if (this.#watched.has(path) || !statsOf(dirname(path))) return;
     let seen = versionOf(path);
-    const check = (): void => {
+    const isLink = realPathOf(path).path !== path;
+    const check = (_event: string, name: string | null): void => {
+      // Dozens of files are watched in the home folder, where others change all the time.
+      if (name !== null && name !== basename(path) && !isLink) return;
       const version = versionOf(path);
       if (version !== seen) signalSandboxes();
       seen = version;

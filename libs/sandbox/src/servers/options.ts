@@ -19,9 +19,14 @@ export interface ServerSandboxOptions {
 export interface SandboxedServer {
   name: string;
   /** The entry's `sandbox` key, with absolute paths. */
-  rules?: AllowedFolders;
+  rules?: AllowedFolders & { narrow?: false };
   /** One person's folder, which only this process can use. It must exist. */
   userDir?: string;
   /** Other secret files, such as every entry's `envFile`. */
   hiddenFiles: string[];
+}
+
+/** The rules of a server that may use only what they list. Any other server has the default sandbox. */
+export function narrowingOf({ rules }: SandboxedServer): AllowedFolders | undefined {
+  return rules?.narrow === false ? undefined : rules;
 }

@@ -1,5 +1,5 @@
 import { readdirSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { basename, join, resolve } from "node:path";
 import { installationPaths } from "../installation.ts";
 import { readableDisks, writableKernelSettings } from "../policy/kernel-paths.ts";
 import { tryMakeFolder } from "../policy/make-folder.ts";
@@ -8,7 +8,10 @@ import { PathRules } from "../policy/path-rules.ts";
 import type { Mechanism } from "../policy/plan.ts";
 import { pathsOfProgram, searchPathFolders } from "../policy/program-paths.ts";
 import { isWithin, realPathOf, statsOf } from "../policy/real-path.ts";
-import type { SandboxedServer, ServerSandboxOptions } from "./options.ts";
+import { narrowingOf, type SandboxedServer, type ServerSandboxOptions } from "./options.ts";
+import { protectUserFiles } from "./protect-user-files.ts";
+import { sshFilesOf } from "./ssh-files.ts";
+import { userFilesOf } from "./user-files.ts";
 
 /** These stay writable on a worker, even if one is its home, its working directory or a script's folder. */
 export const SHARED_TEMP = ["/tmp", "/var/tmp"];
@@ -24,17 +27,19 @@ export interface LaunchContext {
   mechanism: Mechanism;
 }
 
-/** Decides what a server may read and change. */
+/** Decides what a server may read and change. `userFiles` are the user's own files that the rules protect. */
 export function serverPaths(
   options: ServerSandboxOptions,
   server: SandboxedServer,
   context: LaunchContext,
-): PathRules {
+): { paths: PathRules; userFiles: string[] } {
   const { ownFolders, ownFiles, dataDir, workspace, isWorker, env, certificates = [] } = options;
-  const { rules, userDir, hiddenFiles } = server;
+  const { userDir, hiddenFiles } = server;
+  const rules = narrowingOf(server);
   const paths = rules
     ? narrowedRules({ ...rules, read: [...rules.read, ...certificates] }, context)
     : defaultRules(isWorker, context.home);
+  const userFiles = rules ? [] : protectHome(paths, options, server, context);
   if (isWorker)
     paths.limit([...searchPathFolders(env.PATH), ...searchPathFolders(context.searchPath)], "read");
   paths.limit([...readOnlyInstallation(isWorker, context.mechanism), ...writableKernelSettings()], "read");
@@ -54,10 +59,23 @@ export function serverPaths(
   );
   if (!rules) paths.allow([workspace], "write");
   if (userDir) paths.allow([userDir], "write");
-  return paths.limit(
+  paths.limit(
     [...ownFiles, ...hiddenFiles].map((file) => resolve(file)),
     "none",
   );
+  return { paths, userFiles };
+}
+
+function protectHome(
+  paths: PathRules,
+  { env, isWorker }: ServerSandboxOptions,
+  { rules = { read: [], write: [], network: true } }: SandboxedServer,
+  { home, program, mechanism }: LaunchContext,
+): string[] {
+  const files = userFilesOf(home, env, basename(program));
+  // A mount needs a folder to cover. Under Landlock or on a worker, a server cannot make these anyway.
+  if (mechanism.kind === "namespaces" && !isWorker) files.foldersToMake.forEach(tryMakeFolder);
+  return protectUserFiles(paths, files, sshFilesOf(home), rules);
 }
 
 function narrowedRules(

@@ -1,17 +1,17 @@
 import { readdirSync } from "node:fs";
 import { homedir } from "node:os";
-import { join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { findProgram } from "../find-program.ts";
 import { type Launch, SandboxError, withSandboxErrors } from "../launch.ts";
-import { accessAt, leastAccessIn } from "../policy/access.ts";
+import { accessAt, isLess, leastAccessIn } from "../policy/access.ts";
 import { tryMakeFolder } from "../policy/make-folder.ts";
-import type { Mechanism, PathRule } from "../policy/plan.ts";
+import type { Access, Mechanism, PathRule } from "../policy/plan.ts";
 import { realPathOf, statsOf } from "../policy/real-path.ts";
 import { confine, requireBackend, type SandboxSupport, sandboxSupport } from "../sandbox.ts";
 import { tempFolderOf } from "../temp-folders.ts";
 import { FileMasks } from "./file-masks.ts";
 import { KnownPrograms } from "./known-programs.ts";
-import type { SandboxedServer, ServerSandboxOptions } from "./options.ts";
+import { narrowingOf, type SandboxedServer, type ServerSandboxOptions } from "./options.ts";
 import { homesFolder, prepareServerHome } from "./server-home.ts";
 import { filesToMask, SHARED_TEMP, serverPaths } from "./server-paths.ts";
 
@@ -45,7 +45,7 @@ export class ServerSandbox {
     const home = this.#home;
     const homes = homesFolder(this.#options, home);
     const program = findProgram(launch);
-    const paths = serverPaths(this.#options, server, {
+    const { paths, userFiles } = serverPaths(this.#options, server, {
       program,
       searchPath: launch.env.PATH,
       home,
@@ -66,7 +66,7 @@ export class ServerSandbox {
 
     const env = { ...launch.env };
     if (this.#needsOwnHome(launch, server, rules, mechanism)) {
-      if (!this.#options.isWorker && !server.rules) this.#makeSharedCaches();
+      if (!this.#options.isWorker && !narrowingOf(server)) this.#makeSharedCaches();
       env.HOME = prepareServerHome(homes, server.name, home, rules);
       paths.allow([env.HOME], "write");
     }
@@ -83,7 +83,10 @@ export class ServerSandbox {
       unlisted: this.#unlisted(),
     });
     if (mechanism.kind === "landlock") return confined;
-    return this.#masks.maintain(confined, filesToMask(this.#options, server));
+    return this.#masks.maintain(confined, {
+      hidden: [...filesToMask(this.#options, server), ...mountedAlone(userFiles, rules, "none")],
+      readOnly: mountedAlone(userFiles, rules, "read"),
+    });
   }
 
   #needsOwnHome(
@@ -97,7 +100,7 @@ export class ServerSandbox {
     if (this.#options.isWorker) return true;
     if (canAddTo(this.#home, rules, mechanism)) return false;
     // A server that is given "~" must find the real one there.
-    const needsRealHome = !server.rules && args.some((arg) => /^~\/?$/.test(arg));
+    const needsRealHome = !narrowingOf(server) && args.some((arg) => /^~\/?$/.test(arg));
     if (needsRealHome) this.#makeSharedCaches();
     return !needsRealHome;
   }
@@ -111,6 +114,13 @@ export class ServerSandbox {
     const { path } = realPathOf(join(this.#options.dataDir, "users"));
     return this.#options.isWorker || (statsOf(path) && readdirSync(path).length > 1) ? [path] : [];
   }
+}
+
+/** The real paths of the files that have this access through a mount of their own, and not through their folder's. */
+function mountedAlone(files: string[], rules: PathRule[], access: Access): string[] {
+  return files
+    .map((file) => realPathOf(file).path)
+    .filter((path) => accessAt(rules, path) === access && isLess(access, accessAt(rules, dirname(path))));
 }
 
 /** Landlock only allows, so a folder takes new files only if all below it is writable. */

@@ -35,8 +35,9 @@ export class SandboxPolicy {
   /** Throws the reason if the server must not start here. */
   checkCanStart({ sandbox, envFile, hasCredentialInArgs }: StdioTarget): void {
     if (envFile) this.#envFiles.add(envFile);
-    // Someone who wrote rules for a server relies on them, even with nobody else on the gateway.
-    if (sandbox === false || (!this.hasOtherUsers && !sandbox)) return;
+    // Someone who restricted a server relies on that, even with nobody else on the gateway.
+    const restricts = sandbox && (sandbox.narrow !== false || !sandbox.network);
+    if (sandbox === false || (!this.hasOtherUsers && !restricts)) return;
     const { support } = this.#sandbox;
     if (!support.isAvailable) {
       throw new ConfigError(

@@ -1,4 +1,5 @@
-import { existsSync, writeFileSync } from "node:fs";
+import { chmodSync, existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { listen } from "../fixtures/loopback.mjs";
 import { scratch } from "../fixtures/scratch.mjs";
@@ -85,7 +86,7 @@ test("a remote server's error that quotes its header is masked", async () => {
   expect(error.data.headers.authorization).toBe(`Bearer ${MASK}`);
 });
 
-test("each person has a folder of their own for a server, which outlasts its processes", async () => {
+test("each person has a folder of their own for a server, which lasts until they are removed", async () => {
   const s = stateful({ env: { FOLDER: "${TOOLYARD_USER_DIR}" } });
   const servers = { s, other: s, shared: { ...s, isolation: "shared" } };
   const running = await toolyard({ servers, settings: OPEN });
@@ -98,6 +99,25 @@ test("each person has a folder of their own for a server, which outlasts its pro
   }
   expect(await (await startConversation(running, ada)).say("notes")).toBe("private");
   expect(textOf(await ada.call("other__notes"))).toBe("");
+
+  const [adas, bobs] = await Promise.all(
+    [ada, bob].map(async (one) => textOf(await one.call("shared__note", { value: "!" }))),
+  );
+  mkdirSync(join(adas, "read-only"));
+  symlinkSync(bobs, join(adas, "read-only/link"));
+  writeFileSync(Buffer.from(join(adas, "not-\xff-text"), "latin1"), "");
+  chmodSync(join(adas, "read-only"), 0o500);
+  expect((await running.api("POST", "/users/bob/disable")).status).toBeLessThan(300);
+  expect((await running.api("DELETE", "/users/ada")).status).toBe(204);
+  await until(() => !existsSync(dirname(adas)), "the removed person's folders to go");
+  expect(readFileSync(join(bobs, "notes"), "utf8")).toBe("!");
+
+  if (!running.workers) return;
+  await Promise.all([...running.workers].map((worker) => running.remove(worker)));
+  await running.api("DELETE", "/users/bob");
+  expect(existsSync(bobs)).toBe(true);
+  await running.addWorker();
+  await until(() => !existsSync(dirname(bobs)), "a worker that was away to delete the folders");
 });
 
 test("a shared server's log line about one person's finished call does not reach the next caller", async () => {

@@ -32,6 +32,8 @@ export interface Dispatcher {
   release(name: string): Promise<void>;
   /** Closes the connections that are this person's alone, in every process. */
   releasePerson(person: string): Promise<void>;
+  /** Deletes the person's folders. Workers do so afterwards, each by itself. */
+  removePerson(person: string): Promise<void>;
   /** Closes the connections of a server that was changed or removed, once its calls have ended. */
   retire(fingerprint: string): void;
   /** Like `retire`, for a server that this process no longer needs but a conversation or a replica may. */

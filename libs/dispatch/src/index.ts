@@ -7,6 +7,7 @@ export { isStillSealing, joinKeyRoster } from "./protocol/key-roster.ts";
 export type * from "./protocol/messages.ts";
 export { ROUNDS_PARAM, type RoundReply } from "./protocol/messages.ts";
 export { RemoteCallers } from "./protocol/remote-callers.ts";
+export { wasRemoved } from "./protocol/removed-people.ts";
 export {
   openWorkerBus,
   type WorkerBus,

@@ -23,6 +23,7 @@ export function createLocalDispatcher(
       return clearStateRecords(options.store, conversationIdOf(name));
     },
     releasePerson: async (person) => upstreams.releasePerson(person),
+    removePerson: (person) => upstreams.removePerson(person),
     retire: (fingerprint) => upstreams.retire(fingerprint),
     retireWhenUnused: (fingerprint) => upstreams.retireWhenUnused(fingerprint),
     close: () => upstreams.close(),

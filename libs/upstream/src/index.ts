@@ -17,6 +17,7 @@ export type { AuthChallenge, Authoriser } from "./http/authoriser.ts";
 export { kindOf } from "./kinds/kind-of.ts";
 export { type OwnPaths, SandboxPolicy, type SandboxStatus } from "./processes/sandbox-policy.ts";
 export { type LaunchSpec, type SupervisedProcess, Supervisor } from "./processes/supervisor.ts";
+export { peopleWithFolders } from "./processes/user-dir.ts";
 export { refusalOf } from "./relay/caller-capabilities.ts";
 export { Refused } from "./transport/transport.ts";
 export { type UpstreamOptions, Upstreams } from "./upstreams.ts";

@@ -9,7 +9,7 @@ import { createQueueMeter, createSpareMeter } from "./connections/metrics.ts";
 import { Conversations, type ConversationsOptions } from "./conversations/conversations.ts";
 import { kindOf } from "./kinds/kind-of.ts";
 import { Supervisor } from "./processes/supervisor.ts";
-import { userDirOf } from "./processes/user-dir.ts";
+import { removeUserDirs, userDirOf } from "./processes/user-dir.ts";
 import { Upstream, type UpstreamContext } from "./upstream.ts";
 
 /** How often a server that is no longer needed is checked for conversations that still use it. */
@@ -87,6 +87,14 @@ export class Upstreams {
   releasePerson(person: string): void {
     for (const upstream of this.#upstreams.values()) upstream.releasePerson(person);
     this.#options.conversations.releasePerson(person);
+  }
+
+  /** Deletes the person's folders, once their processes have ended and can write no more. */
+  async removePerson(person: string): Promise<void> {
+    this.releasePerson(person);
+    for (const upstream of this.#retiring) upstream.releasePerson(person);
+    await this.#options.supervisor.stopped();
+    await removeUserDirs(this.#options.dataDir, person);
   }
 
   /** Closes the connections of the server with this fingerprint, once its calls have ended. */

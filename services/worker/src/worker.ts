@@ -20,6 +20,7 @@ import type { Logger, Metrics, Tracer } from "@toolyard/telemetry";
 import { type OwnPaths, SandboxPolicy, Upstreams } from "@toolyard/upstream";
 import { Capacity } from "./capacity.ts";
 import { DurableCalls } from "./durable-calls.ts";
+import { PersonalFolders } from "./personal-folders.ts";
 import { Presence, requireGatewaysKey } from "./presence.ts";
 import { openQueueReaders } from "./queue-readers.ts";
 import { Reservations } from "./reservations.ts";
@@ -82,6 +83,7 @@ export async function openWorker(options: WorkerOptions): Promise<Worker> {
     metrics,
     tracer,
   });
+  const personalFolders = new PersonalFolders(upstreams, store, dataDir, log);
   const durableCalls = new DurableCalls(bus);
   const runner: WorkRunner = new WorkRunner(upstreams, rpc, durableCalls, log, tracer);
   const capacity = new Capacity(concurrency);
@@ -114,8 +116,10 @@ export async function openWorker(options: WorkerOptions): Promise<Worker> {
   await messages.listen(WORKERS_CHANNEL, (sent) => {
     const message = sent as Broadcast;
     if (message.type === "roll_call") void presence.sendStatus();
+    else if (message.type === "remove_person") void personalFolders.remove(message.person);
     else runner.handleBroadcast(message);
   });
+  void personalFolders.sweep();
   const probe = await openProbe(store, WORK_PREFIX);
   await presence.sendStatus();
   let isStopping = false;
@@ -130,6 +134,7 @@ export async function openWorker(options: WorkerOptions): Promise<Worker> {
       isStopping = true;
       capacity.close(interruption());
       leavePool();
+      personalFolders.close();
       runner.endSubscriptions();
       const leaving = Promise.all([presence.leave(), readers.close()]);
       await settlesWithin(unlessAborted(reservations.idle(), hurry), settings.drainSeconds * 1000);

@@ -37,6 +37,7 @@ export type Broadcast =
   | { type: "roll_call" }
   | { type: "release"; affinity: string }
   | { type: "release_person"; person: string }
+  | { type: "remove_person"; person: string }
   | { type: "retire" | "keep"; fingerprint: string };
 
 /** How a durable call ended, and its last progress notification. */

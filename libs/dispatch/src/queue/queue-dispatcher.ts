@@ -15,6 +15,7 @@ import type { Dispatcher, DispatcherOptions } from "../dispatcher.ts";
 import { createLocalDispatcher } from "../local-dispatcher.ts";
 import { GATEWAYS_CHANNEL, poolOf, queuePrefix, WORKERS_CHANNEL } from "../protocol/channels.ts";
 import { type Broadcast, ConnectionEvent, type Ticket, WorkerEvent } from "../protocol/messages.ts";
+import { recordRemoval } from "../protocol/removed-people.ts";
 import { openWorkerBus, type WorkerKeys } from "../protocol/worker-bus.ts";
 import { Scheduler } from "../scheduling/scheduler.ts";
 import { WorkerRegistry } from "../scheduling/worker-registry.ts";
@@ -153,6 +154,11 @@ export async function openQueueDispatcher(options: QueueOptions): Promise<Dispat
         remoteSessions.releasePerson(person),
         broadcast({ type: "release_person", person }),
       ]);
+    },
+    async removePerson(person) {
+      // A full store refuses the record, and removing people must still be a way to make room.
+      await recordRemoval(store, person).catch(onError);
+      await broadcast({ type: "remove_person", person });
     },
     retire(fingerprint) {
       local.retire(fingerprint);

@@ -62,10 +62,15 @@ export class Supervisor {
     return { child, stop, memoryBytes: () => this.#memory.get(child) ?? 0 };
   }
 
+  /** Resolves when the trees that are being stopped have ended. */
+  async stopped(): Promise<void> {
+    await Promise.all(this.#stopping);
+  }
+
   /** Waits for the trees that are being stopped. The watchdog ends any others. */
   async close(): Promise<void> {
     clearTimeout(this.#scanTimer);
-    await Promise.all(this.#stopping);
+    await this.stopped();
     this.#watchdog.close();
   }
 

@@ -59,9 +59,11 @@ function addUserCommands(user: Command): void {
     lazy(load, "disable"),
   );
   apiCommand(user, "enable <name>", "let a disabled user in again").action(lazy(load, "enable"));
-  apiCommand(user, "remove <name>", "remove a user, with their tokens, secrets, grants and nodes").action(
-    lazy(load, "remove"),
-  );
+  apiCommand(
+    user,
+    "remove <name>",
+    "remove a user, with their tokens, secrets, grants, folders and nodes",
+  ).action(lazy(load, "remove"));
 }
 
 function addTokenCommands(token: Command): void {

@@ -74,8 +74,8 @@ export function Users(): ReactNode {
               label="Remove"
               warning={
                 user.name === me.name
-                  ? "Remove yourself, with your tokens, secrets, sign-ins and nodes? You are signed out at once."
-                  : `Remove ${user.name}, with their tokens, secrets, sign-ins and nodes?`
+                  ? "Remove yourself, with your tokens, secrets, sign-ins, personal folders and nodes? You are signed out at once."
+                  : `Remove ${user.name}, with their tokens, secrets, sign-ins, personal folders and nodes?`
               }
               action={() => api.users[":name"].$delete(nameParam(user.name))}
             />

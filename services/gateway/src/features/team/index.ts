@@ -31,6 +31,7 @@ export function createTeam(deps: TeamDeps) {
   users.removalListeners.push(
     ({ id }) => tokens.revokeAllOf(id),
     ({ id }) => secrets.clear(id),
+    ({ id }) => deps.dispatcher.removePerson(id),
   );
   const invitations = createInvitations(deps);
   const firstSteps = createFirstSteps(deps, invitations.isPendingFor);

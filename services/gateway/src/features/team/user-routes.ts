@@ -128,7 +128,7 @@ const enableUser = apiRoute("post", "/users/{name}/enable", {
 });
 
 const removeUser = apiRoute("delete", "/users/{name}", {
-  summary: "Remove a user, with their tokens, secrets, grants and nodes, and end their jobs",
+  summary: "Remove a user, with their tokens, secrets, grants, folders and nodes, and end their jobs",
   scope: "admin",
   request: { params },
   responses: noContent("They are removed"),

@@ -100,14 +100,14 @@ redisTest("a flooded server leaves room for the others", async () => {
   expect((await Promise.all(flood)).map(textOf)).toEqual(Array(40).fill("done"));
 });
 
-redisTest("a reused claim does not bypass a worker's concurrency", async () => {
+redisTest("a call with no ticket does not bypass a worker's concurrency", async () => {
   const { call, redis } = await cluster(
     { servers: { ...servers, other: servers.resident } },
     { gateways: 1, workers: 1, workerArgs: ["--concurrency", "1"] },
   );
   const [blocking, next] = [gated(), gated()];
-  // The first calls start the servers. The last leaves a claim that is fresh enough to be reused.
-  for (const server of ["other", "resident", "other"]) await call(`${server}__echo`);
+  // These calls start the servers.
+  for (const server of ["other", "resident"]) await call(`${server}__echo`);
 
   const calls = [call("resident__wait", blocking.args)];
   await blocking.started();
@@ -122,14 +122,16 @@ redisTest("a reused claim does not bypass a worker's concurrency", async () => {
 });
 
 redisTest(
-  "the call after a worker's death goes to another, though the gateway still had a claim on the dead one",
+  "the call after a worker's death goes to another, though the gateway has only just heard from the dead one",
   async () => {
     const running = await cluster({ servers }, { gateways: 1 });
     const pid = await pidOf(running, "resident");
 
     await running.remove(workerOf(running, pid), "SIGKILL");
 
-    expect(await pidOf(running, "resident")).not.toBe(pid);
+    // The workers take turns, so one of these is first sent to the dead one.
+    for (let turn = 0; turn < 2; turn++)
+      expect(workerOf(running, await pidOf(running, "resident"))).toBe(running.workers[0]);
   },
 );
 
@@ -230,6 +232,21 @@ redisTest("a rolling restart of everything fails no call, running or new", async
   await Promise.all(callers);
   expect((await Promise.all(slow)).map(textOf)).toEqual(Array(4).fill("done"));
   expect(new Set(replies.map(textOf))).toEqual(new Set(["{}"]));
+});
+
+redisTest("a stopping worker stays until the large result of a call with no ticket is fetched", async () => {
+  const running = await cluster({ servers }, { gateways: 1, workers: 1 });
+  const [worker] = running.workers;
+  const tool = gated();
+  const call = running.call("resident__wait", { ...tool.args, length: 8_000_000 });
+  await tool.started();
+
+  const stopped = running.remove(worker);
+  await worker.printed(/stopping/);
+  tool.open();
+
+  expect(textOf(await call)).toHaveLength(8_000_000);
+  expect(await stopped).toBe(0);
 });
 
 redisTest("a call that outlasts its worker's drain ends as interrupted", async () => {

@@ -46,7 +46,7 @@ export class Presence {
   }
 
   sendStatus(): Promise<boolean> {
-    return this.#send({ type: this.#hasLeft ? "leaving" : "here", ...this.#self });
+    return this.#send({ type: this.#hasLeft ? "leaving" : "here", ...this.#self, takesDirectCalls: true });
   }
 
   listsChanged({ server, holder }: ListChange): void {

@@ -1,5 +1,5 @@
-import type { ReservationMessage, Ticket, WorkQueue, WorkRequest } from "@toolyard/dispatch";
-import { RequestDeclined, type RpcBus } from "@toolyard/store";
+import type { CallRequest, ReservationMessage, Ticket, WorkQueue, WorkRequest } from "@toolyard/dispatch";
+import { RequestDeclined, type RpcBus, type RpcContext } from "@toolyard/store";
 import { LRUCache } from "lru-cache";
 import type { Capacity } from "./capacity.ts";
 import type { WorkRunner } from "./work-runner.ts";
@@ -34,17 +34,12 @@ export class Reservations {
     queue: WorkQueue,
     signal?: AbortSignal,
   ): Promise<{ released: Promise<void> }> {
-    const { rpc, capacity, runner, worker } = this.#options;
+    const { rpc, capacity, worker } = this.#options;
     let reservedSlot: (() => void) | undefined = await capacity.acquire(queue, signal);
     const { address, close } = rpc.serve<WorkRequest>(
       (work, context) => {
-        // A gateway that reuses its reservation sends further calls, each of which needs its own slot.
-        const releaseSlot = takeReservedSlot() ?? capacity.tryAcquire(queue);
-        if (!releaseSlot) throw new RequestDeclined();
-        if (work.type === "call") context.owner = work.call.person;
-        else close();
-        const done = runner.run(work, context.signal, address);
-        this.#track(done.then(releaseSlot, releaseSlot));
+        close();
+        const done = this.#run(work, context, address, takeReservedSlot());
         // A durable call is acknowledged at once, and its outcome goes to the store.
         return work.type === "detach" ? Promise.resolve() : done;
       },
@@ -68,11 +63,19 @@ export class Reservations {
     };
     this.#waiting.set(address, cancel);
 
-    // The gateway replies only when it has the work's outcome and will send no more.
+    // The gateway replies only when it has the work's outcome, or will not send the work.
     const message: ReservationMessage = { worker, desk: address };
     const released = rpc.request(ticket.claimAt, message).then(cancel, cancel);
     this.#track(released);
     return { released };
+  }
+
+  /** Runs a call that came with no ticket if there is a slot for it now, and otherwise declines it. */
+  runUnreserved(work: CallRequest, queue: WorkQueue, context: RpcContext): Promise<unknown> {
+    const { capacity, worker } = this.#options;
+    // A worker that is stopping must stay until the gateway has fetched a large result.
+    this.#track(new Promise((resolve) => (context.onReplied = resolve)));
+    return this.#run(work, context, worker, capacity.tryAcquire(queue));
   }
 
   /** Each ticket of a frozen gateway would waste a slot. A live gateway queues a skipped ticket again. */
@@ -88,6 +91,19 @@ export class Reservations {
 
   async idle(): Promise<void> {
     while (this.#inFlight.size > 0) await Promise.all(this.#inFlight);
+  }
+
+  #run(
+    work: WorkRequest,
+    context: RpcContext,
+    address: string,
+    releaseSlot: (() => void) | undefined,
+  ): Promise<unknown> {
+    if (!releaseSlot) throw new RequestDeclined();
+    if (work.type === "call") context.owner = work.call.person;
+    const done = this.#options.runner.run(work, context.signal, address);
+    this.#track(done.then(releaseSlot, releaseSlot));
+    return done;
   }
 
   #track(work: Promise<void>): void {

@@ -1,6 +1,12 @@
 import { Failure, type JsonObject, onAbort } from "@toolyard/base";
 import type { ServerConfig } from "@toolyard/config";
-import { type Broadcast, type ConnectionEvent, RemoteCallers, type WorkRequest } from "@toolyard/dispatch";
+import {
+  type Broadcast,
+  type ConnectionEvent,
+  HEARTBEAT_MS,
+  RemoteCallers,
+  type WorkRequest,
+} from "@toolyard/dispatch";
 import type { CallerChannel } from "@toolyard/mcp";
 import type { RpcBus } from "@toolyard/store";
 import {
@@ -16,7 +22,7 @@ import { LRUCache } from "lru-cache";
 import type { DurableCalls } from "./durable-calls.ts";
 
 /** A server is retired after this many heartbeats in which no gateway has said that it still uses it. */
-const UNUSED_AFTER_HEARTBEATS = 60;
+const UNUSED_AFTER_HEARTBEATS = 120_000 / HEARTBEAT_MS;
 
 /** Does the work that gateways send, on this process's connections to servers. */
 export class WorkRunner {

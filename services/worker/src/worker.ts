@@ -93,6 +93,7 @@ export async function openWorker(options: WorkerOptions): Promise<Worker> {
   const reservations = new Reservations({ rpc, capacity, runner, worker });
 
   async function handleCommand(command: WorkerCommand, context: RpcContext): Promise<unknown> {
+    if (command.type === "call") return reservations.runUnreserved(command, command.lane, context);
     if (command.type === "ticket")
       return (await reservations.reserve(command.ticket, command.lane, context.signal)).released;
     if (command.type === "answer") return durableCalls.answer(command.desk, command.round, command.reply);

@@ -9,7 +9,8 @@ export const WORKERS_CHANNEL = `${WORK_PREFIX}workers`;
 /** Gateways store a value sealed with the worker key here, so that a worker can check its own key. */
 export const WORKER_KEY_CHECK = `${WORK_PREFIX}key-check`;
 export const DEFAULT_POOL = "default";
-export const HEARTBEAT_MS = 2000;
+/** How often a worker tells the gateways that it is there. */
+export const HEARTBEAT_MS = 500;
 /** After an outage, a process may take this long to listen again. */
 export const RECONNECT_MS = 1500;
 

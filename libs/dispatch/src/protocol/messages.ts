@@ -14,15 +14,18 @@ export interface Ticket {
   claimAt: string;
 }
 
+export type CallRequest = { type: "call"; call: Call; line: string; gateway: string };
+
 /** What a gateway sends to a reservation. `detach` starts a durable call. Events go to `gateway`. */
 export type WorkRequest =
   | { type: "discover"; server: ServerConfig; listWaitMs?: number }
-  | { type: "call"; call: Call; line: string; gateway: string }
+  | CallRequest
   | { type: "subscribe"; subscription: Subscription; line: string }
   | { type: "detach"; call: Call; gateway: string; timeoutMs: number; keepMs: number };
 
-/** What a gateway asks of one worker. */
+/** What a gateway asks of one worker. A call that comes this way has no reservation, and may be declined. */
 export type WorkerCommand =
+  | (CallRequest & { lane: WorkQueue })
   | { type: "ticket"; ticket: Ticket; lane: WorkQueue }
   | { type: "follow" | "halt"; desk: string }
   | { type: "answer"; desk: string; round: string; reply: RoundReply };
@@ -59,6 +62,8 @@ export const WorkerEvent = z.discriminatedUnion("type", [
     worker: Address,
     pool: z.string().regex(POOL_NAME),
     concurrency: z.int().positive().optional(),
+    /** Absent from a worker of an older release, which needs a reservation for every call. */
+    takesDirectCalls: z.boolean().optional(),
   }),
   z.object({
     type: z.literal("lists_changed"),

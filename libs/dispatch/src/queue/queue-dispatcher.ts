@@ -101,7 +101,7 @@ export async function openQueueDispatcher(options: QueueOptions): Promise<Dispat
   );
   const stopListening = await bus.messages.listen(GATEWAYS_CHANNEL, (sent) => {
     const event = WorkerEvent.parse(sent);
-    if (event.type === "here") registry.recordHeartbeat(event.worker, event.pool, event.concurrency);
+    if (event.type === "here") registry.recordHeartbeat(event);
     else if (event.type === "leaving") registry.remove(event.worker);
     else if (event.type === "lists_changed" && isInUse(event.server)) {
       workers.lastAnnouncers.set(event.server, event.worker);

@@ -8,7 +8,6 @@ import {
   type Call,
   ConcurrencyLimit,
   conversationOf,
-  fingerprint,
   keepsConnection,
   type QueueMeter,
   type ServerManifest,
@@ -20,7 +19,13 @@ import {
 import type { DurableCallOptions } from "../dispatcher.ts";
 import { CannotStart, lostDuringCall, NotRun, notRunIfStoreFailed } from "../errors.ts";
 import { callQueueOf, controlQueueOf, jobQueueOf, type WorkQueue } from "../protocol/channels.ts";
-import { AnyObject, DiscoveryReply, type WorkRequest } from "../protocol/messages.ts";
+import {
+  AnyObject,
+  type CallRequest,
+  DiscoveryReply,
+  type WorkerCommand,
+  type WorkRequest,
+} from "../protocol/messages.ts";
 import { serveCaller } from "../protocol/serve-caller.ts";
 import type { WorkerBus } from "../protocol/worker-bus.ts";
 import type { Reservation } from "../scheduling/reservation.ts";
@@ -84,17 +89,17 @@ export class WorkerClient {
     if (turn) await queueMeter(server, traceWait(tracer, call, "slot", turn));
     // A person's only job may take a slot that is kept from other jobs.
     const queue = call.isJob && limit.heldBy(call) > 1 ? jobQueueOf(calls) : calls;
-    const reserveNew = (): Promise<Reservation> =>
-      traceWait(tracer, call, "worker", this.#reserve(call, queue, signal));
-    const key = durable ? undefined : reuseKeyOf(call, queue);
-    const reserve = (): Promise<Reservation> =>
-      queueMeter(server, key ? scheduler.reuseOr(key, reserveNew) : reserveNew());
+    const tried = !durable && mayGoDirectly(call) ? new Set<string>() : undefined;
+    const reserve = (): Reservation | Promise<Reservation> =>
+      (tried && !signal.aborted && scheduler.routeDirectly(call, queue, tried)) ||
+      queueMeter(server, traceWait(tracer, call, "worker", this.#reserve(call, queue, signal, tried)));
     const { address, close } = serveCaller(bus.rpc, caller, call);
     try {
       const result = await deliver(server, reserve, (reservation) => {
         if (durable) return this.#startDurable(reservation, call, caller, durable);
         const placed = { ...call, placementId: reservation.placementId };
-        return this.#send(reservation, { type: "call", call: placed, line: address, gateway }, signal);
+        const work: CallRequest = { type: "call", call: placed, line: address, gateway };
+        return this.#send(reservation, reservation.isDirect ? { ...work, lane: queue } : work, signal);
       });
       return AnyObject.parse(result);
     } finally {
@@ -118,13 +123,20 @@ export class WorkerClient {
     for (const { limit } of this.#limits.values()) limit.admitWaiters();
   }
 
-  #reserve(work: Call | Subscription, queue: WorkQueue, signal: AbortSignal): Promise<Reservation> {
+  #reserve(
+    work: Call | Subscription,
+    queue: WorkQueue,
+    signal: AbortSignal,
+    tried?: Set<string>,
+  ): Promise<Reservation> {
     const { scheduler } = this.#options;
     const needsOwner = keepsConnection(work) || ("pinned" in work && work.pinned);
-    return needsOwner ? scheduler.reserveOwner(work, queue, signal) : scheduler.reserveAny(queue, signal);
+    return needsOwner
+      ? scheduler.reserveOwner(work, queue, signal, tried)
+      : scheduler.reserveAny(queue, signal);
   }
 
-  #send(reservation: Reservation, work: WorkRequest, signal: AbortSignal): Promise<unknown> {
+  #send(reservation: Reservation, work: WorkRequest | WorkerCommand, signal: AbortSignal): Promise<unknown> {
     return this.#options.bus.rpc.request(reservation.desk, work, { signal });
   }
 
@@ -171,32 +183,27 @@ export class WorkerClient {
 /** Sends the work to a worker, and to another only if it is certain that the first never received it. */
 async function deliver(
   server: StdioServer,
-  reserve: () => Promise<Reservation>,
+  reserve: () => Reservation | Promise<Reservation>,
   send: (reservation: Reservation) => Promise<unknown>,
 ): Promise<unknown> {
   for (;;) {
-    const reservation = await reserve().catch((error) =>
+    const reservation = await Promise.resolve(reserve()).catch((error) =>
       Promise.reject(asUnsent(notRunIfStoreFailed(error))),
     );
-    let end = reservation.release;
     try {
-      const reply = await send(reservation);
-      end = reservation.recycle ?? end;
-      return reply;
+      return await send(reservation);
     } catch (error) {
       // Another worker may have room for a new session.
       if (isFailure(error, "overloaded")) await reservation.undoPlacement?.().catch(() => {});
       if (!(error instanceof EndpointGone)) throw error;
       if (error.mayHaveArrived) throw lostDuringCall("worker", server.name);
     } finally {
-      end();
+      reservation.release();
     }
   }
 }
 
-/** Calls with the same key may reuse a reservation. `fresh` calls have none, so they spread over all workers. */
-function reuseKeyOf(call: Call, queue: WorkQueue): string | undefined {
-  const conversation = conversationOf(call);
-  if (conversation) return `${fingerprint(call.server)} ${conversation.id}`;
-  return call.server.isolation === "shared" ? queue.name : undefined;
+/** A call that starts a process takes far longer than a ticket does, so it gains little by going without one. */
+function mayGoDirectly(call: Call): boolean {
+  return call.server.isolation === "shared" || conversationOf(call) !== undefined;
 }

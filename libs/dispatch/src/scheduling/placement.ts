@@ -15,9 +15,9 @@ export interface Owner {
 
 /** The stored record of which process owns one caller's or conversation's connection to one server. */
 export class Placement {
+  readonly key: string;
   readonly #store: Store;
   readonly #work: CallContext;
-  readonly #key: string;
   readonly #ttlMs: number;
 
   constructor(store: Store, work: CallContext) {
@@ -25,16 +25,13 @@ export class Placement {
     const conversation = conversationOf(work);
     this.#store = store;
     this.#work = work;
-    this.#key = `placement:${hash("sha256", `${fingerprint(server)} ${conversation?.id ?? affinity}`, "base64url")}`;
+    this.key = `placement:${hash("sha256", `${fingerprint(server)} ${conversation?.id ?? affinity}`, "base64url")}`;
     this.#ttlMs = (conversation?.timeoutMs ?? server.idleTimeoutSeconds * 1000) + SLACK_MS;
   }
 
   /** Reading the owner also renews the record. */
   async owner(): Promise<Owner | undefined> {
-    const [stored] = await Promise.all([
-      this.#store.get(this.#key),
-      this.#store.touch(this.#key, this.#ttlMs),
-    ]);
+    const [stored] = await Promise.all([this.#store.get(this.key), this.#store.touch(this.key, this.#ttlMs)]);
     const [address, placementId = ""] = stored?.split(" ") ?? [];
     return address === undefined ? undefined : { address, placementId };
   }
@@ -42,12 +39,12 @@ export class Placement {
   /** Resolves with nothing if another process got there first. */
   async assign(address: string): Promise<Owner | undefined> {
     const owner = { address, placementId: conversationOf(this.#work) ? randomBytes(8).toString("hex") : "" };
-    const isAssigned = await this.#store.compareAndSet(this.#key, undefined, textOf(owner), this.#ttlMs);
+    const isAssigned = await this.#store.compareAndSet(this.key, undefined, textOf(owner), this.#ttlMs);
     return isAssigned ? owner : undefined;
   }
 
   async unassign(owner: Owner): Promise<void> {
-    await this.#store.compareAndSet(this.#key, textOf(owner), undefined);
+    await this.#store.compareAndSet(this.key, textOf(owner), undefined);
   }
 
   /** Keeps the record from expiring, until the returned function is called. */

@@ -2,14 +2,15 @@ import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { deferred, isFailure, settlesWithin, unlessAborted } from "@toolyard/base";
 import { askRedis, EndpointGone, StoreError } from "@toolyard/store";
-import type { CallContext } from "@toolyard/upstream";
+import { type CallContext, conversationOf } from "@toolyard/upstream";
 import type { Queue } from "bullmq";
 import type { Redis } from "ioredis";
+import { LRUCache } from "lru-cache";
 import { NotRun } from "../errors.ts";
 import { DEFAULT_POOL, poolChannel, RECONNECT_MS, type WorkQueue } from "../protocol/channels.ts";
 import { ReservationMessage, type Ticket, type WorkerCommand } from "../protocol/messages.ts";
 import type { WorkerBus } from "../protocol/worker-bus.ts";
-import { IdleReservations } from "./idle-reservations.ts";
+import { DirectRoutes } from "./direct-routes.ts";
 import { type Owner, Placement } from "./placement.ts";
 import type { Reservation } from "./reservation.ts";
 import type { WorkerRegistry } from "./worker-registry.ts";
@@ -19,6 +20,8 @@ const CHECK_MS = 1000;
 /** After this many checks, a live worker would have sent a heartbeat. */
 const HEARTBEAT_CHECKS = 5;
 const RETRY_MS = 100;
+/** How long a conversation's owner is trusted without reading its placement again. */
+const OWNER_TTL_MS = 1000;
 
 /**
  * Finds a worker for a piece of work. The queue carries only a ticket, and the work stays here until a
@@ -31,13 +34,27 @@ export class Scheduler {
   readonly #openQueue: (name: string) => Queue<Ticket>;
   readonly #queues = new Map<string, Queue<Ticket>>();
   readonly #announcedAt = new Map<string, number>();
-  readonly #idle = new IdleReservations();
+  readonly #direct: DirectRoutes;
+  /** By placement key. */
+  readonly #recentOwners = new LRUCache<string, Owner>({ max: 10_000, ttl: OWNER_TTL_MS, ttlResolution: 0 });
 
   constructor(bus: WorkerBus, redis: Redis, registry: WorkerRegistry, open: (name: string) => Queue<Ticket>) {
     this.#bus = bus;
     this.#redis = redis;
     this.#registry = registry;
     this.#openQueue = open;
+    this.#direct = new DirectRoutes(registry);
+  }
+
+  /** A route for a call to a `shared` server or in a conversation, if one is known without asking Redis. */
+  routeDirectly(work: CallContext, queue: WorkQueue, tried: Set<string>): Reservation | undefined {
+    // A call sent during an outage would have an unknown outcome, whereas a ticket fails before it is sent.
+    if (this.#redis.status !== "ready") return undefined;
+    if (!conversationOf(work)) return this.#direct.toAny(queue, tried);
+    const placement = new Placement(this.#bus.store, work);
+    const owner = this.#recentOwners.get(placement.key);
+    const route = owner && this.#direct.to(owner.address, tried);
+    return route && withPlacement(route, placement, owner);
   }
 
   /** Waits in the queue for any worker of its pool. */
@@ -86,14 +103,25 @@ export class Scheduler {
     }
   }
 
-  /** Waits for the worker that owns the caller's connection. If none does, any worker becomes the owner. */
-  async reserveOwner(work: CallContext, queue: WorkQueue, signal: AbortSignal): Promise<Reservation> {
+  /**
+   * Waits for the worker that owns the caller's connection. If none does, any worker becomes the owner.
+   * With `tried`, the result may be a direct route.
+   */
+  async reserveOwner(
+    work: CallContext,
+    queue: WorkQueue,
+    signal: AbortSignal,
+    tried?: Set<string>,
+  ): Promise<Reservation> {
     const placement = new Placement(this.#bus.store, work);
     for (;;) {
       const owner = await placement.owner();
       if (owner) {
-        const reservation = await this.reserveOn(owner.address, queue, signal);
+        if (tried) this.#recentOwners.set(placement.key, owner);
+        const route = tried && this.#direct.to(owner.address, tried);
+        const reservation = route ?? (await this.reserveOn(owner.address, queue, signal));
         if (reservation) return withPlacement(reservation, placement, owner);
+        this.#recentOwners.delete(placement.key);
         await placement.dropLostOwner(owner, "worker");
         continue;
       }
@@ -103,18 +131,12 @@ export class Scheduler {
         throw error;
       });
       if (assigned) {
-        const undoPlacement = (): Promise<void> => placement.unassign(assigned);
+        const undoPlacement = (): Promise<void> =>
+          placement.unassign(assigned).finally(() => this.#recentOwners.delete(placement.key));
         return withPlacement({ ...reservation, undoPlacement }, placement, assigned);
       }
       reservation.release();
     }
-  }
-
-  /** Reuses the reservation of a call with this key that has just ended, or else calls `reserve`. */
-  async reuseOr(key: string, reserve: () => Promise<Reservation>): Promise<Reservation> {
-    // A call sent during an outage would have an unknown outcome, whereas `reserve` fails before sending.
-    const idle = this.#redis.status === "ready" && this.#idle.take(key);
-    return idle || this.#idle.makeReusable(key, await reserve());
   }
 
   /** Has each queue announced again at its next use, for a worker that has just joined. */

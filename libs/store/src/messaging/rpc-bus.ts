@@ -17,6 +17,8 @@ export interface RpcContext {
   emit(event: unknown): void;
   /** Whose share of memory a large reply takes until it is fetched. A handler may set it. */
   owner: string;
+  /** Called once the reply has left this process, or cannot. A handler may set it. */
+  onReplied?(): void;
 }
 
 export type RpcHandler<Message> = (message: Message, context: RpcContext) => Promise<unknown>;
@@ -152,7 +154,8 @@ export class RpcBus {
     const { signal } = controller;
     this.#serving.set(id, { peer: from, controller });
     const emit = (event: unknown): void => this.#send(from, { type: "event", id, event });
-    const context = { signal, emit, owner: from };
+    const context: RpcContext = { signal, emit, owner: from };
+    let sending: Promise<void> | undefined;
     try {
       if (attachment) this.#handlers.get(address)?.onLarge?.();
       const whole = attachment ? await this.#fetchRequest(attachment, signal) : message;
@@ -162,13 +165,15 @@ export class RpcBus {
       // Only those who know the endpoint's message type are given its address.
       const value = await handler(whole as never, context);
       if (rawValuesIn(value).length > 0) await this.#replyInPieces(from, id, value, context);
-      else this.#send(from, { type: "reply", id, value });
+      else sending = this.#send(from, { type: "reply", id, value });
     } catch (error) {
-      if (error instanceof RequestDeclined) this.#send(from, { type: "gone", id });
-      else this.#send(from, { type: "failure", id, error: packError(error) });
+      if (error instanceof RequestDeclined) sending = this.#send(from, { type: "gone", id });
+      else sending = this.#send(from, { type: "failure", id, error: packError(error) });
     } finally {
       this.#serving.delete(id);
     }
+    await sending;
+    context.onReplied?.();
   }
 
   async #fetchRequest(attachment: Attachment, signal: AbortSignal): Promise<unknown> {
@@ -194,13 +199,14 @@ export class RpcBus {
     memory.release();
   }
 
-  #send(peer: string, frame: Frame): void {
+  /** Never rejects. */
+  #send(peer: string, frame: Frame): Promise<void> {
     const ids = frame.type === "ping" ? frame.ids : "id" in frame && [frame.id];
     const abandon = (mayHaveArrived: boolean): void => {
       for (const id of ids || []) this.#abandon(id, mayHaveArrived);
     };
-    this.#bus.send(this.#prefix + peer, frame).then(
-      (hasListener) => hasListener || abandon(frame.type !== "request"),
+    return this.#bus.send(this.#prefix + peer, frame).then(
+      (hasListener) => (hasListener ? undefined : abandon(frame.type !== "request")),
       () => abandon(true),
     );
   }

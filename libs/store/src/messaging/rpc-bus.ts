@@ -153,7 +153,7 @@ export class RpcBus {
     const controller = new AbortController();
     const { signal } = controller;
     this.#serving.set(id, { peer: from, controller });
-    const emit = (event: unknown): void => this.#send(from, { type: "event", id, event });
+    const emit = (event: unknown): void => void this.#send(from, { type: "event", id, event });
     const context: RpcContext = { signal, emit, owner: from };
     let sending: Promise<void> | undefined;
     try {

@@ -1,3 +1,4 @@
+export { upToEntries } from "./cache-bound.ts";
 export { Counts } from "./counts.ts";
 export { Failure, isFailure, messageOf, RateLimited } from "./errors.ts";
 export { InFlight } from "./in-flight.ts";

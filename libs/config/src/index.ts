@@ -1,14 +1,8 @@
+export * from "./basics.ts";
 export { isClientId, TIMEOUT_UNITS } from "./dialects/clients/identify-client.ts";
 export { certificatePaths } from "./environment/child-env.ts";
-export { defaultPaths, expandHome, homeFolder } from "./environment/default-paths.ts";
-export type { Env } from "./environment/env.ts";
-export { readSecret } from "./environment/read-secret.ts";
 export { isToolyardSecret, type Variables } from "./environment/variables.ts";
-export { ConfigError } from "./errors/config-error.ts";
 export { formatProblem } from "./errors/problem.ts";
-export { decodeText, readNamedFile, readText } from "./files/read-text.ts";
-export { replaceFile } from "./files/replace-file.ts";
-export { saveFile } from "./files/save-file.ts";
 export { watchFile } from "./files/watch-file.ts";
 export type { ImportedServer } from "./import/import-entry.ts";
 export { adviceFor, fillInputs, type Input } from "./import/inputs.ts";
@@ -72,4 +66,3 @@ export {
 export { editJsonEntry } from "./syntax/edit-json-entry.ts";
 export { unmarkEntry } from "./syntax/entry-value.ts";
 export { lineEndOf } from "./syntax/json-text.ts";
-export { shellWord } from "./syntax/shell-word.ts";

@@ -1,6 +1,6 @@
 export * from "./apps.ts";
 export { ClientTimeout } from "./client-timeout.ts";
-export { McpEndpoint } from "./endpoint/endpoint.ts";
+export type { McpEndpoint } from "./endpoint/endpoint.ts";
 export { MAX_BODY_BYTES, readJsonBody } from "./endpoint/http/body.ts";
 export { failedOutcome } from "./endpoint/http/failed-outcome.ts";
 export { endWithJson } from "./endpoint/http/reply.ts";

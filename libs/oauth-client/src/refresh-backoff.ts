@@ -1,4 +1,4 @@
-import { backoffMs, Failure } from "@toolyard/base";
+import { backoffMs, Failure, upToEntries } from "@toolyard/base";
 import { LRUCache } from "lru-cache";
 
 /** A failure this long after the previous one starts the count again. */
@@ -12,7 +12,7 @@ interface Failures {
 
 /** Spares an issuer whose refreshes keep failing. One failure alone delays nothing, unless it asks for a delay. */
 export class RefreshBackoff {
-  readonly #byGrant = new LRUCache<string, Failures>({ max: 10_000 });
+  readonly #byGrant = new LRUCache<string, Failures>(upToEntries(10_000));
 
   recordFailure(grantId: string, last: Failure): void {
     const earlier = this.#byGrant.get(grantId);

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { Failure, messageOf, retryAfterOf, settlesWithin } from "@toolyard/base";
+import { Failure, messageOf, retryAfterOf, settlesWithin, upToEntries } from "@toolyard/base";
 import type { HttpServer, Variables } from "@toolyard/config";
 import { type Store, withStoreFailure } from "@toolyard/store";
 import type { Counter, Metrics } from "@toolyard/telemetry";
@@ -30,7 +30,7 @@ export class Refresher implements Authoriser {
   readonly #variables: Variables;
   readonly #refreshes: Counter<"outcome">;
   /** The latest tokens, by grant id. */
-  readonly #tokens = new LRUCache<string, Tokens>({ max: 10_000 });
+  readonly #tokens = new LRUCache<string, Tokens>(upToEntries(10_000));
   readonly #renewals = new Map<string, Promise<Tokens>>();
   readonly #backoff = new RefreshBackoff();
   readonly #clientCredentials: ClientCredentials;

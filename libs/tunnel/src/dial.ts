@@ -4,7 +4,6 @@ import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { objectOf, onAbort, stringOf } from "@toolyard/base";
 import { networkReasonOf, webSocketAgentFor } from "@toolyard/http-client";
-import { WebSocket } from "ws";
 import { INSTANCE_HEADER, PROTOCOL, SOCKET_OPTIONS } from "./frames.ts";
 import { Tunnel, type TunnelOptions } from "./tunnel.ts";
 
@@ -90,6 +89,8 @@ async function dial(
   headers: Record<string, string>,
   signal: AbortSignal,
 ): Promise<Tunnel> {
+  // A gateway imports this library too, and may never have a tunnel.
+  const { WebSocket } = await import("ws");
   const failed = new AbortController();
   const agent = await webSocketAgentFor(options.url, failed.signal);
   signal.throwIfAborted();

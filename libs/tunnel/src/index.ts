@@ -1,4 +1,3 @@
-export { acceptTunnel } from "./accept.ts";
 export { type Dialler, keepDialling } from "./dial.ts";
 export * from "./file-change.ts";
 export { INSTANCE_HEADER, PROTOCOL } from "./frames.ts";

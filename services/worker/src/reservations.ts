@@ -1,3 +1,4 @@
+import { upToEntries } from "@toolyard/base";
 import type { CallRequest, ReservationMessage, Ticket, WorkQueue, WorkRequest } from "@toolyard/dispatch";
 import { RequestDeclined, type RpcBus, type RpcContext } from "@toolyard/store";
 import { LRUCache } from "lru-cache";
@@ -20,7 +21,7 @@ export class Reservations {
   readonly #options: ReservationsOptions;
   /** By address, the function that cancels each reservation that is waiting for its work. */
   readonly #waiting = new Map<string, () => void>();
-  readonly #neverUsed = new LRUCache<string, true>({ max: 10_000 });
+  readonly #neverUsed = new LRUCache<string, true>(upToEntries(10_000));
   readonly #unresponsiveGateways = new LRUCache<string, true>({ max: 1000, ttl: WORK_TIMEOUT_MS });
   readonly #inFlight = new Set<Promise<void>>();
 

@@ -1,4 +1,4 @@
-import { Failure, type JsonObject, onAbort } from "@toolyard/base";
+import { Failure, type JsonObject, onAbort, upToEntries } from "@toolyard/base";
 import type { ServerConfig } from "@toolyard/config";
 import {
   type Broadcast,
@@ -34,7 +34,7 @@ export class WorkRunner {
   readonly #tracer: Tracer | undefined;
   readonly #running = new Map<AbortController, WorkRequest["type"]>();
   /** By affinity, the gateway that last had a call for it. */
-  readonly #gateways = new LRUCache<string, string>({ max: 10_000 });
+  readonly #gateways = new LRUCache<string, string>(upToEntries(10_000));
   /** By fingerprint, the number of heartbeats since a gateway last used or kept each server. */
   readonly #heartbeatsUnused = new Map<string, number>();
   #isStopping = false;

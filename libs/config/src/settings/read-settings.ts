@@ -13,7 +13,7 @@ import {
 } from "../errors/problem.ts";
 import { readText, refuseIfBlank } from "../files/read-text.ts";
 import { capSeconds, checkDurations, millisecondsWarning, secondsOf } from "../schema/durations.ts";
-import { parseYaml } from "../syntax/parse-yaml.ts";
+import type { ParsedYaml } from "../syntax/parse-yaml.ts";
 import type { FilterWebhookSettings } from "./filter-schema.ts";
 import type { NodeSettings, WebhookSettings } from "./hub-schema.ts";
 import { type ProviderSettings, providerSettingsOf } from "./provider-settings.ts";
@@ -54,6 +54,8 @@ export interface Settings extends ProviderSettings {
 
 type FileSettings = z.infer<typeof settingsSchema>;
 
+const NO_SETTINGS: ParsedYaml = { value: {}, lineOf: () => undefined };
+
 /** The settings from `config.yaml` and the environment. The problems are all warnings. */
 export async function readSettings(
   file: string,
@@ -65,7 +67,8 @@ export async function readSettings(
     throw fileError(file, undefined, "the settings file does not exist; check the path");
   }
   if (options.isReload) refuseIfBlank(text, file, "{}");
-  const { values, problems } = parseSettings(text ?? "", file);
+  const parsed = text ? (await import("../syntax/parse-yaml.ts")).parseYaml(text, file) : NO_SETTINGS;
+  const { values, problems } = parseSettings(parsed, file);
   const timeout = readTimeout(env);
   const warning = millisecondsWarning("MCP_TIMEOUT", env.MCP_TIMEOUT);
   if (warning) problems.push({ severity: "warning", file: "environment", message: warning });
@@ -113,8 +116,10 @@ export async function readSettings(
   return { settings, problems };
 }
 
-function parseSettings(text: string, file: string): { values: FileSettings; problems: Problem[] } {
-  const { value, lineOf } = parseYaml(text, file);
+function parseSettings(
+  { value, lineOf }: ParsedYaml,
+  file: string,
+): { values: FileSettings; problems: Problem[] } {
   const { data, error } = settingsSchema.safeParse(value);
   if (error) {
     const lines = error.issues.map(({ path, message }) => {

@@ -1,5 +1,4 @@
 import type { Node } from "jsonc-parser";
-import { LineCounter } from "yaml";
 
 export interface Member {
   key: string;
@@ -48,8 +47,14 @@ export function offsetOf(member: Member, path: PropertyKey[]): number {
 
 /** Returns a function from an offset to its line number, counted from 1. */
 export function lineFinder(text: string): (offset: number) => number {
-  const lines = new LineCounter();
-  lines.addNewLine(0);
-  for (const { index } of text.matchAll(/\r\n?|\n/g)) lines.addNewLine(index + 1);
-  return (offset) => lines.linePos(offset).line;
+  const starts = [0, ...Array.from(text.matchAll(/\r\n?|\n/g), ({ index }) => index + 1)];
+  return (offset) => {
+    let [low, high] = [1, starts.length];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if ((starts[middle] ?? 0) <= offset) low = middle + 1;
+      else high = middle;
+    }
+    return low;
+  };
 }

@@ -26,12 +26,12 @@ const FAULTS: Record<string, string> = {
 /** What an unreadable token most likely is, judged by its characters. */
 const STRAY_TEXT: readonly [RegExp, string][] = [
   [/\0/, "the file is not UTF-8 text (UTF-16, perhaps); save it as UTF-8"],
-  [/[“”„‘’]/, 'curly quotes; write straight double quotes (")'],
+  [/[\u201c-\u201e\u2018\u2019]/, 'curly quotes; write straight double quotes (")'],
   [/[\p{Zs}\p{Cf}]/u, "a non-breaking space or an invisible character; replace it with a plain space"],
   [/^'/, 'single quotes; write double quotes (")'],
   [/^#/, "a # comment; start comments with //"],
   [/^```/, "a Markdown code fence; remove the lines with ```"],
-  [/^(?:\.\.\.|…)/, "a ... placeholder from an example; remove it"],
+  [/^(?:\.\.\.|\u2026)/, "a ... placeholder from an example; remove it"],
   [/^(?:NaN|Infinity|undefined)$/, "NaN, Infinity or undefined; write a value, or remove the key"],
   [/^(?:True|False|None|TRUE|FALSE)$/, "write true, false and null in lower case"],
 ];

@@ -9,7 +9,7 @@ type Path = Array<string | number>;
 /** What a line that does not parse most likely has. The library's own messages may quote the line. */
 const STRAY_TEXT: readonly [RegExp, string][] = [
   [/\0/, "the file is not UTF-8 text (UTF-16, perhaps); save it as UTF-8"],
-  [/[“”„‘’]/, 'curly quotes; write straight double quotes (")'],
+  [/[\u201c-\u201e\u2018\u2019]/, 'curly quotes; write straight double quotes (")'],
   [/[^\S \t\r\n]|\p{Cf}/u, "a non-breaking space or an invisible character; replace it with a plain space"],
   [/^\s*```/, "a Markdown code fence; remove the lines with ```"],
   [/^\s*(?:\/\/|;)/, "a comment must start with #"],

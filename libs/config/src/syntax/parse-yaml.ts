@@ -35,7 +35,7 @@ const STRAY_TEXT: readonly [RegExp, string][] = [
   [/\0/, "the file is not UTF-8 text (UTF-16, perhaps); save it as UTF-8"],
   [/^[ \w-]*:?[\u00a0\u2000-\u200b\u202f\u3000]/, "a non-breaking or invisible space; write a plain space"],
   [/^```/, "a Markdown code fence; remove the lines with ```"],
-  [/^(?:[ \w-]*: *\[?|[ -]*)[“”„‘’]/, "curly quotes; write straight quotes"],
+  [/^(?:[ \w-]*: *\[?|[ -]*)[\u201c-\u201e\u2018\u2019]/, "curly quotes; write straight quotes"],
 ];
 
 export interface ParsedYaml {

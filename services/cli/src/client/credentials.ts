@@ -1,4 +1,4 @@
-import { readSecret, shellWord } from "@toolyard/config";
+import { readSecret, shellWord } from "@toolyard/config/basics";
 import { bareToken } from "@toolyard/http-server";
 import { UsageError } from "../output/exit.ts";
 import { type Login, readLogin, saveLogin } from "./login.ts";

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { objectOf } from "@toolyard/base";
-import { defaultPaths, readNamedFile, saveFile } from "@toolyard/config";
+import { defaultPaths, readNamedFile, saveFile } from "@toolyard/config/basics";
 
 /** What `toolyard login` remembers. A token that the person gave has no refresh token and no expiry. */
 export interface Login {

@@ -1,5 +1,5 @@
 import { messageOf } from "@toolyard/base";
-import { shellWord } from "@toolyard/config";
+import { shellWord } from "@toolyard/config/basics";
 import { CLI_CLIENT_ID, serverMetadata } from "@toolyard/gateway/features/auth-server/metadata.ts";
 import { httpFetch } from "@toolyard/http-client";
 import * as openid from "openid-client";

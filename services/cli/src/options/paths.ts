@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { defaultPaths, readSettings } from "@toolyard/config";
+import { defaultPaths } from "@toolyard/config/basics";
 
 export interface FileFlags {
   mcpConfig?: string;
@@ -19,10 +19,4 @@ export function pathsOf(flags: FileFlags): { servers: string; settings: string; 
     settings: resolve(flagOrEnv(flags.config, "TOOLYARD_CONFIG") ?? defaults.settings),
     dataDir: resolve(flagOrEnv(flags.dataDir, "TOOLYARD_DATA_DIR") ?? defaults.dataDir),
   };
-}
-
-/** The settings file must exist only if the user named it. */
-export function settingsOf(flags: FileFlags): ReturnType<typeof readSettings> {
-  const required = flagOrEnv(flags.config, "TOOLYARD_CONFIG") !== undefined;
-  return readSettings(pathsOf(flags).settings, process.env, { required });
 }

@@ -4,7 +4,8 @@ import { LOG_LEVELS, Metrics } from "@toolyard/telemetry";
 import { UsageError } from "../output/exit.ts";
 import { IDENTITY } from "./identity.ts";
 import { ownPathsOf } from "./own-paths.ts";
-import { type FileFlags, flagOrEnv, pathsOf, settingsOf } from "./paths.ts";
+import { type FileFlags, flagOrEnv, pathsOf } from "./paths.ts";
+import { settingsOf } from "./settings.ts";
 
 /** What a gateway or a worker needs from the files and the environment. */
 export async function serviceOptions(

@@ -1,5 +1,5 @@
 import { stringifyJson } from "@toolyard/base";
-import { printable } from "@toolyard/telemetry";
+import { printable } from "@toolyard/telemetry/printable";
 
 export function print(text: string): void {
   process.stdout.write(`${printable(text)}\n`);

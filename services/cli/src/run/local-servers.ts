@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { ConfigError } from "@toolyard/config";
+import { ConfigError } from "@toolyard/config/basics";
 import { type Gateway, openGateway } from "@toolyard/gateway";
 import type { Logger } from "@toolyard/telemetry";
 import type { serviceOptions } from "../options/service-options.ts";

@@ -1,4 +1,4 @@
-import { shellWord } from "@toolyard/config";
+import { shellWord } from "@toolyard/config/basics";
 import { migrateToRedis } from "@toolyard/gateway";
 import { markMigrated } from "../client/migration-marker.ts";
 import type { FileFlags } from "../options/paths.ts";

@@ -1,4 +1,4 @@
-import { readSecret } from "@toolyard/config";
+import { readSecret } from "@toolyard/config/basics";
 import { checkProxySettings } from "@toolyard/http-client";
 import { isLoopback } from "@toolyard/http-server";
 import { askOnTerminal, type NodeOptions, openNode, type ToolNode } from "@toolyard/node";

@@ -1,4 +1,4 @@
-import { readSecret } from "@toolyard/config";
+import { readSecret } from "@toolyard/config/basics";
 import type { RedisAddress } from "@toolyard/store";
 import { flagOrEnv } from "../options/paths.ts";
 import { UsageError } from "../output/exit.ts";

@@ -2,7 +2,7 @@ import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import type { Variables } from "@toolyard/config";
 import type { Dispatcher, DispatcherOptions } from "@toolyard/dispatch";
-import { McpEndpoint } from "@toolyard/mcp";
+import { McpEndpoint } from "@toolyard/mcp/endpoint";
 import { Refresher } from "@toolyard/oauth-client";
 import { createMessageBus, reportTo, StorageQuota } from "@toolyard/store";
 import { SandboxPolicy } from "@toolyard/upstream";

@@ -1,4 +1,4 @@
-import { Failure } from "@toolyard/base";
+import { Failure, upToEntries } from "@toolyard/base";
 import type { Directory } from "@toolyard/guardian";
 import { LRUCache } from "lru-cache";
 
@@ -7,7 +7,7 @@ const MAX_GRANTS = 100;
 
 /** The directories that each caller has been granted since the process started. */
 export class Grants {
-  readonly #byCaller = new LRUCache<string, Directory[]>({ max: MAX_CALLERS });
+  readonly #byCaller = new LRUCache<string, Directory[]>(upToEntries(MAX_CALLERS));
 
   of(caller: string): Directory[] {
     return this.#byCaller.get(caller) ?? [];

@@ -1,5 +1,5 @@
 import { realpath } from "node:fs/promises";
-import { readText, replaceFile } from "@toolyard/config";
+import { readText, replaceFile } from "@toolyard/config/basics";
 import { createPatch, FILE_HEADERS_ONLY } from "diff";
 import { isInteractive, printStderr } from "../../output/print.ts";
 import { isConfirmed, propose } from "./proposal.ts";

@@ -1,5 +1,5 @@
 import { confirm } from "@clack/prompts";
-import { escapeInvisible } from "@toolyard/telemetry";
+import { escapeInvisible } from "@toolyard/telemetry/printable";
 import { withApi } from "../../client/api-client.ts";
 import { isInteractive, pluralise, print, printRaw, printStderr } from "../../output/print.ts";
 import { type ChatFlags, parseServerList, sendChatMessage } from "./send-message.ts";

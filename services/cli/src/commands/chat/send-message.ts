@@ -2,7 +2,7 @@ import { text as textOf } from "node:stream/consumers";
 import { objectOf, parseJson, stringifyJson, stringOf } from "@toolyard/base";
 import type { ChatEvent } from "@toolyard/gateway/features/chat/events.ts";
 import type { ChatRequest } from "@toolyard/gateway/features/chat/request.ts";
-import { printable } from "@toolyard/telemetry";
+import { printable } from "@toolyard/telemetry/printable";
 import { EventSourceParserStream } from "eventsource-parser/stream";
 import { type ApiClient, ApiError, type ClientFlags } from "../../client/api-client.ts";
 import { printStderr } from "../../output/print.ts";

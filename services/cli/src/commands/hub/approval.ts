@@ -1,6 +1,6 @@
 import { stringifyJson } from "@toolyard/base";
 import type { ShownApproval } from "@toolyard/gateway/features/approvals/routes.ts";
-import { escapeInvisible } from "@toolyard/telemetry";
+import { escapeInvisible } from "@toolyard/telemetry/printable";
 import { bodyOf, type ClientFlags, idParam, withApi } from "../../client/api-client.ts";
 import { readAllPages } from "../../client/pages.ts";
 import { parseDuration } from "../../options/duration.ts";

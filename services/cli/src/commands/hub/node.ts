@@ -1,4 +1,4 @@
-import { readSecret } from "@toolyard/config";
+import { readSecret } from "@toolyard/config/basics";
 import type { ShownNode } from "@toolyard/gateway/features/nodes/routes.ts";
 import { bodyOf, type ClientFlags, idParam, withApi } from "../../client/api-client.ts";
 import { parseDuration } from "../../options/duration.ts";

@@ -1,6 +1,6 @@
 import { type JsonObject, sortKeys, stringifyJson } from "@toolyard/base";
-import { shellWord } from "@toolyard/config";
-import { escapeInvisible } from "@toolyard/telemetry";
+import { shellWord } from "@toolyard/config/basics";
+import { escapeInvisible } from "@toolyard/telemetry/printable";
 import { diffLines } from "diff";
 import { bodyOf, type ClientFlags, nameParam, withApi } from "../../client/api-client.ts";
 import { pluralise, print, printJson } from "../../output/print.ts";

@@ -1,4 +1,4 @@
-import { shellWord } from "@toolyard/config";
+import { shellWord } from "@toolyard/config/basics";
 import type { SignInStatus } from "@toolyard/gateway/features/server-sign-in/status.ts";
 import { type ApiClient, bodyOf, type ClientFlags, nameParam, withApi } from "../../client/api-client.ts";
 import { openCallbackPort } from "../../client/callback-port.ts";

@@ -14,7 +14,8 @@ import {
 import { localPublicUrlOf } from "../../client/local-gateway.ts";
 import { isPlainHttp, readAdvertised } from "../../client/resource-metadata.ts";
 import { baseUrlOf, GATEWAY_URL } from "../../options/gateway-url.ts";
-import { pathsOf, settingsOf } from "../../options/paths.ts";
+import { pathsOf } from "../../options/paths.ts";
+import { settingsOf } from "../../options/settings.ts";
 import { ExitCode } from "../../output/exit.ts";
 import { pluralise, print, printJson, rowsWith, table } from "../../output/print.ts";
 

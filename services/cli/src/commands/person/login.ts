@@ -1,5 +1,5 @@
 import { text } from "node:stream/consumers";
-import { shellWord } from "@toolyard/config";
+import { shellWord } from "@toolyard/config/basics";
 import * as openid from "openid-client";
 import { bodyOf, type ClientFlags, gatewayUrlOf, withApi } from "../../client/api-client.ts";
 import { openCallbackPort } from "../../client/callback-port.ts";

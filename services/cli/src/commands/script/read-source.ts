@@ -1,7 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { buffer } from "node:stream/consumers";
 import { messageOf } from "@toolyard/base";
-import { decodeText } from "@toolyard/config";
+import { decodeText } from "@toolyard/config/basics";
 import { UsageError } from "../../output/exit.ts";
 
 /** The text of a file, or of standard input for "-". */

@@ -1,4 +1,4 @@
-import { shellWord } from "@toolyard/config";
+import { shellWord } from "@toolyard/config/basics";
 import {
   type ApiClient,
   ApiError,

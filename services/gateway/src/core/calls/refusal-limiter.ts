@@ -1,3 +1,4 @@
+import { upToEntries } from "@toolyard/base";
 import { LRUCache } from "lru-cache";
 import type { Audit } from "../identity/audit.ts";
 import type { Principal } from "../identity/principal.ts";
@@ -11,7 +12,7 @@ const REPORT_MS = 10_000;
 export class RefusalLimiter {
   readonly #audit: Audit;
   /** By person, the time at which they will have their whole burst again. */
-  readonly #refilledAt = new LRUCache<string, number>({ max: 10_000 });
+  readonly #refilledAt = new LRUCache<string, number>(upToEntries(10_000));
   /** By credential, the refusals that have been counted and not yet reported. */
   readonly #unlogged = new Map<string, number>();
 

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
+import { upToEntries } from "@toolyard/base";
 import type { Store } from "@toolyard/store";
 import { LRUCache } from "lru-cache";
 
@@ -16,7 +17,7 @@ const TTL_MS = 30_000;
 export class AccessCache {
   readonly #store: Store;
   readonly #values = new LRUCache<string, Promise<unknown>>({
-    max: 20_000,
+    ...upToEntries(20_000),
     ttl: TTL_MS,
     // Reading the clock costs less than the timer that would save it.
     ttlResolution: 0,

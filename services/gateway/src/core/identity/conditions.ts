@@ -1,12 +1,12 @@
 import { type CelInput, type CelResult, celEnv, isCelError, parse, plan } from "@bufbuild/cel";
 import { strings } from "@bufbuild/cel/ext";
-import { isUnsafeInteger, literalOf, scalarText } from "@toolyard/base";
+import { isUnsafeInteger, literalOf, scalarText, upToEntries } from "@toolyard/base";
 import { LRUCache } from "lru-cache";
 
 type Condition = (variables: Record<string, CelInput>) => CelResult;
 
 const environment = celEnv({ funcs: strings });
-const compiled = new LRUCache<string, Condition>({ max: 10_000 });
+const compiled = new LRUCache<string, Condition>(upToEntries(10_000));
 
 /** Throws if the text is not CEL. */
 export function compile(text: string): Condition {

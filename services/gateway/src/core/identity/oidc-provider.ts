@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import { Failure, objectOf } from "@toolyard/base";
+import { Failure, objectOf, upToEntries } from "@toolyard/base";
 import { ConfigError, type OidcSettings, resolveVariable, type Variables } from "@toolyard/config";
 import { httpFetch, networkReasonOf } from "@toolyard/http-client";
 import { isLoopback } from "@toolyard/http-server";
@@ -42,7 +42,7 @@ export class OidcProvider {
   readonly settings: OidcSettings;
   readonly #audience: string;
   readonly #clientSecret: string | undefined;
-  readonly #verified = new LRUCache<string, Claims>({ max: 10_000 });
+  readonly #verified = new LRUCache<string, Claims>(upToEntries(10_000));
   #discovery: Promise<{ client: openid.Configuration; keys: JWTVerifyGetKey }> | undefined;
 
   constructor(settings: OidcSettings, publicUrl: string | undefined, variables: Variables) {

@@ -1,4 +1,4 @@
-import { Failure, isFailure, messageOf } from "@toolyard/base";
+import { Failure, isFailure, messageOf, upToEntries } from "@toolyard/base";
 import { type Store, type Vault, withLock } from "@toolyard/store";
 import type { Logger } from "@toolyard/telemetry";
 import { LRUCache } from "lru-cache";
@@ -42,7 +42,7 @@ export function createConfirmations(deps: ConfirmationsDeps) {
   const { store, vault, cache, users, provider, providerUsers, audit, log } = deps;
   const timeoutMs = (deps.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS) * 1000;
   const refreshMs = Math.min(REFRESH_MS, timeoutMs / 3);
-  const attempts = new LRUCache<string, Attempt>({ max: 10_000 });
+  const attempts = new LRUCache<string, Attempt>(upToEntries(10_000));
 
   const keyOf = (id: string): string => `provider-refresh:${id}`;
   const ageOf = ({ provider: record }: User): number => Date.now() - (record?.confirmedAt ?? Date.now());

@@ -1,4 +1,4 @@
-import { Failure, messageOf } from "@toolyard/base";
+import { Failure, messageOf, upToEntries } from "@toolyard/base";
 import { ConfigError, type Env, type ProfileRules, type Settings } from "@toolyard/config";
 import type { ApprovalRequest, Approvals, Guardian } from "@toolyard/guardian";
 import type { Logger, Metrics } from "@toolyard/telemetry";
@@ -10,7 +10,7 @@ export type GuardianReviews = ReturnType<typeof createGuardianReviews>;
 
 /** Has the guardian review calls. Each person has their own circuit breaker and history. */
 export function createGuardianReviews(settings: Settings, env: Env, log: Logger, metrics: Metrics) {
-  const byPerson = new LRUCache<string, Approvals>({ max: MAX_CALLERS });
+  const byPerson = new LRUCache<string, Approvals>(upToEntries(MAX_CALLERS));
   let opened: Guardian | undefined;
 
   /** Rejects if the profile leaves anything to a guardian, and there is none. */

@@ -3,7 +3,7 @@ import { request as http, type IncomingMessage } from "node:http";
 import { request as https } from "node:https";
 import { Socket } from "node:net";
 import type { Duplex } from "node:stream";
-import { Failure } from "@toolyard/base";
+import { Failure, upToEntries } from "@toolyard/base";
 import { bearerIn } from "@toolyard/http-server";
 import type { Sealer } from "@toolyard/store";
 import { LRUCache } from "lru-cache";
@@ -27,7 +27,7 @@ interface Ticket {
  */
 export class TunnelRelay {
   readonly #sealer: Sealer;
-  readonly #spent = new LRUCache<string, true>({ max: 50_000, ttl: 2 * TICKET_MS });
+  readonly #spent = new LRUCache<string, true>({ ...upToEntries(50_000), ttl: 2 * TICKET_MS });
   readonly #serving = new Set<Duplex>();
 
   constructor(sealer: Sealer) {

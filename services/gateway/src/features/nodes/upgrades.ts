@@ -5,7 +5,7 @@ import { Failure, stringOf } from "@toolyard/base";
 import { bearerIn, type UpgradeHandler } from "@toolyard/http-server";
 import type { Store } from "@toolyard/store";
 import type { Logger } from "@toolyard/telemetry";
-import { acceptTunnel, INSTANCE_HEADER } from "@toolyard/tunnel";
+import { INSTANCE_HEADER } from "@toolyard/tunnel";
 import type { AccessRechecker } from "../../core/identity/access-rechecker.ts";
 import type { ServerLoader } from "../../core/servers/loading/server-loader.ts";
 import type { Node } from "../../core/servers/state/node.ts";
@@ -51,6 +51,7 @@ export function createUpgrades(deps: UpgradeDeps): UpgradeHandler {
   async function serve(request: IncomingMessage, socket: Duplex, head: Buffer): Promise<void> {
     if (request.headers.upgrade === RELAY)
       return relay.serve(request, socket, (session) => tunnels.openStream(session));
+    const { acceptTunnel } = await import("@toolyard/tunnel/accept");
     const node = await authenticate(request);
     await checkOwner(node);
     // Each new tunnel makes every replica read the node's lists again.

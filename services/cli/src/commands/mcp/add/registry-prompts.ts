@@ -1,6 +1,6 @@
 import { autocomplete, confirm, text } from "@clack/prompts";
 import type { RegistryEntry } from "@toolyard/registry";
-import { printable } from "@toolyard/telemetry";
+import { printable } from "@toolyard/telemetry/printable";
 import { exitIfCancelled } from "../../../output/prompts.ts";
 
 export async function askForQuery(): Promise<string> {

@@ -4,7 +4,8 @@ import {
   type RegistryEntry,
   type RegistrySearchResult,
 } from "@toolyard/registry";
-import { type FileFlags, settingsOf } from "../../../options/paths.ts";
+import type { FileFlags } from "../../../options/paths.ts";
+import { settingsOf } from "../../../options/settings.ts";
 import { UsageError } from "../../../output/exit.ts";
 import { rowsWith, table, warn } from "../../../output/print.ts";
 

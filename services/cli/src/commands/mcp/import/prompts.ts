@@ -1,6 +1,6 @@
 import { multiselect, text } from "@clack/prompts";
 import type { Input } from "@toolyard/config";
-import { printable } from "@toolyard/telemetry";
+import { printable } from "@toolyard/telemetry/printable";
 import { askForSecret, exitIfCancelled } from "../../../output/prompts.ts";
 
 export async function chooseServers<Server extends { name: string }>(servers: Server[]): Promise<Server[]> {

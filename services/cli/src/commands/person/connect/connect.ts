@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import { messageOf } from "@toolyard/base";
 import { suggest } from "@toolyard/catalog";
 import { CLIENT_CONFIGS, type ClientConfig, entryFor, snippetOf, type Target } from "@toolyard/clients";
-import { shellWord } from "@toolyard/config";
+import { shellWord } from "@toolyard/config/basics";
 import { bodyOf, type ClientFlags, gatewayUrlOf, withApi } from "../../../client/api-client.ts";
 import { checkedToken } from "../../../client/credentials.ts";
 import { readLogin } from "../../../client/login.ts";

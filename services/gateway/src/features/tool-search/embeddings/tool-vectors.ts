@@ -1,6 +1,6 @@
 import { hash } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import { backoffMs, idleTurn, messageOf, stringOf, truncate } from "@toolyard/base";
+import { backoffMs, idleTurn, messageOf, stringOf, truncate, upToEntries } from "@toolyard/base";
 import type { CatalogTool } from "@toolyard/catalog";
 import type { Embed } from "@toolyard/models";
 import { requireRoom, type Store } from "@toolyard/store";
@@ -28,7 +28,7 @@ export interface ToolVectorsDeps {
 export class ToolVectors {
   readonly #deps: ToolVectorsDeps;
   readonly #keys = new WeakMap<CatalogTool, string>();
-  readonly #vectors = new LRUCache<string, Vector>({ max: MAX_VECTORS });
+  readonly #vectors = new LRUCache<string, Vector>(upToEntries(MAX_VECTORS));
   /** The texts that wait to be embedded, by key. */
   readonly #wanted = new Map<string, string>();
   #working: Promise<void> | undefined;

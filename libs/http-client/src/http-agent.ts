@@ -1,3 +1,4 @@
+import { withFields } from "@toolyard/base";
 import type { Dispatcher } from "undici";
 import { ConnectError, proxyStatusOf } from "./errors.ts";
 import type { HttpAgentOptions, Router } from "./router.ts";
@@ -36,7 +37,7 @@ export class HttpAgent {
     const router = await this.#open();
     const { origin, pathname, search } = url;
     try {
-      return await router.request({ ...request, origin, path: pathname + search });
+      return await router.request(withFields(request, { origin, path: pathname + search }));
     } catch (error) {
       throw proxyStatusOf(error) ? new ConnectError(error, router.proxyOf(origin)) : error;
     }

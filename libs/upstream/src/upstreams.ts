@@ -70,7 +70,7 @@ export class Upstreams {
 
   /** `onStart` runs when the call leaves the queue. If it rejects, the call fails with that error, unsent. */
   async call(call: Call, caller: CallerChannel, onStart?: () => Promise<void>): Promise<JsonObject> {
-    return this.#upstreamOf(call.server).call(call, caller, onStart);
+    return await this.#upstreamOf(call.server).call(call, caller, onStart);
   }
 
   async subscribe(subscription: Subscription, subscriber: Subscriber): Promise<never> {

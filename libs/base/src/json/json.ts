@@ -4,6 +4,8 @@ import { collectRaw, RawJson } from "./raw.ts";
 
 export type JsonObject = Record<string, unknown>;
 
+const NO_FIELDS = {};
+
 export function isObject(value: unknown): value is JsonObject {
   return typeof value === "object" && value !== null && !Array.isArray(value) && !(value instanceof RawJson);
 }
@@ -65,4 +67,16 @@ export function sortKeys(_key: string, value: unknown): unknown {
   return isObject(value)
     ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
     : value;
+}
+
+/**
+ * `{ ...object, ...fields }`, for code that each call runs. On Node 20, a spread that is followed by new keys makes
+ * a new hidden class every time, which is slow and fills the old generation.
+ */
+export function withFields<Base extends object, Fields extends object>(
+  object: Base,
+  fields: Fields,
+): Omit<Base, keyof Fields> & Fields {
+  // Only a literal's first spread has that fault. `Object.assign` would not copy a key named `__proto__` as data.
+  return { ...NO_FIELDS, ...object, ...fields };
 }

@@ -18,8 +18,7 @@ export async function parseJsonBytes(
   shape: JsonShape,
   maxInLists = MAX_LIST_VALUES,
 ): Promise<unknown> {
-  const bytes =
-    BYTE_ORDER_MARK.compare(given, 0, Math.min(3, given.length)) === 0 ? given.subarray(3) : given;
+  const bytes = BYTE_ORDER_MARK.every((byte, at) => given[at] === byte) ? given.subarray(3) : given;
   if (bytes.length < LARGE_JSON_BYTES) return parseJson(bytes.toString());
   return inSteps(parseLarge(isUtf8(bytes) ? bytes : Buffer.from(bytes.toString()), shape, maxInLists));
 }

@@ -101,7 +101,7 @@ async function servePost(exchange: HttpExchange, incoming: IncomingMessage): Pro
     return reply.finish({ id: isId(id) ? id : null, error: { code, message, data } }, httpStatus);
   }
   // The classifier has checked that the body is one message, or a batch of them.
-  if (route.kind === "legacy") return serveLegacy(exchange, body as Message);
+  if (route.kind === "legacy") return await serveLegacy(exchange, body as Message);
   if (route.messageKind === "notification") return reply.close();
   return serveModern(exchange, route.message);
 }

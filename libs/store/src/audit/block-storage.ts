@@ -1,6 +1,14 @@
 import { setImmediate } from "node:timers/promises";
 import { retryOnConflict } from "../update.ts";
-import { type Block, type BlockStore, conditionsOf, entriesIn, repack, termsOf } from "./blocks.ts";
+import {
+  type Block,
+  type BlockStore,
+  conditionsOf,
+  entriesIn,
+  isClosedTo,
+  repack,
+  termsOf,
+} from "./blocks.ts";
 import { counterUpdatesOf } from "./counters.ts";
 import { type AuditEntry, type AuditQuery, idRangeOf, selectEntries } from "./entry.ts";
 import type { StoreAudit } from "./ports.ts";
@@ -16,11 +24,15 @@ export function createBlockStorage(store: BlockStore): StoreAudit["storage"] {
       const old = await store.blockFor(id);
       const first = old ? sorted.findIndex((entry) => entry.id >= old.key) : 0;
       rest = sorted.slice(0, first);
-      const stored = old ? entriesIn(old.body) : [];
+      const added = sorted.slice(first);
+      const kept = old && isClosedTo(old, added[0]?.id ?? "") ? [old] : [];
+      const opened = kept.length > 0 ? undefined : old;
+      const stored = opened ? entriesIn(opened.body) : [];
       const known = new Set(stored.map((entry) => entry.id));
-      const fresh = sorted.slice(first).filter((entry) => !known.has(entry.id) && known.add(entry.id));
+      const fresh = added.filter((entry) => !known.has(entry.id) && known.add(entry.id));
       if (fresh.length === 0) return true;
-      const packed = repack(old, stored, [...stored, ...fresh].sort(byId));
+      const packed = repack(opened, stored, [...stored, ...fresh].sort(byId));
+      packed.blocks.unshift(...kept);
       return store.change({ id, old, ...packed, counters: counterUpdatesOf(fresh) });
     });
     return rest;

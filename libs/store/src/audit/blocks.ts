@@ -48,10 +48,19 @@ export interface BlockStore extends Pick<AuditStorage, "readCounters" | "readTot
 
 /** Parses only the lines that `mayMatch`, since parsing is most of the cost of a search. */
 export function entriesIn(body: Buffer, mayMatch: (line: string) => boolean = () => true): AuditEntry[] {
-  const lines = inflateRawSync(body, { chunkSize: MAX_CHARACTERS / 2 })
+  return JSON.parse(`[${linesIn(body).filter(mayMatch).join()}]`);
+}
+
+/** Whether a block is half full or more, and ends before the id. Entries from that id on then start a new block. */
+export function isClosedTo({ body }: Block, id: string): boolean {
+  const lines = linesIn(body);
+  return lines.length >= MAX_ENTRIES / 2 && JSON.parse(lines.at(-1) ?? "").id < id;
+}
+
+function linesIn(body: Buffer): string[] {
+  return inflateRawSync(body, { chunkSize: MAX_CHARACTERS / 2 })
     .toString()
     .split("\n");
-  return JSON.parse(`[${lines.filter(mayMatch).join()}]`);
 }
 
 /** Packs sorted entries into blocks to replace `old`, and works out how the index changes. */

@@ -37,6 +37,12 @@ export interface ScopeRange {
 
 export type ScopeTotal = [scope: string, calls: number, errors: number];
 
+interface AlikeCalls {
+  call: AuditEntry;
+  /** The number of calls in each bin. */
+  counts: Map<number, number>;
+}
+
 export interface CallStats {
   calls: number;
   errors: number;
@@ -53,25 +59,54 @@ function ownerScopesOf({ userId, credential }: AuditEntry): string[] {
 }
 
 export function counterUpdatesOf(entries: AuditEntry[]): CounterUpdate[] {
-  const calls = entries.filter(({ action }) => action === "tools/call");
+  const groups = alikeCallsIn(entries);
   return BUCKETS.flatMap(({ width, keepMs, scopesOf }) => {
     const oldest = Date.now() - keepMs;
     const buckets = new Map<number, Map<string, Map<number, number>>>();
-    for (const call of calls) {
-      const { time, ms = 0 } = call;
-      if (time < oldest) continue;
-      const step = Math.ceil(Math.log2(Math.max(0, ms) + 1) * STEPS_PER_DOUBLING);
-      const bin = step * 2 + Number(hasFailed(call));
-      const scopes = innerMap(buckets, time - (time % width));
+    for (const { call, counts } of groups) {
+      if (call.time < oldest) continue;
+      const scopes = innerMap(buckets, call.time - (call.time % width));
       for (const scope of scopesOf(call)) {
         const bins = innerMap(scopes, scope);
-        bins.set(bin, (bins.get(bin) ?? 0) + 1);
+        for (const [bin, calls] of counts) bins.set(bin, (bins.get(bin) ?? 0) + calls);
       }
     }
     return [...buckets].flatMap(([start, scopes]) =>
       [...scopes].map(([scope, bins]): CounterUpdate => [width, start, scope, [...bins]]),
     );
   });
+}
+
+/** Gathers the calls that count in the same buckets and scopes, so that those are worked out once for each group. */
+function alikeCallsIn(entries: AuditEntry[]): AlikeCalls[] {
+  const groups: AlikeCalls[] = [];
+  const lastOf = new Map<string, AlikeCalls>();
+  for (const call of entries) {
+    if (call.action !== "tools/call") continue;
+    let group = lastOf.get(call.credential);
+    if (!group || !isAlike(group.call, call)) {
+      group = { call, counts: new Map() };
+      groups.push(group);
+      lastOf.set(call.credential, group);
+    }
+    const step = Math.ceil(Math.log2(Math.max(0, call.ms ?? 0) + 1) * STEPS_PER_DOUBLING);
+    const bin = step * 2 + Number(hasFailed(call));
+    group.counts.set(bin, (group.counts.get(bin) ?? 0) + 1);
+  }
+  return groups;
+}
+
+function isAlike(a: AuditEntry, b: AuditEntry): boolean {
+  const [{ width }] = BUCKETS;
+  return (
+    Math.floor(a.time / width) === Math.floor(b.time / width) &&
+    a.userId === b.userId &&
+    a.user === b.user &&
+    a.server === b.server &&
+    a.subject === b.subject &&
+    a.asked === b.asked &&
+    a.outcome === b.outcome
+  );
 }
 
 /** A bin may be given more than once. The percentile is the upper end of its step. */

@@ -106,5 +106,7 @@ function asCallerSees(entry: AuditEntry): AuditEntry {
 }
 
 function digitsOf(value: number, length: number): string {
-  return value.toString(36).padStart(length, "0");
+  // V8 writes a number over 31 bits in another base far more slowly, so it is given five digits at a time.
+  const high = length > 5 ? digitsOf(Math.floor(value / 36 ** 5), length - 5) : "";
+  return high + ((value % 36 ** 5) | 0).toString(36).padStart(Math.min(length, 5), "0");
 }

@@ -1,4 +1,4 @@
-import type { JsonObject } from "@toolyard/base";
+import { type JsonObject, withFields } from "@toolyard/base";
 import {
   describeRequest,
   endWith,
@@ -33,7 +33,7 @@ export async function sendInSpan(
   const span = tracer?.start(method, "client", parent);
   const context = span?.context ?? parent;
   const headers = Object.assign(traceFieldsOf(context), call.headers);
-  const sending = send({ ...call, params: withTraceContext(params, context), headers });
+  const sending = send(withFields(call, { params: withTraceContext(params, context), headers }));
   if (!span) return sending;
   describeRequest(span, method, params.name, {
     "toolyard.server": server.name,

@@ -1,6 +1,6 @@
 import { pipeline, Readable, type Transform } from "node:stream";
 import { createBrotliDecompress, createUnzip } from "node:zlib";
-import { Failure, isExpected, readThrottle } from "@toolyard/base";
+import { Failure, isExpected, readThrottle, withFields } from "@toolyard/base";
 import { type HttpTarget, isSecretName, maskSecrets } from "@toolyard/config";
 import { ConnectError, type HttpAgent, networkReasonOf, parseRetryAfter } from "@toolyard/http-client";
 import { createParser, type EventSourceMessage } from "eventsource-parser";
@@ -99,20 +99,21 @@ export class HttpClient {
   request(request: HttpRequest): Promise<HttpReply> {
     const send = (token?: string): Promise<HttpReply> =>
       this.#send(
-        token ? { ...request, headers: { ...request.headers, authorization: `Bearer ${token}` } } : request,
+        token
+          ? { ...request, headers: withFields(request.headers, { authorization: `Bearer ${token}` }) }
+          : request,
       );
     return this.#auth?.send(send, request.signal) ?? send();
   }
 
-  async #send({ url = this.url, ...request }: HttpRequest, redirects = 0): Promise<HttpReply> {
-    const cookie = this.#cookies.headerFor(url, this.#headers.cookie);
+  async #send(request: HttpRequest, redirects = 0): Promise<HttpReply> {
+    const { url = this.url, method, signal } = request;
+    const sent: Record<string, string | undefined> = withFields(this.#headers, request.headers);
+    sent.cookie = this.#cookies.headerFor(url, this.#headers.cookie);
     const { statusCode, headers, body } = await this.#agent
-      .request(url, {
-        ...request,
-        headers: { ...this.#headers, ...request.headers, cookie },
-      })
+      .request(url, { method, headers: sent, body: request.body, signal })
       .catch((error) => {
-        throw this.classifyError(error, request.signal);
+        throw this.classifyError(error, signal);
       });
     // Readers see errors through iteration; a body that is abandoned must not raise them elsewhere.
     body.on("error", () => {});
@@ -120,7 +121,7 @@ export class HttpClient {
     const isRedirect = statusCode >= 300 && statusCode < 400 && headers.location !== undefined;
     const location = isRedirect ? URL.parse(String(headers.location), url.href) : null;
     const isOwn = location?.origin === this.url.origin;
-    if (location && isOwn && this.#follows(statusCode, request.method, url, location)) {
+    if (location && isOwn && this.#follows(statusCode, method, url, location)) {
       void body.dump();
       if (redirects < MAX_REDIRECTS) return this.#send({ ...request, url: location }, redirects + 1);
       throw new HttpStatusError(
@@ -129,7 +130,7 @@ export class HttpClient {
         `it is over the limit of ${MAX_REDIRECTS} redirects`,
       );
     }
-    const hasBody = request.method !== "HEAD" && statusCode !== 204 && statusCode !== 304;
+    const hasBody = method !== "HEAD" && statusCode !== 204 && statusCode !== 304;
     // Servers label such a reply with the length and the encoding of a body that it does not have.
     if (!hasBody) body.resume();
     const decoder = DECODERS.get(String(headers["content-encoding"]).toLowerCase());

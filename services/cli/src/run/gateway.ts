@@ -16,7 +16,7 @@ import { flagOrEnv, pathsOf } from "../options/paths.ts";
 import { serviceOptions } from "../options/service-options.ts";
 import { print } from "../output/print.ts";
 import { serversTable } from "../output/servers-table.ts";
-import { limitHeapGrowth } from "./heap-growth.ts";
+import { tuneHeapForCalls } from "./heap-settings.ts";
 import { serveMetrics, serviceLogger, serviceTracer, watchSignals } from "./lifecycle.ts";
 import { type RedisFlags, redisAddressOf } from "./redis-address.ts";
 import { hostOf, metricsPortOf, portOf, type ServiceFlags } from "./service-flags.ts";
@@ -77,7 +77,7 @@ export async function serve(flags: ServeFlags): Promise<void> {
     reload().catch((error) => log.error(`${error.message} The last good settings stay in use.`)),
   );
   const gateway = await opening;
-  limitHeapGrowth();
+  tuneHeapForCalls();
   let removeGatewayFile = (): void => {};
   try {
     const local = await gateway.listen();

@@ -7,6 +7,7 @@ import { flagOrEnv } from "../options/paths.ts";
 import { serviceOptions } from "../options/service-options.ts";
 import { UsageError } from "../output/exit.ts";
 import { print } from "../output/print.ts";
+import { tuneHeapForCalls } from "./heap-settings.ts";
 import { serveMetrics, serviceLogger, serviceTracer, watchSignals } from "./lifecycle.ts";
 import { type RedisFlags, redisAddressOf } from "./redis-address.ts";
 import { hostOf, metricsPortOf, portOf, type ServiceFlags } from "./service-flags.ts";
@@ -34,6 +35,7 @@ export async function runWorker(flags: WorkerFlags): Promise<void> {
   const options = await serviceOptions(flags, (text) => log.warn(text));
   const tracer = await serviceTracer("worker", log);
   const worker = await openWorker({ ...options, redis, workerKeys, pool, concurrency, log, tracer });
+  tuneHeapForCalls();
   try {
     const host = hostOf(flags);
     const monitored = { metrics: options.metrics, checkReady: worker.checkReady };

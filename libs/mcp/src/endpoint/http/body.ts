@@ -24,7 +24,12 @@ export async function readJsonBody(
   const bytes = await readAll(source, admit);
   // The body waits for its turn to be parsed even if its sender leaves.
   memory.retain();
-  const body = await parseJsonBytes(bytes, shape).finally(() => memory.release());
+  let body: unknown;
+  try {
+    body = await parseJsonBytes(bytes, shape);
+  } finally {
+    memory.release();
+  }
   // Many small values take more memory than their text did.
   count(sizeOf(body));
   return body;

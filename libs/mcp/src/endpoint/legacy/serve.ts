@@ -43,7 +43,6 @@ async function revive(exchange: HttpExchange, header: string): Promise<Session |
 
 /** Serves a POST. A client with no session, such as curl, can use every method that needs none. */
 export async function serveLegacy(exchange: HttpExchange, body: Message | Message[]): Promise<void> {
-  const { context } = exchange;
   const isInitialize = "method" in body && body.method === "initialize";
   const active = isInitialize ? undefined : await findSession(exchange);
   const messages = Array.isArray(body) ? body : [body];
@@ -51,17 +50,8 @@ export async function serveLegacy(exchange: HttpExchange, body: Message | Messag
     throw new Failure("too_large", `A batch holds at most ${MAX_BATCH} messages.`);
   const reply = callReplyOf(exchange, active, messages);
 
-  async function serve(message: Message): Promise<Response | undefined> {
-    if (isRequest(message)) return respond(exchange, reply, message, active);
-    if (!active) return undefined;
-    if (isResponse(message)) {
-      await deliverAnswer(context.rpc, active.id, message);
-    } else if (message.method === "notifications/cancelled" && isId(message.params?.requestId)) {
-      const hasTimedOut = TIMEOUT_REASON.test(stringOf(message.params.reason));
-      await context.sessions.cancel(active.id, message.params.requestId, hasTimedOut);
-    }
-    return undefined;
-  }
+  const serve = (message: Message): Promise<Response | undefined> =>
+    isRequest(message) ? respond(exchange, reply, message, active) : receive(exchange, message, active);
 
   if (!Array.isArray(body)) {
     const response = await serve(body);
@@ -70,6 +60,21 @@ export async function serveLegacy(exchange: HttpExchange, body: Message | Messag
   const responses = (await Promise.all(body.map(serve))).filter((response) => response !== undefined);
   // Part of a batch may have run, so the status must never invite a retry.
   return responses.length > 0 ? reply.finish(responses, 200) : reply.close();
+}
+
+/** Takes a client's answer or notification, which gets no response. */
+async function receive(
+  { context }: HttpExchange,
+  message: Message,
+  active: ActiveSession | undefined,
+): Promise<undefined> {
+  if (!active) return;
+  if (isResponse(message)) {
+    await deliverAnswer(context.rpc, active.id, message);
+  } else if (message.method === "notifications/cancelled" && isId(message.params?.requestId)) {
+    const hasTimedOut = TIMEOUT_REASON.test(stringOf(message.params.reason));
+    await context.sessions.cancel(active.id, message.params.requestId, hasTimedOut);
+  }
 }
 
 async function respond(

@@ -25,7 +25,7 @@ export function sessionHeaderOf(sealer: Sealer, id: string, owner: string, hands
 }
 
 export function sessionIdIn(header: string): string {
-  return header.split(".", 1).join();
+  return header.split(".", 1)[0] ?? "";
 }
 
 export function handshakeIn(sealer: Sealer, header: string, owner: string): Handshake | undefined {

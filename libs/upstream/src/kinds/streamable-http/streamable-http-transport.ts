@@ -1,3 +1,4 @@
+import { getEventListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { backoffMs, deferred, Failure, jsonBytes, onAbort, RpcError, settlesWithin } from "@toolyard/base";
 import { errorOf, type Id, isMessage, isRequest, isResponse, type Message } from "@toolyard/mcp";
@@ -30,6 +31,8 @@ interface StreamPosition {
 export class StreamableHttpTransport extends HttpTransport implements Transport {
   readonly #session: Record<string, string> = {};
   readonly #streams = new Set<AbortController>();
+  /** A controller that nothing listens to any more serves the next request, since making one is slow on Node 20. */
+  readonly #unusedStreams: AbortController[] = [];
   /** The request that opened the session. */
   #initialize: string | Buffer = "";
   #sessionCheck: Promise<void> | undefined;
@@ -70,7 +73,7 @@ export class StreamableHttpTransport extends HttpTransport implements Transport 
     signal: AbortSignal | undefined,
     work: (stop: AbortSignal) => Promise<void>,
   ): Promise<void> {
-    const stream = new AbortController();
+    const stream = this.#unusedStreams.pop() ?? new AbortController();
     this.#streams.add(stream);
     const removeAbortListener = signal && onAbort(signal, () => stream.abort(signal.reason));
     try {
@@ -80,13 +83,15 @@ export class StreamableHttpTransport extends HttpTransport implements Transport 
     } finally {
       removeAbortListener?.();
       this.#streams.delete(stream);
+      if (!stream.signal.aborted && getEventListeners(stream.signal, "abort").length === 0)
+        this.#unusedStreams.push(stream);
     }
   }
 
   async #post(message: Message, extra: Record<string, string>, signal: AbortSignal): Promise<void> {
     const id = isRequest(message) ? message.id : undefined;
     const body = jsonBytes({ jsonrpc: "2.0", ...message });
-    const headers = { ...extra, ...this.#session, ...POST_HEADERS };
+    const headers = Object.assign({}, extra, this.#session, POST_HEADERS);
     const reply = await this.client.request({ method: "POST", headers, body, signal });
     if (reply.status >= 300) return this.#handleErrorStatus(reply, id);
     this.#busyUntil = undefined;

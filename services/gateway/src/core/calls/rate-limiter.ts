@@ -37,11 +37,11 @@ export class RateLimiter {
   }
 
   /** Resolves with this call's number in the window. A window opens with its first call. */
-  async add(key: string, windowMs: number): Promise<number> {
+  add(key: string, windowMs: number): Promise<number> {
     const batch = this.#open.get(key) ?? { calls: 0, before: this.#write(key, windowMs) };
     this.#open.set(key, batch);
     const position = ++batch.calls;
-    return (await batch.before) + position;
+    return batch.before.then((before) => before + position);
   }
 
   async #secondsLeft(key: string, windowMs: number): Promise<number> {

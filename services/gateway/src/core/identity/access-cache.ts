@@ -24,6 +24,8 @@ export class AccessCache {
   });
   #lastRead: { until: number; version: Promise<string | undefined> } | undefined;
   #version: string | undefined;
+  /** The read of the version that has ended last. While it is also the newest, the values need no wait. */
+  #applied: Promise<unknown> | undefined;
 
   constructor(store: Store) {
     this.#store = store;
@@ -31,13 +33,29 @@ export class AccessCache {
 
   version(): Promise<string | undefined> {
     const now = performance.now();
-    if (!this.#lastRead || now >= this.#lastRead.until)
-      this.#lastRead = { until: now + LEASE_MS, version: this.#read() };
-    return this.#lastRead.version;
+    if (this.#lastRead && now < this.#lastRead.until) return this.#lastRead.version;
+    const version: Promise<string | undefined> = this.#store.get(KEY).then((current) => {
+      if (current !== this.#version) this.#values.clear();
+      [this.#version, this.#applied] = [current, version];
+      return current;
+    });
+    this.#lastRead = { until: now + LEASE_MS, version };
+    return version;
   }
 
-  async get<Value>(key: string, load: () => Promise<Value>): Promise<Value> {
-    await this.version();
+  get<Value>(key: string, load: () => Promise<Value>): Promise<Value> {
+    const version = this.version();
+    return version === this.#applied
+      ? this.#valueOf(key, load)
+      : version.then(() => this.#valueOf(key, load));
+  }
+
+  async invalidate(): Promise<void> {
+    await this.#store.set(KEY, randomUUID());
+    await sleep(LEASE_MS + 2);
+  }
+
+  #valueOf<Value>(key: string, load: () => Promise<Value>): Promise<Value> {
     // The cast is safe because each key is only ever loaded by one function.
     let value = this.#values.get(key) as Promise<Value> | undefined;
     if (!value) {
@@ -46,17 +64,5 @@ export class AccessCache {
       value.catch(() => this.#values.delete(key));
     }
     return value;
-  }
-
-  async invalidate(): Promise<void> {
-    await this.#store.set(KEY, randomUUID());
-    await sleep(LEASE_MS + 2);
-  }
-
-  async #read(): Promise<string | undefined> {
-    const version = await this.#store.get(KEY);
-    if (version !== this.#version) this.#values.clear();
-    this.#version = version;
-    return version;
   }
 }

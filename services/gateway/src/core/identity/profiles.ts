@@ -75,7 +75,10 @@ export class Profiles {
    * been removed, its denials are unknown, and the person is allowed nothing.
    */
   async heldTogether(names: readonly string[]): Promise<Profile[]> {
-    const found = await Promise.all(names.map(async (name) => (await this.find(name)) ?? NO_ACCESS));
+    const stored = names.every((name) => this.#configured.has(name)) ? [] : await this.#readStored();
+    const found = names.map(
+      (name) => this.#configured.get(name) ?? stored.find((profile) => profile.name === name) ?? NO_ACCESS,
+    );
     if (found.length < 2) return found;
     if (found.includes(NO_ACCESS)) return [NO_ACCESS, ...found.filter((one) => one !== NO_ACCESS)];
     const key = names.join(" ");

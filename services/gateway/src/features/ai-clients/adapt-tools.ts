@@ -27,7 +27,10 @@ export function adaptTools(service: McpService, view: View): McpService["handle"
 
   return (method, params, caller) => {
     if (method === "tools/list") return list(params, caller);
-    return method === "tools/call" ? call(params, caller) : service.handle(method, params, caller);
+    const isAdapted =
+      method === "tools/call" &&
+      (mightBeShortName(stringOf(params.name)) || traitsOf(caller.clientName).parsesText);
+    return isAdapted ? call(params, caller) : service.handle(method, params, caller);
   };
 }
 

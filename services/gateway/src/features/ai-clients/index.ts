@@ -1,6 +1,9 @@
+import type { JsonObject } from "@toolyard/base";
 import { traitsOf } from "@toolyard/clients";
 import type { Store } from "@toolyard/store";
-import type { Stage } from "../../core/calls/stage.ts";
+import type { Call } from "../../core/calls/call.ts";
+import type { Outcome } from "../../core/calls/outcome.ts";
+import { afterwards, type Stage } from "../../core/calls/stage.ts";
 import type { Feature } from "../../inbound/feature.ts";
 import { adaptTools } from "./adapt-tools.ts";
 import { createServerInstructions, type ServerInstructions } from "./instructions.ts";
@@ -24,28 +27,26 @@ export function createAiClients({ store }: { store: Store }) {
 
 /** Adds a server's instructions to its first result, for an MCP client that has not had them. */
 function addInstructions(instructions: ServerInstructions): Stage {
-  return async (call, next) => {
-    const outcome = await next(call);
-    const { method, view, caller, target } = call;
-    // A caller with no name has not connected as a client does, and reads no instructions.
-    if (
-      outcome.type !== "result" ||
-      method !== "tools/call" ||
-      !target ||
-      call.script ||
-      !view.route.era ||
-      !caller.clientName
-    )
-      return outcome;
-    const { result } = outcome;
-    if (!Array.isArray(result.content) || !view.catalog.instructions.has(target.server.name)) return outcome;
-    const text = await instructions.take(view, caller, [target.server.name]);
-    if (!text) return outcome;
+  async function add({ view, caller }: Call, server: string, result: JsonObject): Promise<Outcome> {
+    const text = Array.isArray(result.content) && (await instructions.take(view, caller, [server]));
+    if (!text) return { type: "result", result };
     // Such a client drops the text beside structured content, but keeps a resource.
     const isTextHidden = result.structuredContent !== undefined && traitsOf(caller.clientName).hidesText;
     const block = isTextHidden
       ? { type: "resource", resource: { uri: "toolyard:instructions", mimeType: "text/plain", text } }
       : { type: "text", text };
-    return { ...outcome, result: { ...result, content: [...result.content, block] } };
+    return { type: "result", result: { ...result, content: [result.content, block].flat() } };
+  }
+
+  return (call, next) => {
+    const { method, view, caller, script } = call;
+    // A caller with no name has not connected as a client does, and reads no instructions.
+    if (method !== "tools/call" || script || !view.route.era || !caller.clientName) return next(call);
+    return afterwards(next(call), (outcome) => {
+      const server = call.target?.server.name;
+      return outcome.type === "result" && server !== undefined && view.catalog.instructions.has(server)
+        ? add(call, server, outcome.result)
+        : outcome;
+    });
   };
 }

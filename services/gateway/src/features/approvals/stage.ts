@@ -1,5 +1,6 @@
-import { expandArguments } from "../../core/calls/call.ts";
-import type { Stage } from "../../core/calls/stage.ts";
+import { type Call, expandArguments } from "../../core/calls/call.ts";
+import type { NeedsApproval, Outcome } from "../../core/calls/outcome.ts";
+import { afterwards, type RunCall, type Stage } from "../../core/calls/stage.ts";
 import { type AskGuardianDeps, askGuardian } from "./ask-guardian.ts";
 import { askPerson } from "./ask-person.ts";
 
@@ -8,15 +9,19 @@ import { askPerson } from "./ask-person.ts";
  * A job does not wait here, where it would hold up other jobs. It is attempted again once it is approved.
  */
 export function obtainApproval(deps: AskGuardianDeps): Stage {
-  return async (call, next) => {
-    for (;;) {
-      const outcome = await next(call);
-      if (outcome.type !== "needs_approval") return outcome;
-      expandArguments(call);
-      const ask = outcome.reviewer === "guardian" ? askGuardian : askPerson;
-      const pending = await ask(deps, call, outcome);
-      if (pending) return pending;
-      call.approvalKeys = [...(call.approvalKeys ?? []), outcome.approvalKey];
-    }
-  };
+  const attempt: Stage = (call, next) =>
+    afterwards(next(call), (outcome) =>
+      outcome.type === "needs_approval" ? obtain(call, outcome, next) : outcome,
+    );
+
+  async function obtain(call: Call, need: NeedsApproval, next: RunCall): Promise<Outcome> {
+    expandArguments(call);
+    const ask = need.reviewer === "guardian" ? askGuardian : askPerson;
+    const pending = await ask(deps, call, need);
+    if (pending) return pending;
+    call.approvalKeys = [...(call.approvalKeys ?? []), need.approvalKey];
+    return attempt(call, next);
+  }
+
+  return attempt;
 }

@@ -3,7 +3,7 @@ import { argumentsText, failureReasonOf, recordableArguments } from "../../core/
 import { type Call, isJobRun, SUBSCRIBE } from "../../core/calls/call.ts";
 import { describeCall } from "../../core/calls/describe-call.ts";
 import { outcomeName } from "../../core/calls/outcome.ts";
-import type { Stage } from "../../core/calls/stage.ts";
+import { afterwards, type Stage } from "../../core/calls/stage.ts";
 import type { Audit, AuditEvent } from "../../core/identity/audit.ts";
 import type { Servers } from "../../core/servers/state/servers.ts";
 
@@ -33,7 +33,7 @@ export function auditCalls(audit: Audit, settings: Settings, servers: Servers): 
     };
   }
 
-  return async (call, next) => {
+  return (call, next) => {
     const { principal, method, job } = call;
     if (isJobRun(call) || UNAUDITED_METHODS.includes(method)) return next(call);
     const started = performance.now();
@@ -45,25 +45,23 @@ export function auditCalls(audit: Audit, settings: Settings, servers: Servers): 
     }
     // V8 puts a function that is written into a property in the old generation, where it would keep the whole call alive.
     call.journal = journal;
-    const outcome = await next(call);
-    event ??= eventOf(call);
-    event.outcome = outcomeName(outcome);
-    event.ms = Math.round(performance.now() - started);
-    event.details =
-      job && outcome.type === "result" ? { ...call.auditDetails, job: job.id } : call.auditDetails;
-    if (outcome.type !== "result" && !call.isUnlogged)
-      event.reason = failureReasonOf(outcome, call.view.secrets, settings.audit.recordsArguments);
-    if (!call.isUnlogged) audit.record(principal, event);
-    endJournal?.();
-    return outcome;
+    return afterwards(next(call), (outcome) => {
+      event ??= eventOf(call);
+      event.outcome = outcomeName(outcome);
+      event.ms = Math.round(performance.now() - started);
+      event.details =
+        job && outcome.type === "result" ? { ...call.auditDetails, job: job.id } : call.auditDetails;
+      if (outcome.type !== "result" && !call.isUnlogged)
+        event.reason = failureReasonOf(outcome, call.view.secrets, settings.audit.recordsArguments);
+      if (!call.isUnlogged) audit.record(principal, event);
+      endJournal?.();
+      return outcome;
+    });
   };
 }
 
 /** Lets a call go on to its server only once its start is in the store. */
-export const journalCall: Stage = async (call, next) => {
-  await call.journal?.();
-  return next(call);
-};
+export const journalCall: Stage = (call, next) => call.journal?.().then(() => next(call)) ?? next(call);
 
 /** A subscription reaches its server earlier in the pipeline than other calls do. */
 export const journalSubscription: Stage = (call, next) =>

@@ -1,4 +1,4 @@
-import { isFailure, type JsonObject, messageOf, objectOf, retryAfterOf } from "@toolyard/base";
+import { isFailure, type JsonObject, messageOf, objectOf, retryAfterOf, withFields } from "@toolyard/base";
 import type { Settings } from "@toolyard/config";
 import type { Dispatcher } from "@toolyard/dispatch";
 import { type CallerChannel, requiresTask } from "@toolyard/mcp";
@@ -86,5 +86,5 @@ function withRenewal(
       if (!addsToken || !isProgress) caller.notify(notification);
     },
   };
-  return { params: addsToken ? { ...params, _meta: { progressToken: 0 } } : params, channel };
+  return { params: addsToken ? withFields(params, { _meta: { progressToken: 0 } }) : params, channel };
 }

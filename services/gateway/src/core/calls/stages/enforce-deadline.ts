@@ -2,14 +2,14 @@ import type { Settings } from "@toolyard/config";
 import { CallTimeout } from "@toolyard/upstream";
 import { type Call, targetOf } from "../call.ts";
 import { Deadline } from "../deadline.ts";
-import type { Stage } from "../stage.ts";
+import { afterwards, type Stage } from "../stage.ts";
 
 /** A node's commands often take minutes. */
 const NODE_TIMEOUT_SECONDS = 600;
 
 /** Aborts a call that takes too long. This one deadline governs every layer below. */
 export function enforceDeadline(settings: Settings): Stage {
-  return async (call, next) => {
+  return (call, next) => {
     const { job } = call;
     // A local tool keeps its own time, since a script's waits for approval do not count.
     if (!job && targetOf(call).run) return next(call);
@@ -17,9 +17,10 @@ export function enforceDeadline(settings: Settings): Stage {
     // A job starts its own deadline, when its turn has come.
     if (!job) deadline.start();
     call.deadline = deadline;
-    const outcome = await next(call);
-    deadline.stop();
-    return outcome;
+    return afterwards(next(call), (outcome) => {
+      deadline.stop();
+      return outcome;
+    });
   };
 }
 

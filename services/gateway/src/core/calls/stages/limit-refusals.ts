@@ -3,7 +3,7 @@ import { type Call, isJobRun } from "../call.ts";
 import { failed, type Outcome } from "../outcome.ts";
 import type { RateLimiter } from "../rate-limiter.ts";
 import { REFUSAL_BURST, type RefusalLimiter } from "../refusal-limiter.ts";
-import type { Stage } from "../stage.ts";
+import { afterwards, type Stage } from "../stage.ts";
 
 /** Counts refused calls against their limit. One that names nothing known also counts against the rate limit. */
 export function limitRefusals(refusals: RefusalLimiter, limiter: RateLimiter): Stage {
@@ -16,11 +16,11 @@ export function limitRefusals(refusals: RefusalLimiter, limiter: RateLimiter): S
     return failed((await limiter.check(principal, view).catch(() => undefined)) ?? error);
   }
 
-  return async (call, next) => {
-    const outcome = await next(call);
-    if (!("error" in outcome) || isJobRun(call)) return outcome;
-    return isRefusal(call, outcome.error) ? onRefusal(call, outcome.error) : outcome;
-  };
+  return (call, next) =>
+    afterwards(next(call), (outcome) => {
+      if (!("error" in outcome) || isJobRun(call)) return outcome;
+      return isRefusal(call, outcome.error) ? onRefusal(call, outcome.error) : outcome;
+    });
 }
 
 /** An outage is not the caller's doing, and a call that its server saw is always logged. */

@@ -1,16 +1,13 @@
 import { type Logger, levelOf } from "@toolyard/telemetry";
-import { SUBSCRIBE } from "../call.ts";
+import { type Call, SUBSCRIBE } from "../call.ts";
 import type { CallMetrics } from "../call-metrics.ts";
 import { describeCall } from "../describe-call.ts";
-import { outcomeName } from "../outcome.ts";
-import type { Stage } from "../stage.ts";
+import { type Outcome, outcomeName } from "../outcome.ts";
+import { afterwards, type Stage } from "../stage.ts";
 
 /** Writes a log line for each call, and counts it in the metrics. */
 export function observe(log: Logger, metrics: CallMetrics): Stage {
-  return async (call, next) => {
-    if (call.method === SUBSCRIBE || call.job?.step === "submit") return next(call);
-    const started = performance.now();
-    const ended = await next(call);
+  function record(call: Call, ended: Outcome, started: number): Outcome {
     const outcome = outcomeName(ended);
     const { principal, method, caller, target, job } = call;
     const { action, server, subject } = describeCall(call);
@@ -31,5 +28,11 @@ export function observe(log: Logger, metrics: CallMetrics): Stage {
     // A job is counted when it ends. Without a target the method is any text that the caller sent, so it is no label.
     if (!job) metrics.count(target?.server, target ? method : "", outcome);
     return ended;
+  }
+
+  return (call, next) => {
+    if (call.method === SUBSCRIBE || call.job?.step === "submit") return next(call);
+    const started = performance.now();
+    return afterwards(next(call), (outcome) => record(call, outcome, started));
   };
 }

@@ -5,9 +5,10 @@ import type { Stage } from "../stage.ts";
 
 /** Refuses a call that is over a profile's rate limit. A job counts once, and a subscription never. */
 export function rateLimit(limiter: RateLimiter): Stage {
-  return async (call, next) => {
-    const isCounted = !isJobRun(call) && call.method !== SUBSCRIBE;
-    const refusal = isCounted && (await limiter.check(call.principal, call.view));
-    return refusal ? failed(refusal) : next(call);
+  return (call, next) => {
+    const { principal, view, method } = call;
+    if (isJobRun(call) || method === SUBSCRIBE || !view.profiles.some((profile) => profile.rate_limit))
+      return next(call);
+    return limiter.check(principal, view).then((refusal) => (refusal ? failed(refusal) : next(call)));
   };
 }

@@ -39,7 +39,8 @@ export function createViews(
 
   /** A server that the caller may not use is refused as one that does not exist. */
   async function open(principal: Principal, route: RouteOptions = {}): Promise<View> {
-    await sandboxRequirement?.admit(principal);
+    const admitting = sandboxRequirement?.admit(principal);
+    if (admitting) await admitting;
     const view = new View(servers, principal, await select(principal, route), route);
     if (route.onlyServer !== undefined) view.get(route.onlyServer);
     return view;
@@ -101,14 +102,8 @@ export function createViews(
     const viewer = servers.nodeOwners.has(person) ? { person, ownProfileCount } : undefined;
     const { conversation, era = "modern", hasUi } = route;
     const { revision, offers } = conversation ? await lists.of(conversationIdOf(conversation)) : NO_LISTS;
-    const key = [
-      era,
-      hasUi,
-      revision,
-      keyring.key,
-      viewer && JSON.stringify(viewer),
-      ...profiles.map((profile) => digestOf(profile)),
-    ].join(" ");
+    const owner = viewer && JSON.stringify(viewer);
+    const key = [era, hasUi, revision, keyring.key, owner, profiles.map(digestOf).join(" ")].join(" ");
     let selection = selections.get(key);
     if (!selection) {
       selection = new ServerSelection(servers, profiles, keyring, { viewer, era, hasUi, manifests: offers });
@@ -130,7 +125,9 @@ export function createViews(
   }
 
   function digestOf(profile: Profile): string {
-    const digest = digests.get(profile) ?? hash("sha256", JSON.stringify(profile), "base64");
+    const known = digests.get(profile);
+    if (known) return known;
+    const digest = hash("sha256", JSON.stringify(profile), "base64");
     digests.set(profile, digest);
     return digest;
   }

@@ -8,14 +8,15 @@ import {
   envDetector,
   resourceFromAttributes,
 } from "@opentelemetry/resources";
-import { BasicTracerProvider, BatchSpanProcessor } from "@opentelemetry/sdk-trace-base";
+import { BatchSpanProcessor } from "@opentelemetry/sdk-trace-base";
 import { messageOf, settlesWithin } from "@toolyard/base";
 import type { Logger } from "../logger.ts";
 import type { ExportSettings } from "./export-settings.ts";
-import { EMPTY_CONTEXT } from "./linked-context.ts";
 import { OtlpExporter } from "./otlp-exporter.ts";
+import { RecordedSpan, type SpanSource } from "./recorded-span.ts";
+import { readSampler } from "./sampler.ts";
 import { idsOf, type TraceContext, traceFieldsOf } from "./trace-context.ts";
-import type { Attributes, Span, SpanKind, Tracer } from "./tracer.ts";
+import type { SpanKind, Tracer } from "./tracer.ts";
 
 /** How long a process that is stopping waits for the collector to take its last spans. */
 const FLUSH_MS = 2000;
@@ -29,7 +30,7 @@ const KINDS: Record<SpanKind, api.SpanKind> = {
   internal: api.SpanKind.INTERNAL,
 };
 
-/** The SDK reads the variables for the resource, the sampler, the limits and the batches by itself. */
+/** The SDK reads the variables for the resource and the batches by itself. */
 export function createSdkTracer(
   settings: ExportSettings,
   { name, version }: { name: string; version: string },
@@ -44,21 +45,20 @@ export function createSdkTracer(
   };
   const maxExportBatchSize = getNumberFromEnv("OTEL_BSP_MAX_EXPORT_BATCH_SIZE") ?? BATCH_SIZE;
   const exporter = new OtlpExporter(settings, `${name}/${version}`);
-  const provider = new BasicTracerProvider({
+  const batches = new BatchSpanProcessor(exporter, { maxExportBatchSize });
+  const source: SpanSource = {
     resource: defaultResource()
       .merge(resourceFromAttributes(own))
       .merge(detectResources({ detectors: [envDetector] })),
-    spanProcessors: [new BatchSpanProcessor(exporter, { maxExportBatchSize })],
-  });
-  const tracer = provider.getTracer("toolyard", version);
+    instrumentationScope: { name: "toolyard", version },
+    isSampled: readSampler(process.env, (message) => log.warn(message)),
+    onEnd: (span) => batches.onEnd(span),
+  };
   return {
-    start(spanName, kind, parent, link) {
-      const linked = spanContextOf(link);
-      const options = { kind: KINDS[kind], links: linked && [{ context: linked }] };
-      return new SdkSpan(tracer, spanName, options, spanContextOf(parent));
-    },
+    start: (spanName, kind, parent, link) =>
+      new RecordedSpan(source, spanName, KINDS[kind], spanContextOf(parent), spanContextOf(link)),
     async close() {
-      const isFlushed = provider
+      const isFlushed = batches
         .shutdown()
         .then(() => true)
         .catch(() => false);
@@ -68,44 +68,7 @@ export function createSdkTracer(
   };
 }
 
-class SdkSpan implements Span {
-  readonly #tracer: api.Tracer;
-  readonly #span: api.Span;
-
-  constructor(tracer: api.Tracer, name: string, options: api.SpanOptions, parent?: api.SpanContext) {
-    const context = parent ? api.trace.setSpanContext(EMPTY_CONTEXT, parent) : EMPTY_CONTEXT;
-    this.#tracer = tracer;
-    this.#span = tracer.startSpan(name, options, context);
-  }
-
-  get traceId(): string {
-    return this.#span.spanContext().traceId;
-  }
-
-  get context(): TraceContext {
-    const { traceId, spanId, traceFlags, traceState } = this.#span.spanContext();
-    const traceparent = `00-${traceId}-${spanId}-0${traceFlags}`;
-    const tracestate = traceState?.serialize();
-    return tracestate ? `${traceparent} ${tracestate}` : traceparent;
-  }
-
-  child(name: string): Span {
-    return new SdkSpan(this.#tracer, name, {}, this.#span.spanContext());
-  }
-
-  describe(attributes: Attributes, name?: string): void {
-    this.#span.setAttributes(attributes);
-    if (name) this.#span.updateName(name);
-  }
-
-  end(errorType?: string): void {
-    if (errorType)
-      this.#span.setAttribute("error.type", errorType).setStatus({ code: api.SpanStatusCode.ERROR });
-    this.#span.end();
-  }
-}
-
-/** A context that is a string may have come from another process, so samplers treat it as remote. */
+/** A context that is a string may have come from another process, so it is marked as remote. */
 function spanContextOf(context: TraceContext | undefined): api.SpanContext | undefined {
   if (!context) return undefined;
   const { traceId, spanId, traceFlags } = idsOf(context);

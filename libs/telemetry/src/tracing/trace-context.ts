@@ -1,4 +1,4 @@
-import { type JsonObject, objectOf } from "@toolyard/base";
+import { type JsonObject, objectOf, withFields } from "@toolyard/base";
 
 /**
  * A place in a trace, as one string that can be stored or queued: a W3C `traceparent` and then, if there is
@@ -40,10 +40,8 @@ export function idsOf(context: TraceContext): { traceId: string; spanId: string;
 /** A request's params with this context in `_meta`, in place of the one that its client sent. */
 export function withTraceContext(params: JsonObject, context: TraceContext): JsonObject {
   const { traceparent, tracestate } = traceFieldsOf(context);
-  // The new keys come first, since on Node 20 adding keys after a spread is slow to garbage-collect.
-  const meta: JsonObject = { traceparent, ...objectOf(params._meta) };
-  meta.traceparent = traceparent;
+  const meta: JsonObject = withFields(objectOf(params._meta), { traceparent });
   if (tracestate) meta.tracestate = tracestate;
   else if ("tracestate" in meta) delete meta.tracestate;
-  return "_meta" in params ? { ...params, _meta: meta } : { _meta: meta, ...params };
+  return withFields(params, { _meta: meta });
 }

@@ -10,7 +10,7 @@ import { AsyncDisposableStack } from "@whatwg-node/disposablestack";
 import type { StartUpTokens } from "../core/identity/start-up-tokens.ts";
 import { mcpOrigin, type ReadHeader } from "../core/servers/views/origin.ts";
 import type { Feature } from "../inbound/feature.ts";
-import { createHttpApp, requestListenerOf } from "../inbound/http-app.ts";
+import { createHttpApp } from "../inbound/http-app.ts";
 import { type ServerStatus, serverStatusOf } from "../inbound/schemas/server-status.ts";
 import { assemble } from "./assemble.ts";
 import { type Core, openCore } from "./core.ts";
@@ -83,7 +83,10 @@ async function start(
   if (options.longLived) onAbort(stopping.signal, await loader.watch());
   await loader.load();
   const { started, checkReady } = await openReadiness(core);
-  const app = createHttpApp({ ...core, version: options.identity.version, serveMcp, checkReady }, features);
+  const { app, serveRequest } = createHttpApp(
+    { ...core, version: options.identity.version, serveMcp, checkReady },
+    features,
+  );
 
   let listener: HttpListener | undefined;
   const isDrained = (): boolean =>
@@ -117,14 +120,14 @@ async function start(
       for (const feature of features) feature.onSettingsChange?.();
     },
     async listen() {
-      const opening = new HttpListener(requestListenerOf(app), joinUpgrades(features));
+      const opening = new HttpListener(serveRequest, joinUpgrades(features));
       const url = await opening.listen(settings.serve.host, settings.serve.port);
       startServing(opening);
       for (const feature of features) await feature.onListen?.(url);
       return url;
     },
     serveInProcess() {
-      const portless = new HttpListener(requestListenerOf(app));
+      const portless = new HttpListener(serveRequest);
       startServing(portless);
       return () => portless.connect();
     },

@@ -1,11 +1,8 @@
 import type { RequestListener } from "node:http";
-import { Socket } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
 import { Failure } from "@toolyard/base";
 import type { Settings } from "@toolyard/config";
-import { createHostCheck } from "@toolyard/http-server";
-import { REQUEST_ID, requestIdIn } from "@toolyard/telemetry";
 import { Hono } from "hono";
 import { cors } from "hono/cors";
 import type { ServerLoader } from "../core/servers/loading/server-loader.ts";
@@ -15,8 +12,10 @@ import { baseOf } from "./auth/pages.ts";
 import { challengeOf, METADATA_PATH, resourceMetadata } from "./auth/resource-metadata.ts";
 import { type SignInRoutesDeps, signInRoutes } from "./auth/sign-in-routes.ts";
 import type { Feature } from "./feature.ts";
-import type { AppEnv } from "./http/context.ts";
+import type { AppEnv, RequestContext } from "./http/context.ts";
+import { createFirstChecks, type FirstChecks } from "./http/first-checks.ts";
 import { problemResponse, toProblem } from "./http/problems.ts";
+import { directMcpListener } from "./mcp/direct-listener.ts";
 import type { ServeMcp } from "./mcp/serve.ts";
 import { type ProbeDeps, probeRoutes } from "./probes.ts";
 
@@ -27,33 +26,34 @@ interface HttpAppDeps extends ProbeDeps, AuthMiddlewareDeps, SignInRoutesDeps {
   serveMcp: ServeMcp;
 }
 
-/** Lists every HTTP route in order. Each step applies to the routes that come after it. */
-export function createHttpApp(deps: HttpAppDeps, features: readonly Feature[]): Hono<AppEnv> {
-  const { settings, loader, serveMcp, log } = deps;
-  const { serve } = settings;
-  const checkHost = createHostCheck(
-    serve.publicUrl ? [serve.publicUrl, ...serve.allowedHosts] : serve.allowedHosts,
-  );
-  const app = new Hono<AppEnv>({ strict: false });
-  app.onError((error, c) => {
-    const { requestId, baseUrl } = c.var;
-    const hadToken = c.req.header("authorization") !== undefined;
+/** The routes, and the function that answers a server's requests with them. */
+export function createHttpApp(
+  given: HttpAppDeps,
+  features: readonly Feature[],
+): { app: Hono<AppEnv>; serveRequest: RequestListener } {
+  const { settings, loader, log } = given;
+  function refusalOf(c: RequestContext, path: string, error: unknown): Response {
+    const [baseUrl, hadToken] = [c.get("baseUrl"), c.req.header("authorization") !== undefined];
     return problemResponse(
-      toProblem(error, log, requestId),
-      baseUrl && challengeOf(settings, baseUrl, c.req.path, hadToken),
+      toProblem(error, log, c.get("requestId")),
+      baseUrl && challengeOf(settings, baseUrl, path, hadToken),
     );
-  });
+  }
+  const deps = { ...given, firstChecks: createFirstChecks(settings, loader), refusalOf };
+  const app = listRoutes(deps, features).onError((error, c) => refusalOf(c, c.req.path, error));
+  return { app, serveRequest: directMcpListener(deps, requestListenerOf(app)) };
+}
+
+/** Lists every HTTP route in order. Each step applies to the routes that come after it. */
+function listRoutes(
+  deps: HttpAppDeps & { firstChecks: FirstChecks },
+  features: readonly Feature[],
+): Hono<AppEnv> {
+  const { settings, firstChecks, serveMcp } = deps;
+  const app = new Hono<AppEnv>({ strict: false });
   app.route("/", probeRoutes(deps));
 
-  app.use((c, next) => {
-    c.set("requestId", requestIdIn(c.req.header(REQUEST_ID)));
-    c.env.outgoing?.setHeader(REQUEST_ID, c.get("requestId"));
-    const host = c.req.header("host");
-    checkHost(host, c.req.header("origin"));
-    // Anyone can send a forwarding header, so none is read for this.
-    if (c.env.incoming?.socket instanceof Socket) c.set("baseUrl", serve.publicUrl ?? `http://${host}`);
-    return loader.catchingUp?.then(next) ?? next();
-  });
+  app.use((c, next) => firstChecks(c)?.then(next) ?? next());
   app.get(`${METADATA_PATH}/*`, cors(), (c) => c.json(resourceMetadata(settings, baseOf(c), c.req.path)));
   app.route("/", signInRoutes(deps));
   for (const { publicRoutes } of features) if (publicRoutes) app.route("/", publicRoutes);
@@ -64,6 +64,7 @@ export function createHttpApp(deps: HttpAppDeps, features: readonly Feature[]): 
   });
 
   app.use(authMiddleware(deps));
+  // Most messages to these three routes take the same steps in `directMcpListener`.
   app.all("/mcp", (c) => serveMcp(c, {}));
   app.all("/mcp/servers/:name", (c) => serveMcp(c, { onlyServer: c.req.param("name") }));
   app.all("/mcp/profiles/:name", (c) => serveMcp(c, { profile: c.req.param("name") }));
@@ -78,7 +79,7 @@ export function createHttpApp(deps: HttpAppDeps, features: readonly Feature[]): 
   });
 }
 
-export function requestListenerOf(app: Hono<AppEnv>): RequestListener {
+function requestListenerOf(app: Hono<AppEnv>): RequestListener {
   return getRequestListener((request, env) => {
     const response = app.fetch(request, env);
     if (env.incoming.method !== "HEAD") return response;

@@ -1,14 +1,13 @@
-import type { Context } from "hono";
 import proxyAddress from "proxy-addr";
 import type { Principal } from "../../core/identity/principal.ts";
-import type { AppEnv } from "./context.ts";
+import type { RequestContext } from "./context.ts";
 
 const MAX_LENGTH = 100;
 
 type Origin = Pick<Principal, "address" | "client">;
 
 /** Writes where the request came from into its principal, for the audit log. */
-export type AddClient = <Holder extends Origin>(c: Context<AppEnv>, holder: Holder) => Holder & Origin;
+export type AddClient = <Holder extends Origin>(c: RequestContext, holder: Holder) => Holder & Origin;
 
 /** Anyone can send X-Forwarded-For, so it is read only from the proxies that are named. */
 export function createClientReader(trustedProxies: string[]): AddClient {

@@ -3,7 +3,7 @@ import type { Allocation } from "@toolyard/base";
 import type { Settings } from "@toolyard/config";
 import type { Context } from "hono";
 import type { Principal } from "../../core/identity/principal.ts";
-import { apiOrigin } from "../../core/servers/views/origin.ts";
+import { apiOrigin, type ReadHeader } from "../../core/servers/views/origin.ts";
 import type { RouteOptions, View } from "../../core/servers/views/view.ts";
 import type { Views } from "../../core/servers/views/views.ts";
 
@@ -23,16 +23,28 @@ export interface AppEnv {
   };
 }
 
+export type Variables = AppEnv["Variables"];
+
+/** The part of Hono's context that an MCP request uses, so that such a request can also be served without Hono. */
+export interface RequestContext {
+  env: AppEnv["Bindings"];
+  req: { method: string; header: ReadHeader; query(name: string): string | undefined };
+  get<Key extends keyof Variables>(key: Key): Variables[Key];
+  set<Key extends keyof Variables>(key: Key, value: Variables[Key]): void;
+}
+
 /** The caller's view, which follows their rights for as long as the request lasts. */
 export async function viewOf(
-  c: Context<AppEnv>,
+  c: RequestContext,
   views: Views,
   route: RouteOptions = {},
   originOf = apiOrigin,
 ): Promise<View> {
   const principal = c.get("principal");
   const origin = originOf((name) => c.req.header(name), principal);
-  const view = await views.open(principal, Object.assign(origin, route, { baseUrl: c.get("baseUrl") }));
+  const options: RouteOptions = Object.assign(origin, route);
+  options.baseUrl = c.get("baseUrl");
+  const view = await views.open(principal, options);
   c.set("view", view);
   return view;
 }

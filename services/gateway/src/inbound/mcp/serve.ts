@@ -2,16 +2,15 @@ import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
 import { Failure } from "@toolyard/base";
 import { DISCOVERY_MODES, type DiscoveryMode } from "@toolyard/config";
 import type { McpEndpoint, McpService } from "@toolyard/mcp";
-import type { Context } from "hono";
 import { requireScope } from "../../core/identity/principal.ts";
 import { mcpOrigin } from "../../core/servers/views/origin.ts";
 import type { RouteOptions } from "../../core/servers/views/view.ts";
 import type { Views } from "../../core/servers/views/views.ts";
-import { type AppEnv, viewOf } from "../http/context.ts";
+import { type RequestContext, viewOf } from "../http/context.ts";
 import type { McpContext } from "./service.ts";
 
 /** Answers an HTTP request as an MCP server, with what its caller may see on that route. */
-export type ServeMcp = (c: Context<AppEnv>, route: RouteOptions) => Promise<Response>;
+export type ServeMcp = (c: RequestContext, route: RouteOptions) => Promise<Response>;
 
 export function createServeMcp(
   endpoint: McpEndpoint,
@@ -36,7 +35,7 @@ export function createServeMcp(
   };
 }
 
-function discoveryModeOf(c: Context<AppEnv>): DiscoveryMode | undefined {
+function discoveryModeOf(c: RequestContext): DiscoveryMode | undefined {
   const asked = c.req.query("discovery");
   const mode = DISCOVERY_MODES.find((known) => known === asked);
   if (mode === asked) return mode;

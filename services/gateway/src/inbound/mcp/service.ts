@@ -12,7 +12,12 @@ import type { Views } from "../../core/servers/views/views.ts";
 import { httpCaller } from "../http/caller.ts";
 import { paginate } from "./paginate.ts";
 
-const LISTS = new Map<string, { field: keyof Lists; capability: string }>([
+interface List {
+  field: keyof Lists;
+  capability: string;
+}
+
+const LISTS = new Map<string, List>([
   ["tools/list", { field: "tools", capability: "tools" }],
   ["prompts/list", { field: "prompts", capability: "prompts" }],
   ["resources/list", { field: "resources", capability: "resources" }],
@@ -37,15 +42,23 @@ export function createService(
   { views, localTools }: { views: Views; localTools: LocalTools },
   { principal, view, requestId, memory }: McpContext,
 ): McpService {
-  async function call(method: string, params: JsonObject, caller: Caller): Promise<JsonObject> {
-    return resultOrThrow(await runCall({ principal, view, method, params, caller }));
+  function call(method: string, params: JsonObject, caller: Caller): Promise<JsonObject> {
+    return runCall({ principal, view, method, params, caller }).then(resultOrThrow);
   }
 
-  async function handle(method: string, params: JsonObject, caller: Caller): Promise<JsonObject> {
+  function handle(method: string, params: JsonObject, caller: Caller): Promise<JsonObject> {
     // A subscription comes through `subscribe`, on a stream that can carry its updates.
-    if (method === SUBSCRIBE) throw methodNotFound(method);
+    if (method === SUBSCRIBE) return Promise.reject(methodNotFound(method));
     const list = LISTS.get(method);
-    if (!list) return call(method, params, caller);
+    return list ? answerList(list, method, params, caller) : call(method, params, caller);
+  }
+
+  async function answerList(
+    list: List,
+    method: string,
+    params: JsonObject,
+    caller: Caller,
+  ): Promise<JsonObject> {
     const { lists, description } = await view.currentCatalog();
     view.requireReachable();
     if (!description.capabilities[list.capability]) throw methodNotFound(method);

@@ -8,7 +8,7 @@ import { withVariants } from "../variants.mjs";
 import { kibibyteEcho as workload } from "../workloads.mjs";
 
 const TARGET_MS = 1.5;
-/** Longer than a gateway keeps a claim, so that the call after it goes through the queue. */
+/** Long enough for every process to fall idle, and for what a gateway remembers of a worker to expire. */
 const PAUSE_MS = 1100;
 const LONE_CALLS = 4;
 
@@ -59,7 +59,7 @@ function report(entries, rounds, seconds) {
     ),
     verdict(
       added(rows[1], "lone") <= TARGET_MS,
-      `the queue adds at most ${TARGET_MS} ms to a lone call, without fsync`,
+      `Redis and the worker add at most ${TARGET_MS} ms to a lone call, without fsync`,
       `${figure(added(rows[1], "lone"), 2)} ms`,
     ),
   ];

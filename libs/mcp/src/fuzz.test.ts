@@ -10,11 +10,11 @@ import fc from "fast-check";
 import { afterAll, expect, test } from "vitest";
 import { cut, cuts, damaged, FUZZING, fuzz, mutatedJson, oddText } from "../../../test/support/fuzzing.ts";
 import { listenOnLoopback } from "../../../test/support/loopback.mjs";
+import { McpEndpoint } from "./endpoint/endpoint.ts";
 import { requestStateCodec } from "./endpoint/modern/request-state.ts";
 import {
   checkParamHeaders,
   isMessage,
-  McpEndpoint,
   type McpService,
   Meta,
   MODERN_VERSION,

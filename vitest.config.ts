@@ -8,7 +8,10 @@ const SUITES_FOR_BOTH_MODES = ["e2e", "cli", "interop", "faults"];
 /** Each test of these suites starts several large programs, so they run after the others, two files at a time. */
 const TWO_AT_A_TIME = { maxWorkers: 2, sequence: { groupOrder: 1 } };
 
-const TAGS = [{ name: "cross-replica", description: "In Redis mode, its messages pass between replicas." }];
+const TAGS = [
+  { name: "cross-replica", description: "In Redis mode, its messages pass between replicas." },
+  { name: "extended", description: "It is slow, so CI runs it only with --all." },
+];
 
 /** A project runs the tests in the folder of its name under test/, unless its options say otherwise. */
 function project(name: string, options: ProjectOptions = {}): TestProjectInlineConfiguration {

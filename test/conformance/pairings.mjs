@@ -29,6 +29,18 @@ export const PAIRINGS = Object.entries(DIMENSIONS)
   )
   .map((pairing) => ({ ...pairing, name: nameOf(pairing) }));
 
+/** A few pairings that have between them each pair of eras, in both modes, on both transports and both routes. */
+export const SAMPLE = [
+  ["embedded", "legacy", "legacy", "stdio", "/mcp"],
+  ["redis", "legacy", "modern", "stdio", "/mcp/servers/suite"],
+  ["embedded", "legacy", "both", "http", "/mcp/servers/suite"],
+  ["redis", "modern", "legacy", "http", "/mcp"],
+  ["embedded", "modern", "modern", "http", "/mcp/servers/suite"],
+  ["redis", "modern", "both", "stdio", "/mcp"],
+].map((values) =>
+  PAIRINGS.find((pairing) => Object.keys(DIMENSIONS).every((key, at) => pairing[key] === values[at])),
+);
+
 /** Each pairing has its own gateway, because the suite changes the server's lists and leaves calls waiting. */
 export async function checkThroughToolyard({ mode, clientEra, serverEra, transport, route }) {
   const upstream = await startDefinedServer(SERVER_MODULE, {

@@ -1,20 +1,25 @@
+import { parseArgs } from "node:util";
 import { requireRedis } from "../support/set-up.mjs";
 import { checkAuth } from "./auth.mjs";
 import { checkAuthServer } from "./auth-server.mjs";
-import { checkDirectly, checkThroughToolyard, PAIRINGS } from "./pairings.mjs";
+import { checkDirectly, checkThroughToolyard, PAIRINGS, SAMPLE } from "./pairings.mjs";
 import { scorePairing } from "./score.mjs";
 import { forEachConcurrently, REVISIONS } from "./suite.mjs";
 import { checkTasks } from "./tasks.mjs";
 
-// Usage: npm run conformance -- [words], where each word must be in the name of a run.
+// Usage: npm run conformance -- [--sample] [words], where each word must be in the name of a run.
 
 const PAIRINGS_AT_ONCE = 2;
 /** This scenario gives a reply only 500 to 800 ms, so a busy machine can fail it. No other is tried again. */
 const TIMED_SCENARIO = "server-stateless";
 const MAX_RETRIES = 2;
 
-const isChosen = ({ name }) => process.argv.slice(2).every((word) => name.includes(word));
-const pairings = PAIRINGS.filter(isChosen);
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: { sample: { type: "boolean" } },
+});
+const isChosen = ({ name }) => positionals.every((word) => name.includes(word));
+const pairings = (values.sample ? SAMPLE : PAIRINGS).filter(isChosen);
 const authRuns = Object.values(REVISIONS)
   .map((revision) => ({ name: `embedded, ${revision} suite, client auth`, revision }))
   .filter(isChosen);

@@ -43,7 +43,9 @@ async function enter(page, steps, { action }, isOpen = true) {
   }
 }
 
-test("generated values, typed key by key into the forms of generated schemas, reach the server exactly", async () => {
+test("generated values, typed key by key into the forms of generated schemas, reach the server exactly", {
+  tags: ["extended"],
+}, async () => {
   const forms = fc.sample(filledForm, { seed: 24, numRuns: 16 });
   const page = await withForms(
     Object.fromEntries(forms.map(({ schema }, index) => [`form${index}x`, schema])),

@@ -117,6 +117,7 @@ test("every page of a new gateway fits a phone, works by keyboard and has no ser
 
 test("so does every page of a busy one, in both themes, for an admin and for a member", {
   timeout: 300_000,
+  tags: ["extended"],
 }, async () => {
   const { running, ada, more } = await busyGateway();
 

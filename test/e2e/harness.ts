@@ -1,4 +1,4 @@
-import { expect, onTestFinished } from "vitest";
+import { describe, expect, onTestFinished } from "vitest";
 import { connectClient } from "../support/clients.mjs";
 import { createHome } from "../support/home.mjs";
 import { START } from "../support/modes.mjs";
@@ -15,6 +15,12 @@ export { messagesOf, openWire } from "../support/wire.mjs";
 const [, FILES_MODE] = /\.(embedded|redis)\.test\.ts$/.exec(expect.getState().testPath) ?? [];
 export const MODE = FILES_MODE ?? process.env.TOOLYARD_TEST_MODE ?? "embedded";
 export const MODES = HAS_REDIS ? ["embedded", "redis"] : ["embedded"];
+
+/** Runs a slow suite in each mode. Its run on Redis is one of the extended tests. */
+export function inEachMode(name, suite) {
+  for (const mode of MODES)
+    describe(`${name}: ${mode}`, { tags: mode === "redis" ? ["extended"] : [] }, () => suite(mode));
+}
 
 /** For a test about what one `shared` process does. With Redis, each worker has its own. */
 export const ONE_PROCESS = { cluster: { workers: 1 } };

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { MODES } from "../e2e/harness.ts";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { inEachMode } from "../e2e/harness.ts";
 import { ABUSES, runAbuse, startForAbuse } from "../support/abuses.mjs";
 
-describe.each(MODES)("one member cannot take the team down: %s", (mode) => {
+inEachMode("one member cannot take the team down", (mode) => {
   let toolyard: Awaited<ReturnType<typeof startForAbuse>>;
   beforeAll(async () => {
     toolyard = await startForAbuse(mode);

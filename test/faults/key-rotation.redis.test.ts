@@ -1,3 +1,4 @@
+// @module-tag extended
 import { openRedisStore, sealerOf, sealingContextOf } from "@toolyard/store";
 import { expect } from "vitest";
 import { cluster, readiness, redisTest } from "../e2e/cluster-harness.ts";

@@ -12,17 +12,22 @@ async function serve(servers) {
   return { ...running, url: running.gateways[0].url };
 }
 
-test("5,000 idle streams stay open, hold up no call, and are all notified of a change", async () => {
-  const { url, token, call, api } = await serve({ plain: fixture("plain", { isolation: "shared" }) });
-  const streams = await openStreams(`${url}/mcp?discovery=eager`, token, 5000);
-  onTestFinished(streams.close);
+test(
+  "5,000 idle streams stay open, hold up no call, and are all notified of a change",
+  { tags: ["extended"] },
+  async () => {
+    const { url, token, call, api } = await serve({ plain: fixture("plain", { isolation: "shared" }) });
+    const streams = await openStreams(`${url}/mcp?discovery=eager`, token, 5000);
+    onTestFinished(streams.close);
 
-  expect(textOf(await call("plain__echo", { n: 1 }, { token }))).toBe('{"n":1}');
-  expect(streams.countReceiving("tools/list_changed")).toBe(0);
-  await api("POST", "/servers", { name: "added", definition: fixture("plain") });
-  await until(() => streams.countReceiving("tools/list_changed") === 5000);
-  expect(streams.open()).toBe(5000);
-}, 180_000);
+    expect(textOf(await call("plain__echo", { n: 1 }, { token }))).toBe('{"n":1}');
+    expect(streams.countReceiving("tools/list_changed")).toBe(0);
+    await api("POST", "/servers", { name: "added", definition: fixture("plain") });
+    await until(() => streams.countReceiving("tools/list_changed") === 5000);
+    expect(streams.open()).toBe(5000);
+  },
+  180_000,
+);
 
 test("at ten times a server's capacity, the excess is refused and nothing else suffers", async () => {
   // Ten at once, of half a second each, is twenty a second.

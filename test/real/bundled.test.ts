@@ -1,8 +1,8 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
-import { home, MODES } from "../e2e/harness.ts";
+import { expect, test } from "vitest";
+import { home, inEachMode } from "../e2e/harness.ts";
 import { OPEN } from "../e2e/team-harness.ts";
 import { ROOT } from "../support/home.mjs";
 import { BROWSER, condaBin, npmBin } from "./cache.mjs";
@@ -59,7 +59,7 @@ const BROWSERS = {
   },
 };
 
-describe.each(MODES)("%s", (mode) => {
+inEachMode("the bundled servers", (mode) => {
   test("memory gives each person one file, which lasts through conversations and restarts", async () => {
     const user = await homeWith("memory");
     const first = await team(mode, { home: user });

@@ -1,6 +1,6 @@
 import { exportJWK, generateKeyPair, SignJWT } from "jose";
-import { describe, expect, test } from "vitest";
-import { home, MODES, reference, textOf, toolyard } from "../e2e/harness.ts";
+import { expect, test } from "vitest";
+import { home, inEachMode, reference, textOf, toolyard } from "../e2e/harness.ts";
 import { addNode, inboxOf, startNode } from "../e2e/hub-harness.ts";
 import { devBox, toolNode } from "../e2e/node-harness.ts";
 import { OPEN } from "../e2e/team-harness.ts";
@@ -37,7 +37,7 @@ async function identityProvider(network) {
   return { oidc: { issuer, audience: "toolyard" }, token: await signed.sign(privateKey) };
 }
 
-describe.each(MODES)("behind a company's proxy, %s", (mode) => {
+inEachMode("behind a company's proxy", (mode) => {
   test("the gateway reaches servers, issuers, the registry, models and its identity provider", async () => {
     const network = await companyNetwork();
     const [mcp, docs, models] = [await serveMcp(), await serveRawIssuer(), await serveChatModels()];

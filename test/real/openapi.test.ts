@@ -54,50 +54,54 @@ test.each(["github", "stripe", "kubernetes", "jira", "box", "digitalocean"])(
   },
 );
 
-test.each(["gitea", "asana"])("Prism accepts generated calls for every operation of %s's", async (name) => {
-  const port = await freePort();
-  const script = installed("@stoplight/prism-cli/dist/index.js");
-  const prism = start(process.execPath, [
-    script,
-    "mock",
-    "-h",
-    "127.0.0.1",
-    "-p",
-    `${port}`,
-    DESCRIPTIONS[name],
-  ]);
-  onTestFinished(() => prism.stop());
-  await expect.poll(() => prism.stdout, { timeout: 120_000 }).toContain("Prism is listening");
-  const url = `http://127.0.0.1:${port}`;
-  const { running, tools } = await serve(name, { url, headers: { Authorization: "Bearer any" } });
-  const faker = createRequire(installed("any"))("json-schema-faker");
-  let seed = 1;
-  const random = () => {
-    seed = (seed * 16807) % 2147483647;
-    return seed / 2147483647;
-  };
-  faker.option({
-    random,
-    failOnInvalidFormat: false,
-    fillProperties: false,
-    minLength: 1,
-    minItems: 1,
-    maxItems: 2,
-  });
+test.each(["gitea", "asana"])(
+  "Prism accepts generated calls for every operation of %s's",
+  { tags: ["extended"] },
+  async (name) => {
+    const port = await freePort();
+    const script = installed("@stoplight/prism-cli/dist/index.js");
+    const prism = start(process.execPath, [
+      script,
+      "mock",
+      "-h",
+      "127.0.0.1",
+      "-p",
+      `${port}`,
+      DESCRIPTIONS[name],
+    ]);
+    onTestFinished(() => prism.stop());
+    await expect.poll(() => prism.stdout, { timeout: 120_000 }).toContain("Prism is listening");
+    const url = `http://127.0.0.1:${port}`;
+    const { running, tools } = await serve(name, { url, headers: { Authorization: "Bearer any" } });
+    const faker = createRequire(installed("any"))("json-schema-faker");
+    let seed = 1;
+    const random = () => {
+      seed = (seed * 16807) % 2147483647;
+      return seed / 2147483647;
+    };
+    faker.option({
+      random,
+      failOnInvalidFormat: false,
+      fillProperties: false,
+      minLength: 1,
+      minItems: 1,
+      maxItems: 2,
+    });
 
-  const refused = [];
-  for (const alwaysFakeOptionals of [false, true]) {
-    faker.option({ alwaysFakeOptionals, requiredOnly: !alwaysFakeOptionals });
-    for (const { name: tool, inputSchema } of tools) {
-      const calls = [{ tool, arguments: faker.generate(withBytes(inputSchema)) }];
-      const { text } = await running.api("POST", `/servers/${name}/run`, { calls });
-      if (!/"status":[23]\d\d,"headers"/.test(text))
-        refused.push(`${tool} ${JSON.stringify(calls[0].arguments).slice(0, 300)}: ${text.slice(0, 500)}`);
+    const refused = [];
+    for (const alwaysFakeOptionals of [false, true]) {
+      faker.option({ alwaysFakeOptionals, requiredOnly: !alwaysFakeOptionals });
+      for (const { name: tool, inputSchema } of tools) {
+        const calls = [{ tool, arguments: faker.generate(withBytes(inputSchema)) }];
+        const { text } = await running.api("POST", `/servers/${name}/run`, { calls });
+        if (!/"status":[23]\d\d,"headers"/.test(text))
+          refused.push(`${tool} ${JSON.stringify(calls[0].arguments).slice(0, 300)}: ${text.slice(0, 500)}`);
+      }
     }
-  }
 
-  expect(refused).toEqual([]);
-  expect(prism.stdout.match(/The request passed the validation rules/g)).toHaveLength(
-    2 * countOperations(DESCRIPTIONS[name]),
-  );
-});
+    expect(refused).toEqual([]);
+    expect(prism.stdout.match(/The request passed the validation rules/g)).toHaveLength(
+      2 * countOperations(DESCRIPTIONS[name]),
+    );
+  },
+);

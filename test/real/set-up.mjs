@@ -29,11 +29,13 @@ function install() {
 
 export function setup() {
   requireRedis();
-  requireProgram("chromium");
+  requireProgram("chromium-headless-shell");
   requireProgram("glewlwyd");
   requireProgram("squid");
   installDescriptions();
   // The browser's script is written last, so it also shows that an install was finished.
   if (!existsSync(BROWSER)) install();
-  writeFileSync(BROWSER, `#!/bin/sh\nexec chromium ${BROWSER_FLAGS.join(" ")} "$@"\n`, { mode: 0o755 });
+  writeFileSync(BROWSER, `#!/bin/sh\nexec chromium-headless-shell ${BROWSER_FLAGS.join(" ")} "$@"\n`, {
+    mode: 0o755,
+  });
 }

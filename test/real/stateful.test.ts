@@ -1,7 +1,7 @@
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
-import { CLIENT_KINDS, home, MODES, reference, textOf } from "../e2e/harness.ts";
+import { expect, test } from "vitest";
+import { CLIENT_KINDS, home, inEachMode, reference, textOf } from "../e2e/harness.ts";
 import { OPEN } from "../e2e/team-harness.ts";
 import { BROWSER, condaBin, npmBin } from "./cache.mjs";
 import { serveSite, team } from "./real-harness.ts";
@@ -10,7 +10,7 @@ import { serveSite, team } from "./real-harness.ts";
 
 const onNode24 = (name, ...args) => ({ command: condaBin("node"), args: [npmBin(name), ...args] });
 
-describe.each(MODES)("%s", (mode) => {
+inEachMode("stateful servers", (mode) => {
   test("server-everything stops the logging that the same conversation started", async () => {
     const { both } = await team(mode, { servers: { s: reference("everything") } });
 

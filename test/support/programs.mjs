@@ -12,8 +12,11 @@ const SOURCES = {
     executables: ["usr/bin/redis-server", "usr/bin/redis-cli"],
     conda: "redis-server",
   },
-  // Debian's usr/bin/chromium is a script that works only where apt installs it.
-  chromium: { debian: ["chromium", "chromium-common"], executables: ["usr/lib/chromium/chromium"] },
+  // Debian's usr/bin/chromium-headless-shell is a script that works only where apt installs it.
+  "chromium-headless-shell": {
+    debian: ["chromium-headless-shell", "chromium-common"],
+    executables: ["usr/lib/chromium/chromium-headless-shell"],
+  },
   glewlwyd: { debian: ["glewlwyd", "glewlwyd-common"], executables: ["usr/bin/glewlwyd"] },
   squid: { debian: ["squid", "squid-common", "squid-langpack"], executables: ["usr/sbin/squid"] },
   promtool: { debian: ["prometheus"], executables: ["usr/bin/promtool"] },

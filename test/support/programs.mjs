@@ -12,7 +12,8 @@ const SOURCES = {
     executables: ["usr/bin/redis-server", "usr/bin/redis-cli"],
     conda: "redis-server",
   },
-  // Debian's usr/bin/chromium-headless-shell is a script that works only where apt installs it.
+  // Debian's usr/bin/chromium is a script that works only where apt installs it.
+  chromium: { debian: ["chromium", "chromium-common"], executables: ["usr/lib/chromium/chromium"] },
   "chromium-headless-shell": {
     debian: ["chromium-headless-shell", "chromium-common"],
     executables: ["usr/lib/chromium/chromium-headless-shell"],

@@ -1,3 +1,4 @@
+// @module-tag cross-replica
 import { writeFileSync } from "node:fs";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";

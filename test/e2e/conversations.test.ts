@@ -1,3 +1,4 @@
+// @module-tag cross-replica
 import { expect, test } from "vitest";
 import { call, serveChatModels } from "../fixtures/chat-models/serve.mjs";
 import { serveSdk1Http } from "../fixtures/sdk-http.mjs";

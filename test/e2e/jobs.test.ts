@@ -1,3 +1,4 @@
+// @module-tag cross-replica
 import { expect, test } from "vitest";
 import { linesOf, scratch } from "../fixtures/scratch.mjs";
 import { serveSdk2Http } from "../fixtures/sdk-http.mjs";

@@ -1,3 +1,4 @@
+// @module-tag cross-replica
 import { expect, test } from "vitest";
 import { patch, scimAt } from "../fixtures/identity-providers.mjs";
 import { serveIssuer } from "../fixtures/issuer.mjs";

@@ -1,3 +1,4 @@
+// @module-tag cross-replica
 import { existsSync, readFileSync } from "node:fs";
 import { request } from "node:http";
 import { text } from "node:stream/consumers";

@@ -1,3 +1,4 @@
+// @module-tag cross-replica
 import { expect, test } from "vitest";
 import { listen } from "../fixtures/loopback.mjs";
 import { fixture, textOf, toolyard } from "./harness.ts";

@@ -1,3 +1,4 @@
+// @module-tag cross-replica
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { fixture, isAlive, openWire, textOf, toolyard } from "./harness.ts";

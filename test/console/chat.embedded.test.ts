@@ -134,3 +134,38 @@ test("approvals and a server's questions are answered in place, and a call waits
   await page.sees("It had not been approved, and was not run.");
   expect(node.runs()).toEqual([]);
 });
+
+test("the transcript stays at its end as its content changes, unless the reader has scrolled up", async () => {
+  const { page, send, log } = await chatPage({});
+  const lines = (word) => Array.from({ length: 60 }, (_, line) => `${word} ${line}.`).join("\n\n");
+  const topOf = async (text) => (await log.getByText(text, { exact: true }).boundingBox()).y;
+  const distanceToEnd = () =>
+    log.evaluate(
+      (element) => element.firstChild.getBoundingClientRect().bottom - element.getBoundingClientRect().bottom,
+    );
+
+  await send("Short", "Brief.");
+  await page.sees("Brief.", log);
+  expect((await topOf("Short")) - (await log.boundingBox()).y).toBeLessThan(20);
+
+  await send("Long", lines("First"));
+  await log.getByText("First 59.", { exact: true }).waitFor();
+  await expect.poll(distanceToEnd).toBeCloseTo(0, -1);
+
+  // On a reload, text can shrink into Markdown in the same frame as a card loads below it.
+  await log.evaluate(async ({ firstChild: content }) => {
+    content.lastChild.hidden = true;
+    content.getBoundingClientRect();
+    content.style.paddingBottom = "1000px";
+    await new Promise(requestAnimationFrame);
+    content.lastChild.hidden = false;
+    content.style.paddingBottom = "";
+  });
+  await expect.poll(distanceToEnd).toBeCloseTo(0, -1);
+
+  await log.getByText("First 5.", { exact: true }).scrollIntoViewIfNeeded();
+  const before = await topOf("First 5.");
+  await send("More", lines("Second"));
+  await log.getByText("Second 59.", { exact: true }).waitFor();
+  expect(await topOf("First 5.")).toBeCloseTo(before, -1);
+});

@@ -72,20 +72,22 @@ test(
   async () => {
     const running = await toolyardWithShowcase({ transport: "http" });
     const file = scratch();
-    const { token, id } = await issue(running, {});
+    const revoke = (_wire, id) => running.api("DELETE", `/tokens/${id}`);
     const ways = {
       cancel: (wire) => wire.post({ method: "notifications/cancelled", params: { requestId: 7 } }),
       end: (wire) => wire.end(),
-      revoke: () => running.api("DELETE", `/tokens/${id}`),
+      revoke,
+      "revoke-while-connected": revoke,
     };
 
     for (const [name, stop] of Object.entries(ways)) {
+      const { token, id } = await issue(running, {});
       const wire = await openResumableWire(running.mcp, { token });
       const stream = await wire.stream(callOf("show__hang", { logFile: file(name) }));
       await stream.next();
       const resumed = await wire.resume((await stream.next()).id);
-      if (name !== "revoke") resumed.cut();
-      await stop(wire);
+      if (name !== "revoke-while-connected") resumed.cut();
+      await stop(wire, id);
 
       // The poll gives up well before the grace period ends.
       await expect.poll(() => existsSync(file(name)), { message: name }).toBe(true);

@@ -3,7 +3,7 @@ export { ClientTimeout } from "./client-timeout.ts";
 export type { McpEndpoint } from "./endpoint/endpoint.ts";
 export { MAX_BODY_BYTES, readJsonBody } from "./endpoint/http/body.ts";
 export { failedOutcome } from "./endpoint/http/failed-outcome.ts";
-export { endWithJson } from "./endpoint/http/reply.ts";
+export { dropClient, endWithJson } from "./endpoint/http/reply.ts";
 export { admitRequest } from "./endpoint/http/request-memory.ts";
 export { questionForModern } from "./endpoint/modern/translate.ts";
 export { sessionIdIn } from "./endpoint/state/session-header.ts";

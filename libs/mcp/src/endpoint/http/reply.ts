@@ -11,6 +11,8 @@ const SLOW_MS = 1000;
 const RETRY_MS = 1000;
 /** A reader that falls this far behind is dropped. */
 const MAX_UNREAD_BYTES = 8 * 1024 * 1024;
+/** The event that `dropClient` emits on a response, whose own "close" may be long past. */
+const DROPPED = Symbol("dropped");
 
 type Pieces = Array<string | Buffer>;
 
@@ -78,6 +80,11 @@ export class Reply {
     const report = (): void => listener(socket.readableEnded || Boolean(socket.errored));
     if (this.#outgoing.destroyed) report();
     else this.#outgoing.on("close", report);
+  }
+
+  /** Calls the listener if Toolyard drops the client, even after the connection has closed. */
+  onDrop(listener: () => void): void {
+    this.#outgoing.once(DROPPED, listener);
   }
 
   /** Calls the listener if the reply is still open after a second. */
@@ -200,6 +207,11 @@ export class Reply {
     clearInterval(this.#timer);
     endWith(this.#outgoing, pieces);
   }
+}
+
+/** Cuts a request off. Its calls are cancelled, even those that were waiting for the client to resume. */
+export function dropClient(outgoing: ServerResponse | undefined): void {
+  outgoing?.destroy().emit(DROPPED);
 }
 
 export function endWithJson(outgoing: ServerResponse, status: number, json: Pieces): void {

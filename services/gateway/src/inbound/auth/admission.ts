@@ -1,5 +1,5 @@
 import { Failure, isFailure } from "@toolyard/base";
-import { admitRequest } from "@toolyard/mcp";
+import { admitRequest, dropClient } from "@toolyard/mcp";
 import { traceContextIn } from "@toolyard/telemetry";
 import type { AccessRechecker } from "../../core/identity/access-rechecker.ts";
 import type { Authenticator } from "../../core/identity/authenticator.ts";
@@ -50,6 +50,6 @@ async function recheck({ authenticator, views }: AdmissionDeps, c: RequestContex
     if (view) await views.update(view, principal);
   } catch (error) {
     if (!isFailure(error, "unauthenticated", "forbidden", "not_found")) throw error;
-    c.env.outgoing?.destroy();
+    dropClient(c.env.outgoing);
   }
 }

@@ -77,6 +77,7 @@ class ResumableReply implements CallReply {
     reply.onClose((isBroken) =>
       isBroken ? buffer.awaitResumption(FIRST_READER) : buffer.release(FIRST_READER),
     );
+    reply.onDrop(() => buffer.discard());
     if (acceptsPriming(this.#exchange, this.#active.session)) reply.sendEvent({ id: eventIdOf(id, 0) });
   }
 
